@@ -1,0 +1,1 @@
+"""A Crossplane composition function that renders Jinja2 and Go templates."""

@@ -1,0 +1,60 @@
+"""The one error value: shown short in a fatal result, and with an excerpt on the command line."""
+
+import difflib
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple, Self
+
+# difflib is quadratic, and a suggestion is not worth a slow call.
+_MOST_CANDIDATES = 2000
+_LONGEST_WORD = 256
+
+
+class Location(NamedTuple):
+    """A line of a template."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Fault(Exception):
+    """Something the author must fix.
+
+    Messages stay the same while the fault does, since a changing one makes Crossplane reconcile for ever.
+    They name fields and types rather than quote values, which may be secret.
+    """
+
+    def __init__(self, message: str, *, hint: str | None = None, at: Location | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.location = at
+
+    def at(self, location: Location | None) -> Self:
+        """Set the location, unless a nearer one is known."""
+        self.location = self.location or location
+        return self
+
+    def __str__(self) -> str:
+        place = f"{self.location}: " if self.location else ""
+        return f"{place}{self.message}" + (f" (hint: {self.hint})" if self.hint else "")
+
+
+class LimitFault(Fault):
+    """A stated limit was passed. Code that forgives bad values must let this through."""
+
+
+def nearest(word: str, candidates: Iterable[object]) -> str | None:
+    """The candidate that word is most likely a misspelling of."""
+    by_lower = {c.lower(): c for c in islice(candidates, _MOST_CANDIDATES) if isinstance(c, str)}
+    found = difflib.get_close_matches(word[:_LONGEST_WORD].lower(), sorted(by_lower), n=1, cutoff=0.7)
+    return by_lower[found[0]] if found else None
+
+
+def did_you_mean(word: str, candidates: Iterable[object]) -> str | None:
+    """A hint that names the nearest candidate, if one is near."""
+    found = nearest(word, candidates)
+    return None if found is None else f"did you mean '{found}'?"

@@ -1,0 +1,48 @@
+"""Which plain scalars Kubernetes reads as something other than a string."""
+
+import math
+import re
+from typing import Any
+
+_WORDS: dict[str, Any] = {
+    spelling: value
+    for value, words in (
+        (True, "y yes true on"),
+        (False, "n no false off"),
+        (None, "null ~"),
+        (math.inf, ".inf +.inf"),
+        (-math.inf, "-.inf"),
+        (math.nan, ".nan"),
+    )
+    for word in words.split()
+    for spelling in (word, word.upper(), word.title())
+} | {"": None, ".NaN": math.nan}
+del _WORDS[".Nan"]
+
+_NUMBER_STARTS = frozenset("0123456789+-.")
+_INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]+)|0|[1-9][0-9]*)")
+_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_LONGEST_INTEGER = 80
+
+
+def resolve(text: str) -> Any:
+    """The value of an unquoted scalar."""
+    if text[:1] not in _NUMBER_STARTS or text in _WORDS:
+        return _WORDS.get(text, text)
+    digits = text.replace("_", "")
+    if len(digits) < _LONGEST_INTEGER and (integer := _INTEGER.fullmatch(digits)):
+        number = int(digits, 8 if integer[1] else 0)
+        if -(2**63) <= number < 2**64:
+            return number
+    if _FLOAT.fullmatch(digits) and math.isfinite(real := float(digits)):
+        return real
+    return text
+
+
+def key_text(key: object) -> str:
+    """Kubernetes turns every scalar key into a string."""
+    if isinstance(key, bool):
+        return "true" if key else "false"
+    if isinstance(key, float) and key.is_integer():
+        return f"{key:g}"
+    return "null" if key is None else str(key)

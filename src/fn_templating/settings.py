@@ -1,0 +1,26 @@
+"""What the operator decides, as opposed to the author of a Composition."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fn_templating.limits import Limits
+
+
+def random_password(key: str, field_name: str, length: int, alphabet: str) -> str:
+    return "".join(secrets.choice(alphabet) for _ in range(length))
+
+
+@dataclass(frozen=True)
+class Settings:
+    template_roots: tuple[Path, ...] = (Path("/templates"),)
+    limits: Limits = field(default_factory=Limits)
+    ttl_seconds: float = 60
+    # function-go-templating's --default-source and --default-options.
+    default_source: Path | None = None
+    default_options: tuple[str, ...] = ()
+    # Tests of Compositions replace this, to get the same passwords on every run.
+    new_password: Callable[[str, str, int, str], str] = random_password
+    # Work out what each document depends on even without `usages: true`, for drawing the graph.
+    trace_dependencies: bool = False

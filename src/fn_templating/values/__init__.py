@@ -1,0 +1,1 @@
+"""What templates compute with: request data, absent values, and text with holes."""

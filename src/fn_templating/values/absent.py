@@ -1,0 +1,193 @@
+"""Values that are not there: mistyped, optional, or not there yet."""
+
+import enum
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, NoReturn
+
+from jinja2 import Undefined
+
+from fn_templating.errors import Fault, did_you_mean
+
+Path = tuple[str | int, ...]
+
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+def path_text(path: Path, root: str = "") -> str:
+    """A path as a template would spell it."""
+    steps = (
+        f".{step}" if _IDENTIFIER.fullmatch(str(step)) else f"[{json.dumps(step, ensure_ascii=False)}]"
+        for step in path
+    )
+    return (root + "".join(steps)).removeprefix(".")
+
+
+class Awaits(enum.StrEnum):
+    """What sort of thing is waited for."""
+
+    FIELD = "field"
+    CONNECTION = "connection"
+    READINESS = "readiness"
+    CREATION = "creation"
+    PASSWORD = "password"
+    LOOKUP = "lookup"
+    CONTEXT = "context"
+    REASON = "reason"
+
+
+_NOT_ON_RESOURCES = (Awaits.LOOKUP, Awaits.CONTEXT, Awaits.REASON)
+
+
+class Wait(NamedTuple):
+    """One thing that a value waits for.
+
+    The subject is a resource's key; for a lookup, the object's description; for wait(), the reason.
+    """
+
+    awaits: Awaits
+    subject: str
+    path: Path = ()
+
+    @property
+    def key(self) -> str | None:
+        """The composed resource that is waited for, if it is one."""
+        return None if self.awaits in _NOT_ON_RESOURCES else self.subject
+
+    def __str__(self) -> str:
+        field = path_text(self.path)
+        match self.awaits:
+            case Awaits.READINESS:
+                return f"{self.subject} to be ready"
+            case Awaits.CONNECTION:
+                return f"connection detail {field} of {self.subject}"
+            case Awaits.PASSWORD:
+                return f"password {field} to be stored in {self.subject}"
+            case Awaits.CONTEXT:
+                return path_text(self.path, "context")
+            case Awaits.REASON:
+                return self.subject
+        return f"{field} of {self.subject}" if field else f"{self.subject} to exist"
+
+
+class AbsentUsed(Exception):
+    """Raised where an absent value cannot be worked with; the operation's result is then that value."""
+
+    def __init__(self, absent: "Absent") -> None:
+        self.absent = absent
+
+
+class Absent(Undefined):
+    """A value that is not there. It is falsy and empty, and what is computed from it is absent too.
+
+    Printing decides: with waits the document waits; if optional the key is left out; otherwise it is a fault.
+    """
+
+    __slots__ = ("derived", "guards", "misspelt", "optional", "spelling", "stands_for", "waits")
+
+    def __init__(
+        self,
+        hint: str | None = None,
+        obj: object = None,
+        name: str | None = None,
+        exc: object = None,
+        *,
+        waits: tuple[Wait, ...] = (),
+        guards: set[str] | None = None,
+        misspelt: tuple[str, Iterable[object]] | None = None,
+    ) -> None:
+        """The positional parameters are Jinja's, which makes these for unknown names."""
+        self.spelling = str(name if name is not None else hint)
+        self.waits = waits
+        # Where to record that the template made a decision on this absence.
+        self.guards = guards
+        # The first key that was not found, and the keys that were there.
+        self.misspelt = misspelt
+        self.optional = False
+        self.derived = False
+        # What it compares as: the length of an absent list equals 0.
+        self.stands_for: int | None = None
+
+    def changed(self, **fields: object) -> "Absent":
+        other = Absent()
+        for name in Absent.__slots__:
+            setattr(other, name, fields[name] if name in fields else getattr(self, name))
+        return other
+
+    def tested(self) -> None:
+        """Record a decision made on this absence, which may hide documents that are still wanted."""
+        if self.guards is not None:
+            self.guards.update(wait.key for wait in self.waits if wait.key is not None)
+
+    def fault(self, *, in_text: bool = False) -> Fault:
+        if self.optional and in_text:
+            return Fault(
+                f"{self.spelling} is absent, and part of a string cannot be left out",
+                hint='give it a default, as in | default("")',
+            )
+        hint = did_you_mean(*self.misspelt) if self.misspelt else None
+        return Fault(
+            f"{self.spelling} is absent", hint=hint or "if it may be, add | default(...) or | optional"
+        )
+
+    def __getitem__(self, key: Any) -> "Absent":  # type: ignore[override]
+        if self.derived or not isinstance(key, str | int):
+            return self
+        waits = tuple(wait._replace(path=(*wait.path, key)) for wait in self.waits)
+        return self.changed(spelling=path_text((key,), self.spelling), waits=waits)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(name)
+
+    def __bool__(self) -> bool:
+        self.tested()
+        return False
+
+    def __len__(self) -> int:
+        self.tested()
+        return 0
+
+    def __iter__(self) -> Iterator[Any]:
+        self.tested()
+        return iter(())
+
+    def __eq__(self, other: object) -> bool:
+        self.tested()
+        return isinstance(other, Absent) or (self.stands_for is not None and other == self.stands_for)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __repr__(self) -> str:
+        return f"<absent: {self.spelling}>"
+
+    def _used(self, *_: object, **__: object) -> NoReturn:
+        raise AbsentUsed(self)
+
+    __str__ = __format__ = __int__ = __float__ = __index__ = __call__ = __abs__ = __round__ = _used
+    __lt__ = __le__ = __gt__ = __ge__ = __pos__ = __neg__ = _used
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __rmod__ = _used
+    __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __pow__ = __rpow__ = _used
+
+
+def null_in_text() -> Absent:
+    """What none becomes inside a string, where there is no way to leave it out."""
+    return Absent("a null value inside a string")
+
+
+def carried(values: Iterable[object]) -> Absent | None:
+    """The absence of something computed from values, if any is absent: a mistake first, then every wait."""
+    absent = [value for value in values if isinstance(value, Absent)]
+    if not absent:
+        return None
+    first = min(absent, key=lambda value: 1 if value.waits else 2 if value.optional else 0)
+    if not first.waits:
+        return first.changed(derived=True, stands_for=None)
+    waits = tuple(dict.fromkeys(wait for value in absent for wait in value.waits))
+    guards = next((value.guards for value in absent if value.guards is not None), None)
+    optional = all(value.optional for value in absent)
+    return first.changed(derived=True, stands_for=None, waits=waits, guards=guards, optional=optional)

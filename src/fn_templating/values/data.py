@@ -1,0 +1,124 @@
+"""Turning what a Jinja template holds into text, and into JSON-like data."""
+
+import json
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.errors import Fault
+from fn_templating.values.absent import Absent, AbsentUsed, null_in_text
+
+_LARGEST_WHOLE_FLOAT = 1e21
+
+
+class TextLike:
+    """Something that is not a str but gives its real text through str()."""
+
+    __slots__ = ()
+
+
+def type_name(value: object) -> str:
+    """A value's type in the words of the docs, with its article."""
+    for kinds, name in (
+        (Absent, "an absent value"),
+        (bool, "a boolean"),
+        ((int, float), "a number"),
+        ((str, TextLike), "a string"),
+        (dict, "a map"),
+        ((list, tuple, range), "a list"),
+        (type(None), "null"),
+    ):
+        if isinstance(value, kinds):
+            return name
+    return "a function" if callable(value) else "an object that is not data"
+
+
+def as_text(value: object) -> str:
+    """How a value reads inside a string. Raises AbsentUsed if it is absent or null."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_WHOLE_FLOAT:
+        return str(int(value))
+    if isinstance(value, int | float | TextLike | Absent):
+        return str(value)
+    if value is None:
+        raise AbsentUsed(null_in_text())
+    hint = "call it, with ()" if callable(value) else "use | to_json, or | join for a list of words"
+    raise Fault(f"{type_name(value)} cannot be part of a string", hint=hint)
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """A deep copy made of exactly dict, list, str, int, float, bool and None, within the limits.
+
+    Optional absent members are left out; any other absence raises AbsentUsed.
+    """
+    kind = type(value)
+    if kind is str:
+        if len(value) > 1024:
+            limits.reserve(len(value))
+        return value
+    if kind is int or kind is bool or value is None:
+        return value
+    if isinstance(value, dict):
+        limits.check_depth(depth)
+        return {plain(as_text(k)): plain(v, depth + 1) for k, v in value.items() if not _left_out(v)}
+    if isinstance(value, list | tuple | range):
+        limits.check_depth(depth)
+        return [plain(item, depth + 1) for item in value if not _left_out(item)]
+    if isinstance(value, str | TextLike | Absent):
+        return plain(str(value))
+    if isinstance(value, int | float):
+        whole = isinstance(value, int) or (value.is_integer() and abs(value) < _LARGEST_WHOLE_FLOAT)
+        return int(value) if whole else float(value)
+    raise Fault(
+        f"{type_name(value)} cannot be part of a document",
+        hint="call it, with ()" if callable(value) else None,
+    )
+
+
+def _left_out(value: object) -> bool:
+    return isinstance(value, Absent) and value.optional and not value.waits
+
+
+def check_size(value: object) -> None:
+    """Refuse data whose text would pass the size limit. Shared members count each time they occur."""
+    most = limits.budget().limits.value_bytes
+    size, level, depth = 0, [value], 0
+    while level:
+        limits.check_depth(depth)
+        below: list[object] = []
+        for member in level:
+            if isinstance(member, str | bytes):
+                size += len(member)
+            elif isinstance(member, dict | list | tuple):
+                below += (*member, *member.values()) if isinstance(member, dict) else member
+                size += 2 * len(member)
+                if size > most:
+                    break
+        limits.reserve(size)
+        level, depth = below, depth + 1
+
+
+def to_json_text(value: object, indent: int | None = None) -> str:
+    """JSON with sorted keys: compact, or indented."""
+    data = plain(value)
+    check_size(data)
+    separators = (",", ":" if indent is None else ": ")
+    return json.dumps(
+        data, ensure_ascii=False, allow_nan=False, sort_keys=True, indent=indent, separators=separators
+    )
+
+
+def deep_merge(base: Any, over: Any, *, null_removes: bool = False, depth: int = 0) -> Any:
+    """Maps merge key by key, and anything else in over wins. Neither argument is changed."""
+    if not isinstance(over, dict) or not (null_removes or isinstance(base, dict)):
+        return over
+    limits.check_depth(depth)
+    merged = dict(base.items()) if isinstance(base, dict) else {}
+    for key, value in over.items():
+        if value is None and null_removes:
+            merged.pop(key, None)
+        else:
+            merged[key] = deep_merge(merged.get(key), value, null_removes=null_removes, depth=depth + 1)
+    return merged

@@ -1,0 +1,42 @@
+"""Strings and numbers that remember where they came from."""
+
+from typing import Any
+
+
+class RequestText(str):
+    """A string that a Go template took unchanged from the request; it stays inside its YAML node."""
+
+    __slots__ = ()
+
+
+class Traced:
+    """A value computed from composed resources, so that a document which prints it depends on them."""
+
+    resource_keys: frozenset[str]
+
+
+class TracedText(Traced, str):
+    pass
+
+
+class TracedInt(Traced, int):
+    pass
+
+
+class TracedFloat(Traced, float):
+    pass
+
+
+def traced(value: Any, resource_keys: frozenset[str]) -> Any:
+    """A string or number marked with resource_keys; any other value as it is."""
+    made: Traced
+    if type(value) in (str, TracedText):
+        made = TracedText(value)
+    elif type(value) in (int, TracedInt):
+        made = TracedInt(value)
+    elif type(value) in (float, TracedFloat):
+        made = TracedFloat(value)
+    else:
+        return value
+    made.resource_keys = resource_keys | value.resource_keys if isinstance(value, Traced) else resource_keys
+    return made

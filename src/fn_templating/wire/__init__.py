@@ -1,0 +1,1 @@
+"""Protobuf in and out, without converting what no template reads."""

@@ -1,0 +1,222 @@
+"""Request data, decoded from protobuf one key at a time as it is read."""
+
+import struct
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Self
+
+from fn_templating.values.absent import Absent, Path, path_text
+from fn_templating.wire import messages
+
+# The first byte of a google.protobuf.Value says which kind it holds.
+NULL, NUMBER, STRING, BOOL, STRUCT, LIST = 0x08, 0x11, 0x1A, 0x20, 0x2A, 0x32
+
+_parse_struct = messages.Struct.FromString
+_parse_list = messages.ListValue.FromString
+_unpack_double = struct.Struct("<d").unpack_from
+_store = dict.__setitem__
+_cached = dict.get
+_INT64_END = 2.0**63
+_ALL_READ: Mapping[str, bytes] = {}
+_NOTHING: Any = object()
+
+
+class Origin:
+    """Which part of the request some data is, and so what it means for a field of it to be absent."""
+
+    # Wraps each string and number that is read, given the path of its container.
+    mark: Callable[[Any, Path], Any] | None = None
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def absent(self, path: Path, siblings: Iterable[object]) -> Absent:
+        return Absent(name=path_text(path, self.name), misspelt=(str(path[-1]), siblings))
+
+    def missed(self, path: Path) -> None:
+        """Called when `in` or get() finds nothing at path."""
+
+
+ANYWHERE = Origin("")
+
+
+class RequestList(list[Any]):
+    __slots__ = ("origin", "path")
+    origin: Origin
+    path: Path
+
+
+class RequestMap(dict[str, Any]):
+    """A Struct that acts as a dict with sorted keys.
+
+    Keys that were read sit in the dict itself, so reading them again runs no Python. C code that looks
+    inside dicts, as json.dumps does, would see only those: give it values.data.plain(map).
+    """
+
+    __slots__ = ("_unread", "origin", "path", "wire")
+
+    def __init__(self, wire: bytes, origin: Origin = ANYWHERE, path: Path = ()) -> None:
+        self.wire: bytes | None = wire
+        self.origin = origin
+        self.path = path
+        self._unread: Mapping[str, bytes] | None = None
+
+    @classmethod
+    def of(cls, items: Mapping[str, Any], origin: Origin, path: Path = ()) -> Self:
+        """Request data that did not arrive as a Struct."""
+        made = cls(b"", origin, path)
+        made.wire, made._unread = None, _ALL_READ
+        dict.update(made, sorted(items.items()))
+        return made
+
+    def _fields(self) -> Mapping[str, bytes]:
+        if self._unread is None:
+            self._unread = _parse_struct(self.wire).fields
+        return self._unread
+
+    def __missing__(self, key: str) -> Any:
+        fields = self._unread
+        if fields is None:
+            fields = self._unread = _parse_struct(self.wire).fields
+        raw = fields.get(key) if isinstance(key, str) else None
+        if raw is None:
+            raise KeyError(key)
+        value = _decode(raw, self.origin, self.path, key)
+        _store(self, key, value)
+        return value
+
+    def peek(self, key: str) -> Any:
+        """The value or None, for our own reads: unlike get(), it tells the origin nothing."""
+        value = _cached(self, key, _NOTHING)
+        if value is not _NOTHING:
+            return value
+        fields = self._unread
+        if fields is None:
+            fields = self._unread = _parse_struct(self.wire).fields
+        raw = fields.get(key)
+        if raw is None:
+            return None
+        value = _decode(raw, self.origin, self.path, key)
+        _store(self, key, value)
+        return value
+
+    def get(self, key: str, default: Any = None) -> Any:
+        try:
+            return self[key]
+        except KeyError:
+            self.origin.missed((*self.path, key))
+            return default
+
+    def __contains__(self, key: Any) -> bool:
+        return self.get(key, _NOTHING) is not _NOTHING
+
+    def __len__(self) -> int:
+        size = len(self._fields()) or dict.__len__(self)
+        if not size:
+            self.origin.missed(self.path)
+        return size
+
+    def _read_all(self) -> Self:
+        fields = self._fields()
+        if fields is not _ALL_READ:
+            origin, path, read = self.origin, self.path, dict(dict.items(self))
+            dict.clear(self)
+            for key in sorted(fields):
+                _store(self, key, read[key] if key in read else _decode(fields[key], origin, path, key))
+            self._unread = _ALL_READ
+            if not fields:
+                origin.missed(path)
+        return self
+
+    def __iter__(self) -> Iterator[str]:
+        return dict.__iter__(self._read_all())
+
+    def __reversed__(self) -> Iterator[str]:
+        return dict.__reversed__(self._read_all())
+
+    def keys(self) -> Any:
+        return dict.keys(self._read_all())
+
+    def values(self) -> Any:
+        return dict.values(self._read_all())
+
+    def items(self) -> Any:
+        return dict.items(self._read_all())
+
+    def copy(self) -> dict[str, Any]:
+        return dict(self.items())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, dict) and self.copy() == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __or__(self, other: Any) -> Any:
+        return {**self, **other}
+
+    def __ror__(self, other: Any) -> Any:
+        return {**other, **self}
+
+    def __repr__(self) -> str:
+        return repr(self.copy())
+
+    # Go templates may change their own copy of the request. The Jinja sandbox never calls these.
+
+    def _changing(self) -> Self:
+        self._read_all().wire = None
+        return self
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        _store(self._changing(), key, value)
+
+    def __delitem__(self, key: str) -> None:
+        dict.__delitem__(self._changing(), key)
+
+    def pop(self, key: str, *default: Any) -> Any:  # type: ignore[override]
+        return dict.pop(self._changing(), key, *default)
+
+    def setdefault(self, key: str, default: Any = None) -> Any:
+        return dict.setdefault(self._changing(), key, default)
+
+    def update(self, *others: Any, **more: Any) -> None:
+        dict.update(self._changing(), *others, **more)
+
+
+def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
+    """The content of a google.protobuf.Value."""
+    kind = raw[0] if raw else NULL
+    value: Any
+    if kind == NUMBER:
+        value = _unpack_double(raw, 1)[0]
+        if value.is_integer() and -_INT64_END <= value < _INT64_END:
+            value = int(value)
+    elif kind == BOOL:
+        return raw[1] != 0
+    elif kind == NULL:
+        return None
+    else:
+        start = 2
+        while raw[start - 1] > 0x7F:  # The length, which the slice below does not need.
+            start += 1
+        if kind == STRUCT:
+            return RequestMap(raw[start:], origin, (*path, key))
+        if kind == LIST:
+            path = (*path, key)
+            items = enumerate(_parse_list(raw[start:]).values)
+            made = RequestList([_decode(item, origin, path, index) for index, item in items])
+            made.origin, made.path = origin, path
+            return made
+        value = raw[start:].decode()
+    return value if origin.mark is None else origin.mark(value, path)
+
+
+def at(value: object, *keys: str) -> Any:
+    """What is under keys in nested maps, or None. For our own reads of request data and documents."""
+    for key in keys:
+        if isinstance(value, RequestMap):
+            value = value.peek(key)
+        elif isinstance(value, dict):
+            value = value.get(key)
+        else:
+            return None
+    return value
