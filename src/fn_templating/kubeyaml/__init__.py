@@ -1,4 +1,4 @@
-"""YAML as Kubernetes reads it, on libyaml. PyYAML's own rules retype dates, times, `y` and `1e3` differently."""
+"""YAML as Kubernetes reads it, on libyaml. PyYAML's own rules differ on dates, times, `y` and `1e3`."""
 
 from fn_templating.kubeyaml.dump import dump
 from fn_templating.kubeyaml.load import load_all

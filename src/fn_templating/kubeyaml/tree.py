@@ -23,7 +23,7 @@ _TYPED_TAGS = {
 
 
 class YamlFault(Fault):
-    """Bad YAML. Lines count from 0 in the text that was parsed; opened is where the broken construct began."""
+    """Bad YAML. Lines count from 0 in the parsed text; opened is where the broken construct began."""
 
     def __init__(
         self, message: str, line: int, *, opened: int | None = None, hint: str | None = None

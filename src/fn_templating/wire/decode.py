@@ -172,7 +172,7 @@ class RequestMap(dict[str, Any]):
     def __delitem__(self, key: str) -> None:
         dict.__delitem__(self._changing(), key)
 
-    def pop(self, key: str, *default: Any) -> Any:  # type: ignore[override]
+    def pop(self, key: str, *default: Any) -> Any:
         return dict.pop(self._changing(), key, *default)
 
     def setdefault(self, key: str, default: Any = None) -> Any:
