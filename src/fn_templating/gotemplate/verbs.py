@@ -139,7 +139,7 @@ def _hex_float(number: float, precision: int | None) -> str:
 def _with_point(text: str, spec: Spec) -> str:
     """The # flag: always a decimal point, and for some verbs the trailing zeros too."""
     mantissa, mark, exponent = text.partition("p" if spec.verb in "xX" else "e")
-    wanted = (6 if spec.precision is None else spec.precision) if spec.verb in "gGx" else 0
+    wanted = (6 if spec.precision is None else spec.precision) if spec.verb in "vgGx" else 0
     significant = len(mantissa.replace(".", "").lstrip("0")) + (mantissa == "0")
     point = "" if "." in mantissa else "."
     return f"{mantissa}{point}{'0' * (wanted - significant)}{mark}{exponent}"
