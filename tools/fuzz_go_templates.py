@@ -14,11 +14,12 @@ import subprocess
 import sys
 from collections import Counter
 
-import jinja2
-
+from fn_templating.compile.program import GoOptions, GoProgram
 from fn_templating.errors import Fault
-from fn_templating.gotemplate.translate import translate
 from fn_templating.gotemplate.types import from_bytes, to_bytes
+from fn_templating.source.files import INLINE_NAME, File, Files
+from fn_templating.wire.decode import RequestMap
+from fn_templating.wire.encode import encode_struct
 
 DATA = {
     "s": "hello",
@@ -46,26 +47,28 @@ INTENDED = re.compile(r"expected int; got int64")
 
 # The grammar, by the type that an expression usually has. <name> stands for another rule.
 OPERANDS = {
-    "str": r"""$.s ; $.u ; $.e ; $.m.s ; $.m.m.s ; "a" ; "" ; "b c" ; `r\n"` ; "\t\x41\101\u00e9\U0001F600\\\"" ;
-        "}}" ; "\xff\xc3" ; "\xc3\xa9" ; "\a\x7f\u00a0\ufeff&=+~" ; "s" ; "n" ; "10" """,
-    "int": r"""$.n ; $.z ; $.big ; $.m.n ; 0 ; 1 ; 2 ; -3 ; +7 ; 0x1F ; 0o17 ; 017 ; 0b101 ; 1_000 ; 'a' ; '\n' ;
-        '\'' ; '\xff' ; '\u4e16' ; 9223372036854775807 ; -9223372036854775808 ; 0X_e ; -0 ; 55296""",
+    "str": r"""$.s ; $.u ; $.e ; $.m.s ; $.m.m.s ; "a" ; "" ; "b c" ; `r\n"` ;
+        "\t\x41\101\u00e9\U0001F600\\\"" ; "}}" ; "\xff\xc3" ; "\xc3\xa9" ; "\a\x7f\u00a0\ufeff&=+~" ;
+        "s" ; "n" ; "10" """,
+    "int": r"""$.n ; $.z ; $.big ; $.m.n ; 0 ; 1 ; 2 ; -3 ; +7 ; 0x1F ; 0o17 ; 017 ; 0b101 ; 1_000 ; 'a' ;
+        '\n' ; '\'' ; '\xff' ; '\u4e16' ; 9223372036854775807 ; -9223372036854775808 ; 0X_e ; -0 ; 55296""",
     "small": "0 ; 1 ; 2 ; 2 ; 3",
-    "float": """$.f ; $.tiny ; 1.0 ; .5 ; -0.0 ; 0. ; 1e3 ; 1e6 ; 123456789.125 ; 1E21 ; 0x1.8p1 ; -2.675 ; 1e-5 ;
-        99999.95 ; 5e-324 ; 1_0.2_5 ; 0.0001 ; -0x1e ; 1.7976931348623157e308 ; 0x1.fffp0""",
+    "float": """$.f ; $.tiny ; 1.0 ; .5 ; -0.0 ; 0. ; 1e3 ; 1e6 ; 123456789.125 ; 1E21 ; 0x1.8p1 ;
+        -2.675 ; 1e-5 ; 99999.95 ; 5e-324 ; 1_0.2_5 ; 0.0001 ; -0x1e ; 1.7976931348623157e308 ;
+        0x1.fffp0""",
     "bool": "true ; false ; $.t ; $.no",
     "list": "$.l ; $.mixed ; $.none ; $.ms ; $.m.m.l ; list",
     "map": "$.m ; $.empty ; $.m.m ; dict",
-    "odd": """$.null ; $.missing ; $.missing.a.b ; $.m.null ; ($.null).a ; . ; . ; <var> ; <var> ; <var> ; <var> ;
-        <risky> ; 2i ; 1-2.5i ; ($).m.s ; ($.m).m.l ; dict.a""",
+    "odd": """$.null ; $.missing ; $.missing.a.b ; $.m.null ; ($.null).a ; . ; . ; <var> ; <var> ; <var> ;
+        <var> ; <risky> ; 2i ; 1-2.5i ; ($).m.s ; ($.m).m.l ; dict.a""",
     "risky": "nil ; .s ; .n ; .m.s ; <var>.s ; $.null.a ; $.s.a ; 18446744073709551615 ; $.null ; $.missing",
 }
 COMMANDS = {
-    "str": """print <any> <any> <any> ; println <any> <any> ; printf <format> <any> ; printf <format> <float> ;
-        printf <format> <int> ; printf <format> <str> ; printf <formats> <any> <small> <any> ; html <any> ;
-        printf "%s-%d/%v" <str> <int> <any> ; js <any> <any> ; urlquery <any> ; <any> | print <any> ; print ;
-        <any> | printf <format> ; index $.l <small> ; index $.m "my-key" ; include <name> <any> ;
-        <any> | include (print <name>)""",
+    "str": """print <any> <any> <any> ; println <any> <any> ; printf <format> <any> ;
+        printf <format> <float> ; printf <format> <int> ; printf <format> <str> ;
+        printf <formats> <any> <small> <any> ; html <any> ; printf "%s-%d/%v" <str> <int> <any> ;
+        js <any> <any> ; urlquery <any> ; <any> | print <any> ; print ; <any> | printf <format> ;
+        index $.l <small> ; index $.m "my-key" ; include <name> <any> ; <any> | include (print <name>)""",
     "int": "len <str> ; len <list> ; <map> | len ; index $.u <small> ; index $.m.m.l 1",
     "float": "and 1 <float>",
     "bool": """not <any> ; <compare> <int> <int> ; <compare> <str> <str> ; <float> | <compare> <float> ;
@@ -73,9 +76,10 @@ COMMANDS = {
     "list": "or <list> <list>",
     "map": 'index $.ms <small> ; index $ "m" "m"',
     "odd": """and <any> <any> ; or <any> <any> <any> ; <any> | and <any> ; <any> | or <any> <any> ;
-        index <map> <str> ; index $.mixed <small> ; $.missing.f <any> ; <any> | $.missing.f ; or 1 (len 3) ;
-        and 0 (eq) ; <wrong>""",
-    "wrong": "call <any> ; <any> <any> ; len <any> ; index <any> <any> ; <compare> <any> <any> ; printf <any>",
+        index <map> <str> ; index $.mixed <small> ; $.missing.f <any> ; <any> | $.missing.f ;
+        or 1 (len 3) ; and 0 (eq) ; <wrong>""",
+    "wrong": """call <any> ; <any> <any> ; len <any> ; index <any> <any> ; <compare> <any> <any> ;
+        printf <any>""",
 }
 SPRIG_COMMANDS = {
     "str": """upper <str> ; <str> | trimPrefix <str> ; <any> | quote ; toString <any> ; <any> | toJson ;
@@ -84,14 +88,14 @@ SPRIG_COMMANDS = {
         (getResourceCondition "Ready" $).Status ; (semver "1.2.3-rc").Prerelease""",
     "int": 'add <int> <int> ; sub <int> 1 ; int <any> ; mul <small> <int> ; (semver "1.2.3").Minor',
     "float": "float64 <int> ; addf <small> 0.5",
-    "bool": """empty <any> ; hasKey <map> <str> ; hasKey <odd> "s" ; contains <str> <str> ; kindIs "map" <any> ;
-        semver "1.2.3" | (semver "1.3.0").LessThan""",
+    "bool": """empty <any> ; hasKey <map> <str> ; hasKey <odd> "s" ; contains <str> <str> ;
+        kindIs "map" <any> ; semver "1.2.3" | (semver "1.3.0").LessThan""",
     "list": """list <any> <any> ; until <small> ; splitList "" <str> ; append <list> <any> ;
         keys <map> | sortAlpha ; slice $.l 1 ; getExtraResources $ "x" """,
     "map": """dict <str> <any> "k" <any> ; set $.empty <str> <int> ; unset $.m <str> ; split " " <str> ;
         getComposedResource $ "x" ; pick <map> "s" """,
-    "odd": """<any> | default <any> ; ternary <any> <any> <bool> ; coalesce <any> <any> ; get <map> <str> ;
-        first <list> ; set $.empty "k" <int> | len | print (len $.empty)""",
+    "odd": """<any> | default <any> ; ternary <any> <any> <bool> ; coalesce <any> <any> ;
+        get <map> <str> ; first <list> ; set $.empty "k" <int> | len | print (len $.empty)""",
 }
 WORDS = {
     "compare": "eq ; ne ; lt ; le ; gt ; ge",
@@ -99,7 +103,7 @@ WORDS = {
     "any": "<str> ; <int> ; <float> ; <bool> ; <list> ; <map> ; <odd> ; <odd>",
     "ranged": "<list> ; <list> ; <map> ; <map> ; <small> ; $.none ; $.missing ; <odd>",
 }
-TEXTS = ["x", " ", "\n", " a \n ", "\t-\r\n", "} {", "\u00e9\u00a0", "{% y %}{# z #}", "key: "]
+TEXTS = ["x", " ", "\n", " a \n ", "\t-\n", "} {", "\u00e9\u00a0", "{% y %}{# z #}", "key: "]
 DAMAGE = [*"()|.$\"'`,=:-{} \n\\0_e", "{{end}}", "{{else}}", "{{break}}", ":=", "/*", " -}}"]
 
 
@@ -231,13 +235,12 @@ class Generator:
 
 def ours(source):
     try:
-        text = (
-            jinja2.Environment().from_string(translate(source)).render(request=json.loads(json.dumps(DATA)))
-        )
+        program = GoProgram(Files((File(INLINE_NAME, source),)), GoOptions())
+        text = str(program.run({"request": RequestMap(encode_struct(DATA))}))
     except Fault as fault:
-        return {"error": str(fault)}
-    except Exception as error:
-        return {"crash": repr(error)}
+        # The engine makes a fault of any exception, but only a template's own mistakes should end there.
+        cause = fault.__cause__ or fault
+        return {"error": str(fault)} if isinstance(cause, Fault) else {"crash": repr(cause)}
     # JSON has no way to hold a byte that is not UTF-8.
     return {"text": re.sub("[\udc80-\udcff]", "\ufffd", from_bytes(to_bytes(text)))}
 

@@ -62,11 +62,11 @@ class Expressions:
     def _command(self, command: nodes.Command, piped: Value | None, changes_before: int) -> Value:
         """Go evaluates the piped value before the arguments, although it is passed after them."""
         head, arguments = command.head, command.arguments
-        if piped is None or not arguments:
-            return self._stage(head, arguments, piped)
-        may_skip = not isinstance(head, nodes.Function) or head.name in ("and", "or")
+        if piped is None:
+            return self._stage(head, arguments, None)
+        always_reads = isinstance(head, nodes.Function) and head.name not in ("and", "or")
         is_constant = all(isinstance(argument, nodes.Literal) for argument in arguments)
-        if not may_skip and (is_constant or not (self._changes > changes_before or _may_change(arguments))):
+        if always_reads and (is_constant or not (self._changes > changes_before or _may_change(arguments))):
             return self._stage(head, arguments, piped)
         box = self._scope.temporary(is_boxed=True)
         code, go_type = self._stage(head, arguments, Value(box.read(), piped.go_type))

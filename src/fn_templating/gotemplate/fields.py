@@ -29,24 +29,34 @@ def read_1(start: Any, rules: int, a: str) -> Any:
     try:
         return start[a]
     except (KeyError, TypeError):
-        return read(start, rules, a)
+        return _read_by_rules(start, rules, a)
 
 
 def read_2(start: Any, rules: int, a: str, b: str) -> Any:
     try:
         return start[a][b]
     except (KeyError, TypeError):
-        return read(start, rules, a, b)
+        return _read_by_rules(start, rules, a, b)
 
 
 def read_3(start: Any, rules: int, a: str, b: str, c: str) -> Any:
     try:
         return start[a][b][c]
     except (KeyError, TypeError):
-        return read(start, rules, a, b, c)
+        return _read_by_rules(start, rules, a, b, c)
 
 
 def read(start: Any, rules: int, *names: str) -> Any:
+    value = start
+    try:
+        for name in names:
+            value = value[name]
+    except (KeyError, TypeError):
+        return _read_by_rules(start, rules, *names)
+    return value
+
+
+def _read_by_rules(start: Any, rules: int, *names: str) -> Any:
     value = _follow(start, rules, names)
     return None if value is _MISSING else value
 
