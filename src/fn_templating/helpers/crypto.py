@@ -64,6 +64,7 @@ def encrypt_aes(text: str, key: str) -> str:
     if not text:
         return ""
     data, start = to_bytes(text), os.urandom(_AES_BLOCK)
+    limits.reserve(len(data) * 4 // 3)
     padding = _AES_BLOCK - len(data) % _AES_BLOCK
     encrypted = _cipher(key, start).encryptor().update(data + bytes([padding]) * padding)
     return base64.b64encode(start + encrypted).decode()

@@ -23,7 +23,9 @@ def b64encode(text: str) -> str:
 
     {{ "a" | b64encode }} -> "YQ=="
     """
-    return base64.b64encode(to_bytes(text)).decode()
+    data = to_bytes(text)
+    limits.reserve(len(data) * 4 // 3)
+    return base64.b64encode(data).decode()
 
 
 def b64decode(text: str) -> str:
@@ -39,8 +41,9 @@ def b32encode(text: str) -> str:
 
     {{ "a" | b32encode }} -> "ME======"
     """
-    limits.reserve(len(text) * 8 // 5)
-    return base64.b32encode(to_bytes(text)).decode()
+    data = to_bytes(text)
+    limits.reserve(len(data) * 8 // 5)
+    return base64.b32encode(data).decode()
 
 
 def b32decode(text: str) -> str:
@@ -85,12 +88,15 @@ def _finite_number(text: str) -> float:
     return number
 
 
-def parse_json(text: str, whole_number: Callable[[str], Any] = int) -> Any:
+def parse_json(text: str, *, floats_only: bool = False) -> Any:
     """The data in a JSON document, within the limits."""
     limits.reserve_items(text.count(",") + text.count("[") // 2 + text.count("{") // 2)
     try:
         data = json.loads(
-            text, parse_int=whole_number, parse_float=_finite_number, parse_constant=_finite_number
+            text,
+            parse_int=_finite_number if floats_only else int,
+            parse_float=_finite_number,
+            parse_constant=_finite_number,
         )
     except json.JSONDecodeError as error:
         raise Fault(f"invalid JSON at line {error.lineno}, column {error.colno}: {error.msg}") from error

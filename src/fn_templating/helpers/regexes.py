@@ -20,7 +20,8 @@ _LONGEST_PATTERN = 65_536
 _MOST_STEPS = 300_000_000
 _REFERENCE = re.compile(r"\$(?:\$|\{(\w+)\}|(\w+))")
 _GROUP_NUMBER = re.compile(r"0|[1-9][0-9]{0,7}")
-_SPECIAL = {ord(character): "\\" + character for character in r"\.+*?()|[]{}^$"}
+_SPECIAL = r"\.+*?()|[]{}^$"
+_ESCAPES = {ord(character): "\\" + character for character in _SPECIAL}
 
 
 @functools.lru_cache(maxsize=64)
@@ -184,7 +185,8 @@ def regex_escape(text: str) -> str:
 
     {{ "a.b" | regex_escape }} -> "a\\.b"
     """
-    return text.translate(_SPECIAL)
+    limits.reserve(len(text) + sum(map(text.count, _SPECIAL)))
+    return text.translate(_ESCAPES)
 
 
 HELPERS = table(regex_match, regex_find, regex_find_all, regex_replace, regex_split, regex_escape)

@@ -25,7 +25,8 @@ _HOST = re.compile(rf"(?:[\w.~{re.escape(_IN_HOST)}-]|[^\x00-\x7f]|%25|%[89a-fA-
 _PORT = re.compile(r":[0-9]*+\Z")
 _BAD_ESCAPE = re.compile(r"%(?![0-9a-fA-F]{2})")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_PARTS = ("scheme", "userinfo", "host", "path", "query", "fragment", "opaque")
+_PIECE = 4096
+PARTS = ("scheme", "userinfo", "host", "path", "query", "fragment", "opaque")
 
 
 def _invalid(reason: str) -> Fault:
@@ -33,7 +34,8 @@ def _invalid(reason: str) -> Fault:
 
 
 def _escaped(text: str, safe: str) -> str:
-    return quote(to_bytes(text), safe)
+    data = to_bytes(text)
+    return joined(quote(data[start : start + _PIECE], safe) for start in range(0, len(data), _PIECE))
 
 
 def _unescaped(text: str) -> str:
@@ -69,7 +71,7 @@ def url_parse(url: str) -> dict[str, Any]:
         {{ ("https://db.example.org:5432/app?ssl=1" | url_parse).hostname }} -> "db.example.org"
         {{ ("https://db.example.org:5432/app?ssl=1" | url_parse).port }} -> "5432"
     """
-    parts = dict.fromkeys(_PARTS, "")
+    parts = dict.fromkeys(PARTS, "")
     rest, _, fragment = url.partition("#")
     if _CONTROL.search(rest):
         raise _invalid("it has a control character")
@@ -97,7 +99,7 @@ def url_join(parts: dict[str, Any]) -> str:
 
     {{ {"scheme": "https", "host": "example.org", "path": "a b"} | url_join }} -> "https://example.org/a%20b"
     """
-    scheme, userinfo, host, path, query, fragment, opaque = (as_text(parts.get(name, "")) for name in _PARTS)
+    scheme, userinfo, host, path, query, fragment, opaque = (as_text(parts.get(name, "")) for name in PARTS)
     user = userinfo and _userinfo(userinfo) + "@"
     path = path if path == "*" else _escaped(path, _IN_PATH)
     if opaque:
@@ -108,7 +110,7 @@ def url_join(parts: dict[str, Any]) -> str:
     else:
         body = f"./{path}" if ":" in path.partition("/")[0] else path
     ending = (query and f"?{query}") + (fragment and f"#{_escaped(fragment, _IN_FRAGMENT)}")
-    return (scheme and f"{scheme}:") + body + ending
+    return joined((scheme and f"{scheme}:", body, ending))
 
 
 def urlencode(value: Any) -> str:

@@ -1,0 +1,34 @@
+"""Builds each module's table of functions, and the pairs of strict and forgiving ones."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from fn_templating.errors import Fault, LimitFault
+
+Function = Callable[..., Any]
+T = TypeVar("T")
+
+
+def table(*functions: Function, **renamed: Function) -> dict[str, Function]:
+    """Functions by their Go names: trim_prefix is trimPrefix, and a trailing underscore is dropped."""
+    return {_go_name(function.__name__): function for function in functions} | renamed
+
+
+def with_must(functions: dict[str, Function]) -> dict[str, Function]:
+    """Adds mustX beside each x. One returns the error that the other panics with, which ends the same."""
+    return functions | {f"must{name[0].upper()}{name[1:]}": one for name, one in functions.items()}
+
+
+def forgiving(instead: T, function: Callable[..., T], *arguments: Any) -> T:
+    """Many of sprig's functions ignore their errors. A limit is never ignored."""
+    try:
+        return function(*arguments)
+    except LimitFault:
+        raise
+    except Fault:
+        return instead
+
+
+def _go_name(name: str) -> str:
+    first, *others = name.split("_")
+    return first + "".join(word.capitalize() for word in others)
