@@ -95,7 +95,7 @@ SPRIG_COMMANDS = {
     "map": """dict <str> <any> "k" <any> ; set $.empty <str> <int> ; unset $.m <str> ; split " " <str> ;
         getComposedResource $ "x" ; pick <map> "s" """,
     "odd": """<any> | default <any> ; ternary <any> <any> <bool> ; coalesce <any> <any> ;
-        get <map> <str> ; first <list> ; set $.empty "k" <int> | len | print (len $.empty)""",
+        get $.m <str> ; first <list> ; set $.empty "k" <int> | len | print (len $.empty)""",
 }
 WORDS = {
     "compare": "eq ; ne ; lt ; le ; gt ; ge",

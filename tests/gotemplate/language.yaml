@@ -119,6 +119,11 @@ cases:
     template: '{{ range $v := list nil }}{{ $v.a }}{{ end }}'
   a null dot in a range has no fields:
     template: '{{ range list nil }}{{ .a }}{{ end }}'
+  an item that was assigned may be missing:
+    template: '{{ range $v := list .m }}{{ range 4 }}{{ $v = $v.m }}{{ end }}{{ $v }}{{ end }}'
+    text: '<no value>'
+  a name holds no superscript:
+    template: '{{ .m² }}'
   a string has no fields:
     template: '{{ .s.upper }}'
   a list has no Python methods:

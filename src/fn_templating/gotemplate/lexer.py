@@ -116,6 +116,8 @@ class Lexer:
                     return Tokens(Tag(opening.through(span), trims, text != self._right), tokens)
                 if kind in _NAMES and source[end : end + 1] not in _AFTER_NAME:
                     self._expect_delimiter(end)
+                if kind in _NAMES and not text.isascii():
+                    _refuse_numerals(text, span)
             at, after_space = end, kind == "space"
         character = source[at : at + 1]
         message = _UNCLOSED.get(character, f"unexpected {character!r} in action")
@@ -128,3 +130,10 @@ class Lexer:
                 'read a key with such a character as in: index .map "my-key"' if character in "-/" else None
             )
             raise SyntaxFault(f"bad character {character!r}", self._span(at, at + 1), hint=hint)
+
+
+def _refuse_numerals(name: str, span: Span) -> None:
+    """Superscripts and fractions are word characters to Python, but not to Go."""
+    for character in name:
+        if character.isnumeric() and not (character.isalpha() or character.isdecimal()):
+            raise SyntaxFault(f"bad character {character!r}", span)

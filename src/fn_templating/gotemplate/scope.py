@@ -87,6 +87,13 @@ class Scope:
             slot.is_item = False
         return slots
 
+    def enter_loop(self, body: list[nodes.Node]) -> None:
+        """From the second pass on, a variable that the body assigns no longer holds an outer range's item."""
+        for part in nodes.walk(body):
+            for variable in part.variables if isinstance(part, nodes.Pipeline) and part.assigns else ():
+                if variable.name in self._visible:
+                    self._visible[variable.name].is_item = False
+
     @contextmanager
     def nested(self) -> Iterator[None]:
         outside = self._visible

@@ -167,6 +167,8 @@ class _Body:
         value, variables = self._evaluate(branch.pipeline)
         targets = [self._scope.temporary() for _ in range(max(len(variables), 1))]
         dot = targets[-1]
+        if self._loops:
+            self._scope.enter_loop(branch.body)
         for slot in (dot, *variables[-1:]):
             slot.is_item = slot is dot or not branch.pipeline.assigns
         setting = [
