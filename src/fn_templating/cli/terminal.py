@@ -67,6 +67,10 @@ def coloured_diff(lines: Iterable[str], indent: str = "") -> str:
     return "\n".join(indent + click.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines)
 
 
+def count(number: int, one: str, several: str = "") -> str:
+    return f"{number} {one if number == 1 else several or f'{one}s'}"
+
+
 def existing_path(*, folder: bool = True, file: bool = True) -> click.Path:
     """The type of an argument that names something to read."""
     return click.Path(exists=True, dir_okay=folder, file_okay=file, path_type=Path)

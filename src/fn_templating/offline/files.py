@@ -174,11 +174,9 @@ def only(objects: list[Document], wanted: str, source: object) -> Document:
     return objects[0]
 
 
-def of_kind(objects: list[Document], kinds: tuple[str, ...], source: object) -> list[Document]:
-    """The objects of these kinds. Others may lie between them, but a file with only others is the wrong one."""
+def of_kind(objects: list[Document], kinds: tuple[str, ...]) -> list[Document]:
+    """The objects of these kinds. Others may lie between them, but a file of only others is a mistake."""
     found = [candidate for candidate in objects if candidate.kind in kinds]
     if objects and not found:
-        raise objects[0].fault(
-            f"expected kind {' or '.join(kinds)} in {source}, found {objects[0].kind}", "kind"
-        )
+        raise objects[0].fault(f"expected kind {' or '.join(kinds)}, found {objects[0].kind}", "kind")
     return found

@@ -1,0 +1,148 @@
+"""The render command: from its files to what it prints."""
+
+from pathlib import Path
+
+import click
+
+from fn_templating.cli import reports, terminal
+from fn_templating.cli.render import Options
+from fn_templating.errors import Fault
+from fn_templating.offline import compose, manifests
+from fn_templating.offline.cluster import Cluster
+from fn_templating.offline.diff import changes
+from fn_templating.offline.files import Document, only, parse_documents, read_documents, read_objects
+from fn_templating.offline.graph import graph_of
+from fn_templating.offline.inputs import Inputs
+from fn_templating.offline.objects import Object, identity, stream
+from fn_templating.offline.openapi import OpenApi
+from fn_templating.offline.pipeline import Pipeline, Run
+from fn_templating.offline.requirements import Store
+from fn_templating.offline.simulation import simulate
+from fn_templating.settings import Settings
+
+
+def render(options: Options) -> bool:
+    """Says whether it went well."""
+    inputs = _read(options)
+    draws = options.graph or options.mermaid
+    settings = Settings(
+        template_roots=options.template_root or Settings.template_roots, trace_dependencies=draws
+    )
+    pipeline = inputs.pipeline(settings, "--skip-step {}", options.timeout)
+    xr = _admitted(inputs, pipeline)
+    observed = manifests.by_key(inputs.observed)
+    if xr is not None and (options.simulate or draws):
+        cluster = Cluster(pipeline, xr, observed, inputs.objects())
+        return _draw(cluster, options) if draws else _simulate(cluster, xr, inputs, options)
+    run = compose.render(pipeline, xr, observed, Store([*inputs.objects(), *observed.values()]))
+    if run.faults:
+        reports.show_faults(run)
+        return False
+    if options.diff:
+        reports.show_changes(list(changes(run.resources, observed, pipeline.definitions)), observed)
+    else:
+        _print_stream(run, xr, inputs, options)
+        reports.show_deletions(observed.keys() - run.resources.keys())
+    reports.show_remarks(run, pipeline, notes=not options.include_function_results)
+    return True
+
+
+def _read(options: Options) -> Inputs:
+    first, *rest = options.files
+    objects = read_objects(first)
+    if len(objects) == 1 and manifests.is_operation(objects[0]):
+        for name in ("simulate", "graph", "mermaid", "diff", "observed_resources", "xrd"):
+            if getattr(options, name):
+                raise click.UsageError(f"--{name.replace('_', '-')} does not apply to an Operation")
+        xr, subject = None, objects[0]
+    elif not rest:
+        raise click.UsageError("give an XR and then its Composition, or an Operation")
+    elif options.watched_resource:
+        raise click.UsageError("--watched-resource applies only to an Operation")
+    else:
+        xr, second = manifests.the_xr(objects, first), rest.pop(0)
+        subject = manifests.composition_for(xr, read_objects(second), second)
+    if len(rest) > 1:
+        raise click.UsageError(f"unexpected argument {rest[1]}")
+    watched = options.watched_resource
+    return Inputs(
+        subject,
+        xr,
+        functions=read_objects(*rest),
+        xrds=read_objects(options.xrd) if options.xrd else [],
+        crds=read_objects(*options.crds),
+        observed=read_objects(*options.observed_resources),
+        required=read_objects(*options.required_resources),
+        credentials=read_objects(*options.function_credentials),
+        watched=only(read_objects(watched), "one watched object", watched) if watched else None,
+        openapi=OpenApi(*options.required_schemas),
+        context=_context(options),
+        annotations=options.function_annotations,
+        skipped_steps=options.skip_step,
+        skips_unavailable=options.skip_unavailable,
+        validates=bool(options.crds),
+    )
+
+
+def _context(options: Options) -> Object:
+    given: dict[str, list[Document]] = {
+        key: read_documents(Path(file)) for key, file in options.context_files.items()
+    }
+    given |= {
+        key: parse_documents(text, f"--context-values {key}") for key, text in options.context_values.items()
+    }
+    for key, documents in given.items():
+        if len(documents) > 1:
+            raise Fault(f"the context key {key} takes one document", at=documents[1].location())
+    return {key: documents[0].data if documents else None for key, documents in given.items()}
+
+
+def _admitted(inputs: Inputs, pipeline: Pipeline) -> Object | None:
+    if inputs.xr is None:
+        return None
+    xr = manifests.admitted(inputs.xr.data, pipeline.definitions)
+    if (namespace := identity(xr).namespace) != identity(inputs.xr.data).namespace:
+        terminal.warn(
+            f"the XR's kind is namespaced and it names no namespace, so it is put in {namespace}"
+            if namespace
+            else "the XR's kind is cluster-scoped, so its namespace is dropped"
+        )
+    return xr
+
+
+def _simulate(cluster: Cluster, xr: Object, inputs: Inputs, options: Options) -> bool:
+    simulation = simulate(cluster)
+    reports.show_passes(simulation, err=options.yaml)
+    if not reports.show_ending(simulation, cluster.pipeline, err=options.yaml):
+        return False
+    if options.yaml:
+        _print_stream(simulation.run, xr, inputs, options)
+    return True
+
+
+def _draw(cluster: Cluster, options: Options) -> bool:
+    simulation = simulate(cluster)
+    if len(simulation.rounds) > 1 or not simulation.run.faults:
+        graph = graph_of(simulation)
+        lines = graph.mermaid() if options.mermaid else graph.tree(str(identity(cluster.xr)))
+        terminal.emit("".join(f"{line}\n" for line in lines))
+    reports.show_simulated_faults(simulation)
+    return not simulation.run.faults
+
+
+def _print_stream(run: Run, xr: Object | None, inputs: Inputs, options: Options) -> None:
+    head = compose.desired_xr(run, xr) if xr else compose.finished_operation(run, inputs.subject.data)
+    if options.include_full_xr:
+        given = xr or inputs.subject.data
+        spec = given.get("spec") or {}
+        # An empty spec.crossplane only told the functions which kind of XR this is.
+        head |= {
+            "metadata": given.get("metadata") or {},
+            "spec": {k: v for k, v in spec.items() if (k, v) != ("crossplane", {})},
+        }
+    documents = [head, *run.resources.values()]
+    if options.include_function_results:
+        documents += compose.result_documents(run)
+    if options.include_context:
+        documents.append(compose.context_document(run))
+    terminal.emit(stream(documents))

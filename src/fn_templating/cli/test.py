@@ -1,0 +1,99 @@
+"""The test command."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fn_templating.cli import terminal
+from fn_templating.errors import Fault
+
+if TYPE_CHECKING:
+    from fn_templating.offline.scenarios.runner import FileVerdict, Verdict
+
+_ENDINGS = (".test.yaml", ".test.yml")
+_EPILOG = """\b
+A scenario:
+  composition: composition.yaml
+  xr: xr.yaml
+  steps:
+  - name: the subnet waits for the network
+    expect: {keys: [network], waiting: [subnet], ready: false}
+  - name: and follows once it has an id
+    status: {network: {atProvider: {id: net-1}}}
+    expect:
+      resources: {subnet: {spec: {forProvider: {networkId: net-1}}}}
+
+Exit status: 0 if every scenario passes; 1 if one fails, or none is found; 2 on wrong usage.
+"""
+
+
+@click.command("test", short_help="Run scenario files against a Composition.", epilog=_EPILOG)
+@click.argument("paths", nargs=-1, type=terminal.existing_path(), metavar="[PATH]...")
+@click.option("-u", "--update", is_flag=True, help="Write the snapshots, rather than compare with them.")
+@click.option(
+    "--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write the verdicts as JUnit XML."
+)
+def command(paths: tuple[Path, ...], update: bool, junit: Path | None) -> None:
+    """Play scenarios in a cluster that is only memory, and check what they expect.
+
+    A PATH is a scenario file, or a folder that is searched for *.test.yaml (by default, this one).
+    """
+    files = dict.fromkeys(file for path in paths or [Path()] for file in _scenario_files(path))
+
+    from fn_templating.cli.junit import junit_xml
+    from fn_templating.offline.files import write_text
+    from fn_templating.offline.scenarios.runner import run_file
+
+    played = []
+    for file in files:
+        played.append(run_file(file, update=update))
+        _show(played[-1])
+    verdicts = [verdict for file_verdict in played for verdict in file_verdict.verdicts]
+    failed = sum(bool(verdict.failures) for verdict in verdicts)
+    summary = f"{len(verdicts) - failed} passed, {failed} failed"
+    terminal.say("\n" + click.style(summary, fg="red" if failed else "green", bold=True))
+    if junit:
+        write_text(junit, junit_xml(played, _explanation))
+    if failed:
+        raise SystemExit(1)
+
+
+def _scenario_files(path: Path) -> list[Path]:
+    files = sorted(_search(path)) if path.is_dir() else [path]
+    if not files:
+        raise Fault(f"there is no scenario in {path}", hint="their files are named *.test.yaml")
+    return files
+
+
+def _search(root: Path) -> Iterator[Path]:
+    for folder, below, names in os.walk(root):
+        below[:] = (name for name in below if not name.startswith("."))
+        yield from (Path(folder, name) for name in names if name.endswith(_ENDINGS) and name[0] != ".")
+
+
+def _show(played: FileVerdict) -> None:
+    for verdict in played.verdicts:
+        title = f"{played.file}: {verdict.name}"
+        if verdict.failures:
+            terminal.say(f"{click.style('FAIL', fg='red', bold=True)} {title}")
+            terminal.say(textwrap.indent(_explanation(verdict), "     "))
+        else:
+            steps = terminal.count(verdict.steps_passed, "step")
+            terminal.say(f"{click.style('ok  ', fg='green')} {title} ({steps})")
+    if played.updated_snapshots:
+        terminal.say(f"     updated {played.updated_snapshots}")
+
+
+def _explanation(verdict: Verdict) -> str:
+    lines = [f'in "{verdict.failed_step}":'] if verdict.failed_step else []
+    for failure in verdict.failures:
+        lines.append(terminal.fault_text(failure.fault, failure.sources))
+        if failure.diff:
+            lines.append(terminal.coloured_diff(["--- expected", "+++ found", *failure.diff], "  "))
+    return "\n".join(lines)

@@ -1,0 +1,165 @@
+"""What CRDs and XRDs say about a kind: its scope, and the schema that the API server makes of it."""
+
+import enum
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from fn_templating.offline.files import Document, expect
+from fn_templating.offline.objects import Object, group_kind, without
+from fn_templating.values.data import deep_merge
+from fn_templating.wire.decode import at
+
+XRD = "CompositeResourceDefinition"
+KINDS = ("CustomResourceDefinition", XRD)
+PRESERVES_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
+
+_TEXT = {"type": "string"}
+_FREE_MAP = {"type": "object", PRESERVES_UNKNOWN: True}
+_FREE_MAPS = {"type": "array", "items": _FREE_MAP}
+_TYPE_FIELDS = {"apiVersion": _TEXT, "kind": _TEXT, "metadata": {"type": "object"}}
+
+# The fields that Crossplane adds to an XRD's schema. Their insides are its own business.
+_SELECTION = {
+    "compositionRef": _FREE_MAP,
+    "compositionSelector": _FREE_MAP,
+    "compositionRevisionRef": _FREE_MAP,
+    "compositionRevisionSelector": _FREE_MAP,
+    "compositionUpdatePolicy": _TEXT,
+}
+_MACHINERY = {**_SELECTION, "resourceRefs": _FREE_MAPS}
+_CONNECTION = {"writeConnectionSecretToRef": _FREE_MAP, "publishConnectionDetailsTo": _FREE_MAP}
+_MODERN_SPEC = {"crossplane": {"type": "object", "properties": _MACHINERY}}
+_LEGACY_SPEC = {**_MACHINERY, **_CONNECTION, "claimRef": _FREE_MAP, "environmentConfigRefs": _FREE_MAPS}
+_CLAIM_SPEC = {**_SELECTION, **_CONNECTION, "resourceRef": _FREE_MAP, "compositeDeletePolicy": _TEXT}
+_MODERN_STATUS = {"conditions": _FREE_MAPS}
+_LEGACY_STATUS = {
+    **_MODERN_STATUS,
+    "connectionDetails": _FREE_MAP,
+    "claimConditionTypes": {"type": "array", "items": _TEXT},
+}
+
+
+class Scope(enum.StrEnum):
+    NAMESPACED = "Namespaced"
+    CLUSTER = "Cluster"
+    LEGACY_CLUSTER = "LegacyCluster"
+
+
+@dataclass(frozen=True)
+class Definition:
+    group: str
+    kind: str
+    scope: Scope
+    # By apiVersion, for the versions that are served.
+    schemas: dict[str, Object]
+    source: Document
+
+    def defaulted(self, thing: Object) -> Object:
+        result: Object = _with_defaults(thing, self.schemas.get(thing["apiVersion"]))
+        return result
+
+
+class Definitions:
+    """The kinds that some CRDs and XRDs define."""
+
+    def __init__(self, documents: Iterable[Document] = ()) -> None:
+        found = (definition for document in documents for definition in _defined_by(document))
+        self._by_kind = {(definition.group, definition.kind): definition for definition in found}
+
+    def of(self, thing: Object) -> Definition | None:
+        return self._by_kind.get(group_kind(thing))
+
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        definition = self.of({"apiVersion": api_version, "kind": kind})
+        return definition.schemas.get(api_version) if definition else None
+
+
+def _defined_by(document: Document) -> Iterable[Definition]:
+    group = expect(document, str, "spec", "group", required=True)
+    kind = expect(document, str, "spec", "names", "kind", required=True)
+    schemas = {}
+    for index in range(len(expect(document, list, "spec", "versions", required=True))):
+        version = ("spec", "versions", index)
+        name = expect(document, str, *version, "name", required=True)
+        if expect(document, bool, *version, "served") is not False:
+            schemas[f"{group}/{name}"] = expect(document, dict, *version, "schema", "openAPIV3Schema") or {}
+    scope = _scope(document)
+
+    def definition(kind: str, scope: Scope, added: tuple[Object, Object] | None) -> Definition:
+        served = {
+            api_version: _served(_with_machinery(schema, *added) if added else schema, api_version, kind)
+            for api_version, schema in schemas.items()
+        }
+        return Definition(group, kind, scope, served, document)
+
+    if document.kind != XRD:
+        yield definition(kind, scope, None)
+    elif scope is not Scope.LEGACY_CLUSTER:
+        yield definition(kind, scope, (_MODERN_SPEC, _MODERN_STATUS))
+    else:
+        yield definition(kind, scope, (_LEGACY_SPEC, _LEGACY_STATUS))
+        if claim := expect(document, str, "spec", "claimNames", "kind"):
+            yield definition(claim, Scope.NAMESPACED, (_CLAIM_SPEC, _LEGACY_STATUS))
+
+
+def _scope(document: Document) -> Scope:
+    legacy = document.kind == XRD and document.data["apiVersion"].endswith("/v1")
+    name = expect(document, str, "spec", "scope") or (Scope.LEGACY_CLUSTER if legacy else Scope.NAMESPACED)
+    if name not in tuple(Scope):
+        raise document.fault(f"spec.scope must be one of {', '.join(Scope)}", "spec", "scope")
+    return Scope(name)
+
+
+def _with_machinery(schema: Object, spec: Object, status: Object) -> Object:
+    """Crossplane takes only spec and status from an XRD, and lets only spec keep unknown fields."""
+
+    def part(name: str, added: Object, *dropped: str) -> Object:
+        declared = at(schema, "properties", name)
+        kept = without(declared, "default", *dropped) if isinstance(declared, dict) else {}
+        merged: Object = deep_merge(kept, {"type": "object", "properties": added})
+        return merged
+
+    properties = {"spec": part("spec", spec), "status": part("status", status, PRESERVES_UNKNOWN)}
+    return {"type": "object", "properties": properties}
+
+
+def _served(schema: Object, api_version: str, kind: str) -> Object:
+    group, _, version = api_version.partition("/")
+    names = [{"group": group, "version": version, "kind": kind}]
+    served: Object = deep_merge(
+        schema, {"properties": _TYPE_FIELDS, "x-kubernetes-group-version-kind": names}
+    )
+    return served
+
+
+def member_schema(schema: object, step: str | int) -> Object | None:
+    """The schema of one field or item, if schema declares it."""
+    if isinstance(step, int):
+        found = at(schema, "items")
+    elif (found := at(schema, "properties", step)) is None:
+        found = at(schema, "additionalProperties")
+    return {PRESERVES_UNKNOWN: True} if found is True else found if isinstance(found, dict) else None
+
+
+def _with_defaults(value: Any, schema: Object | None) -> Any:
+    """As the API server does it: a default fills a gap or a forbidden null, only in maps that exist."""
+    if schema is None:
+        return value
+    if value is None and not schema.get("nullable"):
+        value = schema.get("default")
+    if isinstance(value, list):
+        return [_with_defaults(item, member_schema(schema, 0)) for item in value]
+    if not isinstance(value, dict):
+        return value
+    declared = schema.get("properties")
+    defaults = (
+        {name: at(declared, name, "default") for name in declared} if isinstance(declared, dict) else {}
+    )
+    filled = {}
+    for name, member in ({k: v for k, v in defaults.items() if v is not None} | value).items():
+        below = member_schema(schema, name)
+        member = _with_defaults(member, below)
+        if member is not None or below is None or below.get("nullable"):
+            filled[name] = member
+    return filled

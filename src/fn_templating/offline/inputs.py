@@ -1,0 +1,70 @@
+"""Putting a command's files together into something that can run."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from fn_templating.offline import definitions, manifests
+from fn_templating.offline.definitions import Definitions
+from fn_templating.offline.files import Document, expect, of_kind
+from fn_templating.offline.functions import Functions, development_targets
+from fn_templating.offline.objects import Object, reference
+from fn_templating.offline.openapi import OpenApi
+from fn_templating.offline.pipeline import Pipeline
+from fn_templating.offline.requirements import Store
+from fn_templating.settings import Settings
+
+_WATCHED = "ops.crossplane.io/watched-resource"
+
+
+@dataclass
+class Inputs:
+    """The objects that the user gave, by the part that they play."""
+
+    # A Composition with its XR, or an Operation with none.
+    subject: Document
+    xr: Document | None = None
+    functions: list[Document] = field(default_factory=list)
+    xrds: list[Document] = field(default_factory=list)
+    crds: list[Document] = field(default_factory=list)
+    observed: list[Document] = field(default_factory=list)
+    required: list[Document] = field(default_factory=list)
+    credentials: list[Document] = field(default_factory=list)
+    watched: Document | None = None
+    openapi: OpenApi = field(default_factory=OpenApi)
+    context: Object = field(default_factory=dict)
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    skipped_steps: Collection[str] = ()
+    skips_unavailable: bool = False
+    validates: bool = False
+
+    def pipeline(self, settings: Settings, how_to_skip: str, timeout_seconds: float = 60) -> Pipeline:
+        """how_to_skip spells the option that skips a step, with {} for its name."""
+        steps = manifests.steps_of(self.subject)
+        if self.watched:
+            entry = {"requirementName": _WATCHED, **reference(self.watched.data)}
+            steps = [replace(step, required_resources=[*step.required_resources, entry]) for step in steps]
+        targets = development_targets(steps, of_kind(self.functions, ("Function",)), self.annotations)
+        functions = Functions(settings, targets, timeout_seconds)
+        unavailable = [step.name for step in steps if self.skips_unavailable and not functions.can_run(step)]
+        xrds = of_kind(self.xrds, (definitions.XRD,))
+        if self.xr and xrds:
+            manifests.check_defines(self.xr, xrds)
+        return Pipeline(
+            functions.runnable(steps, [*self.skipped_steps, *unavailable], how_to_skip),
+            functions,
+            Definitions([*of_kind(self.crds, definitions.KINDS), *xrds]),
+            self.openapi,
+            Store(secret.data for secret in of_kind(self.credentials, ("Secret",))),
+            self.context,
+            self.validates,
+        )
+
+    def objects(self) -> list[Object]:
+        """What functions can ask for."""
+        return named_objects([*self.required, *([self.watched] if self.watched else ())])
+
+
+def named_objects(documents: list[Document]) -> list[Object]:
+    for document in documents:
+        expect(document, str, "metadata", "name", required=True)
+    return [document.data for document in documents]
