@@ -60,7 +60,7 @@ def write(moment: Moment, layout: str) -> str:
 def _written(element: str, moment: Moment, clock: Clock) -> str:
     if element in _NUMBERS:
         field, form, _ = _NUMBERS[element]
-        derived = {"short_year": max(clock.year, 0) % 100, "half_day_hour": clock.hour % 12 or 12}
+        derived = {"short_year": abs(clock.year) % 100, "half_day_hour": clock.hour % 12 or 12}
         number = derived[field] if field in derived else getattr(clock, field)
         return "-" * (number < 0) + format(abs(number), form)
     if element in _NAMES:

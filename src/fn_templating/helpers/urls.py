@@ -52,8 +52,8 @@ def _userinfo(text: str) -> str:
 
 
 def _host(text: str) -> str:
-    if text.startswith("[") and "]" not in text:
-        raise _invalid("the host lacks a ]")
+    if "[" in text[1:] or (text.startswith("[") and "]" not in text):
+        raise _invalid("the brackets of the host are out of place")
     port = text.rpartition("]")[2] if text.startswith("[") else text[text.rfind(":") :] * (":" in text)
     if port and not _PORT.match(port):
         raise _invalid("the port is not a number")

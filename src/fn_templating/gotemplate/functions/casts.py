@@ -16,7 +16,7 @@ _INTEGER = re.compile(
     r"[-+]?(?:0x(?:_?[0-9a-f])+|0o(?:_?[0-7])+|0b(?:_?[01])+|(0(?:_?[0-7])*)|[1-9](?:_?[0-9])*)", re.I
 )
 _ZERO_FRACTION = re.compile(r"\.0+\.*\Z")
-_HEX_FLOAT = re.compile(r"[-+]?0x[0-9a-f.]+p[-+]?[0-9]+", re.I)
+_HEX_FLOAT = re.compile(r"[-+]?0x(?:_?[0-9a-f]|\.(?!_))+p[-+]?[0-9]+", re.I)
 _FLOAT = re.compile(r"[-+]?(?:[0-9._]+(?:e[-+]?[0-9_]+)?|(inf|infinity))|(nan)", re.I | re.ASCII)
 
 
@@ -58,7 +58,7 @@ def to_float64(value: Any) -> float:
         if match := _FLOAT.fullmatch(value):
             number = float(value)
             return number if math.isfinite(number) or match.lastindex else 0.0
-        return float.fromhex(value) if _HEX_FLOAT.fullmatch(value) else 0.0
+        return float.fromhex(value.replace("_", "")) if _HEX_FLOAT.fullmatch(value) else 0.0
     except (ValueError, OverflowError):
         return 0.0
 

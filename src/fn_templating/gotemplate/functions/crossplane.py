@@ -46,7 +46,7 @@ class Condition(Struct):
         return data
 
     def yaml_data(self) -> Any:
-        return Fields(super().yaml_data(), lasttransitiontime=self.LastTransitionTime.json_data())
+        return Fields(super().yaml_data(), lasttransitiontime=self.LastTransitionTime.Format(layouts.RFC3339))
 
 
 def get_resource_condition(kind: str, resource: Map) -> Condition:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from fn_templating.errors import Fault, LimitFault
 
 Function = Callable[..., Any]
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -19,7 +20,7 @@ def with_must(functions: dict[str, Function]) -> dict[str, Function]:
     return functions | {f"must{name[0].upper()}{name[1:]}": one for name, one in functions.items()}
 
 
-def forgiving(instead: T, function: Callable[..., T], *arguments: Any) -> T:
+def forgiving(instead: S, function: Callable[..., T], *arguments: Any) -> S | T:
     """Many of sprig's functions ignore their errors. A limit is never ignored."""
     try:
         return function(*arguments)

@@ -1,5 +1,6 @@
 """sprig's string functions. Widths and positions count bytes."""
 
+import operator
 import unicodedata
 from collections.abc import Callable
 from typing import Any
@@ -77,7 +78,11 @@ def trim(value: str) -> str:
 
 
 def trim_all(characters: str, value: str) -> str:
-    return value.strip("".join(set(characters)))
+    if len(characters) < _SHORT:
+        return value.strip(characters)
+    # strip would search all the characters again for each one that it removes.
+    kept = bytes(map(operator.not_, map(set(characters).__contains__, value)))
+    return value[max(kept.find(1), 0) : kept.rfind(1) + 1]
 
 
 def trim_prefix(prefix: str, value: str) -> str:

@@ -22,7 +22,7 @@ _TIME_LAYOUTS = {"": "", " ": " 15:4:5", "T": "T15:4:5Z07:00", "t": "t15:4:5Z07:
 def resolve(text: str) -> Any:
     """The value of an unquoted scalar."""
     if date := _DATE.match(text):
-        return forgiving(text, must_to_date, "2006-1-2" + _TIME_LAYOUTS[date[1]], text)
+        return forgiving(None, must_to_date, "2006-1-2" + _TIME_LAYOUTS[date[1]], text) or text
     value = scalars.resolve(text)
     if isinstance(value, bool):
         return value if text.lower() in ("true", "false") else text
@@ -44,7 +44,7 @@ def _scalar(node: tree.Scalar) -> Any:
         return node.value
     value = resolve(node.value)
     value = float(value) if tag == "float" and isinstance(value, GoInt) else value
-    if not isinstance(value, _TAGGED_TYPES[tag]):  # type: ignore[arg-type]
+    if not isinstance(value, _TAGGED_TYPES[tag]):
         raise tree.YamlFault(f"this value does not fit the tag !!{tag}", tree.line_of(node))
     return value
 
