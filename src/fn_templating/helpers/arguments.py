@@ -11,8 +11,8 @@ from typing import Any
 
 from fn_templating import limits
 from fn_templating.errors import Fault
-from fn_templating.values.absent import Absent, AbsentUsed
-from fn_templating.values.data import as_text, type_name
+from fn_templating.values.absent import Absent, AbsentUsed, carried
+from fn_templating.values.data import as_text, real, type_name
 from fn_templating.wire.decode import RequestList, RequestMap
 
 Helper = Callable[..., Any]
@@ -116,9 +116,9 @@ def members(items: list[Any], attribute: str | None) -> list[Any]:
     for step in steps:
         limits.tick()
         items = [_member(item, step) for item in items]
-    for item in items:
-        if isinstance(item, Absent):
-            raise AbsentUsed(item)
+    items = list(map(real, items))
+    if (absent := carried(items)) is not None:
+        raise AbsentUsed(absent)
     return items
 
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from fn_templating import limits
-from fn_templating.errors import Fault
+from fn_templating.errors import Fault, LimitFault
 from fn_templating.helpers.arguments import as_list, members, table
 from fn_templating.values.absent import Absent, AbsentUsed
 from fn_templating.values.data import check_size, plain, to_json_text
@@ -38,7 +38,7 @@ def range_(*bounds: int) -> list[int]:
     if not 1 <= len(bounds) <= 3 or bounds[2:] == (0,):
         raise Fault("expected a stop, or a start, a stop and a step that is not 0")
     if max(map(abs, bounds)) > 2**64:
-        raise Fault("the bounds pass the limit of 64 bits")
+        raise LimitFault("the bounds pass the limit of 64 bits")
     numbers = range(*bounds)
     limits.reserve_items(len(numbers[: limits.budget().limits.items + 1]))
     return list(numbers)
@@ -76,7 +76,9 @@ def _comparable(items: list[Any], attribute: str | None, case_sensitive: bool) -
 
 
 def _identity(value: Any) -> Hashable:
-    return value if isinstance(value, str) else (to_json_text(value),)
+    if isinstance(value, str):
+        return value
+    return (str(value) if type(value) is int else to_json_text(value),)
 
 
 def unique(items: list[Any], case_sensitive: bool = True, attribute: str | None = None) -> list[Any]:

@@ -58,7 +58,7 @@ def keys(mapping: dict[str, Any]) -> list[str]:
 def values(mapping: dict[str, Any]) -> list[Any]:
     """List the values of a map.
 
-    Use it as a filter: on its own, the name `values` is the input's data.
+    It only works as a filter: on its own, the name `values` is the input's data.
 
         {{ {"a": 1, "b": 2} | values }} -> [1, 2]
     """

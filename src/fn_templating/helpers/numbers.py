@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.errors import Fault
+from fn_templating.errors import Fault, LimitFault
 from fn_templating.helpers.arguments import as_number, members, table, wrong_type
 from fn_templating.values.data import as_text, type_name
 
@@ -87,7 +87,7 @@ def round_(number: float, precision: int = 0, method: str = "common") -> int | f
     if method not in roundings:
         raise Fault('the method must be "common", "ceil" or "floor"')
     if abs(precision) > _MOST_PLACES:
-        raise Fault(f"the precision passes the limit of {_MOST_PLACES} places")
+        raise LimitFault(f"the precision passes the limit of {_MOST_PLACES} places")
     exact = decimal.Context(prec=decimal.MAX_PREC, rounding=roundings[method])
     rounded = exact.quantize(decimal.Decimal(str(number)), decimal.Decimal(f"1e{-precision}"))
     return float(rounded) if precision > 0 else int(rounded)

@@ -33,7 +33,8 @@ _NOT_PLAIN = re.compile(
     rf"""\A(?:---|\.\.\.|[-?:](?: |\Z)|[ #,[\]{{}}&*!|>'"%@`])|:(?: |\Z)| #| \Z|[{_BREAKS}]"""
 )
 _NOT_SINGLE_QUOTED = re.compile(rf"[\t{_SPECIAL}]|[{_BREAKS}] | [{_BREAKS}]")
-_NOT_LITERAL = re.compile(rf"[{_SPECIAL}]| [{_BREAKS}]| \Z")
+# yaml.v3 would put no line feed after a final U+2028; quotes give the same value.
+_NOT_LITERAL = re.compile(rf"[{_SPECIAL}]| [{_BREAKS}]|[ \u2028\u2029]\Z")
 _MULTILINE = re.compile(rf"[\r\x85{_BREAKS}]")
 _LINE_START = re.compile(rf"(?<=[{_BREAKS}])(?=[^{_BREAKS}])")
 _ESCAPED = re.compile(rf'["\\\t{_BREAKS}{_SPECIAL}]')
