@@ -16,6 +16,7 @@ from fn_templating.helpers.casing import SPACES, lower_character, upper_characte
 from fn_templating.helpers.text import from_bytes, joined, to_bytes
 
 _SHORT = 1024
+_INVALID_BYTES = dict.fromkeys(range(0xDC80, 0xDD00), "\ufffd")
 _SPACE_BYTES = SPACES.encode("latin-1", errors="ignore")
 
 
@@ -25,7 +26,7 @@ def hello() -> str:
 
 def _valid(value: str) -> str:
     """Go reads each byte that is not UTF-8 as U+FFFD when it goes through a string by character."""
-    return value if value.isascii() else value.translate(dict.fromkeys(range(0xDC80, 0xDD00), "\ufffd"))
+    return value if value.isascii() else value.translate(_INVALID_BYTES)
 
 
 def upper(value: str) -> str:
