@@ -12,6 +12,7 @@ from fn_templating.helpers import (
     crypto,
     durations,
     encoding,
+    formatting,
     lists,
     maps,
     network,
@@ -30,6 +31,7 @@ from fn_templating.helpers.arguments import Helper
 # In the order of the reference.
 _TOPICS = (
     text,
+    formatting,
     casing,
     regexes,
     lists,

@@ -11,7 +11,7 @@ from fn_templating.gotemplate import printing
 from fn_templating.gotemplate.functions.casts import to_string, to_strings
 from fn_templating.gotemplate.functions.table import table
 from fn_templating.gotemplate.types import StringList, StringMap
-from fn_templating.helpers import casing, text
+from fn_templating.helpers import casing, formatting, text
 from fn_templating.helpers.casing import SPACES, lower_character, upper_character
 from fn_templating.helpers.text import from_bytes, joined, to_bytes
 
@@ -151,7 +151,7 @@ def abbrevboth(offset: int, width: int, value: str) -> str:
 
 
 def _wrapped(value: str, width: int, separator: str, break_long_words: bool) -> str:
-    lines = text.wrapped_lines(to_bytes(value).decode("latin-1"), max(width, 1), break_long_words)
+    lines = formatting.wrapped_lines(to_bytes(value).decode("latin-1"), max(width, 1), break_long_words)
     return joined((from_bytes(line.encode("latin-1")) for line in lines), separator or "\n")
 
 
