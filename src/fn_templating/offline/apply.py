@@ -3,7 +3,7 @@
 from typing import Any
 
 from fn_templating.offline.objects import Object, as_stored, patched, without
-from fn_templating.postpass import last_applied
+from fn_templating.postpass.last_applied import last_applied
 from fn_templating.values.data import deep_merge, plain
 from fn_templating.wire.decode import at
 

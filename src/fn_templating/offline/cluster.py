@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from fn_templating.errors import Fault, did_you_mean
+from fn_templating.kube.identity import group_kind
+from fn_templating.kube.readiness import is_ready
 from fn_templating.offline import compose, manifests
 from fn_templating.offline.apply import applied, owned_fields, withdrawn
 from fn_templating.offline.controllers import with_readiness
@@ -20,7 +22,6 @@ from fn_templating.offline.objects import (
     conditions_of,
     connection_secret,
     encoded,
-    group_kind,
     identity,
     patched,
     reference,
@@ -29,7 +30,6 @@ from fn_templating.offline.objects import (
 )
 from fn_templating.offline.pipeline import Pipeline, Run
 from fn_templating.offline.requirements import Store
-from fn_templating.postpass.readiness import is_ready
 from fn_templating.values.data import deep_merge
 from fn_templating.wire.decode import at
 

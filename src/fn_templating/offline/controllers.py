@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from fn_templating.kube.identity import group_kind
 from fn_templating.offline.compose import timed
-from fn_templating.offline.objects import Object, group_kind, patched, with_conditions
+from fn_templating.offline.objects import Object, patched, with_conditions
 from fn_templating.wire.decode import at
 
 # From the range that is set aside for documentation.
@@ -42,7 +43,6 @@ def _daemon_set(thing: Object) -> Object:
 
 # By group and kind, the status of an object that is ready, where that is not a Ready condition.
 _READY_STATUS: dict[tuple[str, str], Callable[[Object], Object]] = {
-    ("", "Namespace"): lambda _: {"phase": "Active"},
     ("", "PersistentVolume"): lambda _: {"phase": "Bound"},
     ("", "PersistentVolumeClaim"): lambda _: {"phase": "Bound"},
     ("", "Pod"): lambda _: {"phase": "Running"} | _true("Ready"),
@@ -55,8 +55,14 @@ _READY_STATUS: dict[tuple[str, str], Callable[[Object], Object]] = {
     ("apps", "Deployment"): _deployment,
     ("apps", "ReplicaSet"): lambda thing: _replicas(thing, "fullyLabeledReplicas"),
     ("apps", "StatefulSet"): _stateful_set,
-    ("autoscaling", "HorizontalPodAutoscaler"): lambda _: _true("AbleToScale", "ScalingActive"),
     ("batch", "Job"): lambda _: {"succeeded": 1} | _true("Complete"),
+    ("certificates.k8s.io", "CertificateSigningRequest"): lambda _: {"certificate": "bWFkZSB1cA=="},
+    ("gateway.networking.k8s.io", "Gateway"): lambda _: _true("Accepted", "Programmed"),
+    ("gateway.networking.k8s.io", "GatewayClass"): lambda _: _true("Accepted"),
+    **{
+        ("gateway.networking.k8s.io", f"{protocol}Route"): lambda _: {"parents": [_true("Accepted")]}
+        for protocol in ("HTTP", "GRPC", "TCP", "TLS", "UDP")
+    },
     ("networking.k8s.io", "Ingress"): lambda _: _LOAD_BALANCER,
     ("pkg.crossplane.io", "Configuration"): lambda _: _true("Installed", "Healthy"),
     ("pkg.crossplane.io", "Function"): lambda _: _true("Installed", "Healthy"),

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from fn_templating.kube.identity import group_kind
 from fn_templating.offline.files import Document, expect
-from fn_templating.offline.objects import Object, group_kind, without
+from fn_templating.offline.objects import Object, without
 from fn_templating.values.data import deep_merge
 from fn_templating.wire.decode import at
 

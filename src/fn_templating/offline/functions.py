@@ -34,7 +34,7 @@ def development_targets(
     }
 
 
-def _is_ours(step: Step) -> bool:
+def runs_in_process(step: Step) -> bool:
     return step.input is not None and is_ours(step.input)
 
 
@@ -69,12 +69,12 @@ class Functions:
         return steps
 
     def can_run(self, step: Step) -> bool:
-        return _is_ours(step) or step.function in self.targets
+        return runs_in_process(step) or step.function in self.targets
 
     def call(self, step: Step, request: bytes) -> Outcome:
-        if _is_ours(step):
+        if runs_in_process(step):
             return self._ours.run(request)
-        return Outcome(self._call_remote(step, request))
+        return Outcome(self._call_remote(step, request), None, list, dict)
 
     def _call_remote(self, step: Step, request: bytes) -> bytes:
         import grpc  # Slow to import, and most pipelines have only steps of ours.

@@ -2,16 +2,19 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from typing import Any
 
 from fn_templating.offline import definitions, manifests
 from fn_templating.offline.definitions import Definitions
 from fn_templating.offline.files import Document, expect, of_kind
-from fn_templating.offline.functions import Functions, development_targets
-from fn_templating.offline.objects import Object, reference
+from fn_templating.offline.functions import Functions, development_targets, runs_in_process
+from fn_templating.offline.objects import Object, patched, reference
 from fn_templating.offline.openapi import OpenApi
 from fn_templating.offline.pipeline import Pipeline
 from fn_templating.offline.requirements import Store
 from fn_templating.settings import Settings
+from fn_templating.wire.decode import at
 
 _WATCHED = "ops.crossplane.io/watched-resource"
 
@@ -40,6 +43,11 @@ class Inputs:
     def pipeline(self, settings: Settings, how_to_skip: str, timeout_seconds: float = 60) -> Pipeline:
         """how_to_skip spells the option that skips a step, with {} for its name."""
         steps = manifests.steps_of(self.subject)
+        if settings.template_roots != Settings.template_roots:
+            steps = [
+                replace(step, input=_rerooted(step.input)) if runs_in_process(step) else step
+                for step in steps
+            ]
         if self.watched:
             entry = {"requirementName": _WATCHED, **reference(self.watched.data)}
             steps = [replace(step, required_resources=[*step.required_resources, entry]) for step in steps]
@@ -62,6 +70,18 @@ class Inputs:
     def objects(self) -> list[Object]:
         """What functions can ask for."""
         return named_objects([*self.required, *([self.watched] if self.watched else ())])
+
+
+def _rerooted(source: Any) -> Any:
+    """An input that names folders as a pod sees them, with those made relative to the roots given here."""
+    if isinstance(libraries := at(source, "libraries"), list):
+        source = source | {"libraries": list(map(_rerooted, libraries))}
+    folder, (root,) = at(source, "fileSystem", "dirPath"), Settings.template_roots
+    if isinstance(folder, str) and PurePosixPath(folder).is_relative_to(root.as_posix()):
+        return patched(
+            source, {"fileSystem": {"dirPath": str(PurePosixPath(folder).relative_to(root.as_posix()))}}
+        )
+    return source
 
 
 def named_objects(documents: list[Document]) -> list[Object]:

@@ -42,10 +42,6 @@ def reference(thing: Object) -> Object:
     return {field: value for field, value in fields if value}
 
 
-def group_kind(thing: Object) -> tuple[str, str]:
-    return str(thing.get("apiVersion")).rpartition("/")[0], str(thing.get("kind"))
-
-
 def decoded(struct: bytes) -> Object:
     """The content of a serialised google.protobuf.Struct."""
     data: Object = plain(RequestMap(struct))

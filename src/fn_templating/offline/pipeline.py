@@ -151,9 +151,10 @@ def _record(run: Run, step: Step, outcome: Outcome, response: Message) -> None:
             run.faults, run.sources = [_fatal(step, outcome, result.message)], outcome.sources
             return
         run.results.append(Result(step.name, _SEVERITIES.get(result.severity, "?"), result.message))
+    sources = outcome.sources
     for progress in outcome.progress:
         if progress.is_resource:
-            run.origins[progress.name] = step, outcome.sources
+            run.origins[progress.name] = step, sources
             run.progress[progress.name] = progress
         else:
             run.progress[f"{progress.name} #{len(run.progress)}"] = progress

@@ -8,8 +8,9 @@ from jsonschema import Draft4Validator, ValidationError, validators
 
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.helpers.regexes import regex_match
+from fn_templating.kube.identity import group_kind
 from fn_templating.offline.definitions import PRESERVES_UNKNOWN, Definition, Definitions, Scope, member_schema
-from fn_templating.offline.objects import Object, group_kind, identity, without
+from fn_templating.offline.objects import Object, identity, without
 from fn_templating.offline.pipeline import Run
 from fn_templating.values.absent import Path, path_text
 from fn_templating.values.data import type_name
