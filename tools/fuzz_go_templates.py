@@ -101,7 +101,9 @@ WORDS = {
     "compare": "eq ; ne ; lt ; le ; gt ; ge",
     "name": '"a" ; "b" ; `a`',
     "any": "<str> ; <int> ; <float> ; <bool> ; <list> ; <map> ; <odd> ; <odd>",
-    "ranged": "<list> ; <list> ; <map> ; <map> ; <small> ; $.none ; $.missing ; <odd>",
+    # Nothing that may be a large number: Go would count up to it.
+    "ranged": """<list> ; <list> ; <list> ; <map> ; <map> ; <small> ; $.n ; $.none ; $.missing ; $.null ;
+        (list <odd> <any>) ; (or (and (kindIs "map" .) .) $.l) ; $.e""",
 }
 TEXTS = ["x", " ", "\n", " a \n ", "\t-\n", "} {", "\u00e9\u00a0", "{% y %}{# z #}", "key: "]
 DAMAGE = [*"()|.$\"'`,=:-{} \n\\0_e", "{{end}}", "{{else}}", "{{break}}", ":=", "/*", " -}}"]
@@ -263,7 +265,11 @@ def main():
     sources = [generator.program() for _ in range(options.count)]
     questions = "".join(json.dumps({"template": source, "data": DATA}) + "\n" for source in sources)
     oracle = subprocess.run(
-        shlex.split(options.oracle), input=questions.encode(), stdout=subprocess.PIPE, check=True
+        shlex.split(options.oracle),
+        input=questions.encode(),
+        stdout=subprocess.PIPE,
+        check=True,
+        timeout=10 + options.count / 200,
     )
     verdicts, disagreements = Counter(), []
     for source, answer in zip(sources, oracle.stdout.splitlines(), strict=True):
