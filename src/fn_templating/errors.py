@@ -27,15 +27,27 @@ class Fault(Exception):
     They name fields and types rather than quote values, which may be secret.
     """
 
-    def __init__(self, message: str, *, hint: str | None = None, at: Location | None = None) -> None:
+    # Our mistake rather than the author's; its cause is worth logging.
+    is_internal = False
+
+    def __init__(
+        self, message: str, *, hint: str | None = None, at: Location | None = None, site: int | None = None
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
         self.location = at
+        # A line counted through all the files of a program, which turns it into a location.
+        self.site = site
 
     def at(self, location: Location | None) -> Self:
         """Set the location, unless a nearer one is known."""
         self.location = self.location or location
+        return self
+
+    def at_site(self, site: int | None) -> Self:
+        """Set the site, unless a nearer one is known."""
+        self.site = self.site or site
         return self
 
     def __str__(self) -> str:

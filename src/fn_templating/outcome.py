@@ -1,8 +1,8 @@
 """What one call came to: the response, and the same facts in a form that commands and metrics can use."""
 
 import enum
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 from fn_templating.errors import Fault, Location
 from fn_templating.values.absent import Wait
@@ -37,7 +37,17 @@ class Outcome:
     # A serialised RunFunctionResponse.
     response: bytes
     # Redacted, like the fatal result that it became.
-    fault: Fault | None = None
-    progress: Sequence[Progress] = ()
-    # Template text by file name, for showing the line of a fault.
-    sources: Mapping[str, str] = field(default_factory=dict)
+    fault: Fault | None
+    # The server needs neither of these, so they are made on demand.
+    _progress: Callable[[], Sequence[Progress]]
+    _sources: Callable[[], Mapping[str, str]]
+    is_waiting: bool = False
+
+    @property
+    def progress(self) -> Sequence[Progress]:
+        return self._progress()
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        """Template text by file name, for showing the line of a fault."""
+        return self._sources()

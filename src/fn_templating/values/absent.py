@@ -4,7 +4,7 @@ import enum
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 from jinja2 import Undefined
 
@@ -61,7 +61,11 @@ class Wait(NamedTuple):
             case Awaits.READINESS:
                 return f"{self.subject} to be ready"
             case Awaits.CONNECTION:
-                return f"connection detail {field} of {self.subject}"
+                return (
+                    f"connection detail {field} of {self.subject}"
+                    if field
+                    else f"connection details of {self.subject}"
+                )
             case Awaits.PASSWORD:
                 return f"password {field} to be stored in {self.subject}"
             case Awaits.CONTEXT:
@@ -69,6 +73,16 @@ class Wait(NamedTuple):
             case Awaits.REASON:
                 return self.subject
         return f"{field} of {self.subject}" if field else f"{self.subject} to exist"
+
+
+class Watcher(Protocol):
+    """Follows what one rendering makes of the values that it waits for."""
+
+    def tested(self, wait: Wait) -> None:
+        """The template made a decision on this absence, which may hide documents that are still wanted."""
+
+    def is_settled(self, wait: Wait) -> bool:
+        """Whether the value is no longer expected to appear."""
 
 
 class AbsentUsed(Exception):
@@ -84,7 +98,7 @@ class Absent(Undefined):
     Printing decides: with waits the document waits; if optional the key is left out; otherwise it is a fault.
     """
 
-    __slots__ = ("derived", "guards", "misspelt", "optional", "spelling", "stands_for", "waits")
+    __slots__ = ("advice", "derived", "misspelt", "optional", "spelling", "stands_for", "waits", "watcher")
 
     def __init__(
         self,
@@ -94,16 +108,16 @@ class Absent(Undefined):
         exc: object = None,
         *,
         waits: tuple[Wait, ...] = (),
-        guards: set[str] | None = None,
+        watcher: Watcher | None = None,
         misspelt: tuple[str, Iterable[object]] | None = None,
     ) -> None:
         """The positional parameters are Jinja's, which makes these for unknown names."""
         self.spelling = str(name if name is not None else hint)
         self.waits = waits
-        # Where to record that the template made a decision on this absence.
-        self.guards = guards
+        self.watcher = watcher
         # The first key that was not found, and the keys that were there.
         self.misspelt = misspelt
+        self.advice: str | None = None
         self.optional = False
         self.derived = False
         # What it compares as: the length of an absent list equals 0.
@@ -116,9 +130,13 @@ class Absent(Undefined):
         return other
 
     def tested(self) -> None:
-        """Record a decision made on this absence, which may hide documents that are still wanted."""
-        if self.guards is not None:
-            self.guards.update(wait.key for wait in self.waits if wait.key is not None)
+        if self.watcher is not None:
+            for wait in self.waits:
+                self.watcher.tested(wait)
+
+    @property
+    def resource_keys(self) -> frozenset[str]:
+        return frozenset(wait.key for wait in self.waits if wait.key is not None)
 
     def fault(self, *, in_text: bool = False) -> Fault:
         if self.optional and in_text:
@@ -126,7 +144,7 @@ class Absent(Undefined):
                 f"{self.spelling} is absent, and part of a string cannot be left out",
                 hint='give it a default, as in | default("")',
             )
-        hint = did_you_mean(*self.misspelt) if self.misspelt else None
+        hint = self.advice or (did_you_mean(*self.misspelt) if self.misspelt else None)
         return Fault(
             f"{self.spelling} is absent", hint=hint or "if it may be, add | default(...) or | optional"
         )
@@ -154,6 +172,8 @@ class Absent(Undefined):
 
     def __eq__(self, other: object) -> bool:
         self.tested()
+        if other is None:
+            return self.optional
         return isinstance(other, Absent) or (self.stands_for is not None and other == self.stands_for)
 
     def __ne__(self, other: object) -> bool:
@@ -176,7 +196,9 @@ class Absent(Undefined):
 
 def null_in_text() -> Absent:
     """What none becomes inside a string, where there is no way to leave it out."""
-    return Absent("a null value inside a string")
+    absent = Absent("a value inside a string")
+    absent.advice = 'it is null, or an if with no else; give it a default, as in | default("")'
+    return absent
 
 
 def carried(values: Iterable[object]) -> Absent | None:
@@ -188,6 +210,5 @@ def carried(values: Iterable[object]) -> Absent | None:
     if not first.waits:
         return first.changed(derived=True, stands_for=None)
     waits = tuple(dict.fromkeys(wait for value in absent for wait in value.waits))
-    guards = next((value.guards for value in absent if value.guards is not None), None)
     optional = all(value.optional for value in absent)
-    return first.changed(derived=True, stands_for=None, waits=waits, guards=guards, optional=optional)
+    return first.changed(derived=True, stands_for=None, waits=waits, optional=optional)

@@ -16,6 +16,16 @@ class TextLike:
     __slots__ = ()
 
 
+def real(value: Any) -> Any:
+    """The real text of a TextLike, which is absent if part of it is; any other value as it is."""
+    if not isinstance(value, TextLike):
+        return value
+    try:
+        return str(value)
+    except AbsentUsed as used:
+        return used.absent
+
+
 def type_name(value: object) -> str:
     """A value's type in the words of the docs, with its article."""
     for kinds, name in (
@@ -71,14 +81,27 @@ def plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, int | float):
         whole = isinstance(value, int) or (value.is_integer() and abs(value) < _LARGEST_WHOLE_FLOAT)
         return int(value) if whole else float(value)
-    raise Fault(
-        f"{type_name(value)} cannot be part of a document",
-        hint="call it, with ()" if callable(value) else None,
-    )
+    raise not_data(value)
+
+
+def not_data(value: object) -> Fault:
+    hint = "call it, with ()" if callable(value) else None
+    return Fault(f"{type_name(value)} cannot be part of a document", hint=hint)
 
 
 def _left_out(value: object) -> bool:
     return isinstance(value, Absent) and value.optional and not value.waits
+
+
+def snapshot(value: Any, depth: int = 0) -> Any:
+    """A printed value as it is now, since the template may go on to change the lists and maps that it made."""
+    if isinstance(value, dict) and not hasattr(value, "origin"):  # Request data is read-only.
+        limits.check_depth(depth)
+        return {key: snapshot(member, depth + 1) for key, member in value.items()}
+    if type(value) is list or isinstance(value, tuple):
+        limits.check_depth(depth)
+        return [snapshot(member, depth + 1) for member in value]
+    return value
 
 
 def check_size(value: object) -> None:

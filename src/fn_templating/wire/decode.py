@@ -32,6 +32,10 @@ class Origin:
     def absent(self, path: Path, siblings: Iterable[object]) -> Absent:
         return Absent(name=path_text(path, self.name), misspelt=(str(path[-1]), siblings))
 
+    def resource_keys(self, path: Path) -> frozenset[str]:
+        """The composed resources that the data at path belongs to."""
+        return frozenset()
+
     def missed(self, path: Path) -> None:
         """Called when `in` or get() finds nothing at path."""
 

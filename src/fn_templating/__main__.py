@@ -1,0 +1,3 @@
+from fn_templating.cli.main import main
+
+main()

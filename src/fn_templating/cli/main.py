@@ -1,0 +1,38 @@
+"""`fn-templating`: with no subcommand it serves, as Crossplane starts it with no arguments."""
+
+import importlib
+import sys
+
+import click
+
+from fn_templating.cli import terminal
+from fn_templating.errors import Fault
+
+SUBCOMMANDS = {
+    "render": "Render a Composition for an XR, without Docker or a cluster.",
+    "lint": "Find mistakes in Compositions and templates.",
+    "test": "Run scenario files.",
+    "convert": "Rewrite a Composition's Go templates as Jinja.",
+}
+
+
+def _command(name: str) -> click.Command:
+    command: click.Command = importlib.import_module(f"fn_templating.cli.{name}").command
+    return command
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    name = "fn-templating"
+    if arguments and arguments[0] in SUBCOMMANDS:
+        command, name, arguments = _command(arguments[0]), f"{name} {arguments[0]}", arguments[1:]
+    else:
+        command = _command("serve")
+        command.epilog = "\b\nCommands:\n" + "\n".join(
+            f"  {word:<9}{text}" for word, text in SUBCOMMANDS.items()
+        )
+    try:
+        command.main(arguments, name, help_option_names=["-h", "--help"])
+    except Fault as fault:
+        terminal.show_fault(fault)
+        sys.exit(1)

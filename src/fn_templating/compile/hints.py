@@ -1,0 +1,30 @@
+"""Hints for habits that authors bring from Go templates and Helm."""
+
+import re
+
+_IN_A_TAG = (
+    (r"^-?\s*/\*", "a comment is {# ... #}"),
+    (
+        r"^-?\s*(if|else|end|range|with|define|template|block)\b",
+        "statements go in {% %}: {% if x %} ... {% endif %}, {% for x in xs %} ... {% endfor %}",
+    ),
+    (r":=", "assign with {% set name = value %}"),
+    (r"(^|[\s(|-])\$", "variables have no $"),
+    (r"(^-?|[\s(|])\.[A-Za-z]", "there is no leading dot: write xr.spec.name or resources.db.status"),
+    (r"&&|\|\||(^|\s)!\w", "write and, or and not"),
+    (r"\|\s*\w+\s+[\"'\d]", 'arguments go in brackets: | default("x"), | nindent(4)'),
+    (r"^-?\s*\w+\s+[\"'\w]", 'arguments go in brackets, and the value comes first: x | to_yaml, dig(x, "a")'),
+)
+
+
+def for_syntax(line: str) -> str | None:
+    """A hint for a line that Jinja cannot parse."""
+    if re.search(r"\{%-?\s*(end|range|else\s+if)\b", line):
+        return "the tags are {% if %}, {% elif %}, {% endif %}, {% for x in xs %} and {% endfor %}"
+    for tag in re.findall(r"\{[{%](.*?)(?:[}%]\}|$)", line):
+        code = re.sub(r'"[^"]*"', '""', tag).strip()
+        is_statement = re.search(r"\{%-?\s*" + re.escape(code.lstrip("- ")[:4]), line)
+        for pattern, hint in _IN_A_TAG[2:-1] if is_statement else _IN_A_TAG:
+            if re.search(pattern, code):
+                return hint
+    return None

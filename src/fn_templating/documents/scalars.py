@@ -1,0 +1,124 @@
+"""The scalars of a plan."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.documents.document import Document, Place
+from fn_templating.documents.indented import Indented
+from fn_templating.documents.shape import Hole, indentation
+from fn_templating.errors import Fault
+from fn_templating.helpers.text import indent_lines
+from fn_templating.values.absent import Absent
+from fn_templating.values.marked import Traced, traced
+
+Values = Sequence[Any]
+
+_FEW_PARTS = 9
+
+
+class Node:
+    __slots__ = ()
+
+    def fill(self, values: Values, document: Document) -> Any:
+        raise NotImplementedError
+
+
+class Constant(Node):
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def fill(self, values: Values, document: Document) -> Any:
+        return self.value
+
+
+class Whole(Node):
+    """A value printed on its own. If it is exactly a str, it goes in as it is, and callers skip fill()."""
+
+    __slots__ = ("number", "place", "site")
+
+    def __init__(self, hole: Hole, place: Place) -> None:
+        self.number = hole.number
+        self.site = hole.site
+        self.place = place
+
+    def fill(self, values: Values, document: Document) -> Any:
+        value = values[self.number]
+        if type(value) is bool and self.place is not Place.STRING:
+            return value
+        try:
+            return document.whole(value, self.place)
+        except Fault as fault:
+            raise fault.at_site(self.site) from None
+
+
+class Text(Node):
+    """A string made of literal text and values."""
+
+    __slots__ = ("parts", "slots")
+
+    def __init__(self, texts: list[str], holes: list[Hole]) -> None:
+        self.parts = [part for text in texts for part in (text, "")][:-1]
+        self.slots = [(2 * position + 1, hole.number, hole.site) for position, hole in enumerate(holes)]
+
+    def fill(self, values: Values, document: Document) -> Any:
+        parts: list[Any] = self.parts.copy()
+        only_text = True
+        for position, number, site in self.slots:
+            value = values[number]
+            if type(value) is not str:
+                try:
+                    value = document.text(value)
+                except Fault as fault:
+                    raise fault.at_site(site) from None
+                only_text = only_text and type(value) is str
+            parts[position] = value
+        if only_text:
+            return self.join(parts, values)
+        if waiting := [part for part in parts if isinstance(part, Absent)]:
+            return waiting[0]
+        sources = [part.resource_keys for part in parts if isinstance(part, Traced)]
+        text = self.join(parts, values)
+        return traced(text, frozenset().union(*sources)) if sources else text
+
+    def join(self, parts: list[str], values: Values) -> Any:
+        if len(parts) > _FEW_PARTS:
+            limits.reserve(sum(map(len, parts)))
+        return "".join(parts)
+
+
+class Block(Text):
+    """A block scalar, where a value's further lines take the indentation of the line it is on."""
+
+    __slots__ = ("block_indent", "line_indents")
+
+    def __init__(self, texts: list[str], holes: list[Hole], block_indent: int) -> None:
+        super().__init__(texts, holes)
+        self.block_indent = block_indent
+        self.line_indents = [indentation(texts[0].rpartition("\n")[2])]
+        for text in texts[1:-1]:
+            self.line_indents.append(
+                indentation(text.rpartition("\n")[2]) if "\n" in text else self.line_indents[-1]
+            )
+
+    def join(self, parts: list[str], values: Values) -> Any:
+        for (position, number, _), line_indent in zip(self.slots, self.line_indents, strict=True):
+            text = parts[position]
+            if "\n" not in text:
+                continue
+            if self.counts_from_margin(values[number]):
+                parts[position] = self._from_margin(text, is_last=position == len(parts) - 2)
+            elif line_indent:
+                parts[position] = indent_lines(text, line_indent, first=False, blank=False)
+        return super().join(parts, values)
+
+    def counts_from_margin(self, value: Any) -> bool:
+        """Whether the value's lines were indented to stand in the YAML text, as Helm has it."""
+        return isinstance(value, Indented) and value.asked
+
+    def _from_margin(self, text: str, *, is_last: bool) -> str:
+        first, *rest = text.split("\n")
+        text = "\n".join([first, *(line[min(self.block_indent, indentation(line)) :] for line in rest)])
+        return text.rstrip("\n") if is_last and self.parts[-1] in ("", "\n") else text

@@ -1,0 +1,1 @@
+"""Facts about Kubernetes objects: their identity, and when they are ready."""

@@ -1,0 +1,96 @@
+"""The wrapper around every helper: it carries absence, holds results to the limits, and names what failed."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from jinja2 import TemplateRuntimeError
+
+from fn_templating import limits
+from fn_templating.errors import Fault, LimitFault
+from fn_templating.values.absent import Absent, AbsentUsed, carried
+from fn_templating.values.data import real, type_name
+from fn_templating.values.fragment import Fragment
+
+Helper = Callable[..., Any]
+H = TypeVar("H", bound=Helper)
+
+_BAD_ARGUMENTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, TemplateRuntimeError)
+_SPECIAL = frozenset((Absent, Fragment))
+_SMALL = 256
+
+
+def sees_everything(helper: H) -> H:
+    """Marks a helper that is given absent values and fragments as they are."""
+    helper.sees_everything = True  # type: ignore[attr-defined]
+    return helper
+
+
+def guarded(name: str, helper: Helper) -> Helper:
+    screens = not getattr(helper, "sees_everything", False)
+    is_ordinary = _SPECIAL.isdisjoint
+
+    @functools.wraps(helper)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            if screens and not (
+                is_ordinary(map(type, args)) and (not kwargs or is_ordinary(map(type, kwargs.values())))
+            ):
+                args, kwargs = tuple(map(real, args)), {key: real(value) for key, value in kwargs.items()}
+                if (absent := carried((*args, *kwargs.values()))) is not None:
+                    return absent
+            result = helper(*args, **kwargs)
+            return result if type(result) is str and len(result) < _SMALL else _bounded(result)
+        except AbsentUsed as used:
+            return carried((used.absent,))
+        except LimitFault:
+            raise
+        except Fault as fault:
+            if screens and not fault.message.startswith(name):
+                fault.message = f"{name}: {fault.message}"
+            raise
+        except _BAD_ARGUMENTS as error:
+            raise _misuse(name, helper, args, kwargs, error) from error
+
+    return call
+
+
+def _bounded(result: Any) -> Any:
+    if isinstance(result, str):
+        limits.reserve(len(result))
+    elif isinstance(result, Iterator | range):
+        return _listed(result)
+    elif type(result) in (list, dict, tuple):
+        limits.reserve_items(len(result))
+    else:
+        limits.tick()
+    return result
+
+
+def _listed(items: Iterator[Any] | range) -> list[Any]:
+    made: list[Any] = []
+    for item in items:
+        made.append(item)
+        if not len(made) % _SMALL:
+            limits.reserve_items(len(made))
+    return made
+
+
+def _misuse(
+    name: str, helper: Helper, args: tuple[Any, ...], kwargs: dict[str, Any], error: Exception
+) -> Fault:
+    """Python's own message may quote a value, which may be secret, so this names only types."""
+    if isinstance(error, TemplateRuntimeError):
+        return Fault(f"{name}: {error.message}")
+    try:
+        signature = inspect.signature(helper)
+        signature.bind(*args, **kwargs)
+    except TypeError as mismatch:
+        return Fault(f"{name}: {mismatch}", hint=f"its parameters are {', '.join(signature.parameters)}")
+    except ValueError:  # Some built-in methods have no signature.
+        pass
+    given = args[1:] if hasattr(helper, "jinja_pass_arg") else args
+    return Fault(
+        f"{name} cannot work with {', '.join(map(type_name, (*given, *kwargs.values()))) or 'no arguments'}"
+    )

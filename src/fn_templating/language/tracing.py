@@ -1,0 +1,59 @@
+"""Following values from composed resources through helpers, to learn what each document depends on.
+
+It costs time, so only programs that need dependencies are compiled against it.
+"""
+
+import functools
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.documents.indented import Indented
+from fn_templating.language.guard import Helper
+from fn_templating.values.absent import Absent
+from fn_templating.values.fragment import Fragment
+from fn_templating.values.marked import Traced, traced
+from fn_templating.wire.decode import RequestList, RequestMap
+
+_NONE: frozenset[str] = frozenset()
+
+
+def tracing(helper: Helper) -> Helper:
+    """Mark what helper makes with the resources that its arguments came from."""
+
+    @functools.wraps(helper)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        result = helper(*args, **kwargs)
+        keys = _sources(args, 0) | _sources(kwargs, 0)
+        return _marked(result, keys, 0) if keys else result
+
+    return call
+
+
+def _sources(value: Any, depth: int) -> frozenset[str]:
+    if isinstance(value, Traced | Absent):
+        return value.resource_keys
+    if isinstance(value, RequestMap | RequestList):
+        return value.origin.resource_keys(value.path)
+    if isinstance(value, Indented):
+        return _sources(value.value, depth)
+    members = (
+        value.values if isinstance(value, Fragment) else value.values() if isinstance(value, dict) else value
+    )
+    if not isinstance(value, Fragment | dict | list | tuple):
+        return _NONE
+    limits.check_depth(depth)
+    return _NONE.union(*(_sources(member, depth + 1) for member in members))
+
+
+def _marked(value: Any, keys: frozenset[str], depth: int) -> Any:
+    """Members that have marks of their own keep just those: sorting a list does not mix its sources."""
+    if isinstance(value, Traced):
+        return value
+    if type(value) not in (dict, list, tuple):
+        return traced(value, keys)
+    limits.check_depth(depth)
+    if _sources(value, depth):
+        return value
+    if isinstance(value, dict):
+        return {key: _marked(member, keys, depth + 1) for key, member in value.items()}
+    return type(value)(_marked(member, keys, depth + 1) for member in value)

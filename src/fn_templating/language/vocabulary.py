@@ -1,0 +1,122 @@
+"""Every name that a Jinja template can use, and the names that its compiled code needs."""
+
+import functools
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from jinja2 import pass_context
+from jinja2.runtime import Context
+from jinja2.utils import Cycler, Joiner, Namespace
+
+from fn_templating import helpers
+from fn_templating.errors import did_you_mean
+from fn_templating.language import absence, calls, fields, operators, predicates, yaml_text
+from fn_templating.language.guard import Helper, guarded, sees_everything
+from fn_templating.language.tracing import tracing
+from fn_templating.values import fragment
+from fn_templating.values.absent import Absent
+from fn_templating.values.data import snapshot
+
+# Each call brings its own values for these; see render.scope.
+REQUEST_DATA = ("xr", "resources", "desired", "environment", "context", "values", "credentials", "request")
+REQUEST_FUNCTIONS = ("connection", "lookup", "password", "unique_name", "debug", "warn", "fail", "wait")
+READY_TEST = "is ready"
+
+_KNOWN_ELSEWHERE = {
+    "b64enc": "b64encode",
+    "b64dec": "b64decode",
+    "toString": "string",
+    "len": "length",
+    "printf": "format",
+    "sha256sum": "sha256",
+    "uniq": "unique",
+    "nil": "none",
+    "null": "none",
+    "observed": "resources",
+    "composite": "xr",
+}
+
+
+@pass_context
+@sees_everything
+def _is_ready(context: Context, value: Any) -> Any:
+    return context.parent[READY_TEST](value)
+
+
+def _guarded(table: dict[str, Helper]) -> dict[str, Helper]:
+    return {name: guarded(name, helper) for name, helper in table.items()}
+
+
+_HELPERS = _guarded(helpers.HELPERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS)
+FILTERS = _guarded(helpers.JINJA_FILTERS | yaml_text.INTERNAL) | _HELPERS
+TESTS = _guarded(
+    predicates.TESTS
+    | {name: predicates.false_if_absent(test) for name, test in helpers.TESTS.items()}
+    | {"ready": _is_ready}
+)
+FUNCTIONS = {
+    name: helper for name, helper in _HELPERS.items() if not hasattr(helper, "jinja_pass_arg") and name != "d"
+} | _guarded(
+    {
+        "dict": sees_everything(lambda *maps, **more: calls.new_map(*maps, **more)),
+        "namespace": sees_everything(lambda *maps, **more: Namespace(calls.new_map(*maps, **more))),
+        "cycler": lambda *items: Cycler(*items),
+        "joiner": lambda sep=", ": Joiner(sep),
+    }
+)
+REQUEST_NAMES = frozenset((*REQUEST_DATA, *REQUEST_FUNCTIONS))
+NAMES = REQUEST_NAMES.union(FUNCTIONS)
+
+
+def hint_for(name: str, known: Iterable[str]) -> str | None:
+    """The nearest known name, given what Go, sprig and Helm call things."""
+    snake_case = re.sub(r"(?<=[a-z0-9])([A-Z])", r"_\1", name).lower()
+    public = [word for word in known if not word.startswith("_")]
+    return did_you_mean(_KNOWN_ELSEWHERE.get(name, snake_case), [*public, "none"])
+
+
+def _unknown_name(hint: str | None = None, name: str | None = None) -> Absent:
+    """Stands for a variable that was never set, or a macro's parameter that was not given."""
+    return Absent(
+        hint, name=name, misspelt=None if name is None else (_KNOWN_ELSEWHERE.get(name, name), NAMES)
+    )
+
+
+def _left_out(_: str) -> Absent:
+    return Absent("the result of an if with no else").changed(optional=True)
+
+
+def _signal_of(value: Any) -> fragment.Fragment:
+    is_signal = isinstance(value, fragment.Fragment) and value.text.startswith(fragment.SIGNAL)
+    return value if is_signal else fragment.NOTHING
+
+
+class Vocabulary:
+    """The helpers as one program uses them: as they are, or tracing what values depend on."""
+
+    def __init__(self, *, traced: bool) -> None:
+        wrap = tracing if traced else lambda helper: helper
+        self.filters = {name: wrap(helper) for name, helper in FILTERS.items()}
+        # The globals of compiled code.
+        self.runtime: dict[str, Any] = {
+            **{f"filter_{name}": helper for name, helper in self.filters.items()},
+            **{f"function_{name}": wrap(helper) for name, helper in FUNCTIONS.items()},
+            **{f"test_{name}": test for name, test in TESTS.items()},
+            "field": fields.field,
+            "sliced": wrap(fields.sliced),
+            "joined": wrap(operators.joined),
+            "arithmetic": wrap(operators.arithmetic),
+            "compared": operators.compared,
+            "callable_of": calls.callable_of,
+            "call_method": wrap(calls.call_method),
+            "items_of": calls.items_of,
+            "unpacked": calls.unpacked,
+            "snapshot": snapshot,
+            "unknown_name": _unknown_name,
+            "left_out": _left_out,
+            "signal_of": _signal_of,
+        }
+
+
+vocabulary = functools.cache(Vocabulary)

@@ -1,0 +1,1 @@
+"""Documents to desired state: keys, merges, waiting, readiness, and what must not be deleted."""

@@ -1,0 +1,227 @@
+"""Documents that write to the XR, the context or an Operation's output rather than compose a resource."""
+
+import base64
+from collections.abc import Callable
+from typing import Any
+
+from fn_templating.documents import annotations
+from fn_templating.documents.document import OMIT, Document
+from fn_templating.errors import Fault, did_you_mean
+from fn_templating.postpass import live_values
+from fn_templating.postpass.draft import Condition, Draft
+from fn_templating.postpass.keys import Keys
+from fn_templating.postpass.readiness import SYNCED
+from fn_templating.postpass.resources import Order, resolved
+from fn_templating.postpass.sorting import META_API_VERSION, Sorted, key_from, names_from, readiness_from
+from fn_templating.postpass.waiting import RENDERED
+from fn_templating.values.absent import Absent, Wait
+from fn_templating.values.data import as_text, deep_merge, type_name
+from fn_templating.wire.decode import RequestMap, at
+
+# The key of the Secret that holds a v2 XR's connection details. It is stored in clusters.
+CONNECTION_KEY = "connection-details"
+CROSSPLANE_CONDITIONS = ("Ready", "Synced", "Healthy", "Responsive", "UpToDate")
+
+_CONDITION_FIELDS = ("type", "status", "reason", "message", "target")
+_STATUSES = ("True", "False", "Unknown")
+_TARGETS = ("Composite", "CompositeAndClaim")
+
+
+def merge_status(status: Any, draft: Draft) -> None:
+    if draft.status is None:
+        draft.status = at(RequestMap(draft.request.message.desired.composite.resource), "status")
+    draft.status = deep_merge(draft.status, status)
+
+
+def map_in(document: Document, name: str) -> Any:
+    value = document.body.get(name)
+    if not isinstance(value, dict | Absent | None):
+        raise Fault(f"{name} must be a map, and is {type_name(value)}")
+    return {} if value is None else value
+
+
+def _check_fields(given: Any, known: tuple[str, ...], what: str) -> None:
+    for name in given:
+        if isinstance(name, str) and name not in known:
+            raise Fault(
+                f"{what} has no field '{name}'",
+                hint=did_you_mean(name, known) or f"it has {', '.join(known)}",
+            )
+
+
+class CompositeWriter:
+    """Applies a Jinja template's status and meta documents."""
+
+    def __init__(self, keys: Keys, order: Order, draft: Draft) -> None:
+        self._keys = keys
+        self._order = order
+        self._draft = draft
+        self._metas: dict[str, tuple[str, Callable[[Document], None]]] = {
+            "Context": ("data", self._context),
+            "Conditions": ("conditions", self._conditions),
+            "ConnectionDetails": ("data", self._connection_details),
+            "Output": ("data", self._output),
+        }
+
+    def write(self, documents: Sorted) -> None:
+        for apply, group in ((self._status, documents.statuses), (self._meta, documents.metas)):
+            for document in group:
+                try:
+                    apply(document)
+                except Fault as fault:
+                    raise fault.at_site(document.site) from None
+
+    def _waits(self, document: Document, name: str) -> tuple[Wait, ...]:
+        """Note what the document waits for. `after` stops it as a whole."""
+        if not document.absent and annotations.AFTER not in document.steering:
+            return ()
+        unready = self._order.waits_for(
+            self._order.keys_for(names_from(document.steering.get(annotations.AFTER)))
+        )
+        document.stopped |= bool(unready)
+        if waits := resolved(document.waits, self._keys) + unready:
+            self._draft.note_waiting(name, document, waits)
+        return waits
+
+    def _settled(self, document: Document, field: str, name: str, last: Any) -> Any:
+        value = map_in(document, field)
+        if self._waits(document, name):
+            value = live_values.with_last_values(value, last, everything=document.stopped)
+        return value if isinstance(value, dict) else {}
+
+    def _status(self, document: Document) -> None:
+        if "spec" in document.body:
+            raise Fault(
+                "a document of the XR's own kind writes its status, and Crossplane would ignore this spec",
+                hint=f"to compose another {document.body['kind']}, give it a {annotations.NAME} annotation",
+            )
+        _check_fields(document.body, ("apiVersion", "kind", "metadata", "status"), "the XR's document")
+        if any(at(document.body, "metadata", name) is not None for name in ("labels", "annotations")):
+            self._draft.warn(
+                document.site, "Crossplane ignores labels and annotations that a function gives the XR"
+            )
+        if status := self._settled(
+            document, "status", "the XR's status", at(self._draft.request.xr, "status")
+        ):
+            merge_status(status, self._draft)
+        if (ready := readiness_from(document.steering)) is not None:
+            self._draft.xr_ready = ready
+
+    def _meta(self, document: Document) -> None:
+        kind = document.body["kind"]
+        if document.body["apiVersion"] != META_API_VERSION or kind not in self._metas:
+            raise Fault(
+                f"there is no meta kind {kind} in {document.body['apiVersion']}",
+                hint=f"{META_API_VERSION} has {', '.join(self._metas)}",
+            )
+        field, apply = self._metas[kind]
+        _check_fields(document.body, ("apiVersion", "kind", "metadata", field), kind)
+        apply(document)
+
+    def _context(self, document: Document) -> None:
+        draft, data = self._draft, map_in(document, "data")
+        if waits := self._waits(document, "the context"):
+            # Later steps may guard documents on what is missing here.
+            draft.notes.holds += waits
+            draft.notes.context_waits += live_values.waiting_paths(data, everything=document.stopped)
+            data = live_values.with_last_values(data, None, everything=document.stopped)
+        if data is not OMIT:
+            draft.context = deep_merge(
+                draft.request.context if draft.context is None else draft.context, data
+            )
+
+    def _output(self, document: Document) -> None:
+        if not self._draft.request.is_operation:
+            raise Fault(
+                "Output is for Operations, and a Composition would ignore it", hint="write the XR's status"
+            )
+        self._draft.output = deep_merge(
+            self._draft.output, self._settled(document, "data", "the output", None)
+        )
+
+    def _conditions(self, document: Document) -> None:
+        given = document.body.get("conditions", [])
+        if not isinstance(given, list | Absent):
+            raise Fault(f"conditions must be a list, and is {type_name(given)}")
+        self._waits(document, "the XR's conditions")
+        # Crossplane leaves a condition as it is when it is not returned.
+        if isinstance(given, list) and not document.stopped:
+            self._draft.conditions += (_condition(one) for one in given if not live_values.waits(one))
+
+    def _connection_details(self, document: Document) -> None:
+        draft = self._draft
+        if draft.request.is_operation:
+            raise Fault("an Operation has no connection details", hint="compose a Secret")
+        key = None if draft.request.is_legacy else _secret_key(document)
+        if key is None:
+            last = dict(draft.request.message.observed.composite.connection_details)
+        else:
+            stored = at(draft.observed.objects.get(key), "data") or {}
+            last = {name: base64.b64decode(encoded) for name, encoded in stored.items()}
+        data = self._settled(document, "data", "the connection details", last)
+        details = {
+            name: v if isinstance(v, bytes) else as_text(v).encode()
+            for name, v in data.items()
+            if v is not None
+        }
+        if key is None:
+            draft.connection_details |= details
+        else:
+            self._connection_secret(key, details, document)
+
+    def _connection_secret(self, key: str, details: dict[str, bytes], document: Document) -> None:
+        """Crossplane publishes no connection details for v2 XRs."""
+        draft, xr = self._draft, self._draft.request.xr
+        earlier = draft.resources.get(key) or (
+            draft.request.desired.get(key) if key not in draft.notes.kept else None
+        )
+        live = draft.observed.objects.get(key)
+        if key in self._keys.own or at(earlier or live or {"kind": "Secret"}, "kind") != "Secret":
+            raise Fault(
+                f"the connection Secret needs the key '{key}'", hint=f"choose one with {annotations.NAME}"
+            )
+        reference = at(xr, "spec", "writeConnectionSecretToRef")
+        defaults = {
+            "name": at(reference, "name") or f"{at(xr, 'metadata', 'name')}-connection",
+            "namespace": draft.request.namespace or at(reference, "namespace"),
+        }
+        given = map_in(document, "metadata")
+        if live is None and (live_values.waits(given) or not details):
+            return
+        given = live_values.with_last_values(given, at(live, "metadata"))
+        secret = deep_merge(
+            earlier or {"metadata": defaults}, {"metadata": given} if given is not OMIT else {}
+        )
+        if not at(secret, "metadata", "namespace"):
+            raise Fault("a cluster-scoped XR's ConnectionDetails need metadata.namespace")
+        encoded = {name: base64.b64encode(value).decode() for name, value in details.items()}
+        head = {"apiVersion": "v1", "kind": "Secret", "type": "connection.crossplane.io/v1alpha1"}
+        draft.resources[key] = deep_merge({**secret, **head}, {"data": encoded} if encoded else {})
+        draft.notes.kept.discard(key)
+        if live is not None:
+            draft.ready[key] = True
+
+
+def _secret_key(document: Document) -> str:
+    name = document.steering.get(annotations.NAME, CONNECTION_KEY)
+    if isinstance(name, Absent):
+        raise Fault("the key of the connection Secret cannot wait")
+    return key_from(name)
+
+
+def _condition(given: Any) -> Condition:
+    if not isinstance(given, dict):
+        raise Fault(f"a condition must be a map, and is {type_name(given)}")
+    _check_fields(given, _CONDITION_FIELDS, "a condition")
+    kind, status, reason, message, target = (
+        "" if given.get(n) is None else as_text(given[n]) for n in _CONDITION_FIELDS
+    )
+    if kind in (*CROSSPLANE_CONDITIONS, RENDERED, SYNCED):
+        raise Fault(
+            f"the condition {kind} is reserved", hint=f"for readiness, use the {annotations.READY} annotation"
+        )
+    if not kind or status.title() not in _STATUSES or target not in (*_TARGETS, ""):
+        raise Fault(
+            f"a condition needs a type and a status of {', '.join(_STATUSES)}; its target is {' or '.join(_TARGETS)}"
+        )
+    return Condition(kind, status.title(), reason, message, also_on_claim=target == _TARGETS[1])

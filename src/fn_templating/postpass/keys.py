@@ -1,0 +1,162 @@
+"""Giving each document the key it lives under, so that nothing collides and a rename recreates nothing."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from fn_templating.documents import annotations
+from fn_templating.errors import Fault
+from fn_templating.kube.identity import ShortForms, derived_key, group_kind, kind_text
+from fn_templating.postpass.draft import Draft, Resource
+from fn_templating.values.absent import Absent
+from fn_templating.wire.decode import at
+
+
+class Keys:
+    """Every key of the pipeline so far, and the names by which a template may mean one."""
+
+    def __init__(self, resources: list[Resource], draft: Draft, *, repeats_allowed: bool = False) -> None:
+        """With repeats_allowed, a document that equals an earlier one with its key is dropped."""
+        self._draft = draft
+        self._observed = draft.observed.objects
+        self._earlier = draft.request.message.desired.resources
+        self.own: dict[str, Resource] = {}
+        self._adopted = dict(draft.notes.adopted)
+        for resource in resources:
+            if resource.merge is not None and (self._earlier or draft.notes.waiting):
+                resource.key = self._earlier_key(resource.name)
+            first = self.own.setdefault(resource.key, resource)
+            if first is not resource and not (repeats_allowed and _are_equal(first, resource)):
+                raise self._collision(first, resource)
+        if self._observed and not self.own.keys() <= self._observed.keys():
+            self._adopt()
+
+    def _earlier_key(self, name: str) -> str:
+        if self.is_earlier(name) or name in self._observed:
+            return name
+        return self._adopted.get(name) or name
+
+    def _collision(self, first: Resource, second: Resource) -> Fault:
+        place, is_derived = self._draft.locate(first.document.site), not first.document.steering
+        again = " (in a loop)" if first.document.site == second.document.site else ""
+        return Fault(
+            f"two documents have the key '{first.key}': this one, and the one at {place}{again}",
+            hint=f"give each a {'metadata.name or a ' if is_derived else 'different '}{annotations.NAME} annotation",
+            site=second.document.site,
+        )
+
+    def is_earlier(self, key: str) -> bool:
+        """Whether a document of an earlier step composes key, even if it waits."""
+        notes = self._draft.notes
+        return (key in self._earlier and key not in notes.kept) or notes.left_out(key)
+
+    def is_composed(self, key: str) -> bool:
+        return key in self.own or self.is_earlier(key)
+
+    def composed(self) -> Iterator[str]:
+        yield from self.own
+        yield from (
+            key
+            for key in (*self._earlier, *self._draft.notes.waiting)
+            if key not in self.own and self.is_earlier(key)
+        )
+
+    def names(self) -> dict[str, str]:
+        """Each composed key by the name that its document gives it."""
+        old_keys = set(self._adopted.values())
+        return {key: key for key in self.composed() if key not in old_keys} | self._adopted
+
+    @property
+    def adopted(self) -> dict[str, str]:
+        return self._adopted
+
+    def resolve(self, name: str) -> str:
+        """The key that name means. An exact key wins; a name that fits nothing is returned as it is."""
+        if name in self._adopted:
+            return self._adopted[name]
+        if name in self._observed or self.is_composed(name):
+            return name
+        return self._short_forms.only_match(name) or name
+
+    @cached_property
+    def _short_forms(self) -> ShortForms:
+        forms = ShortForms(self._observed.items())
+        for name, key in self.names().items():
+            forms.add(
+                name, self.own[key].body if key in self.own else self._draft.request.desired.get(key), key
+            )
+        return forms
+
+    def _adopt(self) -> None:
+        dropped = {key: thing for key, thing in self._observed.items() if not self.is_composed(key)}
+        if not dropped:
+            return
+        new = [r for key, r in self.own.items() if key not in self._observed and not self.is_earlier(key)]
+        by_identity = {
+            self._identity(thing): key for key, thing in dropped.items() if at(thing, "metadata", "name")
+        }
+        # From the surest sign to the weakest, so that previous-name can settle a dispute.
+        for candidates in (
+            lambda resource: resource.previous_names,
+            lambda resource: [by_identity.get(self._identity(resource.body))],
+            lambda resource: [derived_key(resource.body)] if _has_identity(resource.body) else [],
+        ):
+            claims: dict[str, Resource] = {}
+            for resource in new:
+                fits = (
+                    k
+                    for k in candidates(resource)
+                    if k in dropped and group_kind(dropped[k]) == group_kind(resource.body)
+                )
+                key = next(fits, None) if resource.key == resource.name else None
+                if key is not None and (rival := claims.setdefault(key, resource)) is not resource:
+                    raise self._dispute(key, rival, resource)
+            for key, resource in claims.items():
+                del dropped[key], self.own[resource.name]
+                self.own[key], self._adopted[resource.name], resource.key = resource, key, key
+
+    def _identity(self, thing: Any) -> tuple[Any, ...] | None:
+        if not _has_identity(thing):
+            return None
+        # Crossplane puts everything that a namespaced XR composes in the XR's namespace.
+        namespace = self._draft.request.namespace or at(thing, "metadata", "namespace") or None
+        return *group_kind(thing), namespace, at(thing, "metadata", "name")
+
+    def _dispute(self, key: str, first: Resource, second: Resource) -> Fault:
+        return Fault(
+            f"'{second.name}' and '{first.name}' ({self._draft.locate(first.document.site)}) "
+            f"could both be the live object under the key '{key}'",
+            hint=f"annotate the right one with {annotations.PREVIOUS_NAME}: {key}",
+            site=second.document.site,
+        )
+
+
+def _are_equal(first: Resource, second: Resource) -> bool:
+    return bool(first.body == second.body and first.ready == second.ready)
+
+
+def identity_parts(thing: Any) -> tuple[Any, ...]:
+    metadata = at(thing, "metadata")
+    names = (
+        [metadata]
+        if isinstance(metadata, Absent)
+        else [at(metadata, w) for w in ("name", "generateName", "namespace")]
+    )
+    return at(thing, "apiVersion"), at(thing, "kind"), *names
+
+
+def _has_identity(thing: Any) -> bool:
+    return all(isinstance(part, str | int | None) for part in identity_parts(thing))
+
+
+def check_kind(resource: Resource, live: Any) -> None:
+    """Under a live key, Crossplane would create the new kind and forget the old object without deleting it."""
+    body = resource.body
+    if at(body, "kind") == live.peek("kind") and at(body, "apiVersion") == live.peek("apiVersion"):
+        return
+    if group_kind(body) != group_kind(live):
+        raise Fault(
+            f"'{resource.key}' is a live {kind_text(live)}, and making it a {kind_text(body)} would orphan that",
+            hint="give the new resource a new key",
+            site=resource.document.site,
+        )

@@ -1,0 +1,56 @@
+"""Letting fresh passwords into their Secrets, and nowhere else."""
+
+from collections.abc import Mapping
+
+from fn_templating.errors import Fault
+from fn_templating.kube.identity import group_kind
+from fn_templating.postpass.keys import Keys
+from fn_templating.postpass.sorting import Sorted
+from fn_templating.render.generated import Recipe, secret_field
+from fn_templating.values.absent import Awaits
+from fn_templating.wire.decode import at
+
+Slot = tuple[str, str]
+
+
+def take_secrets(
+    documents: Sorted,
+    keys: Keys,
+    with_passwords: Keys,
+    missing: Mapping[Slot, Recipe],
+    fresh: Mapping[Slot, str],
+) -> None:
+    """keys come from the rendering in which the passwords were absent, with_passwords from the one that had them."""
+    every = [
+        *(r.document for r in documents.resources),
+        *documents.statuses,
+        *documents.metas,
+        *documents.nameless,
+    ]
+    used = {(w.subject, *w.path) for document in every for w in document.waits if w.awaits is Awaits.PASSWORD}
+    for (name, field), recipe in missing.items():
+        key = keys.resolve(name)
+        waiting, secret = keys.own.get(key), with_passwords.own.get(key)
+        if waiting is None or secret is None:
+            # An earlier step may be storing it; a document whose key waits may turn out to.
+            if (name, field) not in used or keys.is_earlier(key) or documents.nameless:
+                continue
+            raise _lost(name, field, recipe, "no document has that key")
+        is_secret = group_kind(secret.body) == ("", "Secret") or (
+            secret.merge == "Patch" and not at(secret.body, "kind")
+        )
+        if not is_secret or secret_field(secret.body, field) != fresh[name, field]:
+            if (name, field) in used:
+                raise _lost(name, field, recipe, "its document does not store it there")
+        elif all(
+            keys.resolve(w.subject) == key for w in waiting.document.waits if w.awaits is Awaits.PASSWORD
+        ):
+            keys.own[key] = secret
+
+
+def _lost(name: str, field: str, recipe: Recipe, reason: str) -> Fault:
+    return Fault(
+        f"a new password must go into the field '{field}' of the Secret '{name}', and {reason}",
+        hint="otherwise it would change on every reconcile; print it under stringData, or under data with b64encode",
+        site=recipe.site,
+    )

@@ -1,0 +1,228 @@
+"""Sorting documents by what they are for, and reading the annotations that steer them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fn_templating.documents import annotations
+from fn_templating.documents.document import OMIT, UNKNOWN_KEYS, Document, Place
+from fn_templating.documents.planner import STRING_FIELDS
+from fn_templating.errors import Fault
+from fn_templating.kube.identity import derived_key, group_kind, group_of
+from fn_templating.postpass.draft import UNSPECIFIED, Readiness, Resource
+from fn_templating.request import Request
+from fn_templating.values.absent import Absent
+from fn_templating.values.data import as_text, type_name
+from fn_templating.values.marked import Traced
+from fn_templating.wire.decode import at
+
+META_API_VERSION = "meta.templating.fn.crossplane.io/v1alpha1"
+GO_META_API_VERSION = "meta.gotemplating.fn.crossplane.io/v1alpha1"
+
+_READINESS: dict[str, Readiness] = {"true": True, "false": False, "unspecified": UNSPECIFIED}
+_MERGES = ("Replace", "Patch")
+_IDENTITY = ("name", "generateName", "namespace")
+_NO_METADATA: dict[str, Any] = {}
+
+
+@dataclass(slots=True)
+class Sorted:
+    resources: list[Resource] = field(default_factory=list)
+    # Documents of the XR's own kind, and of the meta kinds.
+    statuses: list[Document] = field(default_factory=list)
+    metas: list[Document] = field(default_factory=list)
+    # Documents whose key or kind waits, and waits outside any document.
+    nameless: list[Document] = field(default_factory=list)
+    # Resources on whose absent fields a key depends, through a default.
+    keys_rest_on: set[str] = field(default_factory=set)
+
+
+def sort_jinja(documents: list[Document], request: Request) -> Sorted:
+    found = Sorted()
+    xr_group_kind = group_kind(request.xr)
+    for document in documents:
+        try:
+            _sort_jinja(document, xr_group_kind, found)
+        except Fault as fault:
+            raise fault.at_site(document.site) from None
+    return found
+
+
+def _sort_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Sorted) -> None:
+    if isinstance(document.body, Absent) or (document.body is None and not document.steering):
+        found.nameless.append(document)
+        return
+    body, steering = _body_of(document), document.steering
+    api_version, kind, metadata = body.get("apiVersion"), body.get("kind"), _metadata_of(body)
+    name = (
+        next((steering[word] for word in annotations.NAMES if word in steering), None) if steering else None
+    )
+    if name is None and any(word in steering for word in annotations.NAMES):
+        name = OMIT
+    _drop_inserted_steering(document, metadata)
+    identity = (api_version, kind, *map(metadata.get, _IDENTITY)) if name is None else (name,)
+    if document.absent and (
+        any(isinstance(part, Absent) for part in identity) or _has_unknown_identity(body, name)
+    ):
+        found.nameless.append(document)
+        return
+    if type(kind) is str and kind in STRING_FIELDS:
+        _make_strings(document, api_version, STRING_FIELDS[kind])
+    if not (api_version and isinstance(api_version, str) and kind and isinstance(kind, str)):
+        _check_type(document, is_named=name is not None)
+    elif api_version.startswith("meta.") and "templating.fn.crossplane.io" in api_version:
+        found.metas.append(document)
+        return
+    elif name is None and kind == xr_group_kind[1] and group_of(api_version) == xr_group_kind[0]:
+        found.statuses.append(document)
+        return
+    for part in (*identity, metadata.get("name")):
+        if isinstance(part, Traced):
+            found.keys_rest_on |= part.resource_keys
+    resource = Resource(document, derived_key(body) if name is None else key_from(name))
+    if len(steering) > (name is not None):
+        _read_steering(resource, steering)
+    found.resources.append(resource)
+
+
+def _body_of(document: Document) -> dict[str, Any]:
+    if document.body is None:
+        document.body = {}
+    if not isinstance(document.body, dict):
+        raise Fault(f"a document must be a map, and this is {type_name(document.body)}")
+    return document.body
+
+
+def _metadata_of(body: dict[str, Any]) -> dict[str, Any]:
+    metadata = body.get("metadata")
+    if isinstance(metadata, dict):
+        return metadata
+    if metadata is None or isinstance(metadata, Absent):
+        return _NO_METADATA
+    raise Fault(f"metadata must be a map, and is {type_name(metadata)}")
+
+
+def _has_unknown_identity(body: dict[str, Any], name: Any) -> bool:
+    metadata = body.get("metadata")
+    unknown_metadata = isinstance(metadata, Absent) or (
+        isinstance(metadata, dict) and UNKNOWN_KEYS in metadata
+    )
+    return name is None and (UNKNOWN_KEYS in body or unknown_metadata)
+
+
+def _check_type(document: Document, *, is_named: bool) -> None:
+    is_patch = is_named and document.steering.get(annotations.MERGE) == "Patch"
+    for word in ("apiVersion", "kind"):
+        value = document.body.get(word)
+        if not (
+            isinstance(value, Absent) or (isinstance(value, str) and value) or (is_patch and value is None)
+        ):
+            raise Fault(
+                f"the document needs {word}, as a string", hint="check its indentation, and the --- before it"
+            )
+
+
+def _without_annotations(document: Document, metadata: dict[str, Any], unwanted: list[str]) -> None:
+    left = {word: value for word, value in metadata["annotations"].items() if word not in unwanted}
+    rest = {word: value for word, value in metadata.items() if word != "annotations"}
+    document.body = {**document.body, "metadata": {**rest, "annotations": left} if left else rest}
+
+
+def _drop_inserted_steering(document: Document, metadata: dict[str, Any]) -> None:
+    """The planner took out those that the template wrote, so these came with data, such as the XR's own."""
+    written = metadata.get("annotations")
+    if isinstance(written, dict) and (unwanted := list(filter(annotations.steers_jinja, written))):
+        _without_annotations(document, metadata, unwanted)
+
+
+def _make_strings(document: Document, api_version: object, name: str) -> None:
+    """For when the planner could not see the kind, as it was printed."""
+    if api_version in ("v1", META_API_VERSION) and isinstance(data := document.body.get(name), dict):
+        document.body = {**document.body, name: strings_in(data, document)}
+
+
+def strings_in(data: dict[str, Any], document: Document) -> dict[str, Any]:
+    return {k: document.whole(v, Place.STRING) if isinstance(v, int | float) else v for k, v in data.items()}
+
+
+def key_from(name: Any) -> str:
+    if type(name) is not str:
+        if isinstance(name, dict | list):
+            raise Fault(f"a resource's key must be a string, and is {type_name(name)}")
+        name = "" if name is OMIT or name is None else str(as_text(name))
+    if not name.strip():
+        raise Fault("a resource's key is empty")
+    return name  # type: ignore[no-any-return]
+
+
+def readiness_from(steering: dict[str, Any]) -> Readiness:
+    for word in annotations.READINESS:
+        value = steering.get(word, OMIT)
+        if isinstance(value, Absent):
+            return False
+        if value is not OMIT:
+            if not isinstance(value, str | bool) or as_text(value).lower() not in _READINESS:
+                raise Fault(f"the annotation {word} must be True, False or Unspecified")
+            return _READINESS[as_text(value).lower()]
+    return None
+
+
+def names_from(value: Any) -> tuple[str, ...]:
+    """A list, or one string with commas or line breaks."""
+    if value is OMIT or value is None or isinstance(value, Absent):
+        return ()
+    if isinstance(value, list):
+        return tuple(name for item in value for name in names_from(item))
+    return tuple(filter(None, (name.strip() for name in as_text(value).replace("\n", ",").split(","))))
+
+
+def _read_steering(resource: Resource, steering: dict[str, Any]) -> None:
+    resource.ready = readiness_from(steering)
+    resource.after = names_from(steering.get(annotations.AFTER))
+    resource.previous_names = names_from(steering.get(annotations.PREVIOUS_NAME))
+    if (merge := steering.get(annotations.MERGE, OMIT)) is not OMIT:
+        if not isinstance(merge, str) or merge not in _MERGES:
+            raise Fault(f"the annotation {annotations.MERGE} must be Replace or Patch")
+        resource.merge = merge
+
+
+def sort_go(documents: list[Document], request: Request) -> Sorted:
+    found = Sorted()
+    xr_group_kind = group_kind(request.xr)
+    for document in documents:
+        try:
+            _sort_go(document, xr_group_kind, found)
+        except Fault as fault:
+            raise fault.at_site(document.site) from None
+    return found
+
+
+def _sort_go(document: Document, xr_group_kind: tuple[str, Any], found: Sorted) -> None:
+    body, steering = _body_of(document), document.steering
+    kind = body.get("kind")
+    if not kind or not isinstance(kind, str):
+        raise Fault(
+            "the document needs kind, as a string", hint="check its indentation, and the --- before it"
+        )
+    if isinstance(written := at(body, "metadata", "annotations"), dict):
+        for word, value in written.items():
+            if not isinstance(value, str):
+                raise Fault(
+                    f"the annotation {word} must be a string, and is {type_name(value)}", hint="quote it"
+                )
+        # They count in Go wherever they came from.
+        if inserted := [word for word in written if word in annotations.IN_GO]:
+            steering.update({word: written[word] for word in inserted})
+            _without_annotations(document, body["metadata"], inserted)
+    is_named = annotations.GO_NAME in steering
+    if body.get("apiVersion") == GO_META_API_VERSION:
+        found.metas.append(document)
+    elif not is_named and group_kind(body) == xr_group_kind:
+        found.statuses.append(document)
+    else:
+        resource = Resource(
+            document, key_from(steering[annotations.GO_NAME]) if is_named else derived_key(body)
+        )
+        if len(steering) > is_named:
+            _read_steering(resource, steering)
+        resource.merge = "Replace"
+        found.resources.append(resource)

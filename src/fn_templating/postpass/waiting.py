@@ -1,0 +1,117 @@
+"""Saying what waits for what, and noticing waits that will never end."""
+
+import graphlib
+from collections.abc import Iterable, Sequence
+
+from fn_templating.errors import Fault, did_you_mean
+from fn_templating.notes import Notes
+from fn_templating.outcome import State
+from fn_templating.postpass import readiness
+from fn_templating.postpass.draft import Condition, Draft
+from fn_templating.postpass.keys import Keys
+from fn_templating.values.absent import Awaits, Wait, path_text
+
+RENDERED = "Rendered"
+_MOST_NAMES = 5
+_MOST_CLAUSES = 10
+
+
+def listed(names: Iterable[object]) -> str:
+    words = list(map(str, names))
+    more = f" and {len(words) - _MOST_NAMES} more" if len(words) > _MOST_NAMES else ""
+    return ", ".join(words[:_MOST_NAMES]) + more
+
+
+def describe(notes: Notes) -> str:
+    """The same words on every pass while the same things wait; empty if nothing does."""
+    by_waits: dict[Sequence[Wait], list[str]] = {}
+    for name in sorted(notes.waiting):
+        by_waits.setdefault(notes.waiting[name].waits, []).append(name)
+    clauses = [
+        f"{listed(names)} {'waits' if len(names) == 1 else 'wait'} for {listed(waits)}"
+        for waits, names in by_waits.items()
+    ]
+    if len(clauses) > _MOST_CLAUSES:
+        clauses[_MOST_CLAUSES:] = [f"{sum(map(len, list(by_waits.values())[_MOST_CLAUSES:]))} more wait"]
+    if notes.kept:
+        clauses.append(f"keeping {listed(sorted(notes.kept))} while waiting for {listed(notes.holds)}")
+    return "; ".join(clauses)
+
+
+def report(draft: Draft) -> None:
+    message = describe(draft.notes) if draft.notes.waiting or draft.notes.kept else ""
+    if draft.request.is_operation:
+        if message:  # An Operation has no conditions, and runs once.
+            draft.warn(None, f"left out: {message}")
+    elif message:
+        draft.xr_ready = False
+        draft.conditions.append(Condition(RENDERED, "False", "Waiting", message))
+    else:
+        draft.conditions.append(Condition(RENDERED, "True", "Complete"))
+
+
+def refuse_cycles(keys: Keys, draft: Draft) -> None:
+    uncreated = {
+        key: p for key, p in sorted(draft.notes.waiting.items()) if p.is_resource and p.state is State.WAITING
+    }
+    graph = {
+        key: [
+            needed for wait in progress.waits if wait.key and (needed := keys.resolve(wait.key)) in uncreated
+        ]
+        for key, progress in uncreated.items()
+    }
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1][::-1]
+        raise Fault(
+            f"resources wait for each other, so none can be created: {' -> '.join(cycle)}",
+            hint="give one of the values a default, such as | default(none)",
+            site=next((keys.own[key].document.site for key in cycle if key in keys.own), None),
+        ) from None
+
+
+def warn_of_endless_waits(keys: Keys, draft: Draft) -> None:
+    places: dict[Wait, object] = {}
+    for progress in draft.progress():
+        if progress.location is not None:
+            for wait in progress.waits:
+                places.setdefault(wait, progress.location)
+    unknown: set[str] = set()
+    for wait, place in places.items():
+        key = wait.key
+        if key is None or key in unknown:
+            continue
+        if key not in draft.observed.objects:
+            # While deletions are held, a guard may be hiding the document that composes it.
+            if not keys.is_composed(key) and not draft.notes.holds:
+                unknown.add(key)
+                hint = did_you_mean(key, [*keys.names(), *draft.observed.objects])
+                draft.warnings.append(_hinted(f"{place}: waiting for '{key}', which nothing composes", hint))
+        elif wait.awaits in (Awaits.FIELD, Awaits.CONNECTION) and readiness.is_ready(key, keys, draft):
+            what = (
+                path_text(wait.path)
+                if wait.awaits is Awaits.FIELD
+                else f"connection detail {path_text(wait.path)}"
+            )
+            message = f"{place}: '{key}' is ready, but has no {what.strip()}"
+            draft.warnings.append(_hinted(message, _nearest_field(wait, draft)))
+
+
+def _hinted(message: str, hint: str | None) -> str:
+    return f"{message} (hint: {hint})" if hint else message
+
+
+def _nearest_field(wait: Wait, draft: Draft) -> str | None:
+    value: object = draft.observed.objects[wait.subject]
+    if wait.awaits is Awaits.CONNECTION:
+        value = dict(draft.request.message.observed.resources[wait.subject].connection_details)
+        if not value:
+            return "it needs spec.writeConnectionSecretToRef"
+    for step in wait.path:
+        if isinstance(value, dict) and step not in value:
+            return did_you_mean(str(step), value)
+        if not isinstance(value, dict) and not (isinstance(value, list) and step in range(len(value))):
+            break
+        value = value[step]  # type: ignore[index]
+    return None

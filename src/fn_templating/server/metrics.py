@@ -1,0 +1,55 @@
+"""Prometheus metrics."""
+
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, start_http_server
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
+
+from fn_templating.compile.program import programs
+from fn_templating.documents.stream import plans
+from fn_templating.errors import LimitFault
+from fn_templating.outcome import Outcome
+
+_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5)
+_RESULTS = ("complete", "waiting", "fault", "limit")
+
+
+def result_of(outcome: Outcome) -> str:
+    if outcome.fault is None:
+        return "waiting" if outcome.is_waiting else "complete"
+    return "limit" if isinstance(outcome.fault, LimitFault) else "fault"
+
+
+class Metrics(Collector):
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        seconds = Histogram(
+            "fn_templating_call_duration_seconds",
+            "Calls and the time they took, by result.",
+            ["result"],
+            buckets=_BUCKETS,
+            registry=self.registry,
+        )
+        self._seconds = {result: seconds.labels(result) for result in _RESULTS}
+        self.registry.register(self)
+
+    def observe(self, result: str, seconds: float) -> None:
+        self._seconds[result].observe(seconds)
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        lookups = CounterMetricFamily(
+            "fn_templating_cache_lookups",
+            "Uses of compiled templates and document plans.",
+            labels=["cache", "result"],
+        )
+        for name, cache in (("templates", programs), ("plans", plans)):
+            lookups.add_metric([name, "hit"], cache.hits)
+            lookups.add_metric([name, "miss"], cache.misses)
+        yield lookups
+
+    def serve(self, host: str, port: int) -> int:
+        """Returns the port, which matters if it was 0."""
+        server, _ = start_http_server(port, host, self.registry)
+        return server.server_port

@@ -1,0 +1,122 @@
+"""The gRPC server.
+
+The SDK's own takes no health service, converts every message in full, and runs calls on one event loop,
+where a slow template would block the rest. This one uses its service names, credentials and logging.
+"""
+
+import signal
+import sys
+import threading
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import grpc
+from crossplane.function import logging, runtime
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from fn_templating.errors import Fault
+from fn_templating.function import Function
+from fn_templating.outcome import Outcome
+from fn_templating.server.metrics import Metrics, result_of
+
+# v1 and v1beta1 are the same on the wire.
+_FUNCTION_SERVICES = [name for name in runtime.SERVICE_NAMES if name != reflection.SERVICE_NAME]
+# More than Crossplane's 100 concurrent reconciles, so that a quick call never queues behind slow ones.
+_THREADS = 128
+# Within Kubernetes' default of 30 seconds.
+_STOP_GRACE_SECONDS = 25
+# A quick call needs the interpreter several times, and waits this long for it each time while a slow one runs.
+_SWITCH_INTERVAL_SECONDS = 0.002
+
+
+@dataclass(frozen=True)
+class Listener:
+    address: str
+    credentials: grpc.ServerCredentials | None
+    max_receive_bytes: int
+    max_send_bytes: int
+    max_connection_age_seconds: float
+    # Plain gRPC health alone, since the kubelet's probes cannot present a certificate.
+    health_address: str | None = None
+
+
+class _Runner:
+    def __init__(self, function: Function, metrics: Metrics, *, log_calls: bool) -> None:
+        self._function = function
+        self._metrics = metrics
+        self._log_calls = log_calls
+
+    def run(self, request: bytes, context: grpc.ServicerContext) -> bytes:
+        started = time.perf_counter()
+        outcome = self._function.run(request, context.is_active)
+        result, seconds = result_of(outcome), time.perf_counter() - started
+        self._metrics.observe(result, seconds)
+        if self._log_calls or outcome.fault is not None:
+            _log(outcome, result=result, ms=round(seconds * 1000, 2), request_bytes=len(request))
+        return outcome.response
+
+
+def _log(outcome: Outcome, **facts: Any) -> None:
+    """No message is logged: it may name resources, and it is on the XR already."""
+    log, fault = logging.get_logger(), outcome.fault
+    if fault is None:
+        log.debug("Ran function", **facts)
+    elif fault.is_internal and fault.__cause__ is not None:
+        frames = traceback.extract_tb(fault.__cause__.__traceback__)
+        log.error(fault.message, stack=[f"{frame.filename}:{frame.lineno}" for frame in frames], **facts)
+    else:
+        log.info("Returned a fatal result", at=str(fault.location or "input"), **facts)
+
+
+def _listen(server: grpc.Server, address: str, credentials: grpc.ServerCredentials | None) -> int:
+    address = f"[::]{address}" if address.startswith(":") else address
+    try:
+        return (
+            server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
+        )
+    except RuntimeError:
+        raise Fault(
+            f"cannot listen on {address}", hint="is the port in use, or the certificate invalid?"
+        ) from None
+
+
+def serve(function: Function, listener: Listener, metrics: Metrics, *, log_calls: bool) -> None:
+    """Serve until SIGTERM or SIGINT, then finish the calls that were accepted."""
+    sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
+    options = [
+        ("grpc.max_receive_message_length", listener.max_receive_bytes),
+        ("grpc.max_send_message_length", listener.max_send_bytes),
+        ("grpc.so_reuseport", 0),  # Otherwise a second server would silently share the port.
+    ]
+    if listener.max_connection_age_seconds:
+        # Crossplane looks for new replicas only when a connection closes.
+        options.append(("grpc.max_connection_age_ms", int(listener.max_connection_age_seconds * 1000)))
+    server = grpc.server(ThreadPoolExecutor(_THREADS), options=options)
+    handler: Any = grpc.unary_unary_rpc_method_handler(_Runner(function, metrics, log_calls=log_calls).run)
+    for name in _FUNCTION_SERVICES:
+        server.add_registered_method_handlers(name, {"RunFunction": handler})
+    reflection.enable_server_reflection((*runtime.SERVICE_NAMES, health.SERVICE_NAME), server)
+    port = _listen(server, listener.address, listener.credentials)
+    servers = [server]
+    if listener.health_address:
+        servers.append(grpc.server(ThreadPoolExecutor(2), options=[("grpc.so_reuseport", 0)]))
+        _listen(servers[-1], listener.health_address, None)
+    status = health.HealthServicer()
+    for name in ("", *_FUNCTION_SERVICES):
+        status.set(name, health_pb2.HealthCheckResponse.SERVING)
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    for each in servers:
+        health_pb2_grpc.add_HealthServicer_to_server(status, each)
+        each.start()
+    logging.get_logger().info("Serving", port=port, tls=listener.credentials is not None)
+    stop.wait()
+    status.enter_graceful_shutdown()
+    for each in servers:
+        each.stop(_STOP_GRACE_SECONDS).wait()
+    logging.get_logger().info("Stopped")

@@ -1,0 +1,1 @@
+"""Where template text comes from: the input itself, a ConfigMap, a folder or the environment."""

@@ -1,0 +1,44 @@
+"""Template text by name, wherever it came from."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from fn_templating import limits
+from fn_templating.errors import LimitFault
+
+INLINE_NAME = "template"
+
+
+class File(NamedTuple):
+    name: str
+    text: str
+
+
+class Files(NamedTuple):
+    # In the order that they render, unless their name makes them import-only.
+    main: tuple[File, ...]
+    libraries: tuple[File, ...] = ()
+
+
+def is_import_only(name: str) -> bool:
+    return any(part.startswith("_") for part in name.split("/"))
+
+
+def check_size(size: int) -> None:
+    most = limits.budget().limits.template_bytes
+    if size > most:
+        raise LimitFault(f"the templates together pass the size limit of {limits.size_text(most)}")
+
+
+def digest(files: Iterable[File]) -> str:
+    """What `sha256sum * | sha256sum` prints in a folder of these files, in the C locale."""
+    listing = "".join(
+        f"{hashlib.sha256(text.encode()).hexdigest()}  {name}\n" for name, text in sorted(files)
+    )
+    return hashlib.sha256(listing.encode()).hexdigest()
+
+
+def normalised(text: str) -> str:
+    """Without a byte order mark, and with Unix line breaks."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

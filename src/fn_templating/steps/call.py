@@ -1,0 +1,45 @@
+"""The state of one call, which outlives a fault so that the fatal result can be put in context."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fn_templating.compile.program import GoOptions, JinjaOptions, Program, compiled
+from fn_templating.errors import Location
+from fn_templating.notes import Notes
+from fn_templating.postpass.draft import Draft
+from fn_templating.render.observed import Observed
+from fn_templating.render.scope import Remark
+from fn_templating.request import Request
+from fn_templating.response.redaction import Redactor
+from fn_templating.settings import Settings
+from fn_templating.source.files import File, Files
+from fn_templating.source.requirements import Requirements
+from fn_templating.wire.messages import Message
+
+
+class Call:
+    def __init__(self, message: Message, settings: Settings) -> None:
+        self.settings = settings
+        self.request = Request(message)
+        self.requirements = Requirements(self.request)
+        self.redactor = Redactor(message)
+        self.notes = Notes()
+        self.ttl_seconds = settings.ttl_seconds
+        self.files: Sequence[File] = ()
+        self.program: Program | None = None
+        # Calls of debug() and warn() that are still to be shown as results.
+        self.remarks: list[Remark] = []
+        # What this step tells its own next call.
+        self.own_note: dict[str, Any] = {}
+
+    def compile(self, files: Files, options: JinjaOptions | GoOptions) -> Program:
+        self.files = (*files.main, *files.libraries)
+        self.program = compiled(files, options)
+        return self.program
+
+    def locate(self, site: int) -> Location:
+        assert self.program is not None, "sites come only from a program"
+        return self.program.locate(site)
+
+    def new_draft(self, observed: Observed) -> Draft:
+        return Draft(self.request, observed, self.notes.copy() if self.notes else Notes(), self.locate)

@@ -1,0 +1,77 @@
+"""A step of kind GoTemplate."""
+
+from fn_templating.compile.program import GoOptions
+from fn_templating.documents import stream
+from fn_templating.errors import Fault
+from fn_templating.gotemplate.types import NO_VALUE
+from fn_templating.input import GoTemplate, seconds_of
+from fn_templating.postpass import go_meta, readiness, waiting
+from fn_templating.postpass.draft import Draft
+from fn_templating.postpass.keys import Keys
+from fn_templating.postpass.resources import Order, place_resources
+from fn_templating.postpass.sorting import sort_go
+from fn_templating.render import request_data
+from fn_templating.render.observed import Observed
+from fn_templating.source.load import load_go
+from fn_templating.steps.call import Call
+from fn_templating.values.fragment import HOLE_MARK, Fragment
+from fn_templating.wire.decode import at
+
+_TTL_ANNOTATION = "gotemplating.fn.crossplane.io/ttl"
+_MISSING_KEY = {
+    "missingkey=default": "default",
+    "missingkey=invalid": "default",
+    "missingkey=zero": "zero",
+    "missingkey=error": "error",
+}
+
+
+def run_go(given: GoTemplate, call: Call) -> Draft:
+    request = call.request
+    _override_ttl(call)
+    program = call.compile(
+        load_go(given, request, call.settings), options_of(given, call.settings.default_options)
+    )
+    output = program.run({"request": request_data.request_data(request, request_data.FOR_GO)})
+    documents = sort_go(stream.read_go(output), request)
+    draft = call.new_draft(Observed(request.message))
+    keys = Keys(documents.resources, draft, repeats_allowed=True)
+    auto_ready = given.readiness == "Auto" and not request.is_operation
+    place_resources(keys, Order(keys, draft), draft, auto_ready=auto_ready)
+    draft.notes.adopted = keys.adopted
+    go_meta.write_go(documents, draft)
+    _warn_of_missing_values(output, draft)
+    if call.notes.waiting or call.notes.kept:
+        waiting.report(draft)
+    if auto_ready:
+        readiness.report_unsynced(draft)
+    call.redactor.more_objects += draft.resources.values()
+    call.redactor.more_secrets += draft.connection_details.values()
+    return draft
+
+
+def options_of(given: GoTemplate, default_options: tuple[str, ...] = ()) -> GoOptions:
+    missing_key = "default"
+    for option in default_options if given.options is None else given.options:
+        if option not in _MISSING_KEY:
+            raise Fault(f"there is no template option '{option}'", hint=f"they are {', '.join(_MISSING_KEY)}")
+        missing_key = _MISSING_KEY[option]
+    delims = given.delims
+    if delims is None or delims.left is None or delims.right is None:
+        return GoOptions(missing_key=missing_key)
+    return GoOptions(delims.left or "{{", delims.right or "}}", missing_key)
+
+
+def _override_ttl(call: Call) -> None:
+    if isinstance(ttl := at(call.request.xr, "metadata", "annotations", _TTL_ANNOTATION), str):
+        try:
+            call.ttl_seconds = seconds_of(ttl)
+        except ValueError as error:
+            raise Fault(f"the XR's annotation {_TTL_ANNOTATION} {error}") from None
+
+
+def _warn_of_missing_values(output: Fragment, draft: Draft) -> None:
+    if NO_VALUE in output.values:
+        for (_, site), value in zip(HOLE_MARK.findall(output.text), output.values, strict=True):
+            if value is NO_VALUE:
+                draft.warn(int(site), "a missing value was printed as <no value>")

@@ -1,0 +1,155 @@
+"""A step of kind Template."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from fn_templating.compile.parse import Delimiters
+from fn_templating.compile.program import JinjaOptions, JinjaProgram
+from fn_templating.documents import stream
+from fn_templating.errors import Fault
+from fn_templating.input import Template
+from fn_templating.outcome import Progress, State
+from fn_templating.postpass import holding, passwords, readiness, usages, waiting
+from fn_templating.postpass.composite import CompositeWriter, merge_status
+from fn_templating.postpass.draft import Draft
+from fn_templating.postpass.keys import Keys
+from fn_templating.postpass.last_applied import last_applied_status
+from fn_templating.postpass.resources import Order, place_resources
+from fn_templating.postpass.sorting import Sorted, sort_jinja
+from fn_templating.render.observed import Hindsight, Observed
+from fn_templating.render.scope import Scope
+from fn_templating.response import debug
+from fn_templating.source.load import load_jinja
+from fn_templating.steps.call import Call
+from fn_templating.values.absent import Awaits, Wait
+from fn_templating.values.data import deep_merge
+
+_MOST_RENDERINGS = 8
+
+
+class _Rendering(NamedTuple):
+    scope: Scope
+    documents: Sorted
+    keys: Keys
+    draft: Draft
+    # Taken before the post-pass reads resources for itself.
+    found_absent: set[str]
+
+
+def run_jinja(given: Template, call: Call) -> Draft:
+    traced = given.usages or call.settings.trace_dependencies
+    observed = Observed(call.request.message, trace=traced)
+    try:
+        files = load_jinja(given, call.request, call.requirements, call.settings)
+        if files is not None:
+            delimiters = Delimiters(**vars(given.delims)) if given.delims else Delimiters()
+            program = call.compile(files, JinjaOptions(delimiters, traced))
+            assert isinstance(program, JinjaProgram)
+            if given.debug:
+                debug.hide_what_a_report_changes(call.request)
+            rendering = _render_with_hindsight(program, call, observed)
+    except Fault:
+        # A fatal result would stop Crossplane from fetching what may well mend the fault.
+        if not call.requirements.unanswered:
+            raise
+    if call.requirements.unanswered:
+        return _while_fetching(call, observed)
+    draft = _compose(given, rendering)
+    call.redactor.more_objects += draft.resources.values()
+    call.redactor.more_secrets += draft.connection_details.values()
+    if given.debug and debug.can_write_report(draft, call.requirements):
+        debug.write_report(
+            debug.shown_values(call.remarks, call.redactor), program.digest, draft, call.redactor
+        )
+        call.remarks = [remark for remark in call.remarks if remark.label is None]
+    return draft
+
+
+def _render(
+    program: JinjaProgram,
+    call: Call,
+    observed: Observed,
+    hindsight: Hindsight,
+    fresh: Mapping[passwords.Slot, str],
+) -> _Rendering:
+    observed.begin(hindsight)
+    scope = Scope(call.request, call.notes, observed, call.requirements, fresh)
+    if not fresh:
+        call.remarks = scope.remarks
+    documents = sort_jinja(stream.read_jinja(scope.render(program)), call.request)
+    found_absent, draft = set(observed.found_absent), call.new_draft(observed)
+    return _Rendering(scope, documents, Keys(documents.resources, draft), draft, found_absent)
+
+
+def _render_with_hindsight(program: JinjaProgram, call: Call, observed: Observed) -> _Rendering:
+    hindsight = Hindsight(call.notes.adopted)
+    for _ in range(_MOST_RENDERINGS):
+        rendering = _render(program, call, observed, hindsight, {})
+        keys = {name: _observed_key(name, rendering) for name in observed.assumed_keys}
+        ready = {
+            name: readiness.is_ready(rendering.keys.resolve(name), rendering.keys, rendering.draft)
+            for name in observed.assumed_ready
+        }
+        if keys == observed.assumed_keys and ready == observed.assumed_ready:
+            break
+        hindsight = Hindsight({**hindsight.keys, **keys}, {**hindsight.ready, **ready})
+    else:
+        raise Fault("which resources the template composes keeps changing with how their keys are read")
+    if (missing := rendering.scope.passwords.missing) and not call.requirements.unanswered:
+        fresh = {slot: call.settings.new_password(*slot, r.length, r.alphabet) for slot, r in missing.items()}
+        call.redactor.more_secrets += (password.encode() for password in fresh.values())
+        found_unready = observed.found_unready
+        with_passwords = _render(program, call, observed, hindsight, fresh)
+        observed.found_unready = found_unready
+        passwords.take_secrets(rendering.documents, rendering.keys, with_passwords.keys, missing, fresh)
+    return rendering
+
+
+def _observed_key(name: str, rendering: _Rendering) -> str | None:
+    key = rendering.keys.resolve(name)
+    return key if key in rendering.draft.observed.objects else None
+
+
+def _compose(given: Template, rendering: _Rendering) -> Draft:
+    _, documents, keys, draft, found_absent = rendering
+    auto_ready = given.readiness == "Auto" and not draft.request.is_operation
+    order = Order(keys, draft)
+    place_resources(keys, order, draft, auto_ready=auto_ready)
+    draft.notes.adopted = keys.adopted
+    if documents.statuses or documents.metas:
+        CompositeWriter(keys, order, draft).write(documents)
+    if given.usages:
+        usages.add_usages(keys, draft, auto_ready=auto_ready)
+    holding.hold_deletions(documents, found_absent, keys, draft, auto_ready=auto_ready)
+    if draft.notes.waiting:
+        waiting.refuse_cycles(keys, draft)
+        waiting.warn_of_endless_waits(keys, draft)
+    waiting.report(draft)
+    if auto_ready:
+        readiness.report_unsynced(draft)
+    return draft
+
+
+def _while_fetching(call: Call, observed: Observed) -> Draft:
+    """A draft that changes nothing, in case Crossplane takes it as final."""
+    call.own_note, call.ttl_seconds, call.remarks = call.requirements.note_for_next_call(), 0, []
+    draft, request = call.new_draft(observed), call.request
+    waits = tuple(
+        dict.fromkeys(
+            Wait(Awaits.LOOKUP, str(selector)) for selector in call.requirements.unanswered.values()
+        )
+    )
+    draft.notes.waiting["the template"] = Progress(
+        "the template", State.WAITING, waits=waits, is_resource=False
+    )
+    draft.notes.holds += waits
+    holding.keep_observed(draft, waits, but=set(), auto_ready=False)
+    merge_status({}, draft)
+    draft.status = deep_merge(last_applied_status(request.xr), draft.status)
+    earlier = request.message.desired.composite.connection_details
+    draft.connection_details = {
+        k: v for k, v in request.message.observed.composite.connection_details.items() if k not in earlier
+    }
+    if not request.is_operation:
+        waiting.report(draft)
+    return draft

@@ -1,0 +1,120 @@
+"""Text that the template's author made, with marks where values go.
+
+A printed value never enters the text: a mark stands for it, and the value travels beside it. So the text
+depends only on control flow, its YAML can be parsed once per shape, and no value can change that shape.
+
+A mark is a control character for its kind, a site (see errors.Fault), and END.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.errors import Fault
+from fn_templating.values.absent import AbsentUsed, carried
+from fn_templating.values.data import TextLike, as_text, real
+
+VALUE = "\x01"
+END = "\x02"
+# Follows the last visible character of each literal line, and has no value.
+LINE = "\x03"
+# Data printed with to_yaml and indent, whose entries or items join those written around it.
+SPREAD_MAP, SPREAD_LIST, SPREAD_UNKNOWN = "\x04", "\x05", "\x06"
+# Left by wait(): its value is what the document waits for, and it has no text.
+SIGNAL = "\x07"
+# Stands for the site until the fragment is printed.
+HERE = "?"
+
+HOLE_MARK = re.compile("([\x01\x04-\x07])([0-9?]+)\x02")
+LINE_MARK = re.compile("\x03[0-9?]+\x02")
+RESERVED = re.compile("[\x01-\x07]")
+# Rendered text holds marks and the indentation of every line, so it is larger than the data it gives.
+_TEXT_PER_VALUE_LIMIT = 4
+
+Chunk = tuple[str, tuple[Any, ...]]
+
+
+class Fragment(TextLike):
+    """Output of a template, macro or block. Anything but printing, indenting and trimming sees its real text."""
+
+    __slots__ = ("text", "values")
+
+    def __init__(self, text: str, values: Sequence[Any] = ()) -> None:
+        self.text = text
+        self.values = values
+
+    def __str__(self) -> str:
+        if (absent := carried(self.values)) is not None:
+            raise AbsentUsed(absent)
+        parts = HOLE_MARK.split(LINE_MARK.sub("", self.text))[::3]
+        texts = [as_text(value) for value in self.values]
+        limits.reserve(sum(map(len, texts)) + sum(map(len, parts)))
+        return "".join(chain.from_iterable(zip(parts, [*texts, ""], strict=True)))
+
+    def placed(self, site: int | str) -> "Fragment":
+        """With site given to the marks that have none yet."""
+        return Fragment(self.text.replace(HERE + END, f"{site}{END}"), self.values)
+
+    def __bool__(self) -> bool:
+        return bool(real(self))
+
+    def __eq__(self, other: object) -> bool:
+        return bool(real(self) == other)
+
+    def __hash__(self) -> int:
+        return hash(real(self))
+
+
+NOTHING = Fragment("")
+
+
+def mark(kind: str, site: int | str = HERE) -> str:
+    return f"{kind}{site}{END}"
+
+
+def literal(text: str, site: int | None) -> str:
+    """Text with a mark on each line. Lines count up from site; with none, all take the site that prints them."""
+    if RESERVED.search(text):
+        raise Fault("YAML cannot hold control characters", hint="use an escape in double quotes", site=site)
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
+        if visible := line.rstrip():
+            lines[number] = (
+                f"{visible}{LINE}{HERE if site is None else site + number}{END}{line[len(visible) :]}"
+            )
+    return "\n".join(lines)
+
+
+def assemble(chunks: Iterable[Chunk]) -> Fragment:
+    """Join what a template yielded, and put the text of printed fragments in place of their marks."""
+    pairs = list(chunks)
+    if not pairs:
+        return NOTHING
+    texts, groups = zip(*pairs, strict=True)
+    _reserve_text(texts)
+    whole = Fragment("".join(texts), list(chain.from_iterable(groups)))
+    return spliced(whole) if Fragment in map(type, whole.values) else whole
+
+
+def spliced(outer: Fragment) -> Fragment:
+    """Outer, whose marks are all VALUE or LINE, with each value that is a fragment opened up."""
+    first, *rest = outer.text.split(VALUE)
+    texts, values = [first], list[Any]()
+    for value, following in zip(outer.values, rest, strict=True):
+        if type(value) is Fragment:
+            site, _, following = following.partition(END)
+            texts += value.placed(site).text, following
+            values += value.values
+            if len(value.text) > 1024:
+                limits.reserve(len(value.text) // _TEXT_PER_VALUE_LIMIT)
+        else:
+            texts += VALUE, following
+            values.append(value)
+    _reserve_text(texts)
+    return Fragment("".join(texts), values)
+
+
+def _reserve_text(texts: Sequence[str]) -> None:
+    limits.reserve(sum(map(len, texts)) // _TEXT_PER_VALUE_LIMIT)
