@@ -25,6 +25,12 @@ def _is_named(node: nodes.Node | None, *names: str) -> bool:
     return isinstance(node, nodes.Filter) and node.name in names
 
 
+def _helper_code(name: str) -> str | None:
+    if name in vocabulary.REQUEST_FUNCTIONS:
+        return f"context.parent['{name}()']"
+    return f"function_{name}" if name in vocabulary.FUNCTIONS else None
+
+
 class JinjaGenerator(Generator):
     visit_Add = visit_Sub = visit_Mul = visit_Div = visit_FloorDiv = visit_Pow = visit_Mod = _binary
     visit_Pos = visit_Neg = _unary
@@ -96,13 +102,16 @@ class JinjaGenerator(Generator):
         self.visit(call_of("compared", node.expr, *rest), frame)
 
     def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
-        callee = node.node
-        if isinstance(callee, nodes.InternalName):
-            function, first = callee, []
-        elif isinstance(callee, nodes.Getattr):
-            function, first = local("call_method"), [callee.node, nodes.Const(callee.attr)]
-        else:
-            function, first = local("call"), [callee]
+        function: nodes.Expr = node.node
+        first: list[nodes.Expr] = []
+        if isinstance(function, nodes.Getattr):
+            function, first = local("call_method"), [function.node, nodes.Const(function.attr)]
+        elif isinstance(function, nodes.Name) and (helper := _helper_code(function.name)):
+            # Helpers are not variables, so `title is defined` is false until the template sets a title.
+            variable = frame.symbols.ref(function.name)
+            function = local(f"({helper} if {variable} is missing else callable_of({variable}))")
+        elif not isinstance(function, nodes.InternalName):
+            function = call_of("callable_of", function)
         self.write_call(function, first, node, frame, forward_caller=forward_caller)
 
     def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:

@@ -88,6 +88,10 @@ def _format(text: str, /, *args: Any, **kwargs: Any) -> str:
     return _Formatter().vformat(text, args, kwargs)
 
 
+def _join(separator: str, items: Any) -> Any:
+    return HELPERS["join"](items, separator)
+
+
 _TEXT_METHODS = """capitalize casefold count endswith find index isalnum isalpha isdigit islower isnumeric
     isspace isupper lower lstrip partition removeprefix removesuffix rfind rpartition rsplit rstrip split
     splitlines startswith strip swapcase title upper"""
@@ -96,7 +100,7 @@ _TEXT = _table(
     | {name: _padding(name) for name in ("center", "ljust", "rjust", "zfill")}
     | {
         "format": _format,
-        "join": lambda separator, items: HELPERS["join"](items, separator),
+        "join": _join,
         "replace": HELPERS["replace"],
     }
 )
@@ -130,23 +134,23 @@ def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     elif isinstance(target, Absent):
         return _MAP[name](target, *args, **kwargs) if name == "get" else carried((target, *args))
     else:
-        return call(field(target, name), *args, **kwargs)
+        return callable_of(field(target, name))(*args, **kwargs)
     if name in methods:
         return methods[name](target, *args, **kwargs)
     if isinstance(target, dict) and name in target:
-        return call(target[name], *args, **kwargs)
+        return callable_of(target[name])(*args, **kwargs)
     hint = f"it is a filter: write | {name}" if name in HELPERS else did_you_mean(name, methods)
     raise Fault(f"{type_name(target)} has no method '{name}'", hint=hint)
 
 
-def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """function(...). Only helpers, macros and Jinja's loop objects can be reached as values."""
+def callable_of(function: Any) -> Any:
+    """Only macros and Jinja's loop objects can be reached as values."""
     if isinstance(function, Absent):
         hint = function.advice or (did_you_mean(*function.misspelt) if function.misspelt else None)
         raise Fault(f"there is no function or macro '{function.spelling}'", hint=hint)
     if not callable(function):
         raise Fault(f"{type_name(function)} cannot be called")
-    return function(*args, **kwargs)
+    return function
 
 
 def items_of(value: Any) -> Any:

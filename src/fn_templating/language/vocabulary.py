@@ -68,19 +68,26 @@ FUNCTIONS = {
 REQUEST_NAMES = frozenset((*REQUEST_DATA, *REQUEST_FUNCTIONS))
 NAMES = REQUEST_NAMES.union(FUNCTIONS)
 
+_SUGGESTED = (*sorted(NAMES), "none")
+
+
+def name_here(name: str) -> str:
+    """What a name from Go, sprig or Helm is most likely called here."""
+    return _KNOWN_ELSEWHERE.get(name) or re.sub(r"(?<=[a-z0-9])([A-Z])", r"_\1", name).lower()
+
 
 def hint_for(name: str, known: Iterable[str]) -> str | None:
-    """The nearest known name, given what Go, sprig and Helm call things."""
-    snake_case = re.sub(r"(?<=[a-z0-9])([A-Z])", r"_\1", name).lower()
-    public = [word for word in known if not word.startswith("_")]
-    return did_you_mean(_KNOWN_ELSEWHERE.get(name, snake_case), [*public, "none"])
+    return did_you_mean(name_here(name), [*(word for word in known if not word.startswith("_")), "none"])
 
 
 def _unknown_name(hint: str | None = None, name: str | None = None) -> Absent:
     """Stands for a variable that was never set, or a macro's parameter that was not given."""
-    return Absent(
-        hint, name=name, misspelt=None if name is None else (_KNOWN_ELSEWHERE.get(name, name), NAMES)
-    )
+    absent = Absent(hint, name=name)
+    if name in NAMES:
+        absent.advice = f"if you mean the function, call it: {name}(...)"
+    elif name is not None:
+        absent.misspelt = (_KNOWN_ELSEWHERE.get(name, name), _SUGGESTED)
+    return absent
 
 
 def _left_out(_: str) -> Absent:

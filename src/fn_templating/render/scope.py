@@ -49,10 +49,13 @@ class Scope:
         self.remarks: list[Remark] = []
 
     def render(self, program: JinjaProgram) -> Fragment:
-        names: dict[str, Any] = {**program.functions, vocabulary.READY_TEST: self._observed.test_ready}
+        names: dict[str, Any] = {vocabulary.READY_TEST: self._observed.test_ready}
         for name in program.request_names:
             member = getattr(self, f"_{name}")
-            names[name] = member() if name in vocabulary.REQUEST_DATA else guarded(name, member)
+            if name in vocabulary.REQUEST_DATA:
+                names[name] = member()
+            else:
+                names[f"{name}()"] = guarded(name, member)
         return program.run(names)
 
     def _xr(self) -> Any:
