@@ -1,5 +1,6 @@
 """The render command: from its files to what it prints."""
 
+import gc
 from pathlib import Path
 
 import click
@@ -23,12 +24,18 @@ from fn_templating.settings import Settings
 
 def render(options: Options) -> bool:
     """Says whether it went well."""
+    # Nearly all that is allocated lives until the end, so looking for garbage often only wastes time.
+    gc.set_threshold(100_000)
     inputs = _read(options)
     draws = options.graph or options.mermaid
     settings = Settings(
         template_roots=options.template_root or Settings.template_roots, trace_dependencies=draws
     )
     pipeline = inputs.pipeline(settings, "--skip-step {}", options.timeout)
+    if options.skip_unavailable:
+        running = {step.name for step in pipeline.steps}
+        if skipped := [step.name for step in manifests.steps_of(inputs.subject) if step.name not in running]:
+            terminal.note(f"these steps are skipped: {', '.join(skipped)}")
     xr = _admitted(inputs, pipeline)
     observed = manifests.by_key(inputs.observed)
     if xr is not None and (options.simulate or draws):

@@ -14,6 +14,7 @@ from fn_templating.offline.pipeline import Pipeline, Run
 from fn_templating.offline.simulation import Round, Simulation
 from fn_templating.outcome import Progress, State
 from fn_templating.values.absent import Awaits, Wait
+from fn_templating.wire.decode import at
 
 _MOST_LISTED = 10
 _COLOURS = {"created": "green", "changed": "yellow", "DELETED": "red", "waiting": "cyan", "kept": "magenta"}
@@ -139,6 +140,8 @@ def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> boo
         return False
     _show_results(run, notes=True)
     _show_unvalidated(run, pipeline)
+    if any(at(step.input, "kind") == "GoTemplate" for step in pipeline.steps):
+        terminal.note("Go templates wait for nothing, so the fields that they read were not made up")
     if fault := simulation.restlessness():
         raise fault
     if run.ready:

@@ -45,6 +45,15 @@ def applied(live: Object, before: Object, desired: Object) -> Object:
     return patched(after, {"metadata": {"managedFields": [entry, *others]}})
 
 
+def is_within(part: object, whole: object) -> bool:
+    """Whether whole has every field of part already."""
+    if isinstance(part, dict) and isinstance(whole, dict):
+        return part == whole or all(
+            name in whole and is_within(value, whole[name]) for name, value in part.items()
+        )
+    return part == whole
+
+
 def withdrawn(live: Object, before: Object, desired: Object) -> Object:
     """live without the fields that before has and desired lacks."""
     kept = dict(live)

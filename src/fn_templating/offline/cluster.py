@@ -13,7 +13,7 @@ from fn_templating.errors import Fault, did_you_mean
 from fn_templating.kube.identity import group_kind
 from fn_templating.kube.readiness import is_ready
 from fn_templating.offline import compose, manifests
-from fn_templating.offline.apply import applied, owned_fields, withdrawn
+from fn_templating.offline.apply import applied, is_within, owned_fields, withdrawn
 from fn_templating.offline.controllers import with_readiness
 from fn_templating.offline.objects import (
     Identity,
@@ -140,9 +140,10 @@ class Cluster:
             desired = deep_merge(desired, {"metadata": self._names(key, desired)})
             self.resources[key] = _created(self._defaulted(applied({}, {}, desired)))
             done.created.append(key)
-        else:
-            self.resources[key] = _revised(live, self._defaulted(applied(live, self._applied[key], desired)))
-            if _content(self.resources[key]) != _content(live):
+        elif desired != self._applied[key] or not is_within(desired, live):
+            after = self._defaulted(applied(live, self._applied[key], desired))
+            self.resources[key] = _revised(live, after)
+            if compose.authored(after) != compose.authored(live):
                 done.changed.append(key)
         self._applied[key] = desired
 
@@ -209,7 +210,3 @@ def _revised(old: Object, new: Object) -> Object:
     if without(old, "metadata", "status") == without(new, "metadata", "status"):
         return new
     return patched(new, {"metadata": {"generation": (at(old, "metadata", "generation") or 1) + 1}})
-
-
-def _content(thing: Object) -> Object:
-    return thing | {"metadata": without(thing["metadata"], "managedFields")}

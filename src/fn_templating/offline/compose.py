@@ -7,6 +7,7 @@ from fn_templating.offline.objects import (
     KEY_ANNOTATION,
     Object,
     identity,
+    patched,
     reference,
     with_conditions,
     without,
@@ -22,6 +23,17 @@ RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy", "Responsive")
 # The time that `crossplane render` gives every condition.
 FIXED_TIME = "2024-01-01T00:00:00Z"
 _KEYS_NAMED = 3
+# Crossplane writes these, or ignores them, whatever the Composition says.
+_NOT_THE_AUTHORS = {
+    "status": None,
+    "metadata": {
+        "managedFields": None,
+        "ownerReferences": None,
+        "generateName": None,
+        "annotations": {KEY_ANNOTATION: None},
+        "labels": dict.fromkeys((COMPOSITE_LABEL, *CLAIM_LABELS.values())),
+    },
+}
 
 
 def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object], store: Store) -> Run:
@@ -103,6 +115,13 @@ def _owners(key: str, declared: list[object], controller: Object) -> list[object
     if any(at(owner, "controller") for owner in others):
         raise Fault(f"the desired resource {key} names another controller than the XR in its ownerReferences")
     return [*others, controller]
+
+
+def authored(thing: Object) -> Object:
+    """A composed resource without what is not the Composition's to decide."""
+    thing = patched(thing, _NOT_THE_AUTHORS)
+    metadata = {name: value for name, value in thing["metadata"].items() if value}
+    return without(thing, "metadata") | ({"metadata": metadata} if metadata else {})
 
 
 def xr_conditions(run: Run) -> list[Object]:

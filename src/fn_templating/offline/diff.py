@@ -7,30 +7,17 @@ from typing import Any, NamedTuple
 
 from fn_templating.kubeyaml import dump
 from fn_templating.offline.apply import owned_fields
-from fn_templating.offline.compose import CLAIM_LABELS, COMPOSITE_LABEL
+from fn_templating.offline.compose import authored
 from fn_templating.offline.definitions import Definitions
 from fn_templating.offline.objects import (
-    KEY_ANNOTATION,
     Identity,
     Object,
     as_stored,
     identity,
     is_secret,
-    patched,
 )
 from fn_templating.values.data import deep_merge
 from fn_templating.wire.decode import at
-
-# Crossplane writes these, or ignores them, whatever the Composition says.
-_NOT_THE_AUTHORS = {
-    "status": None,
-    "metadata": {
-        "ownerReferences": None,
-        "generateName": None,
-        "annotations": {KEY_ANNOTATION: None},
-        "labels": dict.fromkeys((COMPOSITE_LABEL, *CLAIM_LABELS.values())),
-    },
-}
 
 
 class Verb(enum.StrEnum):
@@ -81,8 +68,7 @@ def _lines(value: object) -> list[str]:
 
 def _authored(thing: Object, definitions: Definitions) -> Object:
     definition = definitions.of(thing)
-    thing = patched(as_stored(definition.defaulted(thing) if definition else thing), _NOT_THE_AUTHORS)
-    return thing | {"metadata": {name: value for name, value in thing["metadata"].items() if value}}
+    return authored(as_stored(definition.defaulted(thing) if definition else thing))
 
 
 def _overlap(live: Any, desired: Any) -> Any:

@@ -94,8 +94,8 @@ def parse_documents(text: str, file: str) -> list[Document]:
             documents = [Document(load.to_data(root), file, root) for root in tree.parse(text)]
     except YamlFault as fault:
         raise fault.at(Location(file, fault.line + 1)) from None
-    except Fault as fault:
-        raise Fault(f"{file}: {fault.message}") from fault
+    except (Fault, ValueError) as error:
+        raise Fault(f"{file}: {error}") from error
     return [document for document in documents if document.data is not None]
 
 

@@ -24,7 +24,7 @@ class Graph:
         while stack:
             name, indent, last = stack.pop()
             remark = "see above" if name in drawn else self.remarks[name]
-            yield f"{indent}{'└── ' if last else '├── '}{_label(name, remark)}"
+            yield f"{indent}{'└── ' if last else '├── '}{name} ({remark})"
             if name not in drawn:
                 drawn.add(name)
                 stack += _branches(self.dependents.get(name, []), indent + ("    " if last else "│   "))
@@ -34,7 +34,7 @@ class Graph:
         yield "flowchart TD"
         ids = {name: f"n{index}" for index, name in enumerate(self.remarks)}
         for name, remark in self.remarks.items():
-            label = re.sub(r"[^\w .,/'()-]", lambda match: f"#{ord(match[0])};", _label(name, remark))
+            label = re.sub(r"[^\w .,/'()-]", lambda match: f"#{ord(match[0])};", f"{name} ({remark})")
             yield f'  {ids[name]}["{label}"]'
         for name, dependents in self.dependents.items():
             yield from (f"  {ids[name]} --> {ids[dependent]}" for dependent in dependents)
@@ -54,10 +54,6 @@ class Graph:
         return roots
 
 
-def _label(name: str, remark: str) -> str:
-    return f"{name} ({remark})" if remark else name
-
-
 def _branches(names: list[str], indent: str) -> list[tuple[str, str, bool]]:
     return [(name, indent, name == names[-1]) for name in reversed(names)]
 
@@ -69,8 +65,6 @@ def graph_of(simulation: Simulation) -> Graph:
     for progress in runs[-1].progress.values():
         if progress.state is State.WAITING:
             remarks[progress.name] = "waiting"
-        elif progress.uses:
-            remarks.setdefault(progress.name, "")
     for progress in runs[-1].progress.values():
         for wait in progress.waits:
             if wait.key is not None:

@@ -93,7 +93,8 @@ def as_stored(thing: Object) -> Object:
 def secret_data(secret: Object) -> dict[str, bytes]:
     try:
         data = as_stored(secret).get("data") or {}
-        return {key: base64.b64decode("".join(text.split()), validate=True) for key, text in data.items()}
+        texts = {key: "".join(("" if text is None else text).split()) for key, text in data.items()}
+        return {key: base64.b64decode(text, validate=True) for key, text in texts.items()}
     except (ValueError, AttributeError) as error:
         raise Fault(
             f"the data of {identity(secret)} is not base64", hint="put plain text under stringData"

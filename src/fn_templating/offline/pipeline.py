@@ -91,6 +91,8 @@ class Pipeline:
     context: Object = field(default_factory=dict)
     # Whether what it renders is checked against the definitions.
     validates: bool = False
+    # The last run's resources by their bytes: from one reconcile to the next, few change.
+    _decoded: dict[bytes, Object] = field(default_factory=dict, init=False)
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         return self.openapi.schema(api_version, kind) or self.definitions.schema(api_version, kind)
@@ -113,7 +115,9 @@ class Pipeline:
                 return run
             state.desired.CopyFrom(response.desired)
             state.context = response.context
-        _take_desired(run, state)
+        wires = [desired.resource for desired in state.desired.resources.values()]
+        self._decoded = {wire: self._decoded.get(wire) or decoded(wire) for wire in wires}
+        _take_desired(run, state, self._decoded)
         return run
 
     def _request(self, step: Step, state: Message) -> Message:
@@ -125,7 +129,8 @@ class Pipeline:
             secret = self.credentials.get(named)
             if secret is None:
                 message = f"step {step.name} needs the {named}, which is not among the credentials given"
-                raise step.source.fault(message, "credentials")
+                hint = "give it with --function-credentials, or under credentials in a scenario"
+                raise step.source.fault(message, "credentials", hint=hint)
             request.credentials[name].credential_data.SetInParent()
             request.credentials[name].credential_data.data.update(secret_data(secret))
         request.meta.capabilities.extend(_CAPABILITIES)
@@ -171,13 +176,13 @@ def _fatal(step: Step, outcome: Outcome, message: str) -> Fault:
     return fault
 
 
-def _take_desired(run: Run, state: Message) -> None:
+def _take_desired(run: Run, state: Message, resources: Mapping[bytes, Object]) -> None:
     composite = state.desired.composite
     run.context = decoded(state.context)
     run.xr = decoded(composite.resource)
     run.xr_ready = _READINESS.get(composite.ready)
     run.connection_details = dict(composite.connection_details)
     for key, desired in sorted(state.desired.resources.items()):
-        run.resources[key] = decoded(desired.resource)
+        run.resources[key] = resources[desired.resource]
         if desired.ready != fnv1.READY_TRUE:
             run.unready.append(key)

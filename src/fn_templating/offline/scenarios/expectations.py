@@ -52,7 +52,10 @@ def unmet(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
             yield Mismatch(("waiting", key), f"expected a wait for {shown(text)}, found one for {waits[key]}")
     if expect.ready not in (None, after.ready):
         yield Mismatch(
-            ("ready",), "the XR is ready" if after.ready else f"the XR is not ready{_why_unready(run)}"
+            ("ready",),
+            "expected false, but the XR is ready"
+            if after.ready
+            else f"expected true, but it is not{_why_unready(run)}",
         )
     yield from _other_resources(expect.resources or {}, after.resources, waits)
     for name, wanted, found_fields in (
