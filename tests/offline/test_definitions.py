@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from fn_templating.errors import Fault
 from fn_templating.offline.definitions import Definitions, Scope
 from fn_templating.offline.openapi import OpenApi
 from tests.offline.kit import API, XR, crd, documents, fields, thing, xrd
@@ -45,6 +46,21 @@ def test_an_xrs_status_cannot_keep_unknown_fields_but_its_spec_can():
     assert schema["spec"]["x-kubernetes-preserve-unknown-fields"] is True
     assert list(schema["spec"]["properties"]) == ["crossplane"]
     assert "x-kubernetes-preserve-unknown-fields" not in schema["status"]
+
+
+@pytest.mark.parametrize(
+    ("schema", "message"),
+    [
+        ({"type": "int"}, "properties.a.type must be one of object, "),
+        ({"type": "string", "required": True}, "properties.a.required must be a list, not a boolean"),
+        ({"$ref": "other.json"}, 'properties.a["$ref"] is not allowed in a CRD'),
+        ("string", "properties.a must be a map, not a string"),
+    ],
+)
+def test_a_schema_that_kubernetes_would_refuse_is_refused_with_its_line(schema, message):
+    with pytest.raises(Fault, match=r"^given\.yaml:\d+: ") as caught:
+        Definitions(documents(crd(spec=fields(a=schema))))
+    assert message in str(caught.value)
 
 
 def test_openapi_references_are_inlined_and_a_cycle_ends(tmp_path):

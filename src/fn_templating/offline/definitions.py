@@ -3,17 +3,16 @@
 import enum
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from fn_templating.kube.identity import group_kind
 from fn_templating.offline.files import Document, expect
 from fn_templating.offline.objects import Object, without
+from fn_templating.offline.schemas import PRESERVES_UNKNOWN, read_schema, with_defaults
 from fn_templating.values.data import deep_merge
 from fn_templating.wire.decode import at
 
 XRD = "CompositeResourceDefinition"
 KINDS = ("CustomResourceDefinition", XRD)
-PRESERVES_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
 
 _TEXT = {"type": "string"}
 _FREE_MAP = {"type": "object", PRESERVES_UNKNOWN: True}
@@ -57,7 +56,7 @@ class Definition:
     source: Document
 
     def defaulted(self, thing: Object) -> Object:
-        result: Object = _with_defaults(thing, self.schemas.get(thing["apiVersion"]))
+        result: Object = with_defaults(thing, self.schemas.get(thing["apiVersion"]))
         return result
 
 
@@ -84,7 +83,7 @@ def _defined_by(document: Document) -> Iterable[Definition]:
         version = ("spec", "versions", index)
         name = expect(document, str, *version, "name", required=True)
         if expect(document, bool, *version, "served") is not False:
-            schemas[f"{group}/{name}"] = expect(document, dict, *version, "schema", "openAPIV3Schema") or {}
+            schemas[f"{group}/{name}"] = read_schema(document, (*version, "schema", "openAPIV3Schema"))
     scope = _scope(document)
 
     def definition(kind: str, scope: Scope, added: tuple[Object, Object] | None) -> Definition:
@@ -132,35 +131,3 @@ def _served(schema: Object, api_version: str, kind: str) -> Object:
         schema, {"properties": _TYPE_FIELDS, "x-kubernetes-group-version-kind": names}
     )
     return served
-
-
-def member_schema(schema: object, step: str | int) -> Object | None:
-    """The schema of one field or item, if schema declares it."""
-    if isinstance(step, int):
-        found = at(schema, "items")
-    elif (found := at(schema, "properties", step)) is None:
-        found = at(schema, "additionalProperties")
-    return {PRESERVES_UNKNOWN: True} if found is True else found if isinstance(found, dict) else None
-
-
-def _with_defaults(value: Any, schema: Object | None) -> Any:
-    """As the API server does it: a default fills a gap or a forbidden null, only in maps that exist."""
-    if schema is None:
-        return value
-    if value is None and not schema.get("nullable"):
-        value = schema.get("default")
-    if isinstance(value, list):
-        return [_with_defaults(item, member_schema(schema, 0)) for item in value]
-    if not isinstance(value, dict):
-        return value
-    declared = schema.get("properties")
-    defaults = (
-        {name: at(declared, name, "default") for name in declared} if isinstance(declared, dict) else {}
-    )
-    filled = {}
-    for name, member in ({k: v for k, v in defaults.items() if v is not None} | value).items():
-        below = member_schema(schema, name)
-        member = _with_defaults(member, below)
-        if member is not None or below is None or below.get("nullable"):
-            filled[name] = member
-    return filled

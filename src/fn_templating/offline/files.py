@@ -11,9 +11,11 @@ from typing import Any
 from fn_templating.errors import Fault, Location
 from fn_templating.kubeyaml import YamlFault, load, tree
 from fn_templating.limits import MIB, Budget, Limits
+from fn_templating.values.absent import Path as FieldPath
 from fn_templating.values.absent import path_text
 from fn_templating.values.data import type_name
 
+_METADATA_TYPES = {"name": str, "generateName": str, "namespace": str, "generation": float}
 _SUFFIXES = (".yaml", ".yml", ".json")
 # A provider's CRDs, or a dump of 2,000 live objects, are far larger than anything a template makes.
 _FILE_LIMITS = Limits(seconds=math.inf, value_bytes=64 * MIB, memory_bytes=4096 * MIB)
@@ -128,17 +130,24 @@ def _check_object(document: Document) -> None:
     for field in ("apiVersion", "kind"):
         if not (document.data.get(field) and isinstance(document.data[field], str)):
             raise document.fault(f"this is not a Kubernetes object: it has no {field}", field)
-    metadata = expect(document, dict, "metadata") or {}
-    for field in ("name", "namespace"):
-        expect(document, str, "metadata", field)
+    check_metadata(document)
+
+
+def check_metadata(document: Document) -> None:
+    """Check the types in the metadata of an object, or of a patch of one."""
+    for field, kind in _METADATA_TYPES.items():
+        expect(document, kind, "metadata", field)
     for field in ("labels", "annotations"):
-        if field in metadata:
-            for key in expect(document, dict, "metadata", field) or ():
-                expect(document, str, "metadata", field, key)
+        for key in expect(document, dict, "metadata", field) or ():
+            expect(document, str, "metadata", field, key)
+    for index in range(len(expect(document, list, "metadata", "managedFields") or ())):
+        sets: list[FieldPath] = [("metadata", "managedFields", index, "fieldsV1")]
+        for path in sets:
+            sets += ((*path, name) for name in expect(document, dict, *path) or ())
 
 
 def expect(document: Document, kind: type, *path: str | int, required: bool = False) -> Any:
-    """The value at path, or None; a fault that cites the line if it has another type than kind."""
+    """The value at path, or None; a fault that cites the line if it is not of kind (float: any number)."""
     value = document.data
     for depth, step in enumerate(path):
         if value is None:
@@ -152,8 +161,8 @@ def expect(document: Document, kind: type, *path: str | int, required: bool = Fa
     return value
 
 
-def _check_type(document: Document, value: object, kind: type, path: tuple[str | int, ...]) -> None:
-    if not isinstance(value, kind):
+def _check_type(document: Document, value: object, kind: type, path: FieldPath) -> None:
+    if not (type(value) is kind or (type(value), kind) == (int, float)):
         hint = "quote it" if kind is str and isinstance(value, int | float) else None
         message = f"{path_text(path)} must be {type_name(kind())}, not {type_name(value)}"
         raise document.fault(message, *path, hint=hint)

@@ -65,7 +65,7 @@ def conditions_of(thing: Object) -> list[Object]:
 
 def with_conditions(thing: Object, conditions: Iterable[Object]) -> Object:
     """Each condition replaces the one of its type, in its place."""
-    by_type = {condition.get("type"): condition for condition in (*conditions_of(thing), *conditions)}
+    by_type = {str(condition.get("type")): condition for condition in (*conditions_of(thing), *conditions)}
     return patched(thing, {"status": {"conditions": list(by_type.values())}})
 
 
@@ -106,7 +106,8 @@ def connection_secret(thing: Object) -> Identity | None:
     target = at(thing, "spec", "writeConnectionSecretToRef")
     if not at(target, "name"):
         return None
-    return Identity("v1", "Secret", target.get("namespace") or identity(thing).namespace, target["name"])
+    namespace = target.get("namespace") or identity(thing).namespace
+    return Identity("v1", "Secret", str(namespace), str(target["name"]))
 
 
 def stream(documents: Iterable[Object]) -> str:

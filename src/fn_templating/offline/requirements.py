@@ -87,7 +87,8 @@ def _bootstrap(step: Step) -> Message:
         if entry.get("name"):
             selector.match_name = entry["name"]
         else:
-            selector.match_labels.labels.update(entry.get("matchLabels") or {})
+            labels = entry.get("matchLabels") or {}
+            selector.match_labels.labels.update({name: value or "" for name, value in labels.items()})
         requirements.resources[entry["requirementName"]].CopyFrom(selector)
     for entry in step.required_schemas:
         schema = requirements.schemas[entry["requirementName"]]

@@ -10,9 +10,9 @@ from fn_templating.errors import Fault, did_you_mean
 from fn_templating.kube.readiness import is_ready
 from fn_templating.offline.cluster import Cluster, Pass
 from fn_templating.offline.controllers import ADDRESS
-from fn_templating.offline.definitions import PRESERVES_UNKNOWN, member_schema
 from fn_templating.offline.objects import Object, identity, is_secret
 from fn_templating.offline.pipeline import Run
+from fn_templating.offline.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.values.absent import Awaits, Path, Wait, path_text
 from fn_templating.wire.decode import at
 

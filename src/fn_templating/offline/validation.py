@@ -9,9 +9,10 @@ from jsonschema import Draft4Validator, ValidationError, validators
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.helpers.regexes import regex_match
 from fn_templating.kube.identity import group_kind
-from fn_templating.offline.definitions import PRESERVES_UNKNOWN, Definition, Definitions, Scope, member_schema
+from fn_templating.offline.definitions import Definition, Definitions, Scope
 from fn_templating.offline.objects import Object, identity, without
 from fn_templating.offline.pipeline import Run
+from fn_templating.offline.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.values.absent import Path, path_text
 from fn_templating.values.data import type_name
 from fn_templating.wire.decode import at
@@ -157,6 +158,5 @@ def _pattern(validator: Any, pattern: str, value: object, schema: Object) -> Ite
         yield ValidationError("")
 
 
-# Kubernetes allows no $ref in a CRD, and following one could reach the network.
-_KEYWORDS = {"type": _type, "required": _required, "pattern": _pattern, "$ref": lambda *_: ()}
+_KEYWORDS = {"type": _type, "required": _required, "pattern": _pattern}
 _Validator = validators.extend(Draft4Validator, _KEYWORDS)  # type: ignore[no-untyped-call]

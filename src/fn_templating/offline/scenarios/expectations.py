@@ -97,10 +97,10 @@ def _other_resources(
 
 
 def _other_conditions(wanted: Mapping[str, Condition], xr: Object) -> Iterator[Mismatch]:
-    found = {condition.get("type"): condition for condition in conditions_of(xr)}
+    found = {str(condition.get("type")): condition for condition in conditions_of(xr)}
     for name, condition in wanted.items():
         if name not in found:
-            yield Mismatch(("conditions", name), f"the XR has only {', '.join(map(str, found))}")
+            yield Mismatch(("conditions", name), f"the XR has only {', '.join(found)}")
             continue
         exact = condition.model_dump(exclude={"message"}, exclude_none=True)
         yield from mismatches(exact, found[name], ("conditions", name))

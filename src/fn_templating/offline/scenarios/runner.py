@@ -9,7 +9,14 @@ from pathlib import Path
 from fn_templating.errors import Fault
 from fn_templating.offline import compose, manifests
 from fn_templating.offline.cluster import Cluster, Pass
-from fn_templating.offline.files import Document, objects_in, only, read_documents, read_objects
+from fn_templating.offline.files import (
+    Document,
+    check_metadata,
+    objects_in,
+    only,
+    read_documents,
+    read_objects,
+)
 from fn_templating.offline.inputs import Inputs, named_objects
 from fn_templating.offline.objects import Identity, Object, identity
 from fn_templating.offline.requirements import Store
@@ -133,7 +140,7 @@ class _Stage:
         if self._cluster is None:
             run = compose.render(self._pipeline, None, {}, Store(self._objects.values()))
             return Aftermath([Pass(run)], {} if run.faults else run.resources, {})
-        _act(step, self._cluster)
+        _act(step, source, self._cluster)
         simulation = simulate(self._cluster, providers=step.simulate)
         if fault := simulation.restlessness():
             raise fault
@@ -141,10 +148,12 @@ class _Stage:
         return Aftermath(passes, self._cluster.resources, self._cluster.xr, self._cluster.ready)
 
 
-def _act(step: Step, cluster: Cluster) -> None:
+def _act(step: Step, source: Document, cluster: Cluster) -> None:
     if step.xr:
+        check_metadata(source.part("xr"))
         cluster.edit_xr(step.xr)
     for key, patch in step.patch.items():
+        check_metadata(source.part("patch", key))
         cluster.patch(key, patch)
     for key in step.ready:
         cluster.set_ready(key)
