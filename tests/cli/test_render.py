@@ -269,6 +269,7 @@ def test_a_wrong_file_gets_a_message_that_names_the_cause(tmp_path, first, secon
         ({"observed_resources": [observed("a"), observed("a")]}, "also has the key a"),
         ({"xrd": [crd()]}, "expected kind CompositeResourceDefinition, found CustomResourceDefinition"),
         ({"xrd": [xrd() | {"spec": crd()["spec"]}]}, "the XRD does not define the XR's kind"),
+        ({"xrd": [""]}, "xrd.yaml is empty: expected an XRD"),
         ({"crds": [XR]}, "expected kind CustomResourceDefinition or CompositeResourceDefinition"),
         ({"required_schemas": [XR]}, "this is not an OpenAPI v3 document"),
     ],

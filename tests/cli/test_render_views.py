@@ -136,6 +136,12 @@ def test_the_graph_as_mermaid_escapes_its_labels(tmp_path):
     ]
 
 
+def test_the_graph_leaves_out_usages(tmp_path):
+    source = step({"inline": {"template": DIAMOND}, "usages": True})
+    assert "(Usage)" in render(tmp_path, source, "--simulate").stdout
+    assert render(tmp_path, source, "--graph").stdout == render(tmp_path, DIAMOND, "--graph").stdout
+
+
 def test_the_graph_shows_a_cycle_among_resources_that_exist(tmp_path):
     template = doc("a", "spec: {v: {{ resources.b.status.id }} }") + doc(
         "b", "spec: {v: {{ resources.a.status.id }} }"
@@ -191,6 +197,10 @@ def test_diff_without_managed_fields_compares_what_is_desired_and_says_so(tmp_pa
     )
     assert edits(result) == ["-  - image: i:1", "+  - image: i:2"]
     assert "--show-managed-fields" in result.stderr
+
+
+def test_diff_warns_when_the_export_of_observed_resources_is_empty(tmp_path):
+    assert "holds no resource" in render(tmp_path, doc("a"), "--diff", observed_resources=[""]).stderr
 
 
 def test_diff_hides_secret_values_wherever_the_secret_is(tmp_path):

@@ -48,6 +48,8 @@ def test_a_folder_gives_its_own_yaml_and_json_files_in_name_order(tmp_path):
         (b"a: 1\nb: [\nc: }\n", "a.yaml:3: invalid YAML"),
         (b"a: 1\nb: caf\xe9\n", "a.yaml:2: this is not UTF-8"),
         ("a: 1".encode("utf-16"), "a.yaml:1: this is not UTF-8"),
+        (b"a:\n\tb: 1\n", "(hint: indent with spaces, not tabs)"),
+        ("a:\xa01\nb: 2\n".encode(), "(hint: there is a no-break space"),
         (b"just words", "a.yaml:1: expected a Kubernetes object, found a string"),
         (b"# note\napiVersion: v1\n", "a.yaml:2: this is not a Kubernetes object: it has no kind"),
         (b"apiVersion: v1\nkind: A\nmetadata: []\n", "a.yaml:3: metadata must be a map, not a list"),

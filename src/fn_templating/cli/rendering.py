@@ -1,6 +1,5 @@
 """The render command: from its files to what it prints."""
 
-import gc
 from pathlib import Path
 
 import click
@@ -24,8 +23,6 @@ from fn_templating.settings import Settings
 
 def render(options: Options) -> bool:
     """Says whether it went well."""
-    # Nearly all that is allocated lives until the end, so looking for garbage often only wastes time.
-    gc.set_threshold(100_000)
     inputs = _read(options)
     draws = options.graph or options.mermaid
     settings = Settings(
@@ -46,6 +43,8 @@ def render(options: Options) -> bool:
         reports.show_faults(run)
         return False
     if options.diff:
+        if not observed:
+            terminal.warn("--observed-resources holds no resource, so no change or deletion can be shown")
         reports.show_changes(list(changes(run.resources, observed, pipeline.definitions)), observed)
     else:
         _print_stream(run, xr, inputs, options)
@@ -72,11 +71,14 @@ def _read(options: Options) -> Inputs:
     if len(rest) > 1:
         raise click.UsageError(f"unexpected argument {rest[1]}")
     watched = options.watched_resource
+    xrds = read_objects(options.xrd) if options.xrd else []
+    if options.xrd and not xrds:
+        raise Fault(f"{options.xrd} is empty: expected an XRD")
     return Inputs(
         subject,
         xr,
         functions=read_objects(*rest),
-        xrds=read_objects(options.xrd) if options.xrd else [],
+        xrds=xrds,
         crds=read_objects(*options.crds),
         observed=read_objects(*options.observed_resources),
         required=read_objects(*options.required_resources),

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from fn_templating.offline.simulation import Simulation
 from fn_templating.outcome import State
 
+# These only restate edges.
+_USAGES = ("Usage", "ClusterUsage")
+
 
 @dataclass
 class Graph:
@@ -61,7 +64,8 @@ def _branches(names: list[str], indent: str) -> list[tuple[str, str, bool]]:
 def graph_of(simulation: Simulation) -> Graph:
     """The documents of the last pass that had no fault, and what they depended on in any pass."""
     runs = [round_.reconcile.run for round_ in simulation.rounds if not round_.reconcile.run.faults]
-    remarks = {key: str(thing["kind"]) for key, thing in runs[-1].resources.items()}
+    kinds = {key: str(thing["kind"]) for key, thing in runs[-1].resources.items()}
+    remarks = {key: kind for key, kind in kinds.items() if kind not in _USAGES}
     for progress in runs[-1].progress.values():
         if progress.state is State.WAITING:
             remarks[progress.name] = "waiting"
