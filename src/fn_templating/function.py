@@ -45,6 +45,8 @@ class Function:
                 return _respond(call)
         except Exception as error:
             return _fatal(call, _as_fault(error))
+        finally:
+            call.close()
 
 
 def _respond(call: Call) -> Outcome:

@@ -1,5 +1,6 @@
 """Jinja's code generator, changed so that printed values travel beside the text (see values.fragment)."""
 
+from keyword import iskeyword
 from typing import Any
 
 from jinja2 import nodes
@@ -16,7 +17,8 @@ class Generator(CodeGenerator):
         super().write_commons()
         self.writeline("iterate = environment.budget().iterate")
 
-    def print_value(self, node: nodes.Expr, frame: Frame) -> None:
+    def print_value(self, node: nodes.Expr, before: str, frame: Frame) -> None:
+        """Before is the literal text that precedes the value."""
         self.visit(node, frame)
 
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
@@ -34,12 +36,14 @@ class Generator(CodeGenerator):
         )
         super().start_write(frame, node)
         self.write(f"({text!r}, (")
-        for child in node.nodes:
+        for previous, child in zip([None, *node.nodes], node.nodes, strict=False):
             if not isinstance(child, nodes.TemplateData):
                 self.newline(
                     child
                 )  # A line of Python each, so that a fault maps to its line of the template.
-                self.print_value(child, frame)
+                self.print_value(
+                    child, previous.data if isinstance(previous, nodes.TemplateData) else "", frame
+                )
                 self.write(",")
         self.write("))")
         super().end_write(frame)
@@ -80,16 +84,20 @@ class Generator(CodeGenerator):
             self.visit(argument, frame)
             self.write(", ")
         if node.dyn_args:
-            self._spread("*", node.dyn_args, frame)
-        if node.kwargs:
-            pairs = [nodes.Pair(nodes.Const(keyword.key), keyword.value) for keyword in node.kwargs]
-            self._spread("**", nodes.Dict(pairs), frame)
+            self._argument("*", node.dyn_args, frame)
+        reserved = [argument for argument in node.kwargs if iskeyword(argument.key)]
+        for keyword in node.kwargs:
+            if keyword not in reserved:
+                self._argument(f"{keyword.key}=", keyword.value, frame)
+        if reserved:
+            pairs = [nodes.Pair(nodes.Const(keyword.key), keyword.value) for keyword in reserved]
+            self._argument("**", nodes.Dict(pairs), frame)
         if node.dyn_kwargs:
-            self._spread("**", node.dyn_kwargs, frame)
+            self._argument("**", node.dyn_kwargs, frame)
         self.write("caller=caller)" if forward_caller else ")")
 
-    def _spread(self, stars: str, node: nodes.Expr, frame: Frame) -> None:
-        self.write(stars)
+    def _argument(self, prefix: str, node: nodes.Expr, frame: Frame) -> None:
+        self.write(prefix)
         self.visit(node, frame)
         self.write(", ")
 

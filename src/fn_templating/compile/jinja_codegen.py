@@ -1,5 +1,6 @@
 """Code for the Jinja dialect: every read, call and operator goes through the language package."""
 
+import re
 from typing import Any
 
 from jinja2 import nodes
@@ -8,6 +9,9 @@ from jinja2.compiler import Frame, operators
 from fn_templating.compile.codegen import Generator, call_of, local
 from fn_templating.errors import Fault
 from fn_templating.language import vocabulary, yaml_text
+
+# What stands before a value that starts a line, or a list item.
+_MARGIN = re.compile(r"(?: |- )+")
 
 
 def _binary(self: "JinjaGenerator", node: nodes.BinExpr, frame: Frame) -> None:
@@ -55,7 +59,7 @@ class JinjaGenerator(Generator):
     def pull_dependencies(self, body: Any) -> None:
         """Filters and tests are globals of the compiled code, so there is nothing to look up on each call."""
 
-    def print_value(self, node: nodes.Expr, frame: Frame) -> None:
+    def print_value(self, node: nodes.Expr, before: str, frame: Frame) -> None:
         goes_to_output = frame.buffer is None and not (self.name or "").rpartition("/")[2].startswith("_")
         is_helper = isinstance(node, nodes.Filter) or self._shadowed.isdisjoint(
             ("dig", "get", "default", "d")
@@ -64,7 +68,9 @@ class JinjaGenerator(Generator):
             node.kwargs.append(nodes.Keyword("_only_printed", nodes.Const(True)))  # type: ignore[attr-defined]
         self.write("(printed if type(printed := ")
         self.visit(node, frame)
-        self.write(") is str else snapshot(printed))")
+        margin = _MARGIN.fullmatch(before.rpartition("\n")[2])
+        other = f"at_column(printed, {margin.end()})" if margin else "snapshot(printed)"
+        self.write(f") is str else {other})")
 
     def visit_FilterBlock(self, node: nodes.FilterBlock, frame: Frame) -> None:
         node.filter.set_lineno(node.lineno)
@@ -82,7 +88,7 @@ class JinjaGenerator(Generator):
         ):
             keys.insert(0, nodes.Const(start.attr) if isinstance(start, nodes.Getattr) else start.arg)
             start = start.node
-        self.visit(call_of("field", start, *keys), frame)
+        self.visit(call_of(f"field_{len(keys)}" if len(keys) < 3 else "field", start, *keys), frame)
 
     visit_Getitem = visit_Getattr
 
@@ -102,10 +108,10 @@ class JinjaGenerator(Generator):
         self.visit(call_of("compared", node.expr, *rest), frame)
 
     def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
-        function: nodes.Expr = node.node
+        callee = function = node.node
         first: list[nodes.Expr] = []
-        if isinstance(function, nodes.Getattr):
-            function, first = local("call_method"), [function.node, nodes.Const(function.attr)]
+        if isinstance(callee, nodes.Getattr):
+            function, first = local("call_method"), [callee.node, nodes.Const(callee.attr)]
         elif isinstance(function, nodes.Name) and (helper := _helper_code(function.name)):
             # Helpers are not variables, so `title is defined` is false until the template sets a title.
             variable = frame.symbols.ref(function.name)

@@ -112,7 +112,7 @@ class _Scalar(Text):
         self.in_flow = parent is not None and parent.flow
 
     def join(self, parts: list[str], values: Values) -> Any:
-        text = super().join(parts, values)
+        text = Text.join(self, parts, values)
         try:
             if RequestText in map(type, parts):
                 node = _read_alone(self._source(parts), self.column, in_flow=self.in_flow)
@@ -144,7 +144,10 @@ class _Whole(Whole):
         self.scalar = scalar
 
     def fill(self, values: Values, document: Document) -> Any:
-        return self.scalar.join(["", values[self.number], ""], values)
+        text = values[self.number]
+        if type(text) is _Typed:
+            return str(text) if self.scalar.scalar.style else scalars.resolve(text)
+        return self.scalar.join(["", text, ""], values)
 
 
 class _Block(Block):

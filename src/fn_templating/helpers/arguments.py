@@ -12,7 +12,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.errors import Fault
 from fn_templating.values.absent import Absent, AbsentUsed, carried
-from fn_templating.values.data import as_text, real, type_name
+from fn_templating.values.data import as_text, is_left_out, real, type_name
 from fn_templating.wire.decode import RequestList, RequestMap
 
 Helper = Callable[..., Any]
@@ -51,7 +51,7 @@ def as_list(value: object) -> list[Any]:
         return value
     if isinstance(value, str) or not isinstance(value, Iterable):
         raise wrong_type("a list", value)
-    return [item for item in value if not _left_out(item)]
+    return [item for item in value if not is_left_out(item)]
 
 
 def as_map(value: object) -> dict[str, Any]:
@@ -60,11 +60,7 @@ def as_map(value: object) -> dict[str, Any]:
         return value
     if not isinstance(value, dict):
         raise wrong_type("a map", value)
-    return {key: member for key, member in value.items() if not _left_out(member)}
-
-
-def _left_out(value: object) -> bool:
-    return isinstance(value, Absent) and value.optional and not value.waits
+    return {key: member for key, member in value.items() if not is_left_out(member)}
 
 
 def _as_is(value: object) -> object:
@@ -94,6 +90,8 @@ def _converting(helper: Helper) -> Helper:
 
     @functools.wraps(helper)
     def converted(*args: Any, **kwargs: Any) -> Any:
+        if len(args) == 1 and leading and not kwargs:
+            return helper(leading[0](args[0]))
         values = [convert(value) for convert, value in zip(leading, args, strict=False)]
         if len(args) > len(leading):
             values += map(further, args[len(leading) :])
@@ -127,5 +125,5 @@ def _member(item: Any, step: str) -> Any:
         return item[int(step)] if isinstance(item, list | tuple) else item[step]
     except (LookupError, TypeError, ValueError):
         if isinstance(item, RequestMap):
-            return item.origin.absent((*item.path, step), item)
+            return item.origin.absent((*item.path, step), (step, item))
         return Absent(f"the attribute '{step}' of an item")

@@ -1,10 +1,13 @@
 """Whether an observed object is ready. Kubernetes' own kinds have no Ready condition, and follow kstatus."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from fn_templating.kube.identity import group_of
+from fn_templating.values.data import plain
 from fn_templating.wire.decode import RequestMap, at
+from fn_templating.wire.encode import encode_struct, encode_text
 
 Check = Callable[[Any], bool]
 
@@ -23,6 +26,8 @@ _NO_STATUS = {
     "monitoring.coreos.com": ("PodMonitor", "Probe", "PrometheusRule", "ServiceMonitor"),
     "argoproj.io": ("AppProject",),
 }
+_encoded = functools.cache(encode_text)
+_STATUSES: dict[bytes | None, str] = {_encoded(status): status for status in ("True", "False", "Unknown")}
 
 
 def condition(thing: Any, kind: str) -> Any:
@@ -35,8 +40,11 @@ def condition(thing: Any, kind: str) -> Any:
     return None
 
 
-def _status_of(thing: Any, kind: str) -> Any:
-    return at(condition(thing, kind), "status")
+def _status_of(thing: Any, kind: str) -> str | None:
+    """Read without decoding the conditions, since every resource needs it on every call."""
+    if not isinstance(thing, RequestMap) or thing.wire is None:
+        thing = RequestMap(encode_struct(plain(thing)))
+    return _STATUSES.get(thing.column(("status", "conditions"), "type", "status").get(_encoded(kind)))
 
 
 def _has(*kinds: str) -> Check:
@@ -144,20 +152,25 @@ _CHECKS: dict[tuple[str, str], Check] = {
 
 
 def is_ready(thing: Any) -> bool:
-    kind = at(thing, "kind")
-    if not isinstance(kind, str) or (
-        may_hold(thing, b"deletionTimestamp") and at(thing, "metadata", "deletionTimestamp")
-    ):
+    read = thing.peek if isinstance(thing, RequestMap) else thing.get
+    api_version, kind = read("apiVersion"), read("kind")
+    if not isinstance(kind, str) or not isinstance(api_version, str):
         return False
-    group = group_of(at(thing, "apiVersion"))
-    if check := _CHECKS.get((group, kind)):
-        return check(thing)
+    return _check_for(api_version, kind)(thing) and not (
+        may_hold(thing, b"deletionTimestamp") and at(thing, "metadata", "deletionTimestamp")
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def _check_for(api_version: str, kind: str) -> Check:
+    group = group_of(api_version)
+    if (group, kind) in _CHECKS:
+        return _CHECKS[group, kind]
     if group in _BUILT_IN_GROUPS:
-        return True
-    status = _status_of(thing, "Ready")
-    if status is None:
-        return kind in _NO_STATUS_IN_ANY_GROUP or kind in _NO_STATUS.get(group, ())
-    return bool(status == "True")
+        return lambda _: True
+    if kind in _NO_STATUS_IN_ANY_GROUP or kind in _NO_STATUS.get(group, ()):
+        return lambda thing: _status_of(thing, "Ready") in ("True", None)
+    return lambda thing: _status_of(thing, "Ready") == "True"
 
 
 def may_hold(thing: Any, word: bytes) -> bool:

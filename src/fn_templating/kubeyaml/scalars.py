@@ -20,6 +20,9 @@ _WORDS: dict[str, Any] = {
 del _WORDS[".Nan"]
 
 _NUMBER_STARTS = frozenset("0123456789+-.")
+_may_be_number = re.compile(
+    r"[-+0-9][-+_0-9a-fA-FoOxX]*(?:\.[-+_0-9eE]*)?|\.[0-9]+(?:_[0-9]+)*(?:[eE][-+]?[0-9]+)?"
+).fullmatch
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]+)|0|[1-9][0-9]*)")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _LONGEST_INTEGER = 80
@@ -27,7 +30,7 @@ _LONGEST_INTEGER = 80
 
 def resolve(text: str) -> Any:
     """The value of an unquoted scalar."""
-    if text[:1] not in _NUMBER_STARTS or text in _WORDS:
+    if text[:1] not in _NUMBER_STARTS or text in _WORDS or not _may_be_number(text):
         return _WORDS.get(text, text)
     digits = text.replace("_", "")
     if len(digits) < _LONGEST_INTEGER and (integer := _INTEGER.fullmatch(digits)):

@@ -78,7 +78,10 @@ def scalar_value(node: Scalar, text: str | None = None) -> Any:
     if node.tag is None:
         return text if node.style else scalars.resolve(text)
     if node.tag == _TAG + "binary":
-        return base64.b64decode(text).decode(errors="replace")
+        try:
+            return base64.b64decode(text).decode(errors="replace")
+        except ValueError:
+            raise YamlFault("this value does not fit the tag !!binary", line_of(node)) from None
     if node.tag not in _TYPED_TAGS:
         return text
     value = scalars.resolve(text)

@@ -9,12 +9,14 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.errors import Fault
 from fn_templating.language.fields import field
-from fn_templating.language.guard import sees_everything
+from fn_templating.language.guard import Helper, sees_everything
 from fn_templating.values.absent import Absent, carried
 from fn_templating.values.data import as_text, check_size, real, type_name
+from fn_templating.values.fragment import Fragment
 from fn_templating.values.marked import traced
 
 NO_DEFAULT: Any = object()
+_DIGGABLE = (dict, list, tuple, Absent)
 _LONGEST_JSONPATH = 2000
 
 
@@ -43,10 +45,10 @@ def default(
     {{ false | default(true) }} -> false
     {{ "" | default("x", true) }} -> "x"
     """
-    if type(value) is not str:
+    if type(value) is Fragment:
         value = _resolved(value)
-        if value is None or isinstance(value, Absent):
-            return _instead(value, default_value, _only_printed)
+    if value is None or type(value) is Absent:
+        return _instead(value, default_value, _only_printed)
     return default_value if boolean and not value else value
 
 
@@ -89,11 +91,7 @@ def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT, _only_printed: bool =
     {{ dig({"a": [10, 20]}, "a", 1) }} -> 20
     {{ "text" | dig("a", "b", default="none") }} -> "none"
     """
-    found = (
-        field(value, *keys)
-        if isinstance(value, dict | list | tuple | Absent) or not keys
-        else field(None, *keys)
-    )
+    found = field(value if isinstance(value, _DIGGABLE) or not keys else None, *keys)
     if found is not None and type(found) is not Absent:
         return found
     if (unknown_key := carried(keys)) is not None and not unknown_key.optional and not unknown_key.waits:
@@ -164,3 +162,11 @@ HELPERS = {
     helper.__name__: helper for helper in (default, optional, required, dig, get, length, jsonpath, condition)
 }
 ALIASES = {"d": default, "count": length}
+# The most used helpers of all only pick a value, so they need no guard.
+UNGUARDED: dict[str, Helper] = {
+    "default": default,
+    "d": default,
+    "dig": dig,
+    "get": get,
+    "optional": optional,
+}

@@ -15,6 +15,8 @@ from fn_templating.values.absent import Absent, carried
 from fn_templating.values.data import TextLike, as_text, check_size, real, type_name
 from fn_templating.wire.decode import RequestList, RequestMap
 
+_ITERABLE = (list, dict, Absent, tuple, str)
+
 
 class _Formatter(string.Formatter):
     """str.format, with fields read as a template reads them and widths held to the limits."""
@@ -155,7 +157,7 @@ def callable_of(function: Any) -> Any:
 
 def items_of(value: Any) -> Any:
     """What a for loop goes through."""
-    if isinstance(value, list | dict | Absent | tuple | str):
+    if isinstance(value, _ITERABLE):
         return value
     if value is None:
         return ()

@@ -8,11 +8,12 @@ from jinja2.runtime import LoopContext, TemplateReference
 from jinja2.utils import Cycler, Namespace
 
 from fn_templating.errors import Fault
-from fn_templating.values.absent import Absent, AbsentUsed, carried, path_text
+from fn_templating.values.absent import Absent, AbsentUsed, carried
 from fn_templating.values.data import TextLike, real, type_name
 from fn_templating.wire.decode import RequestList, RequestMap
 
 _MISSES = (LookupError, TypeError, AbsentUsed)
+_ONLY_TEXT = frozenset((str,)).issuperset
 _LOOP_FIELDS = (
     "index index0 revindex revindex0 first last length depth depth0 previtem nextitem cycle changed"
 )
@@ -21,13 +22,43 @@ _OPEN_FIELDS = {LoopContext: frozenset(_LOOP_FIELDS.split()), Cycler: frozenset(
 
 def field(start: Any, *keys: Any) -> Any:
     """start.a.b, or start[a][b]."""
-    value = start
+    value, steps = start, iter(keys)
     try:
-        for key in keys:
+        for key in steps:
             value = value[key]
     except _MISSES:
+        path = (key, *steps)
+        if isinstance(value, RequestMap) and _ONLY_TEXT(map(type, path)):
+            return value.origin.absent(value.path + path, (key, value))
         return _carefully(start, keys)
     return value
+
+
+# One and two keys are the most frequent calls of a render, and take half the time this way.
+
+
+def field_1(start: Any, key: Any) -> Any:
+    try:
+        return start[key]
+    except _MISSES:
+        return _missed(start, key, start, (key,))
+
+
+def field_2(start: Any, first: Any, second: Any) -> Any:
+    try:
+        holder = start[first]
+    except _MISSES:
+        return field(start, first, second)
+    try:
+        return holder[second]
+    except _MISSES:
+        return _missed(holder, second, start, (first, second))
+
+
+def _missed(holder: Any, key: Any, start: Any, keys: tuple[Any, ...]) -> Any:
+    if type(key) is str and isinstance(holder, RequestMap):
+        return holder.origin.absent((*holder.path, key), (key, holder))
+    return _carefully(start, keys)
 
 
 def _carefully(value: Any, keys: tuple[Any, ...]) -> Any:
@@ -69,10 +100,10 @@ def _not_a_key(value: Any, key: Any, holder: RequestMap | RequestList | None, pa
         return getattr(value, str(key))
     siblings: Iterable[object] = value if isinstance(value, dict) else ()
     if holder is not None:
-        return holder.origin.absent((*holder.path, *path), siblings)
+        return holder.origin.absent((*holder.path, *path), (str(key), siblings))
     if not isinstance(value, dict | list | tuple | str | int | float | TemplateReference | None):
         raise Fault(f"{type_name(value)} has no field '{key}'")
-    return Absent(name=path_text(path, "the field "), misspelt=(str(key), siblings))
+    return Absent("(...)", path=path, misspelt=(str(key), siblings))
 
 
 def _attribute(value: Any, name: str) -> Any:

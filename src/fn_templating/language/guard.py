@@ -59,10 +59,10 @@ def guarded(name: str, helper: Helper) -> Helper:
 def _bounded(result: Any) -> Any:
     if isinstance(result, str):
         limits.reserve(len(result))
-    elif isinstance(result, Iterator | range):
-        return _listed(result)
     elif type(result) in (list, dict, tuple):
         limits.reserve_items(len(result))
+    elif hasattr(result, "__next__") or type(result) is range:
+        return _listed(result)
     else:
         limits.tick()
     return result

@@ -10,6 +10,7 @@ from fn_templating.helpers import HELPERS
 from fn_templating.values.absent import Absent, AbsentUsed, carried
 from fn_templating.values.data import as_text, check_size, real, type_name
 
+_ONLY_TEXT = frozenset((str,)).issuperset
 _MOST_BITS = 4096
 _SEQUENCES = (str, list, tuple)
 _CONTAINERS = (dict, list, tuple)
@@ -33,7 +34,7 @@ _ORDER: dict[str, Callable[[Any, Any], Any]] = {
 def joined(*parts: Any) -> Any:
     """a ~ b."""
     try:
-        texts = [part if type(part) is str else as_text(part) for part in parts]
+        texts = parts if _ONLY_TEXT(map(type, parts)) else tuple(map(as_text, parts))
     except AbsentUsed as used:
         return carried((*parts, used.absent))
     if (size := sum(map(len, texts))) > 256:

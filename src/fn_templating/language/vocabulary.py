@@ -48,7 +48,9 @@ def _guarded(table: dict[str, Helper]) -> dict[str, Helper]:
     return {name: guarded(name, helper) for name, helper in table.items()}
 
 
-_HELPERS = _guarded(helpers.HELPERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS)
+_HELPERS = (
+    _guarded(helpers.HELPERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS) | absence.UNGUARDED
+)
 FILTERS = _guarded(helpers.JINJA_FILTERS | yaml_text.INTERNAL) | _HELPERS
 TESTS = _guarded(
     predicates.TESTS
@@ -111,6 +113,9 @@ class Vocabulary:
             **{f"function_{name}": wrap(helper) for name, helper in FUNCTIONS.items()},
             **{f"test_{name}": test for name, test in TESTS.items()},
             "field": fields.field,
+            "field_1": fields.field_1,
+            "field_2": fields.field_2,
+            "at_column": yaml_text.at_column,
             "sliced": wrap(fields.sliced),
             "joined": wrap(operators.joined),
             "arithmetic": wrap(operators.arithmetic),

@@ -86,7 +86,7 @@ def _documents(block: Any) -> list[Any]:
         raise Fault(
             "as_json and as_yaml read a block or a macro's output", hint="for a value, use to_json or to_yaml"
         )
-    documents = stream.read_embedded(block.placed(0))
+    documents = stream.read_embedded(fragment.assemble([(mark(fragment.VALUE, 0), (block,))]))
     if waiting := [absent for document in documents for absent in document.absent]:
         raise AbsentUsed(carried(waiting) or waiting[0])
     return [document.body for document in documents]
@@ -129,6 +129,14 @@ def nindent(value: Any, width: int) -> Any:
     return _indented(value, width, "\n" + " " * width)
 
 
+def at_column(value: Any, column: int) -> Any:
+    """For a value that starts its line: a macro's further lines follow the first, rather than leave its map."""
+    if type(value) is not Fragment:
+        return snapshot(value)
+    stays = value.is_aligned or "\n" not in value.text or "\n---" in value.text
+    return value if stays else _indented(value, column, "")
+
+
 def _width(width: Any) -> int:
     size = len(width) if isinstance(width, str) and not width.strip(" ") else range(width).stop
     limits.reserve(size)
@@ -140,7 +148,7 @@ def _indented(value: Any, width: int, lead: str, *, blank: bool = False) -> Frag
         limits.reserve(len(value.text) + width * value.text.count("\n"))
         pad = "\n" + " " * width
         text = value.text.replace("\n", pad) if blank else _LINE_START.sub(pad, value.text)
-        return Fragment(lead + text, [_shifted(member, width) for member in value.values])
+        return Fragment(lead + text, [_shifted(member, width) for member in value.values], is_aligned=True)
     if isinstance(value, YamlText):
         value = to_yaml_for_indent(value.data)
     elif not isinstance(value, Indented):
@@ -155,7 +163,7 @@ def _indented(value: Any, width: int, lead: str, *, blank: bool = False) -> Frag
         if isinstance(data, list)
         else None
     )
-    return Fragment(lead + (mark(kind) if kind else _VALUE), [value.shifted(width)])
+    return Fragment(lead + (mark(kind) if kind else _VALUE), [value.shifted(width)], is_aligned=True)
 
 
 def _shifted(value: Any, width: int) -> Any:
@@ -183,7 +191,9 @@ def trim(value: Any, characters: str | None = None) -> Any:
         and type(values[-1]) is str
     ):
         values[-1] = values[-1].rstrip()
-    return Fragment(text, values)
+    first, *further = value.text.strip("\n").split("\n")
+    # Trimming an indented block leaves its further lines where the author put them.
+    return Fragment(text, values, is_aligned=value.is_aligned or (first.startswith(" ") and bool(further)))
 
 
 @sees_everything

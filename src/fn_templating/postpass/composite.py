@@ -56,12 +56,6 @@ class CompositeWriter:
         self._keys = keys
         self._order = order
         self._draft = draft
-        self._metas: dict[str, tuple[str, Callable[[Document], None]]] = {
-            "Context": ("data", self._context),
-            "Conditions": ("conditions", self._conditions),
-            "ConnectionDetails": ("data", self._connection_details),
-            "Output": ("data", self._output),
-        }
 
     def write(self, documents: Sorted) -> None:
         for apply, group in ((self._status, documents.statuses), (self._meta, documents.metas)):
@@ -109,14 +103,14 @@ class CompositeWriter:
 
     def _meta(self, document: Document) -> None:
         kind = document.body["kind"]
-        if document.body["apiVersion"] != META_API_VERSION or kind not in self._metas:
+        if document.body["apiVersion"] != META_API_VERSION or kind not in _METAS:
             raise Fault(
                 f"there is no meta kind {kind} in {document.body['apiVersion']}",
-                hint=f"{META_API_VERSION} has {', '.join(self._metas)}",
+                hint=f"{META_API_VERSION} has {', '.join(_METAS)}",
             )
-        field, apply = self._metas[kind]
+        field, apply = _METAS[kind]
         _check_fields(document.body, ("apiVersion", "kind", "metadata", field), kind)
-        apply(document)
+        apply(self, document)
 
     def _context(self, document: Document) -> None:
         draft, data = self._draft, map_in(document, "data")
@@ -143,7 +137,7 @@ class CompositeWriter:
         given = document.body.get("conditions", [])
         if not isinstance(given, list | Absent):
             raise Fault(f"conditions must be a list, and is {type_name(given)}")
-        self._waits(document, "the XR's conditions")
+        self._waits(document, "a Conditions document")
         # Crossplane leaves a condition as it is when it is not returned.
         if isinstance(given, list) and not document.stopped:
             self._draft.conditions += (_condition(one) for one in given if not live_values.waits(one))
@@ -158,7 +152,7 @@ class CompositeWriter:
         else:
             stored = at(draft.observed.objects.get(key), "data") or {}
             last = {name: base64.b64decode(encoded) for name, encoded in stored.items()}
-        data = self._settled(document, "data", "the connection details", last)
+        data = self._settled(document, "data", "the XR's connection data", last)
         details = {
             name: v if isinstance(v, bytes) else as_text(v).encode()
             for name, v in data.items()
@@ -200,6 +194,15 @@ class CompositeWriter:
         draft.notes.kept.discard(key)
         if live is not None:
             draft.ready[key] = True
+
+
+# The field that each meta kind has, and what applies it.
+_METAS: dict[str, tuple[str, Callable[[CompositeWriter, Document], None]]] = {
+    "Context": ("data", CompositeWriter._context),
+    "Conditions": ("conditions", CompositeWriter._conditions),
+    "ConnectionDetails": ("data", CompositeWriter._connection_details),
+    "Output": ("data", CompositeWriter._output),
+}
 
 
 def _secret_key(document: Document) -> str:

@@ -152,7 +152,7 @@ def _has_identity(thing: Any) -> bool:
 def check_kind(resource: Resource, live: Any) -> None:
     """Under a live key, Crossplane would create the new kind and forget the old object without deleting it."""
     body = resource.body
-    if at(body, "kind") == live.peek("kind") and at(body, "apiVersion") == live.peek("apiVersion"):
+    if body.get("kind") == live.peek("kind") and body.get("apiVersion") == live.peek("apiVersion"):
         return
     if group_kind(body) != group_kind(live):
         raise Fault(

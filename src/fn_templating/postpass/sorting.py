@@ -53,12 +53,9 @@ def _sort_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Sorte
         return
     body, steering = _body_of(document), document.steering
     api_version, kind, metadata = body.get("apiVersion"), body.get("kind"), _metadata_of(body)
-    name = (
-        next((steering[word] for word in annotations.NAMES if word in steering), None) if steering else None
-    )
-    if name is None and any(word in steering for word in annotations.NAMES):
-        name = OMIT
-    _drop_inserted_steering(document, metadata)
+    name = _name_in(steering)
+    if "annotations" in metadata:
+        _drop_inserted_steering(document, metadata)
     identity = (api_version, kind, *map(metadata.get, _IDENTITY)) if name is None else (name,)
     if document.absent and (
         any(isinstance(part, Absent) for part in identity) or _has_unknown_identity(body, name)
@@ -82,6 +79,14 @@ def _sort_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Sorte
     if len(steering) > (name is not None):
         _read_steering(resource, steering)
     found.resources.append(resource)
+
+
+def _name_in(steering: dict[str, Any]) -> Any:
+    """None if there is no name annotation, and OMIT if it has no value."""
+    for word in annotations.NAMES:
+        if word in steering:
+            return OMIT if steering[word] is None else steering[word]
+    return None
 
 
 def _body_of(document: Document) -> dict[str, Any]:

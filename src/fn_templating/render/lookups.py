@@ -1,12 +1,11 @@
 """lookup(): objects that the XR does not compose."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from fn_templating.errors import Fault
 from fn_templating.render.observed import Observed
 from fn_templating.source.requirements import Requirements, Selector
-from fn_templating.values.absent import Absent, Awaits, Path, Wait, carried, path_text
+from fn_templating.values.absent import Absent, Awaits, Misspelt, Path, Wait, carried
 from fn_templating.values.data import as_text, real
 from fn_templating.wire.decode import Origin, RequestList, RequestMap, at
 
@@ -32,8 +31,8 @@ class _Found(Origin):
         self._subject = str(selector)
         self._observed = observed
 
-    def absent(self, path: Path, siblings: Iterable[object] = ()) -> Absent:
-        return self._observed.waiting(path_text(path, self.name), Wait(Awaits.LOOKUP, self._subject, path))
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        return self._observed.waiting(self.name, Wait(Awaits.LOOKUP, self._subject, path), path)
 
 
 class Lookups:

@@ -1,12 +1,12 @@
 """`resources`: the observed composed resources, and what the template made of their absence."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fn_templating.errors import Fault
 from fn_templating.kube import readiness
 from fn_templating.kube.identity import ShortForms
-from fn_templating.values.absent import Absent, Awaits, Path, Wait, path_text
+from fn_templating.values.absent import Absent, Awaits, Misspelt, Path, Wait
 from fn_templating.values.data import type_name
 from fn_templating.values.marked import traced
 from fn_templating.wire.decode import Origin, RequestMap
@@ -22,11 +22,19 @@ class Hindsight(NamedTuple):
     ready: Mapping[str, bool] = {}
 
 
+def _key_in(path: Path) -> frozenset[str]:
+    return frozenset(map(str, path[:1]))
+
+
+def _from_resource(value: Any, path: Path) -> Any:
+    return traced(value, _key_in(path))
+
+
 class Observed(Origin):
     def __init__(self, message: Message, *, trace: bool = False) -> None:
         super().__init__("resources")
         if trace:
-            self.mark = lambda value, path: traced(value, self.resource_keys(path))
+            self.mark = _from_resource
         self.objects = {
             key: RequestMap(entry.resource, self, (key,)) for key, entry in message.observed.resources.items()
         }
@@ -87,16 +95,16 @@ class Observed(Origin):
             return self.is_ready(key)
         return readiness.is_ready(value)
 
-    def waiting(self, spelling: str, wait: Wait) -> Absent:
-        return Absent(name=spelling, waits=(wait,), watcher=self)
+    def waiting(self, root: str, wait: Wait, path: Path = ()) -> Absent:
+        return Absent(root, waits=(wait,), watcher=self, path=path)
 
     # As an Origin.
 
-    def absent(self, path: Path, siblings: Iterable[object]) -> Absent:
-        return self.waiting(path_text(path, self.name), Wait(Awaits.FIELD, str(path[0]), path[1:]))
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        return self.waiting(self.name, Wait(Awaits.FIELD, str(path[0]), path[1:]), path)
 
     def resource_keys(self, path: Path) -> frozenset[str]:
-        return frozenset(map(str, path[:1]))
+        return _key_in(path)
 
     def missed(self, path: Path) -> None:
         self.found_absent.update(map(str, path[:1]))
@@ -120,7 +128,7 @@ class _Resources(RequestMap):
     __slots__ = ()
     origin: Observed
 
-    def __missing__(self, name: str) -> Any:
+    def __missing__(self, name: str, default: Any = None) -> Any:
         key = self.origin.key_for(name) if isinstance(name, str) else None
         if key is None:
             raise KeyError(name)

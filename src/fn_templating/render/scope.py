@@ -1,6 +1,6 @@
 """One rendering of a Jinja program: the names that depend on the request, and what the template said."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fn_templating.compile.program import JinjaProgram, running_site
@@ -14,7 +14,7 @@ from fn_templating.render.observed import Observed
 from fn_templating.request import ENVIRONMENT_KEY, Request
 from fn_templating.source.requirements import Requirements
 from fn_templating.values import fragment
-from fn_templating.values.absent import Absent, Awaits, Path, Wait, path_text
+from fn_templating.values.absent import Absent, Awaits, Misspelt, Path, Wait
 from fn_templating.values.data import as_text, real, snapshot
 from fn_templating.values.fragment import Fragment
 from fn_templating.values.marked import traced
@@ -56,7 +56,10 @@ class Scope:
                 names[name] = member()
             else:
                 names[f"{name}()"] = guarded(name, member)
-        return program.run(names)
+        try:
+            return program.run(names)
+        finally:
+            names.clear()  # Macros leave reference cycles, which would keep the request alive.
 
     def _xr(self) -> Any:
         if self._given.is_operation:
@@ -77,7 +80,7 @@ class Scope:
     def _context(self) -> Any:
         context: Any = self._given.context
         for path in self._notes.context_waits:
-            absent = self._observed.waiting(path_text(path, "context"), Wait(Awaits.CONTEXT, "", path))
+            absent = self._observed.waiting("context", Wait(Awaits.CONTEXT, "", path), path)
             context = _with(
                 context, path, absent, context.origin if isinstance(context, RequestMap) else _VALUES, ()
             )
@@ -200,12 +203,10 @@ class _Desired(Origin):
         self._notes = notes
         self._observed = observed
 
-    def absent(self, path: Path, siblings: Iterable[object]) -> Absent:
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
         if self._notes.left_out(key := str(path[0])):
-            return self._observed.waiting(path_text(path, self.name), Wait(Awaits.CREATION, key)).changed(
-                derived=True
-            )
-        return super().absent(path, siblings)
+            return self._observed.waiting(self.name, Wait(Awaits.CREATION, key), path).changed(derived=True)
+        return super().absent(path, misspelt)
 
     def missed(self, path: Path) -> None:
         if path and self._notes.left_out(str(path[0])):
@@ -218,8 +219,8 @@ class _Connection(Origin):
         self._key = key
         self._observed = observed
 
-    def absent(self, path: Path, siblings: Iterable[object] = ()) -> Absent:
-        return self._observed.waiting(path_text(path, self.name), Wait(Awaits.CONNECTION, self._key, path))
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        return self._observed.waiting(self.name, Wait(Awaits.CONNECTION, self._key, path), path)
 
     def resource_keys(self, path: Path) -> frozenset[str]:
         return frozenset((self._key,))

@@ -27,6 +27,7 @@ class Call:
         self.ttl_seconds = settings.ttl_seconds
         self.files: Sequence[File] = ()
         self.program: Program | None = None
+        self._observed: Observed | None = None
         # Calls of debug() and warn() that are still to be shown as results.
         self.remarks: list[Remark] = []
         # What this step tells its own next call.
@@ -40,6 +41,15 @@ class Call:
     def locate(self, site: int) -> Location:
         assert self.program is not None, "sites come only from a program"
         return self.program.locate(site)
+
+    def observe(self, *, trace: bool = False) -> Observed:
+        self._observed = Observed(self.request.message, trace=trace)
+        return self._observed
+
+    def close(self) -> None:
+        """Break the reference cycle, so that the next call reuses this memory while it is still in the CPU's cache."""
+        if self._observed is not None:
+            self._observed.objects.clear()
 
     def new_draft(self, observed: Observed) -> Draft:
         return Draft(self.request, observed, self.notes.copy() if self.notes else Notes(), self.locate)

@@ -11,7 +11,6 @@ from fn_templating.postpass.keys import Keys
 from fn_templating.postpass.resources import Order, place_resources
 from fn_templating.postpass.sorting import sort_go
 from fn_templating.render import request_data
-from fn_templating.render.observed import Observed
 from fn_templating.source.load import load_go
 from fn_templating.steps.call import Call
 from fn_templating.values.fragment import HOLE_MARK, Fragment
@@ -34,7 +33,7 @@ def run_go(given: GoTemplate, call: Call) -> Draft:
     )
     output = program.run({"request": request_data.request_data(request, request_data.FOR_GO)})
     documents = sort_go(stream.read_go(output), request)
-    draft = call.new_draft(Observed(request.message))
+    draft = call.new_draft(call.observe())
     keys = Keys(documents.resources, draft, repeats_allowed=True)
     auto_ready = given.readiness == "Auto" and not request.is_operation
     place_resources(keys, Order(keys, draft), draft, auto_ready=auto_ready)

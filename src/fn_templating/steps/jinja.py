@@ -38,7 +38,7 @@ class _Rendering(NamedTuple):
 
 def run_jinja(given: Template, call: Call) -> Draft:
     traced = given.usages or call.settings.trace_dependencies
-    observed = Observed(call.request.message, trace=traced)
+    observed = call.observe(trace=traced)
     try:
         files = load_jinja(given, call.request, call.requirements, call.settings)
         if files is not None:

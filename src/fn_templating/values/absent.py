@@ -11,6 +11,8 @@ from jinja2 import Undefined
 from fn_templating.errors import Fault, did_you_mean
 
 Path = tuple[str | int, ...]
+# The first key that was not found, and the keys that were there.
+Misspelt = tuple[str, Iterable[object]]
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
@@ -67,7 +69,7 @@ class Wait(NamedTuple):
                     else f"connection details of {self.subject}"
                 )
             case Awaits.PASSWORD:
-                return f"password {field} to be stored in {self.subject}"
+                return f"the Secret {self.subject} to store {field}"
             case Awaits.CONTEXT:
                 return path_text(self.path, "context")
             case Awaits.REASON:
@@ -98,7 +100,17 @@ class Absent(Undefined):
     Printing decides: with waits the document waits; if optional the key is left out; otherwise it is a fault.
     """
 
-    __slots__ = ("advice", "derived", "misspelt", "optional", "spelling", "stands_for", "waits", "watcher")
+    __slots__ = (
+        "advice",
+        "derived",
+        "misspelt",
+        "optional",
+        "path",
+        "root",
+        "stands_for",
+        "waits",
+        "watcher",
+    )
 
     def __init__(
         self,
@@ -109,13 +121,14 @@ class Absent(Undefined):
         *,
         waits: tuple[Wait, ...] = (),
         watcher: Watcher | None = None,
-        misspelt: tuple[str, Iterable[object]] | None = None,
+        misspelt: Misspelt | None = None,
+        path: Path = (),
     ) -> None:
         """The positional parameters are Jinja's, which makes these for unknown names."""
-        self.spelling = str(name if name is not None else hint)
+        self.root = name or hint or "a value"
+        self.path = path
         self.waits = waits
         self.watcher = watcher
-        # The first key that was not found, and the keys that were there.
         self.misspelt = misspelt
         self.advice: str | None = None
         self.optional = False
@@ -123,10 +136,18 @@ class Absent(Undefined):
         # What it compares as: the length of an absent list equals 0.
         self.stands_for: int | None = None
 
+    @property
+    def spelling(self) -> str:
+        return path_text(self.path, self.root)
+
     def changed(self, **fields: object) -> "Absent":
-        other = Absent()
-        for name in Absent.__slots__:
-            setattr(other, name, fields[name] if name in fields else getattr(self, name))
+        other = Absent(
+            self.root, waits=self.waits, watcher=self.watcher, misspelt=self.misspelt, path=self.path
+        )
+        other.advice, other.derived, other.optional = self.advice, self.derived, self.optional
+        other.stands_for = self.stands_for
+        for name, value in fields.items():
+            setattr(other, name, value)
         return other
 
     def tested(self) -> None:
@@ -153,7 +174,7 @@ class Absent(Undefined):
         if self.derived or not isinstance(key, str | int):
             return self
         waits = tuple(wait._replace(path=(*wait.path, key)) for wait in self.waits)
-        return self.changed(spelling=path_text((key,), self.spelling), waits=waits)
+        return self.changed(path=(*self.path, key), waits=waits)
 
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(name)

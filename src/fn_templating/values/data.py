@@ -8,6 +8,7 @@ from fn_templating.errors import Fault
 from fn_templating.values.absent import Absent, AbsentUsed, null_in_text
 
 _LARGEST_WHOLE_FLOAT = 1e21
+_NEVER_CHANGED = frozenset((str, bool, int, float, type(None)))
 
 
 class TextLike:
@@ -72,10 +73,10 @@ def plain(value: Any, depth: int = 0) -> Any:
         return value
     if isinstance(value, dict):
         limits.check_depth(depth)
-        return {plain(as_text(k)): plain(v, depth + 1) for k, v in value.items() if not _left_out(v)}
+        return {plain(as_text(k)): plain(v, depth + 1) for k, v in value.items() if not is_left_out(v)}
     if isinstance(value, list | tuple | range):
         limits.check_depth(depth)
-        return [plain(item, depth + 1) for item in value if not _left_out(item)]
+        return [plain(item, depth + 1) for item in value if not is_left_out(item)]
     if isinstance(value, str | TextLike | Absent):
         return plain(str(value))
     if isinstance(value, int | float):
@@ -89,13 +90,15 @@ def not_data(value: object) -> Fault:
     return Fault(f"{type_name(value)} cannot be part of a document", hint=hint)
 
 
-def _left_out(value: object) -> bool:
+def is_left_out(value: object) -> bool:
     return isinstance(value, Absent) and value.optional and not value.waits
 
 
 def snapshot(value: Any, depth: int = 0) -> Any:
     """A printed value as it is now, since the template may go on to change the lists and maps that it made."""
-    if isinstance(value, dict) and not hasattr(value, "origin"):  # Request data is read-only.
+    if type(value) in _NEVER_CHANGED:
+        return value
+    if type(value) is dict:
         limits.check_depth(depth)
         return {key: snapshot(member, depth + 1) for key, member in value.items()}
     if type(value) is list or isinstance(value, tuple):

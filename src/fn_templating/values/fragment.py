@@ -39,11 +39,13 @@ Chunk = tuple[str, tuple[Any, ...]]
 class Fragment(TextLike):
     """Output of a template, macro or block. Anything but printing, indenting and trimming sees its real text."""
 
-    __slots__ = ("text", "values")
+    __slots__ = ("is_aligned", "text", "values")
 
-    def __init__(self, text: str, values: Sequence[Any] = ()) -> None:
+    def __init__(self, text: str, values: Sequence[Any] = (), *, is_aligned: bool = False) -> None:
         self.text = text
         self.values = values
+        # Whether the author has set the indentation of its lines, with a filter.
+        self.is_aligned = is_aligned
 
     def __str__(self) -> str:
         if (absent := carried(self.values)) is not None:
@@ -52,10 +54,6 @@ class Fragment(TextLike):
         texts = [as_text(value) for value in self.values]
         limits.reserve(sum(map(len, texts)) + sum(map(len, parts)))
         return "".join(chain.from_iterable(zip(parts, [*texts, ""], strict=True)))
-
-    def placed(self, site: int | str) -> "Fragment":
-        """With site given to the marks that have none yet."""
-        return Fragment(self.text.replace(HERE + END, f"{site}{END}"), self.values)
 
     def __bool__(self) -> bool:
         return bool(real(self))
@@ -89,23 +87,25 @@ def literal(text: str, site: int | None) -> str:
 
 def assemble(chunks: Iterable[Chunk]) -> Fragment:
     """Join what a template yielded, and put the text of printed fragments in place of their marks."""
-    pairs = list(chunks)
-    if not pairs:
-        return NOTHING
-    texts, groups = zip(*pairs, strict=True)
+    texts: list[str] = []
+    values: list[Any] = []
+    for text, group in chunks:
+        texts.append(text)
+        values += group
     _reserve_text(texts)
-    whole = Fragment("".join(texts), list(chain.from_iterable(groups)))
-    return spliced(whole) if Fragment in map(type, whole.values) else whole
+    whole = Fragment("".join(texts), values)
+    return spliced(whole) if Fragment in map(type, values) else whole
 
 
 def spliced(outer: Fragment) -> Fragment:
     """Outer, whose marks are all VALUE or LINE, with each value that is a fragment opened up."""
     first, *rest = outer.text.split(VALUE)
     texts, values = [first], list[Any]()
+    unplaced = HERE + END
     for value, following in zip(outer.values, rest, strict=True):
         if type(value) is Fragment:
-            site, _, following = following.partition(END)
-            texts += value.placed(site).text, following
+            site_end = following.index(END) + 1
+            texts += value.text.replace(unplaced, following[:site_end]), following[site_end:]
             values += value.values
             if len(value.text) > 1024:
                 limits.reserve(len(value.text) // _TEXT_PER_VALUE_LIMIT)

@@ -1,10 +1,10 @@
 """Request data, decoded from protobuf one key at a time as it is read."""
 
 import struct
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
-from fn_templating.values.absent import Absent, Path, path_text
+from fn_templating.values.absent import Absent, Misspelt, Path
 from fn_templating.wire import messages
 
 # The first byte of a google.protobuf.Value says which kind it holds.
@@ -12,6 +12,7 @@ NULL, NUMBER, STRING, BOOL, STRUCT, LIST = 0x08, 0x11, 0x1A, 0x20, 0x2A, 0x32
 
 _parse_struct = messages.Struct.FromString
 _parse_list = messages.ListValue.FromString
+_parse_records = messages.Records.FromString
 _unpack_double = struct.Struct("<d").unpack_from
 _store = dict.__setitem__
 _cached = dict.get
@@ -29,8 +30,8 @@ class Origin:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def absent(self, path: Path, siblings: Iterable[object]) -> Absent:
-        return Absent(name=path_text(path, self.name), misspelt=(str(path[-1]), siblings))
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        return Absent(self.name, path=path, misspelt=misspelt)
 
     def resource_keys(self, path: Path) -> frozenset[str]:
         """The composed resources that the data at path belongs to."""
@@ -77,13 +78,18 @@ class RequestMap(dict[str, Any]):
             self._unread = _parse_struct(self.wire).fields
         return self._unread
 
-    def __missing__(self, key: str) -> Any:
+    def __missing__(self, key: str, default: Any = _NOTHING) -> Any:
         fields = self._unread
         if fields is None:
             fields = self._unread = _parse_struct(self.wire).fields
-        raw = fields.get(key) if isinstance(key, str) else None
+        try:
+            raw = fields.get(key)
+        except (TypeError, ValueError):  # No Struct has a key that is not UTF-8 text.
+            raw = None
         if raw is None:
-            raise KeyError(key)
+            if default is _NOTHING:
+                raise KeyError(key)
+            return default
         value = _decode(raw, self.origin, self.path, key)
         _store(self, key, value)
         return value
@@ -91,17 +97,24 @@ class RequestMap(dict[str, Any]):
     def peek(self, key: str) -> Any:
         """The value or None, for our own reads: unlike get(), it tells the origin nothing."""
         value = _cached(self, key, _NOTHING)
-        if value is not _NOTHING:
-            return value
-        fields = self._unread
-        if fields is None:
-            fields = self._unread = _parse_struct(self.wire).fields
-        raw = fields.get(key)
-        if raw is None:
-            return None
-        value = _decode(raw, self.origin, self.path, key)
-        _store(self, key, value)
-        return value
+        return self.__missing__(key, None) if value is _NOTHING else value
+
+    def column(self, keys: tuple[str, ...], by: str, of: str) -> dict[bytes | None, bytes | None]:
+        """Two fields of each map in the list under keys, both still encoded: one as key, the other as value.
+
+        It reads the Struct as it came and makes no maps on the way, which takes a third of the time.
+        """
+        fields = _parse_struct(self.wire).fields if self._unread is _ALL_READ else self._fields()
+        for key in keys[:-1]:
+            raw = fields.get(key)
+            if not raw or raw[0] != STRUCT:
+                return {}
+            fields = _parse_struct(_after_length(raw)).fields
+        found = {}
+        for item in _parse_records(fields.get(keys[-1], b"")).list_value.values[:]:
+            fields = item.struct_value.fields
+            found[fields.get(by)] = fields.get(of)
+        return found
 
     def get(self, key: str, default: Any = None) -> Any:
         try:
@@ -190,35 +203,40 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
     """The content of a google.protobuf.Value."""
     kind = raw[0] if raw else NULL
     value: Any
-    if kind == NUMBER:
+    # The slices skip a length of one byte or more, and do not need to know it.
+    if kind == STRING:
+        value = (raw[2:] if raw[1] < 0x80 else _after_length(raw)).decode()
+    elif kind == STRUCT:
+        return RequestMap(raw[2:] if raw[1] < 0x80 else _after_length(raw), origin, (*path, key))
+    elif kind == LIST:
+        made = RequestList()
+        made.origin = origin
+        made.path = path = (*path, key)
+        for item in _parse_list(_after_length(raw)).values[:]:
+            made.append(_decode(item, origin, path, len(made)))
+        return made
+    elif kind == NUMBER:
         value = _unpack_double(raw, 1)[0]
         if value.is_integer() and -_INT64_END <= value < _INT64_END:
             value = int(value)
-    elif kind == BOOL:
-        return raw[1] != 0
-    elif kind == NULL:
-        return None
     else:
-        start = 2
-        while raw[start - 1] > 0x7F:  # The length, which the slice below does not need.
-            start += 1
-        if kind == STRUCT:
-            return RequestMap(raw[start:], origin, (*path, key))
-        if kind == LIST:
-            path = (*path, key)
-            items = enumerate(_parse_list(raw[start:]).values)
-            made = RequestList([_decode(item, origin, path, index) for index, item in items])
-            made.origin, made.path = origin, path
-            return made
-        value = raw[start:].decode()
+        return raw[1] != 0 if kind == BOOL else None
     return value if origin.mark is None else origin.mark(value, path)
+
+
+def _after_length(raw: bytes) -> bytes:
+    start = 2
+    while raw[start - 1] > 0x7F:
+        start += 1
+    return raw[start:]
 
 
 def at(value: object, *keys: str) -> Any:
     """What is under keys in nested maps, or None. For our own reads of request data and documents."""
     for key in keys:
         if isinstance(value, RequestMap):
-            value = value.peek(key)
+            found = _cached(value, key, _NOTHING)
+            value = value.__missing__(key, None) if found is _NOTHING else found
         elif isinstance(value, dict):
             value = value.get(key)
         else:

@@ -103,6 +103,12 @@ def _encode_entries(entries: Any) -> bytes:
     return b"".join(parts)
 
 
+def encode_text(text: str) -> bytes:
+    """A google.protobuf.Value that holds text."""
+    data = text.encode()
+    return _head(STRING, len(data)) + data
+
+
 def check_number(number: int | float) -> None:
     """Refuse a number that a Struct, whose numbers are all doubles, would not carry unchanged."""
     if isinstance(number, float):

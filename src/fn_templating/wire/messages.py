@@ -28,18 +28,38 @@ def _add(module: Any, opaque_type: str = "(none)") -> None:
     _pool.Add(file)
 
 
-def _message_class(original: Any) -> Any:
-    return message_factory.GetMessageClass(_pool.FindMessageTypeByName(original.DESCRIPTOR.full_name))
+def _holder(name: str, field: str, number: int, type_name: str, label: str = "LABEL_OPTIONAL") -> Any:
+    return {
+        "name": name,
+        "field": [{"name": field, "number": number, "type_name": type_name, "label": label}],
+    }
 
 
 _add(duration_pb2)
 _add(struct_pb2, ".google.protobuf.Value")
 _add(fnv1, ".google.protobuf.Struct")
+_pool.Add(
+    descriptor_pb2.FileDescriptorProto(
+        name="records.proto",
+        dependency=[struct_pb2.DESCRIPTOR.name],
+        message_type=[
+            _holder("Records", "list_value", 6, "RecordList"),
+            _holder("RecordList", "values", 1, "Record", "LABEL_REPEATED"),
+            _holder("Record", "struct_value", 5, ".google.protobuf.Struct"),
+        ],
+    )
+)
+# protobuf makes a class again on every use unless something holds on to it.
+_classes: dict[str, Any] = message_factory.GetMessageClassesForFiles(
+    [*(module.DESCRIPTOR.name for module in (duration_pb2, struct_pb2, fnv1)), "records.proto"], _pool
+)
 
 # Classes made at run time have no static type.
 Message = Any
-Request = _message_class(fnv1.RunFunctionRequest)
-Response = _message_class(fnv1.RunFunctionResponse)
-Selector = _message_class(fnv1.ResourceSelector)
-Struct = _message_class(struct_pb2.Struct)
-ListValue = _message_class(struct_pb2.ListValue)
+Request = _classes[fnv1.RunFunctionRequest.DESCRIPTOR.full_name]
+Response = _classes[fnv1.RunFunctionResponse.DESCRIPTOR.full_name]
+Selector = _classes[fnv1.ResourceSelector.DESCRIPTOR.full_name]
+Struct = _classes["google.protobuf.Struct"]
+ListValue = _classes["google.protobuf.ListValue"]
+# A Value that holds a list of maps, such as conditions, decoded down to their entries in one go.
+Records = _classes["Records"]
