@@ -1,0 +1,254 @@
+"""Each example, from creation to removal. Equal objects have equal UIDs, versions and field owners."""
+
+from typing import NamedTuple
+
+import pytest
+
+from fn_templating.offline import compose
+from fn_templating.offline.objects import identity, patched, secret_data, without
+from fn_templating.wire.decode import at
+from tests.cluster import definitions
+from tests.cluster.crossplane import Composite, FirstAnswerIsFinal, LiveObjects, assert_unwritten, pipeline_of
+from tests.examples import EXAMPLES, objects, one
+
+
+class Life(NamedTuple):
+    keys: str
+    edit: dict
+    changed: str
+    removal: dict | None = None
+    deleted: str = ""
+    # Status that the template itself lets go of in an outage.
+    fleeting: str = ""
+
+
+_DEV = "namespace/{0}-dev resourcequota/{0}-dev/pods rolebinding.rbac.authorization.k8s.io/{0}-dev/editors"
+LIVES = {
+    "inline": Life("bucket versioning", {"versioned": False}, "versioning"),
+    "configmap": Life("dead-letters queue", {"attempts": 9}, "queue"),
+    "library": Life("role", {"team": "sales"}, "role"),
+    "derived-names": Life(
+        f"{_DEV} {_DEV.replace('dev', 'prod')}",
+        {"maxPods": 5},
+        "resourcequota/{0}-dev/pods resourcequota/{0}-prod/pods",
+        {"environments": ["prod"]},
+        _DEV,
+    ),
+    "debugging": Life("cache", {"size": "large"}, "cache", fleeting="debug"),
+    "folders": Life(
+        "customer app-billing app-shop",
+        {"customerName": "Acme Ltd"},
+        "customer",
+        {"apps": [{"name": "billing"}]},
+        "app-shop",
+    ),
+    "database": Life("admin connection-details instance", {"storageGB": 80}, "instance"),
+    "network": Life(
+        "vpc subnet-a subnet-b subnet-c usage:subnet-a->vpc usage:subnet-b->vpc usage:subnet-c->vpc",
+        {"cidr": "10.30.0.0/16"},
+        "vpc subnet-a subnet-b subnet-c",
+        {"zones": ["a", "c"]},
+        "subnet-b usage:subnet-b->vpc",
+    ),
+    "application": Life(
+        "deployment service ingress",
+        {"env": {"TRACING": None}},
+        "deployment",
+        {"host": None},
+        "ingress",
+        fleeting="availableReplicas",
+    ),
+    "go-template": Life(
+        "group user-auditor user-deployer",
+        {"path": "/groups/"},
+        "group",
+        {"members": ["Auditor"]},
+        "user-deployer",
+        fleeting="groupArn",
+    ),
+    "patch-and-transform": Life("vpc security-group", {"region": "eu-west-1"}, "vpc security-group"),
+}
+_PROVIDED_KINDS = {
+    "cloudplatform.gcp.upbound.io": "Folder",
+    "ec2.aws.m.upbound.io": "SecurityGroup Subnet VPC",
+    "elasticache.aws.m.upbound.io": "ReplicationGroup",
+    "iam.aws.m.upbound.io": "Role",
+    "iam.aws.upbound.io": "Group User",
+    "rds.aws.m.upbound.io": "Instance",
+    "s3.aws.m.upbound.io": "Bucket BucketVersioning",
+    "sqs.aws.m.upbound.io": "Queue",
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _installed(api):
+    for group, kinds in _PROVIDED_KINDS.items():
+        for kind in kinds.split():
+            api.define(definitions.managed_resource(f"{group}/v1beta1", kind))
+    api.define(definitions.usage())
+    for example in LIVES:
+        definitions.define_composite(api, one(f"{example}/xrd.yaml"))
+    api.apply(one("configmap/templates.yaml"))
+    api.apply(one("library/library.yaml"))
+
+
+def composition_of(example):
+    """Without the steps of other functions, which do not run here."""
+    composition = one(f"{example}/composition.yaml")
+    steps = [s for s in composition["spec"]["pipeline"] if s["functionRef"]["name"] == "function-templating"]
+    return patched(composition, {"spec": {"pipeline": steps}})
+
+
+def created(api, namespace, example, composition=None):
+    """The example's XR, named after the test's namespace so that cluster-scoped ones do not meet."""
+    if example == "application":
+        database = patched(one("application/database.yaml"), {"metadata": {"namespace": namespace}})
+        api.apply(database)
+        api.apply(database, "crossplane", "status")
+    xr = one(f"{example}/xr.yaml")
+    xr["metadata"] = dict.fromkeys(xr["metadata"], namespace)
+    return Composite(api, xr, composition or composition_of(example))
+
+
+def written(before, after):
+    return {key for key in before.keys() & after.keys() if before[key] != after[key]}
+
+
+def test_every_composition_among_the_examples_has_a_lifecycle():
+    assert {file.parent.name for file in EXAMPLES.glob("*/composition.yaml")} == LIVES.keys()
+
+
+@pytest.mark.parametrize("example", LIVES)
+def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(api, namespace, example):
+    life, composite = LIVES[example], created(api, namespace, example)
+
+    def keys(words):
+        return set(words.format(namespace).split())
+
+    composite.converge()
+    assert composite.resources().keys() == keys(life.keys)
+    settled = composite.xr, composite.resources()
+    composite.reconcile()
+    assert (composite.xr, composite.resources()) == settled
+
+    status = composite.status
+    for key in keys(life.keys):
+        composite.lose_status(key)
+    in_outage = composite.resources()
+    composite.settle()
+    assert_unwritten(in_outage, composite.resources())
+    assert without(composite.status, life.fleeting) == without(status, life.fleeting)
+    assert composite.ready == (example == "derived-names")  # The API server gives a Namespace its phase.
+
+    for key in keys(life.keys):
+        composite.provide(key)
+    recovered = composite.resources()
+    composite.settle()
+    assert (composite.resources(), composite.status, composite.ready) == (recovered, status, True)
+
+    composite.edit(**life.edit)
+    composite.settle()
+    edited = composite.resources()
+    assert written(recovered, edited) == keys(life.changed)
+    for key, thing in recovered.items():
+        assert edited[key]["metadata"]["uid"] == thing["metadata"]["uid"]
+        assert set(at(edited[key], "spec", "forProvider") or ()) == set(
+            at(thing, "spec", "forProvider") or ()
+        )
+
+    if life.removal:
+        composite.edit(**life.removal)
+        composite.settle()
+        assert composite.resources() == without(edited, *keys(life.deleted))
+
+
+_TWO_STEPS_DISAGREE = pytest.mark.xfail(
+    reason="one step says Rendered=True and a later one False, so Crossplane renews the condition's time",
+    raises=AssertionError,
+    strict=True,
+)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        pytest.param(name, marks=[_TWO_STEPS_DISAGREE] if name == "patch-and-transform" else [])
+        for name in LIVES
+    ],
+)
+def test_an_xr_that_waits_causes_no_further_write(api, namespace, example):
+    composite = created(api, namespace, example)
+    composite.settle()
+    before = composite.xr, composite.resources()
+    composite.reconcile()
+    assert (composite.xr, composite.resources()) == before
+
+
+@pytest.mark.parametrize("example", [name for name in LIVES if name != "go-template"])
+def test_a_response_sent_while_a_config_map_is_fetched_is_harmless_as_the_last_word(api, namespace, example):
+    composition = composition_of(example)
+    for step in composition["spec"]["pipeline"]:
+        if inline := step["input"].pop("inline", None):
+            named = {"name": step["step"], "namespace": namespace}
+            api.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": named, "data": inline})
+            step["input"]["configMap"] = named
+    composite = created(api, namespace, example, composition)
+    composite.converge()
+    before = composite.resources(), composite.status
+    for _ in range(2):
+        composite.reconcile(pipeline_of(api, composition, FirstAnswerIsFinal))
+        assert "ConfigMap" in composite.condition("Rendered")["message"]
+        assert (composite.resources(), composite.status) == before
+    composite.settle()
+    assert (composite.resources(), composite.status, composite.ready) == (*before, True)
+
+
+def test_an_edit_during_an_outage_applies_and_keeps_the_vanished_value(api, namespace):
+    composite = created(api, namespace, "folders")
+    composite.converge()
+    before = composite.resources()["app-shop"]["spec"]["forProvider"]
+    composite.lose_status("customer")
+    composite.edit(apps=[{"name": "billing"}, {"name": "shop", "displayName": "Shop"}, {"name": "new"}])
+    composite.settle()
+    assert composite.resources().keys() == {"customer", "app-billing", "app-shop"}
+    assert composite.resources()["app-shop"]["spec"]["forProvider"] == before | {"displayName": "Shop"}
+
+
+def test_a_deployment_is_untouched_while_the_object_that_it_looks_up_is_gone(api, namespace):
+    composite = created(api, namespace, "application")
+    composite.converge()
+    before = composite.resources()
+    api.delete(patched(one("application/database.yaml"), {"metadata": {"namespace": namespace}}))
+    composite.settle()
+    assert composite.resources() == before
+    assert "deployment waits for" in composite.condition("Rendered")["message"]
+
+
+def test_a_password_is_the_first_one_for_good(api, namespace):
+    composite = created(api, namespace, "database")
+    composite.reconcile()
+    first = composite.resources()["admin"]
+    password = secret_data(first)["password"]
+    assert len(password) == 32
+    composite.converge()
+    composite.lose_status("instance")
+    composite.pipeline = pipeline_of(api, composition_of("database"))  # The function restarts.
+    composite.edit(storageGB=80)
+    composite.settle()
+    assert composite.resources()["admin"] == first
+    details = secret_data(composite.resources()["connection-details"])
+    assert details["password"] == password
+    assert details["url"] == b"postgres://app:%s@%s:5432/postgres" % (password, details["host"])
+
+
+def test_the_operation_scales_previews_down_and_changes_nothing_else(api, namespace):
+    production, preview = (
+        api.apply(patched(thing, {"metadata": {"namespace": namespace}}))
+        for thing in objects("operation/deployments.yaml")
+    )
+    run = compose.render(pipeline_of(api, one("operation/operation.yaml")), None, {}, LiveObjects(api))
+    for thing in run.resources.values():
+        api.apply(thing, "ops.crossplane.io/operation")
+    assert run.outputs == {"park": {"parked": 1}}
+    assert api.get(identity(production)) == production
+    assert api.get(identity(preview))["spec"] == preview["spec"] | {"replicas": 0}
