@@ -41,10 +41,18 @@ class Request:
         return Notes.from_data(self.earlier_entries[-1]) if self.earlier_entries else Notes()
 
     @cached_property
+    def input_digest(self) -> str:
+        return hashlib.sha256(to_json_text(RequestMap(self.message.input)).encode()).hexdigest()
+
+    @cached_property
     def step_id(self) -> str:
         """The same on each call of one step. The request does not name the step, so its input must."""
-        given = to_json_text([RequestMap(self.message.input), sorted(self.message.desired.resources)])
-        return hashlib.sha256(given.encode()).hexdigest()[:16]
+        return f"{self.input_digest[:16]}-{len(self.message.desired.resources)}"
+
+    @property
+    def follows_a_step(self) -> bool:
+        desired = self.message.desired
+        return bool(desired.resources or desired.composite.resource or self.context or self.earlier_entries)
 
     @cached_property
     def desired(self) -> dict[str, RequestMap]:

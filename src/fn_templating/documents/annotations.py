@@ -1,4 +1,7 @@
-"""The annotations that steer the function."""
+"""The annotations, and the API versions of meta documents, that steer the function."""
+
+META_API_VERSION = "meta.templating.fn.crossplane.io/v1alpha1"
+GO_META_API_VERSION = "meta.gotemplating.fn.crossplane.io/v1alpha1"
 
 OURS = "templating.fn.crossplane.io/"
 NAME = OURS + "name"

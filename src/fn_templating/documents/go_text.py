@@ -21,8 +21,10 @@ from fn_templating.values.marked import RequestText
 
 _INERT = r"[A-Za-z0-9_/](?:[A-Za-z0-9_./@=+-]++|:(?=[A-Za-z0-9_/:])| (?=[A-Za-z0-9]))*+"
 _is_inert = re.compile(_INERT).fullmatch
-# The value at the end of a line of built text, such as quote's or toYaml's. Taking it out keeps shapes few.
-_split_at_inert = re.compile(rf'(?:(?<=[:-] )|(?<="))({_INERT})(?="?$)', re.MULTILINE).split
+# The simple keys and the values in built text, such as quote's or toYaml's. Taking them out keeps shapes few.
+_split_at_inert = re.compile(
+    rf'((?<=  )[A-Za-z][A-Za-z0-9_-]*+(?=: )|(?:(?<=[:-] )|(?<=")){_INERT}(?="?$))', re.MULTILINE
+).split
 _HOLE = fragment.mark(fragment.VALUE)
 
 

@@ -13,7 +13,11 @@ from fn_templating.values import fragment
 from fn_templating.wire.encode import ConstantMap, check_number
 
 # The field of each kind whose scalars are all strings.
-STRING_FIELDS = {"ConfigMap": "data", "Secret": "stringData", "ConnectionDetails": "data"}
+STRING_FIELDS: dict[tuple[object, object], str] = {
+    ("v1", "ConfigMap"): "data",
+    ("v1", "Secret"): "stringData",
+    (annotations.META_API_VERSION, "ConnectionDetails"): "data",
+}
 
 _TO_ANNOTATIONS = ("metadata", "annotations")
 
@@ -132,8 +136,8 @@ class Planner:
     def _map(self, node: tree.Mapping, place: Place, path: tuple[str, ...] | None) -> Node:
         pairs = self._pairs(node)
         if path == ():
-            kind = next((value for name, _, value in pairs if name == "kind"), None)
-            self._string_field = STRING_FIELDS.get(kind.value) if isinstance(kind, tree.Scalar) else None
+            texts = {name: value.value for name, _, value in pairs if isinstance(value, tree.Scalar)}
+            self._string_field = STRING_FIELDS.get((texts.get("apiVersion"), texts.get("kind")))
         named: dict[str, Node] = {}
         entries: list[containers.Entry] = []
         for name, key, value in pairs:

@@ -93,7 +93,7 @@ def scalar_value(node: Scalar, text: str | None = None) -> Any:
 def parse(text: str) -> list[Node]:
     """The root of each document in text."""
     try:
-        return _assemble(yaml.CBaseLoader(text))
+        return _assemble(yaml.CBaseLoader(text.encode()))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         opened = error.context_mark.line if error.context_mark else None

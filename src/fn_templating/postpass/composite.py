@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fn_templating.documents import annotations
+from fn_templating.documents.annotations import META_API_VERSION
 from fn_templating.documents.document import OMIT, Document
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.postpass import live_values
@@ -12,7 +13,7 @@ from fn_templating.postpass.draft import Condition, Draft
 from fn_templating.postpass.keys import Keys
 from fn_templating.postpass.readiness import SYNCED
 from fn_templating.postpass.resources import Order, resolved
-from fn_templating.postpass.sorting import META_API_VERSION, Sorted, key_from, names_from, readiness_from
+from fn_templating.postpass.sorting import Sorted, key_from, names_from, readiness_from
 from fn_templating.postpass.waiting import RENDERED
 from fn_templating.values.absent import Absent, Wait
 from fn_templating.values.data import as_text, deep_merge, type_name

@@ -55,6 +55,8 @@ class Condition(NamedTuple):
     reason: str
     message: str = ""
     also_on_claim: bool = False
+    # Ends the message, however that is redacted or shortened.
+    signature: str = ""
 
 
 @dataclass(slots=True)

@@ -2,14 +2,20 @@
 
 import base64
 import json
+from collections.abc import Callable
 from typing import Any
 
 from fn_templating import limits
 from fn_templating.kube.identity import group_kind
-from fn_templating.wire.decode import at
+from fn_templating.values.data import deep_merge
+from fn_templating.wire import raw
+from fn_templating.wire.decode import RequestMap, at, decode_value
+from fn_templating.wire.encode import encode_struct
 
 _COMPOSED_MANAGER = "apiextensions.crossplane.io/composed/"
 _COMPOSITE_MANAGER = "apiextensions.crossplane.io/composite"
+# Always sent, though managedFields never list them.
+_IDENTITY: Any = {"f:apiVersion": {}, "f:kind": {}, "f:metadata": {"f:name": {}, "f:namespace": {}}}
 _KEPT_METADATA = ("name", "generateName", "namespace", "labels", "annotations")
 # Crossplane's own, which no function sets.
 _NOT_OUR_STATUS = ("conditions", "connectionDetails", "claimConditionTypes", "crossplane")
@@ -21,36 +27,37 @@ _OTHERS_ANNOTATIONS = (
 )
 
 
-def last_applied(live: Any) -> dict[str, Any]:
-    """The fields that Crossplane owns for the XR; without managedFields, a cleaned copy."""
+def last_applied(live: Any, document: Any = None) -> dict[str, Any]:
+    """The fields that Crossplane owns for the XR; without managedFields, a cleaned copy.
+
+    A document that was meant for the object helps where managedFields are ambiguous.
+    """
     ours, others = _field_sets(live, lambda manager: manager.startswith(_COMPOSED_MANAGER))
     if not ours:
         return _cleaned(live)
-    body = _owned(_with_string_data(live, ours), ours, others, 0)
-    body.pop("status", None)
-    identity = {name: value for name in ("name", "namespace") if (value := at(live, "metadata", name))}
-    metadata = {**body.get("metadata", {}), **identity}
-    return {**body, "apiVersion": at(live, "apiVersion"), "kind": at(live, "kind"), "metadata": metadata}
+    readable = with_string_data(live) if at(live, "kind") == "Secret" else live
+    owned = _Ownership(others, document).of(readable, deep_merge(_IDENTITY, ours))
+    return {key: value for key, value in owned.items() if key != "status"} if at(ours, "f:status") else owned
 
 
 def last_applied_status(xr: Any) -> dict[str, Any]:
     """The part of the XR's status that its pipeline wrote."""
-    ours, others = _field_sets(xr, _COMPOSITE_MANAGER.__eq__)
-    status = at(_owned(xr, ours, others, 0) if ours else xr, "status")
-    return (
-        {k: v for k, v in status.items() if ours or k not in _NOT_OUR_STATUS}
-        if isinstance(status, dict)
-        else {}
-    )
+    ours, others = _field_sets(xr, lambda manager: manager == _COMPOSITE_MANAGER)
+    status = at(_Ownership(others, None).of(xr, ours) if ours else xr, "status")
+    if not isinstance(status, dict):
+        return {}
+    return {key: value for key, value in status.items() if ours or key not in _NOT_OUR_STATUS}
 
 
-def _field_sets(live: Any, is_ours: Any) -> tuple[list[Any], list[Any]]:
-    ours: list[Any] = []
-    others: list[Any] = []
+def _field_sets(live: Any, is_ours: Callable[[str], bool]) -> tuple[Any, list[Any]]:
+    """All that we own as one field set, and the entries of other managers."""
+    ours, others = None, []
     entries = at(live, "metadata", "managedFields")
     for entry in entries if isinstance(entries, list) else ():
-        if isinstance(fields := at(entry, "fieldsV1"), dict):
-            (ours if is_ours(str(at(entry, "manager"))) else others).append(fields)
+        if not is_ours(str(at(entry, "manager"))):
+            others.append(entry)
+        elif isinstance(fields := at(entry, "fieldsV1"), dict):
+            ours = deep_merge(ours, fields)
     return ours, others
 
 
@@ -59,11 +66,6 @@ def _cleaned(live: Any) -> dict[str, Any]:
     if isinstance(written := metadata.get("annotations"), dict):
         metadata["annotations"] = {k: v for k, v in written.items() if not k.startswith(_OTHERS_ANNOTATIONS)}
     return {**{key: value for key, value in live.items() if key != "status"}, "metadata": metadata}
-
-
-def _with_string_data(live: Any, ours: list[Any]) -> Any:
-    owns_string_data = any(at(fields, "f:stringData") is not None for fields in ours)
-    return with_string_data(live) if owns_string_data else live
 
 
 def with_string_data(live: Any) -> Any:
@@ -79,29 +81,37 @@ def with_string_data(live: Any) -> Any:
     return {**live, "stringData": {**texts, **(at(live, "stringData") or {})}}
 
 
-def _owned(value: Any, ours: list[Any], others: list[Any], depth: int) -> Any:
-    """The part of value that the field sets in ours name."""
-    if not isinstance(value, dict | list):
-        return value
-    names = {name for fields in ours for name in fields}
-    # An empty set is either an atomic value, or an empty map that others have filled since.
-    if not names and not any(others):
-        return value
-    limits.check_depth(depth)
-    made: dict[Any, Any] = {}
-    positions = _Positions(value) if isinstance(value, list) else None
-    for name in names:
-        key = positions.of(name) if positions else name[2:] if name.startswith("f:") else None
-        member = at(value, key) if isinstance(key, str) else None if key is None else value[key]
-        if isinstance(member, dict | list):
-            below = [
-                [inner for fields in sets if (inner := at(fields, name)) is not None]
-                for sets in (ours, others)
-            ]
-            made[key] = _owned(member, below[0], below[1], depth + 1)
-        elif member is not None or (isinstance(key, str) and key in value):
-            made[key] = member
-    return made if isinstance(value, dict) else [made[position] for position in sorted(made)]
+class _Ownership:
+    """Cuts an object down to a field set. It works on encoded values, since it only copies them."""
+
+    def __init__(self, others: list[Any], document: Any) -> None:
+        self._others = others
+        self._document = document
+
+    def of(self, thing: Any, field_set: Any) -> RequestMap:
+        whole, names = (raw.as_value(encode_struct(part)) for part in (thing, field_set))
+        return RequestMap(raw.content(self._owned(whole, names, ())))
+
+    def _owned(self, value: bytes, field_set: bytes, path: tuple[str, ...]) -> bytes:
+        names = raw.entries(field_set)
+        if not names and not self._was_applied_empty(path):
+            return value
+        limits.check_depth(len(path))
+        if raw.is_list(value):
+            items, positions = raw.items(value), _Positions(decode_value(value))
+            found = sorted((n, name) for name in names if (n := positions.of(name)) is not None)
+            return raw.list_of([self._part(items[n], names[name], path, name) for n, name in found])
+        members = raw.entries(value)
+        owned = ((name, members.get(name[2:])) for name in names if name.startswith("f:"))
+        return raw.map_of({name[2:]: self._part(v, names[name], path, name) for name, v in owned if v})
+
+    def _part(self, value: bytes, field_set: bytes, path: tuple[str, ...], name: str) -> bytes:
+        return self._owned(value, field_set, (*path, name)) if raw.is_container(value) else value
+
+    def _was_applied_empty(self, path: tuple[str, ...]) -> bool:
+        """A field set with no members stands for an atomic value, or for a {} that has been filled since."""
+        spelled = at(self._document, *(name[2:] for name in path))
+        return spelled == {} or any(at(entry, "fieldsV1", *path) for entry in self._others)
 
 
 class _Positions:

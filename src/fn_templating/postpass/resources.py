@@ -5,7 +5,6 @@ from typing import Any
 
 from fn_templating import limits
 from fn_templating.documents import annotations
-from fn_templating.documents.planner import STRING_FIELDS
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.kube.identity import group_kind, kind_text
 from fn_templating.outcome import Progress, State
@@ -13,7 +12,7 @@ from fn_templating.postpass import live_values, readiness
 from fn_templating.postpass.draft import Draft, Resource
 from fn_templating.postpass.keys import Keys, check_kind, identity_parts
 from fn_templating.postpass.last_applied import last_applied
-from fn_templating.postpass.sorting import strings_in
+from fn_templating.postpass.sorting import with_strings
 from fn_templating.values.absent import Absent, Awaits, Wait
 from fn_templating.values.data import deep_merge
 from fn_templating.wire.decode import at
@@ -136,10 +135,7 @@ def _patched(base: Any, resource: Resource) -> Any:
             f"'{resource.key}' is a {kind_text(base)}, and a patch cannot change that",
             site=resource.document.site,
         )
-    name = STRING_FIELDS.get(str(at(base, "kind"))) if at(base, "apiVersion") == "v1" else None
-    if name is not None and isinstance(body.get(name), dict):
-        body[name] = strings_in(body[name], resource.document)
-    return body
+    return with_strings(body, resource.document)
 
 
 def _hold_back(resource: Resource, live: Any, draft: Draft) -> None:
@@ -149,7 +145,7 @@ def _hold_back(resource: Resource, live: Any, draft: Draft) -> None:
     is_whole = resource.document.stopped or resource.state is State.WAITING
     body = None if is_whole else live_values.with_live_values(resource.body, live)
     if body is None:
-        resource.state, resource.body = State.KEPT, last_applied(live)
+        resource.state, resource.body = State.KEPT, last_applied(live, resource.body)
     else:
         resource.body = body
         resource.state = State.PARTIAL if resource.state is State.APPLIED else resource.state

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fn_templating.documents import annotations
+from fn_templating.documents.annotations import GO_META_API_VERSION
 from fn_templating.documents.document import OMIT, UNKNOWN_KEYS, Document, Place
 from fn_templating.documents.planner import STRING_FIELDS
 from fn_templating.errors import Fault
@@ -14,9 +15,6 @@ from fn_templating.values.absent import Absent
 from fn_templating.values.data import as_text, type_name
 from fn_templating.values.marked import Traced
 from fn_templating.wire.decode import at
-
-META_API_VERSION = "meta.templating.fn.crossplane.io/v1alpha1"
-GO_META_API_VERSION = "meta.gotemplating.fn.crossplane.io/v1alpha1"
 
 _READINESS: dict[str, Readiness] = {"true": True, "false": False, "unspecified": UNSPECIFIED}
 _MERGES = ("Replace", "Patch")
@@ -62,8 +60,6 @@ def _sort_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Sorte
     ):
         found.nameless.append(document)
         return
-    if type(kind) is str and kind in STRING_FIELDS:
-        _make_strings(document, api_version, STRING_FIELDS[kind])
     if not (api_version and isinstance(api_version, str) and kind and isinstance(kind, str)):
         _check_type(document, is_named=name is not None)
     elif api_version.startswith("meta.") and "templating.fn.crossplane.io" in api_version:
@@ -72,6 +68,8 @@ def _sort_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Sorte
     elif name is None and kind == xr_group_kind[1] and group_of(api_version) == xr_group_kind[0]:
         found.statuses.append(document)
         return
+    elif api_version == "v1":
+        document.body = with_strings(document.body, document)
     for part in (*identity, metadata.get("name")):
         if isinstance(part, Traced):
             found.keys_rest_on |= part.resource_keys
@@ -139,14 +137,13 @@ def _drop_inserted_steering(document: Document, metadata: dict[str, Any]) -> Non
         _without_annotations(document, metadata, unwanted)
 
 
-def _make_strings(document: Document, api_version: object, name: str) -> None:
-    """For when the planner could not see the kind, as it was printed."""
-    if api_version in ("v1", META_API_VERSION) and isinstance(data := document.body.get(name), dict):
-        document.body = {**document.body, name: strings_in(data, document)}
-
-
-def strings_in(data: dict[str, Any], document: Document) -> dict[str, Any]:
-    return {k: document.whole(v, Place.STRING) if isinstance(v, int | float) else v for k, v in data.items()}
+def with_strings(body: dict[str, Any], document: Document) -> dict[str, Any]:
+    """For a ConfigMap or Secret whose kind the planner could not see, as it was printed or is inherited."""
+    name = STRING_FIELDS.get((body.get("apiVersion"), body.get("kind")))
+    if name is None or not isinstance(data := body.get(name), dict):
+        return body
+    texts = {k: document.whole(v, Place.STRING) for k, v in data.items() if isinstance(v, int | float)}
+    return {**body, name: {**data, **texts}} if texts else body
 
 
 def key_from(name: Any) -> str:

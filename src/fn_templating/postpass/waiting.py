@@ -1,15 +1,19 @@
 """Saying what waits for what, and noticing waits that will never end."""
 
 import graphlib
+import hashlib
 from collections.abc import Iterable, Sequence
 
 from fn_templating.errors import Fault, did_you_mean
+from fn_templating.kube.readiness import condition, may_hold
 from fn_templating.notes import Notes
 from fn_templating.outcome import State
 from fn_templating.postpass import readiness
 from fn_templating.postpass.draft import Condition, Draft
 from fn_templating.postpass.keys import Keys
+from fn_templating.request import Request
 from fn_templating.values.absent import Awaits, Wait, path_text
+from fn_templating.wire.decode import at
 
 RENDERED = "Rendered"
 _MOST_NAMES = 5
@@ -38,16 +42,47 @@ def describe(notes: Notes) -> str:
     return "; ".join(clauses)
 
 
-def report(draft: Draft) -> None:
+def report(draft: Draft, *, even_if_complete: bool = True) -> None:
+    request = draft.request
     message = describe(draft.notes) if draft.notes.waiting or draft.notes.kept else ""
-    if draft.request.is_operation:
+    if request.is_operation:
         if message:  # An Operation has no conditions, and runs once.
             draft.warn(None, f"left out: {message}")
-    elif message:
+        return
+    if message:
         draft.xr_ready = False
-        draft.conditions.append(Condition(RENDERED, "False", "Waiting", message))
-    else:
+    last_writer = _last_writer(request)
+    if last_writer is not None and last_writer != _signature(request):
+        return
+    if message:
+        signature = _signature(request) if request.follows_a_step else None
+        draft.conditions.append(Condition(RENDERED, "False", "Waiting", message, signature=signature or ""))
+    elif even_if_complete or last_writer:
         draft.conditions.append(Condition(RENDERED, "True", "Complete"))
+
+
+# Crossplane sets each step's conditions in turn, and renews the timestamp whenever two differ. So if two steps
+# disagreed, the XR would be written, and reconciled again, for as long as it waited. No step knows that it is the
+# last, so one that follows another signs its message, and the others keep quiet while that signature stands.
+
+
+def _revision_mark(request: Request) -> str | None:
+    """A signature lapses with its Composition revision, since the next one may not have that step."""
+    spec = at(request.xr, "spec")
+    revision = at(at(spec, "crossplane") or spec, "compositionRevisionRef", "name")
+    return f" [step {hashlib.sha256(str(revision).encode()).hexdigest()[:4]}" if revision else None
+
+
+def _signature(request: Request) -> str | None:
+    mark = _revision_mark(request)
+    return mark and f"{mark}{request.input_digest[:4]}]"
+
+
+def _last_writer(request: Request) -> str | None:
+    if not may_hold(request.xr, b" [step ") or (mark := _revision_mark(request)) is None:
+        return None
+    _, found, rest = str(at(condition(request.xr, RENDERED), "message")).rpartition(mark)
+    return found + rest if found else None
 
 
 def refuse_cycles(keys: Keys, draft: Draft) -> None:

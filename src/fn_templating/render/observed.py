@@ -128,8 +128,8 @@ class _Resources(RequestMap):
     __slots__ = ()
     origin: Observed
 
-    def __missing__(self, name: str, default: Any = None) -> Any:
+    def __missing__(self, name: str, *default: Any) -> Any:
         key = self.origin.key_for(name) if isinstance(name, str) else None
         if key is None:
-            raise KeyError(name)
+            return super().__missing__(name, *default)
         return self.origin.objects[key]

@@ -62,7 +62,7 @@ def write_draft(draft: Draft, response: Message, redactor: Redactor, own_note: d
             reason=redactor.text(condition.reason)
             if condition.type not in (RENDERED, SYNCED)
             else condition.reason,
-            message=shortened(redactor.text(condition.message)) or None,
+            message=shortened(redactor.text(condition.message)) + condition.signature or None,
             target=fnv1.TARGET_COMPOSITE_AND_CLAIM if condition.also_on_claim else fnv1.TARGET_COMPOSITE,
         )
 

@@ -10,6 +10,8 @@ from fn_templating.source.files import File, check_size
 
 def read_folder(folder: str, roots: Sequence[os.PathLike[str]]) -> list[File]:
     """A relative folder counts from the first root that has it."""
+    if "\0" in folder:
+        raise Fault("a folder's name cannot hold a NUL character")
     allowed = tuple(os.path.join(os.path.realpath(root), "") for root in roots)
     candidates = [os.path.join(os.path.realpath(os.path.join(root, folder)), "") for root in allowed]
     inside = [path for path in candidates if path.startswith(allowed)]

@@ -40,8 +40,7 @@ def run_go(given: GoTemplate, call: Call) -> Draft:
     draft.notes.adopted = keys.adopted
     go_meta.write_go(documents, draft)
     _warn_of_missing_values(output, draft)
-    if call.notes.waiting or call.notes.kept:
-        waiting.report(draft)
+    waiting.report(draft, even_if_complete=bool(call.notes))
     if auto_ready:
         readiness.report_unsynced(draft)
     call.redactor.more_objects += draft.resources.values()

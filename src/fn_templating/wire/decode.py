@@ -6,12 +6,9 @@ from typing import Any, Self
 
 from fn_templating.values.absent import Absent, Misspelt, Path
 from fn_templating.wire import messages
-
-# The first byte of a google.protobuf.Value says which kind it holds.
-NULL, NUMBER, STRING, BOOL, STRUCT, LIST = 0x08, 0x11, 0x1A, 0x20, 0x2A, 0x32
+from fn_templating.wire.raw import BOOL, LIST, NULL, NUMBER, STRING, STRUCT, content, entries, items
 
 _parse_struct = messages.Struct.FromString
-_parse_list = messages.ListValue.FromString
 _parse_records = messages.Records.FromString
 _unpack_double = struct.Struct("<d").unpack_from
 _store = dict.__setitem__
@@ -106,10 +103,7 @@ class RequestMap(dict[str, Any]):
         """
         fields = _parse_struct(self.wire).fields if self._unread is _ALL_READ else self._fields()
         for key in keys[:-1]:
-            raw = fields.get(key)
-            if not raw or raw[0] != STRUCT:
-                return {}
-            fields = _parse_struct(_after_length(raw)).fields
+            fields = entries(fields.get(key, b""))
         found = {}
         for item in _parse_records(fields.get(keys[-1], b"")).list_value.values[:]:
             fields = item.struct_value.fields
@@ -205,14 +199,14 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
     value: Any
     # The slices skip a length of one byte or more, and do not need to know it.
     if kind == STRING:
-        value = (raw[2:] if raw[1] < 0x80 else _after_length(raw)).decode()
+        value = (raw[2:] if raw[1] < 0x80 else content(raw)).decode()
     elif kind == STRUCT:
-        return RequestMap(raw[2:] if raw[1] < 0x80 else _after_length(raw), origin, (*path, key))
+        return RequestMap(raw[2:] if raw[1] < 0x80 else content(raw), origin, (*path, key))
     elif kind == LIST:
         made = RequestList()
         made.origin = origin
         made.path = path = (*path, key)
-        for item in _parse_list(_after_length(raw)).values[:]:
+        for item in items(raw):
             made.append(_decode(item, origin, path, len(made)))
         return made
     elif kind == NUMBER:
@@ -224,11 +218,8 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
     return value if origin.mark is None else origin.mark(value, path)
 
 
-def _after_length(raw: bytes) -> bytes:
-    start = 2
-    while raw[start - 1] > 0x7F:
-        start += 1
-    return raw[start:]
+def decode_value(value: bytes) -> Any:
+    return _decode(value, ANYWHERE, (), "")
 
 
 def at(value: object, *keys: str) -> Any:

@@ -6,7 +6,9 @@ from typing import Any
 
 from fn_templating import limits
 from fn_templating.errors import Fault
-from fn_templating.wire.decode import BOOL, LIST, NULL, NUMBER, STRING, STRUCT, RequestMap
+from fn_templating.wire import raw
+from fn_templating.wire.decode import RequestMap
+from fn_templating.wire.raw import BOOL, LIST, NULL, NUMBER, STRING, STRUCT
 
 _FIELD_1, _FIELD_2 = 0x0A, 0x12
 _pack_number = struct.Struct("<Bd").pack
@@ -24,16 +26,6 @@ class ConstantMap(dict[str, Any]):
         self.wire: bytes | None = None
 
 
-def _head(tag: int, size: int) -> bytes:
-    """What precedes size bytes in the field with this tag."""
-    head = bytearray((tag,))
-    while size > 0x7F:
-        head.append(size & 0x7F | 0x80)
-        size >>= 7
-    head.append(size)
-    return bytes(head)
-
-
 class _EntryHeads(dict[tuple[str | None, int], bytes]):
     """By key and size, all that precedes the content of a map's entry; with no key, of a list's item."""
 
@@ -42,11 +34,11 @@ class _EntryHeads(dict[tuple[str | None, int], bytes]):
 
     def __missing__(self, entry: tuple[str | None, int]) -> bytes:
         key, size = entry
-        head = b"" if self._kind is None else _head(self._kind, size)
+        head = b"" if self._kind is None else raw.head(self._kind, size)
         if key is not None:
             name = key.encode()
-            head = _head(_FIELD_1, len(name)) + name + _head(_FIELD_2, len(head) + size) + head
-        head = _head(_FIELD_1, len(head) + size) + head
+            head = raw.head(_FIELD_1, len(name)) + name + raw.head(_FIELD_2, len(head) + size) + head
+        head = raw.head(_FIELD_1, len(head) + size) + head
         if size > _SMALL or len(head) > 128:
             # Large content is never cached, so it always comes by here to be counted.
             limits.reserve(size + len(head))
@@ -106,7 +98,7 @@ def _encode_entries(entries: Any) -> bytes:
 def encode_text(text: str) -> bytes:
     """A google.protobuf.Value that holds text."""
     data = text.encode()
-    return _head(STRING, len(data)) + data
+    return raw.head(STRING, len(data)) + data
 
 
 def check_number(number: int | float) -> None:
