@@ -1,0 +1,47 @@
+"""The rules. Users name them in flags and comments, so a name never changes."""
+
+import enum
+
+
+class Severity(enum.StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Rule(enum.StrEnum):
+    INVALID_FILE = "invalid-file"
+    INVALID_INPUT = "invalid-input"
+    SYNTAX = "syntax"
+    UNKNOWN_HELPER = "unknown-helper"
+    UNKNOWN_VARIABLE = "unknown-variable"
+    UNKNOWN_IMPORT = "unknown-import"
+    UNKNOWN_ANNOTATION = "unknown-annotation"
+    UNKNOWN_META_KIND = "unknown-meta-kind"
+    GO_HABIT = "go-habit"
+    LOST_ASSIGNMENT = "lost-assignment"
+    UNKNOWN_FIELD = "unknown-field"
+    UNDECLARED_STATUS = "undeclared-status"
+    UNDECLARED_DEBUG = "undeclared-debug"
+    IGNORED_INPUT = "ignored-input"
+    UNREAD_SOURCE = "unread-source"
+    OPTIONAL_FIELD = "optional-field"
+    LIVE_DEFAULT = "live-default"
+    EDITABLE_KEY = "editable-key"
+    POSITIONAL_KEY = "positional-key"
+    UNSTABLE_VALUE = "unstable-value"
+
+    @property
+    def severity(self) -> Severity:
+        """That of its findings, unless one says otherwise."""
+        return Severity.WARNING if self in _WARNINGS else Severity.ERROR
+
+
+_WARNINGS = (
+    Rule.IGNORED_INPUT,
+    Rule.UNREAD_SOURCE,
+    Rule.OPTIONAL_FIELD,
+    Rule.LIVE_DEFAULT,
+    Rule.EDITABLE_KEY,
+    Rule.POSITIONAL_KEY,
+    Rule.UNSTABLE_VALUE,
+)
