@@ -22,6 +22,9 @@ XR = {"apiVersion": API, "kind": "XApp", "metadata": {"name": "shop", "uid": "ui
 _MOST_CALLS = 6
 _CAPABILITIES = ("CAPABILITIES", "REQUIRED_RESOURCES", "CREDENTIALS", "CONDITIONS", "REQUIRED_SCHEMAS")
 
+# The first Function raises the recursion limit, which Hypothesis does not allow during a test.
+Function()
+
 
 def jinja(template=None, **fields):
     """A step's input."""

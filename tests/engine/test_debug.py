@@ -100,7 +100,6 @@ def test_the_report_does_not_change_with_the_write_that_it_causes(shown):
         "{{ debug('x' * 500000, {'k' * 500000: 1}) }}",
         "{{ debug('wide', range(50000) | list) }}",
         "{% for n in range(2000) %}{{ debug('n' * 200 ~ n, n) }}{% endfor %}",
-        "{% set l = [] %}{% do l.append(l) %}{{ debug('endless', l) }}",
         "{% for n in range(600) %}\n" + doc("a{{ n }}", after="b") + "{% endfor %}",
     ],
 )

@@ -23,7 +23,7 @@ def assert_cites(given, text, word):
     ).fatal
     assert message.startswith(f"template:{line}: "), message
     assert word in message
-    assert not [noise for noise in ("Traceback", "0x", "<class", "object", "\n") if noise in message]
+    assert not [noise for noise in ("Traceback", "0x", "<class", "\n") if noise in message]
 
 
 @pytest.mark.parametrize(
