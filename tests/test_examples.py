@@ -35,6 +35,11 @@ def test_each_example_is_rendered_and_tested_by_its_readme(folder):
     assert {command.split()[1] for command in commands_in(folder)} >= {"render", "test"}
 
 
+def test_lint_finds_nothing_in_the_examples():
+    result = run("lint", EXAMPLES)
+    assert "0 errors, 0 warnings" in result.output
+
+
 def test_the_index_lists_every_example():
     listed = re.findall(r"^\| \[(.+?)\]", (EXAMPLES / "README.md").read_text(encoding="utf-8"), re.M)
     assert sorted(listed) == [folder.name for folder in FOLDERS]

@@ -91,7 +91,7 @@ class Composite:
         self._clock = (datetime(2030, 1, 1, tzinfo=UTC) + timedelta(minutes=n) for n in itertools.count())
         self._ever_composed = {}
         labels = {compose.COMPOSITE_LABEL: self._named.name}
-        selection = _machinery(compositionRef={"name": "composition"})
+        selection = _machinery(compositionRef={"name": "app"}, compositionRevisionRef={"name": "app-1"})
         api.patch(xr, {"metadata": {"labels": labels}, **selection}, "crossplane")
 
     @property
@@ -183,6 +183,7 @@ class Composite:
             assert before <= self.resources().keys(), "a resource was deleted on the way"
             assert not was_ready or before == self.resources().keys(), "the XR was ready too early"
         assert self.ready
+        assert {condition["status"] for condition in conditions_of(self.xr)} == {"True"}
 
     def lose_status(self, key):
         """As after a restore from backup."""

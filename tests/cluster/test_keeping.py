@@ -201,29 +201,27 @@ def test_keeping_writes_nothing_and_takes_over_no_field(api, namespace, case, ho
     assert_unwritten(before, composite.resources()["held"])
 
 
+_EMPTY_STRING = Case(
+    "Deployment", "apps/v1", DEPLOYMENT.replace("value: z", "value: ''"), "spec: {replicas: 7}"
+)
+_ONLY_DEFAULTS = Case("Thing", API, "spec: {defaulted: {}}", "metadata: {labels: {theirs: x}}", "merge")
 _DEFAULTS_ARE_TAKEN_OVER = pytest.mark.xfail(
-    reason="it looks like an atomic map, so its defaults are sent; Kubernetes then takes the next {} for null",
+    reason="with no document it looks like an atomic map and is sent whole; Kubernetes takes the next {} for null",
     raises=Refused,
     strict=True,
 )
 
 
 @pytest.mark.parametrize(
-    "case",
+    ("case", "hold"),
     [
-        pytest.param(
-            Case("Deployment", "apps/v1", DEPLOYMENT.replace("value: z", "value: ''"), "spec: {replicas: 7}"),
-            id="an empty string that is not stored",
-        ),
-        pytest.param(
-            Case("Thing", API, "spec: {defaulted: {}}", "metadata: {labels: {theirs: x}}", "merge"),
-            id="an empty map that only has defaults",
-            marks=_DEFAULTS_ARE_TAKEN_OVER,
-        ),
+        pytest.param(_EMPTY_STRING, "wait", id="an empty string that is not stored"),
+        pytest.param(_ONLY_DEFAULTS, "wait", id="an empty map with defaults"),
+        pytest.param(_ONLY_DEFAULTS, "guard", id="the same, under a guard", marks=_DEFAULTS_ARE_TAKEN_OVER),
     ],
 )
-def test_where_the_applied_value_cannot_be_read_back_at_most_its_owner_changes(api, namespace, case):
-    composite = shared_with_another_manager(api, namespace, case, "wait")
+def test_where_the_applied_value_cannot_be_read_back_at_most_its_owner_changes(api, namespace, case, hold):
+    composite = shared_with_another_manager(api, namespace, case, hold)
     before = composite.resources()["held"]
     for status in ({}, {"id": "1"}):
         set_source(composite, **status)

@@ -110,6 +110,12 @@ def created(api, namespace, example, composition=None):
     return Composite(api, xr, composition or composition_of(example))
 
 
+def assert_at_rest(composite):
+    before = [composite.xr, composite.resources()]
+    composite.reconcile()
+    assert_unwritten(before, [composite.xr, composite.resources()])
+
+
 def written(before, after):
     return {key for key in before.keys() & after.keys() if before[key] != after[key]}
 
@@ -127,9 +133,7 @@ def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(api, nam
 
     composite.converge()
     assert composite.resources().keys() == keys(life.keys)
-    settled = composite.xr, composite.resources()
-    composite.reconcile()
-    assert (composite.xr, composite.resources()) == settled
+    assert_at_rest(composite)
 
     status = composite.status
     for key in keys(life.keys):
@@ -137,6 +141,7 @@ def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(api, nam
     in_outage = composite.resources()
     composite.settle()
     assert_unwritten(in_outage, composite.resources())
+    assert_at_rest(composite)
     assert without(composite.status, life.fleeting) == without(status, life.fleeting)
     assert composite.ready == (example == "derived-names")  # The API server gives a Namespace its phase.
 
@@ -162,26 +167,11 @@ def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(api, nam
         assert composite.resources() == without(edited, *keys(life.deleted))
 
 
-_TWO_STEPS_DISAGREE = pytest.mark.xfail(
-    reason="one step says Rendered=True and a later one False, so Crossplane renews the condition's time",
-    raises=AssertionError,
-    strict=True,
-)
-
-
-@pytest.mark.parametrize(
-    "example",
-    [
-        pytest.param(name, marks=[_TWO_STEPS_DISAGREE] if name == "patch-and-transform" else [])
-        for name in LIVES
-    ],
-)
+@pytest.mark.parametrize("example", LIVES)
 def test_an_xr_that_waits_causes_no_further_write(api, namespace, example):
     composite = created(api, namespace, example)
     composite.settle()
-    before = composite.xr, composite.resources()
-    composite.reconcile()
-    assert (composite.xr, composite.resources()) == before
+    assert_at_rest(composite)
 
 
 @pytest.mark.parametrize("example", [name for name in LIVES if name != "go-template"])
