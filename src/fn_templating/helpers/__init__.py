@@ -53,24 +53,11 @@ _TOPICS = (
 # Each is both a filter and a function.
 HELPERS: dict[str, Helper] = {name: helper for topic in _TOPICS for name, helper in topic.HELPERS.items()}
 
-TESTS: dict[str, Helper] = regexes.TESTS | network.TESTS
+TESTS: dict[str, Helper] = regexes.TESTS | maps.TESTS | network.TESTS
 
 # Those of Jinja's own filters that neither hide a failure, print Python's forms nor grow a value.
 JINJA_FILTERS: dict[str, Helper] = {
-    name: FILTERS[name]
-    for name in (
-        "abs",
-        "filesizeformat",
-        "first",
-        "items",
-        "last",
-        "map",
-        "reject",
-        "rejectattr",
-        "reverse",
-        "select",
-        "selectattr",
-    )
+    name: FILTERS[name] for name in ("abs", "filesizeformat", "items", "reverse")
 }
 
 # Helpers whose value changes on every reconcile.

@@ -8,7 +8,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.errors import Fault
 from fn_templating.helpers.arguments import as_list, table
-from fn_templating.values.data import as_text, deep_merge
+from fn_templating.values.data import as_text, check_size, deep_merge, plain
 
 
 def merge(base: dict[str, Any], *others: dict[str, Any]) -> dict[str, Any]:
@@ -22,12 +22,62 @@ def merge(base: dict[str, Any], *others: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _names(keys: tuple[Any, ...]) -> list[str]:
-    return [as_text(key) for key in (as_list(keys[0]) if len(keys) == 1 and _is_list(keys[0]) else keys)]
+def with_defaults(base: dict[str, Any], *defaults: dict[str, Any]) -> dict[str, Any]:
+    """Fill in, at every depth, what a map lacks or has empty, as sprig's `merge` does. The left side wins.
+
+    `""`, `0` and `false` count as empty. To keep them, write `defaults | merge(base)`.
+
+        {{ {"a": 1, "b": ""} | with_defaults({"a": 2, "b": "x", "c": 3}) }} -> {"a": 1, "b": "x", "c": 3}
+    """
+    for other in defaults:
+        base = _filled(base, other, 0)
+    return dict(base.items())
 
 
-def _is_list(value: object) -> bool:
+def _filled(base: dict[str, Any], defaults: dict[str, Any], depth: int) -> dict[str, Any]:
+    limits.check_depth(depth)
+    limits.tick()
+    filled = dict(base.items())
+    for key, value in defaults.items():
+        present = filled.get(key)
+        if isinstance(value, dict) and isinstance(present, dict):
+            filled[key] = _filled(present, value, depth + 1)
+        elif value is not None and not present:
+            filled[key] = value
+    return filled
+
+
+def deep_copy(value: Any) -> Any:
+    """A copy that the template may change at every depth, which request data may not be.
+
+    {{ {"a": [1]} | deep_copy }} -> {"a": [1]}
+    """
+    check_size(value)
+    return plain(value)
+
+
+def pairs(collection: Any) -> list[list[Any]]:
+    """A map's keys with their values, in key order, or a list's positions with their items.
+
+    {{ {"b": 1, "a": 2} | pairs }} -> [["a", 2], ["b", 1]]
+    {{ ["x", "y"] | pairs }} -> [[0, "x"], [1, "y"]]
+    """
+    if isinstance(collection, dict):
+        return [[key, collection[key]] for key in sorted(collection, key=as_text)]
+    return [[position, item] for position, item in enumerate(as_list(collection))]
+
+
+def is_list(value: Any) -> bool:
+    """Whether a value is a list. Jinja's `sequence` holds for strings and maps too.
+
+    {{ [1] is list }} -> true
+    {{ "a" is list }} -> false
+    """
     return isinstance(value, list | tuple)
+
+
+def _names(keys: tuple[Any, ...]) -> list[str]:
+    return [as_text(key) for key in (as_list(keys[0]) if len(keys) == 1 and is_list(keys[0]) else keys)]
 
 
 def pick(mapping: dict[str, Any], *keys: Any) -> dict[str, Any]:
@@ -83,11 +133,12 @@ def from_entries(entries: list[Any], key: str = "key", value: str = "value") -> 
     for entry in entries:
         if isinstance(entry, dict) and key in entry and value in entry:
             made[as_text(entry[key])] = entry[value]
-        elif _is_list(entry) and len(entry) == 2:
+        elif is_list(entry) and len(entry) == 2:
             made[as_text(entry[0])] = entry[1]
         else:
             raise Fault(f"each entry must be a list of two, or a map with '{key}' and '{value}'")
     return made
 
 
-HELPERS = table(merge, pick, omit, keys, values, to_entries, from_entries)
+HELPERS = table(merge, with_defaults, deep_copy, pick, omit, keys, values, pairs, to_entries, from_entries)
+TESTS = {"list": is_list}

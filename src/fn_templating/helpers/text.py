@@ -94,6 +94,15 @@ def title(text: str) -> str:
     return _WORD_START.sub(lambda start: start[0].upper(), text.lower())
 
 
+def upper_initials(text: str) -> str:
+    """Start each word with a capital and leave the rest as it is, as sprig's `title` does.
+
+    {{ "readOnly db-user" | upper_initials }} -> "ReadOnly Db-User"
+    """
+    limits.reserve_items(len(text) // 2)
+    return re.sub(r"\b\w", lambda start: start[0].title(), text)
+
+
 def replace(text: str, old: str, new: str, count: int | None = None) -> str:
     """Replace every occurrence of `old`, or the first `count` of them.
 
@@ -214,6 +223,7 @@ HELPERS = table(
     lower,
     capitalize,
     title,
+    upper_initials,
     replace,
     trunc,
     truncate,
