@@ -1,0 +1,141 @@
+"""The convert command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fn_templating.cli import render, terminal
+from fn_templating.errors import Fault
+
+if TYPE_CHECKING:
+    from fn_templating.convert.composition import Conversion, Remark
+    from fn_templating.convert.verify import Comparison
+
+# These mean what they do for render.
+_FOR_VERIFY = (
+    "observed_resources",
+    "required_resources",
+    "function_credentials",
+    "context_files",
+    "context_values",
+)
+_EXAMPLES = """\b
+Examples:
+  fn-templating convert composition.yaml > converted.yaml
+  fn-templating convert composition.yaml --xrd xrd.yaml --function-name function-templating
+  fn-templating convert composition.yaml --verify xr.yaml -e objects.yaml
+
+Exit status: 0 on success; 1 if a step cannot be converted, or --verify finds a difference; 2 on wrong usage.
+"""
+
+
+@click.command("convert", short_help="Rewrite a Composition's Go templates as Jinja.", epilog=_EXAMPLES)
+@click.argument("composition", type=terminal.existing_path(folder=False))
+@click.option("--function-name", metavar="NAME", help="Set functionRef.name in each converted step.")
+@click.option(
+    "--xrd",
+    type=terminal.existing_path(folder=False),
+    metavar="FILE",
+    help="The XR's definition. It tells lists from maps and which fields are always set, for plainer Jinja.",
+)
+@click.option(
+    "--template-root",
+    multiple=True,
+    type=terminal.existing_path(file=False),
+    metavar="DIR",
+    help="A folder that stands for the pod's /templates. FileSystem steps are read from it and put inline.",
+)
+@click.option("-q", "--quiet", is_flag=True, help="Leave out the notes; errors are still shown.")
+@click.option(
+    "--verify",
+    type=terminal.existing_path(folder=False),
+    metavar="XR",
+    help="Print no file, but render both versions for this XR and show how they differ. It takes the options below.",
+)
+def command(
+    composition: Path, function_name: str | None, quiet: bool, verify: Path | None, **given: Any
+) -> None:
+    """Print COMPOSITION with each GoTemplate step rewritten as a Template, in Jinja.
+
+    Resource keys, comments and the rest of the file stay as they are. Where the meaning depends on data that
+    the file does not show, a note on standard error names the lines. A step that cannot be converted is
+    reported by line and printed unchanged; it still runs as it is.
+    """
+    for name in _FOR_VERIFY:
+        if given[name] and not verify:
+            raise click.UsageError(f"--{name.replace('_', '-')} goes with --verify")
+
+    from fn_templating.convert.composition import Options, convert_file
+    from fn_templating.offline import definitions, files
+
+    xrds = files.of_kind(files.read_objects(given["xrd"]), (definitions.XRD,)) if given["xrd"] else []
+    options = Options(function_name, given["template_root"], definitions.Definitions(xrds))
+    files.read_text(composition)  # For its faults; it would change the line breaks.
+    conversion = convert_file(composition.read_bytes().decode(), str(composition), options)
+    if not verify:
+        terminal.emit(conversion.text)
+    _show_remarks([remark for remark in conversion.remarks if remark.is_refusal or not quiet])
+    if conversion.is_complete and not conversion.steps:
+        terminal.warn(f"{composition} has no GoTemplate step")
+    if not conversion.is_complete or (verify and not _verify(verify, composition, conversion, given)):
+        raise SystemExit(1)
+
+
+command.params += (option for option in render.command.params if option.name in _FOR_VERIFY)
+
+
+def _show_remarks(remarks: list["Remark"]) -> None:
+    """Each error on its own, and each note once, with all its lines."""
+    lines: dict[tuple[str, str], list[int]] = {}
+    for remark in sorted(set(remarks)):
+        if not remark.is_refusal:
+            lines.setdefault((remark.place.file, remark.message), []).append(remark.place.line)
+    for (file, message), (first, *others) in lines.items():
+        also = (
+            f" (also {'line' if len(others) == 1 else 'lines'} {', '.join(map(str, others))})"
+            if others
+            else ""
+        )
+        terminal.note(f"{click.style(f'{file}:{first}:', bold=True)} {message}{also}")
+    for remark in sorted(set(remarks)):
+        if remark.is_refusal:
+            terminal.show_fault(Fault(remark.message, at=remark.place))
+
+
+def _verify(xr: Path, composition: Path, conversion: "Conversion", given: dict[str, Any]) -> bool:
+    from fn_templating.cli.rendering import _read
+    from fn_templating.convert.verify import verify
+    from fn_templating.offline import files, manifests
+    from fn_templating.offline.functions import runs_in_process
+    from fn_templating.settings import Settings
+
+    usual = render.command.make_context(
+        "render", ["--skip-unavailable", "--", str(xr), str(composition)]
+    ).params
+    inputs = _read(render.Options(**usual | given))
+    if inputs.xr is None:
+        raise click.UsageError("--verify takes an XR")
+    converted = list(
+        files.objects_in(files.parse_documents(conversion.text.lstrip("\ufeff"), str(composition)))
+    )
+    if others := [step.name for step in manifests.steps_of(inputs.subject) if not runs_in_process(step)]:
+        terminal.note(f"the steps of other functions are skipped: {', '.join(others)}")
+    settings = Settings(template_roots=given["template_root"] or Settings.template_roots)
+    comparisons = verify(inputs, manifests.composition_for(inputs.xr, converted, composition), settings)
+    return all(list(map(_show_comparison, comparisons)))
+
+
+def _show_comparison(comparison: "Comparison") -> bool:
+    """Says whether the two agree."""
+    phase, differences, unstable, fault = comparison
+    agrees = not differences and fault is None
+    verdict = terminal.count(len(differences), "difference") if differences else "the same"
+    verdict = f"not compared, as both fail: {fault}" if fault else verdict
+    terminal.say(f"{phase[0].upper()}{phase[1:]}: {click.style(verdict, fg='green' if agrees else 'red')}")
+    for where, go, jinja in differences:
+        terminal.say(f"  {click.style(where, bold=True)}")
+        terminal.say(terminal.coloured_diff((f"- Go:    {go}", f"+ Jinja: {jinja}"), "    "))
+    for where in unstable:
+        terminal.say(f"  {where} changes on every run, so it is not compared")
+    return agrees

@@ -1,0 +1,88 @@
+"""Go's named templates as macros. Their parameters follow from how they are called."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from fn_templating.convert.expression import NAME, Binds, Expr, either, list_of, literal, map_of, slots, spell
+from fn_templating.convert.variables import item_variables
+from fn_templating.gotemplate import nodes
+
+# Jinja's own words, and the names that converted code uses.
+RESERVED = frozenset(
+    """and or not in is if else true false none True False None loop self super caller varargs kwargs ns
+    xr resources desired environment context credentials request connection lookup condition fail range now
+    required htpasswd""".split()
+)
+
+
+def identifier(text: str, taken: Callable[[str], bool]) -> str:
+    """A free Jinja name that is as close to text as can be."""
+    stem = re.sub(r"\W+", "_", text.removeprefix("$"), flags=re.ASCII).strip("_") or "item"
+    stem = stem if NAME.fullmatch(stem) else f"v{stem}"
+    name, number = f"{stem}_" if stem in RESERVED else stem, 1
+    while taken(name):
+        number += 1
+        name = f"{stem}_{number}"
+    return name
+
+
+@dataclass
+class Calls:
+    """How one named template is called."""
+
+    arguments: list[Expr] = field(default_factory=list)
+    # True where its output is read as YAML, and False where it is a string.
+    as_yaml: set[bool] = field(default_factory=set)
+
+
+def _is_fixed(values: Sequence[Expr]) -> bool:
+    """Whether every call passes the same part of the request, which a macro can read for itself."""
+    first = values[0]
+    is_shared = first.op == "global" or (
+        first.op == "view" and first.value in ("root", "observed", "desired")
+    )
+    return (is_shared or first.code == "none") and all(value.code == first.code for value in values)
+
+
+def _parameter(name: str, values: Sequence[Expr]) -> Expr:
+    schema = values[0].schema if all(value.schema is values[0].schema for value in values) else None
+    return Expr(
+        name, op="variable", waits=any(value.waits for value in values), schema=schema, **either(*values)
+    )
+
+
+class Signature:
+    def __init__(self, calls: Calls, body: Sequence[nodes.Node], taken: Callable[[str], bool]) -> None:
+        given = calls.arguments
+        shapes = {
+            (value.kind, *value.members) if value.members and value.op != "struct" else None
+            for value in given
+        }
+        # By the key of the map or list that Go is given, or None for the whole of it.
+        self.parameters: dict[object, str] = {}
+        if _is_fixed(given):
+            self.dot = given[0]
+        elif len(shapes) == 1 and (shape := shapes.pop()):
+            kind, *keys = shape
+            names, members = {at: variable.name for at, variable in item_variables(body).items()}, {}
+            for key in keys:
+                values = [(value.members or {})[key] for value in given]
+                if _is_fixed(values):
+                    members[key] = values[0]
+                    continue
+                wanted = key if kind == "dict" else names.get(key, f"argument{key}")
+                name = identifier(wanted, lambda name: taken(name) or name in self.parameters.values())
+                self.parameters[key], members[key] = name, _parameter(name, values)
+            pairs = [(literal(key), value) for key, value in members.items()]
+            self.dot = map_of(pairs) if kind == "dict" else list_of([*members.values()])
+        else:
+            self.parameters[None] = identifier("data", taken)
+            self.dot = _parameter(self.parameters[None], given)
+
+    def call(self, name: str, argument: Expr) -> Expr:
+        members = {None: argument, **(argument.members or {})}
+        values = [members.get(key, literal(None)) for key in self.parameters]
+        by_name = ", ".join(f"{word}={{{n}}}" for n, word in enumerate(self.parameters.values()))
+        listed = by_name if argument.kind == "dict" and None not in self.parameters else slots(len(values))
+        return replace(spell(f"{name}({listed})", *values, kind="str", binds=Binds.ATOM), volatile=True)

@@ -1,0 +1,257 @@
+"""What a printed value becomes. Go pastes text that is then read as YAML; in Jinja, values stay values."""
+
+import json
+import re
+from dataclasses import replace
+
+from fn_templating.convert import request
+from fn_templating.convert.expression import (
+    ANY,
+    Binds,
+    Expr,
+    defaulted,
+    literal,
+    parts_of,
+    spell,
+    text_of,
+)
+from fn_templating.convert.findings import Unconvertible
+from fn_templating.convert.formats import shown
+from fn_templating.convert.output import Output, holds_connection_detail, plain_detail
+from fn_templating.convert.position import HOLE, Follow, Line, indentation, preceded
+from fn_templating.documents import annotations
+from fn_templating.kubeyaml import YamlFault, load_all
+
+_ENDS_VALUE = re.compile(r"[ \t]*(?:\n|\Z)|[ \t]+#")
+_ENDS_FLOW_VALUE = re.compile(r"\s*(?:[,\]}]|\Z)")
+_NUMBER_LIKE = re.compile(rf"[-+.\d{HOLE}]+")
+_WORDS = ("b64encode", "sha1sum", "sha256sum", "sha512sum", "uuidv4", "randAlpha", "fail")
+_RETYPED = (
+    'a string stays a string; Go read it as YAML, so "80" became a number and "" null (| from_yaml does that)'
+)
+
+
+def stands_alone(output: Output, follow: Follow) -> bool:
+    """Whether what is printed next is a whole YAML node, or whole lines."""
+    line = output.cursor.after(HOLE).line
+    ending = _ENDS_FLOW_VALUE if line.flow else _ENDS_VALUE
+    return line.scalar == HOLE and not line.in_comment and all(map(ending.match, follow))
+
+
+def print_value(output: Output, value: Expr, follow: Follow) -> None:
+    line = output.cursor.after(HOLE).line
+    if value.op == "indent":
+        _print_indented(output, value, follow)
+    elif holds_connection_detail(line) and value.op not in ("macro", "concat"):
+        _print_detail(output, value, line)
+    elif value.is_literal and value.value is not None:
+        output.paste(value.value if value.kind == "str" else value.code)
+    elif value.op == "concat":
+        _print_parts(output, value.args, follow)
+    elif value.op == "text macro":
+        _print_macro(output, value.args[0])
+    elif value.op == "macro":
+        output.paste(value.value)
+        _print_macro(output, value)
+    elif line.in_comment:
+        output.value(value)
+    elif stands_alone(output, follow):
+        _print_whole(output, value, line, follow)
+    elif value.op in ("quote", "squote") and line.scalar == HOLE:
+        _print_quoted(output, value.args[0])
+    elif value.op == "json" and line.flow and line.scalar == HOLE:
+        output.value(_optional(value.args[0]))
+    else:
+        _print_part(output, value, line, follow)
+
+
+def _print_macro(output: Output, call: Expr) -> None:
+    """Jinja lines a macro's output up under the call, and Go left each further line where it was."""
+    output.value(spell("{0} | indent(0)", call) if call.spans_lines and output.cursor.text else call)
+
+
+def _print_parts(output: Output, parts: tuple[Expr, ...], follow: Follow) -> None:
+    texts = [part.value if part.is_literal else HOLE for part in parts]
+    for position, part in enumerate(parts):
+        print_value(output, part, preceded("".join(texts[position + 1 :]), follow))
+
+
+def _print_part(output: Output, value: Expr, line: Line, follow: Follow) -> None:
+    """Part of a string, or a key."""
+    if line.is_yaml:
+        if value.op in ("yaml", "json"):
+            raise Unconvertible("this YAML or JSON text shares its place with other text")
+        if all(_NUMBER_LIKE.fullmatch(line.scalar + rest.partition("\n")[0]) for rest in follow):
+            output.findings.note(_RETYPED)
+    elif line.quote and value.op in ("quote", "squote") and (value.op == "quote") == (line.quote == '"'):
+        raise Unconvertible("this prints quotes inside the same quotes")
+    (value,) = parts_of(shown(value))
+    _note_absence(output, value)
+    output.value(value)
+
+
+def _note_absence(output: Output, value: Expr) -> None:
+    if value.may_be_absent:
+        outcome = "the document waits for it" if value.waits else "that is an error"
+        output.findings.note(f"if this value is absent, {outcome}; Go printed <no value>")
+
+
+def _print_quoted(output: Output, value: Expr) -> None:
+    output.paste('"')
+    for part in parts_of(text_of(value)):
+        if part.is_literal:
+            output.paste(json.dumps(part.value, ensure_ascii=False)[1:-1])
+        else:
+            output.value(part)
+    output.paste('"')
+
+
+def _optional(value: Expr) -> Expr:
+    """For where Go's nil became null: the key is left out, and nothing waits."""
+    if not value.may_be_absent:
+        return value
+    return defaulted(value, literal(None)) if value.waits else spell("{0} | optional", value)
+
+
+def _holds_strings(line: Line) -> bool:
+    keys = line.keys
+    in_data = (line.kind, *keys[:-1]) in (("ConfigMap", "data"), ("Secret", "stringData"))
+    return not line.flow and (in_data or keys[-3:-1] in (("metadata", "labels"), ("metadata", "annotations")))
+
+
+def _print_whole(output: Output, value: Expr, line: Line, follow: Follow) -> None:
+    starts_line = not output.cursor.text.strip() and not line.flow
+    if value.op in ("quote", "squote"):
+        (inner,) = value.args
+        if _holds_strings(line) and inner.op == "string":
+            (inner,) = inner.args
+        if inner.op == "concat" or inner.is_literal:
+            _print_quoted(output, inner)
+        elif inner.kind == "str" or _holds_strings(line):
+            output.value(_optional(inner))
+        elif inner.may_be_absent:
+            output.value(_optional(replace(text_of(inner), may_be_absent=True)))
+        else:
+            _print_quoted(output, inner)
+    elif value.op == "yaml" and starts_line:
+        _print_data(output, value.args[0], len(output.cursor.text), follow)
+    elif value.op in ("yaml", "json"):
+        output.value(_optional(value.args[0]))
+    elif (
+        starts_line and value.kind == "str" and not (output.is_macro or value.op == "fail" or value.borrowed)
+    ):
+        _print_raw(output, value, 0)
+    else:
+        (value,) = parts_of(shown(value))
+        _note_absence(output, value)
+        output.value(
+            value if line.key in (annotations.NAME, annotations.GO_NAME) else _retyped(output, value)
+        )
+
+
+def _read(text: str) -> object:
+    try:
+        return [*load_all(text), None][0]
+    except YamlFault:
+        return text
+
+
+def _retyped(output: Output, value: Expr) -> Expr:
+    """Go reads printed text as YAML. That is done here too where the template's own strings rely on it."""
+    changed = {text for text in value.options if _read(text) != text}
+    is_word = value.op in _WORDS or value.schema is request.NAME_SCHEMA
+    if value.kind in (ANY, "str") and not is_word and changed <= {""}:
+        output.findings.note(_RETYPED)
+    if not changed:
+        return value
+    if value.op == "default" and value.args[1].is_literal and not value.args[0].options:
+        read = _read(value.args[1].value)
+        if isinstance(read, str):
+            return defaulted(value.args[0], literal(read), if_empty=value.value)
+        if read is None and value.value:
+            return defaulted(value.args[0], literal(None), if_empty=True)
+        if read is None:
+            return _optional(value.args[0])
+    if changed == {""} and value.binds == Binds.ATOM:
+        return spell('{0} if {0} != ""', value, binds=Binds.CONDITIONAL)
+    return spell("{0} | from_yaml", value)
+
+
+def _print_indented(output: Output, value: Expr, follow: Follow) -> None:
+    text, width = value.args
+    if not width.is_literal or width.kind != "int" or not 0 <= width.value <= 200:
+        if text.op == "yaml":
+            text = spell("{0} | to_yaml", _optional(text.args[0]))
+        elif text.op != "macro" and output.cursor.line.is_yaml:
+            text = spell("{0} | raw_yaml", text)
+        output.value(spell(value.code.replace(value.args[0].at_least(Binds.FILTER), "{0}", 1), text))
+        return
+    # With trim after it, the first line gets no indentation.
+    lead = "" if value.value is None else value.value + " " * width.value
+    is_blank = not output.cursor.text.strip() and not output.cursor.keeps_space(follow)
+    if lead.startswith("\n") and is_blank and output.last_text():
+        output.drop_blanks()
+    output.paste(lead)
+    line = output.cursor.after(HOLE).line
+    if holds_connection_detail(line) and text.op != "macro":
+        raise Unconvertible("connection details must be written one by one, to be decoded from base64")
+    if not line.is_yaml or text.op == "macro":
+        output.value(spell("{0} | indent({1})", text, width) if width.value else text)
+    elif text.op in ("yaml", "json"):
+        _print_data(output, text.args[0], width.value, follow)
+    elif text.op in ("quote", "squote", "b64encode"):
+        print_value(output, text, follow)
+    else:
+        _print_raw(output, text, width.value)
+
+
+def _print_raw(output: Output, text: Expr, width: int) -> None:
+    output.findings.note("this text is read as YAML, as in Go, so whoever controls it can add keys")
+    output.value(spell("{0} | raw_yaml" + f" | indent({width})" * bool(width), text))
+
+
+def _print_data(output: Output, data: Expr, width: int, follow: Follow) -> None:
+    """Data that Go wrote out as lines of YAML. If it is all there is under its key, it moves up beside it."""
+    cursor = output.cursor
+    if cursor.text.strip():
+        output.value(_optional(data))
+        return
+    owner = cursor.above.path[-1][0] if cursor.above.path else -1
+    next_lines = [rest.rpartition("\n")[2] for rest in follow if "\n" in rest]
+    has_siblings = any(
+        indentation(text) > owner
+        or (indentation(text) == owner == width and text.lstrip()[:1] in ("-", HOLE))
+        for text in next_lines
+        if text.strip() and text != "--"
+    )
+    last = output.last_text()
+    if not has_siblings and width >= owner and last.endswith((":", " -", "\n-")) and "#" not in last:
+        output.drop_blanks()
+        output.pieces[-1].text += " "  # type: ignore[union-attr]
+        output.value(_optional(data))
+    elif not has_siblings and owner < 0 and not output.is_macro:
+        output.value(_optional(data))
+    else:
+        if data.kind != "list":
+            output.findings.note(
+                "a key that is both in this data and beside it is an error; in Go the last won"
+            )
+        output.value(spell(f"{{0}} | to_yaml | indent({width})", _optional(data)))
+
+
+def _print_detail(output: Output, value: Expr, line: Line) -> None:
+    """Ours are plain text, and Go's are base64."""
+    if line.scalar.strip("\"'") != HOLE or (line.key and len(line.keys) == 1) or line.block is not None:
+        raise Unconvertible("each connection detail must be one value, to be decoded from base64")
+    if not line.key and not line.flow:
+        output.value(value)
+        return
+    while value.op in ("quote", "squote", "string", "yaml", "json"):
+        value = defaulted(value.args[0], literal("")) if value.op != "string" else value.args[0]
+    value = plain_detail(value.value) if value.is_literal else request.decoded(value)
+    if value.may_be_absent:
+        output.findings.note(
+            "as in Go, this detail is empty until it is there; without the default, it waits"
+        )
+        value = defaulted(value, literal(""))
+    output.value(value)
