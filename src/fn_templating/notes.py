@@ -1,5 +1,6 @@
 """What steps of ours tell each other, and their own next call, through the pipeline's context."""
 
+import copy
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -20,18 +21,22 @@ class Notes:
     kept: set[str] = field(default_factory=set)
     # Why nothing may be deleted.
     holds: list[Wait] = field(default_factory=list)
+    # Guards on resources that no step has composed so far; see postpass.holding.
+    guards: dict[str, bool] = field(default_factory=dict)
+    # While waits keep the XR unready: what its readiness would otherwise be.
+    readiness_without_waits: bool | str | None = None
     # The old key that each renamed document lives under.
     adopted: dict[str, str] = field(default_factory=dict)
     # Fields of the context that wait.
     context_waits: list[Path] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.waiting or self.kept or self.holds or self.adopted or self.context_waits)
+        return bool(
+            self.waiting or self.kept or self.holds or self.guards or self.adopted or self.context_waits
+        )
 
     def copy(self) -> "Notes":
-        return Notes(
-            dict(self.waiting), set(self.kept), list(self.holds), dict(self.adopted), list(self.context_waits)
-        )
+        return Notes(*(copy.copy(getattr(self, name)) for name in self.__slots__))
 
     def left_out(self, key: str) -> bool:
         """Whether a document composes this key, but is not in the desired state since it waits."""
@@ -50,6 +55,8 @@ class Notes:
             },
             "kept": sorted(self.kept),
             "holds": list(map(_wait_data, self.holds)),
+            "guards": self.guards,
+            "readinessWithoutWaits": self.readiness_without_waits,
             "adopted": self.adopted,
             "contextWaits": list(map(list, self.context_waits)),
         }
@@ -69,6 +76,8 @@ class Notes:
                 },
                 set(data["kept"]),
                 list(map(_wait, data["holds"])),
+                dict(data["guards"]),
+                data["readinessWithoutWaits"],
                 dict(data["adopted"]),
                 list(map(tuple, data["contextWaits"])),
             )

@@ -64,7 +64,7 @@ CASES = [
     ("to_json", [[1], HUGE]),
     ("to_json", [[[[ITEMS]]], 8]),
     ("from_json", ["[" * 300 + "]" * 300]),
-    ("from_json", ["[" * 1900]),
+    ("from_json", ["[" * 9000]),
     ("from_json", [str(ITEMS * 2)]),
     ("b64encode", [TEXT]),
     ("b32encode", [TEXT]),

@@ -8,6 +8,7 @@ _IN_A_TAG = (
         r"^-?\s*(if|else|end|range|with|define|template|block)\b",
         "statements go in {% %}: {% if x %} ... {% endif %}, {% for x in xs %} ... {% endfor %}",
     ),
+    (r"^-?\s*include\b", "write {% include 'file' %}, or call a macro"),
     (r":=", "assign with {% set name = value %}"),
     (r"(^|[\s(|-])\$", "variables have no $"),
     (r"(^-?|[\s(|])\.[A-Za-z]", "there is no leading dot: write xr.spec.name or resources.db.status"),
@@ -24,7 +25,7 @@ def for_syntax(line: str) -> str | None:
     for tag in re.findall(r"\{[{%](.*?)(?:[}%]\}|$)", line):
         code = re.sub(r'"[^"]*"', '""', tag).strip()
         is_statement = re.search(r"\{%-?\s*" + re.escape(code.lstrip("- ")[:4]), line)
-        for pattern, hint in _IN_A_TAG[2:-1] if is_statement else _IN_A_TAG:
+        for pattern, hint in _IN_A_TAG[3:-1] if is_statement else _IN_A_TAG:
             if re.search(pattern, code):
                 return hint
     return None

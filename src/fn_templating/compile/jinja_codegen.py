@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import nodes
 from jinja2.compiler import Frame, operators
+from jinja2.visitor import NodeTransformer
 
 from fn_templating.compile.codegen import Generator, call_of, local
 from fn_templating.errors import Fault
@@ -35,6 +36,11 @@ def _helper_code(name: str) -> str | None:
     return f"function_{name}" if name in vocabulary.FUNCTIONS else None
 
 
+class _WrittenStar(NodeTransformer):
+    def visit_Const(self, node: nodes.Const) -> nodes.Expr:
+        return local("written_star") if node.value == "*" else node
+
+
 class JinjaGenerator(Generator):
     visit_Add = visit_Sub = visit_Mul = visit_Div = visit_FloorDiv = visit_Pow = visit_Mod = _binary
     visit_Pos = visit_Neg = _unary
@@ -60,6 +66,10 @@ class JinjaGenerator(Generator):
         """Filters and tests are globals of the compiled code, so there is nothing to look up on each call."""
 
     def print_value(self, node: nodes.Expr, before: str, frame: Frame) -> None:
+        if isinstance(node, nodes.Name) and node.name == "end" and "end" not in self._shadowed:
+            raise Fault(
+                "{{ end }} is Go's", hint="close a block with {% endif %} or {% endfor %}", site=node.lineno
+            )
         goes_to_output = frame.buffer is None and not (self.name or "").rpartition("/")[2].startswith("_")
         is_helper = isinstance(node, nodes.Filter) or self._shadowed.isdisjoint(
             ("dig", "get", "default", "d")
@@ -118,6 +128,8 @@ class JinjaGenerator(Generator):
             function = local(f"({helper} if {variable} is missing else callable_of({variable}))")
         elif not isinstance(function, nodes.InternalName):
             function = call_of("callable_of", function)
+        if _is_named(node, "lookup"):
+            _WrittenStar().generic_visit(node)
         self.write_call(function, first, node, frame, forward_caller=forward_caller)
 
     def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:
@@ -155,6 +167,8 @@ class JinjaGenerator(Generator):
 
     def visit_For(self, node: nodes.For, frame: Frame) -> None:
         node.iter = call_of("items_of", node.iter)
+        if node.test:
+            node.test = nodes.Or(call_of("iterate"), node.test, lineno=node.lineno)
         super().visit_For(node, frame)
 
     def visit_Assign(self, node: nodes.Assign, frame: Frame) -> None:
@@ -164,6 +178,7 @@ class JinjaGenerator(Generator):
                 hint="write {{ wait(...) }}",
                 site=node.lineno,
             )
+        self.writeline("pass", node)  # Jinja's check of a namespace would count as the line before.
         if isinstance(node.target, nodes.Tuple):
             node.node = call_of("unpacked", node.node, nodes.Const(len(node.target.items)))
         super().visit_Assign(node, frame)

@@ -7,6 +7,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterable, Mapping
+from operator import itemgetter
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -28,6 +29,8 @@ from fn_templating.values.fragment import Fragment
 
 _NEXT_FILE: fragment.Chunk = ("\n---\n", ())
 _NEXT_FILE_AFTER_BREAK: fragment.Chunk = ("---\n", ())
+# In compiled code's globals: each site, and the line of Python at which it starts.
+_LINE_STARTS = "line starts"
 _PROGRAM_BYTES = 24_000
 _PROGRAM_BYTES_PER_CHARACTER = 12
 
@@ -93,10 +96,8 @@ class Program:
         try:
             return fragment.assemble(self._chunks(scope))
         except Exception as error:
-            fault = self._as_fault(error)
-            raise fault.at_site(
-                _innermost_site(reversed(list(traceback.walk_tb(error.__traceback__)))) or 1
-            ) from error
+            sites = _sites(traceback.walk_tb(error.__traceback__))
+            raise self._as_fault(error).at_site(sites[-1] if sites else 1) from error
 
     def _chunks(self, scope: Mapping[str, Any]) -> list[Any]:
         chunks: list[Any] = []
@@ -143,7 +144,12 @@ class Program:
             if "loop" in str(error):
                 raise Fault("break and continue only work directly inside a for loop", site=site) from None
             raise LimitFault("the template is nested deeper than the limit", site=site) from None
-        namespace = {"environment": self._environment, "__file__": "<template>", "__builtins__": names}
+        namespace: dict[str, Any] = {
+            "environment": self._environment,
+            "__file__": "<template>",
+            "__builtins__": names,
+        }
+        namespace[_LINE_STARTS] = generator.debug_info
         exec(code, namespace)
         return Template._from_namespace(self._environment, namespace, {})
 
@@ -202,16 +208,21 @@ def _runtime(words: vocabulary.Vocabulary) -> dict[str, Any]:
     return vars(builtins) | words.runtime
 
 
+def running_sites() -> list[int]:
+    """The template lines that led to the current helper, innermost first."""
+    return _sites(traceback.walk_stack(sys._getframe()))
+
+
 def running_site() -> int | None:
-    """The template line that called the current helper."""
-    return _innermost_site(traceback.walk_stack(sys._getframe()))
+    return next(iter(running_sites()), None)
 
 
-def _innermost_site(frames: Iterable[tuple[FrameType, int]]) -> int | None:
+def _sites(frames: Iterable[tuple[FrameType, int]]) -> list[int]:
+    found = []
     for frame, line in frames:
-        if template := frame.f_globals.get("__jinja_template__"):
-            return int(template.get_corresponding_lineno(line))
-    return None
+        if starts := frame.f_globals.get(_LINE_STARTS):
+            found.append(starts[max(bisect.bisect_right(starts, line, key=itemgetter(1)) - 1, 0)][0])
+    return found
 
 
 programs: Cache[tuple[Files, JinjaOptions | GoOptions], Program] = Cache(24 * limits.MIB)

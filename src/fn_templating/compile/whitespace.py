@@ -24,6 +24,7 @@ _STILL_YAML = frozenset(
     ("filter", "indent", "nindent", "raw_yaml", "first", "blank", "width", "true", "false")
 )
 _LEADING_BREAK = re.compile(r"[ \t]*(\n|\Z)")
+_DASH_LAST = re.compile(r"(^|raw\s*)-")
 _DASH_FIRST = re.compile(r"\S*-(\s*(end)?raw.*)?", re.DOTALL)
 
 
@@ -61,7 +62,7 @@ class _Tag:
 
     @property
     def dash_last(self) -> bool:
-        return self.tokens[-1][2].split()[-1].removeprefix("raw").removeprefix("endraw").startswith("-")
+        return bool(_DASH_LAST.search(self.tokens[-1][2]))
 
     @property
     def last_line(self) -> int:

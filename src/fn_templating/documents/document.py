@@ -8,6 +8,7 @@ from fn_templating.documents.indented import Indented
 from fn_templating.errors import Fault
 from fn_templating.values.absent import Absent, AbsentUsed, Wait
 from fn_templating.values.data import TextLike, as_text, not_data
+from fn_templating.values.defaulted import Defaulted
 from fn_templating.values.marked import Traced
 from fn_templating.wire.decode import RequestList, RequestMap
 from fn_templating.wire.encode import check_number
@@ -59,9 +60,14 @@ class Document:
 
     def whole(self, value: Any, place: Place) -> Any:
         """What goes into the body for a value that is printed on its own."""
-        if isinstance(value, Indented):
-            value = value.value
+        if isinstance(value, Indented | Defaulted):
+            value = self._unwrapped(value)
         return OMIT if value is None else self._data(value, place, 0)
+
+    def _unwrapped(self, wrapper: Indented | Defaulted) -> Any:
+        if isinstance(wrapper, Defaulted):
+            self.uses |= wrapper.absent.resource_keys
+        return wrapper.value
 
     def _data(self, value: Any, place: Place, depth: int) -> Any:
         if isinstance(value, Traced):
@@ -107,8 +113,8 @@ class Document:
 
     def text(self, value: Any) -> str | Absent:
         """What goes into the body for a value that is printed inside a string; an Absent if it waits."""
-        if isinstance(value, Indented) and not value.asked:
-            value = value.value
+        if isinstance(value, Defaulted) or (isinstance(value, Indented) and not value.asked):
+            value = self._unwrapped(value)
         if isinstance(inner := value.value if isinstance(value, Indented) else value, Traced):
             self.uses |= inner.resource_keys
         try:

@@ -25,6 +25,8 @@ _is_inert = re.compile(_INERT).fullmatch
 _split_at_inert = re.compile(
     rf'((?<=  )[A-Za-z][A-Za-z0-9_-]*+(?=: )|(?:(?<=[:-] )|(?<=")){_INERT}(?="?$))', re.MULTILINE
 ).split
+_STARTS_AS_JSON = re.compile(r"\s*\{").match
+_JSON_PARTS = re.compile(r'"(?:[^"\\]|\\.)*+"|\{|\}([\s\x02\x030-9]*(?=\{))?').finditer
 _HOLE = fragment.mark(fragment.VALUE)
 
 
@@ -64,7 +66,20 @@ def pasted(output: Fragment) -> Fragment:
         for text in output.values
     ]
     output = Fragment(output.text, values)
-    return fragment.spliced(output) if Fragment in map(type, values) else output
+    if Fragment in map(type, values):
+        output = fragment.spliced(output)
+    return Fragment(_separated(output.text), output.values) if _STARTS_AS_JSON(output.text) else output
+
+
+def _separated(text: str) -> str:
+    """In a stream of JSON, objects follow each other with no --- between them."""
+    depth, pieces, start = 0, [], 0
+    for found in _JSON_PARTS(text):
+        depth += {"{": 1, "}": -1}.get(found[0][0], 0)
+        if depth == 0 and found[1] is not None:
+            pieces.append(text[start : found.end()])
+            start = found.end()
+    return "\n---\n".join([*pieces, text[start:]])
 
 
 def fully_pasted(text: str, values: Values) -> Fragment:
@@ -116,7 +131,7 @@ class _Scalar(Text):
     def join(self, parts: list[str], values: Values) -> Any:
         text = Text.join(self, parts, values)
         try:
-            if RequestText in map(type, parts):
+            if RequestText in map(type, parts) and self.scalar.tag is None:
                 node = _read_alone(self._source(parts), self.column, in_flow=self.in_flow)
                 value = text if node is None else load.to_data(node)
             else:

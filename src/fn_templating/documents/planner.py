@@ -6,10 +6,11 @@ from fn_templating import limits
 from fn_templating.documents import annotations, containers
 from fn_templating.documents.document import OMIT, Document, Place, duplicate_key
 from fn_templating.documents.scalars import Block, Constant, Node, Text, Values, Whole
-from fn_templating.documents.shape import PLACEHOLDER_START, Hole, Shape
+from fn_templating.documents.shape import PLACEHOLDER_START, Shape
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.kubeyaml import load, scalars, tree
 from fn_templating.values import fragment
+from fn_templating.values.defaulted import Defaulted
 from fn_templating.wire.encode import ConstantMap, check_number
 
 # The field of each kind whose scalars are all strings.
@@ -19,18 +20,21 @@ STRING_FIELDS: dict[tuple[object, object], str] = {
     (annotations.META_API_VERSION, "ConnectionDetails"): "data",
 }
 
+_IDENTITY = ("apiVersion", "kind", "metadata")
 _TO_ANNOTATIONS = ("metadata", "annotations")
 
 
 class Plan:
-    __slots__ = ("hole_count", "root", "signals", "site", "steering")
+    __slots__ = ("hole_count", "identity_holes", "readiness", "root", "signals", "site", "steering")
 
-    def __init__(self, root: Node, steering: dict[str, Node], site: int, holes: list[Hole]) -> None:
+    def __init__(self, root: Node, steering: dict[str, Node], site: int, shape: Shape) -> None:
         self.root = root
-        self.steering = list(steering.items())
+        self.steering = [(name, node) for name, node in steering.items() if name not in annotations.READINESS]
+        self.readiness = [(name, node) for name, node in steering.items() if name in annotations.READINESS]
         self.site = site
-        self.hole_count = len(holes)
-        self.signals = [hole.number for hole in holes if hole.kind == fragment.SIGNAL]
+        self.hole_count = len(shape.holes)
+        self.signals = [hole.number for hole in shape.holes if hole.kind == fragment.SIGNAL]
+        self.identity_holes = [hole.number for hole in shape.seen]
 
     def fill(self, values: Values) -> Document:
         document = Document(self.site)
@@ -38,6 +42,12 @@ class Plan:
         document.body = None if body is OMIT else body
         for name, node in self.steering:
             document.steering[name] = node.fill(values, document)
+        for name, node in self.readiness:
+            # Filled apart: a readiness that is not known yet means "not ready", and holds nothing back.
+            document.steering[name] = node.fill(values, Document(self.site))
+        for number in self.identity_holes:
+            if type(values[number]) is Defaulted:
+                values[number].absent.tested()
         for number in self.signals:
             document.wait_for(values[number])
             document.stopped = True
@@ -72,7 +82,7 @@ class Planner:
             raise self.shape.locate(fault) from None
         except Fault as fault:
             raise fault.at_site(site or self.shape.site(0)) from None
-        return Plan(root or Constant(OMIT), self._steering, site, self.shape.holes)
+        return Plan(root or Constant(OMIT), self._steering, site, self.shape)
 
     def steers(self, annotation: str, site: int) -> bool:
         if annotation.startswith(annotations.OURS) and annotation not in annotations.KNOWN:
@@ -147,10 +157,13 @@ class Planner:
                 self._steering[name] = self._node(value, Place.STRING, node)
             else:
                 inner = Place.STRING_MAP if path == () and name == self._string_field else place.under(name)
+                seen = len(self.shape.seen)
                 further = path is not None and _TO_ANNOTATIONS[len(path) :][:1] == (name,)
                 child = self._node(
                     value, inner, node, (*path, name) if further and path is not None else None
                 )
+                if path == () and name not in _IDENTITY:
+                    del self.shape.seen[seen:]  # What is left are the holes that a key may come from.
                 if entries and self.last_key_wins:
                     entries.append(containers.Keyed(Constant(name), None, child, 0, replaces=True))
                 else:

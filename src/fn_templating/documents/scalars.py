@@ -10,7 +10,6 @@ from fn_templating.documents.shape import Hole, indentation
 from fn_templating.errors import Fault
 from fn_templating.helpers.text import indent_lines
 from fn_templating.values.absent import Absent
-from fn_templating.values.marked import Traced, traced
 
 Values = Sequence[Any]
 
@@ -77,11 +76,8 @@ class Text(Node):
             parts[position] = value
         if only_text:
             return self.join(parts, values)
-        if waiting := [part for part in parts if isinstance(part, Absent)]:
-            return waiting[0]
-        sources = [part.resource_keys for part in parts if isinstance(part, Traced)]
-        text = self.join(parts, values)
-        return traced(text, frozenset().union(*sources)) if sources else text
+        waiting = [part for part in parts if isinstance(part, Absent)]
+        return waiting[0] if waiting else self.join(parts, values)
 
     def join(self, parts: list[str], values: Values) -> Any:
         if len(parts) > _FEW_PARTS:

@@ -8,7 +8,7 @@ from fn_templating.errors import Fault, did_you_mean
 from fn_templating.gotemplate.printing import sprint_value
 from fn_templating.gotemplate.types import NO_VALUE, Byte, GoInt, type_of
 from fn_templating.values.marked import RequestText
-from fn_templating.wire.decode import RequestMap
+from fn_templating.wire.decode import RequestList, RequestMap
 
 
 def show(value: Any) -> str:
@@ -17,6 +17,8 @@ def show(value: Any) -> str:
     if kind is RequestText or kind is str:
         text: str = value
         return text
+    if kind is RequestMap or kind is RequestList:  # Its strings must not add keys either.
+        return RequestText(sprint_value(value))
     return NO_VALUE if value is None else sprint_value(value)
 
 

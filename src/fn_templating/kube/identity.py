@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from fn_templating.errors import Fault
+from fn_templating.values.absent import Absent
 from fn_templating.wire.decode import at
 
 
@@ -30,6 +31,18 @@ def derived_key(thing: Any) -> str:
         at(metadata, "name") or at(metadata, "generateName"),
     )
     return "/".join(str(part) for part in parts if part).lower()
+
+
+def identity_parts(thing: Any) -> tuple[Any, ...]:
+    """What a derived key is made from."""
+    metadata = at(thing, "metadata")
+    words = ("name", "generateName", "namespace")
+    names = [metadata] if isinstance(metadata, Absent) else [at(metadata, word) for word in words]
+    return at(thing, "apiVersion"), at(thing, "kind"), *names
+
+
+def identity_waits(body: Any) -> bool:
+    return any(isinstance(part, Absent) for part in identity_parts(body))
 
 
 def short_form(key: str, thing: Any) -> str | None:

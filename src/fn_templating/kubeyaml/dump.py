@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from fn_templating.kubeyaml import scalars
-from fn_templating.values.data import check_size, plain
+from fn_templating.values.data import plain
 
 _NO_FOLDING = 2**30
 _OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029]")
@@ -31,6 +31,5 @@ _Dumper.add_representer(str, _represent_text)
 def dump(value: object, *, sort_keys: bool = True) -> str:
     """One document, ending in a line break."""
     data = plain(value)
-    check_size(data)
     text = yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=sort_keys, width=_NO_FOLDING)
     return text[:-4] if text.endswith("\n...\n") else text

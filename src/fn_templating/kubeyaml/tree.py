@@ -1,6 +1,7 @@
 """YAML text to a tree of nodes that know their position, with nesting and aliases held to the limits."""
 
 import base64
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -97,8 +98,12 @@ def parse(text: str) -> list[Node]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         opened = error.context_mark.line if error.context_mark else None
+        if "nesting depth" in str(error.problem):  # libyaml's own check, which looks ahead of ours.
+            limits.check_depth(sys.maxsize)
         detail = " ".join(filter(None, (error.problem, error.context)))
         raise YamlFault(f"invalid YAML: {detail}", line, opened=opened) from error
+    except UnicodeEncodeError as error:
+        raise YamlFault("the text is not valid Unicode", text.count("\n", 0, error.start)) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n")
         raise YamlFault(f"invalid YAML: {error.reason}", line) from error

@@ -11,9 +11,9 @@ from fn_templating.errors import Fault
 from fn_templating.language.fields import field
 from fn_templating.language.guard import Helper, sees_everything
 from fn_templating.values.absent import Absent, carried
-from fn_templating.values.data import as_text, check_size, real, type_name
+from fn_templating.values.data import as_text, check_size, real, snapshot, type_name
+from fn_templating.values.defaulted import Defaulted
 from fn_templating.values.fragment import Fragment
-from fn_templating.values.marked import traced
 
 NO_DEFAULT: Any = object()
 _DIGGABLE = (dict, list, tuple, Absent)
@@ -28,9 +28,8 @@ def _resolved(value: Any) -> Any:
 
 def _instead(value: Any, fallback: Any, only_printed: bool) -> Any:
     if isinstance(value, Absent) and value.waits:
-        if only_printed and isinstance(fallback, str):
-            # No decision rests on it, unless it ends up in a key; the mark lets the post-pass see that.
-            return traced(fallback, value.resource_keys)
+        if only_printed and type(fallback) is not Fragment:
+            return Defaulted(snapshot(fallback), value)
         value.tested()
     return fallback
 

@@ -11,7 +11,7 @@ from jinja2.utils import Cycler, Joiner, Namespace
 
 from fn_templating import helpers
 from fn_templating.errors import did_you_mean
-from fn_templating.language import absence, calls, fields, operators, predicates, yaml_text
+from fn_templating.language import absence, calls, fields, operators, predicates, selections, yaml_text
 from fn_templating.language.guard import Helper, guarded, sees_everything
 from fn_templating.language.tracing import tracing
 from fn_templating.values import fragment
@@ -22,6 +22,8 @@ from fn_templating.values.data import snapshot
 REQUEST_DATA = ("xr", "resources", "desired", "environment", "context", "values", "credentials", "request")
 REQUEST_FUNCTIONS = ("connection", "lookup", "password", "unique_name", "debug", "warn", "fail", "wait")
 READY_TEST = "is ready"
+# What "*" compiles to in a call of lookup(). A subclass, so that no string from data is this object.
+WRITTEN_STAR = type("Star", (str,), {})("*")
 
 _KNOWN_ELSEWHERE = {
     "b64enc": "b64encode",
@@ -51,7 +53,7 @@ def _guarded(table: dict[str, Helper]) -> dict[str, Helper]:
 _HELPERS = (
     _guarded(helpers.HELPERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS) | absence.UNGUARDED
 )
-FILTERS = _guarded(helpers.JINJA_FILTERS | yaml_text.INTERNAL) | _HELPERS
+FILTERS = _guarded(helpers.JINJA_FILTERS | selections.FILTERS | yaml_text.INTERNAL) | _HELPERS
 TESTS = _guarded(
     predicates.TESTS
     | {name: predicates.false_if_absent(test) for name, test in helpers.TESTS.items()}
@@ -127,6 +129,7 @@ class Vocabulary:
             "snapshot": snapshot,
             "unknown_name": _unknown_name,
             "left_out": _left_out,
+            "written_star": WRITTEN_STAR,
             "signal_of": _signal_of,
         }
 

@@ -182,18 +182,13 @@ def trim(value: Any, characters: str | None = None) -> Any:
         return value
     if characters is not None or not isinstance(value, Fragment):
         return as_text(value).strip(characters)
-    text, values = value.text.strip(), list(value.values)
-    if text.startswith(fragment.VALUE) and type(values[0]) is str:
-        values[0] = values[0].lstrip()
-    if (
-        text.endswith(fragment.END)
-        and text.rstrip("0123456789?\x02").endswith(fragment.VALUE)
-        and type(values[-1]) is str
-    ):
-        values[-1] = values[-1].rstrip()
     first, *further = value.text.strip("\n").split("\n")
     # Trimming an indented block leaves its further lines where the author put them.
-    return Fragment(text, values, is_aligned=value.is_aligned or (first.startswith(" ") and bool(further)))
+    return Fragment(
+        value.text.strip(),
+        value.values,
+        is_aligned=value.is_aligned or (first.startswith(" ") and bool(further)),
+    )
 
 
 @sees_everything

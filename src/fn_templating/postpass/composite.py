@@ -6,15 +6,17 @@ from typing import Any
 
 from fn_templating.documents import annotations
 from fn_templating.documents.annotations import META_API_VERSION
-from fn_templating.documents.document import OMIT, Document
+from fn_templating.documents.document import OMIT, UNKNOWN_KEYS, Document
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.postpass import live_values
 from fn_templating.postpass.draft import Condition, Draft
 from fn_templating.postpass.keys import Keys
+from fn_templating.postpass.last_applied import last_applied_status
+from fn_templating.postpass.order import Order
 from fn_templating.postpass.readiness import SYNCED
-from fn_templating.postpass.resources import Order, resolved
 from fn_templating.postpass.sorting import Sorted, key_from, names_from, readiness_from
 from fn_templating.postpass.waiting import RENDERED
+from fn_templating.request import Request
 from fn_templating.values.absent import Absent, Wait
 from fn_templating.values.data import as_text, deep_merge, type_name
 from fn_templating.wire.decode import RequestMap, at
@@ -70,11 +72,9 @@ class CompositeWriter:
         """Note what the document waits for. `after` stops it as a whole."""
         if not document.absent and annotations.AFTER not in document.steering:
             return ()
-        unready = self._order.waits_for(
-            self._order.keys_for(names_from(document.steering.get(annotations.AFTER)))
-        )
+        unready = self._order.waits_for(names_from(document.steering.get(annotations.AFTER)))
         document.stopped |= bool(unready)
-        if waits := resolved(document.waits, self._keys) + unready:
+        if waits := self._keys.resolved(document.waits) + unready:
             self._draft.note_waiting(name, document, waits)
         return waits
 
@@ -95,9 +95,12 @@ class CompositeWriter:
             self._draft.warn(
                 document.site, "Crossplane ignores labels and annotations that a function gives the XR"
             )
-        if status := self._settled(
-            document, "status", "the XR's status", at(self._draft.request.xr, "status")
-        ):
+        xr, given = self._draft.request.xr, map_in(document, "status")
+        last = at(xr, "status")
+        if document.absent and (isinstance(given, Absent) or UNKNOWN_KEYS in given):
+            # Which fields it has is not known, and those of Crossplane and of the report are not ours to send.
+            last = {name: value for name, value in last_applied_status(xr).items() if name != "debug"}
+        if status := self._settled(document, "status", "the XR's status", last):
             merge_status(status, self._draft)
         if (ready := readiness_from(document.steering)) is not None:
             self._draft.xr_ready = ready
@@ -206,11 +209,19 @@ _METAS: dict[str, tuple[str, Callable[[CompositeWriter, Document], None]]] = {
 }
 
 
+def connection_secret_keys(documents: Sorted, request: Request) -> set[str]:
+    details = [document for document in documents.metas if document.body["kind"] == "ConnectionDetails"]
+    return set(map(_secret_key, details)) if details and not request.is_legacy else set()
+
+
 def _secret_key(document: Document) -> str:
     name = document.steering.get(annotations.NAME, CONNECTION_KEY)
     if isinstance(name, Absent):
-        raise Fault("the key of the connection Secret cannot wait")
-    return key_from(name)
+        raise Fault("the key of the connection Secret cannot wait", site=document.site)
+    try:
+        return key_from(name)
+    except Fault as fault:
+        raise fault.at_site(document.site) from None
 
 
 def _condition(given: Any) -> Condition:

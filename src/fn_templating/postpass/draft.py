@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
 from fn_templating.documents.document import Document
 from fn_templating.errors import Location
 from fn_templating.notes import Notes
@@ -16,6 +18,11 @@ from fn_templating.values.absent import Wait
 # A ready annotation that says "Unspecified". Without any annotation, readiness is None.
 UNSPECIFIED = "Unspecified"
 Readiness = bool | str | None
+READINESS_NAMES: dict[int, bool | str] = {
+    fnv1.READY_TRUE: True,
+    fnv1.READY_FALSE: False,
+    fnv1.READY_UNSPECIFIED: UNSPECIFIED,
+}
 
 
 class Resource:
@@ -25,6 +32,7 @@ class Resource:
         "after",
         "body",
         "document",
+        "is_stopped",
         "key",
         "merge",
         "name",
@@ -46,6 +54,8 @@ class Resource:
         self.previous_names: tuple[str, ...] = ()
         self.state = State.APPLIED
         self.waits: tuple[Wait, ...] = ()
+        # Whether it waits as a whole, rather than in some fields.
+        self.is_stopped = document.stopped
         self.uses = document.uses
 
 

@@ -13,7 +13,7 @@ from fn_templating.postpass.sorting import Sorted, readiness_from
 from fn_templating.render import request_data
 from fn_templating.source.requirements import Selector
 from fn_templating.values.data import as_text, deep_merge, type_name
-from fn_templating.wire.decode import at
+from fn_templating.wire.decode import ANYWHERE, at
 
 _ANSWERS_KEY = "apiextensions.crossplane.io/extra-resources"
 _BASE64_START = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
@@ -26,7 +26,7 @@ def write_go(documents: Sorted, draft: Draft) -> None:
                 apply(document, draft)
             except Fault as fault:
                 raise fault.at_site(document.site) from None
-    if answers := request_data.required_resources(draft.request.message, request_data.FOR_JINJA):
+    if answers := request_data.required_resources(draft.request.message, ANYWHERE):
         context = draft.request.context if draft.context is None else draft.context
         earlier = at(context, _ANSWERS_KEY)
         draft.context = {

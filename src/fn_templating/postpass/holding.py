@@ -1,54 +1,65 @@
 """Deferring deletions while the template may be hiding documents that it still wants."""
 
+from collections.abc import Mapping
+
+from fn_templating.kube.identity import identity_waits
 from fn_templating.outcome import Progress, State
 from fn_templating.postpass import readiness
 from fn_templating.postpass.draft import Draft
-from fn_templating.postpass.keys import Keys, identity_parts
+from fn_templating.postpass.keys import Keys
 from fn_templating.postpass.last_applied import last_applied
-from fn_templating.postpass.resources import resolved
 from fn_templating.postpass.sorting import Sorted
-from fn_templating.values.absent import Absent, Awaits, Wait
+from fn_templating.values.absent import Awaits, Wait
 
 
-def hold_deletions(
-    documents: Sorted, found_absent: set[str], keys: Keys, draft: Draft, *, auto_ready: bool
-) -> None:
-    """draft.notes.holds already has the reasons that earlier steps and a waiting Context gave."""
-    holds = draft.notes.holds
-    for document in documents.nameless:
-        waits = resolved(document.waits, keys)
-        draft.note_waiting(f"the document at {draft.locate(document.site)}", document, waits)
-        holds += waits
-    for resource in draft.composed:
-        # A wait() may stand in for documents, and an unknown name may be that of a live object to adopt.
-        if resource.waits and (
-            resource.document.stopped
-            or (resource.state is State.WAITING and _is_unidentified(resource.document.body))
-        ):
-            holds += resource.waits
-    unready = {keys.resolve(name) for name in draft.observed.found_unready}
-    unready |= {
-        key
-        for name in found_absent | documents.keys_rest_on
-        if not readiness.is_ready(key := keys.resolve(name), keys, draft)
-    }
-    holds += (Wait(Awaits.READINESS, key) for key in sorted(unready) if keys.is_composed(key))
-    # A later step may compose these, so what hangs on them stays. If none does, they go now and the rest next time.
-    foreign = sorted(key for key in unready if key in draft.observed.objects and not keys.is_composed(key))
-    spared = set() if holds else set(foreign)
-    holds[:] = dict.fromkeys(holds)
-    if holds or foreign:
-        waits = (*holds, *(Wait(Awaits.READINESS, key) for key in foreign if not holds))
-        if keep_observed(draft, waits, but=spared, auto_ready=auto_ready):
-            holds[:] = waits
+class Holds:
+    """Guards are by resource name: True if `is ready` was false, False if a field was absent."""
+
+    def __init__(self, documents: Sorted, guards: Mapping[str, bool], keys: Keys, draft: Draft) -> None:
+        self._draft = draft
+        notes = draft.notes
+        unsettled: dict[str, bool] = {}
+        for name, by_readiness in (*notes.guards.items(), *guards.items()):
+            # An annotation settles an absent field, but `is ready` does not see annotations.
+            if not readiness.is_ready(key := keys.resolve(name), keys, draft) or by_readiness:
+                unsettled[key] = by_readiness or unsettled.get(key, False)
+        settled = {
+            Wait(Awaits.READINESS, name) for name in notes.guards if keys.resolve(name) not in unsettled
+        }
+        notes.holds = [wait for wait in notes.holds if wait not in settled]
+        # What must happen before the template shows all its documents.
+        self.hiding = [Wait(Awaits.READINESS, key) for key in sorted(unsettled) if keys.is_composed(key)]
+        for document in documents.nameless:
+            waits = keys.resolved(document.waits)
+            draft.note_waiting(f"the document at {draft.locate(document.site)}", document, waits)
+            self.hiding += waits
+        self._foreign = {key: unsettled[key] for key in sorted(unsettled) if not keys.is_composed(key)}
+
+    def apply(self, *, auto_ready: bool) -> None:
+        """The notes already have the reasons that earlier steps and a waiting Context gave."""
+        draft, notes = self._draft, self._draft.notes
+        holds = [*notes.holds, *self.hiding]
+        for resource in draft.composed:
+            # A wait() may stand in for documents, and an unknown name may be that of a live object to adopt.
+            is_unknown = resource.state is State.WAITING and identity_waits(resource.document.body)
+            if resource.document.stopped or is_unknown:
+                holds += resource.waits
+        # A later step may compose these, so what hangs on them stays. If none does, they go now, and the rest next.
+        live = [] if holds else [key for key in self._foreign if key in draft.observed.objects]
+        waits = tuple(dict.fromkeys((*holds, *(Wait(Awaits.READINESS, key) for key in live))))
+        if waits:
+            keep_observed(draft, waits, but=set(live), auto_ready=auto_ready)
+        else:
+            draft.resources |= dict.fromkeys(notes.kept)
+            notes.kept.clear()
+        notes.holds = list(waits) if holds or notes.kept else []
+        # Later steps of ours look at these again, if there is anything to lose.
+        at_stake = self._foreign and (notes.kept or not all(map(draft.is_desired, draft.observed.objects)))
+        notes.guards = self._foreign if at_stake else {}
 
 
-def _is_unidentified(body: object) -> bool:
-    return any(isinstance(part, Absent) for part in identity_parts(body))
-
-
-def keep_observed(draft: Draft, waits: tuple[Wait, ...], *, but: set[str], auto_ready: bool) -> bool:
-    """Send every live resource that is not desired as it was last applied. Returns whether there was one."""
+def keep_observed(draft: Draft, waits: tuple[Wait, ...], *, but: set[str], auto_ready: bool) -> None:
+    """Send every live resource that is not desired as it was last applied."""
     kept = sorted(key for key in draft.observed.objects if not draft.is_desired(key) and key not in but)
     for key in kept:
         draft.resources[key] = last_applied(draft.observed.objects[key])
@@ -56,4 +67,3 @@ def keep_observed(draft: Draft, waits: tuple[Wait, ...], *, but: set[str], auto_
         if auto_ready and draft.observed.is_ready(key):
             draft.ready[key] = True
     draft.notes.kept.update(kept)
-    return bool(kept)

@@ -1,14 +1,14 @@
 """Giving each document the key it lives under, so that nothing collides and a rename recreates nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 from fn_templating.documents import annotations
 from fn_templating.errors import Fault
-from fn_templating.kube.identity import ShortForms, derived_key, group_kind, kind_text
+from fn_templating.kube.identity import ShortForms, derived_key, group_kind, identity_parts, kind_text
 from fn_templating.postpass.draft import Draft, Resource
-from fn_templating.values.absent import Absent
+from fn_templating.values.absent import Wait
 from fn_templating.wire.decode import at
 
 
@@ -21,6 +21,8 @@ class Keys:
         self._observed = draft.observed.objects
         self._earlier = draft.request.message.desired.resources
         self.own: dict[str, Resource] = {}
+        # Keys of connection Secrets, which are composed without a document of their own.
+        self.secrets: set[str] = set()
         self._adopted = dict(draft.notes.adopted)
         for resource in resources:
             if resource.merge is not None and (self._earlier or draft.notes.waiting):
@@ -51,10 +53,10 @@ class Keys:
         return (key in self._earlier and key not in notes.kept) or notes.left_out(key)
 
     def is_composed(self, key: str) -> bool:
-        return key in self.own or self.is_earlier(key)
+        return key in self.own or key in self.secrets or self.is_earlier(key)
 
     def composed(self) -> Iterator[str]:
-        yield from self.own
+        yield from (*self.own, *self.secrets)
         yield from (
             key
             for key in (*self._earlier, *self._draft.notes.waiting)
@@ -77,6 +79,12 @@ class Keys:
         if name in self._observed or self.is_composed(name):
             return name
         return self._short_forms.only_match(name) or name
+
+    def resolved(self, waits: Iterable[Wait]) -> tuple[Wait, ...]:
+        """With whole keys, so that a wait reads the same before and after its resource exists."""
+        return tuple(
+            dict.fromkeys(w if w.key is None else Wait(w.awaits, self.resolve(w.key), w.path) for w in waits)
+        )
 
     @cached_property
     def _short_forms(self) -> ShortForms:
@@ -133,16 +141,6 @@ class Keys:
 
 def _are_equal(first: Resource, second: Resource) -> bool:
     return bool(first.body == second.body and first.ready == second.ready)
-
-
-def identity_parts(thing: Any) -> tuple[Any, ...]:
-    metadata = at(thing, "metadata")
-    names = (
-        [metadata]
-        if isinstance(metadata, Absent)
-        else [at(metadata, w) for w in ("name", "generateName", "namespace")]
-    )
-    return at(thing, "apiVersion"), at(thing, "kind"), *names
 
 
 def _has_identity(thing: Any) -> bool:

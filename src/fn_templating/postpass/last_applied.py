@@ -32,12 +32,21 @@ def last_applied(live: Any, document: Any = None) -> dict[str, Any]:
 
     A document that was meant for the object helps where managedFields are ambiguous.
     """
-    ours, others = _field_sets(live, lambda manager: manager.startswith(_COMPOSED_MANAGER))
+    ours, others = _field_sets(live, _is_composed_manager)
     if not ours:
         return _cleaned(live)
     readable = with_string_data(live) if at(live, "kind") == "Secret" else live
     owned = _Ownership(others, document).of(readable, deep_merge(_IDENTITY, ours))
     return {key: value for key, value in owned.items() if key != "status"} if at(ours, "f:status") else owned
+
+
+def is_managed(live: Any) -> bool:
+    """Whether managedFields say which fields are ours."""
+    return bool(_field_sets(live, _is_composed_manager)[0])
+
+
+def _is_composed_manager(manager: str) -> bool:
+    return manager.startswith(_COMPOSED_MANAGER)
 
 
 def last_applied_status(xr: Any) -> dict[str, Any]:
@@ -122,13 +131,16 @@ class _Positions:
         self._by_fields: dict[tuple[str, ...], dict[str, int]] = {}
 
     def of(self, name: str) -> int | None:
-        if name[:2] not in ("k:", "v:", "i:"):
+        try:
+            return self._find(name[:2], json.loads(name[2:]))
+        except (ValueError, TypeError, AttributeError):
             return None
-        wanted = json.loads(name[2:])
-        if name[0] == "i":
-            return int(wanted) if wanted < len(self._items) else None
-        if name[0] == "v":
-            return self._items.index(wanted) if wanted in self._items else None
+
+    def _find(self, way: str, wanted: Any) -> int | None:
+        if way == "i:":
+            return range(len(self._items)).index(wanted)
+        if way == "v:":
+            return self._items.index(wanted)
         fields = tuple(wanted)
         if fields not in self._by_fields:
             self._by_fields[fields] = {

@@ -39,13 +39,20 @@ def take_secrets(
         is_secret = group_kind(secret.body) == ("", "Secret") or (
             secret.merge == "Patch" and not at(secret.body, "kind")
         )
-        if not is_secret or secret_field(secret.body, field) != fresh[name, field]:
+        if not is_secret or not _stores(secret.body, field, fresh[name, field]):
             if (name, field) in used:
                 raise _lost(name, field, recipe, "its document does not store it there")
         elif all(
             keys.resolve(w.subject) == key for w in waiting.document.waits if w.awaits is Awaits.PASSWORD
         ):
             keys.own[key] = secret
+
+
+def _stores(secret: object, field: str, password: str) -> bool:
+    try:
+        return secret_field(secret, field) == password
+    except ValueError:
+        return False
 
 
 def _lost(name: str, field: str, recipe: Recipe, reason: str) -> Fault:

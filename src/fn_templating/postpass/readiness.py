@@ -1,15 +1,12 @@
 """Readiness by key, once annotations and earlier steps have had their say."""
 
-from crossplane.function.proto.v1 import run_function_pb2 as fnv1
-
 from fn_templating.kube.readiness import condition, may_hold
-from fn_templating.postpass.draft import Condition, Draft
+from fn_templating.postpass.draft import READINESS_NAMES, Condition, Draft
 from fn_templating.postpass.keys import Keys
 from fn_templating.wire.decode import at
 
 SYNCED = "ResourcesSynced"
 _MOST_UNSYNCED = 3
-_STATED = {fnv1.READY_TRUE: True, fnv1.READY_FALSE: False}
 
 
 def is_ready(key: str, keys: Keys, draft: Draft) -> bool:
@@ -24,7 +21,8 @@ def is_ready(key: str, keys: Keys, draft: Draft) -> bool:
 
 def stated_earlier(key: str, draft: Draft) -> bool | None:
     earlier = draft.request.message.desired.resources
-    return _STATED.get(earlier[key].ready) if key in earlier else None
+    stated = READINESS_NAMES.get(earlier[key].ready) if key in earlier else None
+    return stated if isinstance(stated, bool) else None
 
 
 def report_unsynced(draft: Draft) -> None:

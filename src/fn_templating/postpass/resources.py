@@ -1,59 +1,19 @@
 """Deciding what is sent for each document that composes a resource."""
 
-import fnmatch
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.documents import annotations
 from fn_templating.errors import Fault, did_you_mean
-from fn_templating.kube.identity import group_kind, kind_text
+from fn_templating.kube.identity import group_kind, identity_waits, kind_text
 from fn_templating.outcome import Progress, State
 from fn_templating.postpass import live_values, readiness
 from fn_templating.postpass.draft import Draft, Resource
-from fn_templating.postpass.keys import Keys, check_kind, identity_parts
+from fn_templating.postpass.keys import Keys, check_kind
 from fn_templating.postpass.last_applied import last_applied
+from fn_templating.postpass.order import Order
 from fn_templating.postpass.sorting import with_strings
-from fn_templating.values.absent import Absent, Awaits, Wait
 from fn_templating.values.data import deep_merge
 from fn_templating.wire.decode import at
-
-
-def resolved(waits: tuple[Wait, ...], keys: Keys) -> tuple[Wait, ...]:
-    """With whole keys, so that a wait reads the same before and after its resource exists."""
-    return tuple(
-        dict.fromkeys(w if w.key is None else w._replace(subject=keys.resolve(w.key)) for w in waits)
-    )
-
-
-class Order:
-    """The `after` annotation."""
-
-    def __init__(self, keys: Keys, draft: Draft) -> None:
-        self._keys = keys
-        self._draft = draft
-        self._matches: dict[str, list[str]] = {}
-
-    def keys_for(self, patterns: tuple[str, ...], own_key: str | None = None) -> list[str]:
-        found = []
-        for pattern in patterns:
-            if "*" not in pattern and "?" not in pattern and "[" not in pattern:
-                found.append(self._keys.resolve(pattern))
-                continue
-            if pattern not in self._matches:
-                names = self._keys.names()
-                self._matches[pattern] = sorted(
-                    names[name] for name in names if fnmatch.fnmatchcase(name, pattern)
-                )
-            found += (key for key in self._matches[pattern] if key != own_key)
-            limits.tick()
-        return found
-
-    def waits_for(self, after: list[str]) -> tuple[Wait, ...]:
-        return tuple(
-            Wait(Awaits.READINESS, key)
-            for key in after
-            if not readiness.is_ready(key, self._keys, self._draft)
-        )
 
 
 def place_resources(keys: Keys, order: Order, draft: Draft, *, auto_ready: bool) -> None:
@@ -62,12 +22,11 @@ def place_resources(keys: Keys, order: Order, draft: Draft, *, auto_ready: bool)
     for key, resource in keys.own.items():
         live = observed.objects.get(key)
         if resource.document.absent:
-            resource.waits = resolved(resource.document.waits, keys)
+            resource.waits += keys.resolved(resource.document.waits)
         if resource.after:
-            after = order.keys_for(resource.after, key)
-            resource.uses |= frozenset(after)
+            resource.uses |= frozenset(order.keys_for(resource.after, key))
             if live is None:
-                resource.waits += order.waits_for(after)
+                resource.waits += order.waits_for(resource.after, key)
         inherited = (
             _join_earlier_steps(resource, keys, draft)
             if follows_others or resource.merge == "Patch"
@@ -128,9 +87,7 @@ def _join_earlier_steps(resource: Resource, keys: Keys, draft: Draft) -> bool | 
 
 def _patched(base: Any, resource: Resource) -> Any:
     body = deep_merge(base, resource.body, null_removes=True)
-    if not any(isinstance(part, Absent) for part in identity_parts(body)) and group_kind(body) != group_kind(
-        base
-    ):
+    if not identity_waits(body) and group_kind(body) != group_kind(base):
         raise Fault(
             f"'{resource.key}' is a {kind_text(base)}, and a patch cannot change that",
             site=resource.document.site,
@@ -142,7 +99,7 @@ def _hold_back(resource: Resource, live: Any, draft: Draft) -> None:
     if live is None:
         resource.state, resource.body = State.WAITING, None
         return
-    is_whole = resource.document.stopped or resource.state is State.WAITING
+    is_whole = resource.is_stopped or resource.state is State.WAITING
     body = None if is_whole else live_values.with_live_values(resource.body, live)
     if body is None:
         resource.state, resource.body = State.KEPT, last_applied(live, resource.body)

@@ -8,17 +8,15 @@ from fn_templating.documents.annotations import GO_META_API_VERSION
 from fn_templating.documents.document import OMIT, UNKNOWN_KEYS, Document, Place
 from fn_templating.documents.planner import STRING_FIELDS
 from fn_templating.errors import Fault
-from fn_templating.kube.identity import derived_key, group_kind, group_of
+from fn_templating.kube.identity import derived_key, group_kind, group_of, identity_waits
 from fn_templating.postpass.draft import UNSPECIFIED, Readiness, Resource
 from fn_templating.request import Request
 from fn_templating.values.absent import Absent
 from fn_templating.values.data import as_text, type_name
-from fn_templating.values.marked import Traced
 from fn_templating.wire.decode import at
 
 _READINESS: dict[str, Readiness] = {"true": True, "false": False, "unspecified": UNSPECIFIED}
 _MERGES = ("Replace", "Patch")
-_IDENTITY = ("name", "generateName", "namespace")
 _NO_METADATA: dict[str, Any] = {}
 
 
@@ -30,8 +28,6 @@ class Sorted:
     metas: list[Document] = field(default_factory=list)
     # Documents whose key or kind waits, and waits outside any document.
     nameless: list[Document] = field(default_factory=list)
-    # Resources on whose absent fields a key depends, through a default.
-    keys_rest_on: set[str] = field(default_factory=set)
 
 
 def sort_jinja(documents: list[Document], request: Request) -> Sorted:
@@ -54,10 +50,7 @@ def _sort_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Sorte
     name = _name_in(steering)
     if "annotations" in metadata:
         _drop_inserted_steering(document, metadata)
-    identity = (api_version, kind, *map(metadata.get, _IDENTITY)) if name is None else (name,)
-    if document.absent and (
-        any(isinstance(part, Absent) for part in identity) or _has_unknown_identity(body, name)
-    ):
+    if document.absent and (_has_unknown_identity(body) if name is None else isinstance(name, Absent)):
         found.nameless.append(document)
         return
     if not (api_version and isinstance(api_version, str) and kind and isinstance(kind, str)):
@@ -70,9 +63,6 @@ def _sort_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Sorte
         return
     elif api_version == "v1":
         document.body = with_strings(document.body, document)
-    for part in (*identity, metadata.get("name")):
-        if isinstance(part, Traced):
-            found.keys_rest_on |= part.resource_keys
     resource = Resource(document, derived_key(body) if name is None else key_from(name))
     if len(steering) > (name is not None):
         _read_steering(resource, steering)
@@ -104,12 +94,10 @@ def _metadata_of(body: dict[str, Any]) -> dict[str, Any]:
     raise Fault(f"metadata must be a map, and is {type_name(metadata)}")
 
 
-def _has_unknown_identity(body: dict[str, Any], name: Any) -> bool:
+def _has_unknown_identity(body: dict[str, Any]) -> bool:
     metadata = body.get("metadata")
-    unknown_metadata = isinstance(metadata, Absent) or (
-        isinstance(metadata, dict) and UNKNOWN_KEYS in metadata
-    )
-    return name is None and (UNKNOWN_KEYS in body or unknown_metadata)
+    has_unknown_keys = UNKNOWN_KEYS in body or (isinstance(metadata, dict) and UNKNOWN_KEYS in metadata)
+    return has_unknown_keys or identity_waits(body)
 
 
 def _check_type(document: Document, *, is_named: bool) -> None:

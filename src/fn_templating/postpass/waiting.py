@@ -9,7 +9,7 @@ from fn_templating.kube.readiness import condition, may_hold
 from fn_templating.notes import Notes
 from fn_templating.outcome import State
 from fn_templating.postpass import readiness
-from fn_templating.postpass.draft import Condition, Draft
+from fn_templating.postpass.draft import READINESS_NAMES, Condition, Draft
 from fn_templating.postpass.keys import Keys
 from fn_templating.request import Request
 from fn_templating.values.absent import Awaits, Wait, path_text
@@ -49,8 +49,7 @@ def report(draft: Draft, *, even_if_complete: bool = True) -> None:
         if message:  # An Operation has no conditions, and runs once.
             draft.warn(None, f"left out: {message}")
         return
-    if message:
-        draft.xr_ready = False
+    _decide_readiness(draft, is_waiting=bool(message))
     last_writer = _last_writer(request)
     if last_writer is not None and last_writer != _signature(request):
         return
@@ -59,6 +58,18 @@ def report(draft: Draft, *, even_if_complete: bool = True) -> None:
         draft.conditions.append(Condition(RENDERED, "False", "Waiting", message, signature=signature or ""))
     elif even_if_complete or last_writer:
         draft.conditions.append(Condition(RENDERED, "True", "Complete"))
+
+
+def _decide_readiness(draft: Draft, *, is_waiting: bool) -> None:
+    """Waits keep the XR unready. If this step ends those of an earlier one, what they overrode comes back."""
+    notes, stated = draft.notes, draft.xr_ready
+    if stated is None:
+        stated = notes.readiness_without_waits
+    if is_waiting:
+        incoming = READINESS_NAMES[draft.request.message.desired.composite.ready]
+        notes.readiness_without_waits, draft.xr_ready = incoming if stated is None else stated, False
+    else:
+        notes.readiness_without_waits, draft.xr_ready = None, stated
 
 
 # Crossplane sets each step's conditions in turn, and renews the timestamp whenever two differ. So if two steps

@@ -8,6 +8,7 @@ import string
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from fn_templating.compile.program import running_site
 from fn_templating.errors import Fault
 from fn_templating.kube.identity import group_kind
 from fn_templating.render.observed import Observed
@@ -40,11 +41,9 @@ class Passwords:
         # By the Secret's name in the template, and the field.
         self.missing: dict[tuple[str, str], Recipe] = {}
 
-    def password(
-        self, key: str, field: str, length: int = 32, alphabet: str = _ALPHABET, *, site: int | None
-    ) -> Any:
+    def password(self, key: str, field: str, length: int = 32, alphabet: str = _ALPHABET) -> Any:
         name, field = as_text(key), as_text(field)
-        if not 1 <= length <= _LONGEST_PASSWORD or len(set(alphabet)) < 2:
+        if not isinstance(length, int) or not 1 <= length <= _LONGEST_PASSWORD or len(set(alphabet)) < 2:
             raise Fault(
                 f"the length must be within the limit of 1 to {_LONGEST_PASSWORD}, and the alphabet must vary"
             )
@@ -53,11 +52,15 @@ class Passwords:
             secret = self._observed.objects[observed_key]
             if group_kind(secret) != ("", "Secret"):
                 raise Fault(f"'{name}' is not a Secret")
-            if stored := secret_field(secret, field):
+            try:
+                stored = secret_field(secret, field)
+            except ValueError:
+                raise Fault(f"the field '{field}' of the Secret is not base64 of UTF-8 text") from None
+            if stored:
                 return stored if self._observed.mark is None else traced(stored, frozenset((observed_key,)))
         if (name, field) in self._fresh:
             return self._fresh[name, field]
-        self.missing.setdefault((name, field), Recipe(length, as_text(alphabet), site))
+        self.missing.setdefault((name, field), Recipe(length, as_text(alphabet), running_site()))
         return self._observed.waiting("a new password", Wait(Awaits.PASSWORD, name, (field,))).changed(
             derived=True
         )
@@ -68,10 +71,7 @@ def secret_field(secret: Any, field: str) -> str | None:
     if isinstance(text := at(secret, "stringData", field), str):
         return text
     encoded = at(secret, "data", field)
-    try:
-        return base64.b64decode(encoded).decode() if isinstance(encoded, str) else None
-    except ValueError:
-        raise Fault(f"the field '{field}' of the Secret is not base64 of UTF-8 text") from None
+    return base64.b64decode(encoded).decode() if isinstance(encoded, str) else None
 
 
 def unique_name(xr: Any, text: str) -> str:

@@ -3,13 +3,14 @@
 from typing import Any
 
 from fn_templating.errors import Fault
+from fn_templating.language.guard import sees_everything
+from fn_templating.language.vocabulary import WRITTEN_STAR
 from fn_templating.render.observed import Observed
 from fn_templating.source.requirements import Requirements, Selector
 from fn_templating.values.absent import Absent, Awaits, Misspelt, Path, Wait, carried
 from fn_templating.values.data import as_text, real
 from fn_templating.wire.decode import Origin, RequestList, RequestMap, at
 
-ALL_NAMESPACES = "*"
 _NOT_GIVEN: Any = object()
 # Asking for one of these without a namespace is wasted, and for a Secret it fails the reconcile.
 _NAMESPACED = frozenset(
@@ -41,9 +42,10 @@ class Lookups:
         self._observed = observed
         self._xr_namespace = xr_namespace
 
+    @sees_everything
     def lookup(
         self,
-        api_version: Any,
+        apiVersion: Any,  # noqa: N803  # As templates spell it.
         kind: Any,
         name: Any = _NOT_GIVEN,
         labels: Any = _NOT_GIVEN,
@@ -52,7 +54,7 @@ class Lookups:
         if (name is _NOT_GIVEN) == (labels is _NOT_GIVEN):
             raise Fault("lookup needs either name= or labels=")
         given = {
-            "apiVersion": api_version,
+            "apiVersion": apiVersion,
             "kind": kind,
             "name": name,
             "labels": labels,
@@ -70,6 +72,9 @@ class Lookups:
             # An empty selector would match everything of the kind.
             if value is None or value == "" or (word == "labels" and not pairs):
                 raise Fault(f"lookup: {word} is empty" + (", or is not a map" if word == "labels" else ""))
+        if arguments.get("namespace") == "*" and namespace is not WRITTEN_STAR:
+            # Otherwise whoever sets the XR's field could read every tenant's objects.
+            raise Fault('lookup: to search every namespace, the call itself must say namespace="*"')
         if None in pairs:
             raise Fault("lookup: a label is null")
         texts = {word: str(as_text(value)) for word, value in arguments.items() if word != "labels"}
@@ -96,7 +101,7 @@ class Lookups:
     def _fetch(self, selector: Selector, *, has_namespace: bool) -> list[bytes] | None:
         fetch, anywhere = self._requirements.fetch, selector._replace(namespace=None)
         is_namespaced = (selector.api_version, selector.kind) in _NAMESPACED
-        if selector.namespace == ALL_NAMESPACES:
+        if selector.namespace == "*":
             if selector.name is not None:
                 raise Fault('lookup: namespace="*" works with labels, not with a name')
             return fetch(anywhere)

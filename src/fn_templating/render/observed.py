@@ -1,8 +1,9 @@
 """`resources`: the observed composed resources, and what the template made of their absence."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from fn_templating.compile.program import running_sites
 from fn_templating.errors import Fault
 from fn_templating.kube import readiness
 from fn_templating.kube.identity import ShortForms
@@ -16,8 +17,10 @@ from fn_templating.wire.messages import Message
 class Hindsight(NamedTuple):
     """What only a rendering's documents can tell. If it changes what the template read, it is rendered again."""
 
-    # The observed key, if any, behind each name that is not one: renamed documents, and exact keys over short forms.
-    keys: Mapping[str, str | None] = {}
+    # The observed key, if any, behind each name that is not one; a fault if the name is ambiguous.
+    keys: Mapping[str, str | Fault | None] = {}
+    # The old key of each renamed document.
+    adopted: Mapping[str, str] = {}
     # Readiness as annotations decide it.
     ready: Mapping[str, bool] = {}
 
@@ -48,19 +51,25 @@ class Observed(Origin):
         # What this rendering took for true, to compare with hindsight.
         self.assumed_keys: dict[str, str | None] = {}
         self.assumed_ready: dict[str, bool] = {}
-        # Names of resources on which the template decided by an absent field, or by `is ready` being false.
-        self.found_absent: set[str] = set()
-        self.found_unready: set[str] = set()
+        self.was_listed = False
+        # Resources on whose absence the template decided: True if by `is ready`, False if by an absent field.
+        self.guards: dict[str, bool] = {}
+        # The lines of those decisions, for resources that are not ready.
+        self.guard_sites: dict[str, set[int]] = {}
 
     def as_map(self) -> RequestMap:
-        return _Resources.of(self.objects, self)
+        objects = self.objects
+        if renamed := {key: name for name, key in self._hindsight.adopted.items()}:
+            objects = {renamed.get(key, key): thing for key, thing in objects.items()}
+        return _Resources.of(objects, self)
 
     def key_for(self, name: str) -> str | None:
         """The observed key that a template means by name."""
         if name in self.objects:
             return name
         if name in self._hindsight.keys:
-            key = self._hindsight.keys[name]
+            if isinstance(key := self._hindsight.keys[name], Fault):
+                raise key  # Here it gets the line that used the name.
         else:
             if self._short_forms is None:
                 self._short_forms = ShortForms(self.objects.items())
@@ -77,7 +86,8 @@ class Observed(Origin):
     def test_ready(self, value: Any) -> bool:
         """`value is ready`."""
         if isinstance(value, Absent):
-            self.found_unready |= value.resource_keys
+            for key in value.resource_keys:
+                self._guard(key, by_readiness=True)
             return False
         if not isinstance(value, dict):
             raise Fault(
@@ -91,9 +101,14 @@ class Observed(Origin):
         ):
             key = str(value.path[0])
             if not self.is_ready(key):
-                self.found_unready.add(key)
+                self._guard(key, by_readiness=True)
             return self.is_ready(key)
         return readiness.is_ready(value)
+
+    def _guard(self, name: str, *, by_readiness: bool = False) -> None:
+        self.guards[name] = by_readiness or self.guards.get(name, False)
+        if not self.is_ready(name):
+            self.guard_sites.setdefault(name, set()).update(running_sites())
 
     def waiting(self, root: str, wait: Wait, path: Path = ()) -> Absent:
         return Absent(root, waits=(wait,), watcher=self, path=path)
@@ -107,13 +122,14 @@ class Observed(Origin):
         return _key_in(path)
 
     def missed(self, path: Path) -> None:
-        self.found_absent.update(map(str, path[:1]))
+        if path:
+            self._guard(str(path[0]))
 
     # As a Watcher.
 
     def tested(self, wait: Wait) -> None:
         if wait.key is not None:
-            self.found_absent.add(wait.key)
+            self._guard(wait.key)
 
     def is_settled(self, wait: Wait) -> bool:
         if wait.awaits not in (Awaits.FIELD, Awaits.CONNECTION):
@@ -127,6 +143,10 @@ class Observed(Origin):
 class _Resources(RequestMap):
     __slots__ = ()
     origin: Observed
+
+    def _read_all(self) -> Self:
+        self.origin.was_listed = True
+        return self
 
     def __missing__(self, name: str, *default: Any) -> Any:
         key = self.origin.key_for(name) if isinstance(name, str) else None

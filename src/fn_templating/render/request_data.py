@@ -19,7 +19,6 @@ class _GoOrigin(Origin):
 
 
 FOR_GO = _GoOrigin("")
-FOR_JINJA = Origin("request")
 
 
 def request_data(request: Request, origin: Origin) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from fn_templating.compile.program import JinjaProgram, running_site
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.language import vocabulary
-from fn_templating.language.guard import guarded, sees_everything
+from fn_templating.language.guard import Helper, guarded, sees_everything
 from fn_templating.notes import Notes
 from fn_templating.render import generated, request_data
 from fn_templating.render.lookups import Lookups
@@ -71,7 +71,11 @@ class Scope:
 
     def _desired(self) -> RequestMap:
         origin, entries = _Desired(self._notes, self._observed), self._given.message.desired.resources
-        things = {key: RequestMap(entry.resource, origin, (key,)) for key, entry in entries.items()}
+        things = {
+            key: RequestMap(entry.resource, origin, (key,))
+            for key, entry in entries.items()
+            if key not in self._notes.kept
+        }
         for name, key in self._notes.adopted.items():
             if key in things:
                 things[name] = things.pop(key)
@@ -105,7 +109,12 @@ class Scope:
         return RequestMap.of(found, _CREDENTIALS)
 
     def _request(self) -> RequestMap:
-        return _read_only(request_data.request_data(self._given, request_data.FOR_JINJA), ())  # type: ignore[no-any-return]
+        origin = _WholeRequest(self._observed)
+        data = request_data.request_data(self._given, origin)
+        if self._given.xr_for_templates is not self._given.xr:
+            data["observed"]["composite"]["resource"] = self._given.xr_for_templates
+            data.get("meta", {}).pop("tag", None)
+        return _read_only(data, origin, ())  # type: ignore[no-any-return]
 
     def _connection(self, key: str) -> Any:
         name = as_text(key)
@@ -119,14 +128,13 @@ class Scope:
             texts = {field: traced(text, origin.resource_keys(())) for field, text in texts.items()}
         return RequestMap.of(texts, origin)
 
-    @sees_everything
-    def _lookup(self, *args: Any, **kwargs: Any) -> Any:
-        if "apiVersion" in kwargs:
-            kwargs["api_version"] = kwargs.pop("apiVersion")
-        return Lookups(self._requirements, self._observed, self._given.namespace).lookup(*args, **kwargs)
+    @property
+    def _lookup(self) -> Helper:
+        return Lookups(self._requirements, self._observed, self._given.namespace).lookup
 
-    def _password(self, *args: Any, **kwargs: Any) -> Any:
-        return self.passwords.password(*args, **kwargs, site=running_site())
+    @property
+    def _password(self) -> Helper:
+        return self.passwords.password
 
     def _unique_name(self, text: str = "") -> str:
         return generated.unique_name(self._given.xr, as_text(text))
@@ -187,12 +195,28 @@ def _with(container: Any, path: Path, value: Any, origin: Origin, above: Path) -
     return RequestMap.of(items, origin, above)
 
 
-def _read_only(value: Any, path: Path) -> Any:
+def _read_only(value: Any, origin: Origin, path: Path) -> Any:
     if type(value) is not dict:
         return value
     return RequestMap.of(
-        {k: _read_only(v, (*path, k)) for k, v in value.items()}, request_data.FOR_JINJA, path
+        {key: _read_only(member, origin, (*path, key)) for key, member in value.items()}, origin, path
     )
+
+
+class _WholeRequest(Origin):
+    """Nothing waits here, but a guard on an observed resource holds deletions as it does under `resources`."""
+
+    def __init__(self, observed: Observed) -> None:
+        super().__init__("request")
+        self._observed = observed
+
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        self.missed(path)
+        return super().absent(path, misspelt)
+
+    def missed(self, path: Path) -> None:
+        if path[:2] == ("observed", "resources"):
+            self._observed.missed(path[2:])
 
 
 class _Desired(Origin):
@@ -204,13 +228,16 @@ class _Desired(Origin):
         self._observed = observed
 
     def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
-        if self._notes.left_out(key := str(path[0])):
+        if self._is_held_back(key := str(path[0])):
             return self._observed.waiting(self.name, Wait(Awaits.CREATION, key), path).changed(derived=True)
         return super().absent(path, misspelt)
 
     def missed(self, path: Path) -> None:
-        if path and self._notes.left_out(str(path[0])):
+        if path and self._is_held_back(str(path[0])):
             self._observed.missed(path)
+
+    def _is_held_back(self, key: str) -> bool:
+        return self._notes.left_out(key) or key in self._notes.kept
 
 
 class _Connection(Origin):

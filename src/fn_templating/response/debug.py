@@ -33,6 +33,8 @@ _CUT = "[cut]"
 
 def hide_what_a_report_changes(request: Request) -> None:
     """Take them out of the XR itself, so that they cannot come back as text, say through to_json."""
+    if request.is_operation:
+        return
     xr = request.xr.copy()
     for field, hidden in (("metadata", _VOLATILE), ("status", ("debug",))):
         if isinstance(part := xr.get(field), dict):
@@ -73,13 +75,11 @@ class _Shown:
             return items
         if is_secret:
             return REDACTED
-        if (
-            value is None
-            or isinstance(value, bool)
-            or (isinstance(value, int | float) and abs(value) < 2**53)
-        ):
+        if value is None or isinstance(value, bool):
             return value
         text = self._redactor.value(_text_of(value))
+        if isinstance(value, int | float) and abs(value) < 2**53 and REDACTED not in text:
+            return value
         shown = text if len(text) <= self._room else text[: self._room] + _CUT
         self._room -= len(shown)
         return shown
@@ -90,9 +90,8 @@ class _Shown:
             (*_SECRET_HOLDERS, *SECRET_FIELDS) if at(value, "kind") == "Secret" else _SECRET_HOLDERS
         )
         is_status = isinstance(value, RequestMap) and value.path[-1:] == ("status",)
-        is_request_meta = isinstance(value, RequestMap) and value.path == ("meta",)
         for key, member in value.items():
-            if key in _VOLATILE or (key == "debug" and is_status) or (key == "tag" and is_request_meta):
+            if key in _VOLATILE or (key == "debug" and is_status):
                 continue
             name = self._redactor.text(_text_of(key))[:_VALUE_SIZE]
             self._room -= len(name)
@@ -137,6 +136,9 @@ def can_write_report(draft: Draft, requirements: Requirements) -> bool:
         return True
     schema = requirements.xr_schema()
     if schema is None:
+        draft.context = (
+            None  # Crossplane calls again with this context, and must not find it changed already.
+        )
         return False
     declared = at(schema, "properties", "status", "properties", "debug")
     if not schema or at(declared, "x-kubernetes-preserve-unknown-fields") is True:

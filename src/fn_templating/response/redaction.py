@@ -2,10 +2,13 @@
 
 import base64
 import json
+import re
+import urllib.parse
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+from fn_templating.documents.document import Document
 from fn_templating.kube.readiness import may_hold
 from fn_templating.wire.decode import RequestMap, at
 from fn_templating.wire.messages import Message
@@ -14,6 +17,13 @@ REDACTED = "[redacted]"
 SECRET_FIELDS = ("data", "stringData")
 # Shorter ones would blank ordinary words and numbers, so they are hidden only where they stand alone.
 _SHORTEST_SUBSTRING = 6
+_DEEPEST_SECRET = 5
+_JSON_VALUE = re.compile(r'(?:":\s*"|\\n)([^"\\]++)')
+_SECRET_KINDS = {
+    "Secret": SECRET_FIELDS,
+    "CompositeConnectionDetails": ("data",),
+    "ConnectionDetails": ("data",),
+}
 
 
 class Redactor:
@@ -23,7 +33,7 @@ class Redactor:
         self._request = request
         # Known only from rendering: fresh passwords, and the Secrets and connection details being sent.
         self.more_secrets: list[bytes] = []
-        self.more_objects: list[Any] = []
+        self.documents: list[Document] = []
 
     def _objects(self) -> Iterator[Message]:
         for state in (self._request.observed, self._request.desired):
@@ -41,8 +51,9 @@ class Redactor:
         for entry in self._objects():
             found.update(entry.connection_details.values())
             found.update(_secret_data(RequestMap(entry.resource)))
-        for thing in self.more_objects:
-            found.update(_secret_data(thing))
+        for document in self.documents:
+            found.update(_secret_data(document.body))
+        found.update(_secret_data(RequestMap(self._request.context)))
         return found - {b""}
 
     @cached_property
@@ -94,7 +105,10 @@ def _forms(secret: bytes) -> Iterator[str]:
         text.replace("'", "''"),
     )
     yield from (line for line in lines if len(line) >= 4 * _SHORTEST_SUBSTRING or line == text.strip() != "")
-    yield base64.b64encode(secret).decode()
+    # Derived keys are in lower case, and credentials are often JSON that a template takes apart.
+    yield from (text.lower(), urllib.parse.quote(secret, safe=""), base64.b64encode(secret).decode())
+    if text.lstrip().startswith("{"):
+        yield from (value for value in _JSON_VALUE.findall(text) if len(value) >= _SHORTEST_SUBSTRING)
     # Inside longer base64 it can start at any of three offsets, and its edges mix with their neighbours.
     for offset in range(3):
         encoded = base64.b64encode(bytes(offset) + secret).decode()
@@ -102,22 +116,25 @@ def _forms(secret: bytes) -> Iterator[str]:
 
 
 def _secret_data(thing: Any, depth: int = 0) -> Iterable[bytes]:
-    """Also of a Secret that is wrapped, as in provider-kubernetes' Object."""
-    if not isinstance(thing, dict) or not may_hold(thing, b"\x1a\x06Secret"):
+    """Of every Secret in thing: one may be wrapped, as in provider-kubernetes' Object, or lie in the context."""
+    if not isinstance(thing, dict | list) or not may_hold(thing, b"\x1a\x06Secret"):
         return
-    if at(thing, "kind") == "Secret":
-        for field in SECRET_FIELDS:
+    kind = at(thing, "kind")
+    if isinstance(kind, str) and kind in _SECRET_KINDS:
+        for field in _SECRET_KINDS[kind]:
             values = at(thing, field)
             for value in values.values() if isinstance(values, dict) else ():
                 if isinstance(value, str):
-                    yield _decoded(value) if field == "data" else value.encode()
-    elif not depth:
-        for path in (("spec", "forProvider", "manifest"), ("status", "atProvider", "manifest")):
-            yield from _secret_data(at(thing, *path), 1)
+                    is_encoded = field == "data" and kind != "ConnectionDetails"
+                    yield _decoded(value) if is_encoded else value.encode(errors="replace")
+    elif depth < _DEEPEST_SECRET:
+        for member in thing.values() if isinstance(thing, dict) else thing:
+            if isinstance(member, dict | list):
+                yield from _secret_data(member, depth + 1)
 
 
 def _decoded(text: str) -> bytes:
     try:
         return base64.b64decode(text, validate=True)
     except ValueError:
-        return text.encode()
+        return text.encode(errors="replace")

@@ -8,7 +8,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from fn_templating import limits
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.notes import CONTEXT_KEY
-from fn_templating.postpass.draft import UNSPECIFIED, Draft
+from fn_templating.postpass.draft import READINESS_NAMES, Draft
 from fn_templating.postpass.readiness import SYNCED
 from fn_templating.postpass.waiting import RENDERED
 from fn_templating.response.redaction import Redactor
@@ -18,11 +18,8 @@ from fn_templating.wire.decode import RequestMap
 from fn_templating.wire.encode import encode_struct
 from fn_templating.wire.messages import Message
 
-_READY: dict[Any, int] = {
-    True: fnv1.READY_TRUE,
-    False: fnv1.READY_FALSE,
-    None: fnv1.READY_UNSPECIFIED,
-    UNSPECIFIED: fnv1.READY_UNSPECIFIED,
+_READY: dict[Any, int] = {name: number for number, name in READINESS_NAMES.items()} | {
+    None: fnv1.READY_UNSPECIFIED
 }
 _STATUS = {
     "True": fnv1.STATUS_CONDITION_TRUE,
@@ -56,12 +53,11 @@ def write_draft(draft: Draft, response: Message, redactor: Redactor, own_note: d
         if selector.namespace is None:  # Crossplane v1 reads only this field, and knows no namespaces.
             write_selector(response.requirements.extra_resources[key], selector)
     for condition in draft.conditions:
+        is_ours = condition.type in (RENDERED, SYNCED)
         response.conditions.add(
-            type=condition.type,
+            type=condition.type if is_ours else redactor.text(condition.type),
             status=_STATUS[condition.status],
-            reason=redactor.text(condition.reason)
-            if condition.type not in (RENDERED, SYNCED)
-            else condition.reason,
+            reason=condition.reason if is_ours else redactor.text(condition.reason),
             message=shortened(redactor.text(condition.message)) + condition.signature or None,
             target=fnv1.TARGET_COMPOSITE_AND_CLAIM if condition.also_on_claim else fnv1.TARGET_COMPOSITE,
         )
@@ -79,7 +75,8 @@ def _write_resources(draft: Draft, response: Message) -> None:
             wire = encode_struct(body)
             if (room := room - len(wire)) < 0:
                 raise _too_large()
-        except Fault as fault:
+        except (Fault, UnicodeError) as error:
+            fault = error if isinstance(error, Fault) else Fault("a string is not valid Unicode")
             raise fault.at_site(
                 next((r.document.site for r in draft.composed if r.key == key), None)
             ) from None

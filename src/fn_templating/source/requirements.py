@@ -56,6 +56,8 @@ class Requirements:
         message = self._request.message
         answers = message.required_resources if key in message.required_resources else message.extra_resources
         if key not in answers:
+            if key in (at(self._request.own_entry, "asked") or ()):
+                raise _never_answered(selector)
             self.unanswered[key] = selector
             return None
         found = []
@@ -74,20 +76,11 @@ class Requirements:
         return RequestMap(schemas[_XR_SCHEMA_KEY].openapi_v3) if _XR_SCHEMA_KEY in schemas else None
 
     def note_for_next_call(self) -> dict[str, Any]:
-        """Raises a Fault if the answers will never come."""
         previous = self._request.own_entry
-        for key in at(previous, "asked") or ():
-            if key in self.unanswered:
-                hint = "Crossplane v1 cannot fetch a namespaced object by name: select it by labels"
-                selector = self.unanswered[key]
-                raise Fault(
-                    f"Crossplane did not answer the request for {selector}",
-                    hint=hint if selector.name and selector.namespace else "it needs to be v1.15 or later",
-                )
         rounds = (at(previous, "rounds") or 0) + 1
         if rounds > _MOST_ROUNDS:
             raise Fault(f"lookups that depend on each other pass Crossplane's limit of {_MOST_ROUNDS} rounds")
-        return {"asked": sorted(self.unanswered), "rounds": rounds}
+        return {"asked": sorted(self._selectors), "rounds": rounds}
 
     def write(self, response: Message) -> None:
         """Every call repeats all of them. With none, the field stays unset: an empty one costs another call."""
@@ -98,6 +91,13 @@ class Requirements:
         if self._wants_schema:
             schema, xr = response.requirements.schemas[_XR_SCHEMA_KEY], self._request.xr
             schema.api_version, schema.kind = str(at(xr, "apiVersion")), str(at(xr, "kind"))
+
+
+def _never_answered(selector: Selector) -> Fault:
+    hint = "it needs to be v1.15 or later"
+    if selector.name and selector.namespace:
+        hint = "Crossplane v1 cannot fetch a namespaced object by name: select it by labels"
+    return Fault(f"Crossplane did not answer the request for {selector}", hint=hint)
 
 
 def write_selector(message: Message, selector: Selector) -> None:

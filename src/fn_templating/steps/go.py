@@ -5,10 +5,11 @@ from fn_templating.documents import stream
 from fn_templating.errors import Fault
 from fn_templating.gotemplate.types import NO_VALUE
 from fn_templating.input import GoTemplate, seconds_of
-from fn_templating.postpass import go_meta, readiness, waiting
+from fn_templating.postpass import go_meta, holding, readiness, waiting
 from fn_templating.postpass.draft import Draft
 from fn_templating.postpass.keys import Keys
-from fn_templating.postpass.resources import Order, place_resources
+from fn_templating.postpass.order import Order
+from fn_templating.postpass.resources import place_resources
 from fn_templating.postpass.sorting import sort_go
 from fn_templating.render import request_data
 from fn_templating.source.load import load_go
@@ -32,7 +33,8 @@ def run_go(given: GoTemplate, call: Call) -> Draft:
         load_go(given, request, call.settings), options_of(given, call.settings.default_options)
     )
     output = program.run({"request": request_data.request_data(request, request_data.FOR_GO)})
-    documents = sort_go(stream.read_go(output), request)
+    call.redactor.documents = stream.read_go(output)
+    documents = sort_go(call.redactor.documents, request)
     draft = call.new_draft(call.observe())
     keys = Keys(documents.resources, draft, repeats_allowed=True)
     auto_ready = given.readiness == "Auto" and not request.is_operation
@@ -40,11 +42,11 @@ def run_go(given: GoTemplate, call: Call) -> Draft:
     draft.notes.adopted = keys.adopted
     go_meta.write_go(documents, draft)
     _warn_of_missing_values(output, draft)
+    if call.notes:  # Go templates never wait, but an earlier step's guard may hang on what this one composes.
+        holding.Holds(documents, {}, keys, draft).apply(auto_ready=auto_ready)
     waiting.report(draft, even_if_complete=bool(call.notes))
     if auto_ready:
         readiness.report_unsynced(draft)
-    call.redactor.more_objects += draft.resources.values()
-    call.redactor.more_secrets += draft.connection_details.values()
     return draft
 
 

@@ -10,11 +10,13 @@ from fn_templating.errors import Fault
 from fn_templating.input import Template
 from fn_templating.outcome import Progress, State
 from fn_templating.postpass import holding, passwords, readiness, usages, waiting
-from fn_templating.postpass.composite import CompositeWriter, merge_status
+from fn_templating.postpass.composite import CompositeWriter, connection_secret_keys, merge_status
 from fn_templating.postpass.draft import Draft
+from fn_templating.postpass.guarded_fields import keep_guarded_fields
 from fn_templating.postpass.keys import Keys
 from fn_templating.postpass.last_applied import last_applied_status
-from fn_templating.postpass.resources import Order, place_resources
+from fn_templating.postpass.order import Order
+from fn_templating.postpass.resources import place_resources
 from fn_templating.postpass.sorting import Sorted, sort_jinja
 from fn_templating.render.observed import Hindsight, Observed
 from fn_templating.render.scope import Scope
@@ -33,7 +35,8 @@ class _Rendering(NamedTuple):
     keys: Keys
     draft: Draft
     # Taken before the post-pass reads resources for itself.
-    found_absent: set[str]
+    guards: dict[str, bool]
+    guard_sites: dict[str, set[int]]
 
 
 def run_jinja(given: Template, call: Call) -> Draft:
@@ -55,8 +58,6 @@ def run_jinja(given: Template, call: Call) -> Draft:
     if call.requirements.unanswered:
         return _while_fetching(call, observed)
     draft = _compose(given, rendering)
-    call.redactor.more_objects += draft.resources.values()
-    call.redactor.more_secrets += draft.connection_details.values()
     if given.debug and debug.can_write_report(draft, call.requirements):
         debug.write_report(
             debug.shown_values(call.remarks, call.redactor), program.digest, draft, call.redactor
@@ -76,13 +77,17 @@ def _render(
     scope = Scope(call.request, call.notes, observed, call.requirements, fresh)
     if not fresh:
         call.remarks = scope.remarks
-    documents = sort_jinja(stream.read_jinja(scope.render(program)), call.request)
-    found_absent, draft = set(observed.found_absent), call.new_draft(observed)
-    return _Rendering(scope, documents, Keys(documents.resources, draft), draft, found_absent)
+    read = stream.read_jinja(scope.render(program))
+    call.redactor.documents += read
+    guards, guard_sites, draft = dict(observed.guards), dict(observed.guard_sites), call.new_draft(observed)
+    documents = sort_jinja(read, call.request)
+    keys = Keys(documents.resources, draft)
+    keys.secrets = connection_secret_keys(documents, call.request)
+    return _Rendering(scope, documents, keys, draft, guards, guard_sites)
 
 
 def _render_with_hindsight(program: JinjaProgram, call: Call, observed: Observed) -> _Rendering:
-    hindsight = Hindsight(call.notes.adopted)
+    hindsight = Hindsight(call.notes.adopted, call.notes.adopted)
     for _ in range(_MOST_RENDERINGS):
         rendering = _render(program, call, observed, hindsight, {})
         keys = {name: _observed_key(name, rendering) for name in observed.assumed_keys}
@@ -90,37 +95,42 @@ def _render_with_hindsight(program: JinjaProgram, call: Call, observed: Observed
             name: readiness.is_ready(rendering.keys.resolve(name), rendering.keys, rendering.draft)
             for name in observed.assumed_ready
         }
-        if keys == observed.assumed_keys and ready == observed.assumed_ready:
+        adopted = rendering.keys.adopted if observed.was_listed else hindsight.adopted
+        if (keys, adopted, ready) == (observed.assumed_keys, hindsight.adopted, observed.assumed_ready):
             break
-        hindsight = Hindsight({**hindsight.keys, **keys}, {**hindsight.ready, **ready})
+        hindsight = Hindsight({**hindsight.keys, **keys}, adopted, {**hindsight.ready, **ready})
     else:
         raise Fault("which resources the template composes keeps changing with how their keys are read")
     if (missing := rendering.scope.passwords.missing) and not call.requirements.unanswered:
         fresh = {slot: call.settings.new_password(*slot, r.length, r.alphabet) for slot, r in missing.items()}
         call.redactor.more_secrets += (password.encode() for password in fresh.values())
-        found_unready = observed.found_unready
         with_passwords = _render(program, call, observed, hindsight, fresh)
-        observed.found_unready = found_unready
         passwords.take_secrets(rendering.documents, rendering.keys, with_passwords.keys, missing, fresh)
     return rendering
 
 
-def _observed_key(name: str, rendering: _Rendering) -> str | None:
-    key = rendering.keys.resolve(name)
+def _observed_key(name: str, rendering: _Rendering) -> str | Fault | None:
+    try:
+        key = rendering.keys.resolve(name)
+    except Fault as ambiguous:
+        return ambiguous
     return key if key in rendering.draft.observed.objects else None
 
 
 def _compose(given: Template, rendering: _Rendering) -> Draft:
-    _, documents, keys, draft, found_absent = rendering
+    _, documents, keys, draft, guards, guard_sites = rendering
     auto_ready = given.readiness == "Auto" and not draft.request.is_operation
-    order = Order(keys, draft)
+    holds = holding.Holds(documents, guards, keys, draft)
+    if holds.hiding:
+        keep_guarded_fields(holds.hiding, guard_sites, keys, draft)
+    order = Order(keys, draft, holds.hiding)
     place_resources(keys, order, draft, auto_ready=auto_ready)
     draft.notes.adopted = keys.adopted
     if documents.statuses or documents.metas:
         CompositeWriter(keys, order, draft).write(documents)
     if given.usages:
         usages.add_usages(keys, draft, auto_ready=auto_ready)
-    holding.hold_deletions(documents, found_absent, keys, draft, auto_ready=auto_ready)
+    holds.apply(auto_ready=auto_ready)
     if draft.notes.waiting:
         waiting.refuse_cycles(keys, draft)
         waiting.warn_of_endless_waits(keys, draft)

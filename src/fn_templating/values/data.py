@@ -8,6 +8,7 @@ from fn_templating.errors import Fault
 from fn_templating.values.absent import Absent, AbsentUsed, null_in_text
 
 _LARGEST_WHOLE_FLOAT = 1e21
+_PER_MEMBER = 8
 _NEVER_CHANGED = frozenset((str, bool, int, float, type(None)))
 
 
@@ -71,6 +72,8 @@ def plain(value: Any, depth: int = 0) -> Any:
         return value
     if kind is int or kind is bool or value is None:
         return value
+    if not depth:
+        check_size(value)
     if isinstance(value, dict):
         limits.check_depth(depth)
         return {plain(as_text(k)): plain(v, depth + 1) for k, v in value.items() if not is_left_out(v)}
@@ -98,6 +101,8 @@ def snapshot(value: Any, depth: int = 0) -> Any:
     """A printed value as it is now, since the template may go on to change the lists and maps that it made."""
     if type(value) in _NEVER_CHANGED:
         return value
+    if not depth and type(value) in (dict, list, tuple):
+        check_size(value)
     if type(value) is dict:
         limits.check_depth(depth)
         return {key: snapshot(member, depth + 1) for key, member in value.items()}
@@ -109,27 +114,28 @@ def snapshot(value: Any, depth: int = 0) -> Any:
 
 def check_size(value: object) -> None:
     """Refuse data whose text would pass the size limit. Shared members count each time they occur."""
-    most = limits.budget().limits.value_bytes
-    size, level, depth = 0, [value], 0
-    while level:
+    limits.reserve(_size(value, {}, 0))
+
+
+def _size(value: Any, known: dict[int, int], depth: int) -> int:
+    if isinstance(value, str | bytes):
+        return len(value)
+    if not isinstance(value, dict | list | tuple):
+        return 0
+    if wire := getattr(value, "wire", None) if depth else None:
+        return len(wire)
+    if id(value) not in known:
         limits.check_depth(depth)
-        below: list[object] = []
-        for member in level:
-            if isinstance(member, str | bytes):
-                size += len(member)
-            elif isinstance(member, dict | list | tuple):
-                below += (*member, *member.values()) if isinstance(member, dict) else member
-                size += 2 * len(member)
-                if size > most:
-                    break
-        limits.reserve(size)
-        level, depth = below, depth + 1
+        members = (*value, *value.values()) if isinstance(value, dict) else value
+        known[id(value)] = _PER_MEMBER * len(value) + sum(
+            _size(member, known, depth + 1) for member in members
+        )
+    return known[id(value)]
 
 
 def to_json_text(value: object, indent: int | None = None) -> str:
     """JSON with sorted keys: compact, or indented."""
     data = plain(value)
-    check_size(data)
     separators = (",", ":" if indent is None else ": ")
     return json.dumps(
         data, ensure_ascii=False, allow_nan=False, sort_keys=True, indent=indent, separators=separators

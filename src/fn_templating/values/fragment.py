@@ -74,7 +74,8 @@ def mark(kind: str, site: int | str = HERE) -> str:
 
 def literal(text: str, site: int | None) -> str:
     """Text with a mark on each line. Lines count up from site; with none, all take the site that prints them."""
-    if RESERVED.search(text):
+    if found := RESERVED.search(text):
+        site = site and site + text.count("\n", 0, found.start())
         raise Fault("YAML cannot hold control characters", hint="use an escape in double quotes", site=site)
     lines = text.split("\n")
     for number, line in enumerate(lines):
