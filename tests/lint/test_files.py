@@ -124,6 +124,13 @@ def test_a_steps_folder_is_found_beside_its_composition(tmp_path):
             ["a.j2"],
             "unknown-import?",
         ),
+        (
+            {"a.j2": "{{ ».x }}", "b.tmpl": '{{ .observed | printf "{%s}" }}{{ »$x }}'},
+            [""],
+            "syntax unknown-variable",
+        ),
+        ({"a.yaml": RESOURCE + "a: {{ ».spec.x }}"}, [""], "syntax"),
+        ({"a.j2": "{{ xr.spec.»regoin }}", "xrd.yaml": XRD}, [""], "unknown-field"),
         ({"_b.j2": "{{ given }}{{ 1 | »nope }}"}, ["_b.j2"], "unknown-helper"),
         (
             {"a.tmpl": '{{ define "d" }}{{ end }}', "b.tmpl": '{{ template "d" }}\n{{ »$x }}'},

@@ -19,6 +19,7 @@ SYNTAX = [
     ("{% if true %}\n{% else »if false %}\n{% else %}\n{% endif %}", "syntax"),
     ("{% »range u in [1] %}\na: {{ u }}\n{% end %}", "syntax"),
     ("a: 1\n{% »endif %}", "syntax"),
+    ("a: 1\n»{% set x = 1  ", "syntax"),
     ("a: 1\n»{# open\nb: 2", "syntax"),
     ("a: 1\n»{% break %}", "syntax"),
     ("a: {{ xr.spec.region\n  | upper\n  | »uper }}", "unknown-helper"),
@@ -130,6 +131,7 @@ HAZARDS = [
     ("{% if now() %}a: 1{% endif %}", ""),
 ]
 SILENCED = [
+    ("a: {{ 1\n | nope }}  # lint-ignore: unknown-helper", ""),
     (RESOURCE + "a: {{ now() }} {# lint-ignore: live-default, unstable-value #}", ""),
     (RESOURCE + "# lint-ignore: unstable-value\na: {{ now() }}\nb: {{ »now() }}", "unstable-value?"),
     (RESOURCE + "a: {{ now() }}  # lint-ignore: unstable-value\nb: {{ »now() }}", "unstable-value?"),

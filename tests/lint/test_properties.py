@@ -1,8 +1,10 @@
 """Any text at all, and texts built from the pieces that templates are made of."""
 
+import json
 import tempfile
 from pathlib import Path
 
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,7 +12,7 @@ from fn_templating.compile.program import GoOptions, GoProgram, JinjaOptions, Ji
 from fn_templating.errors import Fault
 from fn_templating.lint.run import lint
 from fn_templating.source.files import File, Files
-from tests.lint.kit import GO, JINJA, KEYED, STATUS, XRD, quoted
+from tests.lint.kit import GO, JINJA, KEYED, STATUS, XRD, quoted, with_input
 
 WORDS = """xr .spec .users .note .0 resources .db -db .resource loop .index u a | default dig get map selectattr now
     required items first is not defined in if else or and ( ) ( ) [ ] { } , : = ~ * 1 1.5 'a' "name" ' " ` . $ $u :=
@@ -93,3 +95,34 @@ def test_deep_nesting_is_a_finding():
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "a.j2").write_text(template)
             assert "syntax" in [one.rule for one in lint([Path(folder)]).findings]
+
+
+EVERY_FIELD = """\
+inline: {files: {a: "{{ xr.spec.note }}{{ xr.spec.users[0].nme }}"}}
+libraries: [{configMap: {namespace: a, name: b, keys: [c]}}, {fileSystem: {dirPath: d}}]
+delims: {left: "{{"}
+debug: true"""
+GO_FIELDS = "inline: {templates: [a]}\nfileSystem: {dirPath: d}\ndelims: {left: a, right: b}\noptions: []"
+CONFIG_MAP = "{apiVersion: v1, kind: ConfigMap, metadata: {name: b}, data: {c: text}}"
+OBJECTS = list(map(yaml.safe_load, (with_input(EVERY_FIELD), with_input(GO_FIELDS, GO), CONFIG_MAP, XRD)))
+
+
+def slots(value):
+    for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(member, dict | list):
+            yield from slots(member)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.integers(0, len(list(slots(OBJECTS))) - 1),
+    st.sampled_from([None, 1, True, "", "x", [], [1], {}, {"a": 1}]),
+)
+def test_a_field_of_the_wrong_type_does_not_crash_lint(index, junk):
+    objects = json.loads(json.dumps(OBJECTS))
+    holder, key = list(slots(objects))[index]
+    holder[key] = junk
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a.yaml").write_text(yaml.safe_dump_all(objects))
+        assert all(one.message for one in lint([Path(folder)]).findings)

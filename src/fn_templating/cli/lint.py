@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import textwrap
 import unicodedata
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,14 +19,21 @@ if TYPE_CHECKING:
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
 _WIDEST_EXCERPT = 140
+_RULES = textwrap.fill(
+    ", ".join(Rule), 76, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+)
 _EPILOG = f"""\b
 Examples:
   fn-templating lint composition.yaml --xrd xrd.yaml
   fn-templating lint apis/ --strict --format github
 
-A comment silences rules on its line, or on the next if it stands alone: # lint-ignore: RULE, RULE
+\b
+Rules:
+{_RULES}
 
-Rules: {", ".join(Rule)}.
+\b
+A comment silences rules on its line, or on the next if it stands alone:
+  # lint-ignore: editable-key, live-default
 
 Exit status: 0 if there is no error; 1 if there is one, or with --strict a warning; 2 on wrong usage.
 """

@@ -24,11 +24,12 @@ _OF_CROSSPLANE = re.compile(
     rf"""^(?:kind|\s*"kind"|- kind): *["']?({"|".join((*PIPELINE_KINDS, XRD))})\b""", re.M
 )
 _TAG = re.compile(r"(?<!\$)\{\{|\{%")
+_IN_A_TAG = r"\{\{[^}]{0,200}"
 _JINJA_SIGNS = re.compile(
-    r"\{%|\{\{[^}]*(?<![$.\w])(xr|resources|values|environment)[.\[]|(?<!go)templating\.fn\."
+    rf"\{{%[-+]?\s*[a-z]{{2}}|{_IN_A_TAG}(?<![$.\w])(xr|resources|values|environment)[.\[]|\btemplating\.fn\."
 )
-_HELM_SIGNS = re.compile(r"\{\{[^}]*\.(Values|Release|Chart)\b")
-_GO_SIGNS = re.compile(r"gotemplating\.fn\.|\{\{[^}]*(\.observed\b|:=|getComposite)|\{\{-?\s*end\s*-?\}\}")
+_GO_SIGNS = re.compile(rf"gotemplating\.fn\.|{_IN_A_TAG}(\.observed\b|:=|getComposite)|\{{\{{-?\s*end\b")
+_HELM_SIGNS = re.compile(rf"{_IN_A_TAG}\.(Values|Release|Chart)\b")
 
 
 class Object(NamedTuple):
@@ -36,12 +37,11 @@ class Object(NamedTuple):
     document: Document
 
 
-def seems_go(sources: Iterable[Source]) -> bool:
-    """For templates found without their step. Any sign of Jinja wins, as Go habits there are worth a finding."""
-    sources = list(sources)
-    if any(one.file.endswith(_JINJA_SUFFIXES) or _JINJA_SIGNS.search(one.text) for one in sources):
-        return False
-    return any(one.file.endswith(".gotmpl") or _GO_SIGNS.search(one.text) for one in sources)
+def likely_dialect(source: Source) -> str | None:
+    """For a template found without its step. Any sign of Jinja wins, as Go habits there are worth a finding."""
+    if source.file.endswith(_JINJA_SUFFIXES) or _JINJA_SIGNS.search(source.text):
+        return "jinja"
+    return "go" if source.file.endswith(".gotmpl") or _GO_SIGNS.search(source.text) else None
 
 
 def seems_template(text: str) -> bool:
@@ -100,7 +100,7 @@ class Files:
         except Fault as fault:
             line = text[manifest.offset(fault.location.line) :].partition("\n")[0] if fault.location else ""
             holds_templates = re.search(r"^kind: *ConfigMap\b", text, re.M) and not _TAG.search(line)
-            if is_template and not is_crossplanes and (not holds_templates or _has_bare_tag(text)):
+            if _TAG.search(text) and not is_crossplanes and (not holds_templates or _has_bare_tag(text)):
                 return False
             if _TAG.search(line):
                 fault.hint = fault.hint or "if this is part of a Helm chart, lint the output of helm template"

@@ -25,6 +25,8 @@ class Findings:
         self._ignored = frozenset(ignored)
         # A template that several steps use is reported once.
         self._found: dict[tuple[Place, Rule, str], Finding] = {}
+        # Silenced ones too.
+        self._errors: list[tuple[Source, int]] = []
 
     def add(
         self,
@@ -35,12 +37,21 @@ class Findings:
         hint: str | None = None,
         severity: Severity | None = None,
     ) -> None:
+        severity = severity or rule.severity
+        if severity is Severity.ERROR:
+            self._errors.append((source, offset))
         if rule not in self._ignored and rule not in _silenced(source.text, offset):
             place = source.place(offset)
-            self._found[place, rule, message] = Finding(place, rule, severity or rule.severity, message, hint)
+            self._found[place, rule, message] = Finding(place, rule, severity, message, hint)
 
     def add_fault(self, rule: Rule, source: Source, offset: int, fault: Fault) -> None:
         self.add(rule, source, offset, fault.message, fault.hint)
+
+    def has_error_on_line(self, source: Source, offset: int) -> bool:
+        return any(
+            where is source and "\n" not in source.text[min(at, offset) : max(at, offset)]
+            for where, at in self._errors
+        )
 
     def in_order(self) -> list[Finding]:
         return [self._found[key] for key in sorted(self._found)]

@@ -42,7 +42,6 @@ class Expressions:
         self._offset = parsed.offset
         # The rest of a key such as my-db, which Jinja took for a variable.
         self._misread = range(0)
-        self.found_unknown_helper = False
 
     def value(self, node: nodes.Node | None) -> Value:
         match node:
@@ -166,7 +165,6 @@ class Expressions:
 
     def _check_name(self, kind: str, name: str, table: Collection[str], offset: int) -> None:
         if name not in table:
-            self.found_unknown_helper = True
             hint = vocabulary.hint_for(name, table)
             if kind == "filter" and name in vocabulary.NAMES:
                 hint = f"it is a function: write {name}(...)"

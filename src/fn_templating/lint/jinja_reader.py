@@ -36,10 +36,6 @@ class JinjaReader:
         self._block(self._parsed.tree.body)
         return self._flow
 
-    @property
-    def found_unknown_helper(self) -> bool:
-        return self._expressions.found_unknown_helper
-
     def _given_variables(self, name: str) -> set[str] | None:
         """Those that a file may get from one that includes it. None if there is no telling."""
         others = [parsed for other, parsed in self._files.items() if other != name]

@@ -91,7 +91,8 @@ def check_compiles(parsed: Parsed, delimiters: Delimiters, findings: Findings) -
         start = parsed.source.offset(fault.location.line if fault.location else 1)
         index = bisect.bisect_right(parsed.tags, start, key=lambda tag: tag.end)
         offset = max(parsed.tags[index].start, start) if index < len(parsed.tags) else start
-        findings.add_fault(Rule.SYNTAX, parsed.source, offset, fault)
+        if not findings.has_error_on_line(parsed.source, offset):
+            findings.add_fault(Rule.SYNTAX, parsed.source, offset, fault)
 
 
 class _Recovery:
@@ -154,7 +155,7 @@ class _Recovery:
                 pieces.append("\n")
                 offsets.append(copied)
         copy_to(end)
-        return "".join(pieces), offsets
+        return "".join(pieces).rstrip(), offsets
 
     def _mend_tags(self) -> bool:
         """Report and replace each tag that does not parse on its own. False if there is none."""

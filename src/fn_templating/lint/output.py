@@ -89,10 +89,10 @@ class Output:
                 continue
             # A template can work with such a read in it: in a condition, under a default, or anywhere in Go.
             meant = self._schema.likely_meant(path[1:])
-            if self._unit.is_go:
-                is_error = path in printed and meant and abs(len(meant) - len(str(path[-1]))) <= 1
+            if self._unit.is_go:  # Only a name of about the same length is surely a slip.
+                is_error = path in printed and meant is not None and abs(len(meant) - len(str(path[-1]))) <= 1
             else:
-                is_error = path in printed or meant
+                is_error = path in printed or meant is not None
             message = f"the XRD does not declare {spelling(path[1:])}, so it is always absent"
             hint, severity = self._schema.hint_for(path[1:]), Severity.ERROR if is_error else Severity.WARNING
             self._findings.add(Rule.UNKNOWN_FIELD, self._source, offset, message, hint, severity)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fn_templating import input as model
 from fn_templating.errors import Fault, nearest
-from fn_templating.lint.files import PIPELINE_KINDS, Files, Object, seems_go, seems_template
+from fn_templating.lint.files import PIPELINE_KINDS, Files, Object, likely_dialect, seems_template
 from fn_templating.lint.findings import Finding, Findings
 from fn_templating.lint.rules import Rule, Severity
 from fn_templating.lint.schema import Schema
@@ -150,16 +150,24 @@ class _Run:
         """The templates that no step has used."""
         schema = self._only_schema()
         for files, neighbours in (*self._config_maps(), *self._folders()):
-            is_go = dialect == "go" if dialect else seems_go(files.values())
-            # Its step may bring libraries. In Go, a file on its own may use its neighbours' definitions.
-            missing = None if is_go and neighbours else Severity.WARNING
-            yield Unit(is_go, files, schema=schema, missing_import=missing, neighbours=neighbours)
+            signs = {name: dialect or likely_dialect(source) for name, source in files.items()}
+            usual = "go" if "go" in signs.values() and "jinja" not in signs.values() else "jinja"
+            for is_go in (False, True):
+                own = {name: one for name, one in files.items() if ((signs[name] or usual) == "go") == is_go}
+                others = neighbours | (files.keys() - own.keys())
+                # Its step may bring libraries. In Go, a file on its own may use its neighbours' definitions.
+                missing = None if is_go and others else Severity.WARNING
+                if own:
+                    yield Unit(
+                        is_go, own, schema=schema, missing_import=missing, neighbours=frozenset(others)
+                    )
 
     def _only_schema(self) -> Schema:
-        """With no Composition to say which XRD is meant, only a single one given with --xrd is."""
-        if len(self._given_xrds) != 1:
+        """With no Composition to say which XRD is meant, there must be only one."""
+        xrds = self._given_xrds or ([] if self._readers else self._xrds)
+        if len(xrds) != 1:
             return Schema()
-        spec = self._given_xrds[0].data["spec"]
+        spec = xrds[0].data["spec"]
         version = next((one for one in spec["versions"] if one.get("referenceable")), spec["versions"][0])
         thing = {"apiVersion": f"{spec['group']}/{version['name']}", "kind": spec["names"]["kind"]}
         return Schema(thing["apiVersion"], thing["kind"], self._definitions.of(thing))

@@ -32,11 +32,9 @@ def _lint_jinja(unit: Unit, findings: Findings) -> None:
     files = {name: parse_jinja(source, unit.delimiters, findings) for name, source in sources.items()}
     for name, parsed in files.items():
         if parsed is not None:
-            reader = JinjaReader(name, files, unit, findings)
-            Output(
-                parsed.source, Outline(parsed.source.text, parsed.tags), reader.read(), unit, findings
-            ).check()
-            if parsed.is_valid and not reader.found_unknown_helper:
+            flow = JinjaReader(name, files, unit, findings).read()
+            Output(parsed.source, Outline(parsed.source.text, parsed.tags), flow, unit, findings).check()
+            if parsed.is_valid:
                 check_compiles(parsed, unit.delimiters, findings)
 
 
