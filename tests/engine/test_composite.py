@@ -147,6 +147,13 @@ def test_a_v2_connection_detail_that_waits_keeps_its_last_value(details):
     assert reply.readiness["connection-details"] is True
 
 
+@pytest.mark.parametrize("data", [1, {"a": 1}, {"a": "x"}])
+def test_a_damaged_connection_secret_is_no_internal_error(data):
+    observed = {"connection-details": thing("Secret", "v1", data=data)}
+    fault = run(DETAILS, xr=V2, observed=observed).outcome.fault
+    assert not (fault and fault.is_internal)
+
+
 def test_a_cluster_scoped_v2_xr_must_say_where_its_secret_goes():
     template, xr = meta_doc("ConnectionDetails", "data: {a: b}"), {"spec": {"crossplane": {}}}
     assert "namespace" in run(template, xr=xr).fatal

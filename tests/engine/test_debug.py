@@ -78,7 +78,6 @@ def test_a_label_used_in_a_loop_shows_each_value():
         "request | to_json",
         "request.observed.composite.resource | to_yaml",
         "request.observed.composite.resource.status.debug",
-        "resources",
     ],
 )
 def test_the_report_does_not_change_with_the_write_that_it_causes(shown):
@@ -87,10 +86,16 @@ def test_the_report_does_not_change_with_the_write_that_it_causes(shown):
     def after_write(number, status):
         metadata = {"name": "shop", "resourceVersion": str(number), "managedFields": [{"time": number}]}
         xr = {"metadata": metadata, "status": {"id": 1, **status}}
-        return report(template, xr=xr, observed={"db": ready() | {"metadata": metadata}})
+        return report(template, xr=xr)
 
     first = after_write(1, {})
     assert after_write(2, {"debug": first}) == first
+
+
+def test_the_report_leaves_out_what_changes_with_every_write_to_a_resource():
+    db = ready() | {"metadata": {"name": "db", "resourceVersion": "7", "managedFields": [{}]}}
+    shown = report("{{ debug('all', resources) }}", observed={"db": db})["values"]["all"]
+    assert shown["db"]["metadata"] == {"name": "db"}
 
 
 @pytest.mark.parametrize(

@@ -115,3 +115,8 @@ def test_lines_count_the_same_with_windows_line_breaks():
 def test_a_shared_document_cites_the_template_that_is_running():
     faulty = doc("a", "spec: {{ xr.typo }}")
     assert [run("\n" * n + faulty).fatal.split(":")[1] for n in (0, 3, 0)] == ["5", "8", "5"]
+
+
+@pytest.mark.parametrize("template", ["{%%}{% ", "{% %}", "{{}}", "{# a", "{% raw %}a", "{%- -%}", "{{ '"])
+def test_a_broken_tag_is_an_ordinary_fault(template):
+    assert run(template).fatal.startswith("template:1: ")

@@ -22,7 +22,17 @@ def test_printed_text_is_typed_as_in_go(place, value, expected):
 
 @pytest.mark.parametrize(
     "value",
-    ["x\n  admin: true", "x\n---\nkind: Secret", 'x"\n  a: "b', "x'\n  a: 'b", "a: b", "*a", "- a", "{"],
+    [
+        "x\n  admin: true",
+        "x\n---\nkind: Secret",
+        'x"\n  a: "b',
+        "x'\n  a: 'b",
+        "a: b",
+        "*a",
+        "- a",
+        "{",
+        "{{ .x }}",
+    ],
 )
 @pytest.mark.parametrize(
     "place",

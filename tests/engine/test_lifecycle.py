@@ -30,6 +30,7 @@ def document(key, needs):
     after = ",".join(needed for needed, how in needs.items() if how == "after")
     guards = [GUARDS[how].replace("@", needed) for needed, how in needs.items() if how in GUARDS]
     text = doc(key, f"spec:\n  size: {{{{ xr.spec.size }}}}\n{fields}", after=f"'{after}'")
+    text += f"{{% if xr.spec.paused == '{key}' %}}{{{{ wait('the user') }}}}{{% endif %}}\n"
     text += status_doc(f"{{{key}: {{{{ resources.{key}.status.id }}}} }}")
     return f"{{% if {' and '.join([f'{key!r} in xr.spec.wanted', *guards])} %}}\n{text}{{% endif %}}\n"
 
@@ -94,8 +95,15 @@ class Lifecycle(RuleBasedStateMachine):
         self.size += 1
         self.cluster.edit_xr({"spec": {"size": self.size, "wanted": sorted(self.wanted)}})
 
+    @rule(key=ANY_KEY)
+    def pause(self, key):
+        """Nothing but the wait itself then says that the XR is not ready."""
+        self.cluster.edit_xr({"spec": {"paused": key}})
+        self.lose(key, whole=True)
+
     @rule()
     def settle(self):
+        self.cluster.edit_xr({"spec": {"paused": None}})
         for _ in range(len(KEYS) + 4):
             for key in list(self.cluster.resources):
                 self.provide(key, True)

@@ -156,3 +156,18 @@ def test_reports_of_two_steps_share_the_status():
 @pytest.mark.parametrize("notes", ["text", [1], [{"waiting": 1}], {}])
 def test_damaged_notes_are_fatal(notes):
     assert "context" in run(doc("a"), context={f"{OURS}/steps": notes}).fatal
+
+
+def test_a_kept_copy_that_another_function_replaced_is_that_functions_resource():
+    steps = [GUARD, another_function("theirs")]
+    observed = {"net": {}, "theirs": LIVE}
+    assert run([*steps, doc("net", ready="true")], observed=observed).keys == ["net", "theirs"]
+    assert "theirs" in run([*steps, doc("net") + doc("theirs")], observed=observed).fatal
+
+
+def test_an_edit_of_a_waiting_step_does_not_leave_rendered_behind():
+    shown = run([doc("b"), WAITS], {"compositionRevisionRef": {"name": "first"}}).conditions["Rendered"]
+    xr = {"status": {"conditions": [shown | {"status": "False"}]}}
+    for edited in ([doc("b"), WAITS + doc("c")], [doc("b") + WAITS]):
+        spec = {"compositionRevisionRef": {"name": "second"}}
+        assert run(edited, spec, xr=xr, observed={"net": ready(id=1)}).waiting is None

@@ -1,5 +1,6 @@
 """What must hold for any string, any template and any request."""
 
+import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,7 +16,6 @@ from fn_templating.limits import Limits
 from fn_templating.settings import Settings
 from tests.harness import (
     GO,
-    OURS,
     call,
     doc,
     go,
@@ -107,7 +107,9 @@ embedded:
 @given(STRINGS)
 def test_any_string_in_any_place_comes_out_unchanged(v):
     resources = run(doc("a", EVERY_PLACE), {"v": v}).resources
-    assert [load_all(text) for text in resources["a"].pop("embedded")] == [[[v]]] * 4
+    embedded = resources["a"].pop("embedded")
+    assert [json.loads(text) for text in embedded[::2]] == [[v]] * 2
+    assert [load_all(text) for text in embedded[1::2]] == [[[v]]] * 2
     expected = dict.fromkeys(["whole", "double", "single", "literal", "folded"], v) | {
         "plain": f"x-{v}-y",
         "flow": [v, {"a": v}],
@@ -143,8 +145,10 @@ def assert_answered(reply):
     assert reply.fatal if reply.outcome.fault else reply.results("FATAL") == []
 
 
-ATOMS = "xr xr.spec xr.x resources.db resources.db.status.id resources.new none 1 -1 0.5 true 'a' '' [] {} m m(1) loop wait('w') connection('db') password('s','k')"
-FILTERS = "default(1) optional required indent(2) nindent(2) trim to_yaml raw_yaml as_json as_yaml from_yaml to_json list first sort length int join items string"
+ATOMS = """xr xr.spec xr.x resources.db resources.db.status.id resources.new none 1 -1 0.5 true 'a' '' [] {} m m(1)
+    loop wait('w') connection('db') password('s','k')"""
+FILTERS = """default(1) optional required indent(2) nindent(2) trim to_yaml raw_yaml as_json as_yaml from_yaml
+    to_json list first sort length int join items string"""
 EXPRESSIONS = st.recursive(
     st.sampled_from(ATOMS.split()),
     lambda inner: (
@@ -306,7 +310,8 @@ def test_any_template_gives_a_response_or_one_fatal_result(step, v):
     assert_answered(call(sent, SETTINGS))
 
 
-INPUT_FIELDS = "kind source inline template templates files configMap namespace name fileSystem dirPath environment key libraries values delims left right ttl options"
+INPUT_FIELDS = """kind source inline template templates files configMap namespace name fileSystem dirPath
+    environment key libraries values delims left right ttl options"""
 INPUTS = st.dictionaries(
     st.sampled_from(INPUT_FIELDS.split()),
     st.recursive(
@@ -415,3 +420,39 @@ def test_concurrent_calls_never_see_each_others_data(step):
     for wire, outcome in zip(wires, together, strict=True):
         assert outcome.fault is None
         assert read_response(outcome.response) == read_response(function.run(wire).response)
+
+
+def block(opening, closing, passes):
+    """Lines of a template, and what they leave, for a block around other lines. Each tag may have Helm's dash."""
+
+    def around(inner, dashes):
+        first, last = (f"{{%{dash} {tag} %}}" for dash, tag in zip(dashes, (opening, closing), strict=True))
+        return [first, *inner[0], last], inner[1] * passes
+
+    return around
+
+
+BLOCKS = [block("if true", "endif", 1), block("if false", "endif", 0), block("for _ in [1, 2]", "endfor", 2)]
+LEAVES = [(["a"], ["a"]), (["{{ 'b' }}"], ["b"]), (["c{% if true %}d{% endif %}"], ["cd"])]
+LEAVES += [([tag], []) for tag in ("{% set x = 1 %}", "{%- set x = 1 %}", "{# note #}", "{#- note #}")]
+LINES = st.recursive(
+    st.sampled_from(LEAVES),
+    lambda inner: (
+        st.builds(lambda one, two: (one[0] + two[0], one[1] + two[1]), inner, inner)
+        | st.builds(
+            lambda around, *rest: around(*rest),
+            st.sampled_from(BLOCKS),
+            inner,
+            st.sampled_from([("", ""), ("-", "-"), ("-", ""), ("", "-")]),
+        )
+    ),
+    max_leaves=5,
+)
+
+
+@quick(200)
+@given(LINES)
+def test_lines_of_tags_leave_nothing_in_any_mix_of_styles(lines):
+    written, left = (["first", *part, "last"] for part in lines)
+    reply = run(doc("a", "spec: |-\n  " + "\n  ".join(written)))
+    assert reply.resources["a"]["spec"].split("\n") == left

@@ -95,7 +95,8 @@ def render(template, **files):
         ("{% set text | b64encode %}u={{ v }}{% endset %}spec: {{ text }}", b64(f"u={HOSTILE}")),
         ("spec: |\n  {{ lib.pair(1) | indent(2) }}", "a: 1\nb: no\n"),
         (
-            "spec:\n{% for n in [[1, [2]], 3] recursive %}\n{% if n is number %}\n- {{ n }}\n{% else %}\n{{ loop(n) }}\n{% endif %}\n{% endfor %}",
+            "spec:\n{% for n in [[1, [2]], 3] recursive %}\n"
+            "{% if n is number %}\n- {{ n }}\n{% else %}\n{{ loop(n) }}\n{% endif %}\n{% endfor %}",
             [1, 2, 3],
         ),
         ("{% with a = v %}spec: {{ a }}{% endwith %}", HOSTILE),

@@ -10,7 +10,8 @@ from tests.harness import doc, go, go_doc, jinja, ready, run
 
 OBJECTS = [
     *"xr xr.spec.list resources request resources.db xr.absent 'text' 1 1.5 [] {} (1,) none range(1)".split(),
-    *"dig lookup self loop loop.cycle lib lib.m m m() caller varargs namespace() cycler(1) cycler(1).next joiner()".split(),
+    *"dig lookup self loop loop.cycle lib lib.m m m() caller varargs".split(),
+    *"namespace() cycler(1) cycler(1).next joiner()".split(),
     "([{'a': 1}] | groupby('a'))[0]",
     "({} | to_yaml)",
     "wait('x')",

@@ -39,7 +39,8 @@ def usages(template, observed, **state):
         "spec: {{ {'a': 1} | merge(s.tags) }}",
         "spec: {{ dig(resources, 'net', 'status', 'id', default='') }}",
         "spec: {{ jsonpath(resources, '$.net.status.id') }}",
-        "spec: {{ resources.values() | selectattr('metadata.name', 'eq', 'shop-net') | map(attribute='status.id') | list }}",
+        "spec: {{ resources.values() | selectattr('metadata.name', 'eq', 'shop-net')"
+        " | map(attribute='status.id') | list }}",
         "spec: {{- s.tags | to_yaml | nindent(2) }}",
         "spec:\n{% for id in s.ids %}\n- {{ id }}\n{% endfor %}",
         "spec:\n{% for k, v in s.tags.items() %}\n  {{ k }}: {{ v }}\n{% endfor %}",

@@ -270,3 +270,10 @@ def test_the_condition_stays_short_however_much_waits():
         "{% for n in range(300) %}\n" + doc("a{{ n }}") + doc("b{{ n }}", after="a{{ n }}") + "{% endfor %}"
     )
     assert len(run(template).waiting) < 2000
+
+
+@pytest.mark.parametrize("guarded_on", ["a", "c"])
+def test_a_glob_does_not_wait_for_a_guard_that_waits_for_it(guarded_on):
+    guard = f"{{% if resources.{guarded_on} is ready %}}\n" + doc("b") + "{% endif %}"
+    template = NET + doc("a", after="'n*'") + doc("c", after="a") + guard
+    assert run(template, observed={"net": ready()}).keys == ["a", "net"]
