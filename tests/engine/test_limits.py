@@ -210,3 +210,10 @@ def test_two_thousand_resources_are_within_the_default_limits():
         len(run("{% for n in range(2000) %}\n" + doc("a{{ n }}", "spec: {{ n }}") + "{% endfor %}").keys)
         == 2000
     )
+
+
+@pytest.mark.parametrize("use", ["{ns.v: 1}", "{'a': 1}[ns.v]", "ns.v in {'a': 1}"])
+def test_a_tuple_that_doubles_is_never_hashed(use):
+    """Python hashes shared members again each time, and no other thread runs meanwhile."""
+    template = grown("1", "(ns.v, ns.v)", 20) + f"{{% set x = {use} %}}"
+    assert run(template, settings=Settings(limits=SMALL)).fatal.startswith("template:1: ")

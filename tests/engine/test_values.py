@@ -51,8 +51,9 @@ def fatal(body):
         True,
         [],
         {},
-    ]
-    + [[None, {"a": None}], {"": {"on": [[]]}}],
+        [None, {"a": None}],
+        {"": {"on": [[]]}},
+    ],
 )
 def test_a_whole_value_keeps_its_type(value):
     assert rendered("spec:\n  a: {{ v }}\n  b: [{{ v }}]\n  c:\n    {{ v }}", value) == typed(
