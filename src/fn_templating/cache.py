@@ -1,6 +1,7 @@
 """A cache bounded by weight, since entries range from a line of YAML to a megabyte of template."""
 
 import threading
+from collections import OrderedDict
 from typing import Generic, TypeVar
 
 K = TypeVar("K")
@@ -8,33 +9,31 @@ V = TypeVar("V")
 
 
 class Cache(Generic[K, V]):
-    """Keeps what was used lately, in two generations: a hit costs one dict lookup and no lock."""
+    """Drops what was used longest ago. A hit takes no lock."""
 
     def __init__(self, capacity: int) -> None:
         self.hits = 0
         self.misses = 0
-        self._generation_capacity = capacity // 2
-        self._young: dict[K, tuple[V, int]] = {}
-        self._old: dict[K, tuple[V, int]] = {}
-        self._young_weight = 0
+        self._room = capacity
+        self._entries: OrderedDict[K, tuple[V, int]] = OrderedDict()
         self._lock = threading.Lock()
 
     def get(self, key: K) -> V | None:
-        entry = self._young.get(key)
-        if entry is None:
-            entry = self._old.get(key)
-            if entry is None:
-                self.misses += 1
-                return None
-            self.put(key, *entry)
+        try:
+            self._entries.move_to_end(key)
+            value = self._entries[key][0]
+        except KeyError:
+            self.misses += 1
+            return None
         self.hits += 1
-        return entry[0]
+        return value
 
     def put(self, key: K, value: V, weight: int) -> V:
-        """Keep value, which takes about weight bytes, and return it."""
+        """Keep value, which takes about weight bytes, and return it. The newest stays even if it alone is too heavy."""
         with self._lock:
-            if self._young_weight + weight > self._generation_capacity:
-                self._old, self._young, self._young_weight = self._young, {}, 0
-            self._young[key] = (value, weight)
-            self._young_weight += weight
+            if key not in self._entries:
+                self._room -= weight
+                while self._room < 0 and self._entries:
+                    self._room += self._entries.popitem(last=False)[1][1]
+                self._entries[key] = (value, weight)
         return value

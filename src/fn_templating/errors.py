@@ -59,6 +59,10 @@ class LimitFault(Fault):
     """A stated limit was passed. Code that forgives bad values must let this through."""
 
 
+class Cancelled(LimitFault):
+    """The caller stopped waiting, so nobody will read the result."""
+
+
 def nearest(word: str, candidates: Iterable[object]) -> str | None:
     """The candidate that word is most likely a misspelling of."""
     by_lower = {c.lower(): c for c in islice(candidates, _MOST_CANDIDATES) if isinstance(c, str)}

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Self
 
-from fn_templating.errors import LimitFault
+from fn_templating.errors import Cancelled, LimitFault
 
 MIB = 1024 * 1024
 _BYTES_PER_ITEM = 16
@@ -109,7 +109,7 @@ class Budget:
         if used > _LONG_CALL_SECONDS:
             self._take_turn()
         if not self._is_wanted():
-            raise LimitFault("the caller stopped waiting")
+            raise Cancelled("the caller stopped waiting")
         self._unchecked_bytes = 0
         self._next_check = time.monotonic() + _CHECK_EVERY_SECONDS
 

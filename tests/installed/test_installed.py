@@ -1,6 +1,5 @@
 """The project as users get it: installed in a new environment, and run away from the checkout."""
 
-import datetime
 import json
 import os
 import shutil
@@ -12,15 +11,12 @@ import grpc
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from crossplane.function.proto.v1.run_function_pb2_grpc import FunctionRunnerServiceStub
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from fn_templating.kubeyaml import load_all
 from tests.examples import EXAMPLES, ROOT, one
+from tests.server.certificates import SERVER_NAME, write_certificates
 
-_SERVER_NAME = "function-templating"
 _SECONDS = 300
 
 
@@ -77,26 +73,6 @@ def test_every_module_finds_its_imports(installed):
     assert output_of(installed / "venv/bin/python", "-c", script, cwd=installed).startswith(str(installed))
 
 
-def write_certificates(folder):
-    """One self-signed certificate is the authority, the server's and the client's. Gives the client's side."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, hour = x509.Name.from_rfc4514_string(f"CN={_SERVER_NAME}"), datetime.timedelta(hours=1)
-    certificate = (
-        x509.CertificateBuilder(
-            name, name, key.public_key(), x509.random_serial_number(), now - hour, now + hour
-        )
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName(_SERVER_NAME)]), critical=False)
-        .sign(key, hashes.SHA256())
-        .public_bytes(serialization.Encoding.PEM)
-    )
-    private = key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    for file, content in {"ca.crt": certificate, "tls.crt": certificate, "tls.key": private}.items():
-        (folder / file).write_bytes(content)
-    return grpc.ssl_channel_credentials(certificate, private, certificate)
-
-
 def test_with_no_arguments_it_serves_mutual_tls_until_it_is_told_to_stop(installed, tmp_path):
     credentials = write_certificates(tmp_path)
     settings = {"TLS_SERVER_CERTS_DIR": str(tmp_path), "ADDRESS": "127.0.0.1:0"}
@@ -114,7 +90,7 @@ def test_with_no_arguments_it_serves_mutual_tls_until_it_is_told_to_stop(install
         watchdog.start()
         try:
             port = next(line["port"] for line in map(json.loads, server.stdout) if line.get("tls"))
-            options = [("grpc.ssl_target_name_override", _SERVER_NAME), ("grpc.enable_http_proxy", 0)]
+            options = [("grpc.ssl_target_name_override", SERVER_NAME), ("grpc.enable_http_proxy", 0)]
             with grpc.secure_channel(f"127.0.0.1:{port}", credentials, options) as channel:
                 response = FunctionRunnerServiceStub(channel).RunFunction(
                     ParseDict(request, fnv1.RunFunctionRequest())

@@ -6,7 +6,7 @@ import sys
 import click
 
 from fn_templating.cli import terminal
-from fn_templating.errors import Fault
+from fn_templating.errors import Fault, did_you_mean
 
 SUBCOMMANDS = {
     "render": "Render a Composition for an XR, without Docker or a cluster.",
@@ -26,6 +26,10 @@ def main(arguments: list[str] | None = None) -> None:
     name = "fn-templating"
     if arguments and arguments[0] in SUBCOMMANDS:
         command, name, arguments = _command(arguments[0]), f"{name} {arguments[0]}", arguments[1:]
+    elif arguments and arguments[0].isalpha():
+        hint = did_you_mean(arguments[0], SUBCOMMANDS) or f"they are {', '.join(SUBCOMMANDS)}"
+        terminal.show_fault(Fault(f"there is no command '{arguments[0]}'", hint=hint))
+        sys.exit(2)
     else:
         command = _command("serve")
         command.epilog = "\b\nCommands:\n" + "\n".join(

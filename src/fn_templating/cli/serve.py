@@ -100,7 +100,7 @@ def command(**flags: Any) -> None:
     function = Function(_settings(flags))
     # What is loaded by now lives for good, and calls leave little cyclic garbage: collect less, and less often.
     gc.freeze()
-    gc.set_threshold(50_000, 2, 10)
+    gc.set_threshold(20_000, 1, 1)
     serve(function, listener, metrics, log_calls=flags["debug"])
 
 

@@ -47,6 +47,9 @@ class GoOptions(NamedTuple):
     missing_key: str = "default"
 
 
+_SHARED_SETTINGS = vars(SandboxedEnvironment(undefined=Absent, optimized=False, cache_size=0)) | {"globals": {}}
+
+
 class _Environment(SandboxedEnvironment):
     """What compiled code and Jinja's own filters see of the engine."""
 
@@ -55,8 +58,7 @@ class _Environment(SandboxedEnvironment):
     getattr = getitem = staticmethod(fields.field)  # type: ignore[assignment]
 
     def __init__(self, program: "Program") -> None:
-        super().__init__(undefined=Absent, optimized=False, cache_size=0)
-        self.globals = {}
+        vars(self).update(_SHARED_SETTINGS)  # Jinja's own setup copies tables that take more room than a program.
         self._program = program
 
     def _load_template(self, name: str, globals: Any) -> Template:  # noqa: A002  # Jinja's signature.

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from jinja2 import TemplateSyntaxError
+
 from fn_templating.language import yaml_text
 
 Token = tuple[int, str, str]
@@ -111,10 +113,14 @@ def _grouped(tokens: Iterable[Token]) -> tuple[list[_Text], list[_Tag]]:
         tag = _Tag([token])
         while tag.tokens[-1][1] != _TAG_ENDS[kind] and (following := next(stream, None)):
             tag.tokens.append(following)
+        if tag.tokens[-1][1] != _TAG_ENDS[kind]:
+            raise TemplateSyntaxError("a tag or comment is not closed", line)
         if kind == "block_begin":
             tag.word = next((value for _, kind, value in tag.tokens if kind == "name"), "")
         tags.append(tag)
         texts.append(_Text(tag.last_line, "", ""))
+    if tags and tags[-1].tokens[0][1] == "raw_begin":
+        raise TemplateSyntaxError("raw has no endraw", tags[-1].last_line)
     return texts, tags
 
 
@@ -159,11 +165,7 @@ def _remove_line(run: _Run) -> None:
         text.text = ""
     if not any(tag.word == "filter" and tag.construct.gives_value for tag in run.tags):
         before.text = before.text.rstrip(" \t")
-    helm_style = any(
-        tag.construct.helm_style and not tag.word.endswith(("filter", "include")) for tag in run.tags
-    )
-    has_break_to_take = before.text.endswith("\n") or any(tag.word == "for" for tag in run.tags)
-    if helm_style and has_break_to_take and not any(map(_captures, run.tags)):
+    if _takes_break_before(run):
         before.text = before.text.removesuffix("\n")
         after.text = after.text.lstrip(" \t")
         return
@@ -175,6 +177,22 @@ def _remove_line(run: _Run) -> None:
     for tag in run.tags:
         if tag.word == "include":
             tag.tokens = _ending_its_line(tag.tokens)
+
+
+def _takes_break_before(run: _Run) -> bool:
+    """All the lines of a construct must take the break on the same side, or two lines of text could be joined."""
+    helm_style = any(
+        tag.construct.helm_style and not tag.word.endswith(("filter", "include")) for tag in run.tags
+    )
+    if not helm_style or any(map(_captures, run.tags)):
+        return False
+    if run.before.text.endswith("\n") or any(
+        tag.word in ("for", "else", "elif", "endif", "endfor") for tag in run.tags
+    ):
+        return True
+    for tag in run.tags:
+        tag.construct.helm_style = False
+    return False
 
 
 def _captures(tag: _Tag) -> bool:

@@ -13,7 +13,7 @@ from fn_templating.documents.document import Document, Place
 from fn_templating.documents.planner import Planner
 from fn_templating.documents.scalars import Block, Node, Text, Values, Whole
 from fn_templating.documents.shape import PLACEHOLDER_START, Hole, indentation
-from fn_templating.errors import Fault, LimitFault
+from fn_templating.errors import Fault
 from fn_templating.kubeyaml import load, scalars, tree
 from fn_templating.values import fragment
 from fn_templating.values.fragment import Fragment
@@ -130,16 +130,17 @@ class _Scalar(Text):
 
     def join(self, parts: list[str], values: Values) -> Any:
         text = Text.join(self, parts, values)
+        has_request_text = RequestText in map(type, parts) and self.scalar.tag is None
         try:
-            if RequestText in map(type, parts) and self.scalar.tag is None:
+            if has_request_text:
                 node = _read_alone(self._source(parts), self.column, in_flow=self.in_flow)
                 value = text if node is None else load.to_data(node)
             else:
                 value = load.scalar_data(self.scalar, text)
-        except LimitFault:
-            raise
-        except Fault as fault:
-            raise Fault(fault.message, hint=fault.hint, site=self.slots[0][2]) from None
+        except tree.YamlFault as fault:
+            if not has_request_text:
+                raise Fault(fault.message, hint=fault.hint, site=self.slots[0][2]) from None
+            value = text
         if self.is_key:
             return text if isinstance(value, dict | list) else scalars.key_text(value)
         return value

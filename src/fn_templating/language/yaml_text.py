@@ -182,10 +182,12 @@ def trim(value: Any, characters: str | None = None) -> Any:
         return value
     if characters is not None or not isinstance(value, Fragment):
         return as_text(value).strip(characters)
+    if fragment.HOLE_MARK.fullmatch(text := value.text.strip()) and isinstance(value.values[0], str):
+        return value.values[0].strip()  # There is no text of the author's to trim instead.
     first, *further = value.text.strip("\n").split("\n")
     # Trimming an indented block leaves its further lines where the author put them.
     return Fragment(
-        value.text.strip(),
+        text,
         value.values,
         is_aligned=value.is_aligned or (first.startswith(" ") and bool(further)),
     )

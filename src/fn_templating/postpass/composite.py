@@ -11,7 +11,7 @@ from fn_templating.errors import Fault, did_you_mean
 from fn_templating.postpass import live_values
 from fn_templating.postpass.draft import Condition, Draft
 from fn_templating.postpass.keys import Keys
-from fn_templating.postpass.last_applied import last_applied_status
+from fn_templating.postpass.last_applied import last_applied_status, secret_bytes
 from fn_templating.postpass.order import Order
 from fn_templating.postpass.readiness import SYNCED
 from fn_templating.postpass.sorting import Sorted, key_from, names_from, readiness_from
@@ -154,8 +154,7 @@ class CompositeWriter:
         if key is None:
             last = dict(draft.request.message.observed.composite.connection_details)
         else:
-            stored = at(draft.observed.objects.get(key), "data") or {}
-            last = {name: base64.b64decode(encoded) for name, encoded in stored.items()}
+            last = secret_bytes(draft.observed.objects.get(key))
         data = self._settled(document, "data", "the XR's connection data", last)
         details = {
             name: v if isinstance(v, bytes) else as_text(v).encode()

@@ -1,6 +1,7 @@
 """A live object as it was last applied, so that sending it again changes nothing and takes over nothing."""
 
 import base64
+import contextlib
 import json
 from collections.abc import Callable
 from typing import Any
@@ -77,17 +78,26 @@ def _cleaned(live: Any) -> dict[str, Any]:
     return {**{key: value for key, value in live.items() if key != "status"}, "metadata": metadata}
 
 
+def secret_bytes(live: Any) -> dict[str, bytes]:
+    """A live Secret's data."""
+    decoded = {}
+    data = at(live, "data")
+    for key, encoded in data.items() if isinstance(data, dict) else ():
+        with contextlib.suppress(TypeError, ValueError):
+            decoded[key] = base64.b64decode(encoded)
+    return decoded
+
+
 def with_string_data(live: Any) -> Any:
     """A Secret never shows the stringData it was given, only the data that it became."""
-    if group_kind(live) != ("", "Secret") or not isinstance(data := at(live, "data"), dict):
+    if group_kind(live) != ("", "Secret"):
         return live
     texts = {}
-    for key, encoded in data.items():
-        try:
-            texts[key] = base64.b64decode(encoded).decode()
-        except (TypeError, ValueError):
-            continue  # Binary, so it did not come from stringData.
-    return {**live, "stringData": {**texts, **(at(live, "stringData") or {})}}
+    for key, data in secret_bytes(live).items():
+        with contextlib.suppress(UnicodeDecodeError):  # Binary, so it did not come from stringData.
+            texts[key] = data.decode()
+    written = at(live, "stringData")
+    return {**live, "stringData": {**texts, **written} if isinstance(written, dict) else texts}
 
 
 class _Ownership:

@@ -8,16 +8,18 @@ from prometheus_client.registry import Collector
 
 from fn_templating.compile.program import programs
 from fn_templating.documents.stream import plans
-from fn_templating.errors import LimitFault
+from fn_templating.errors import Cancelled, LimitFault
 from fn_templating.outcome import Outcome
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5)
-_RESULTS = ("complete", "waiting", "fault", "limit")
+_RESULTS = ("complete", "waiting", "fault", "limit", "cancelled")
 
 
 def result_of(outcome: Outcome) -> str:
     if outcome.fault is None:
         return "waiting" if outcome.is_waiting else "complete"
+    if isinstance(outcome.fault, Cancelled):
+        return "cancelled"
     return "limit" if isinstance(outcome.fault, LimitFault) else "fault"
 
 
