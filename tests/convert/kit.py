@@ -3,7 +3,7 @@
 from fn_templating.convert.composition import Options, convert_file
 from fn_templating.convert.template import Setting, convert_template
 from fn_templating.convert.verify import without_nulls
-from fn_templating.kubeyaml import dump, load_all
+from fn_templating.kubeyaml import dump
 from fn_templating.offline.files import objects_in, parse_documents
 from fn_templating.offline.inputs import Inputs
 from fn_templating.offline.requirements import Store
@@ -86,20 +86,20 @@ def jinja_of(template):
     return converted.text
 
 
-def _objects(text):
-    return list(objects_in(parse_documents(text, "c.yaml")))
+def _objects(text, file="c.yaml"):
+    return list(objects_in(parse_documents(text, file)))
 
 
-def outcome(text, observed):
+def outcome(text, observed, file="c.yaml"):
     """What a Composition makes, or its fault as text."""
-    inputs = Inputs(_objects(text)[0], credentials=_objects(dump(OBJECTS[0])), context=CONTEXT)
+    inputs = Inputs(_objects(text, file)[0], credentials=_objects(dump(OBJECTS[0])), context=CONTEXT)
     run = inputs.pipeline(Settings(), "").run(XR, observed, Store(OBJECTS))
     if run.faults:
         return str(run.faults[0])
     conditions = [condition for condition in run.conditions if condition["type"] != "Rendered"]
     made = {"resources": run.resources, "status": run.xr.get("status", {}), "conditions": conditions}
     # As text, so that 1 is not true.
-    return load_all(dump(without_nulls(made))), dump(without_nulls(made)), run.connection_details, run.unready
+    return dump(without_nulls(made)), run.connection_details, run.unready
 
 
 def assert_same(*steps, states=({}, {"db": DB})):

@@ -150,6 +150,30 @@ BODIES = {
     b: 1
   c: 1
   a: {{ $spec.size }}""",
+    "a key that a branch overrides": """
+  a: 1
+  b: {{ $spec.size }}
+  {{- if $spec.enabled }}
+  a: 2
+  {{- end }}
+  {{- if $spec.disabled }}
+  b: 2
+  {{- end }}""",
+    "data kept as text in variables": """
+  {{- $json := toJson $spec.tags }}{{ $built := printf "[%d, 2]" $spec.size }}{{ $size := toString $spec.size }}
+  {{- $quoted := "" }}{{ $quoted = quote $spec.size }}
+  {{- $long := dict "first-of-the-keys" $spec.region "second-of-the-keys" (list $spec.name $spec.size) "third" 3 }}
+  {{- $size := print $size "0" }}
+  a: {{ $json }}
+  b: {{ $built }}
+  c: {{ $size }}
+  d: {{ $quoted }}
+  e: {{ (getResourceCondition "Ready" .observed.resources.db).Status }}
+  f: {{ toJson $long }}
+  g:
+    {{- toYaml $spec.tags | nindent 4 -}}
+    more: 1
+  h: x{{ range $spec.zones | default dict }}{{ . }}{{ end }}""",
     "a map or a scalar by branch": """
   a: {{ if $spec.disabled }}none{{ else }}
     b: 1

@@ -93,11 +93,23 @@ def _within(inner: Row, outer: Row) -> bool:
     )
 
 
+def _can_give_way(entry: list[Row]) -> bool:
+    """Whether the entry can go under `<<`, where a key that is written out later wins."""
+    first = entry[0].pieces[0]
+    starts_row = isinstance(first, Text) and first.text.startswith("\n") and ":" in first.text
+    return len(entry) == 1 and starts_row and not entry[0].text.lstrip().startswith("- ")
+
+
 def drop_repeated_keys(document: list[Row], findings: Findings) -> None:
     """Go takes the last of two equal keys, and Jinja refuses them."""
     seen: dict[tuple[tuple[int, str], ...], int] = {}
     for position, row in enumerate(document):
         path = row.line.path
+        if not row.line.key and row.line.is_yaml and row.text.lstrip().startswith(HOLE):
+            seen = {known: at for known, at in seen.items() if known[-1][0] == indentation(row.text) > 0}
+        elif HOLE in (row.line.key or "") and any(known[:-1] == path[:-1] for known in seen):
+            findings.line = row.source_line
+            findings.note("if this key equals one beside it, that is an error; in Go the last won")
         if not row.line.key or any(HOLE in key for key in row.line.keys) or row.line.key == "<<":
             continue
         if path in seen:
@@ -106,18 +118,27 @@ def drop_repeated_keys(document: list[Row], findings: Findings) -> None:
                 findings.note(f"{row.line.key} is given twice; the first, which Go ignored, is left out")
                 for dropped in _entry(document, seen[path]):
                     dropped.clear()
+            elif _within(row, earlier) and _can_give_way(_entry(document, seen[path])):
+                first = next(piece for piece in earlier.pieces if isinstance(piece, Text))
+                margin = " " * indentation(earlier.text)
+                first.text = f"\n{margin}<<:\n{margin}  {first.text.lstrip()}"
             elif _within(row, earlier):
                 findings.refuse(Unconvertible(f"{row.line.key} may be given twice", hint="use if and else"))
         seen = {known: at for known, at in seen.items() if known[: len(path)] != path} | {path: position}
 
 
-def keep_emptied_maps(document: list[Row]) -> None:
+def keep_emptied_maps(document: list[Row], findings: Findings) -> None:
     """A map with nothing left in it is left out in turn, but Go's nulls kept it there, and it may be required."""
     omitting = {id(row): p for row in document for p in row.pieces if isinstance(p, Print) and p.with_null}
     certain: dict[object, list[Row]] = {}
     for row in document:
         if row.line.key and id(row) not in omitting:
             certain.setdefault(row.line.path[:-1], []).append(row)
+    for parent, (row, *others) in certain.items():
+        inner = certain.get(row.line.path, [])
+        if parent and not others and inner and not any(_within(row, child) for child in inner):
+            findings.line = row.source_line
+            findings.note("if nothing is rendered under this key, the map that holds it is left out too")
     for row in document:
         parents = row.line.keys[:-1]
         if id(row) in omitting and row.line.key and parents and parents[-1] not in _MAY_VANISH:
@@ -157,6 +178,9 @@ def drop_ignored_fields(document: list[Row], xr_kind: str, findings: Findings) -
 def replace_earlier(rows: list[Row], earlier: Collection[Key], findings: Findings) -> Iterator[Key]:
     """Annotate the documents whose key an earlier step may have used. Gives the keys of all."""
     for row in rows:
+        if row.line.keys[:2] == ("metadata", "annotations") and row.text.lstrip().startswith(HOLE):
+            findings.line = row.source_line
+            findings.note("a name or ready annotation that comes with this data is dropped")
         text = next((p for p in row.pieces if isinstance(p, Text) and annotations.NAME in p.text), None)
         if text is None or not _names(row) or row.text.lstrip().startswith("#"):
             continue

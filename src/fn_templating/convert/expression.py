@@ -26,6 +26,7 @@ class Binds(enum.IntEnum):
 # The name of a Python type, or ANY.
 ANY = "any"
 NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_WIDEST = 80
 _SLOT = re.compile(r"\{(\d+)\}")
 
 
@@ -41,7 +42,7 @@ class Expr:
     value: Any = None
     # The members of a list or map that is spelled out.
     members: Mapping[Any, "Expr"] | None = None
-    # Strings of the template's or the XRD's that it may turn out to be.
+    # Strings that it may turn out to be: the template's or the XRD's own, or samples of what is built.
     options: frozenset[str] = frozenset()
     may_be_absent: bool = False
     # It is read from something that Jinja waits for.
@@ -116,14 +117,25 @@ def either(*choices: Expr) -> dict[str, Any]:
 
 def list_of(items: Sequence[Expr]) -> Expr:
     pattern = f"[{slots(len(items))}]"
-    return spell(pattern, *items, kind="list", binds=Binds.ATOM, members=dict(enumerate(items)))
+    return spell(pattern, *items, kind="list", binds=Binds.ATOM, op="list", members=dict(enumerate(items)))
 
 
 def map_of(pairs: Sequence[tuple[Expr, Expr]]) -> Expr:
     pattern = "{" + ", ".join(f"{{{2 * n}}}: {{{2 * n + 1}}}" for n in range(len(pairs))) + "}"
     members = {key.value: value for key, value in pairs} if all(key.is_literal for key, _ in pairs) else None
     parts = [part for key, value in pairs for part in (key, or_null(value))]
-    return spell(pattern, *parts, kind="dict", binds=Binds.ATOM, members=members)
+    return spell(pattern, *parts, kind="dict", binds=Binds.ATOM, op="map", members=members)
+
+
+def wrapped(value: Expr, margin: str = "") -> str:
+    """Its code, with a long list or map on several lines."""
+    if value.op not in ("list", "map") or len(margin + value.code) <= _WIDEST:
+        return value.code
+    inner = margin + "  "
+    items = [wrapped(item, inner) for item in value.args]
+    if value.op == "map":
+        items = [f"{key}: {item}" for key, item in zip(items[::2], items[1::2], strict=True)]
+    return "".join([value.code[0], *(f"\n{inner}{item}," for item in items), f"\n{margin}{value.code[-1]}"])
 
 
 def member(holder: Expr, key: Expr) -> Expr:
@@ -177,6 +189,8 @@ def defaulted(value: Expr, fallback: Expr, *, if_empty: bool = False) -> Expr:
         known["kind"] = fallback.kind
     if if_empty:
         known["options"] = (value.options - {""}) | fallback.options
+    if if_empty and fallback.code == "none":
+        return spell("{0} or {1}", value, fallback, binds=Binds.OR, op="default", value=True, **known)
     pattern = "{0} | default({1})" if is_plain else "{0} | default({1}, true)"
     return spell(pattern, value, fallback, op="default", value=if_empty, **known)
 
@@ -191,7 +205,7 @@ def text_of(value: Expr) -> Expr:
         return value
     if value.is_literal and value.kind in ("int", "bool"):
         return literal(value.code)
-    return spell("{0} | string", value, kind="str", op="string", options=value.options)
+    return spell("{0} | string", value, kind="str", op="string", options=value.options | {"1"})
 
 
 def parts_of(value: Expr) -> tuple[Expr, ...]:
@@ -209,4 +223,15 @@ def concat(*values: Expr) -> Expr:
             parts.append(part)
     if len(parts) < 2:
         return text_of(parts[0]) if parts else literal("")
-    return spell(slots(len(parts), " ~ "), *parts, kind="str", binds=Binds.CONCAT, op="concat")
+    sample = "".join(
+        part.value if part.is_literal else "1" if part.kind == "int" or "1" in part.options else "x"
+        for part in parts
+    )
+    return spell(
+        slots(len(parts), " ~ "),
+        *parts,
+        kind="str",
+        binds=Binds.CONCAT,
+        op="concat",
+        options=frozenset([sample]),
+    )

@@ -21,6 +21,8 @@ from fn_templating.documents import annotations
 STILL_YAML = ("yaml", "json", "indent", "macro")
 # Marks code that makes YAML or JSON text, until it is known whether that code is kept.
 MAKES_YAML, MAKES_JSON = "\x01", "\x02"
+# A sample of text that is data when it is read as YAML.
+DATA_TEXT = frozenset(["{}"])
 _VERB = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?.?)", re.DOTALL)
 _FITS = {"s": ("str",), "q": ("str",), "d": ("int",), "t": ("bool",), "f": ("float",), "x": ("int",)}
 
@@ -88,7 +90,7 @@ def _verb(verb: str, value: Expr) -> Expr:
 def _or_nothing(made: Expr, value: Expr, op: str) -> Expr:
     """Quoting nil gives no text at all."""
     made = defaulted(replace(made, may_be_absent=value.may_be_absent), literal(""))
-    return replace(made, op=op, args=(value,), options=frozenset())
+    return replace(made, op=op, args=(value,), options=frozenset(['""']))
 
 
 def quoted(value: Expr) -> Expr:
@@ -109,20 +111,24 @@ def trimmed(text: Expr) -> Expr:
     made = spell("{0} | trim", text, kind="str")
     if text.op == "indent":
         return replace(made, op="indent", args=text.args, value=None)
-    return replace(made, op=text.op, args=text.args, value=text.value)
+    # The value of YAML text says that its last line break is gone.
+    return replace(made, op=text.op, args=text.args, value=text.value or "", options=text.options)
 
 
 def as_yaml(value: Expr) -> Expr:
     if value.op == "struct" and value.members and "Status" in value.members:
         value = map_of([(literal(name.lower()), field) for name, field in value.members.items()])
     return replace(
-        spell(f"{{0}} | to_yaml{MAKES_YAML}", or_null(value), kind="str"), op="yaml", args=(value,)
+        spell(f"{{0}} | to_yaml{MAKES_YAML}", or_null(value), kind="str"),
+        op="yaml",
+        args=(value,),
+        options=DATA_TEXT,
     )
 
 
 def as_json(value: Expr, indentation: str = "") -> Expr:
     made = spell(f"{{0}} | to_json{indentation}{MAKES_JSON}", or_null(value), kind="str")
-    return replace(made, op="json", args=(value,))
+    return replace(made, op="json", args=(value,), options=DATA_TEXT)
 
 
 def parsed(text: Expr) -> Expr:

@@ -135,7 +135,7 @@ class Functions:
             "squote": lambda value: formats.single_quoted(value),
             "indent": lambda width, text: formats.indented(text, width, breaks=False),
             "nindent": lambda width, text: formats.indented(text, width, breaks=True),
-            "b64enc": lambda text: request.encoded(text),
+            "b64enc": lambda text: replace(request.encoded(text), may_be_absent=False, value="explicit"),
             "b64dec": request.decoded,
             "toYaml": formats.as_yaml,
             "toJson": lambda value: formats.as_json(value),
@@ -150,7 +150,7 @@ class Functions:
             "getExtraResourcesFromContext": lambda root, key: self._items(
                 root, "context", request.ANSWERS_KEY, key
             ),
-            "getCredentialData": lambda root, name: member(Expr("credentials", borrowed=True), name),
+            "getCredentialData": lambda root, name: request.credential(name),
             "getResourceCondition": self._condition,
         }
 
@@ -327,4 +327,6 @@ class Functions:
             name: defaulted(member(found, literal(name[0].lower() + name[1:])), literal(zero))
             for name, zero in zeros.items()
         }
+        status = replace(members["Status"].args[0], options=frozenset(["True"]))
+        members["Status"] = defaulted(status, literal("Unknown"))
         return replace(found, code=request.NO_SPELLING, op="struct", members=members)

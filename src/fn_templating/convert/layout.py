@@ -211,8 +211,9 @@ def _all_end(group: list[_Run]) -> bool:
 
 
 def _spelled(tag: Tag, before: bool = False, after: bool = False) -> str:
+    code = tag.code if tag.is_comment else tag.code.replace("\n", "\n" + tag.indent)
     mark = "#" if tag.is_comment else "%"
-    return f"{{{mark}{'-' * before} {tag.code} {'-' * after}{mark}}}"
+    return f"{{{mark}{'-' * before} {code} {'-' * after}{mark}}}"
 
 
 def _own_lines(run: _Run, is_exact: bool) -> str:

@@ -28,6 +28,15 @@ class Lookups:
 
     def convert(self, document: list[Row], earlier: str) -> None:
         """earlier is the code of all that comes before the document."""
+        kinds = [row for row in document if row.line.key and row.line.keys == ("kind",)]
+        prints = [row for row in document if not row.line.key and row.text.lstrip().startswith(HOLE)]
+        self._findings.line = kinds[0].source_line
+        if len(kinds) > 1 or prints:
+            self._findings.refuse(
+                Unconvertible("ExtraResources must be written out, in a document of its own")
+            )
+            return
+        self._findings.note("asking whether a requirement was answered now asks whether anything was found")
         for rows in _requirements(document):
             self._findings.line = rows[0].source_line
             try:

@@ -35,6 +35,8 @@ def header(node: nodes.Range, items: Expr, pipelines: Pipelines, findings: Findi
     kind, whole = items.kind, unguarded(items)
     wrapper = whole.value if whole.op == "view" and whole.value in ("resources", "encoded", "items") else ""
     items = request.bare(whole)
+    # `default dict` guards lists too, as far as a range is concerned.
+    is_guarded_map = kind == "dict" and whole.kind == ANY
     kind = {"": kind, "items": "list"}.get(wrapper, "dict")
     if (
         kind == ANY
@@ -43,6 +45,7 @@ def header(node: nodes.Range, items: Expr, pipelines: Pipelines, findings: Findi
     ):
         findings.note("this is taken for a list; for a map, loop over its .values(), or give --xrd")
         kind = "list"
+    kind = ANY if is_guarded_map and not wrapper else kind
     name = pipelines.new_name(declared[-1].name if declared else _singular(last_word(items)))
     item = Expr(name, op="variable", borrowed=items.borrowed, waits=items.waits)
     schema = items.schema or {}

@@ -10,7 +10,7 @@ from fn_templating.gotemplate import nodes
 
 # Jinja's own words, and the names that converted code uses.
 RESERVED = frozenset(
-    """and or not in is if else true false none True False None loop self super caller varargs kwargs ns
+    """and or not in is if else true false none True False None loop self super caller varargs kwargs
     xr resources desired environment context credentials request connection lookup condition fail range now
     required htpasswd""".split()
 )

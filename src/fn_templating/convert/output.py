@@ -4,10 +4,10 @@ import base64
 import re
 
 from fn_templating.convert import formats
-from fn_templating.convert.expression import Binds, Expr, defaulted, literal
+from fn_templating.convert.expression import Binds, Expr, defaulted, literal, wrapped
 from fn_templating.convert.findings import Findings, Unconvertible
 from fn_templating.convert.layout import Gap, Piece, Print, Tag, Text
-from fn_templating.convert.position import END, HOLE, Cursor, Follow, Line
+from fn_templating.convert.position import END, HOLE, Cursor, Follow, Line, indentation
 from fn_templating.convert.request import NO_SPELLING
 from fn_templating.documents import annotations
 from fn_templating.documents.annotations import GO_META_API_VERSION, META_API_VERSION
@@ -57,7 +57,8 @@ class Output:
         with_null = ""
         if value.op == "default" and value.args[1].code == "none" and value.waits:
             with_null = self._finished(defaulted(value.args[0], _NULL, if_empty=value.value).code)
-        self.pieces.append(Print(self._finished(value.code), self.findings.line, with_null))
+        code = wrapped(value, " " * indentation(self.cursor.text))
+        self.pieces.append(Print(self._finished(code), self.findings.line, with_null))
         self.cursor = self.cursor.after(HOLE)
 
     def tag(self, code: str, construct: object = None, *, is_comment: bool = False) -> None:

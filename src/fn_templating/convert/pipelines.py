@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from fn_templating.convert import formats, request
-from fn_templating.convert.expression import Binds, Expr, either, literal, or_null, spell, unguarded
+from fn_templating.convert.expression import Binds, Expr, either, literal, or_null, spell, unguarded, wrapped
 from fn_templating.convert.findings import Findings, Unconvertible
 from fn_templating.convert.functions import Functions
 from fn_templating.convert.macros import identifier
@@ -13,7 +13,7 @@ from fn_templating.gotemplate import nodes
 
 _PASS_YAML_ON = ("indent", "nindent", "trim")
 # A variable that holds such text holds the data instead, since the text is mostly not needed.
-_WRAPPERS = {"yaml": formats.as_yaml, "quote": formats.quoted}
+_WRAPPERS = {"yaml": formats.as_yaml, "quote": formats.quoted, "b64encode": request.encoded}
 _FRESH = ("dict", "deepCopy", "fromYaml", "fromJson", "pick", "omit", *MERGERS)
 
 
@@ -40,12 +40,13 @@ class Pipelines:
         self.dot = dot
         self.bound: dict[Declared, Expr] = {variables.root: dot}
         # The Jinja names in scope.
-        self.names = names | ({"namespace"} if variables.need_namespace else set())
+        self.names = names | ({"ns", "namespace"} if variables.need_namespace else set())
         # Code that the conditions around here have shown to be there.
         self.present: set[str] = set()
         self.loops: tuple[nodes.Range, ...] = ()
         # Statements that must run before the expression that was last made.
         self.preludes: list[str] = []
+        self._given_names: dict[Declared | None, str] = {}
 
     def new_name(self, wanted: str) -> str:
         name = identifier(wanted, lambda name: name in self.names or name in self._shared.taken)
@@ -190,7 +191,7 @@ class Pipelines:
         is_alias = value.op in ("view", "struct", "global") or (has_name and value.binds == Binds.ATOM)
         if is_alias and not declared.is_assigned and not value.volatile:
             variable = value
-        elif value.op in _WRAPPERS and not declared.is_assigned:
+        elif value.op in _WRAPPERS and value.value is None and not declared.is_assigned:
             variable = _WRAPPERS[value.op](self.held(value.args[0], declared.name))
         else:
             variable = self._variable(declared, value)
@@ -198,11 +199,12 @@ class Pipelines:
         return variable
 
     def _variable(self, declared: Declared, value: Expr) -> Expr:
-        name = self.new_name(declared.name)
+        name = self._given_names.get(declared.replaces) or self.new_name(declared.name)
+        self._given_names[declared] = name
         if declared.outlives_loop and not declared.grows_in_place:
             name = f"ns.{name}"
-        self.preludes.append(f"set {name} = {value.code}")
-        variable = replace(value.named(name), volatile=declared.is_assigned or declared.is_changed)
+        self.preludes.append(f"set {name} = {wrapped(value)}")
+        variable = replace(value.named(name), volatile=declared.varies)
         if not declared.is_assigned:
             return variable
         self._shared.values[declared] = [value]

@@ -120,15 +120,14 @@ class Cursor:
         line = self.line
         if line.block is None:
             return bool(line.quote)
-        return line.keeps_breaks or any(
-            ("\n" not in glimpse and bool(self.text.strip() or glimpse))
-            or (
-                "\n" in glimpse
-                and self.after(glimpse).text.strip()
-                and self.after(glimpse).line.block is not None
-            )
-            for glimpse in follow
-        )
+        return line.keeps_breaks or any(map(self._continues_block, follow))
+
+    def _continues_block(self, glimpse: str) -> bool:
+        rest, line_break, _ = glimpse.partition("\n")
+        if (self.text + rest).strip() and (rest or not line_break):
+            return True
+        later = self.after(glimpse)
+        return bool(line_break and later.text.strip()) and later.line.block is not None
 
 
 # For a macro whose output is a string, not YAML.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 from fn_templating.convert import request
@@ -23,15 +24,19 @@ from fn_templating.documents import annotations
 from fn_templating.kubeyaml import YamlFault, load_all
 
 _ENDS_VALUE = re.compile(r"[ \t]*(?:\n|\Z)|[ \t]+#")
+_ENDS_LINE = re.compile(r"[ \t]*(?:\n|\Z)")
+_DEEPEST = 200
 _ENDS_FLOW_VALUE = re.compile(r"\s*(?:[,\]}]|\Z)")
 _NUMBER_LIKE = re.compile(rf"[-+.\d{HOLE}]+")
+# Text after these would not be valid YAML, so a branch that puts any there is not one that runs.
+_CLOSED = ("quote", "squote", "json")
 _WORDS = ("b64encode", "sha1sum", "sha256sum", "sha512sum", "uuidv4", "randAlpha", "fail")
 _RETYPED = (
     'a string stays a string; Go read it as YAML, so "80" became a number and "" null (| from_yaml does that)'
 )
 
 
-def stands_alone(output: Output, follow: Follow) -> bool:
+def stands_alone(output: Output, follow: Collection[str]) -> bool:
     """Whether what is printed next is a whole YAML node, or whole lines."""
     line = output.cursor.after(HOLE).line
     ending = _ENDS_FLOW_VALUE if line.flow else _ENDS_VALUE
@@ -39,6 +44,19 @@ def stands_alone(output: Output, follow: Follow) -> bool:
 
 
 def print_value(output: Output, value: Expr, follow: Follow) -> None:
+    # Go's YAML ends its last line itself, so a trim marker may follow it.
+    ending = _yaml_ending(value) if not all(map(_ENDS_LINE.match, follow)) else ""
+    _print_value(output, value, preceded(ending, follow))
+    output.paste(ending)
+
+
+def _yaml_ending(value: Expr) -> str:
+    if value.op == "indent" and value.value is not None and isinstance(width := value.args[1].value, int):
+        return (ending := _yaml_ending(value.args[0])) and ending + " " * min(width, _DEEPEST)
+    return "\n" * (value.op == "yaml" and value.value is None)
+
+
+def _print_value(output: Output, value: Expr, follow: Follow) -> None:
     line = output.cursor.after(HOLE).line
     if value.op == "indent":
         _print_indented(output, value, follow)
@@ -55,7 +73,9 @@ def print_value(output: Output, value: Expr, follow: Follow) -> None:
         _print_macro(output, value)
     elif line.in_comment:
         output.value(value)
-    elif stands_alone(output, follow):
+    elif stands_alone(output, follow) or (
+        value.op in _CLOSED and any(stands_alone(output, {one}) for one in follow)
+    ):
         _print_whole(output, value, line, follow)
     elif value.op in ("quote", "squote") and line.scalar == HOLE:
         _print_quoted(output, value.args[0])
@@ -135,6 +155,8 @@ def _print_whole(output: Output, value: Expr, line: Line, follow: Follow) -> Non
             _print_quoted(output, inner)
     elif value.op == "yaml" and starts_line:
         _print_data(output, value.args[0], len(output.cursor.text), follow)
+    elif value.op in ("yaml", "json") and value.args[0].op == "concat":
+        _print_quoted(output, value.args[0])
     elif value.op in ("yaml", "json"):
         output.value(_optional(value.args[0]))
     elif (
@@ -160,6 +182,7 @@ def _retyped(output: Output, value: Expr) -> Expr:
     """Go reads printed text as YAML. That is done here too where the template's own strings rely on it."""
     changed = {text for text in value.options if _read(text) != text}
     is_word = value.op in _WORDS or value.schema is request.NAME_SCHEMA
+    is_word |= _holds_strings(output.cursor.line)
     if value.kind in (ANY, "str") and not is_word and changed <= {""}:
         output.findings.note(_RETYPED)
     if not changed:
@@ -179,7 +202,7 @@ def _retyped(output: Output, value: Expr) -> Expr:
 
 def _print_indented(output: Output, value: Expr, follow: Follow) -> None:
     text, width = value.args
-    if not width.is_literal or width.kind != "int" or not 0 <= width.value <= 200:
+    if not width.is_literal or width.kind != "int" or not 0 <= width.value <= _DEEPEST:
         if text.op == "yaml":
             text = spell("{0} | to_yaml", _optional(text.args[0]))
         elif text.op != "macro" and output.cursor.line.is_yaml:
@@ -254,4 +277,7 @@ def _print_detail(output: Output, value: Expr, line: Line) -> None:
             "as in Go, this detail is empty until it is there; without the default, it waits"
         )
         value = defaulted(value, literal(""))
-    output.value(value)
+    if value.op == "concat" and not line.quote:
+        _print_quoted(output, value)
+    else:
+        output.value(value)

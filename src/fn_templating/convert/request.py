@@ -108,7 +108,7 @@ class Request:
                 details = spell("connection({0})", inside[1], kind="dict", binds=Binds.ATOM, **known)
                 return view(replace(whole, kind="dict"), "encoded", details)
             case "credentials", _:
-                return view(whole, "credential", described(member(inside[0], key), _TEXTS))
+                return view(whole, "credential", credential(key))
             case ("credential", "credentialData"):
                 return view(whole, "credential", *inside)
             case "credential", "data":
@@ -149,6 +149,10 @@ def item(thing: Expr) -> Expr:
     """One of the items of a requirement."""
     whole = spell('{"resource": {0}}', thing, binds=Binds.ATOM)
     return view(whole, "entry", described(thing, object_schema()))
+
+
+def credential(name: Expr) -> Expr:
+    return described(member(_global("credentials"), name), _TEXTS)
 
 
 def encoded(text: Expr) -> Expr:

@@ -12,7 +12,7 @@ from fn_templating.convert.functions import negated
 from fn_templating.convert.layout import Text
 from fn_templating.convert.output import Output
 from fn_templating.convert.pipelines import Pipelines, Shared
-from fn_templating.convert.position import Follow, Follows
+from fn_templating.convert.position import Cursor, Follow, Follows, preceded
 from fn_templating.convert.request import truth
 from fn_templating.convert.variables import call_of
 from fn_templating.gotemplate import nodes
@@ -73,7 +73,7 @@ class Statements:
         start = node.untrimmed.find(text) if text.strip(_BLANKS) else 0
         self._shared.findings.line = node.text_line
         output.gap(node.untrimmed[:start])
-        if not output.cursor.keeps_space(frozenset([text]) if "\n" in text.rstrip() else follow):
+        if not output.cursor.keeps_space(preceded(text, follow)):
             if not text.strip(" \t") and all(map(_BLANK_LINE.match, follow)):
                 text = ""
             elif self._vanished and not output.cursor.text.strip() and (blank := _BLANK_LINE.match(text)):
@@ -188,7 +188,13 @@ class Statements:
         self._at(node.end, self._follows.after(node))
         for _ in range(depth):
             output.tag("endif", node.end)
-        output.cursor = ends[0]
+        self._go_on_from([*ends, output.cursor if node.otherwise else start])
+
+    def _go_on_from(self, ends: list[Cursor]) -> None:
+        """If text follows at once, a branch that ends in the middle of a line is not the one to go by."""
+        is_open = not any(map(_BLANK_LINE.match, self._output.follow))
+        at_start = [end for end in ends if is_open and not end.text.strip()]
+        self._output.cursor = min(at_start, key=lambda end: len(end.text), default=ends[0])
 
     def _subject(self, node: nodes.Control, branch: nodes.Branch) -> Expr:
         value = self._pipelines.value(branch.pipeline)
@@ -244,7 +250,8 @@ class Statements:
             self.body(node.otherwise.body)
         self._at(node.end, follow)
         output.tag("endif" if apart else "endfor", node.end)
-        output.cursor = end
+        output.follow = self._follows.after(node)
+        self._go_on_from([end, output.cursor if node.otherwise else start])
 
 
 def comment_text(comment: nodes.Comment) -> str:

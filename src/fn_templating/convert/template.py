@@ -13,6 +13,7 @@ from fn_templating.convert import documents, request
 from fn_templating.convert.documents import Key
 from fn_templating.convert.expression import Expr, spell
 from fn_templating.convert.findings import Finding, Findings, Unconvertible
+from fn_templating.convert.formats import DATA_TEXT
 from fn_templating.convert.functions import Functions
 from fn_templating.convert.layout import Gap, Layout, Piece, Print, Tag
 from fn_templating.convert.lookups import Lookups
@@ -160,9 +161,9 @@ class _Pass:
         setting, rows = self._template.setting, documents.rows_of(pieces)
         earlier = ""
         for document in documents.documents_in(rows):
-            if document[-1].line.kind != "ExtraResources":
+            if all(row.line.kind != "ExtraResources" for row in document):
                 documents.drop_repeated_keys(document, self._findings)
-                documents.keep_emptied_maps(document)
+                documents.keep_emptied_maps(document, self._findings)
                 documents.drop_ignored_fields(document, setting.xr_kind, self._findings)
             elif is_macro:
                 self._findings.line = document[0].source_line
@@ -210,7 +211,7 @@ class _Pass:
         if is_silent:
             return replace(call, op="silent macro")
         if not as_yaml:
-            return spell("{0} | string", call, kind="str", op="text macro")
+            return spell("{0} | string", call, kind="str", op="text macro", options=DATA_TEXT)
         return replace(call, op="macro", value="\n" * self._template.follows.starts_own_line(name))
 
     def _macro(self, name: str, as_yaml: bool) -> str:

@@ -31,6 +31,14 @@ class Declared:
     kept_at: list[int] = field(default_factory=list)
     settles_at: int = 0
 
+    # An earlier variable of its name in the same block, which nothing can read any more.
+    replaces: "Declared | None" = None
+    is_replaced: bool = False
+
+    @property
+    def varies(self) -> bool:
+        return self.is_assigned or self.is_changed or self.is_replaced
+
     @property
     def grows_in_place(self) -> bool:
         return self.only_grows and self.is_assigned and all(at > self.settles_at for at in self.kept_at)
@@ -91,9 +99,14 @@ class Variables:
         return any(one.outlives_loop and not one.grows_in_place for one in self._by_node.values())
 
     def _body(self, body: Sequence[nodes.Node]) -> None:
+        own: dict[str, Declared] = {}
         for node in body:
             if isinstance(node, nodes.Action):
                 self._pipeline(node.pipeline, keeps=bool(node.pipeline.variables))
+                for variable in () if node.pipeline.assigns else node.pipeline.variables:
+                    if earlier := own.get(variable.name):
+                        self[variable].replaces, earlier.is_replaced = earlier, True
+                    own[variable.name] = self[variable]
             elif isinstance(node, nodes.TemplateCall) and node.pipeline:
                 self._pipeline(node.pipeline, keeps=True)
                 self._passed(node.name, node.pipeline)
