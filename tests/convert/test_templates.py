@@ -174,6 +174,20 @@ BODIES = {
     {{- toYaml $spec.tags | nindent 4 -}}
     more: 1
   h: x{{ range $spec.zones | default dict }}{{ . }}{{ end }}""",
+    "one map of state": """
+  {{- $state := dict "given" (dict "tags" ($spec.tags | default dict) "zone" $spec.missing) "seen" (dict) }}
+  {{- $entry := get ($.observed.resources | default dict) "db" | default dict }}
+  {{- $status := ($entry.resource | default dict).status | default dict }}
+  {{- $up := false }}
+  {{- range ($status.conditions | default list) }}
+    {{- if and (eq .type "Ready") (eq .status "True") }}{{ $up = true }}{{ end }}
+  {{- end }}
+  {{- $state = set $state "seen" (merge $state.seen (dict "db" (dict "up" $up "id" ($status.id | default "")))) }}
+  {{- $_ := mergeOverwrite $state.given.tags (dict "team" "other") }}
+  {{- $_ := set $state "nested" $spec.nested }}
+  {{- $_ := set $state.nested.a "z" 1 }}
+  state: {{ toJson $state }}
+  all: {{ concat $spec.zones $spec.ports | toJson }}""",
     "a map or a scalar by branch": """
   a: {{ if $spec.disabled }}none{{ else }}
     b: 1
@@ -293,6 +307,7 @@ def test_several_templates_may_share_variables(second):
     ("go", "jinja"),
     [
         ("a: {{ .observed.composite.resource.spec.x }}", "a: {{ xr.spec.x }}"),
+        ("a: x{{ if ne .observed.resources nil }}y{{ end }}z", "a: x{% if resources %}y{% endif %}z"),
         ("{{- $xr := getCompositeResource . }}\na: {{ $xr.spec.x }}", "a: {{ xr.spec.x }}"),
         ('a: {{ (index $.observed.resources "db").resource.status.id }}', "a: {{ resources.db.status.id }}"),
         (
@@ -333,6 +348,7 @@ def test_the_jinja_is_what_a_person_would_write(go, jinja):
     ("template", "words"),
     [
         ('{{ $_ := set .observed.composite.resource.spec "a" 1 }}', "read-only"),
+        ("{{ $_ := merge .observed.composite.resource.spec (dict) }}", "read-only"),
         ("a: {{ list 1 2 }}", "Go's own notation"),
         ('a: {{ printf "%s %s" "a" }}', "as many arguments"),
         ('a: {{ include (print "a" .x) . }}', "written out"),

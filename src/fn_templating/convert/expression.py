@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fn_templating.convert.findings import Unconvertible
+
 
 class Binds(enum.IntEnum):
     """How tightly an expression holds together, in Jinja's order."""
@@ -80,6 +82,12 @@ def literal(value: str | float | None) -> Expr:
     options = frozenset([value] if isinstance(value, str) else [])
     binds = Binds.FILTER if code.startswith("-") else Binds.ATOM
     return Expr(code, binds, type(value).__name__, "literal", value=value, options=options)
+
+
+def constant(value: Expr, kind: type) -> object:
+    if not value.is_literal or not isinstance(value.value, kind):
+        raise Unconvertible("an argument of this function must be written out for it to be converted")
+    return value.value
 
 
 def spell(pattern: str, *args: Expr, kind: str = ANY, binds: Binds = Binds.FILTER, **known: Any) -> Expr:

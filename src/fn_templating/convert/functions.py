@@ -4,15 +4,16 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial, reduce
-from typing import Any
+from functools import partial
 
 from fn_templating.convert import formats, request, table
+from fn_templating.convert.conditions import coalesced, equal, joined_by, kind_is, negated, tested
 from fn_templating.convert.expression import (
     ANY,
     Binds,
     Expr,
     concat,
+    constant,
     defaulted,
     either,
     list_of,
@@ -30,50 +31,6 @@ from fn_templating.convert.request import Request, bare, truth
 from fn_templating.gotemplate.functions.numbers import seq
 
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_OPPOSITES = {
-    "{0} == {1}": "{0} != {1}",
-    "{0} in {1}": "{0} not in {1}",
-    "{0} is defined": "{0} is not defined",
-    "{0} | default(none) is none": "{0} | default(none) is not none",
-}
-_OPPOSITES |= {negative: positive for positive, negative in _OPPOSITES.items()}
-_KIND_TESTS = {
-    "{0} is mapping": ("map", "map[string]interface {}"),
-    "{0} is string": ("string",),
-    "{0} is boolean": ("bool",),
-    "{0} is float": ("float64",),
-    "{0} is integer": ("int64",),
-    "{0} is list": ("slice", "[]interface {}"),
-}
-
-
-def _test(pattern: str, *args: Expr) -> Expr:
-    return spell(pattern, *args, kind="bool", binds=Binds.COMPARISON, op="test", value=pattern)
-
-
-def negated(value: Expr) -> Expr:
-    if value.op == "test" and value.value in _OPPOSITES:
-        return _test(_OPPOSITES[value.value], *value.args)
-    if value.op == "not" and value.args[0].kind == "bool":
-        return value.args[0]
-    return spell("not {0}", truth(value), kind="bool", binds=Binds.NOT, op="not")
-
-
-def _logic(word: str, first: Expr, *others: Expr) -> Expr:
-    def join(left: Expr, right: Expr) -> Expr:
-        binds = Binds.AND if word == "and" else Binds.OR
-        known: dict[str, Any] = either(left, right) | (
-            {"may_be_absent": right.may_be_absent} if word == "or" else {}
-        )
-        return spell(f"{{0}} {word} {{1}}", left, right, binds=binds, op=word, **known)
-
-    return reduce(join, others, first)
-
-
-def _constant(value: Expr, kind: type) -> object:
-    if not value.is_literal or not isinstance(value.value, kind):
-        raise Unconvertible("an argument of this function must be written out for it to be converted")
-    return value.value
 
 
 class Functions:
@@ -82,28 +39,28 @@ class Functions:
         self._findings = findings
         path, observed = paths.path, ("observed", "resources")
         self._rules: dict[str, Callable[..., Expr]] = {
-            "and": partial(_logic, "and"),
-            "or": partial(_logic, "or"),
+            "and": partial(joined_by, "and"),
+            "or": partial(joined_by, "or"),
             "not": negated,
             "empty": negated,
-            "all": lambda first, *rest: negated(negated(_logic("and", first, *rest))),
-            "any": lambda first, *rest: negated(negated(_logic("or", first, *rest))),
-            "coalesce": self._coalesce,
-            "eq": lambda left, first, *rest: self._equal(left, first, *rest),
-            "ne": lambda left, right: negated(self._equal(left, right)),
-            **{name: partial(_test, f"{{0}} {sign} {{1}}") for name, sign in _SIGNS.items()},
+            "all": lambda first, *rest: negated(negated(joined_by("and", first, *rest))),
+            "any": lambda first, *rest: negated(negated(joined_by("or", first, *rest))),
+            "coalesce": coalesced,
+            "eq": lambda left, first, *rest: equal(findings, left, first, *rest),
+            "ne": lambda left, right: negated(equal(findings, left, right)),
+            **{name: partial(tested, f"{{0}} {sign} {{1}}") for name, sign in _SIGNS.items()},
             "default": lambda fallback, value: defaulted(value, fallback, if_empty=True),
             "ternary": lambda yes, no, test: spell(
                 "{0} if {1} else {2}", yes, truth(test), no, binds=Binds.CONDITIONAL, **either(yes, no)
             ),
-            "kindIs": self._kind_is,
-            "typeIs": self._kind_is,
-            "typeIsLike": self._kind_is,
+            "kindIs": partial(kind_is, findings),
+            "typeIs": partial(kind_is, findings),
+            "typeIsLike": partial(kind_is, findings),
             "index": lambda holder, *keys: path(holder, *keys),
             "get": lambda holder, key: defaulted(path(holder, key), literal("")),
             "dig": lambda key, second, third, *rest: self._dig(key, second, third, *rest),
             "hasKey": self._has_key,
-            "has": lambda wanted, items: _test("{0} in {1}", wanted, unguarded(items)),
+            "has": lambda wanted, items: tested("{0} in {1}", wanted, unguarded(items)),
             "len": self._length,
             "first": lambda items: path(items, literal(0)),
             "last": lambda items: path(items, literal(-1)),
@@ -181,7 +138,7 @@ class Functions:
             )
         if spelling.caveat:
             self._findings.note(spelling.caveat)
-        made = spell(pattern, *args, kind=spelling.kind, binds=spelling.binds, op=name)
+        made = spell(pattern, *args, kind=spelling.kind, binds=spelling.binds, op=f"{name}()")
         # Two calls of a random function are two values.
         return replace(made, volatile=True) if name.startswith(("rand", "uuid", "shuffle")) else made
 
@@ -205,42 +162,6 @@ class Functions:
         may_be_nil = value.waits or value.op == "default" or (value.kind == "list" and value.schema is None)
         return spell("{0} | length", self._cast(bare(value), "l" * may_be_nil), kind="int")
 
-    def _coalesce(self, first: Expr, *rest: Expr) -> Expr:
-        last = (first, *rest)[-1]
-        return _logic("or", first, *rest, *([] if last.is_literal and last.value else [literal(None)]))
-
-    def _equal(self, left: Expr, *others: Expr) -> Expr:
-        if len(others) > 1:
-            return _test("{0} in {1}", left, list_of(others))
-        right = others[0]
-        if left.is_literal:
-            left, right = right, left
-        if right.is_literal and right.value is None:
-            return self._is_nil(left)
-        while right.is_literal and left.op == "default" and left.args[1].is_literal:
-            if left.args[1].value == right.value or (left.value and not right.value):
-                break
-            left = left.args[0]  # Neither the default nor an absent value equals it.
-        return _test("{0} == {1}", left, right)
-
-    def _is_nil(self, value: Expr) -> Expr:
-        if value.op == "view":
-            return negated(value)
-        if not value.borrowed or value.op not in ("member", "variable") or not value.may_be_absent:
-            return _test("{0} | default(none) is none", value)
-        if not value.waits:
-            self._findings.note("a field that is spelled out as null counts as defined; Go took it for nil")
-        return _test("{0} is not defined", value)
-
-    def _kind_is(self, kind: Expr, value: Expr) -> Expr:
-        name = _constant(kind, str)
-        if name in ("invalid", "<nil>"):
-            return self._is_nil(value)
-        for pattern, names in _KIND_TESTS.items():
-            if name in names:
-                return _test(pattern, value)
-        raise Unconvertible("Jinja has no test for this Go type")
-
     def _dig(self, *args: Expr) -> Expr:
         *keys, fallback, holder = args
         return defaulted(self._path(holder, *keys), fallback)
@@ -248,7 +169,7 @@ class Functions:
     def _has_key(self, holder: Expr, key: Expr) -> Expr:
         if bare(holder).op == "view":
             return negated(negated(self._path(holder, key)))
-        return _test("{0} in {1}", key, bare(holder))
+        return tested("{0} in {1}", key, bare(holder))
 
     def _dict(self, *parts: Expr) -> Expr:
         keys = [key if key.kind == ANY else text_of(key) for key in parts[::2]]
@@ -280,7 +201,7 @@ class Functions:
         return spell("{0}[{1}:{2}]", text, *bounds, kind="str", binds=Binds.ATOM)
 
     def _limit(self, count: Expr) -> str:
-        number = _constant(count, int)
+        number = constant(count, int)
         if number == 0:
             raise Unconvertible("splitting into no parts cannot be converted")
         return "" if str(number).startswith("-") else f", {count.value - 1}"
@@ -294,7 +215,7 @@ class Functions:
         return spell(f"{{0}} | regex_split({{1}}{self._limit(count)})", text, pattern, kind="list")
 
     def _seq(self, *bounds: Expr) -> Expr:
-        return literal(seq(*(int(str(_constant(bound, int))) for bound in bounds)))
+        return literal(seq(*(int(str(constant(bound, int))) for bound in bounds)))
 
     def _semver(self, text: Expr) -> Expr:
         version = spell("{0} | semver", text)

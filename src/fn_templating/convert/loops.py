@@ -51,7 +51,7 @@ def header(node: nodes.Range, items: Expr, pipelines: Pipelines, findings: Findi
     schema = items.schema or {}
     if isinstance(inner := schema.get("items") or schema.get("additionalProperties"), dict):
         item = described(item, inner)
-    if kind == "int" or items.op in ("until", "untilStep"):
+    if kind == "int" or items.op in ("until()", "untilStep()"):
         item = replace(item, kind="int")
     elif items.members:
         item = replace(item, options=frozenset().union(*(one.options for one in items.members.values())))

@@ -8,13 +8,27 @@ from fn_templating.convert.expression import Binds, Expr, either, literal, or_nu
 from fn_templating.convert.findings import Findings, Unconvertible
 from fn_templating.convert.functions import Functions
 from fn_templating.convert.macros import identifier
-from fn_templating.convert.variables import CHANGERS, MERGERS, Declared, Variables, call_of, plain
+from fn_templating.convert.variables import (
+    CHANGERS,
+    MERGERS,
+    Declared,
+    Variables,
+    call_of,
+    is_discarded,
+    plain,
+)
 from fn_templating.gotemplate import nodes
 
 _PASS_YAML_ON = ("indent", "nindent", "trim")
 # A variable that holds such text holds the data instead, since the text is mostly not needed.
 _WRAPPERS = {"yaml": formats.as_yaml, "quote": formats.quoted, "b64encode": request.encoded}
 _FRESH = ("dict", "deepCopy", "fromYaml", "fromJson", "pick", "omit", *MERGERS)
+
+
+def _holds_request_data(value: Expr) -> bool:
+    if value.kind in ("str", "int", "bool", "float") or value.op == "deepCopy()":
+        return False
+    return value.borrowed or (value.op != "member" and any(map(_holds_request_data, value.args)))
 
 
 @dataclass
@@ -113,20 +127,33 @@ class Pipelines:
         if len(args) != (3 if name == "set" else 2):
             raise Unconvertible(f"{name} cannot be converted with {len(args)} arguments")
         target, key, *values = args
+        target = self._changeable(name, target)
+        values = [self._copied(v) if self.variables.changes_within else v for v in map(or_null, values)]
+        pattern = "{0}.update({{1}: {2}})" if name == "set" else "{0}.pop({1}, none)"
+        self.preludes.append(f"do {spell(pattern, target, key, *values).code}")
+        return target
+
+    def _changeable(self, name: str, target: Expr) -> Expr:
         if target.borrowed or target.op == "view":
             raise Unconvertible(
                 f"{name} changes the request, which is read-only in Jinja", hint="change a deepCopy of it"
             )
         if target.op not in ("variable", "member", "default"):
-            target = self.held(target, "changed")
-        pattern = "{0}.update({{1}: {2}})" if name == "set" else "{0}.pop({1}, none)"
-        self.preludes.append(f"do {spell(pattern, target, key, *map(or_null, values)).code}")
+            return self.held(target, "changed")
         return target
+
+    def _copied(self, value: Expr) -> Expr:
+        """For a value that may hold request data, in a template that changes maps inside maps."""
+        if not _holds_request_data(value):
+            return value
+        return spell("{0} | deep_copy", value, kind=value.kind)
 
     def _merge(self, pipeline: nodes.Pipeline, operand: nodes.Operand, target: Expr, merged: Expr) -> Expr:
         """sprig merges into its first argument. That matters only if the argument is read again."""
         operand = plain(operand)
         if not isinstance(operand, nodes.Variable):
+            if is_discarded(pipeline):
+                return self._update(self._changeable("merge", target), merged)
             is_fresh = isinstance(operand, nodes.Pipeline) and call_of(operand)[0] in _FRESH
             if not is_fresh and not isinstance(operand, nodes.Function):
                 self._findings.note("Go merged into the first map itself; here that map stays as it was")
@@ -140,8 +167,10 @@ class Pipelines:
             )
         if max(declared.reads) <= operand.span.start and len(self.loops) == len(declared.loops):
             return merged
-        if not declared.is_changed:
-            declared.is_changed = True  # The next pass gives it a copy of its own.
+        declared.is_changed = True  # The next pass gives it a copy of its own.
+        return self._update(target, merged)
+
+    def _update(self, target: Expr, merged: Expr) -> Expr:
         self.preludes.append(f"do {spell('{0}.update({1})', target, merged).code}")
         return target
 
@@ -161,13 +190,15 @@ class Pipelines:
         variable = self.bound[declared]
         if declared.grows_in_place:
             self.preludes.append(f"do {variable.code}.append({value.args[1].code})")
-        else:
+        elif value.code != variable.code:
             value = self._own(declared, value)
             self._shared.values.setdefault(declared, []).append(value)
             self.preludes.append(f"set {variable.code} = {value.code}")
         return variable
 
     def _own(self, declared: Declared, value: Expr) -> Expr:
+        if declared.is_changed and self.variables.changes_within and not value.borrowed:
+            return self._copied(value)
         if not declared.is_changed or not value.borrowed or value.kind in ("str", "int", "bool"):
             return value
         self._findings.note("the template changes a copy of this; other paths to the request see no change")
@@ -179,7 +210,7 @@ class Pipelines:
     def declare(self, declared: Declared, value: Expr, *, has_name: bool = False) -> Expr:
         """With has_name, the value is a loop's variable or a macro's parameter, which needs no second name."""
         if not declared.reads and not declared.is_assigned and (declared.name == "$_" or has_name):
-            if value.op in ("silent macro", "text macro", "fail"):
+            if value.op in ("silent macro", "text macro", "fail()"):
                 self.preludes.append(f"do {value.code}")
             return value
         if not declared.is_used_whole and not declared.is_assigned and not declared.is_changed:

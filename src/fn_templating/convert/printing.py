@@ -30,7 +30,7 @@ _ENDS_FLOW_VALUE = re.compile(r"\s*(?:[,\]}]|\Z)")
 _NUMBER_LIKE = re.compile(rf"[-+.\d{HOLE}]+")
 # Text after these would not be valid YAML, so a branch that puts any there is not one that runs.
 _CLOSED = ("quote", "squote", "json")
-_WORDS = ("b64encode", "sha1sum", "sha256sum", "sha512sum", "uuidv4", "randAlpha", "fail")
+_WORDS = ("b64encode", "sha1sum()", "sha256sum()", "sha512sum()", "uuidv4()", "randAlpha()")
 _RETYPED = (
     'a string stays a string; Go read it as YAML, so "80" became a number and "" null (| from_yaml does that)'
 )
@@ -159,10 +159,13 @@ def _print_whole(output: Output, value: Expr, line: Line, follow: Follow) -> Non
         _print_quoted(output, value.args[0])
     elif value.op in ("yaml", "json"):
         output.value(_optional(value.args[0]))
-    elif (
-        starts_line and value.kind == "str" and not (output.is_macro or value.op == "fail" or value.borrowed)
-    ):
+    elif starts_line and value.kind == "str" and not (output.is_macro or value.borrowed):
         _print_raw(output, value, 0)
+    elif value.kind in ("list", "dict") and value.borrowed and value.op != "view":
+        output.findings.note(
+            "this stays a list or a map; Go printed it in its own notation, as [a b] or map[a:b]"
+        )
+        output.value(value)
     else:
         (value,) = parts_of(shown(value))
         _note_absence(output, value)

@@ -184,6 +184,8 @@ def truth(value: Expr) -> Expr:
         return value.args[-1] if value.value == "items" else value.args[0]
     if value.op == "b64encode":
         return truth(value.args[0])
+    if value.op == "not" and value.args[0].op == "not":
+        return value.args[0].args[0]
     if value.op in ("and", "or"):
         left, right = map(truth, value.args)
         if (

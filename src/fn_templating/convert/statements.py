@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from fn_templating.convert import loops, printing
+from fn_templating.convert.conditions import negated
 from fn_templating.convert.expression import Expr, literal, unguarded
 from fn_templating.convert.findings import Unconvertible
-from fn_templating.convert.functions import negated
 from fn_templating.convert.layout import Text
 from fn_templating.convert.output import Output
 from fn_templating.convert.pipelines import Pipelines, Shared
@@ -131,7 +131,7 @@ class Statements:
 
     def _print(self, value: Expr) -> None:
         self._flush()
-        if value.op in ("fail", "silent macro"):
+        if value.op in ("fail()", "silent macro"):
             self._output.tag(f"do {value.code}")
         else:
             printing.print_value(self._output, value, self._output.follow)

@@ -55,6 +55,10 @@ def call_of(pipeline: nodes.Pipeline) -> tuple[str, list[nodes.Operand]]:
     return usual_name(last.head.name), [*last.arguments, *piped]
 
 
+def is_discarded(pipeline: nodes.Pipeline) -> bool:
+    return [variable.name for variable in pipeline.variables] == ["$_"]
+
+
 def plain(operand: nodes.Operand) -> nodes.Operand:
     """Without parentheses that hold nothing else."""
     if isinstance(operand, nodes.Pipeline) and not operand.variables:
@@ -89,6 +93,8 @@ class Variables:
         self.root = self._visible["$"]
         # Whether it may change a map that it did not make.
         self.changes_argument = False
+        # Whether it changes a map inside another.
+        self.changes_within = False
         self._body(body)
 
     def __getitem__(self, variable: nodes.Variable) -> Declared:
@@ -165,7 +171,7 @@ class Variables:
         for position, argument in enumerate(arguments):
             is_whole = position != looked_into if name else whole
             self._operand(argument, keeps or name in (*CHANGERS, "include"), is_whole)
-        if name in CHANGERS and arguments:
+        if arguments and (name in CHANGERS or (name in MERGERS and is_discarded(pipeline))):
             self._changed(arguments[0])
         elif name == "include" and len(arguments) == 2:
             self._passed(getattr(arguments[0], "value", ""), arguments[1])
@@ -201,8 +207,10 @@ class Variables:
         elif isinstance(target, nodes.Dot):
             self.changes_argument = True
         elif isinstance(target, nodes.Field):
+            self.changes_within = True
             self._changed(target.of)
         elif isinstance(target, nodes.Pipeline):
             name, arguments = call_of(target)
             if name in (*_LOOKED_INTO, *CHANGERS) and arguments:
+                self.changes_within |= name in _LOOKED_INTO
                 self._changed(arguments[_LOOKED_INTO.get(name, 0)])
