@@ -188,6 +188,17 @@ BODIES = {
   {{- $_ := set $state.nested.a "z" 1 }}
   state: {{ toJson $state }}
   all: {{ concat $spec.zones $spec.ports | toJson }}""",
+    "text that reaches beyond its scalar": r"""
+  a: [{{ join ", " $spec.zones }}]
+  b: ["{{ join "\",\"" $spec.zones }}"]
+  c: |
+    {{ $spec.nested | toPrettyJson | nindent 4 }}
+  d:
+    e: {{ $spec.size }}
+    {{- include "pairs" $spec.tags | indent 4 }}
+  f: x{{ if ternary $spec.size 0 $spec.enabled }}y{{ end }}
+{{- define "pairs" }}{{ range $k, $v := . }}
+{{ $k }}: {{ quote $v }}{{ end }}{{ end }}""",
     "a map or a scalar by branch": """
   a: {{ if $spec.disabled }}none{{ else }}
     b: 1

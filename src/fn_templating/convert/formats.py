@@ -112,7 +112,7 @@ def trimmed(text: Expr) -> Expr:
     if text.op == "indent":
         return replace(made, op="indent", args=text.args, value=None)
     # The value of YAML text says that its last line break is gone.
-    return replace(made, op=text.op, args=text.args, value=text.value or "", options=text.options)
+    return replace(made, op=text.op, args=text.args, value="", options=text.options)
 
 
 def as_yaml(value: Expr) -> Expr:
@@ -131,9 +131,10 @@ def as_json(value: Expr, indentation: str = "") -> Expr:
     return replace(made, op="json", args=(value,), options=DATA_TEXT)
 
 
-def parsed(text: Expr) -> Expr:
+def parsed(findings: Findings, text: Expr) -> Expr:
     if text.op in ("yaml", "json"):
         return spell("{0} | deep_copy", or_null(text.args[0]), kind=text.args[0].kind)
+    findings.note("from_yaml reads y, n, yes, no, on and off as booleans; fromYaml kept them as strings")
     return spell("{0} | from_yaml", text)
 
 

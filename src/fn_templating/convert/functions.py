@@ -97,7 +97,7 @@ class Functions:
             "toYaml": formats.as_yaml,
             "toJson": lambda value: formats.as_json(value),
             "toPrettyJson": lambda value: formats.as_json(value, "(2)"),
-            "fromYaml": lambda text: formats.parsed(text),
+            "fromYaml": partial(formats.parsed, findings),
             "semver": self._semver,
             "setResourceNameAnnotation": lambda name: formats.name_annotation(name),
             "getCompositeResource": lambda root: path(root, "observed", "composite", "resource"),
@@ -139,6 +139,8 @@ class Functions:
         if spelling.caveat:
             self._findings.note(spelling.caveat)
         made = spell(pattern, *args, kind=spelling.kind, binds=spelling.binds, op=f"{name}()")
+        if name == "join" and args[0].is_literal:
+            return replace(made, options=frozenset([f"x{args[0].value}x"]))
         # Two calls of a random function are two values.
         return replace(made, volatile=True) if name.startswith(("rand", "uuid", "shuffle")) else made
 

@@ -43,7 +43,9 @@ def header(node: nodes.Range, items: Expr, pipelines: Pipelines, findings: Findi
         and (index is None or _INDEX.fullmatch(index.name))
         and (len(declared) < 2 or _INDEX.fullmatch(declared[0].name))
     ):
-        findings.note("this is taken for a list; for a map, loop over its .values(), or give --xrd")
+        findings.note(
+            "this is taken for a list; a map needs .values(), and a count range(); --xrd tells which"
+        )
         kind = "list"
     kind = ANY if is_guarded_map and not wrapper else kind
     name = pipelines.new_name(declared[-1].name if declared else _singular(last_word(items)))

@@ -217,7 +217,11 @@ class Follows:
         if name == "include":
             return self._called(str(first), follow)
         if name in ("indent", "nindent") and isinstance(first, int):
-            return preceded("\n" * (name == "nindent") + " " * min(first, 200) + HOLE, follow)
+            inner, of = call_of(arguments[-1]) if isinstance(arguments[-1], nodes.Pipeline) else ("", [])
+            breaks = inner == "include" and self.starts_own_line(
+                str(getattr(next(iter(of), None), "value", ""))
+            )
+            return preceded("\n" * (breaks or name == "nindent") + " " * min(first, 200) + HOLE, follow)
         return (
             follow
             if name == "fail"

@@ -73,6 +73,8 @@ def _print_value(output: Output, value: Expr, follow: Follow) -> None:
         _print_macro(output, value)
     elif line.in_comment:
         output.value(value)
+    elif _builds_yaml(value, line):
+        _print_raw(output, value, 0)
     elif stands_alone(output, follow) or (
         value.op in _CLOSED and any(stands_alone(output, {one}) for one in follow)
     ):
@@ -83,6 +85,13 @@ def _print_value(output: Output, value: Expr, follow: Follow) -> None:
         output.value(_optional(value.args[0]))
     else:
         _print_part(output, value, line, follow)
+
+
+def _builds_yaml(value: Expr, line: Line) -> bool:
+    """Whether the value is meant to reach beyond its scalar, as a join inside brackets is."""
+    if line.block is not None or value.op in _CLOSED or not (line.quote or line.flow):
+        return False
+    return any((line.quote or ",") in text for text in value.options - {'""'})
 
 
 def _print_macro(output: Output, call: Expr) -> None:
@@ -214,7 +223,9 @@ def _print_indented(output: Output, value: Expr, follow: Follow) -> None:
         return
     # With trim after it, the first line gets no indentation.
     lead = "" if value.value is None else value.value + " " * width.value
-    is_blank = not output.cursor.text.strip() and not output.cursor.keeps_space(follow)
+    if lead and text.op == "macro" and text.value:
+        lead = "\n" + lead.lstrip("\n")
+    is_blank = not output.cursor.text.strip() and output.cursor.after(lead + HOLE).line.is_yaml
     if lead.startswith("\n") and is_blank and output.last_text():
         output.drop_blanks()
     output.paste(lead)

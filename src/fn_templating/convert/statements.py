@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from fn_templating.convert import loops, printing
 from fn_templating.convert.conditions import negated
-from fn_templating.convert.expression import Expr, literal, unguarded
+from fn_templating.convert.expression import Binds, Expr, literal, unguarded
 from fn_templating.convert.findings import Unconvertible
 from fn_templating.convert.layout import Text
 from fn_templating.convert.output import Output
@@ -175,7 +175,7 @@ class Statements:
                 if self._pipelines.preludes:
                     self._flush()
                     output.gap("\n" * (not output.cursor.text.strip() or "\n" in "".join(output.follow)[:1]))
-                output.tag(f"{'if' if opens else 'elif'} {test.code}", node.end)
+                output.tag(f"{'if' if opens else 'elif'} {test.at_least(Binds.OR)}", node.end)
                 depth += opens
             output.cursor = start
             self._branch(node, branch, value, test)
