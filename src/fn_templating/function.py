@@ -72,9 +72,7 @@ def _write_remarks(call: Call, response: Message, warnings: list[str]) -> None:
     values = debug.shown_values(call.remarks, call.redactor)
     write.write_results(response, fnv1.SEVERITY_NORMAL, (debug.as_message(*value) for value in values))
     own = [remark.value for remark in call.remarks if remark.label is None]
-    write.write_results(
-        response, fnv1.SEVERITY_WARNING, map(call.redactor.value, dict.fromkeys((*own, *warnings)))
-    )
+    write.write_results(response, fnv1.SEVERITY_WARNING, (*own, *warnings), call.redactor.value)
 
 
 def _as_fault(error: Exception) -> Fault:

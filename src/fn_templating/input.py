@@ -201,7 +201,7 @@ class GoTemplate(_Lenient):
 Input = Template | GoTemplate
 
 _KINDS: dict[str, type[Input]] = {"Template": Template, "GoTemplate": GoTemplate}
-_inputs: Cache[bytes, Input] = Cache(8 * limits.MIB)
+_inputs: Cache[bytes, Input] = Cache(6 * limits.MIB)
 
 
 def is_ours(step_input: Mapping[str, Any]) -> bool:
@@ -221,7 +221,7 @@ def parse_input(wire: bytes) -> Input:
         parsed, faults = validate(data)
         if parsed is None:
             raise faults[0][1]
-        _inputs.put(wire, parsed, 2000 + 2 * len(wire))
+        _inputs.put(wire, parsed, 500 + 2 * len(wire))
     return parsed
 
 

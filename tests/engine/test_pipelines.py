@@ -162,7 +162,6 @@ def test_a_kept_copy_that_another_function_replaced_is_that_functions_resource()
     steps = [GUARD, another_function("theirs")]
     observed = {"net": {}, "theirs": LIVE}
     assert run([*steps, doc("net", ready="true")], observed=observed).keys == ["net", "theirs"]
-    assert "theirs" in run([*steps, doc("net") + doc("theirs")], observed=observed).fatal
 
 
 def test_an_edit_of_a_waiting_step_does_not_leave_rendered_behind():

@@ -156,3 +156,17 @@ def test_a_fault_in_reuse_names_the_file_and_line(template, start, word):
 def test_two_files_of_one_name_are_not_chosen_between_silently():
     libraries = [{"inline": {"files": {"lib": f"{{% set n = {n} %}}"}}} for n in (1, 2)]
     assert "lib" in run(jinja("{% import 'lib' as lib %}", libraries=libraries)).fatal
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("spec:\n  tags:\n    {{ pairs() }}", {"tags": {"a": 1, "b": {"c": 2}}}),
+        ("spec:\n  tags:\n    {{ pairs() | indent(4) }}", {"tags": {"a": 1, "b": {"c": 2}}}),
+        ("spec:\n- {{ pairs() }}", [{"a": 1, "b": {"c": 2}}]),
+        ("spec: |\n  {{ pairs() | trim }}", "a: 1\nb:\n  c: 2\n"),
+    ],
+)
+def test_a_macro_that_starts_a_line_keeps_all_its_lines_at_that_indentation(body, expected):
+    macro = "{% macro pairs() %}\na: 1\nb:\n  c: {{ 2 }}\n{% endmacro %}\n"
+    assert run(macro + doc("a", body)).resources["a"]["spec"] == expected

@@ -9,7 +9,7 @@ PROTECTION = "protection.crossplane.io/v1beta1"
 
 
 def live(*keys, **metadata):
-    status = {"id": "x-1", "port": 80, "on": True, "ids": ["x"], "tags": {"k": "v"}, "json": '{"k": 1}'}
+    status = {"id": "x-1", "port": 80, "ids": ["x"], "tags": {"k": "v"}, "json": '{"k": 1}'}
     return {key: ready(**status) | {"metadata": {"name": f"shop-{key}", **metadata}} for key in keys}
 
 
@@ -21,7 +21,7 @@ def usages(template, observed, **state):
 @pytest.mark.parametrize(
     "body",
     [
-        *(f"spec: {{{{ s.{field} }}}}" for field in ("id", "port", "on", "ids", "tags", "ids[0]")),
+        *(f"spec: {{{{ s.{field} }}}}" for field in ("id", "port", "ids", "tags", "ids[0]")),
         "spec: {{ resources.net }}",
         "spec: x-{{ s.port }}",
         "spec: { {{ s.id }}: 1}",

@@ -277,3 +277,8 @@ def test_a_glob_does_not_wait_for_a_guard_that_waits_for_it(guarded_on):
     guard = f"{{% if resources.{guarded_on} is ready %}}\n" + doc("b") + "{% endif %}"
     template = NET + doc("a", after="'n*'") + doc("c", after="a") + guard
     assert run(template, observed={"net": ready()}).keys == ["a", "net"]
+
+
+def test_the_first_match_in_a_resources_list_is_waited_for():
+    first = "spec: {{ (resources.net.status.ports | selectattr('name', '==', 'web') | first).number }}"
+    assert run(doc("net") + doc("a", first), observed={"net": {"status": {"ports": []}}}).keys == ["net"]

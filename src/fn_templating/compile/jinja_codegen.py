@@ -11,6 +11,7 @@ from fn_templating.compile.codegen import Generator, call_of, local
 from fn_templating.errors import Fault
 from fn_templating.language import vocabulary, yaml_text
 
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
 # What stands before a value that starts a line, or a list item.
 _MARGIN = re.compile(r"(?: |- )+")
 
@@ -101,6 +102,21 @@ class JinjaGenerator(Generator):
         self.visit(call_of(f"field_{len(keys)}" if len(keys) < 3 else "field", start, *keys), frame)
 
     visit_Getitem = visit_Getattr
+
+    def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
+        if isinstance(node.value, str) and _SURROGATE.search(node.value):
+            raise Fault(
+                "a string is not valid Unicode", hint="write \\U0001F600, not a pair", site=node.lineno
+            )
+        super().visit_Const(node, frame)
+
+    def visit_Tuple(self, node: nodes.Tuple, frame: Frame) -> None:
+        if node.ctx == "store":
+            super().visit_Tuple(node, frame)
+        else:
+            self.write("checked(")
+            super().visit_Tuple(node, frame)
+            self.write(")")
 
     def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
         # An if with no else prints nothing in plain Jinja. Here it would leave out the whole key.

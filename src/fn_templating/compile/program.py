@@ -31,8 +31,8 @@ _NEXT_FILE: fragment.Chunk = ("\n---\n", ())
 _NEXT_FILE_AFTER_BREAK: fragment.Chunk = ("---\n", ())
 # In compiled code's globals: each site, and the line of Python at which it starts.
 _LINE_STARTS = "line starts"
-_PROGRAM_BYTES = 24_000
-_PROGRAM_BYTES_PER_CHARACTER = 12
+_PROGRAM_BYTES = 6000
+_PROGRAM_BYTES_PER_CHARACTER = 6
 
 
 class JinjaOptions(NamedTuple):
@@ -47,7 +47,9 @@ class GoOptions(NamedTuple):
     missing_key: str = "default"
 
 
-_SHARED_SETTINGS = vars(SandboxedEnvironment(undefined=Absent, optimized=False, cache_size=0)) | {"globals": {}}
+_SHARED_SETTINGS: dict[str, Any] = vars(
+    SandboxedEnvironment(undefined=Absent, optimized=False, cache_size=0)
+) | {"globals": {}}
 
 
 class _Environment(SandboxedEnvironment):
@@ -58,7 +60,9 @@ class _Environment(SandboxedEnvironment):
     getattr = getitem = staticmethod(fields.field)  # type: ignore[assignment]
 
     def __init__(self, program: "Program") -> None:
-        vars(self).update(_SHARED_SETTINGS)  # Jinja's own setup copies tables that take more room than a program.
+        vars(self).update(
+            _SHARED_SETTINGS
+        )  # Jinja's own setup copies tables that take more room than a program.
         self._program = program
 
     def _load_template(self, name: str, globals: Any) -> Template:  # noqa: A002  # Jinja's signature.
@@ -227,7 +231,7 @@ def _sites(frames: Iterable[tuple[FrameType, int]]) -> list[int]:
     return found
 
 
-programs: Cache[tuple[Files, JinjaOptions | GoOptions], Program] = Cache(24 * limits.MIB)
+programs: Cache[tuple[Files, JinjaOptions | GoOptions], Program] = Cache(28 * limits.MIB)
 
 
 def compiled(files: Files, options: JinjaOptions | GoOptions) -> Program:

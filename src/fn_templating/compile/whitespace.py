@@ -21,7 +21,6 @@ _TAG_ENDS = {
     "raw_begin": "raw_begin",
     "raw_end": "raw_end",
 }
-_OPENERS = ("if", "for", "filter")
 _STILL_YAML = frozenset(
     ("filter", "indent", "nindent", "raw_yaml", "first", "blank", "width", "true", "false")
 )
@@ -39,19 +38,31 @@ class _Text:
 
 
 @dataclass
-class _Construct:
-    """An if, for or filter block."""
+class _Body:
+    """A file, or text that is kept for later, such as a macro's.
 
-    # One of its lines starts with a dash, and so takes the line break before it rather than the one after.
+    A line of tags takes the line break after it. One that starts with a dash takes the break before it instead,
+    and then the body's other lines of tags must do the same, or lines of text could be joined.
+    """
+
     helm_style: bool = False
+
+
+@dataclass
+class _Construct:
+    """The tags of one if, for, filter, macro or the like."""
+
     # A filter block that gives a value, and so stands where a {{ }} would.
     gives_value: bool = False
+    # An if that starts its body has no break before it to take.
+    starts_body: bool = False
 
 
 @dataclass
 class _Tag:
     tokens: list[Token]
     word: str = ""
+    body: _Body = field(default_factory=_Body)
     construct: _Construct = field(default_factory=_Construct)
 
     @property
@@ -89,9 +100,8 @@ def tidied(tokens: Iterable[Token]) -> Iterator[Token]:
     runs = [run for run in _runs(texts, tags) if run.starts_line and run.ends_line]
     for run in runs:
         break_is_taken = "\n" not in run.after.original and run.after is not texts[-1]
-        if run.tags[0].dash_first or (break_is_taken and not run.tags[-1].dash_last):
-            for tag in run.tags:
-                tag.construct.helm_style = True
+        if (run.tags[0].dash_first or break_is_taken) and not run.tags[-1].dash_last and _only_steers(run):
+            run.tags[0].body.helm_style = True
     for run in runs:
         if not run.tags[0].dash_first and not run.tags[-1].dash_last:
             _remove_line(run)
@@ -126,15 +136,19 @@ def _grouped(tokens: Iterable[Token]) -> tuple[list[_Text], list[_Tag]]:
 
 def _pair_constructs(tags: list[_Tag]) -> None:
     open_tags: list[_Tag] = []
+    bodies = [_Body()]
     for tag in tags:
-        if tag.word in _OPENERS:
+        tag.body = bodies[-1]
+        if open_tags and tag.word in ("else", "elif", f"end{open_tags[-1].word}"):
+            tag.construct = open_tags[-1].construct
+            if tag.word.startswith("end") and _captures(open_tags.pop()):
+                bodies.pop()
+        elif tag.word in ("if", "for") or (_captures(tag) and not tag.word.startswith("end")):
             names = {value for _, kind, value in tag.tokens if kind == "name"}
             tag.construct.gives_value = tag.word == "filter" and not names <= _STILL_YAML
             open_tags.append(tag)
-        elif open_tags and tag.word in ("else", "elif", f"end{open_tags[-1].word}"):
-            tag.construct = open_tags[-1].construct
-            if tag.word.startswith("end"):
-                open_tags.pop()
+            if _captures(tag):
+                bodies.append(_Body())
 
 
 def _runs(texts: list[_Text], tags: list[_Tag]) -> Iterator[_Run]:
@@ -180,26 +194,26 @@ def _remove_line(run: _Run) -> None:
 
 
 def _takes_break_before(run: _Run) -> bool:
-    """All the lines of a construct must take the break on the same side, or two lines of text could be joined."""
-    helm_style = any(
-        tag.construct.helm_style and not tag.word.endswith(("filter", "include")) for tag in run.tags
-    )
-    if not helm_style or any(map(_captures, run.tags)):
+    first = run.tags[0]
+    if not first.body.helm_style or not _only_steers(run) or first.construct.starts_body:
         return False
     if run.before.text.endswith("\n") or any(
-        tag.word in ("for", "else", "elif", "endif", "endfor") for tag in run.tags
+        tag.word.endswith(("for", "else", "elif", "endif")) for tag in run.tags
     ):
         return True
-    for tag in run.tags:
-        tag.construct.helm_style = False
+    first.construct.starts_body = True
     return False
+
+
+def _only_steers(run: _Run) -> bool:
+    return not any(_captures(tag) or tag.word == "include" for tag in run.tags)
 
 
 def _captures(tag: _Tag) -> bool:
     """Whether the tag opens or closes text that is kept for later, where a line break must not move across it."""
     if tag.word == "set":
         return not any(value == "=" for _, _, value in tag.tokens)
-    return tag.word.removeprefix("end") in ("macro", "call", "set", "block")
+    return tag.word.removeprefix("end") in ("macro", "call", "set", "block", "filter")
 
 
 def _ending_its_line(include: list[Token]) -> list[Token]:

@@ -110,8 +110,17 @@ class Map(Node):
 
 
 class SpreadItems(Whole):
-    """A list printed with to_yaml and indent."""
+    """A list printed with to_yaml and indent, or one whose items were planned apart."""
 
+    __slots__ = ()
+
+    def fill(self, values: Values, document: Document) -> Any:
+        if type(items := values[self.number]) is FilledItems:
+            return items or OMIT
+        return super().fill(values, document)
+
+
+class FilledItems(list[Any]):
     __slots__ = ()
 
 

@@ -6,12 +6,12 @@ as in Jinja. Other text is pasted in, unless it came unchanged from the request:
 
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from fn_templating.documents import annotations
 from fn_templating.documents.document import Document, Place
 from fn_templating.documents.planner import Planner
-from fn_templating.documents.scalars import Block, Node, Text, Values, Whole
+from fn_templating.documents.scalars import Block, Node, Text, Values, Whole, check_joinable
 from fn_templating.documents.shape import PLACEHOLDER_START, Hole, indentation
 from fn_templating.errors import Fault
 from fn_templating.kubeyaml import load, scalars, tree
@@ -92,80 +92,86 @@ def fully_pasted(text: str, values: Values) -> Fragment:
     )
 
 
-def _read_alone(source: str, column: int, *, in_flow: bool) -> tree.Node | None:
-    """What source is as the value of a key, if it is that and adds nothing beside it."""
-    text = f"{{k: {source}}}" if in_flow else f"{' ' * column}k: {source}"
-    try:
+class _Setting(NamedTuple):
+    """Where and how a plain or quoted scalar is written, which decides how the text pasted into it reads."""
+
+    style: str
+    tag: str | None
+    # Those of the map or list around it.
+    column: int
+    in_flow: bool
+
+    @classmethod
+    def of(cls, scalar: tree.Scalar, parent: tree.Collection | None) -> Self:
+        column = parent.start_mark.column if parent else 0
+        return cls(scalar.style or "", scalar.tag, column, parent is not None and parent.flow)
+
+    def read(self, parts: list[str], site: int) -> Any:
+        """Parts are literal and printed text in turn."""
+        text = "".join(parts)
+        if RequestText in map(type, parts) and self.tag is None:
+            try:
+                node = self._read_alone(self._as_written(parts))
+                return text if node is None else load.to_data(node)
+            except tree.YamlFault:
+                return text
+        try:
+            return scalars.typed(text, self.style, self.tag)
+        except Fault as fault:
+            raise fault.at_site(site) from None
+
+    def _as_written(self, parts: list[str]) -> str:
+        if self.style == '"':
+            parts[::2] = [json.dumps(part, ensure_ascii=False)[1:-1] for part in parts[::2]]
+        elif self.style == "'":
+            parts[::2] = [part.replace("'", "''").replace("\n", "\n\n") for part in parts[::2]]
+        return self.style + "".join(parts) + self.style
+
+    def _read_alone(self, source: str) -> tree.Node | None:
+        """What source is as the value of a key, if it is that and adds nothing beside it."""
+        text = f"{{k: {source}}}" if self.in_flow else f"{' ' * self.column}k: {source}"
         roots = tree.parse(text)
-    except tree.YamlFault:
-        return None
-    if len(roots) != 1 or not isinstance(roots[0], tree.Mapping) or len(roots[0].children) != 2:
-        return None
-    node = roots[0].children[1]
-    if isinstance(node, tree.Collection):
-        return node if node.flow else None
-    broke_quotes = source[:1] in "\"'" and text[node.end_mark.index :].strip(" \n}")  # type: ignore[union-attr]
-    return None if broke_quotes else node
+        if len(roots) != 1 or not isinstance(roots[0], tree.Mapping) or len(roots[0].children) != 2:
+            return None
+        node: Any = roots[0].children[1]
+        if isinstance(node, tree.Collection):
+            return node if node.flow else None
+        broke_quotes = source[:1] in "\"'" and text[node.end_mark.index :].strip(" \n}")
+        return None if broke_quotes else node
 
 
 class _Scalar(Text):
-    """A plain or quoted scalar with holes."""
+    __slots__ = ("_how",)
 
-    __slots__ = ("column", "in_flow", "is_key", "scalar")
-
-    def __init__(
-        self,
-        texts: list[str],
-        holes: list[Hole],
-        scalar: tree.Scalar,
-        parent: tree.Collection | None,
-        *,
-        is_key: bool = False,
-    ) -> None:
+    def __init__(self, texts: list[str], holes: list[Hole], how: _Setting) -> None:
         super().__init__(texts, holes)
-        self.scalar = scalar
-        self.is_key = is_key
-        self.column = parent.start_mark.column if parent else 0
-        self.in_flow = parent is not None and parent.flow
+        self._how = how
 
     def join(self, parts: list[str], values: Values) -> Any:
-        text = Text.join(self, parts, values)
-        has_request_text = RequestText in map(type, parts) and self.scalar.tag is None
-        try:
-            if has_request_text:
-                node = _read_alone(self._source(parts), self.column, in_flow=self.in_flow)
-                value = text if node is None else load.to_data(node)
-            else:
-                value = load.scalar_data(self.scalar, text)
-        except tree.YamlFault as fault:
-            if not has_request_text:
-                raise Fault(fault.message, hint=fault.hint, site=self.slots[0][2]) from None
-            value = text
-        if self.is_key:
-            return text if isinstance(value, dict | list) else scalars.key_text(value)
-        return value
+        check_joinable(parts)
+        return self._how.read(parts, self.slots[0][2])
 
-    def _source(self, parts: list[str]) -> str:
-        quote = self.scalar.style or ""
-        if quote == '"':
-            parts[::2] = [json.dumps(part, ensure_ascii=False)[1:-1] for part in parts[::2]]
-        elif quote == "'":
-            parts[::2] = [part.replace("'", "''").replace("\n", "\n\n") for part in parts[::2]]
-        return quote + "".join(parts) + quote
+
+class _Key(_Scalar):
+    __slots__ = ()
+
+    def join(self, parts: list[str], values: Values) -> Any:
+        text, value = "".join(parts), super().join(parts, values)
+        return text if isinstance(value, dict | list) else scalars.key_text(value)
 
 
 class _Whole(Whole):
-    __slots__ = ("scalar",)
+    __slots__ = ("_how",)
 
-    def __init__(self, hole: Hole, scalar: _Scalar) -> None:
+    def __init__(self, hole: Hole, scalar: tree.Scalar, parent: tree.Collection | None) -> None:
         super().__init__(hole, Place.ANYWHERE)
-        self.scalar = scalar
+        self._how = _Setting.of(scalar, parent)
 
     def fill(self, values: Values, document: Document) -> Any:
         text = values[self.number]
         if type(text) is _Typed:
-            return str(text) if self.scalar.scalar.style else scalars.resolve(text)
-        return self.scalar.join(["", text, ""], values)
+            return str(text) if self._how.style else scalars.resolve(text)
+        return self._how.read(["", text, ""], self.site)
 
 
 class _Block(Block):
@@ -193,11 +199,12 @@ class GoPlanner(Planner):
         texts, holes = self.shape.split(scalar.value)
         if scalar.style in ("|", ">"):
             return _Block(texts, holes, self.shape.block_indent(scalar))
-        node = _Scalar(texts, holes, scalar, parent)
-        return _Whole(holes[0], node) if texts == ["", ""] and scalar.tag is None else node
+        if texts == ["", ""] and scalar.tag is None:
+            return _Whole(holes[0], scalar, parent)
+        return _Scalar(texts, holes, _Setting.of(scalar, parent))
 
     def key_with_holes(self, scalar: tree.Scalar, parent: tree.Collection) -> Node:
-        return _Scalar(*self.shape.split(scalar.value), scalar, parent, is_key=True)
+        return _Key(*self.shape.split(scalar.value), _Setting.of(scalar, parent))
 
 
 def _refuse_hole_in_tag(scalar: tree.Scalar) -> None:

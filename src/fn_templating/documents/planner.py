@@ -20,24 +20,37 @@ STRING_FIELDS: dict[tuple[object, object], str] = {
     (annotations.META_API_VERSION, "ConnectionDetails"): "data",
 }
 
+_NONE = frozenset[int]()
 _IDENTITY = ("apiVersion", "kind", "metadata")
 _TO_ANNOTATIONS = ("metadata", "annotations")
 
 
 class Plan:
-    __slots__ = ("hole_count", "identity_holes", "readiness", "root", "signals", "site", "steering")
+    __slots__ = (
+        "hole_count",
+        "identity_holes",
+        "readiness",
+        "root",
+        "signals",
+        "site",
+        "spread_lists",
+        "steering",
+    )
 
-    def __init__(self, root: Node, steering: dict[str, Node], site: int, shape: Shape) -> None:
+    def __init__(
+        self, root: Node, steering: dict[str, Node], site: int, shape: Shape, spread_lists: frozenset[int]
+    ) -> None:
         self.root = root
         self.steering = [(name, node) for name, node in steering.items() if name not in annotations.READINESS]
         self.readiness = [(name, node) for name, node in steering.items() if name in annotations.READINESS]
         self.site = site
+        self.spread_lists = spread_lists
         self.hole_count = len(shape.holes)
         self.signals = [hole.number for hole in shape.holes if hole.kind == fragment.SIGNAL]
         self.identity_holes = [hole.number for hole in shape.seen]
 
-    def fill(self, values: Values) -> Document:
-        document = Document(self.site)
+    def fill(self, values: Values, document: Document | None = None) -> Document:
+        document = document or Document(self.site)
         body = self.root.fill(values, document)
         document.body = None if body is OMIT else body
         for name, node in self.steering:
@@ -64,6 +77,7 @@ class Planner:
         self.shape = shape
         self._is_resource = is_resource
         self._steering: dict[str, Node] = {}
+        self._spread_lists = _NONE
         self._string_field: str | None = None
 
     def plan(self) -> Plan:
@@ -82,7 +96,7 @@ class Planner:
             raise self.shape.locate(fault) from None
         except Fault as fault:
             raise fault.at_site(site or self.shape.site(0)) from None
-        return Plan(root or Constant(OMIT), self._steering, site, self.shape)
+        return Plan(root or Constant(OMIT), self._steering, site, self.shape, self._spread_lists)
 
     def steers(self, annotation: str, site: int) -> bool:
         if annotation.startswith(annotations.OURS) and annotation not in annotations.KNOWN:
@@ -111,9 +125,7 @@ class Planner:
         if scalar.style in ("|", ">"):
             return Block(texts, holes, self.shape.block_indent(scalar))
         if texts == ["", ""] and tree.is_plain(scalar):
-            return (containers.SpreadItems if holes[0].kind == fragment.SPREAD_LIST else Whole)(
-                holes[0], place
-            )
+            return Whole(holes[0], place)
         return Text(texts, holes)
 
     def key_with_holes(self, scalar: tree.Scalar, parent: tree.Collection) -> Node:
@@ -136,8 +148,18 @@ class Planner:
             return self._map(node, place, path)
         return self._list(node, Place.ANYWHERE)
 
+    def _item(self, node: tree.Node, place: Place, parent: tree.Collection) -> Node:
+        if (
+            isinstance(node, tree.Scalar)
+            and tree.is_plain(node)
+            and (hole := self.shape.spread_list(node.value))
+        ):
+            self._spread_lists |= {hole.number}
+            return containers.SpreadItems(hole, place)
+        return self._node(node, place, parent)
+
     def _list(self, node: tree.Collection, place: Place) -> Node:
-        items = [self._node(child, place, node) for child in node.children]
+        items = [self._item(child, place, node) for child in node.children]
         constants = [item.value for item in items if isinstance(item, Constant)]
         if len(constants) < len(items):
             return containers.List(items)

@@ -80,9 +80,13 @@ class Text(Node):
         return waiting[0] if waiting else self.join(parts, values)
 
     def join(self, parts: list[str], values: Values) -> Any:
-        if len(parts) > _FEW_PARTS:
-            limits.reserve(sum(map(len, parts)))
+        check_joinable(parts)
         return "".join(parts)
+
+
+def check_joinable(parts: list[str]) -> None:
+    if len(parts) > _FEW_PARTS:
+        limits.reserve(sum(map(len, parts)))
 
 
 class Block(Text):

@@ -69,6 +69,14 @@ class Shape:
                 texts[position] = texts[position].removesuffix(_SPREAD_PREFIX)
         return texts, holes
 
+    def spread_list(self, text: str) -> Hole | None:
+        """The hole that text is, if that stands for items of a list."""
+        found = _PLACEHOLDER.fullmatch(text)
+        if found is None or (hole := self.holes[int(found[1])]).kind != fragment.SPREAD_LIST:
+            return None
+        self.seen.append(hole)
+        return hole
+
     def block_indent(self, scalar: tree.Scalar) -> int:
         """How many columns YAML takes off each line of a block scalar."""
         if self._lines is None:

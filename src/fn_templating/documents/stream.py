@@ -1,39 +1,46 @@
 """Rendered output to documents."""
 
 import re
-from collections.abc import Callable
+from typing import NamedTuple
 
 from fn_templating import limits
 from fn_templating.cache import Cache
-from fn_templating.documents import go_text
+from fn_templating.documents import folding, go_text
 from fn_templating.documents.document import Document
 from fn_templating.documents.planner import Plan, Planner
-from fn_templating.documents.scalars import Values
 from fn_templating.documents.shape import Shape
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.values.fragment import VALUE, Fragment
 
 _split = re.compile("\n---(?=[\\s\x03]|$)").split
-_PLAN_BYTES_PER_CHARACTER = 14
+_PLAN_BYTES_PER_CHARACTER = 13
 _PLAN_BYTES = 600
 
 # Plans hold no values, only text that templates wrote, so calls can share them.
-plans: Cache[tuple[str, str], Plan] = Cache(24 * limits.MIB)
+plans: Cache[tuple[object, str], Plan | folding.FoldedPlan] = Cache(30 * limits.MIB)
+
+
+class _Reading(NamedTuple):
+    planner: type[Planner]
+    is_resource: bool = True
+
+
+_JINJA, _GO = _Reading(Planner), _Reading(go_text.GoPlanner)
 
 
 def read_jinja(output: Fragment) -> list[Document]:
-    return _read(output, "jinja", Planner)
+    return _read(output, _JINJA)
 
 
 def read_embedded(output: Fragment) -> list[Document]:
-    return _read(output, "embedded", lambda shape: Planner(shape, is_resource=False))
+    return _read(output, _Reading(Planner, is_resource=False))
 
 
 def read_go(output: Fragment) -> list[Document]:
-    return _read(go_text.pasted(output), "go", go_text.GoPlanner)
+    return _read(go_text.pasted(output), _GO)
 
 
-def _read(output: Fragment, dialect: str, planner: Callable[[Shape], Planner]) -> list[Document]:
+def _read(output: Fragment, reading: _Reading) -> list[Document]:
     documents = []
     values, start = output.values, 0
     texts = _split("\n" + output.text)
@@ -41,28 +48,40 @@ def _read(output: Fragment, dialect: str, planner: Callable[[Shape], Planner]) -
     for position, text in enumerate(texts, 1):
         if position < len(texts):
             text += "\n"  # The split took it, and a block scalar may keep it.
-        own: Values | None = None
-        plan = plans.get((dialect, text))
-        if plan is None:
-            try:
-                plan = _plan(text, dialect, planner)
-            except Fault as fault:
-                if dialect != "go" or isinstance(fault, LimitFault):
-                    raise
-                end = start + text.count(VALUE)
-                pasted = go_text.fully_pasted(text, values[start:end])
-                plan, own = _plan(pasted.text, dialect, planner), pasted.values
-        if own is None:
+        try:
+            plan = plans.get((reading, text)) or _new_plan(text, reading)
+        except Fault as fault:
+            if reading is not _GO or isinstance(fault, LimitFault):
+                raise
+            end = start + text.count(VALUE)
+            pasted = go_text.fully_pasted(text, values[start:end])
+            document = _plain_plan(pasted.text, reading).fill(pasted.values)
+        else:
             end = start + plan.hole_count
-            own = values[start:end]
+            document = plan.fill(values[start:end])
         start = end
-        document = plan.fill(own)
         if document.body is not None or document.absent or document.steering:
             documents.append(document)
         tick()
     return documents
 
 
-def _plan(text: str, dialect: str, planner: Callable[[Shape], Planner]) -> Plan:
-    weight = _PLAN_BYTES + len(text) * _PLAN_BYTES_PER_CHARACTER
-    return plans.put((dialect, text), planner(Shape(text)).plan(), weight)
+def _new_plan(text: str, reading: _Reading) -> Plan | folding.FoldedPlan:
+    of_item = reading._replace(is_resource=False)
+    plan = folding.folded(
+        text if text.endswith("\n") else text + "\n",
+        lambda outer: _plain_plan(outer, reading),
+        lambda item: _plain_plan(item, of_item),
+    )
+    if plan is None:
+        return _plain_plan(text, reading)
+    plans.put((reading, text), plan, _PLAN_BYTES + 4 * len(text))
+    return plan
+
+
+def _plain_plan(text: str, reading: _Reading) -> Plan:
+    plan = plans.get((reading, text))
+    if not isinstance(plan, Plan):
+        plan = reading.planner(Shape(text), is_resource=reading.is_resource).plan()
+        plans.put((reading, text), plan, _PLAN_BYTES + len(text) * _PLAN_BYTES_PER_CHARACTER)
+    return plan

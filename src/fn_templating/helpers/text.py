@@ -9,11 +9,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.errors import Fault
+from fn_templating.errors import Fault, LimitFault
 from fn_templating.helpers.arguments import members, table
 from fn_templating.values.data import as_text
 
 _WORD_START = re.compile(r"(?<![^-\s({\[<])[^-\s({\[<]")
+_MOST_TO_STRIP = 256
 
 
 def to_bytes(text: str) -> bytes:
@@ -50,6 +51,14 @@ def indent_lines(text: str, width: int, first: bool, blank: bool) -> str:
         return (pad if first else "") + text.replace("\n", "\n" + pad)
     indented = re.sub(r"\n(?!\r?\n|\Z)", "\n" + pad, text)
     return pad + indented if first and text[:1] not in ("", "\n") else indented
+
+
+def strip_set(characters: str) -> str:
+    """Characters to give str.strip, which searches them all for each one that it strips."""
+    distinct = "".join(set(characters))
+    if len(distinct) > _MOST_TO_STRIP:
+        raise LimitFault(f"the characters to trim pass the limit of {_MOST_TO_STRIP}")
+    return distinct
 
 
 def string(value: str) -> str:

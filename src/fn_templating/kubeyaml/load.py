@@ -1,6 +1,5 @@
 """YAML text to JSON-like data."""
 
-import math
 from typing import Any
 
 from fn_templating import limits
@@ -12,17 +11,9 @@ def load_all(text: str) -> list[Any]:
     return [to_data(root) for root in tree.parse(text)]
 
 
-def scalar_data(node: tree.Scalar, text: str) -> Any:
-    """The value that a scalar has with this text."""
-    value = tree.scalar_value(node, text)
-    if type(value) is float and not math.isfinite(value):
-        raise tree.YamlFault("Kubernetes has no infinity or NaN", tree.line_of(node), hint="quote it")
-    return value
-
-
 def to_data(node: tree.Node, depth: int = 0) -> Any:
     if isinstance(node, tree.Scalar):
-        return scalar_data(node, node.value)
+        return tree.scalar_value(node)
     limits.check_depth(depth)
     if not isinstance(node, tree.Mapping):
         return [to_data(child, depth + 1) for child in node.children]

@@ -1,8 +1,11 @@
 """Which plain scalars Kubernetes reads as something other than a string."""
 
+import base64
 import math
 import re
 from typing import Any
+
+from fn_templating.errors import Fault
 
 _WORDS: dict[str, Any] = {
     spelling: value
@@ -26,6 +29,13 @@ _may_be_number = re.compile(
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]+)|0|[1-9][0-9]*)")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _LONGEST_INTEGER = 80
+_TAG = "tag:yaml.org,2002:"
+_TYPES_BY_TAG = {
+    _TAG + "int": (int,),
+    _TAG + "float": (int, float),
+    _TAG + "bool": (bool,),
+    _TAG + "null": (type(None),),
+}
 
 
 def resolve(text: str) -> Any:
@@ -40,6 +50,24 @@ def resolve(text: str) -> Any:
     if _FLOAT.fullmatch(digits) and math.isfinite(real := float(digits)):
         return real
     return text
+
+
+def typed(text: str, style: str | None, tag: str | None) -> Any:
+    """The value of a scalar that is written in this style, with this tag."""
+    if tag is None:
+        value = text if style else resolve(text)
+    elif tag == _TAG + "binary":
+        try:
+            return base64.b64decode(text).decode(errors="replace")
+        except ValueError:
+            raise Fault("this value does not fit the tag !!binary") from None
+    elif tag not in _TYPES_BY_TAG:
+        return text
+    elif type(value := resolve(text)) not in _TYPES_BY_TAG[tag]:
+        raise Fault(f"this value does not fit the tag !!{tag.removeprefix(_TAG)}")
+    if type(value) is float and not math.isfinite(value):
+        raise Fault("Kubernetes has no infinity or NaN", hint="quote it")
+    return value
 
 
 def key_text(key: object) -> str:

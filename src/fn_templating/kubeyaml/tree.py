@@ -1,6 +1,5 @@
 """YAML text to a tree of nodes that know their position, with nesting and aliases held to the limits."""
 
-import base64
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -13,14 +12,6 @@ from fn_templating.errors import Fault, LimitFault
 from fn_templating.kubeyaml import scalars
 
 Scalar = events.ScalarEvent
-
-_TAG = "tag:yaml.org,2002:"
-_TYPED_TAGS = {
-    _TAG + "int": (int,),
-    _TAG + "float": (int, float),
-    _TAG + "bool": (bool,),
-    _TAG + "null": (type(None),),
-}
 
 
 class YamlFault(Fault):
@@ -73,22 +64,11 @@ def is_merge_key(node: Node) -> bool:
     return isinstance(node, Scalar) and node.value == "<<" and is_plain(node)
 
 
-def scalar_value(node: Scalar, text: str | None = None) -> Any:
-    """The value of a scalar, or of other text in its place."""
-    text = node.value if text is None else text
-    if node.tag is None:
-        return text if node.style else scalars.resolve(text)
-    if node.tag == _TAG + "binary":
-        try:
-            return base64.b64decode(text).decode(errors="replace")
-        except ValueError:
-            raise YamlFault("this value does not fit the tag !!binary", line_of(node)) from None
-    if node.tag not in _TYPED_TAGS:
-        return text
-    value = scalars.resolve(text)
-    if type(value) not in _TYPED_TAGS[node.tag]:
-        raise YamlFault(f"this value does not fit the tag !!{node.tag.removeprefix(_TAG)}", line_of(node))
-    return value
+def scalar_value(node: Scalar) -> Any:
+    try:
+        return scalars.typed(node.value, node.style, node.tag)
+    except Fault as fault:
+        raise YamlFault(fault.message, line_of(node), hint=fault.hint) from None
 
 
 def parse(text: str) -> list[Node]:

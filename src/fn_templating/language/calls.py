@@ -8,6 +8,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.helpers import HELPERS
+from fn_templating.helpers.text import strip_set
 from fn_templating.language import absence
 from fn_templating.language.fields import field
 from fn_templating.language.guard import Helper, guarded, sees_everything
@@ -42,6 +43,10 @@ def _padding(name: str) -> Helper:
         return getattr(text, name)(width, *fill)
 
     return pad
+
+
+def _stripping(name: str) -> Helper:
+    return lambda text, characters=None: getattr(text, name)(characters and strip_set(characters))
 
 
 def _searching(name: str) -> Helper:
@@ -95,10 +100,11 @@ def _join(separator: str, items: Any) -> Any:
 
 
 _TEXT_METHODS = """capitalize casefold count endswith find index isalnum isalpha isdigit islower isnumeric
-    isspace isupper lower lstrip partition removeprefix removesuffix rfind rpartition rsplit rstrip split
-    splitlines startswith strip swapcase title upper"""
+    isspace isupper lower partition removeprefix removesuffix rfind rpartition rsplit split
+    splitlines startswith swapcase title upper"""
 _TEXT = _table(
     {name: getattr(str, name) for name in _TEXT_METHODS.split()}
+    | {name: _stripping(name) for name in ("strip", "lstrip", "rstrip")}
     | {name: _padding(name) for name in ("center", "ljust", "rjust", "zfill")}
     | {
         "format": _format,

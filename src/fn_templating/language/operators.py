@@ -87,6 +87,13 @@ def _reserve_result(left: Any, sign: str, right: Any) -> None:
         (limits.reserve if isinstance(sequence, str) else limits.reserve_items)(size)
 
 
+def checked(members: tuple[Any, ...]) -> tuple[Any, ...]:
+    """(a, b). Python hashes shared members again each time, and cannot be interrupted."""
+    if tuple in map(type, members):
+        check_size(members)
+    return members
+
+
 def compared(left: Any, *signs_and_operands: Any) -> Any:
     """a < b, or a chain such as a < b <= c. An order with an absent side is absent, and so falsy."""
     result: Any = True

@@ -127,6 +127,7 @@ class Vocabulary:
             "items_of": calls.items_of,
             "unpacked": calls.unpacked,
             "snapshot": snapshot,
+            "checked": operators.checked,
             "unknown_name": _unknown_name,
             "left_out": _left_out,
             "written_star": WRITTEN_STAR,

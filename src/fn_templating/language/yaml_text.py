@@ -10,6 +10,7 @@ from fn_templating import kubeyaml, limits
 from fn_templating.documents import stream
 from fn_templating.documents.indented import Indented, yaml_text
 from fn_templating.errors import Fault
+from fn_templating.helpers.text import strip_set
 from fn_templating.language.guard import sees_everything
 from fn_templating.values import fragment
 from fn_templating.values.absent import Absent, AbsentUsed, carried
@@ -181,7 +182,7 @@ def trim(value: Any, characters: str | None = None) -> Any:
     if characters is None and isinstance(value, YamlText | Indented):
         return value
     if characters is not None or not isinstance(value, Fragment):
-        return as_text(value).strip(characters)
+        return as_text(value).strip(characters and strip_set(characters))
     if fragment.HOLE_MARK.fullmatch(text := value.text.strip()) and isinstance(value.values[0], str):
         return value.values[0].strip()  # There is no text of the author's to trim instead.
     first, *further = value.text.strip("\n").split("\n")

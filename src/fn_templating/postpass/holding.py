@@ -50,12 +50,20 @@ class Holds:
         if waits:
             keep_observed(draft, waits, but=set(live), auto_ready=auto_ready)
         else:
-            draft.resources |= dict.fromkeys(notes.kept)
-            notes.kept.clear()
+            _release(draft)
         notes.holds = list(waits) if holds or notes.kept else []
         # Later steps of ours look at these again, if there is anything to lose.
         at_stake = self._foreign and (notes.kept or not all(map(draft.is_desired, draft.observed.objects)))
         notes.guards = self._foreign if at_stake else {}
+
+
+def _release(draft: Draft) -> None:
+    """Take out the copies that an earlier step kept, except those that another function has since made its own."""
+    for key in draft.notes.kept:
+        live, sent = draft.observed.objects.get(key), draft.request.desired.get(key)
+        if live is not None and sent == last_applied(live):
+            draft.resources[key] = None
+    draft.notes.kept.clear()
 
 
 def keep_observed(draft: Draft, waits: tuple[Wait, ...], *, but: set[str], auto_ready: bool) -> None:

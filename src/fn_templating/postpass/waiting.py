@@ -4,6 +4,7 @@ import graphlib
 import hashlib
 from collections.abc import Iterable, Sequence
 
+from fn_templating import limits
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.kube.readiness import condition, may_hold
 from fn_templating.notes import Notes
@@ -18,6 +19,7 @@ from fn_templating.wire.decode import at
 RENDERED = "Rendered"
 _MOST_NAMES = 5
 _MOST_CLAUSES = 10
+_MOST_WARNINGS = 10
 
 
 def listed(names: Iterable[object]) -> str:
@@ -125,6 +127,9 @@ def warn_of_endless_waits(keys: Keys, draft: Draft) -> None:
                 places.setdefault(wait, progress.location)
     unknown: set[str] = set()
     for wait, place in places.items():
+        if len(draft.warnings) >= _MOST_WARNINGS:
+            break
+        limits.tick()
         key = wait.key
         if key is None or key in unknown:
             continue

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+from fn_templating import limits
 from fn_templating.documents.document import Document
 from fn_templating.kube.readiness import may_hold
 from fn_templating.wire.decode import RequestMap, at
@@ -18,6 +19,8 @@ SECRET_FIELDS = ("data", "stringData")
 # Shorter ones would blank ordinary words and numbers, so they are hidden only where they stand alone.
 _SHORTEST_SUBSTRING = 6
 _DEEPEST_SECRET = 5
+# Far more than any message shows, so a secret that is cut here is never seen.
+_LONGEST_TEXT = 128 * 1024
 _JSON_VALUE = re.compile(r'(?:":\s*"|\\n)([^"\\]++)')
 _SECRET_KINDS = {
     "Secret": SECRET_FIELDS,
@@ -72,6 +75,8 @@ class Redactor:
     def text(self, text: str) -> str:
         if not text or not self._secrets:
             return text
+        text = text[:_LONGEST_TEXT]
+        limits.tick()
         spans = sorted(span for form in self._substrings if form in text for span in _spans(form, text))
         pieces, position = list[str](), 0
         for start, end in spans:

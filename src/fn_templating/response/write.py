@@ -1,6 +1,6 @@
 """Writing the response message."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -105,12 +105,14 @@ def _write_context(draft: Draft, response: Message, own_note: dict[str, Any]) ->
     response.context = encode_struct({**context, CONTEXT_KEY: entries} if entries else context)
 
 
-def write_results(response: Message, severity: int, texts: Iterable[str]) -> None:
+def write_results(
+    response: Message, severity: int, texts: Iterable[str], redact: Callable[[str], str] = str
+) -> None:
     distinct = list(dict.fromkeys(texts))
-    if len(distinct) > _MOST_RESULTS:
-        distinct[_MOST_RESULTS:] = [f"and {len(distinct) - _MOST_RESULTS} more"]
-    for text in distinct:
+    for text in dict.fromkeys(map(redact, distinct[:_MOST_RESULTS])):
         response.results.add(severity=severity, message=shortened(text))
+    if len(distinct) > _MOST_RESULTS:
+        response.results.add(severity=severity, message=f"and {len(distinct) - _MOST_RESULTS} more")
 
 
 def shortened(text: str) -> str:

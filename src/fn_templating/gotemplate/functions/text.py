@@ -13,7 +13,7 @@ from fn_templating.gotemplate.functions.table import table
 from fn_templating.gotemplate.types import StringList, StringMap
 from fn_templating.helpers import casing, formatting, text
 from fn_templating.helpers.casing import SPACES, lower_character, upper_character
-from fn_templating.helpers.text import from_bytes, joined, to_bytes
+from fn_templating.helpers.text import from_bytes, joined, strip_set, to_bytes
 
 _SHORT = 1024
 _INVALID_BYTES = dict.fromkeys(range(0xDC80, 0xDD00), "\ufffd")
@@ -80,7 +80,7 @@ def trim(value: str) -> str:
 
 def trim_all(characters: str, value: str) -> str:
     if len(characters) < _SHORT:
-        return value.strip(characters)
+        return value.strip(strip_set(characters))
     # strip would search all the characters again for each one that it removes.
     kept = bytes(map(operator.not_, map(set(characters).__contains__, value)))
     return value[max(kept.find(1), 0) : kept.rfind(1) + 1]
