@@ -31,10 +31,12 @@ TAILS = ["", "last: @", "'", "  after: @"]
 def template(dialect, head, margin, items, tail):
     first, second = ("\n".join(" " * margin + line for line in item.split("\n")) for item in items)
     if dialect == "jinja":
-        loop = f"{{% for v in xr.spec.all %}}\n{{% if v %}}\n{first}\n{{% else %}}\n{second}\n{{% endif %}}\n{{% endfor %}}"
+        loop = "\n".join(
+            ["{% for v in xr.spec.all %}{% if v %}", first, "{% else %}", second, "{% endif %}{% endfor %}"]
+        )
         return doc("a", f"{head}\n{loop}\n{tail}".replace("@", "{{ v | optional if v is defined else 0 }}"))
-    values = ".observed.composite.resource.spec.all"
-    loop = f"{{{{- range $v = {values} }}}}\n{{{{- if $v }}}}\n{first}\n{{{{- else }}}}\n{second}\n{{{{- end }}}}{{{{ end }}}}"
+    start = "{{- range $v = .observed.composite.resource.spec.all }}{{ if $v }}"
+    loop = "\n".join([start, first, "{{- else }}", second, "{{- end }}{{ end }}"])
     return go("{{ $v := 0 }}\n" + go_doc("a", f"{head}\n{loop}\n{tail}".replace("@", "{{ $v }}")))
 
 

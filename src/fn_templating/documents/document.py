@@ -13,6 +13,7 @@ from fn_templating.values.marked import Traced
 from fn_templating.wire.decode import RequestList, RequestMap
 from fn_templating.wire.encode import check_number
 
+_NO_KEYS = frozenset[str]()
 # In place of a value: the key or item is left out.
 OMIT: Any = object()
 # In place of a key: the map has more keys, which are not known yet.
@@ -48,7 +49,7 @@ class Document:
         self.absent: list[Absent] = []
         # Whether it waits as a whole, rather than in some fields.
         self.stopped = False
-        self.uses: frozenset[str] = frozenset()
+        self.uses = _NO_KEYS
 
     def wait_for(self, absent: Absent) -> Absent:
         self.absent.append(absent)

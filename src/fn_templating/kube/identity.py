@@ -1,15 +1,28 @@
 """Resource keys. They are stored in clusters: a change to how they are derived recreates infrastructure."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
 from fn_templating.errors import Fault
 from fn_templating.values.absent import Absent
-from fn_templating.wire.decode import at
+from fn_templating.wire.decode import RequestMap, at, decode_value
 
 
 def group_of(api_version: object) -> str:
     return api_version.rpartition("/")[0] if isinstance(api_version, str) else ""
+
+
+def type_of(live: RequestMap) -> tuple[str | None, str | None]:
+    """A live object's apiVersion and kind."""
+    fields = live.encoded()
+    return _texts(fields.get("apiVersion", b""), fields.get("kind", b""))
+
+
+@functools.lru_cache(maxsize=1024)
+def _texts(*values: bytes) -> tuple[str | None, str | None]:
+    api_version, kind = (text if isinstance(text := decode_value(value), str) else None for value in values)
+    return api_version, kind
 
 
 def group_kind(thing: Any) -> tuple[str, Any]:

@@ -4,8 +4,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from fn_templating.kube.identity import group_of
+from fn_templating.kube.identity import group_of, type_of
 from fn_templating.values.data import plain
+from fn_templating.wire import raw
 from fn_templating.wire.decode import RequestMap, at
 from fn_templating.wire.encode import encode_struct, encode_text
 
@@ -40,11 +41,13 @@ def condition(thing: Any, kind: str) -> Any:
     return None
 
 
-def _status_of(thing: Any, kind: str) -> str | None:
-    """Read without decoding the conditions, since every resource needs it on every call."""
-    if not isinstance(thing, RequestMap) or thing.wire is None:
-        thing = RequestMap(encode_struct(plain(thing)))
-    return _STATUSES.get(thing.column(("status", "conditions"), "type", "status").get(_encoded(kind)))
+def _status_of(thing: RequestMap, kind: str) -> str | None:
+    """A condition's status, read without decoding the conditions."""
+    status = dict.get(thing, "status")
+    fields = (
+        status.encoded() if type(status) is RequestMap else raw.entries(thing.encoded().get("status", b""))
+    )
+    return _STATUSES.get(raw.column(fields.get("conditions", b""), "type", "status").get(_encoded(kind)))
 
 
 def _has(*kinds: str) -> Check:
@@ -112,7 +115,9 @@ def _in_phase(*phases: str | None) -> Check:
 def _route(thing: Any) -> bool:
     parents = at(thing, "status", "parents")
     return (
-        isinstance(parents, list) and bool(parents) and all(_has("Accepted")({"status": p}) for p in parents)
+        isinstance(parents, list)
+        and bool(parents)
+        and all(_has("Accepted")(_as_request_data({"status": p})) for p in parents)
     )
 
 
@@ -152,17 +157,22 @@ _CHECKS: dict[tuple[str, str], Check] = {
 
 
 def is_ready(thing: Any) -> bool:
-    read = thing.peek if isinstance(thing, RequestMap) else thing.get
-    api_version, kind = read("apiVersion"), read("kind")
-    if not isinstance(kind, str) or not isinstance(api_version, str):
-        return False
-    return _check_for(api_version, kind)(thing) and not (
-        may_hold(thing, b"deletionTimestamp") and at(thing, "metadata", "deletionTimestamp")
+    thing = _as_request_data(thing)
+    return _check_for(*type_of(thing))(thing) and not (
+        b"deletionTimestamp" in thing.encoded().get("metadata", b"")
+        and at(thing, "metadata", "deletionTimestamp")
     )
 
 
+def _as_request_data(thing: Any) -> RequestMap:
+    is_encoded = type(thing) is RequestMap and thing.wire is not None
+    return thing if is_encoded else RequestMap(encode_struct(plain(thing)))
+
+
 @functools.lru_cache(maxsize=1024)
-def _check_for(api_version: str, kind: str) -> Check:
+def _check_for(api_version: str | None, kind: str | None) -> Check:
+    if kind is None:
+        return lambda _: False
     group = group_of(api_version)
     if (group, kind) in _CHECKS:
         return _CHECKS[group, kind]

@@ -134,6 +134,9 @@ _LIST = _table(
 def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """target.name(...)."""
     if isinstance(target, dict):
+        if name == "items" and not args and not kwargs:  # By far the most used, and it needs no guard.
+            limits.reserve_items(len(pairs := list(target.items())))
+            return pairs
         methods = _MAP
     elif isinstance(target, str | TextLike):
         methods = _TEXT

@@ -34,9 +34,8 @@ def guarded(name: str, helper: Helper) -> Helper:
     @functools.wraps(helper)
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
-            if screens and not (
-                is_ordinary(map(type, args)) and (not kwargs or is_ordinary(map(type, kwargs.values())))
-            ):
+            is_one_text = len(args) == 1 and not kwargs and type(args[0]) is str
+            if screens and not is_one_text and not is_ordinary(map(type, (*args, *kwargs.values()))):
                 args, kwargs = tuple(map(real, args)), {key: real(value) for key, value in kwargs.items()}
                 if (absent := carried((*args, *kwargs.values()))) is not None:
                     return absent

@@ -6,7 +6,14 @@ from typing import Any
 
 from fn_templating.documents import annotations
 from fn_templating.errors import Fault
-from fn_templating.kube.identity import ShortForms, derived_key, group_kind, identity_parts, kind_text
+from fn_templating.kube.identity import (
+    ShortForms,
+    derived_key,
+    group_kind,
+    identity_parts,
+    kind_text,
+    type_of,
+)
 from fn_templating.postpass.draft import Draft, Resource
 from fn_templating.values.absent import Wait
 from fn_templating.wire.decode import at
@@ -150,7 +157,7 @@ def _has_identity(thing: Any) -> bool:
 def check_kind(resource: Resource, live: Any) -> None:
     """Under a live key, Crossplane would create the new kind and forget the old object without deleting it."""
     body = resource.body
-    if body.get("kind") == live.peek("kind") and body.get("apiVersion") == live.peek("apiVersion"):
+    if (body.get("apiVersion"), body.get("kind")) == type_of(live):
         return
     if group_kind(body) != group_kind(live):
         raise Fault(

@@ -29,7 +29,8 @@ def report_unsynced(draft: Draft) -> None:
     """Crossplane says only that a resource is not ready; its Synced condition says why."""
     problems = []
     for key, thing in draft.observed.objects.items():
-        if may_hold(thing, b"\x1a\x05False") and at(found := condition(thing, "Synced"), "status") == "False":
+        has_false = b"\x1a\x05False" in thing.encoded().get("status", b"")
+        if has_false and at(found := condition(thing, "Synced"), "status") == "False":
             problems.append(f"{key}: {at(found, 'message') or at(found, 'reason') or 'not synced'}")
     if problems:
         more = f"; and {len(problems) - _MOST_UNSYNCED} more" if len(problems) > _MOST_UNSYNCED else ""

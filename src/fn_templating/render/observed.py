@@ -38,9 +38,8 @@ class Observed(Origin):
         super().__init__("resources")
         if trace:
             self.mark = _from_resource
-        self.objects = {
-            key: RequestMap(entry.resource, self, (key,)) for key, entry in message.observed.resources.items()
-        }
+        entries = message.observed.resources
+        self.objects = {key: RequestMap(entries[key].resource, self, (key,)) for key in entries}
         self._ready: dict[str, bool] = {}
         self._short_forms: ShortForms | None = None
         self.begin(Hindsight())

@@ -6,10 +6,9 @@ from typing import Any, Self
 
 from fn_templating.values.absent import Absent, Misspelt, Path
 from fn_templating.wire import messages
-from fn_templating.wire.raw import BOOL, LIST, NULL, NUMBER, STRING, STRUCT, content, entries, items
+from fn_templating.wire.raw import BOOL, LIST, NULL, NUMBER, STRING, STRUCT, content, items
 
 _parse_struct = messages.Struct.FromString
-_parse_records = messages.Records.FromString
 _unpack_double = struct.Struct("<d").unpack_from
 _store = dict.__setitem__
 _cached = dict.get
@@ -67,7 +66,7 @@ class RequestMap(dict[str, Any]):
         """Request data that did not arrive as a Struct."""
         made = cls(b"", origin, path)
         made.wire, made._unread = None, _ALL_READ
-        dict.update(made, sorted(items.items()))
+        dict.update(made, {key: items[key] for key in sorted(items)})
         return made
 
     def _fields(self) -> Mapping[str, bytes]:
@@ -96,19 +95,12 @@ class RequestMap(dict[str, Any]):
         value = _cached(self, key, _NOTHING)
         return self.__missing__(key, None) if value is _NOTHING else value
 
-    def column(self, keys: tuple[str, ...], by: str, of: str) -> dict[bytes | None, bytes | None]:
-        """Two fields of each map in the list under keys, both still encoded: one as key, the other as value.
-
-        It reads the Struct as it came and makes no maps on the way, which takes a third of the time.
-        """
-        fields = _parse_struct(self.wire).fields if self._unread is _ALL_READ else self._fields()
-        for key in keys[:-1]:
-            fields = entries(fields.get(key, b""))
-        found = {}
-        for item in _parse_records(fields.get(keys[-1], b"")).list_value.values[:]:
-            fields = item.struct_value.fields
-            found[fields.get(by)] = fields.get(of)
-        return found
+    def encoded(self) -> Mapping[str, bytes]:
+        """The entries as they came, for reads that every call makes of every resource."""
+        fields = self._unread
+        if fields is None:
+            fields = self._unread = _parse_struct(self.wire).fields
+        return _parse_struct(self.wire).fields if fields is _ALL_READ else fields
 
     def get(self, key: str, default: Any = None) -> Any:
         try:

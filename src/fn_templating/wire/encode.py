@@ -2,6 +2,7 @@
 
 import math
 import struct
+from itertools import repeat
 from typing import Any
 
 from fn_templating import limits
@@ -13,7 +14,7 @@ from fn_templating.wire.raw import BOOL, LIST, NULL, NUMBER, STRING, STRUCT
 _FIELD_1, _FIELD_2 = 0x0A, 0x12
 _pack_number = struct.Struct("<Bd").pack
 _SMALL = 2048
-_MOST_HEADS = 20_000
+_MOST_HEADS = 10_000
 
 
 class ConstantMap(dict[str, Any]):
@@ -26,14 +27,20 @@ class ConstantMap(dict[str, Any]):
         self.wire: bytes | None = None
 
 
-class _EntryHeads(dict[tuple[str | None, int], bytes]):
-    """By key and size, all that precedes the content of a map's entry; with no key, of a list's item."""
+class _Heads:
+    """By key and then size, all that precedes the content of a map's entry; with no key, of a list's item."""
 
     def __init__(self, kind: int | None) -> None:
         self._kind = kind
+        self._count = 0
+        # Plain dicts, which Python reads fastest.
+        self.known: dict[str | None, dict[int, bytes]] = {}
 
-    def __missing__(self, entry: tuple[str | None, int]) -> bytes:
-        key, size = entry
+    def of(self, key: str | None, size: int) -> bytes:
+        try:
+            return self.known[key][size]
+        except KeyError:
+            pass
         head = b"" if self._kind is None else raw.head(self._kind, size)
         if key is not None:
             name = key.encode()
@@ -42,17 +49,16 @@ class _EntryHeads(dict[tuple[str | None, int], bytes]):
         if size > _SMALL or len(head) > 128:
             # Large content is never cached, so it always comes by here to be counted.
             limits.reserve(size + len(head))
-        else:
-            if len(self) > _MOST_HEADS:
-                self.clear()
-            self[entry] = head
+            return head
+        self._count += 1
+        if self._count % _MOST_HEADS == 0:
+            self.known.clear()
+        self.known.setdefault(key, {})[size] = head
         return head
 
 
-_string_heads = _EntryHeads(STRING)
-_map_heads = _EntryHeads(STRUCT)
-_list_heads = _EntryHeads(LIST)
-_scalar_heads = _EntryHeads(None)
+_strings, _maps, _lists, _scalars = _Heads(STRING), _Heads(STRUCT), _Heads(LIST), _Heads(None)
+_string_heads, _map_heads = _strings.known, _maps.known
 _CONSTANTS = {None: bytes((NULL, 0)), False: bytes((BOOL, 0)), True: bytes((BOOL, 1))}
 
 
@@ -71,28 +77,38 @@ def _encode_entries(entries: Any) -> bytes:
     parts: list[bytes] = []
     for key, value in entries:
         kind = type(value)
+        # The two commonest kinds look their head up in place, which saves a call for each.
         if kind is str:
             data = value.encode()
-            parts += _string_heads[key, len(data)], data
+            try:
+                parts.append(_string_heads[key][len(data)])
+            except KeyError:
+                parts.append(_strings.of(key, len(data)))
         elif kind is dict:
             data = _encode_entries(value.items())
-            parts += _map_heads[key, len(data)], data
-        elif kind is bool or value is None:
-            parts += _scalar_heads[key, 2], _CONSTANTS[value]
-        elif isinstance(value, dict):
-            data = encode_struct(value)
-            parts += _map_heads[key, len(data)], data
-        elif isinstance(value, list):
-            data = _encode_entries([(None, item) for item in value])
-            parts += _list_heads[key, len(data)], data
-        elif isinstance(value, str):
-            data = value.encode()
-            parts += _string_heads[key, len(data)], data
+            try:
+                parts.append(_map_heads[key][len(data)])
+            except KeyError:
+                parts.append(_maps.of(key, len(data)))
         else:
-            parts += _scalar_heads[key, 9], _pack_number(NUMBER, value)
+            heads, data = _encode_other(value)
+            parts.append(heads.of(key, len(data)))
+        parts.append(data)
     if len(parts) > 64:
         limits.reserve(sum(map(len, parts)))
     return b"".join(parts)
+
+
+def _encode_other(value: Any) -> tuple[_Heads, bytes]:
+    if value is None or type(value) is bool:
+        return _scalars, _CONSTANTS[value]
+    if isinstance(value, dict):
+        return _maps, encode_struct(value)
+    if isinstance(value, list):
+        return _lists, _encode_entries(zip(repeat(None), value))
+    if isinstance(value, str):
+        return _strings, value.encode()
+    return _scalars, _pack_number(NUMBER, value)
 
 
 def encode_text(text: str) -> bytes:

@@ -8,6 +8,8 @@ from fn_templating.wire import messages
 NULL, NUMBER, STRING, BOOL, STRUCT, LIST = 0x08, 0x11, 0x1A, 0x20, 0x2A, 0x32
 
 _MAP, _LIST = bytes((STRUCT,)), bytes((LIST,))
+_parse_struct, _parse_list = messages.Struct.FromString, messages.ListValue.FromString
+_parse_records = messages.Records.FromString
 _NO_ENTRIES: Mapping[str, bytes] = {}
 
 
@@ -42,11 +44,20 @@ def is_container(value: bytes) -> bool:
 
 def entries(value: bytes) -> Mapping[str, bytes]:
     """Those of a map; none for any other value."""
-    return messages.Struct.FromString(content(value)).fields if value.startswith(_MAP) else _NO_ENTRIES
+    return _parse_struct(content(value)).fields if value.startswith(_MAP) else _NO_ENTRIES
 
 
 def items(value: bytes) -> Sequence[bytes]:
-    return messages.ListValue.FromString(content(value)).values[:]  # type: ignore[no-any-return]
+    return _parse_list(content(value)).values[:]  # type: ignore[no-any-return]
+
+
+def column(records: bytes, by: str, of: str) -> dict[bytes | None, bytes | None]:
+    """Two fields of each map in a list, still encoded: one as key, the other as value."""
+    found = {}
+    for item in _parse_records(records).list_value.values[:]:
+        fields = item.struct_value.fields
+        found[fields.get(by)] = fields.get(of)
+    return found
 
 
 def map_of(members: Mapping[str, bytes]) -> bytes:
