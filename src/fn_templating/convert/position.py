@@ -16,6 +16,7 @@ _DOCUMENT_START = re.compile(r"---(?:\s|$)")
 # The rest of a line, and the start of the next line that says something.
 _GLIMPSE = re.compile(r"[^\n]*\n(?:[ \t]*(?:#[^\n]*)?\n)*[ \t]*[^\s#][^\n]?")
 _MOST_GLIMPSES = 64
+_WALKS = 3
 # The column of a block that nothing ends.
 _ENDLESS = -2
 
@@ -159,7 +160,9 @@ class Follows:
         if name not in self._starts:
             self._starts[name] = frozenset([HOLE])
             if name in self._definitions:
-                self._starts[name] = self._body(self._definitions[name], END)
+                for _ in range(_WALKS):
+                    start = self._body(self._definitions[name], END)
+                self._starts[name] = start
         return self._starts[name]
 
     def is_silent(self, name: str, callers: tuple[str, ...] = ()) -> bool:
@@ -195,11 +198,9 @@ class Follows:
         if node.otherwise:
             starts = self._after[id(node.otherwise)] = self._body(node.otherwise.body, follow)
         for branch in node.branches:
-            start = self._body(branch.body, follow)
-            if isinstance(node, nodes.Range) and not any(
-                isinstance(n, nodes.Range) for n in nodes.walk(branch.body)
-            ):
-                start = self._body(branch.body, follow | start)
+            # A loop's body can be followed by its own start, which the walk before this one found.
+            again = self._after.get(id(branch), frozenset()) if isinstance(node, nodes.Range) else frozenset()
+            start = self._body(branch.body, follow | again)
             self._after[id(branch)] = start
             starts |= start
         return starts

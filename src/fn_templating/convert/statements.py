@@ -76,23 +76,22 @@ class Statements:
         if not output.cursor.keeps_space(preceded(text, follow)):
             if not text.strip(" \t") and all(map(_BLANK_LINE.match, follow)):
                 text = ""
-            elif self._vanished and not output.cursor.text.strip() and (blank := _BLANK_LINE.match(text)):
+            elif self._vanished and (blank := _BLANK_LINE.match(text)) and self._take_back_margin():
                 text = text[blank.end() :]
                 self._shared.findings.line += 1
-                self._take_back_margin()
         output.text(text)
         output.gap(node.untrimmed[start + len(node.text) :])
         self._vanished = False
 
-    def _take_back_margin(self) -> None:
+    def _take_back_margin(self) -> bool:
+        """If the output ends at the start of a line, drop that line's indentation."""
         output = self._output
-        if (
-            output.pieces
-            and isinstance(last := output.pieces[-1], Text)
-            and last.text.endswith(output.cursor.text)
-        ):
-            last.text = last.text.rstrip(" \t")
-            output.cursor = replace(output.cursor, text="")
+        last = output.pieces[-1] if output.pieces else None
+        if not isinstance(last, Text) or not last.text.rstrip(" \t").endswith("\n"):
+            return False
+        last.text = last.text.rstrip(" \t")
+        output.cursor = replace(output.cursor, text="")
+        return True
 
     def _simple(self, node: nodes.Node) -> None:
         output, pipelines = self._output, self._pipelines
@@ -242,6 +241,18 @@ class Statements:
             pipelines.loops, self._in_loop_else = (*pipelines.loops, node), False
             self.body(branch.body)
         end = output.cursor
+        starts_in_scalar = start.line.is_yaml and not start.line.in_comment and start.line.scalar.strip()
+        if (
+            starts_in_scalar
+            and not end.text.strip()
+            and not any(map(_BLANK_LINE.match, self._follows.after(branch)))
+        ):
+            self._shared.findings.line = branch.tag.span.line
+            self._shared.findings.refuse(
+                Unconvertible(
+                    "the trim markers join this loop's first line to the value before it", hint="remove one"
+                )
+            )
         if node.otherwise:
             self._at(node.otherwise.tag, follow | self._follows.after(node.otherwise))
             for code in ("endfor", f"if {negated(items).code}") if apart else ("else",):
