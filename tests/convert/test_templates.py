@@ -385,6 +385,7 @@ def test_what_cannot_be_converted_is_refused_at_its_line(template, words):
 @pytest.mark.parametrize(
     ("template", "words"),
     [
+        ("{{ range .context.items }}a: 1{{ end }}", "passes together"),
         ("a: {{ .context.port }}", "a string stays a string"),
         ("a: x{{ .context.port }}", "that is an error"),
         ("a: x{{ .observed.resources.db.resource.status.id }}", "waits for it"),

@@ -217,6 +217,19 @@ class Statements:
                 self._pipelines.dot = replace(value, may_be_absent=False, volatile=False)
             self.body(branch.body)
 
+    def _check_joins(self, loop: nodes.Branch, start: Cursor, end: Cursor) -> None:
+        """A body is converted once, so it must stand in the same place of the YAML on every pass."""
+        if any(map(_BLANK_LINE.match, self._follows.after(loop))):
+            return
+        self._shared.findings.line = loop.tag.span.line
+        if _is_in_scalar(start) and not end.text.strip():
+            message = "the trim markers join this loop's first line to the value before it"
+            self._shared.findings.refuse(Unconvertible(message, hint="remove one"))
+        elif _is_in_scalar(end) and end.line.key and not start.text.strip():
+            self._shared.findings.note(
+                "the trim markers run this loop's passes together; with several, the result may differ from Go's"
+            )
+
     def _range(self, node: nodes.Range) -> None:
         output, pipelines, (branch,) = self._output, self._pipelines, node.branches
         start, follow = output.cursor, self._follows.after(branch) | self._follows.after(node)
@@ -241,18 +254,7 @@ class Statements:
             pipelines.loops, self._in_loop_else = (*pipelines.loops, node), False
             self.body(branch.body)
         end = output.cursor
-        starts_in_scalar = start.line.is_yaml and not start.line.in_comment and start.line.scalar.strip()
-        if (
-            starts_in_scalar
-            and not end.text.strip()
-            and not any(map(_BLANK_LINE.match, self._follows.after(branch)))
-        ):
-            self._shared.findings.line = branch.tag.span.line
-            self._shared.findings.refuse(
-                Unconvertible(
-                    "the trim markers join this loop's first line to the value before it", hint="remove one"
-                )
-            )
+        self._check_joins(branch, start, end)
         if node.otherwise:
             self._at(node.otherwise.tag, follow | self._follows.after(node.otherwise))
             for code in ("endfor", f"if {negated(items).code}") if apart else ("else",):
@@ -267,6 +269,11 @@ class Statements:
 
 def comment_text(comment: nodes.Comment) -> str:
     return comment.text.removeprefix("/*").removesuffix("*/").strip().replace("#}", "# }")
+
+
+def _is_in_scalar(cursor: Cursor) -> bool:
+    line = cursor.line
+    return line.is_yaml and not line.in_comment and bool(line.scalar.strip())
 
 
 def _shown_present(test: Expr) -> Iterator[str]:
