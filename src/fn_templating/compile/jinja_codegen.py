@@ -162,6 +162,8 @@ class JinjaGenerator(Generator):
                 and not source.args
             ):
                 source.name = yaml_text.FOR_INDENT
+        elif node.name == "default" and isinstance(node.node, nodes.Getattr):
+            node.node = call_of("field_or_none", node.node.node, nodes.Const(node.node.attr))
         self._apply("filter", vocabulary.FILTERS, node, frame)
 
     def visit_Test(self, node: nodes.Test, frame: Frame) -> None:

@@ -27,6 +27,8 @@ _split_at_inert = re.compile(
 ).split
 _STARTS_AS_JSON = re.compile(r"\s*\{").match
 _JSON_PARTS = re.compile(r'"(?:[^"\\]|\\.)*+"|\{|\}([\s\x02\x030-9]*(?=\{))?').finditer
+# Longer text that starts with a letter is no boolean or null.
+_LONGEST_WORD = 5
 _HOLE = fragment.mark(fragment.VALUE)
 
 
@@ -42,7 +44,7 @@ class _Pastings(dict[str, Any]):
     def __missing__(self, text: str) -> Any:
         pasting: Any
         if _is_inert(text):
-            pasting = _as_hole(text)
+            pasting = str(text) if len(text) > _LONGEST_WORD and text[0] > "9" else _as_hole(text)
         else:
             parts = _split_at_inert(text)
             if fragment.RESERVED.search(text):
@@ -58,16 +60,12 @@ def _as_hole(text: str) -> str:
 
 def pasted(output: Fragment) -> Fragment:
     """Output with all text pasted in that is neither inert nor the request's."""
-    pastings = _Pastings()
-    values = [
-        text
-        if type(pasting := pastings[text]) is Fragment and type(text) is RequestText and text
-        else pasting
-        for text in output.values
-    ]
-    output = Fragment(output.text, values)
-    if Fragment in map(type, values):
-        output = fragment.spliced(output)
+    printed = output.values
+    values = list(map(_Pastings().__getitem__, printed))
+    for position in fragment.positions_of_fragments(values):
+        if type(printed[position]) is RequestText and printed[position]:
+            values[position] = printed[position]
+    output = fragment.spliced(Fragment(output.text, values))
     return Fragment(_separated(output.text), output.values) if _STARTS_AS_JSON(output.text) else output
 
 
@@ -146,6 +144,9 @@ class _Scalar(Text):
     def __init__(self, texts: list[str], holes: list[Hole], how: _Setting) -> None:
         super().__init__(texts, holes)
         self._how = how
+        # Inert text that is a string alone is one in quotes too, and after a word that starts no other type.
+        starts_as_text = texts[0][:1].isalpha() and not texts[0].isalpha()
+        self.only_joins = len(holes) < 3 and how.tag is None and (bool(how.style) or starts_as_text)
 
     def join(self, parts: list[str], values: Values) -> Any:
         check_joinable(parts)

@@ -56,11 +56,12 @@ class Whole(Node):
 class Text(Node):
     """A string made of literal text and values."""
 
-    __slots__ = ("parts", "slots")
+    __slots__ = ("only_joins", "parts", "slots")
 
     def __init__(self, texts: list[str], holes: list[Hole]) -> None:
         self.parts = [part for text in texts for part in (text, "")][:-1]
         self.slots = [(2 * position + 1, hole.number, hole.site) for position, hole in enumerate(holes)]
+        self.only_joins = type(self) is Text and len(self.parts) <= _FEW_PARTS
 
     def fill(self, values: Values, document: Document) -> Any:
         parts: list[Any] = self.parts.copy()
@@ -75,7 +76,7 @@ class Text(Node):
                 only_text = only_text and type(value) is str
             parts[position] = value
         if only_text:
-            return self.join(parts, values)
+            return "".join(parts) if self.only_joins else self.join(parts, values)
         waiting = [part for part in parts if isinstance(part, Absent)]
         return waiting[0] if waiting else self.join(parts, values)
 

@@ -55,7 +55,7 @@ class Shape:
         self._lines: list[str] | None = None
 
     def parse(self) -> list[tree.Node]:
-        return tree.parse(self.yaml if self.yaml.endswith("\n") else self.yaml + "\n")
+        return tree.parse(self.yaml + "\n")
 
     def split(self, text: str) -> tuple[list[str], list[Hole]]:
         """The holes in a scalar's text, and the literal text before, between and after them."""

@@ -43,13 +43,14 @@ def read_go(output: Fragment) -> list[Document]:
 def _read(output: Fragment, reading: _Reading) -> list[Document]:
     documents = []
     values, start = output.values, 0
-    texts = _split("\n" + output.text)
+    # The split takes each document's last line break, which Shape puts back.
+    texts = _split("\n" + output.text.removesuffix("\n"))
     tick = limits.budget().tick
-    for position, text in enumerate(texts, 1):
-        if position < len(texts):
-            text += "\n"  # The split took it, and a block scalar may keep it.
+    previous: str | None = None
+    for text in texts:
         try:
-            plan = plans.get((reading, text)) or _new_plan(text, reading)
+            if text != previous:  # Passes of a loop mostly give the same text, and comparing beats hashing.
+                plan, previous = plans.get((reading, text)) or _new_plan(text, reading), text
         except Fault as fault:
             if reading is not _GO or isinstance(fault, LimitFault):
                 raise
@@ -69,9 +70,9 @@ def _read(output: Fragment, reading: _Reading) -> list[Document]:
 def _new_plan(text: str, reading: _Reading) -> Plan | folding.FoldedPlan:
     of_item = reading._replace(is_resource=False)
     plan = folding.folded(
-        text if text.endswith("\n") else text + "\n",
-        lambda outer: _plain_plan(outer, reading),
-        lambda item: _plain_plan(item, of_item),
+        text + "\n",
+        lambda outer: _plain_plan(outer[:-1], reading),
+        lambda item: _plain_plan(item[:-1], of_item),
     )
     if plan is None:
         return _plain_plan(text, reading)

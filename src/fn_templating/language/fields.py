@@ -10,7 +10,7 @@ from jinja2.utils import Cycler, Namespace
 from fn_templating.errors import Fault
 from fn_templating.values.absent import Absent, AbsentUsed, carried
 from fn_templating.values.data import TextLike, real, type_name
-from fn_templating.wire.decode import RequestList, RequestMap
+from fn_templating.wire.decode import Origin, RequestList, RequestMap
 
 _MISSES = (LookupError, TypeError, AbsentUsed)
 _ONLY_TEXT = frozenset((str,)).issuperset
@@ -53,6 +53,13 @@ def field_2(start: Any, first: Any, second: Any) -> Any:
         return holder[second]
     except _MISSES:
         return _missed(holder, second, start, (first, second))
+
+
+def field_or_none(holder: Any, key: str) -> Any:
+    """For a field that goes straight into default(): unless it may be waited for, its absence needs no words."""
+    if type(holder) is RequestMap and type(holder.origin) is Origin:
+        return holder.peek(key)
+    return field_1(holder, key)
 
 
 def _missed(holder: Any, key: Any, start: Any, keys: tuple[Any, ...]) -> Any:

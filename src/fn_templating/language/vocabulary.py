@@ -115,6 +115,7 @@ class Vocabulary:
             **{f"function_{name}": wrap(helper) for name, helper in FUNCTIONS.items()},
             **{f"test_{name}": test for name, test in TESTS.items()},
             "field": fields.field,
+            "field_or_none": fields.field_or_none,
             "field_1": fields.field_1,
             "field_2": fields.field_2,
             "at_column": yaml_text.at_column,

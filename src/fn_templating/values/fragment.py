@@ -26,6 +26,7 @@ SPREAD_MAP, SPREAD_LIST, SPREAD_UNKNOWN = "\x04", "\x05", "\x06"
 SIGNAL = "\x07"
 # Stands for the site until the fragment is printed.
 HERE = "?"
+_UNPLACED = HERE + END
 
 HOLE_MARK = re.compile("([\x01\x04-\x07])([0-9?]+)\x02")
 LINE_MARK = re.compile("\x03[0-9?]+\x02")
@@ -94,27 +95,32 @@ def assemble(chunks: Iterable[Chunk]) -> Fragment:
         texts.append(text)
         values += group
     _reserve_text(texts)
-    whole = Fragment("".join(texts), values)
-    return spliced(whole) if Fragment in map(type, values) else whole
+    return spliced(Fragment("".join(texts), values))
+
+
+def positions_of_fragments(values: Sequence[Any]) -> list[int]:
+    return [position for position, value in enumerate(values) if type(value) is Fragment]
 
 
 def spliced(outer: Fragment) -> Fragment:
     """Outer, whose marks are all VALUE or LINE, with each value that is a fragment opened up."""
-    first, *rest = outer.text.split(VALUE)
-    texts, values = [first], list[Any]()
-    unplaced = HERE + END
-    for value, following in zip(outer.values, rest, strict=True):
-        if type(value) is Fragment:
-            site_end = following.index(END) + 1
-            texts += value.text.replace(unplaced, following[:site_end]), following[site_end:]
-            values += value.values
-            if len(value.text) > 1024:
-                limits.reserve(len(value.text) // _TEXT_PER_VALUE_LIMIT)
-        else:
-            texts += VALUE, following
-            values.append(value)
+    if Fragment not in map(type, outer.values):
+        return outer
+    texts, values, start = outer.text.split(VALUE), list[Any](), 0
+    for position in positions_of_fragments(outer.values):
+        inner, following = outer.values[position], texts[position + 1]
+        site_end = following.index(END) + 1
+        texts[position + 1] = (
+            f"{END}{inner.text.replace(_UNPLACED, following[:site_end])}{following[site_end:]}"
+        )
+        values += outer.values[start:position]
+        values += inner.values
+        start = position + 1
+        if len(inner.text) > 1024:
+            limits.reserve(len(inner.text) // _TEXT_PER_VALUE_LIMIT)
     _reserve_text(texts)
-    return Fragment("".join(texts), values)
+    # The marks of the fragments are left with no site, which is how they are found and taken out.
+    return Fragment(VALUE.join(texts).replace(VALUE + END, ""), [*values, *outer.values[start:]])
 
 
 def _reserve_text(texts: Sequence[str]) -> None:
