@@ -201,7 +201,7 @@ class GoTemplate(_Lenient):
 Input = Template | GoTemplate
 
 _KINDS: dict[str, type[Input]] = {"Template": Template, "GoTemplate": GoTemplate}
-_inputs: Cache[bytes, Input] = Cache(6 * limits.MIB)
+_inputs: Cache[bytes, Input] = Cache(4 * limits.MIB)
 
 
 def is_ours(step_input: Mapping[str, Any]) -> bool:

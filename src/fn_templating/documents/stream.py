@@ -17,7 +17,7 @@ _PLAN_BYTES_PER_CHARACTER = 13
 _PLAN_BYTES = 600
 
 # Plans hold no values, only text that templates wrote, so calls can share them.
-plans: Cache[tuple[object, str], Plan | folding.FoldedPlan] = Cache(30 * limits.MIB)
+plans: Cache[tuple[object, str], Plan | folding.FoldedPlan] = Cache(18 * limits.MIB)
 
 
 class _Reading(NamedTuple):

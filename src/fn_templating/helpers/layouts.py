@@ -7,7 +7,7 @@ from fn_templating.helpers.durations import SECOND
 from fn_templating.helpers.moments import DAY_SECONDS, Clock, Moment, days_since_1970
 
 RFC3339 = "2006-01-02T15:04:05.999999999Z07:00"
-MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+MONTHS = "January February March April May June July August September October November December".split()
 WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"]
 
 _LONGEST_LAYOUT = 4096

@@ -1,0 +1,118 @@
+"""What the docs show, runs."""
+
+import inspect
+import json
+import re
+import shlex
+
+import pytest
+
+from fn_templating.cli import serve
+from fn_templating.kubeyaml import load_all
+from tests import harness
+from tests.examples import ROOT
+from tests.offline import kit
+from tools import generate_reference
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^(?:`(?P<file>[\w.-]+)`:\n\n)?```(?P<language>\w*)\n(?P<text>.*?)^```$", re.M | re.S)
+
+# The XR, live resources and cluster that the templates in the docs speak of.
+SPEC = {
+    "region": "eu-north-1",
+    "replicas": 3,
+    "account": "012345678901",
+    "tags": {"env": "no"},
+    "zones": ["a", "b"],
+    "script": "make\nmake install",
+}
+STATE = {
+    "xr": {"metadata": {"name": "shop", "namespace": "team"}},
+    "observed": {"network": harness.thing("Network", status={"atProvider": {"id": "net-1"}})},
+    "cluster": [
+        harness.thing(
+            "ConfigMap", "v1", metadata={"name": "site", "namespace": "team"}, data={"domain": "a.test"}
+        )
+    ],
+}
+
+
+def fences(page):
+    return list(FENCE.finditer(page.read_text(encoding="utf-8")))
+
+
+def templates():
+    for page in PAGES:
+        found = fences(page)
+        for block, following in zip(found, [*found[1:], None], strict=False):
+            if block["language"] == "jinja":
+                result = following["text"] if following and following["text"].startswith("# gives") else None
+                line = block.string.count("\n", 0, block.start()) + 1
+                yield pytest.param(block["text"], result, id=f"{page.name}:{line}")
+
+
+@pytest.mark.parametrize(("template", "result"), list(templates()))
+def test_each_template_renders_and_gives_what_is_shown(template, result):
+    is_whole = re.search("^kind:", template, re.M)
+    reply = harness.run(template if is_whole else harness.doc("shown", template), SPEC, **STATE)
+    assert reply.ok
+    if result is not None:
+        (expected,) = load_all(result)
+        got = reply.resources if is_whole else reply.resources["shown"]
+        assert harness.typed({key: got[key] for key in expected}) == harness.typed(expected)
+
+
+def test_the_tutorial_works_from_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    output, commands = "", 0
+    for block in fences(ROOT / "docs/tutorial.md"):
+        if block["file"]:
+            (tmp_path / block["file"]).write_text(block["text"], encoding="utf-8")
+        elif block["language"] == "sh" and block["text"].startswith("fn-templating"):
+            result = kit.run(*shlex.split(block["text"])[1:])
+            output, commands = result.output, commands + 1
+            assert result.exit_code == 0 or "error" in output
+        elif block["language"] == "text":
+            shown = [line for line in block["text"].splitlines() if line != "..."]
+            assert [line for line in shown if line not in output.splitlines()] == [], output
+    assert commands >= 6
+
+
+def test_the_readmes_render_command_works(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (command,) = re.findall(
+        r"^\.venv/bin/fn-templating (render .*)$", PAGES[0].read_text(encoding="utf-8"), re.M
+    )
+    assert "kind: Folder" in kit.run(*command.split()).stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = FENCE.sub("", page.read_text(encoding="utf-8"))
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [
+                re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings
+            ]
+
+
+def test_every_flag_of_the_server_is_documented():
+    page = (ROOT / "docs/server.md").read_text(encoding="utf-8")
+    assert [flag.opts[0] for flag in serve.command.params if f"`{flag.opts[0]}" not in page] == []
+
+
+def test_the_helper_reference_is_up_to_date():
+    assert generate_reference.PAGE.read_text(encoding="utf-8") == generate_reference.page()
+
+
+@pytest.mark.parametrize(
+    "helper", [pytest.param(helper, id=names[0]) for helper, names in generate_reference.documented()]
+)
+def test_each_helpers_examples_give_what_they_say(helper):
+    examples = generate_reference.EXAMPLE.findall(inspect.getdoc(helper))
+    assert examples
+    for expression, result in examples:
+        assert harness.typed(harness.spec_of(f"spec: {expression}")) == harness.typed(json.loads(result))
