@@ -57,8 +57,8 @@ def _respond(call: Call) -> Outcome:
         call.ttl_seconds = seconds_of(given.ttl)
     draft = run_go(given, call) if isinstance(given, GoTemplate) else run_jinja(given, call)
     response = write.response_to(message)
-    response.meta.ttl.seconds = int(call.ttl_seconds)
-    response.meta.ttl.nanos = int(call.ttl_seconds % 1 * 1e9)
+    ttl = response.meta.ttl
+    ttl.seconds, ttl.nanos = divmod(round(call.ttl_seconds * 1e9), 10**9)
     write.write_draft(draft, response, call.redactor, call.own_note)
     call.requirements.write(response)
     if call.remarks or draft.warnings:

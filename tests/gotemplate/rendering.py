@@ -8,16 +8,11 @@ from fn_templating.wire.decode import Origin, RequestMap
 from fn_templating.wire.encode import encode_struct
 
 
-class Request(Origin):
-    def mark(self, value, path):
-        return RequestText(value) if isinstance(value, str) else value
-
-
 def run(source, data=None, **options):
     """The text with its marks, and the printed values beside it."""
     with limits.Budget(limits.Limits()):
         program = GoProgram(Files((File(INLINE_NAME, source),)), GoOptions(**options))
-        return program.run({"request": RequestMap(encode_struct(data or {}), Request("request"))})
+        return program.run({"request": RequestMap(encode_struct(data or {}), Origin("request", RequestText))})
 
 
 def render(source, data=None, **options):

@@ -62,10 +62,13 @@ def pasted(output: Fragment) -> Fragment:
     """Output with all text pasted in that is neither inert nor the request's."""
     printed = output.values
     values = list(map(_Pastings().__getitem__, printed))
+    to_paste = []
     for position in fragment.positions_of_fragments(values):
         if type(printed[position]) is RequestText and printed[position]:
             values[position] = printed[position]
-    output = fragment.spliced(Fragment(output.text, values))
+        else:
+            to_paste.append(position)
+    output = fragment.spliced(Fragment(output.text, values), to_paste)
     return Fragment(_separated(output.text), output.values) if _STARTS_AS_JSON(output.text) else output
 
 
@@ -113,6 +116,8 @@ class _Setting(NamedTuple):
                 return text if node is None else load.to_data(node)
             except tree.YamlFault:
                 return text
+        if len(text) > _LONGEST_WORD and text[0] > "9" and self.tag is None:
+            return text
         try:
             return scalars.typed(text, self.style, self.tag)
         except Fault as fault:

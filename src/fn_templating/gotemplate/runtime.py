@@ -46,9 +46,9 @@ def pairs(value: Any) -> Iterable[tuple[Any, Any]]:
     """What a range with two variables visits. It is falsy if there is nothing."""
     if isinstance(value, dict):
         found = sorted(value.items())
-        if isinstance(value, RequestMap) and (mark := value.origin.mark):
+        if isinstance(value, RequestMap) and (mark := value.origin.text_type):
             # Keys come from the request as much as values do.
-            return [(mark(key, value.path), item) for key, item in found]
+            return [(mark(key), item) for key, item in found]
         return found
     visited = items(value)
     if isinstance(value, int):

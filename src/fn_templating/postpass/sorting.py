@@ -1,5 +1,6 @@
 """Sorting documents by what they are for, and reading the annotations that steer them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ from fn_templating.documents.annotations import GO_META_API_VERSION
 from fn_templating.documents.document import OMIT, UNKNOWN_KEYS, Document, Place
 from fn_templating.documents.planner import STRING_FIELDS
 from fn_templating.errors import Fault
-from fn_templating.kube.identity import derived_key, group_kind, group_of, identity_waits
+from fn_templating.kube.identity import derived_key, group_kind, group_of, identity_waits, type_of
 from fn_templating.postpass.draft import UNSPECIFIED, Readiness, Resource
 from fn_templating.request import Request
 from fn_templating.values.absent import Absent
@@ -31,11 +32,20 @@ class Sorted:
 
 
 def sort_jinja(documents: list[Document], request: Request) -> Sorted:
+    return _sorted(documents, request, _sort_jinja)
+
+
+def sort_go(documents: list[Document], request: Request) -> Sorted:
+    return _sorted(documents, request, _sort_go)
+
+
+def _sorted(documents: list[Document], request: Request, sort_one: Callable[..., None]) -> Sorted:
     found = Sorted()
-    xr_group_kind = group_kind(request.xr)
+    api_version, kind = type_of(request.xr)
+    xr_group_kind = group_of(api_version), kind
     for document in documents:
         try:
-            _sort_jinja(document, xr_group_kind, found)
+            sort_one(document, xr_group_kind, found)
         except Fault as fault:
             raise fault.at_site(document.site) from None
     return found
@@ -173,17 +183,6 @@ def _read_steering(resource: Resource, steering: dict[str, Any]) -> None:
         if not isinstance(merge, str) or merge not in _MERGES:
             raise Fault(f"the annotation {annotations.MERGE} must be Replace or Patch")
         resource.merge = merge
-
-
-def sort_go(documents: list[Document], request: Request) -> Sorted:
-    found = Sorted()
-    xr_group_kind = group_kind(request.xr)
-    for document in documents:
-        try:
-            _sort_go(document, xr_group_kind, found)
-        except Fault as fault:
-            raise fault.at_site(document.site) from None
-    return found
 
 
 def _sort_go(document: Document, xr_group_kind: tuple[str, Any], found: Sorted) -> None:

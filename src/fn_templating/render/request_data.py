@@ -6,51 +6,52 @@ from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
+from fn_templating.render.observed import Observed
 from fn_templating.request import Request
 from fn_templating.values.marked import RequestText
 from fn_templating.wire.decode import Origin, RequestMap
 from fn_templating.wire.messages import Message
 
-
-class _GoOrigin(Origin):
-    @staticmethod
-    def mark(value: Any, path: object) -> Any:
-        return RequestText(value) if type(value) is str else value
+FOR_GO = Origin("", RequestText)
+_CAPABILITIES = {number: name for name, number in fnv1.Capability.items()}
+_READINESS = {number: name for name, number in fnv1.Ready.items()}
 
 
-FOR_GO = _GoOrigin("")
-
-
-def request_data(request: Request, origin: Origin) -> dict[str, Any]:
+def request_data(request: Request, observed: Observed, origin: Origin) -> dict[str, Any]:
     """Names are in camel case, empty fields are absent, and bytes are base64. Each call makes a new copy."""
-    message = request.message
-    capabilities = [_name(fnv1.Capability, number) for number in message.meta.capabilities]
-    data = _without_empty(
-        credentials={
-            name: {"credentialData": _without_empty(data=_base64(found.credential_data.data))}
-            for name, found in sorted(message.credentials.items())
-        },
-        extraResources=required_resources(message, origin),
-        requiredResources=_answers(message.required_resources, origin),
-        requiredSchemas={
-            key: {"openapiV3": RequestMap(found.openapi_v3, origin)} if found.HasField("openapi_v3") else {}
-            for key, found in sorted(message.required_schemas.items())
-        },
-    )
-    if message.HasField("context"):
-        data["context"] = RequestMap(request.context.wire or b"", origin, ("context",))
-    if message.HasField("desired"):
-        data["desired"] = _state(message.desired, origin, "desired")
-    data["input"] = RequestMap(message.input, origin, ("input",))
-    if message.HasField("meta"):
-        data["meta"] = _without_empty(capabilities=capabilities, tag=message.meta.tag)
-    if message.HasField("observed"):
-        data["observed"] = _state(message.observed, origin, "observed")
+    data: dict[str, Any] = {}
+    for field, value in request.message.ListFields():
+        match name := field.name:
+            case "observed" | "desired":
+                data[name] = _state(value, origin, name, observed.objects if name == "observed" else {})
+            case "input":
+                data[name] = RequestMap(value, origin, (name,))
+            case "context":
+                data[name] = RequestMap(request.context.wire or b"", origin, (name,))
+            case "meta":
+                capabilities = [_CAPABILITIES.get(number, number) for number in value.capabilities[:]]
+                data[name] = _without_empty(capabilities=capabilities, tag=value.tag)
+            case "credentials":
+                secrets = {key: _base64(value[key].credential_data.data) for key in sorted(value)}
+                data[name] = {
+                    key: {"credentialData": _without_empty(data=found)} for key, found in secrets.items()
+                }
+            case "required_schemas":
+                schemas = {key: value[key].openapi_v3 for key in sorted(value)}
+                data["requiredSchemas"] = {
+                    k: {"openapiV3": RequestMap(s, origin)} if s else {} for k, s in schemas.items()
+                }
+            case "required_resources" | "extra_resources":
+                data["extraResources"] = required_resources(request.message, origin)
+                if name == "required_resources":
+                    data["requiredResources"] = _answers(value, origin)
     return data
 
 
 def required_resources(message: Message, origin: Origin) -> dict[str, Any]:
     """The answers in Crossplane v1's field and in v2's together."""
+    if not message.extra_resources and not message.required_resources:
+        return {}
     extra, required = _answers(message.extra_resources, origin), _answers(message.required_resources, origin)
     return extra | {key: found for key, found in required.items() if found or key not in extra}
 
@@ -59,24 +60,20 @@ def _without_empty(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _name(enum: Any, number: int) -> str | int:
-    return enum.Name(number) if number in enum.values() else number
-
-
 def _base64(values: Mapping[str, bytes]) -> dict[str, str]:
     return {key: base64.b64encode(values[key]).decode() for key in sorted(values)}
 
 
-def _state(state: Message, origin: Origin, name: str) -> dict[str, Any]:
-    entries = state.resources
-    data = _without_empty(
-        resources={
-            key: _resource(entries[key], origin, (name, "resources", key, "resource"))
-            for key in sorted(entries)
-        }
-    )
-    if state.HasField("composite"):
-        data["composite"] = _resource(state.composite, origin, (name, "composite", "resource"))
+def _state(state: Message, origin: Origin, name: str, parsed: Mapping[str, RequestMap]) -> dict[str, Any]:
+    data = {}
+    for field, value in state.ListFields():
+        if field.name == "composite":
+            data["composite"] = _resource(value, origin, (name, "composite", "resource"))
+        else:
+            data["resources"] = {
+                key: _resource(value[key], origin, (name, "resources", key, "resource"), parsed.get(key))
+                for key in sorted(value)
+            }
     return data
 
 
@@ -87,14 +84,18 @@ def _answers(answers: Message, origin: Origin) -> dict[str, Any]:
     }
 
 
-def _resource(entry: Message, origin: Origin, path: tuple[str, ...]) -> dict[str, Any]:
+def _resource(
+    entry: Message, origin: Origin, path: tuple[str, ...], parsed: RequestMap | None = None
+) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for field, value in entry.ListFields():
         match field.name:
             case "resource":
-                data["resource"] = RequestMap(value, origin, path)
+                data["resource"] = (
+                    RequestMap(value, origin, path) if parsed is None else parsed.twin(origin, path)
+                )
             case "connection_details":
                 data["connectionDetails"] = _base64(value)
             case "ready":
-                data["ready"] = _name(fnv1.Ready, value)
+                data["ready"] = _READINESS.get(value, value)
     return data

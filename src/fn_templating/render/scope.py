@@ -110,7 +110,7 @@ class Scope:
 
     def _request(self) -> RequestMap:
         origin = _WholeRequest(self._observed)
-        data = request_data.request_data(self._given, origin)
+        data = request_data.request_data(self._given, self._observed, origin)
         if self._given.xr_for_templates is not self._given.xr:
             data["observed"]["composite"]["resource"] = self._given.xr_for_templates
             data.get("meta", {}).pop("tag", None)

@@ -32,10 +32,11 @@ def run_go(given: GoTemplate, call: Call) -> Draft:
     program = call.compile(
         load_go(given, request, call.settings), options_of(given, call.settings.default_options)
     )
-    output = program.run({"request": request_data.request_data(request, request_data.FOR_GO)})
+    observed = call.observe()
+    output = program.run({"request": request_data.request_data(request, observed, request_data.FOR_GO)})
     call.redactor.documents = stream.read_go(output)
     documents = sort_go(call.redactor.documents, request)
-    draft = call.new_draft(call.observe())
+    draft = call.new_draft(observed)
     keys = Keys(documents.resources, draft, repeats_allowed=True)
     auto_ready = given.readiness == "Auto" and not request.is_operation
     place_resources(keys, Order(keys, draft), draft, auto_ready=auto_ready)

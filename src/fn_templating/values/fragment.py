@@ -102,25 +102,30 @@ def positions_of_fragments(values: Sequence[Any]) -> list[int]:
     return [position for position, value in enumerate(values) if type(value) is Fragment]
 
 
-def spliced(outer: Fragment) -> Fragment:
+def spliced(outer: Fragment, positions: Sequence[int] | None = None) -> Fragment:
     """Outer, whose marks are all VALUE or LINE, with each value that is a fragment opened up."""
-    if Fragment not in map(type, outer.values):
+    printed = outer.values
+    if positions is None:
+        positions = positions_of_fragments(printed) if Fragment in map(type, printed) else ()
+    if not positions:
         return outer
-    texts, values, start = outer.text.split(VALUE), list[Any](), 0
-    for position in positions_of_fragments(outer.values):
-        inner, following = outer.values[position], texts[position + 1]
-        site_end = following.index(END) + 1
-        texts[position + 1] = (
-            f"{END}{inner.text.replace(_UNPLACED, following[:site_end])}{following[site_end:]}"
-        )
-        values += outer.values[start:position]
+    # Each text but the first starts with the site of a mark, and END.
+    texts = outer.text.split(VALUE)
+    pieces, values, start, size = [texts[0]], list[Any](), 0, len(outer.text)
+    next_check = 0
+    for position in positions:
+        if position > start:
+            pieces += VALUE, VALUE.join(texts[start + 1 : position + 1])
+            values += printed[start:position]
+        inner, start = printed[position], position + 1
+        site, _, following = texts[start].partition(END)
+        pieces += inner.text.replace(_UNPLACED, site + END), following
         values += inner.values
-        start = position + 1
-        if len(inner.text) > 1024:
-            limits.reserve(len(inner.text) // _TEXT_PER_VALUE_LIMIT)
-    _reserve_text(texts)
-    # The marks of the fragments are left with no site, which is how they are found and taken out.
-    return Fragment(VALUE.join(texts).replace(VALUE + END, ""), [*values, *outer.values[start:]])
+        if (size := size + len(inner.text)) > next_check:
+            limits.reserve(size // _TEXT_PER_VALUE_LIMIT)
+            next_check = size + limits.MIB
+    pieces.append(VALUE.join(["", *texts[start + 1 :]]))
+    return Fragment("".join(pieces), [*values, *printed[start:]])
 
 
 def _reserve_text(texts: Sequence[str]) -> None:

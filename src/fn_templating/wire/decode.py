@@ -23,8 +23,10 @@ class Origin:
     # Wraps each string and number that is read, given the path of its container.
     mark: Callable[[Any, Path], Any] | None = None
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, text_type: type[str] | None = None) -> None:
         self.name = name
+        # The subclass that its strings are read as.
+        self.text_type = text_type
 
     def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
         return Absent(self.name, path=path, misspelt=misspelt)
@@ -94,6 +96,12 @@ class RequestMap(dict[str, Any]):
         """The value or None, for our own reads: unlike get(), it tells the origin nothing."""
         value = _cached(self, key, _NOTHING)
         return self.__missing__(key, None) if value is _NOTHING else value
+
+    def twin(self, origin: Origin, path: Path) -> "RequestMap":
+        """The same data as it came, to be read and changed apart from this, without parsing it again."""
+        made = RequestMap(self.wire or b"", origin, path)
+        made._unread = self.encoded()
+        return made
 
     def encoded(self) -> Mapping[str, bytes]:
         """The entries as they came, for reads that every call makes of every resource."""
@@ -192,6 +200,8 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
     # The slices skip a length of one byte or more, and do not need to know it.
     if kind == STRING:
         value = (raw[2:] if raw[1] < 0x80 else content(raw)).decode()
+        if origin.text_type is not None:
+            return origin.text_type(value)
     elif kind == STRUCT:
         return RequestMap(raw[2:] if raw[1] < 0x80 else content(raw), origin, (*path, key))
     elif kind == LIST:

@@ -1,6 +1,7 @@
 """function-go-templating's functions for the request. Each gives a copy, which the template may change."""
 
 import base64
+import functools
 from typing import Any
 
 from fn_templating.gotemplate.functions.maps import Map, deep_copy
@@ -14,11 +15,17 @@ from fn_templating.wire.decode import at
 
 _NAME_ANNOTATION = "gotemplating.fn.crossplane.io/composition-resource-name"
 _EXTRA_RESOURCES = "apiextensions.crossplane.io/extra-resources"
+_LONGEST_TIME = 100
 
 
 def _field(entry: object, name: str, zero: Any) -> Any:
     value = at(entry, name)
     return value if isinstance(value, type(zero)) else zero
+
+
+@functools.lru_cache(maxsize=1024)  # Reading one is slow, and the same few come on every reconcile.
+def _transition_time(text: str) -> Time:
+    return Time(forgiving(ZERO, layouts.read, text, layouts.RFC3339)).UTC()
 
 
 class Condition(Struct):
@@ -35,7 +42,7 @@ class Condition(Struct):
 
     @property
     def LastTransitionTime(self) -> Time:  # noqa: N802  # Go's name.
-        return Time(forgiving(ZERO, layouts.read, self._time, layouts.RFC3339)).UTC()
+        return _transition_time(self._time[:_LONGEST_TIME])
 
     def json_data(self) -> Any:
         time = self.LastTransitionTime

@@ -1,6 +1,7 @@
 """fromYaml, by yaml.v3's rules. Unlike in Kubernetes, `yes` is a string and a date is a time."""
 
 import base64
+import functools
 import re
 from typing import Any
 
@@ -16,13 +17,19 @@ from fn_templating.kubeyaml import scalars, tree
 _TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"bool": bool, "int": GoInt | Uint64, "float": float, "null": type(None), "timestamp": Time}
 _DATE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([Tt ]|\Z)")
+_LONGEST_TIME = 100
 _TIME_LAYOUTS = {"": "", " ": " 15:4:5", "T": "T15:4:5Z07:00", "t": "t15:4:5Z07:00"}
+
+
+@functools.lru_cache(maxsize=1024)  # Reading one is slow, and the same few come on every reconcile.
+def _timestamp(text: str, separator: str) -> Any:
+    return forgiving(None, must_to_date, "2006-1-2" + _TIME_LAYOUTS[separator], text)
 
 
 def resolve(text: str) -> Any:
     """The value of an unquoted scalar."""
     if date := _DATE.match(text):
-        return forgiving(None, must_to_date, "2006-1-2" + _TIME_LAYOUTS[date[1]], text) or text
+        return (len(text) < _LONGEST_TIME and _timestamp(text, date[1])) or text
     value = scalars.resolve(text)
     if isinstance(value, bool):
         return value if text.lower() in ("true", "false") else text
