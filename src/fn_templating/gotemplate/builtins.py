@@ -10,7 +10,8 @@ from urllib.parse import quote_plus
 from fn_templating import limits
 from fn_templating.errors import Fault
 from fn_templating.gotemplate.printing import sprint, sprintf, sprintln
-from fn_templating.gotemplate.types import NO_VALUE, Byte, GoInt, GoStruct, is_nil, kind_of, to_bytes, type_of
+from fn_templating.gotemplate.types import NO_VALUE, Byte, GoInt, GoStruct, is_nil, kind_of, type_of
+from fn_templating.helpers.text import to_bytes
 
 _HTML = str.maketrans({"\0": "\ufffd", '"': "&#34;", "'": "&#39;", "&": "&amp;", "<": "&lt;", ">": "&gt;"})
 

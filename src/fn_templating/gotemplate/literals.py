@@ -3,7 +3,7 @@
 import math
 import re
 
-from fn_templating.gotemplate.types import from_bytes, to_bytes
+from fn_templating.helpers.text import from_bytes, to_bytes
 
 INT64 = range(-(2**63), 2**63)
 

@@ -8,8 +8,9 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.gotemplate import verbs
 from fn_templating.gotemplate.quoting import quote
-from fn_templating.gotemplate.types import Byte, GoInt, GoStruct, Nil, from_bytes, kind_of, type_of
+from fn_templating.gotemplate.types import Byte, GoInt, GoStruct, Nil, kind_of, type_of
 from fn_templating.gotemplate.verbs import Spec
+from fn_templating.helpers.text import from_bytes
 from fn_templating.values.marked import RequestText
 
 __all__ = ["quote", "sprint", "sprint_value", "sprintf", "sprintln"]

@@ -131,11 +131,3 @@ def is_nil(value: object) -> bool:
 
 # Whether `if` takes a value as true. Python's rule is Go's, so long as no GoStruct has __bool__ or __len__.
 truth = bool
-
-
-def to_bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
-def from_bytes(data: bytes) -> str:
-    return data.decode(errors="surrogateescape")

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, replace
 
 from fn_templating.gotemplate.quoting import can_backquote, quote
-from fn_templating.gotemplate.types import to_bytes
+from fn_templating.helpers.text import to_bytes
 
 INTEGER_VERBS = frozenset("vdboOxXcqU")
 FLOAT_VERBS = frozenset("vbgGxXfFeE")
