@@ -104,7 +104,7 @@ def _show_remarks(remarks: list["Remark"]) -> None:
 
 
 def _verify(xr: Path, composition: Path, conversion: "Conversion", given: dict[str, Any]) -> bool:
-    from fn_templating.cli.rendering import _read
+    from fn_templating.cli.rendering import read_inputs
     from fn_templating.convert.verify import verify
     from fn_templating.offline import files, manifests
     from fn_templating.offline.functions import runs_in_process
@@ -113,7 +113,7 @@ def _verify(xr: Path, composition: Path, conversion: "Conversion", given: dict[s
     usual = render.command.make_context(
         "render", ["--skip-unavailable", "--", str(xr), str(composition)]
     ).params
-    inputs = _read(render.Options(**usual | given))
+    inputs = read_inputs(render.Options(**usual | given))
     if inputs.xr is None:
         raise click.UsageError("--verify takes an XR")
     converted = list(

@@ -23,7 +23,7 @@ from fn_templating.settings import Settings
 
 def render(options: Options) -> bool:
     """Says whether it went well."""
-    inputs = _read(options)
+    inputs = read_inputs(options)
     draws = options.graph or options.mermaid
     settings = Settings(
         template_roots=options.template_root or Settings.template_roots, trace_dependencies=draws
@@ -53,7 +53,7 @@ def render(options: Options) -> bool:
     return True
 
 
-def _read(options: Options) -> Inputs:
+def read_inputs(options: Options) -> Inputs:
     first, *rest = options.files
     objects = read_objects(first)
     if len(objects) == 1 and manifests.is_operation(objects[0]):

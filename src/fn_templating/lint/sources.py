@@ -70,17 +70,7 @@ class Manifest(Source):
 
     def offset_of_field(self, document: Document, *path: str | int) -> int:
         """That of the key at path, or of as much of the path as exists."""
-        key = node = document.node
-        for step in path:
-            if isinstance(node, tree.Mapping):
-                found = [pair for pair in node.pairs() if getattr(pair[0], "value", None) == step]
-            elif isinstance(node, tree.Sequence) and isinstance(step, int):
-                found = [(item, item) for item in node.children[step : step + 1]]
-            else:
-                found = []
-            if not found:
-                break
-            key, node = found[-1]
+        key, _ = document.nodes_at(path)
         return self.offset_of(key.start_mark)
 
 

@@ -44,16 +44,16 @@ class Document:
         data = self.data
         for step in path:
             data = data[step]
-        return Document(data, self.file, self._find(path)[1])
+        return Document(data, self.file, self.nodes_at(path)[1])
 
     def location(self, *path: str | int) -> Location:
         """The line of the field at path, or of as much of the path as exists."""
-        return Location(self.file, tree.line_of(self._find(path)[0]) + 1)
+        return Location(self.file, tree.line_of(self.nodes_at(path)[0]) + 1)
 
     def fault(self, message: str, *path: str | int, hint: str | None = None) -> Fault:
         return Fault(message, hint=hint, at=self.location(*path))
 
-    def _find(self, path: Iterable[str | int]) -> tuple[tree.Node, tree.Node]:
+    def nodes_at(self, path: Iterable[str | int]) -> tuple[tree.Node, tree.Node]:
         """The nodes of a field's key and value."""
         found = self.node, self.node
         for step in path:
