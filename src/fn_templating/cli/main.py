@@ -27,7 +27,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments and arguments[0] in SUBCOMMANDS:
         command, name, arguments = _command(arguments[0]), f"{name} {arguments[0]}", arguments[1:]
     elif arguments and arguments[0].isalpha():
-        hint = did_you_mean(arguments[0], SUBCOMMANDS) or f"they are {', '.join(SUBCOMMANDS)}"
+        hint = did_you_mean(arguments[0], SUBCOMMANDS) or f"they are {', '.join(SUBCOMMANDS)}; see --help"
         terminal.show_fault(Fault(f"there is no command '{arguments[0]}'", hint=hint))
         sys.exit(2)
     else:

@@ -17,8 +17,8 @@ class Generator(CodeGenerator):
         super().write_commons()
         self.writeline("iterate = environment.budget().iterate")
 
-    def print_value(self, node: nodes.Expr, before: str, frame: Frame) -> None:
-        """Before is the literal text that precedes the value."""
+    def print_value(self, node: nodes.Expr, before: str | None, after: str, frame: Frame) -> None:
+        """Before and after are the literal text beside the value. Before is None right after a tag."""
         self.visit(node, frame)
 
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
@@ -36,14 +36,13 @@ class Generator(CodeGenerator):
         )
         super().start_write(frame, node)
         self.write(f"({text!r}, (")
-        for previous, child in zip([None, *node.nodes], node.nodes, strict=False):
+        texts = [None, *(getattr(child, "data", "") for child in node.nodes), ""]
+        for child, before, after in zip(node.nodes, texts, texts[2:], strict=False):
             if not isinstance(child, nodes.TemplateData):
                 self.newline(
                     child
                 )  # A line of Python each, so that a fault maps to its line of the template.
-                self.print_value(
-                    child, previous.data if isinstance(previous, nodes.TemplateData) else "", frame
-                )
+                self.print_value(child, before, after or "", frame)
                 self.write(",")
         self.write("))")
         super().end_write(frame)

@@ -10,7 +10,10 @@ _IN_A_TAG = (
     ),
     (r"^-?\s*include\b", "write {% include 'file' %}, or call a macro"),
     (r":=", "assign with {% set name = value %}"),
-    (r"(^|[\s(|-])\$", "variables have no $"),
+    (
+        r"(^|[\s(|-])\$",
+        "variables have no $; to send {{ }} on as text, put it between {% raw %} and {% endraw %}",
+    ),
     (r"(^-?|[\s(|])\.[A-Za-z]", "there is no leading dot: write xr.spec.name or resources.db.status"),
     (r"&&|\|\||(^|\s)!\w", "write and, or and not"),
     (r"\|\s*\w+\s+[\"'\d]", 'arguments go in brackets: | default("x"), | nindent(4)'),
@@ -22,6 +25,8 @@ def for_syntax(line: str) -> str | None:
     """A hint for a line that Jinja cannot parse."""
     if re.search(r"\{%-?\s*(end|range|else\s+if)\b", line):
         return "the tags are {% if %}, {% elif %}, {% endif %}, {% for x in xs %} and {% endfor %}"
+    if "{#" in line:
+        return "to send {# on as text, put it between {% raw %} and {% endraw %}"
     for tag in re.findall(r"\{[{%](.*?)(?:[}%]\}|$)", line):
         code = re.sub(r'"[^"]*"', '""', tag).strip()
         is_statement = re.search(r"\{%-?\s*" + re.escape(code.lstrip("- ")[:4]), line)

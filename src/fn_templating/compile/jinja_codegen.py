@@ -12,6 +12,7 @@ from fn_templating.errors import Fault
 from fn_templating.language import vocabulary, yaml_text
 
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
+_MORE_ON_THE_LINE = re.compile(r"\S| +[^\s#]")
 # What stands before a value that starts a line, or a list item.
 _MARGIN = re.compile(r"(?: |- )+")
 
@@ -66,7 +67,16 @@ class JinjaGenerator(Generator):
     def pull_dependencies(self, body: Any) -> None:
         """Filters and tests are globals of the compiled code, so there is nothing to look up on each call."""
 
-    def print_value(self, node: nodes.Expr, before: str, frame: Frame) -> None:
+    def print_value(self, node: nodes.Expr, before: str | None, after: str, frame: Frame) -> None:
+        is_at_margin = before.endswith("\n") if before is not None else frame.buffer is None
+        if (
+            is_at_margin
+            and isinstance(node, nodes.Filter)
+            and node.name == "indent"
+            and len(node.args + node.kwargs) == 1
+        ):
+            # Helm's habit. Without this, the first line would stay at the margin, outside the map that it is for.
+            node.kwargs.append(nodes.Keyword("first", nodes.Const(True)))
         if isinstance(node, nodes.Name) and node.name == "end" and "end" not in self._shadowed:
             raise Fault(
                 "{{ end }} is Go's", hint="close a block with {% endif %} or {% endfor %}", site=node.lineno
@@ -79,8 +89,12 @@ class JinjaGenerator(Generator):
             node.kwargs.append(nodes.Keyword("_only_printed", nodes.Const(True)))  # type: ignore[attr-defined]
         self.write("(printed if type(printed := ")
         self.visit(node, frame)
-        margin = _MARGIN.fullmatch(before.rpartition("\n")[2])
-        other = f"at_column(printed, {margin.end()})" if margin else "snapshot(printed)"
+        if _MORE_ON_THE_LINE.match(after):
+            other = "within_line(printed)"
+        elif margin := _MARGIN.fullmatch((before or "").rpartition("\n")[2]):
+            other = f"at_column(printed, {margin.end()})"
+        else:
+            other = "snapshot(printed)"
         self.write(f") is str else {other})")
 
     def visit_FilterBlock(self, node: nodes.FilterBlock, frame: Frame) -> None:
@@ -139,6 +153,7 @@ class JinjaGenerator(Generator):
         if isinstance(callee, nodes.Getattr):
             function, first = local("call_method"), [callee.node, nodes.Const(callee.attr)]
         elif isinstance(function, nodes.Name) and (helper := _helper_code(function.name)):
+            self._refuse_sprig_order(function.name, node)
             # Helpers are not variables, so `title is defined` is false until the template sets a title.
             variable = frame.symbols.ref(function.name)
             function = local(f"({helper} if {variable} is missing else callable_of({variable}))")
@@ -147,6 +162,14 @@ class JinjaGenerator(Generator):
         if _is_named(node, "lookup"):
             _WrittenStar().generic_visit(node)
         self.write_call(function, first, node, frame, forward_caller=forward_caller)
+
+    def _refuse_sprig_order(self, name: str, node: nodes.Call) -> None:
+        """With the value last, these would give the literal text, or nothing, and no fault."""
+        starts_with_text = len(node.args) > 1 and isinstance(getattr(node.args[0], "value", None), str)
+        if name in ("default", "dig", "get", "required") and starts_with_text and name not in self._shadowed:
+            raise Fault(
+                f"{name} takes the value first", hint=f'write value | {name}("...")', site=node.lineno
+            )
 
     def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:
         if node.name in ("indent", "nindent"):
@@ -184,7 +207,7 @@ class JinjaGenerator(Generator):
         self.write_call(local(f"{kind}_{node.name}"), first, node, frame, forward_caller=False)  # type: ignore[arg-type]
 
     def visit_For(self, node: nodes.For, frame: Frame) -> None:
-        node.iter = call_of("items_of", node.iter)
+        node.iter = call_of("pairs_of" if isinstance(node.target, nodes.Tuple) else "items_of", node.iter)
         if node.test:
             node.test = nodes.Or(call_of("iterate"), node.test, lineno=node.lineno)
         super().visit_For(node, frame)

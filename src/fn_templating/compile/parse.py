@@ -1,6 +1,7 @@
 """Jinja source to its syntax tree."""
 
 import functools
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ def parse(text: str, delimiters: Delimiters, first_site: int = 1) -> nodes.Templ
         return parser.parse()
     except TemplateSyntaxError as error:
         line = [*text.split("\n")[error.lineno - first_site :], ""][0]
-        message = (error.message or "invalid syntax").rstrip(".")
+        message = re.sub(r" at \d+$", "", error.message or "invalid syntax").rstrip(".")
         raise Fault(message, hint=hints.for_syntax(line), site=error.lineno) from None
     except RecursionError:
         raise LimitFault(

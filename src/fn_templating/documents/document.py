@@ -9,7 +9,7 @@ from fn_templating.errors import Fault
 from fn_templating.values.absent import Absent, AbsentUsed, Wait
 from fn_templating.values.data import TextLike, as_text, not_data
 from fn_templating.values.defaulted import Defaulted
-from fn_templating.values.marked import Traced
+from fn_templating.values.marked import QuotedText, Traced
 from fn_templating.wire.decode import RequestList, RequestMap
 from fn_templating.wire.encode import check_number
 
@@ -63,6 +63,9 @@ class Document:
         """What goes into the body for a value that is printed on its own."""
         if isinstance(value, Indented | Defaulted):
             value = self._unwrapped(value)
+        if type(value) is QuotedText:
+            self.uses |= value.resource_keys
+            value = value.inside
         return OMIT if value is None else self._data(value, place, 0)
 
     def _unwrapped(self, wrapper: Indented | Defaulted) -> Any:
@@ -129,6 +132,6 @@ class Document:
 def duplicate_key(key: str, site: int) -> Fault:
     return Fault(
         f"the key '{key}' appears twice in one map",
-        hint="if these are two documents, put --- between them",
+        hint="if these are two documents, put --- between them, on a line that no {%- or -%} joins to another",
         site=site,
     )

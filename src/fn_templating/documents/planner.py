@@ -5,7 +5,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.documents import annotations, containers
 from fn_templating.documents.document import OMIT, Document, Place, duplicate_key
-from fn_templating.documents.scalars import Block, Constant, Node, Text, Values, Whole
+from fn_templating.documents.scalars import Block, Constant, Node, Text, Values, Whole, WholeKey
 from fn_templating.documents.shape import PLACEHOLDER_START, Shape
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.kubeyaml import load, scalars, tree
@@ -129,7 +129,8 @@ class Planner:
         return Text(texts, holes)
 
     def key_with_holes(self, scalar: tree.Scalar, parent: tree.Collection) -> Node:
-        return Text(*self.shape.split(scalar.value))
+        texts, holes = self.shape.split(scalar.value)
+        return (WholeKey if texts == ["", ""] and tree.is_plain(scalar) else Text)(texts, holes)
 
     def _node(
         self,

@@ -10,6 +10,7 @@ from fn_templating.documents.shape import Hole, indentation
 from fn_templating.errors import Fault
 from fn_templating.helpers.text import indent_lines
 from fn_templating.values.absent import Absent
+from fn_templating.values.marked import QuotedText
 
 Values = Sequence[Any]
 
@@ -83,6 +84,18 @@ class Text(Node):
     def join(self, parts: list[str], values: Values) -> Any:
         check_joinable(parts)
         return "".join(parts)
+
+
+class WholeKey(Text):
+    __slots__ = ()
+
+    def fill(self, values: Values, document: Document) -> Any:
+        value = values[self.slots[0][1]]
+        return (
+            document.whole(value, Place.STRING)
+            if type(value) is QuotedText
+            else super().fill(values, document)
+        )
 
 
 def check_joinable(parts: list[str]) -> None:

@@ -12,6 +12,7 @@ from fn_templating import limits
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.helpers.arguments import members, table
 from fn_templating.values.data import as_text
+from fn_templating.values.marked import QuotedText
 
 _WORD_START = re.compile(r"(?<![^-\s({\[<])[^-\s({\[<]")
 _MOST_TO_STRIP = 256
@@ -209,11 +210,14 @@ def join(items: list[Any], separator: str = "", attribute: str | None = None) ->
 def quote(text: str) -> str:
     r"""Put text in double quotes, with JSON's escapes, for a script or a configuration file.
 
-    YAML needs none of this: the quotes would become part of the value.
+    YAML needs none of this. Printed as a whole value or key, it is the string without the quotes, as in Helm.
 
-        {{ 'say "hi"' | quote }} -> "\"say \\\"hi\\\"\""
+        {{ "echo " ~ 'say "hi"' | quote }} -> "echo \"say \\\"hi\\\"\""
+        {{ 8080 | quote }} -> "8080"
     """
-    return json.dumps(text, ensure_ascii=False)
+    quoted = QuotedText(json.dumps(text, ensure_ascii=False))
+    quoted.inside = text
+    return quoted
 
 
 def shell_quote(text: str) -> str:

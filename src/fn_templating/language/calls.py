@@ -175,6 +175,13 @@ def items_of(value: Any) -> Any:
     raise Fault(f"a for loop cannot go through {type_name(value)}", hint="for a count, use range(n)")
 
 
+def pairs_of(value: Any) -> Any:
+    """What a for loop with several variables goes through."""
+    if isinstance(value, dict):
+        raise Fault("a for loop over a map gives only its keys", hint="write .items()")
+    return items_of(value)
+
+
 def unpacked(value: Any, count: int) -> Any:
     """What `set a, b = value` takes apart."""
     return (value,) * count if isinstance(value, Absent) else value

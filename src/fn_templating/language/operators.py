@@ -47,8 +47,8 @@ def arithmetic(left: Any, sign: str, right: Any) -> Any:
         if type(left) is not int or type(right) is not int:
             left, right = real(left), real(right)
             if (absent := carried((left, right))) is not None:
-                if sign == "-" and isinstance(left, Absent) and isinstance(right, Absent):
-                    absent.advice = 'a.b-c is a subtraction: write a["b-c"]'
+                if sign in "-/" and isinstance(left, Absent) and isinstance(right, Absent):
+                    absent.advice = f'a.b{sign}c is arithmetic: write such a key as a["b{sign}c"]'
                 return absent
             if sign == "%" and isinstance(left, str):
                 return HELPERS["format"](left, *(right if isinstance(right, tuple) else (right,)))

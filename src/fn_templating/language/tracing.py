@@ -47,7 +47,7 @@ def _sources(value: Any, depth: int) -> frozenset[str]:
 
 def _marked(value: Any, keys: frozenset[str], depth: int) -> Any:
     """Members that have marks of their own keep just those: sorting a list does not mix its sources."""
-    if isinstance(value, Traced):
+    if isinstance(value, Traced) and value.resource_keys:
         return value
     if type(value) not in (dict, list, tuple):
         return traced(value, keys)

@@ -35,8 +35,17 @@ _KNOWN_ELSEWHERE = {
     "uniq": "unique",
     "nil": "none",
     "null": "none",
-    "observed": "resources",
-    "composite": "xr",
+    "str": "string",
+    "combine": "merge",
+}
+_SPELLED_OTHERWISE = {
+    **dict.fromkeys(
+        ("observed", "composite", "oxr"), "the XR is xr, and its composed resources are resources"
+    ),
+    **{name: f"did you mean 'xr.{name}'?" for name in ("spec", "status", "metadata")},
+    **dict.fromkeys(("contains", "has", "has_key", "hasKey"), "write a in b"),
+    "ternary": "write a if condition else b",
+    "setResourceNameAnnotation": "write the annotation templating.fn.crossplane.io/name",
 }
 
 
@@ -81,7 +90,8 @@ def name_here(name: str) -> str:
 
 
 def hint_for(name: str, known: Iterable[str]) -> str | None:
-    return did_you_mean(name_here(name), [*(word for word in known if not word.startswith("_")), "none"])
+    public = [*(word for word in known if not word.startswith("_")), "none"]
+    return _SPELLED_OTHERWISE.get(name) or did_you_mean(name_here(name), public)
 
 
 def _unknown_name(hint: str | None = None, name: str | None = None) -> Absent:
@@ -89,6 +99,8 @@ def _unknown_name(hint: str | None = None, name: str | None = None) -> Absent:
     absent = Absent(hint, name=name)
     if name in NAMES:
         absent.advice = f"if you mean the function, call it: {name}(...)"
+    elif name in _SPELLED_OTHERWISE:
+        absent.advice = _SPELLED_OTHERWISE[name]
     elif name is not None:
         absent.misspelt = (_KNOWN_ELSEWHERE.get(name, name), _SUGGESTED)
     return absent
@@ -126,6 +138,8 @@ class Vocabulary:
             "callable_of": calls.callable_of,
             "call_method": wrap(calls.call_method),
             "items_of": calls.items_of,
+            "pairs_of": calls.pairs_of,
+            "within_line": yaml_text.within_line,
             "unpacked": calls.unpacked,
             "snapshot": snapshot,
             "checked": operators.checked,

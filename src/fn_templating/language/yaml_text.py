@@ -16,12 +16,13 @@ from fn_templating.values import fragment
 from fn_templating.values.absent import Absent, AbsentUsed, carried
 from fn_templating.values.data import as_text, snapshot, to_json_text
 from fn_templating.values.fragment import Fragment, mark
+from fn_templating.values.marked import Traced
 
 _VALUE = mark(fragment.VALUE)
 _LINE_START = re.compile(r"\n(?=[^\n])")
 
 
-class YamlText(str):
+class YamlText(Traced, str):
     """What to_yaml gives: a string, which indent and nindent can turn back into its data."""
 
     data: Any
@@ -136,6 +137,14 @@ def at_column(value: Any, column: int) -> Any:
         return snapshot(value)
     stays = value.is_aligned or "\n" not in value.text or "\n---" in value.text
     return value if stays else _indented(value, column, "")
+
+
+def within_line(value: Any) -> Any:
+    """For a value that more text follows: a macro of one line does not end that line."""
+    if type(value) is not Fragment:
+        return snapshot(value)
+    is_one_line = value.text.find("\n") == len(value.text) - 1
+    return Fragment(value.text[:-1], value.values) if is_one_line else value
 
 
 def _width(width: Any) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from fn_templating.documents import annotations
 from fn_templating.errors import Fault
 from fn_templating.kube.identity import group_kind
 from fn_templating.postpass.keys import Keys
@@ -35,7 +36,12 @@ def take_secrets(
             # An earlier step may be storing it; a document whose key waits may turn out to.
             if (name, field) not in used or keys.is_earlier(key) or documents.nameless:
                 continue
-            raise _lost(name, field, recipe, "no document has that key")
+            raise _lost(
+                name,
+                field,
+                recipe,
+                f"no document has that key (its annotation {annotations.NAME} gives it one)",
+            )
         is_secret = group_kind(secret.body) == ("", "Secret") or (
             secret.merge == "Patch" and not at(secret.body, "kind")
         )

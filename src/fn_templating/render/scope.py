@@ -21,6 +21,7 @@ from fn_templating.values.marked import traced
 from fn_templating.wire.decode import Origin, RequestMap, at
 
 _VALUES, _CREDENTIALS, _ENVIRONMENT = Origin("values"), Origin("credentials"), Origin("environment")
+_NO_VALUE: Any = object()
 _MOST_REMARKS = 10_000
 
 
@@ -140,7 +141,8 @@ class Scope:
         return generated.unique_name(self._given.xr, as_text(text))
 
     @sees_everything
-    def _debug(self, label: Any, value: Any) -> Fragment:
+    def _debug(self, label: Any, value: Any = _NO_VALUE) -> Fragment:
+        label, value = ("debug", label) if value is _NO_VALUE else (label, value)
         return self._remark(_message(label), snapshot(real(value)))
 
     @sees_everything

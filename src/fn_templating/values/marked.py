@@ -12,7 +12,7 @@ class RequestText(str):
 class Traced:
     """A value computed from composed resources, so that a document which prints it depends on them."""
 
-    resource_keys: frozenset[str]
+    resource_keys: frozenset[str] = frozenset()
 
 
 class TracedText(Traced, str):
@@ -27,6 +27,12 @@ class TracedFloat(Traced, float):
     pass
 
 
+class QuotedText(Traced, str):
+    """What quote gives. Printed on its own it is the text inside the quotes, as it ends up being in Helm."""
+
+    inside: str
+
+
 def traced(value: Any, resource_keys: frozenset[str]) -> Any:
     """A string or number marked with resource_keys; any other value as it is."""
     made: Traced
@@ -36,6 +42,8 @@ def traced(value: Any, resource_keys: frozenset[str]) -> Any:
         made = TracedInt(value)
     elif type(value) in (float, TracedFloat):
         made = TracedFloat(value)
+    elif isinstance(value, Traced):
+        made = value  # A helper has just made it.
     else:
         return value
     made.resource_keys = resource_keys | value.resource_keys if isinstance(value, Traced) else resource_keys
