@@ -154,6 +154,21 @@ def test_a_folder_source_is_read_below_a_template_root(tmp_path, folder):
     assert len(printed(render(tmp_path, source, "--template-root", tmp_path / "root"))) == 2
 
 
+@pytest.mark.parametrize("folder", ["app", "/templates/app"])
+def test_the_template_root_defaults_to_the_folder_beside_the_composition(tmp_path, folder):
+    write(tmp_path, "templates/app/main.yaml", doc("a"))
+    write(tmp_path, "other/app/main.yaml", doc("a") + doc("b"))
+    source = step({"fileSystem": {"dirPath": folder}})
+    assert len(printed(render(tmp_path, source))) == 2
+    assert len(printed(render(tmp_path, source, "--template-root", tmp_path / "other"))) == 3
+
+
+def test_its_own_output_can_be_given_back_as_observed(tmp_path):
+    before = render(tmp_path, doc("a") + doc("b"), "--simulate", "--yaml").stdout
+    result = render(tmp_path, doc("a"), "--diff", observed_resources=[before])
+    assert result.stdout.splitlines()[-1] == "0 created, 0 changed, 1 deleted, 1 unchanged"
+
+
 def test_credentials_come_from_the_secret_that_the_step_names(tmp_path):
     named = [{"name": "api", "source": "Secret", "secretRef": {"namespace": "a", "name": "s"}}]
     source = step(doc("a", "spec: {v: {{ credentials.api.token }} }"), credentials=named)

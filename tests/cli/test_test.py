@@ -118,6 +118,8 @@ def test_every_expectation_can_fail_and_cites_its_line(tmp_path, expect, message
         ),
         ("- ready: [net]\n  expect: {ready: false}", ":4: there is no resource net"),
         ("- requiredResources: gone.yaml\n  expect: {ready: false}", ":4: cannot read"),
+        ("- xr: {size: 3}\n  expect: {ready: false}", ":4: steps[0].xr.size is not a part of an XR"),
+        ("- status: {net: {status: {atProvider: {}}}}\n  expect: {ready: false}", "would be status.status"),
         ("  []", "steps is empty"),
         ("- [", "invalid YAML"),
     ],
@@ -223,3 +225,8 @@ def test_finding_no_scenario_fails(tmp_path):
     result = run("test", tmp_path)
     assert (result.exit_code, "holds no scenario" in result.stdout) == (1, True)
     assert run("test", tmp_path / "gone").exit_code == 2
+
+
+def test_a_manifest_is_not_taken_for_a_scenario(tmp_path):
+    result = run("test", write(tmp_path, "composition.yaml", composition(NETWORK)))
+    assert (result.exit_code, "expected a scenario, found kind Composition" in result.output) == (1, True)

@@ -108,7 +108,11 @@ def _flag(*names: str, about: str) -> _Decorator:
 @_keyed("--context-values", value="VALUE", about="The same, from YAML or JSON text. Wins over a file.")
 @_file("--xrd", about="The XR's definition, for its defaults, scope and schema.")
 @_paths("--crds", about="Validate the XR, its status and the resources against these CRDs and XRDs.")
-@_paths("--template-root", file=False, about="A folder of templates, standing in for the pod's /templates.")
+@_paths(
+    "--template-root",
+    file=False,
+    about="Stands in for the pod's /templates. Default: templates, beside COMPOSITION.",
+)
 @_keyed("-a", "--function-annotations", value="VALUE", about="Set an annotation on every Function.")
 @click.option("--skip-step", multiple=True, metavar="NAME", help="Leave out a step of the pipeline.")
 @_flag("--skip-unavailable", about="Leave out every step that would need Docker.")

@@ -34,7 +34,10 @@ def render(options: Options) -> bool:
         if skipped := [step.name for step in manifests.steps_of(inputs.subject) if step.name not in running]:
             terminal.note(f"these steps are skipped: {', '.join(skipped)}")
     xr = _admitted(inputs, pipeline)
-    observed = manifests.by_key(inputs.observed)
+    # What render prints can be given back as observed, and starts with the XR.
+    observed = manifests.by_key(
+        found for found in inputs.observed if xr is None or identity(found.data) != identity(xr)
+    )
     if xr is not None and (options.simulate or draws):
         cluster = Cluster(pipeline, xr, observed, inputs.objects())
         return _draw(cluster, options) if draws else _simulate(cluster, xr, inputs, options)

@@ -51,6 +51,8 @@ def show_faults(run: Run) -> None:
 
 
 def _show_results(run: Run, *, notes: bool) -> None:
+    for caution in _brief(map(terminal.fault_text, run.cautions)):
+        terminal.warn(caution)
     for result in run.results:
         if result.is_warning:
             terminal.warn(f"step {result.step}: {result.message}")

@@ -1,8 +1,9 @@
 """What Crossplane adds to a pipeline's desired state: ownership, names and the XR's conditions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from fn_templating.errors import Fault
+from fn_templating.offline import cautions
 from fn_templating.offline.objects import (
     KEY_ANNOTATION,
     Object,
@@ -42,15 +43,28 @@ def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object]
     try:
         for key, thing in run.resources.items():
             _check_shape(key, thing, needs_name=xr is None)
+        desired = run.resources
         if xr is not None:
             run.resources = _composed(run, xr, observed)
     except Fault as fault:
         run.faults.append(fault)
-    if pipeline.validates and not run.faults:
+    if run.faults:
+        return run
+    for key, thing in run.resources.items():
+        run.cautions += _findings(run, key, cautions.overruled(desired[key], thing))
+        (run.faults if pipeline.validates else run.cautions).extend(
+            _findings(run, key, cautions.refused(thing))
+        )
+    if pipeline.validates:
         from fn_templating.offline.validation import refusals  # jsonschema is slow to import.
 
         run.faults += refusals(run, xr, pipeline.definitions)
     return run
+
+
+def _findings(run: Run, key: str, messages: Iterable[str]) -> list[Fault]:
+    kind = run.resources[key]["kind"]
+    return [Fault(f"{key} ({kind}): {message}", at=run.place_of(key)) for message in messages]
 
 
 def _composed(run: Run, xr: Object, observed: Mapping[str, Object]) -> dict[str, Object]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from fn_templating.offline import definitions, manifests
@@ -43,6 +43,9 @@ class Inputs:
     def pipeline(self, settings: Settings, how_to_skip: str, timeout_seconds: float = 60) -> Pipeline:
         """how_to_skip spells the option that skips a step, with {} for its name."""
         steps = manifests.steps_of(self.subject)
+        beside = Path(self.subject.file).parent / "templates"
+        if settings.template_roots == Settings.template_roots and beside.is_dir():
+            settings = replace(settings, template_roots=(beside,))
         if settings.template_roots != Settings.template_roots:
             steps = [
                 replace(step, input=_rerooted(step.input)) if runs_in_process(step) else step

@@ -51,6 +51,8 @@ class Run:
     # The templates of the step that had the fatal result.
     sources: Mapping[str, str] = field(default_factory=dict)
     results: list[Result] = field(default_factory=list)
+    # What a cluster would overrule; also what it would refuse, if nothing is validated.
+    cautions: list[Fault] = field(default_factory=list)
     conditions: list[Object] = field(default_factory=list)
     progress: dict[str, Progress] = field(default_factory=dict)
     # By key, the last step of ours that composed the resource, and its templates.

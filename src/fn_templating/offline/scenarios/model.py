@@ -15,6 +15,7 @@ from fn_templating.values.absent import path_text
 from fn_templating.values.data import as_text, type_name
 
 _TYPES = {"bool": "true or false", "dict": "a map", "list": "a list", "model": "a map", "string": "a string"}
+_XR_PARTS = {"apiVersion", "kind", "metadata", "spec", "status"}
 # What an Operation lacks: an XR, and composed resources that live on.
 _XR_FIELDS = {"xr", "xrd", "observed_resources"}
 _XR_ACTIONS = {"xr", "delete", "patch", "status", "connection", "ready", "unready", "simulate"}
@@ -123,6 +124,15 @@ class Step(_Strict):
     simulate: bool = False
     expect: Expect
 
+    @model_validator(mode="after")
+    def _patches_start_at_the_right_level(self) -> Self:
+        for name in sorted((self.xr or {}).keys() - _XR_PARTS):
+            raise _refusal("is not a part of an XR", "xr", name, hint="put it under spec")
+        for key, status in self.status.items():
+            if isinstance(status.get("status"), dict) and "atProvider" in status["status"]:
+                raise _refusal("would be status.status", "status", key, "status", hint="leave this level out")
+        return self
+
 
 class Scenario(_Strict):
     name: Text | None = None
@@ -164,6 +174,9 @@ class Scenario(_Strict):
 
 
 def scenario_of(document: Document) -> Scenario:
+    if document.kind:
+        hint = "a scenario names the files that it tests, and is saved as NAME.test.yaml"
+        raise document.fault(f"expected a scenario, found kind {document.kind}", "kind", hint=hint)
     for key in _repeated_keys(document.node):
         place = Location(document.file, tree.line_of(key) + 1)
         raise Fault(
