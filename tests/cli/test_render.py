@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from fn_templating.offline.objects import stream
 from tests.offline.kit import (
     API,
     NETWORK,
@@ -251,7 +252,7 @@ def spec_with(**changes):
         (["# nothing\n"], [composition(NETWORK)], "first.yaml is empty: expected one XR"),
         ([XR | {"metadata": {}}], [composition(NETWORK)], "metadata.name is missing"),
         ([XR], [spec_with(mode="Resources")], "second.yaml:7: this Composition is not in Pipeline mode"),
-        ([XR], [spec_with(mode=None)], "is not in Pipeline mode"),
+        ([XR], [spec_with(mode=None, resources=[{"name": "a"}])], "is not in Pipeline mode"),
         ([XR], [spec_with(pipeline=[])], "spec.pipeline is missing or empty"),
         ([XR], [spec_with(pipeline=["a"])], "spec.pipeline[0] must be a map, not a string"),
         ([XR], [spec_with(pipeline=[{"step": "a"}])], "spec.pipeline[0].functionRef.name is missing"),
@@ -335,3 +336,38 @@ def test_a_plain_render_imports_neither_grpc_nor_jsonschema(tmp_path):
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert imported & {"click", "grpc", "jsonschema"} == {"click"}
     assert "é".encode() in done.stdout
+
+
+def test_a_composition_with_a_pipeline_and_no_mode_runs_as_in_crossplane_v2(tmp_path):
+    given = composition(doc("a"))
+    del given["spec"]["mode"]
+    assert len(printed(run("render", write(tmp_path, "xr.yaml", XR), write(tmp_path, "c.yaml", given)))) == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "hint"),
+    [
+        ({"configMap": {"namespace": "a", "name": "b"}}, "hint: give it with --required-resources"),
+        ({"fileSystem": {"dirPath": "/templates/gone"}}, "hint: say where /templates is"),
+        ({"apiVersion": "template.fn.crossplane.io/v1beta1"}, "write templating.fn.crossplane.io/v1beta1"),
+    ],
+)
+def test_a_source_that_is_not_found_gets_a_hint(tmp_path, source, hint):
+    result = render(tmp_path, step(source))
+    assert (result.exit_code, hint in result.stderr) == (1, True), result.output
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "hint"),
+    [
+        ("template: |", "template: >", "which joins its lines"),
+        ("          {% if", "{% if", "indent all of a template"),
+        ("          ---", "---", "indent all of a template"),
+    ],
+)
+def test_a_template_that_is_laid_out_wrongly_in_its_file_gets_a_hint(tmp_path, right, wrong, hint):
+    template = doc("a") + "{% if true %}\n" + doc("b") + "{% endif %}\n"
+    text = stream([composition(template)])
+    assert right in text
+    files = write(tmp_path, "xr.yaml", XR), write(tmp_path, "c.yaml", text.replace(right, wrong))
+    assert hint in run("render", *files).stderr

@@ -16,9 +16,11 @@ from fn_templating.values.absent import path_text
 from fn_templating.values.data import type_name
 
 _METADATA_TYPES = {"name": str, "generateName": str, "namespace": str, "generation": float}
-_UNSEEN = {
+_LIKELY_CAUSES = {
     r"^ *\t": "indent with spaces, not tabs",
     "\xa0": "there is a no-break space on or above this line",
+    r"\{[{%]": "indent all of a template, its tags and --- too, under `template: |`; "
+    "a Helm chart must go through helm template first",
 }
 _SUFFIXES = (".yaml", ".yml", ".json")
 # A provider's CRDs, or a dump of 2,000 live objects, are far larger than anything a template makes.
@@ -99,10 +101,10 @@ def parse_documents(text: str, file: str) -> list[Document]:
         with Budget(_FILE_LIMITS):
             documents = [Document(load.to_data(root), file, root) for root in tree.parse(text)]
     except YamlFault as fault:
-        # libyaml's message does not name these, and an editor does not show them.
+        # libyaml's message does not name these.
         near = "\n".join(text.split("\n")[max(fault.line - 1, 0) : fault.line + 1])
-        unseen = (hint for pattern, hint in _UNSEEN.items() if re.search(pattern, near, re.MULTILINE))
-        fault.hint = fault.hint or next(unseen, None)
+        likely = (hint for pattern, hint in _LIKELY_CAUSES.items() if re.search(pattern, near, re.MULTILINE))
+        fault.hint = fault.hint or next(likely, None)
         raise fault.at(Location(file, fault.line + 1)) from None
     except (Fault, ValueError) as error:
         raise Fault(f"{file}: {error}") from error

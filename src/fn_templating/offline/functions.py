@@ -6,7 +6,7 @@ from functools import cached_property
 
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.function import Function
-from fn_templating.input import is_ours
+from fn_templating.input import API_VERSION, GO_API_VERSION, is_ours
 from fn_templating.offline.files import Document
 from fn_templating.offline.manifests import Step
 from fn_templating.offline.objects import identity
@@ -16,6 +16,7 @@ from fn_templating.wire.decode import at
 
 _RUNTIME = "render.crossplane.io/runtime"
 _TARGET = "render.crossplane.io/runtime-development-target"
+_API_VERSIONS = {"Template": API_VERSION, "GoTemplate": GO_API_VERSION}
 _SERVICES = ("v1", "v1beta1")
 # Long enough for a function that a script has just started.
 _CONNECT_SECONDS = 5.0
@@ -38,6 +39,13 @@ def runs_in_process(step: Step) -> bool:
     return step.input is not None and is_ours(step.input)
 
 
+def _check_not_misspelt(step: Step) -> None:
+    """Another function may have an input of kind Template too, so the function's name counts."""
+    if "templating" in step.function and (api_version := _API_VERSIONS.get(str(at(step.input, "kind")))):
+        message = f"the input of step {step.name} has a kind of ours, but not its apiVersion"
+        raise step.source.fault(message, "input", "apiVersion", hint=f"write {api_version}")
+
+
 @dataclass
 class Functions:
     settings: Settings = field(default_factory=Settings)
@@ -58,6 +66,7 @@ class Functions:
         steps = [step for step in steps if step.name not in skipped]
         for step in steps:
             if not self.can_run(step):
+                _check_not_misspelt(step)
                 raise step.source.fault(
                     f"step {step.name} needs {step.function}, which cannot be started without Docker",
                     "functionRef",

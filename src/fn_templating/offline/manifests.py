@@ -29,16 +29,21 @@ class Step:
 
     def place_in_file(self, location: Location | None, sources: Mapping[str, str]) -> Location | None:
         """Where a line of a template lies in the step's own file, if the template is inline."""
-        if location is None:
+        node = self.inline_template(location, sources)
+        if location is None or node is None:
             return None
+        # Only a literal block keeps the template's lines apart.
+        offset = location.line if node.style == "|" else 0
+        return Location(self.source.file, tree.line_of(node) + 1 + offset)
+
+    def inline_template(self, location: Location | None, sources: Mapping[str, str]) -> tree.Scalar | None:
+        """The string in the step that holds the template which location is in."""
         nodes = [self.source.node]
         for node in nodes:
             if isinstance(node, tree.Collection):
                 nodes += node.children
-            elif node.value == sources.get(location.file):
-                # Only a literal block keeps the template's lines apart.
-                offset = location.line if node.style == "|" else 0
-                return Location(self.source.file, tree.line_of(node) + 1 + offset)
+            elif location and node.value == sources.get(location.file):
+                return node
         return None
 
 
@@ -46,8 +51,8 @@ def steps_of(document: Document) -> list[Step]:
     """The pipeline of a Composition or an Operation."""
     scheduled = document.kind in OPERATION_KINDS[1:]
     spec = ("spec", "operationTemplate", "spec") if scheduled else ("spec",)
-    # Crossplane v1 takes a Composition with no mode for a list of resources.
-    default_mode = "Pipeline" if document.kind in OPERATION_KINDS else "Resources"
+    # Crossplane v2 defaults the mode to Pipeline, and v1 to a list of resources.
+    default_mode = "Resources" if expect(document, list, *spec, "resources") else "Pipeline"
     if (expect(document, str, *spec, "mode") or default_mode) != "Pipeline":
         raise document.fault(
             f"this {document.kind} is not in Pipeline mode, so it runs no function",
