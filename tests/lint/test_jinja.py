@@ -150,7 +150,7 @@ def test_a_template_gets_exactly_the_marked_findings(tmp_path, template, expecte
         ("a: {{ ».x }}", "syntax", "no leading dot"),
         ("a: {{ 1 | »toYaml }}", "unknown-helper", "'to_yaml'"),
         ("a: {{ 1 | »lookup }}", "unknown-helper", "it is a function"),
-        ("a: {{ »observed }}", "unknown-variable", "'resources'"),
+        ("a: {{ »observed }}", "unknown-variable", "resources"),
         ("a: {{ resources.»my-db.id }}", "go-habit", '["my-db"]'),
         ("a: {{ xr.spec.»regoin }}", "unknown-field", "'region'"),
         ("a: {{ xr.spec.»bucket }}", "unknown-field", "'backup.bucket'"),

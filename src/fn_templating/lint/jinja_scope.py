@@ -1,6 +1,7 @@
 """A Jinja template's variables. A loop's body has its own, and the branches of an if do not."""
 
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ from fn_templating.lint.flow import UNKNOWN, Value, either
 
 @dataclass
 class _Frame:
-    variables: dict[str, Value]
+    variables: MutableMapping[str, Value]
     is_loop: bool = False
     # Where this loop set each variable that is of no use unless it outlives the loop.
     meant_to_last: dict[str, int] = field(default_factory=dict)
@@ -74,11 +75,10 @@ class Scope:
     def alternative(self) -> Iterator[dict[str, Value]]:
         """One branch of an if. What it assigns is undone, and left in the map for merge."""
         frame, assigned = self._frames[-1], dict[str, Value]()
-        before = frame.variables.copy()
+        before = frame.variables
+        frame.variables = ChainMap(assigned, before)
         yield assigned
-        assigned |= {name: value for name, value in frame.variables.items() if before.get(name) is not value}
-        frame.variables.clear()
-        frame.variables |= before
+        frame.variables = before
 
     def merge(self, branches: list[dict[str, Value]]) -> None:
         for name in {name for branch in branches for name in branch}:
