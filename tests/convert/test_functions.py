@@ -67,13 +67,16 @@ shuffle "aa"; uuidv4 | len; bcrypt "a" | len; htpasswd "u" "p" | len; randomChoi
 (getComposedConnectionDetails . "db").password; (getCredentialData . "db").password | toString
 (getResourceCondition "Ready" (getComposedResource . "db")).Status
 (getResourceCondition "Ready" .observed.resources.db).Reason
+eq (kindOf @tags) "map"; ne (kindOf @missing) "invalid"; eq (typeOf @region) "bool" "string"; kindIs "int" @size
+eq (toString @missing) "<nil>"; ne (printf "%v" @region) "<nil>"; printf "%[2]s-%[1]s-%s" @region "x"
+keys @tags | sortAlpha
 getExtraResources . "x" | len; getExtraResourcesFromContext . "x" | len
 """
 EXPRESSIONS = [
     one.replace("@", "$spec.").replace("u$spec.ex", "u@ex") for one in re.split(r"; |\n", SAME.strip())
 ]
 REFUSED = """abbrevboth ago buildCustomCert call derivePassword durationRound genCA genCAWithKey genPrivateKey
-genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey html js kindOf typeOf untitle""".split()
+genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey html js untitle""".split()
 
 
 @pytest.mark.parametrize("expression", EXPRESSIONS)

@@ -125,3 +125,25 @@ def is_compared(seed):
 @pytest.mark.parametrize("first", range(0, 120, 40))
 def test_a_generated_template_is_refused_or_gives_the_same_resources(first):
     assert sum(map(is_compared, range(first, first + 40))) >= 15
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        (
+            "  - a:\n      {{ toYaml .x | nindent 6 -}}\n  - a:\n      {{ toYaml .x | nindent 6 }}",
+            "not under the key",
+        ),
+        (
+            "  {{ range .x -}}\n  - a:\n      {{- toYaml . | nindent 6 -}}\n  - b\n  {{- end }}",
+            "passes together",
+        ),
+        (
+            "  {{ range .x }}{{ if . -}}\n  - a:\n      {{ toYaml . | nindent 6 }}{{ end }}{{ end }}",
+            "passes together",
+        ),
+    ],
+)
+def test_lines_that_trim_markers_move_get_a_note(lines, words):
+    remarks = convert(go_composition(f"items:\n{lines}\nlast: 1\n")).remarks
+    assert any(words in remark.message for remark in remarks)

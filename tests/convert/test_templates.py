@@ -2,6 +2,7 @@
 
 import pytest
 
+from fn_templating.documents.annotations import GO_NAME
 from tests.convert.kit import DB, HEAD, assert_same, convert, go_composition, go_step, jinja_of
 
 META = "---\napiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1\n"
@@ -345,6 +346,16 @@ def test_several_templates_may_share_variables(second):
             '{% macro app_labels(name, size) %}\napp: {{ name }}\nsize: "{{ size }}"\n{% endmacro %}\n\n'
             'labels:\n  {{ app_labels(name="a", size=1) | indent(2) }}\n',
         ),
+        ('a: x{{ keys .context | sortAlpha | join "-" }}', 'a: x{{ context | keys | join("-") }}'),
+        (
+            'a: x{{ if and (hasKey .context "on") .context.on }}y{{ end }}z',
+            "a: x{% if context.on %}y{% endif %}z",
+        ),
+        (
+            'a:\n  id: {{ (getComposedResource . "db").status.id | toJson }}\n',
+            '{% set null = "null" | raw_yaml %}{# unlike none, this keeps its key #}\n'
+            "a:\n  id: {{ resources.db.status.id | default(null) }}\n",
+        ),
         (
             '{{- if .context.x }}\n{{- fail "no" }}\n{{- end }}\n',
             '{% if context.x %}\n{% do fail("no") %}\n{% endif %}\n',
@@ -366,10 +377,13 @@ def test_the_jinja_is_what_a_person_would_write(go, jinja):
         ("a: {{ now.Year }}", "methods of a time"),
         ("a: {{ $nope }}", "not a valid Go template"),
         ('a: {{ split "-" "a-b" | toJson }}', "only Go has"),
+        (f'a: {{{{ printf "{GO_NAME}: %s" .x | b64enc }}}}', "template text"),
         (
-            'a: {{ dict "gotemplating.fn.crossplane.io/composition-resource-name" "x" | toJson }}',
+            f'{{{{ range $k, $v := dict "{GO_NAME}" "x" }}}}{{{{ $k }}}}: {{{{ $v }}}}{{{{ end }}}}',
             "template text",
         ),
+        ('a: {{ printf "%[2]s" "a" }}', "as many arguments"),
+        ('a: {{ printf "%[1]s%[1]s" (randAlpha 3) }}', "one call twice"),
     ],
 )
 def test_what_cannot_be_converted_is_refused_at_its_line(template, words):
@@ -386,6 +400,7 @@ def test_what_cannot_be_converted_is_refused_at_its_line(template, words):
     ("template", "words"),
     [
         ("{{ range .context.items }}a: 1{{ end }}", "passes together"),
+        ("metadata: {{ toJson .context.metadata }}", "annotation that comes with this data"),
         ("a: {{ .context.port }}", "a string stays a string"),
         ("a: x{{ .context.port }}", "that is an error"),
         ("a: x{{ .observed.resources.db.resource.status.id }}", "waits for it"),

@@ -11,7 +11,7 @@ import yaml
 from fn_templating import limits
 from fn_templating.compile.parse import Delimiters, parse
 from fn_templating.convert.documents import ANY_KEY, Key
-from fn_templating.convert.edits import Edits, child, pairs
+from fn_templating.convert.edits import Edits, child, pairs, write_input
 from fn_templating.convert.request import ANSWERS_KEY
 from fn_templating.convert.template import Converted, Setting, convert_template
 from fn_templating.errors import Fault, Location
@@ -178,7 +178,7 @@ class _Converter:
         wanted |= {"source": "Inline"} if "source" in wanted else {}
         if not has_delims:
             wanted.pop("delims", None)
-        self._write(child(node, "input"), given, wanted)
+        write_input(self.edits, child(node, "input"), given, wanted)
         self.inputs.append((step.location("input"), wanted))
         self.remarks += remarks
         if "missingkey=error" in (given.get("options") or ()):
@@ -229,37 +229,6 @@ class _Converter:
             _Source(name.replace("/_", "/").lstrip("_"), normalised(text), Location(str(inner / name), 1))
             for name, text in files
         ]
-
-    def _write(self, node: Any, given: Any, wanted: dict[str, Any]) -> None:
-        edits = self.edits
-        if node.flow_style:
-            edits.set_json(node, wanted)
-            return
-        is_inline = given.get("source") != "FileSystem" and bool(given.get("inline"))
-        for key, value in pairs(node):
-            if key.value == ("inline" if is_inline else "fileSystem"):
-                self._write_inline(key, value, wanted["inline"])
-            elif key.value not in wanted or key.value == "inline":
-                edits.remove_entry(key, value)
-            elif wanted[key.value] != given[key.value]:
-                edits.set_word(value, wanted[key.value])
-
-    def _write_inline(self, key: Any, node: Any, inline: dict[str, Any]) -> None:
-        edits, ((name, texts),) = self.edits, inline.items()
-        old = child(node, name)
-        if name == "templates" and (node.flow_style or old.flow_style):
-            edits.set_json(*((node, inline) if node.flow_style else (old, texts)))
-        elif old is None or node.flow_style:
-            edits.set_entry(key, node, "inline", inline)
-        else:
-            for inner, value in pairs(node):
-                if value is not old:
-                    edits.remove_entry(inner, value)
-                elif name == "template":
-                    edits.set_text(old, texts, inner.start_mark.column)
-                else:
-                    for item, text in zip(old.value, texts, strict=True):
-                        edits.set_text(item, text, old.start_mark.column)
 
     def _rename(self, step: Document, node: Any) -> None:
         if node is not None and self._options.function_name:

@@ -5,7 +5,7 @@ from typing import Any
 
 from fn_templating.convert.expression import Binds, Expr, constant, either, list_of, literal, spell
 from fn_templating.convert.findings import Findings, Unconvertible
-from fn_templating.convert.request import truth
+from fn_templating.convert.request import NO_SPELLING, truth
 
 _OPPOSITES = {
     "{0} == {1}": "{0} != {1}",
@@ -53,6 +53,8 @@ def coalesced(first: Expr, *rest: Expr) -> Expr:
 
 
 def equal(findings: Findings, left: Expr, *others: Expr) -> Expr:
+    if len(others) > 1 and left.op == "type name":
+        return joined_by("or", *(kind_is(findings, kind, left.args[0]) for kind in others))
     if len(others) > 1:
         return tested("{0} in {1}", left, list_of(others))
     right = others[0]
@@ -60,6 +62,10 @@ def equal(findings: Findings, left: Expr, *others: Expr) -> Expr:
         left, right = right, left
     if right.is_literal and right.value is None:
         return _is_nil(findings, left)
+    if left.op == "type name":
+        return kind_is(findings, right, left.args[0])
+    if left.op == "string" and right.is_literal and right.value == "<nil>":
+        return _is_nil(findings, left.args[0])
     while right.is_literal and left.op == "default" and left.args[1].is_literal:
         if left.args[1].value == right.value or (left.value and not right.value):
             break
@@ -84,4 +90,11 @@ def kind_is(findings: Findings, kind: Expr, value: Expr) -> Expr:
     for pattern, names in _KIND_TESTS.items():
         if name in names:
             return tested(pattern, value)
+    if name == "int" and value.borrowed:
+        return literal(False)  # The request's whole numbers are int64.
     raise Unconvertible("Jinja has no test for this Go type")
+
+
+def type_name(value: Expr) -> Expr:
+    """What kindOf and typeOf give. It can only be compared."""
+    return Expr(NO_SPELLING, kind="str", op="type name", args=(value,))

@@ -25,6 +25,7 @@ class Key(NamedTuple):
 
 
 ANY_KEY = Key("", False)
+DROPPED_ANNOTATION = "a name or ready annotation that comes with this data is dropped"
 _MAY_VANISH = ("status", "metadata", "labels", "annotations")
 
 
@@ -178,9 +179,11 @@ def drop_ignored_fields(document: list[Row], xr_kind: str, findings: Findings) -
 def replace_earlier(rows: list[Row], earlier: Collection[Key], findings: Findings) -> Iterator[Key]:
     """Annotate the documents whose key an earlier step may have used. Gives the keys of all."""
     for row in rows:
-        if row.line.keys[:2] == ("metadata", "annotations") and row.text.lstrip().startswith(HOLE):
+        is_text = any(isinstance(piece, Print) and "| raw_yaml" in piece.code for piece in row.pieces)
+        starts_with_data = row.text.lstrip().startswith(HOLE) and not is_text
+        if row.line.keys[:2] == ("metadata", "annotations") and starts_with_data:
             findings.line = row.source_line
-            findings.note("a name or ready annotation that comes with this data is dropped")
+            findings.note(DROPPED_ANNOTATION)
         text = next((p for p in row.pieces if isinstance(p, Text) and annotations.NAME in p.text), None)
         if text is None or not _names(row) or row.text.lstrip().startswith("#"):
             continue

@@ -109,3 +109,36 @@ def _lines(name: str, data: Any, column: int) -> Iterator[str]:
         yield f"{key}:"
         for inner, value in data.items():
             yield from _lines(inner, value, column + 2)
+
+
+def write_input(edits: Edits, node: Any, given: Any, wanted: dict[str, Any]) -> None:
+    """Edit a step's input, entry by entry, from what is given to what is wanted."""
+    if node.flow_style:
+        edits.set_json(node, wanted)
+        return
+    is_inline = given.get("source") != "FileSystem" and bool(given.get("inline"))
+    for key, value in pairs(node):
+        if key.value == ("inline" if is_inline else "fileSystem"):
+            _write_inline(edits, key, value, wanted["inline"])
+        elif key.value not in wanted or key.value == "inline":
+            edits.remove_entry(key, value)
+        elif wanted[key.value] != given[key.value]:
+            edits.set_word(value, wanted[key.value])
+
+
+def _write_inline(edits: Edits, key: Any, node: Any, inline: dict[str, Any]) -> None:
+    ((name, texts),) = inline.items()
+    old = child(node, name)
+    if name == "templates" and (node.flow_style or old.flow_style):
+        edits.set_json(*((node, inline) if node.flow_style else (old, texts)))
+    elif old is None or node.flow_style:
+        edits.set_entry(key, node, "inline", inline)
+    else:
+        for inner, value in pairs(node):
+            if value is not old:
+                edits.remove_entry(inner, value)
+            elif name == "template":
+                edits.set_text(old, texts, inner.start_mark.column)
+            else:
+                for item, text in zip(old.value, texts, strict=True):
+                    edits.set_text(item, text, old.start_mark.column)

@@ -46,6 +46,8 @@ class Expr:
     members: Mapping[Any, "Expr"] | None = None
     # Strings that it may turn out to be: the template's or the XRD's own, or samples of what is built.
     options: frozenset[str] = frozenset()
+    # Lists and maps, spelled out in the template, that it may turn out to be.
+    tables: tuple[Mapping[Any, "Expr"], ...] = field(default=(), compare=False)
     may_be_absent: bool = False
     # It is read from something that Jinja waits for.
     waits: bool = False
@@ -55,6 +57,8 @@ class Expr:
     volatile: bool = False
     # It is the output of a macro, with line breaks inside it.
     spans_lines: bool = False
+    # For a variable that only ever holds one string: that string.
+    text: str | None = None
     schema: Mapping[str, Any] | None = field(default=None, compare=False)
 
     @property
@@ -70,7 +74,12 @@ class Expr:
 
     def named(self, name: str) -> "Expr":
         """A variable that holds this value."""
-        return replace(self, code=name, binds=Binds.ATOM, op="variable", args=(), value=None, members=None)
+        known: dict[str, Any] = {"args": (), "value": None, "members": None, "tables": _tables(self)}
+        return replace(self, code=name, binds=Binds.ATOM, op="variable", **known)
+
+
+def _tables(value: Expr) -> tuple[Mapping[Any, Expr], ...]:
+    return (value.members,) if value.members else value.tables
 
 
 def literal(value: str | float | None) -> Expr:
@@ -82,6 +91,11 @@ def literal(value: str | float | None) -> Expr:
     options = frozenset([value] if isinstance(value, str) else [])
     binds = Binds.FILTER if code.startswith("-") else Binds.ATOM
     return Expr(code, binds, type(value).__name__, "literal", value=value, options=options)
+
+
+def written_out(value: Expr) -> Expr:
+    """The string that a variable always holds, or else the value itself."""
+    return literal(value.text) if value.op == "variable" and value.text is not None else value
 
 
 def constant(value: Expr, kind: type) -> object:
@@ -154,6 +168,16 @@ def member(holder: Expr, key: Expr) -> Expr:
     is_name = isinstance(key.value, str) and key.is_literal and NAME.fullmatch(key.value)
     pattern = f"{{0}}.{key.value}" if is_name else "{0}[{1}]"
     found = spell(pattern, holder, key, binds=Binds.ATOM, op="member", borrowed=holder.borrowed)
+    if entries := [
+        entry
+        for table in _tables(holder)
+        for at, entry in table.items()
+        if at == key.value or not key.is_literal
+    ]:
+        options = frozenset().union(*(entry.options for entry in entries))
+        found = replace(
+            found, options=options, tables=tuple(one for entry in entries for one in _tables(entry))
+        )
     schema = holder.schema or {}
     inner = schema.get("properties", {}).get(key.value) if key.is_literal else None
     is_there = inner is not None and ("default" in inner or key.value in schema.get("required", ()))

@@ -11,8 +11,10 @@ from fn_templating.convert.expression import (
     literal,
     map_of,
     or_null,
+    slots,
     spell,
     text_of,
+    written_out,
 )
 from fn_templating.convert.findings import Findings, Unconvertible
 from fn_templating.documents import annotations
@@ -23,7 +25,8 @@ STILL_YAML = ("yaml", "json", "indent", "macro")
 MAKES_YAML, MAKES_JSON = "\x01", "\x02"
 # A sample of text that is data when it is read as YAML.
 DATA_TEXT = frozenset(["{}"])
-_VERB = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?.?)", re.DOTALL)
+_VERB = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?(?:\[\d+\])?.?)", re.DOTALL)
+_NUMBERED = re.compile(r"\[(\d+)\]")
 _FITS = {"s": ("str",), "q": ("str",), "d": ("int",), "t": ("bool",), "f": ("float",), "x": ("int",)}
 
 
@@ -42,7 +45,7 @@ def spaced(*values: Expr) -> Expr:
 def catenated(*values: Expr) -> Expr:
     """cat leaves out what is nil."""
     if any(value.may_be_absent for value in values):
-        pattern = "[" + ", ".join(f"{{{n}}}" for n in range(len(values))) + '] | reject("none") | join(" ")'
+        pattern = f'[{slots(len(values))}] | reject("none") | join(" ")'
         return spell(pattern, *map(or_null, values), kind="str")
     return spaced(*values)
 
@@ -61,17 +64,32 @@ def printed(findings: Findings, *values: Expr) -> Expr:
 
 
 def formatted(pattern: Expr, *values: Expr) -> Expr:
+    pattern = written_out(pattern)
     if not pattern.is_literal or pattern.kind != "str":
         if values:
             raise Unconvertible("printf's format must be written out for it to be converted")
         return pattern
-    pieces, rest = _VERB.split(pattern.value), list(values)
-    if sum(verb != "%%" for verb in pieces[1::2]) != len(values):
-        raise Unconvertible("printf has not as many arguments as verbs, so Go prints an error into the text")
+    pieces = _VERB.split(pattern.value)
+    verbs = [verb for verb in pieces[1::2] if verb != "%%"]
+    rest = _operands(verbs, values)
     parts = [literal(pieces[0])]
     for verb, text in zip(pieces[1::2], pieces[2::2], strict=True):
-        parts += literal("%") if verb == "%%" else _verb(verb, rest.pop(0)), literal(text)
+        parts += literal("%") if verb == "%%" else _verb(_NUMBERED.sub("", verb), rest.pop(0)), literal(text)
     return concat(*parts)
+
+
+def _operands(verbs: list[str], values: tuple[Expr, ...]) -> list[Expr]:
+    """Each verb takes the next argument, or the one that it names, as in %[2]s."""
+    numbers = [0]
+    for verb in verbs:
+        numbers.append(int(found[1]) if (found := _NUMBERED.search(verb)) else numbers[-1] + 1)
+    has_spare = len(verbs) < len(values) and not any(map(_NUMBERED.search, verbs))
+    if has_spare or not all(1 <= number <= len(values) for number in numbers[1:]):
+        raise Unconvertible("printf has not as many arguments as verbs, so Go prints an error into the text")
+    operands = [values[number - 1] for number in numbers[1:]]
+    if any(one.volatile and one.op != "variable" and operands.count(one) > 1 for one in operands):
+        raise Unconvertible("printf prints one call twice", hint="put its result in a variable")
+    return operands
 
 
 def _verb(verb: str, value: Expr) -> Expr:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from fn_templating.convert import formats, request, table
-from fn_templating.convert.conditions import coalesced, equal, joined_by, kind_is, negated, tested
+from fn_templating.convert.conditions import coalesced, equal, joined_by, kind_is, negated, tested, type_name
 from fn_templating.convert.expression import (
     ANY,
     Binds,
@@ -56,9 +56,11 @@ class Functions:
             "kindIs": partial(kind_is, findings),
             "typeIs": partial(kind_is, findings),
             "typeIsLike": partial(kind_is, findings),
-            "index": lambda holder, *keys: path(holder, *keys),
+            "kindOf": type_name,
+            "typeOf": type_name,
+            "index": path,
             "get": lambda holder, key: defaulted(path(holder, key), literal("")),
-            "dig": lambda key, second, third, *rest: self._dig(key, second, third, *rest),
+            "dig": self._dig,
             "hasKey": self._has_key,
             "has": lambda wanted, items: tested("{0} in {1}", wanted, unguarded(items)),
             "len": self._length,
@@ -67,6 +69,7 @@ class Functions:
             "list": lambda *items: list_of(items),
             "dict": self._dict,
             "keys": self._keys,
+            "sortAlpha": self._sorted,
             "pick": partial(self._select, "pick"),
             "omit": partial(self._select, "omit"),
             "pluck": lambda key, *maps: spell(
@@ -83,13 +86,13 @@ class Functions:
             "seq": self._seq,
             "int": lambda value: self._cast(value, "i"),
             "float64": lambda value: self._cast(value, "f"),
-            "toString": lambda value: formats.shown(value),
+            "toString": formats.shown,
             "print": partial(formats.printed, findings),
             "println": lambda *values: concat(formats.spaced(*values), literal("\n")),
-            "printf": lambda pattern, *values: formats.formatted(pattern, *values),
-            "cat": lambda *values: formats.catenated(*values),
-            "quote": lambda value: formats.quoted(value),
-            "squote": lambda value: formats.single_quoted(value),
+            "printf": formats.formatted,
+            "cat": formats.catenated,
+            "quote": formats.quoted,
+            "squote": formats.single_quoted,
             "indent": lambda width, text: formats.indented(text, width, breaks=False),
             "nindent": lambda width, text: formats.indented(text, width, breaks=True),
             "b64enc": lambda text: replace(request.encoded(text), may_be_absent=False, value="explicit"),
@@ -99,7 +102,7 @@ class Functions:
             "toPrettyJson": lambda value: formats.as_json(value, "(2)"),
             "fromYaml": partial(formats.parsed, findings),
             "semver": self._semver,
-            "setResourceNameAnnotation": lambda name: formats.name_annotation(name),
+            "setResourceNameAnnotation": formats.name_annotation,
             "getCompositeResource": lambda root: path(root, "observed", "composite", "resource"),
             "getComposedResource": lambda root, key: path(root, *observed, key, "resource"),
             "getComposedConnectionDetails": lambda root, key: path(root, *observed, key, "connectionDetails"),
@@ -164,8 +167,8 @@ class Functions:
         may_be_nil = value.waits or value.op == "default" or (value.kind == "list" and value.schema is None)
         return spell("{0} | length", self._cast(bare(value), "l" * may_be_nil), kind="int")
 
-    def _dig(self, *args: Expr) -> Expr:
-        *keys, fallback, holder = args
+    def _dig(self, key: Expr, second: Expr, third: Expr, *rest: Expr) -> Expr:
+        *keys, fallback, holder = [key, second, third, *rest]
         return defaulted(self._path(holder, *keys), fallback)
 
     def _has_key(self, holder: Expr, key: Expr) -> Expr:
@@ -180,9 +183,14 @@ class Functions:
     def _keys(self, first: Expr, *rest: Expr) -> Expr:
         def keys(holder: Expr) -> Expr:
             pattern = "{0} | keys" if holder.borrowed else "{0} | keys | sort(case_sensitive=true)"
-            return spell(pattern, self._cast(bare(holder), "m"), kind="list")
+            return spell(pattern, self._cast(bare(holder), "m"), kind="list", op="keys")
 
         return self.call("concat", *map(keys, (first, *rest))) if rest else keys(first)
+
+    def _sorted(self, items: Expr) -> Expr:
+        if items.op == "keys":
+            return items
+        return spell('{0} | map("string") | sort(case_sensitive=true)', items, kind="list")
 
     def _select(self, name: str, holder: Expr, *keys: Expr) -> Expr:
         pattern = f"{{0}} | {name}({slots(len(keys) + 1, first=1)})"

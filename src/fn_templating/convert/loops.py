@@ -10,6 +10,7 @@ from fn_templating.convert.pipelines import Pipelines
 from fn_templating.gotemplate import nodes
 
 _INDEX = re.compile(r"\$([ijn]\d?|idx|index|\w+(Index|Idx))")
+_OFTEN_MAPS = re.compile(r"(?i:tags|labels|annotations|data)$|Map$")
 
 
 def last_word(value: Expr) -> str:
@@ -40,6 +41,7 @@ def header(node: nodes.Range, items: Expr, pipelines: Pipelines, findings: Findi
     kind = {"": kind, "items": "list"}.get(wrapper, "dict")
     if (
         kind == ANY
+        and not _OFTEN_MAPS.search(last_word(items))
         and (index is None or _INDEX.fullmatch(index.name))
         and (len(declared) < 2 or _INDEX.fullmatch(declared[0].name))
     ):

@@ -12,8 +12,9 @@ from fn_templating.gotemplate import nodes
 RESERVED = frozenset(
     """and or not in is if else true false none True False None loop self super caller varargs kwargs
     xr resources desired environment context credentials request connection lookup condition fail range now
-    required htpasswd""".split()
+    required htpasswd null""".split()
 )
+_LEFT_OUT = Expr("", may_be_absent=True)
 
 
 def identifier(text: str, taken: Callable[[str], bool]) -> str:
@@ -45,6 +46,25 @@ def _is_fixed(values: Sequence[Expr]) -> bool:
     return (is_shared or first.code == "none") and all(value.code == first.code for value in values)
 
 
+def _uses_whole_argument(body: Sequence[nodes.Node]) -> bool:
+    """Whether it does more than read fields, and so can tell a key that is left out from one that is nil."""
+    parts = list(nodes.walk(body))
+    read_through = {id(part.of) for part in parts if isinstance(part, nodes.Field)}
+    rebound = {
+        id(inner)
+        for part in parts
+        if isinstance(part, nodes.With | nodes.Range)
+        for branch in part.branches
+        for inner in nodes.walk(branch.body)
+    }
+    return any(
+        (isinstance(part, nodes.Dot) and id(part) not in rebound)
+        or (isinstance(part, nodes.Variable) and part.name == "$")
+        for part in parts
+        if id(part) not in read_through
+    )
+
+
 def _parameter(name: str, values: Sequence[Expr]) -> Expr:
     schema = values[0].schema if all(value.schema is values[0].schema for value in values) else None
     return Expr(
@@ -59,6 +79,8 @@ class Signature:
             (value.kind, *value.members) if value.members and value.op != "struct" else None
             for value in given
         }
+        if all(shape and shape[0] == "dict" for shape in shapes) and not _uses_whole_argument(body):
+            shapes = {("dict", *dict.fromkeys(key for value in given for key in value.members or ()))}
         # By the key of the map or list that Go is given, or None for the whole of it.
         self.parameters: dict[object, str] = {}
         if _is_fixed(given):
@@ -67,7 +89,7 @@ class Signature:
             kind, *keys = shape
             names, members = {at: variable.name for at, variable in item_variables(body).items()}, {}
             for key in keys:
-                values = [(value.members or {})[key] for value in given]
+                values = [(value.members or {}).get(key, _LEFT_OUT) for value in given]
                 if _is_fixed(values):
                     members[key] = values[0]
                     continue
@@ -82,7 +104,8 @@ class Signature:
 
     def call(self, name: str, argument: Expr) -> Expr:
         members = {None: argument, **(argument.members or {})}
-        values = [members.get(key, literal(None)) for key in self.parameters]
-        by_name = ", ".join(f"{word}={{{n}}}" for n, word in enumerate(self.parameters.values()))
+        passed = {key: word for key, word in self.parameters.items() if key in members}
+        values = [members[key] for key in passed]
+        by_name = ", ".join(f"{word}={{{n}}}" for n, word in enumerate(passed.values()))
         listed = by_name if argument.kind == "dict" and None not in self.parameters else slots(len(values))
         return replace(spell(f"{name}({listed})", *values, kind="str", binds=Binds.ATOM), volatile=True)

@@ -4,7 +4,7 @@ import base64
 import re
 
 from fn_templating.convert import formats
-from fn_templating.convert.expression import Binds, Expr, defaulted, literal, wrapped
+from fn_templating.convert.expression import Expr, defaulted, literal, wrapped
 from fn_templating.convert.findings import Findings, Unconvertible
 from fn_templating.convert.layout import Gap, Piece, Print, Tag, Text
 from fn_templating.convert.position import END, HOLE, Cursor, Follow, Line, indentation
@@ -13,9 +13,14 @@ from fn_templating.documents import annotations
 from fn_templating.documents.annotations import GO_META_API_VERSION, META_API_VERSION
 
 CONNECTION_DETAILS = "ConnectionDetails"
-_NULL = Expr('"null" | raw_yaml', Binds.FILTER)
+# A variable for a null that is sent. none would leave its key out.
+NULL = "null"
+SET_NULL = f'{{% set {NULL} = "null" | raw_yaml %}}{{# unlike none, this keeps its key #}}\n'
 _KINDS = {"CompositeConnectionDetails": CONNECTION_DETAILS, "ClaimConditions": "Conditions"}
 _ANNOTATIONS = {annotations.GO_NAME: annotations.NAME, annotations.GO_READY: annotations.READY}
+# One of them inside a longer string. On its own it is a key, which steering takes care of.
+_BUILT_ANNOTATION = "|".join(rf'(?<!"){name}|{name}(?!")' for name in map(re.escape, _ANNOTATIONS))
+_ONLY_AS_TEXT = "in Jinja this annotation counts only as template text"
 _TEXT_CAVEATS = {
     formats.MAKES_YAML: "this YAML text has the same data as Go's, but its indentation and quotes may differ",
     formats.MAKES_JSON: "this JSON text has the same data as Go's, but <, > and & are not escaped",
@@ -27,10 +32,12 @@ def holds_connection_detail(line: Line) -> bool:
 
 
 class Output:
-    def __init__(self, findings: Findings, cursor: Cursor, *, is_macro: bool) -> None:
+    def __init__(self, findings: Findings, cursor: Cursor, *, is_macro: bool, steers_by_data: bool) -> None:
         self.findings = findings
         self.cursor = cursor
         self.is_macro = is_macro
+        # Whether the template puts a name or ready annotation into a map.
+        self.steers_by_data = steers_by_data
         self.pieces: list[Piece] = []
         # Of the Go node that is being converted: what can follow it, and the indentation of its line.
         self.follow: Follow = END
@@ -54,9 +61,11 @@ class Output:
             self.pieces.append(Gap(text))
 
     def value(self, value: Expr) -> None:
+        if value.options & _ANNOTATIONS.keys():
+            raise Unconvertible(_ONLY_AS_TEXT, hint="write it out under annotations")
         with_null = ""
         if value.op == "default" and value.args[1].code == "none" and value.waits:
-            with_null = self._finished(defaulted(value.args[0], _NULL, if_empty=value.value).code)
+            with_null = self._finished(defaulted(value.args[0], Expr(NULL), if_empty=value.value).code)
         code = wrapped(value, " " * indentation(self.cursor.text))
         self.pieces.append(Print(self._finished(code), self.findings.line, with_null))
         self.cursor = self.cursor.after(HOLE)
@@ -88,14 +97,12 @@ class Output:
     def _finished(self, code: str) -> str:
         if NO_SPELLING in code:
             raise Unconvertible(
-                "this uses as a whole a value that only Go has: a struct, the map from split, or the wrapper "
-                "around required resources",
-                hint="read its fields, or range over its items",
+                "this uses as a whole a value that only Go has: a struct, the map from split, the wrapper "
+                "around required resources, or a type's name from kindOf or typeOf",
+                hint="read its fields, range over its items, or compare the name with eq",
             )
-        if annotations.GO_NAME in code or annotations.GO_READY in code:
-            raise Unconvertible(
-                "in Jinja this annotation counts only as template text", hint="write it out under annotations"
-            )
+        if re.search(_BUILT_ANNOTATION, code):
+            raise Unconvertible(_ONLY_AS_TEXT, hint="write it out under annotations")
         for mark, caveat in _TEXT_CAVEATS.items():
             if mark in code:
                 self.findings.note(caveat)

@@ -17,6 +17,7 @@ from fn_templating.convert.variables import (
     is_discarded,
     plain,
 )
+from fn_templating.documents import annotations
 from fn_templating.gotemplate import nodes
 
 _PASS_YAML_ON = ("indent", "nindent", "trim")
@@ -190,10 +191,10 @@ class Pipelines:
         variable = self.bound[declared]
         if declared.grows_in_place:
             self.preludes.append(f"do {variable.code}.append({value.args[1].code})")
-        elif value.code != variable.code:
+        elif value.code != variable.code or request.is_items(value):
             value = self._own(declared, value)
             self._shared.values.setdefault(declared, []).append(value)
-            self.preludes.append(f"set {variable.code} = {value.code}")
+            self.preludes.append(f"set {request.bare(variable).code} = {self._stored(declared, value).code}")
         return variable
 
     def _own(self, declared: Declared, value: Expr) -> Expr:
@@ -220,6 +221,7 @@ class Pipelines:
         value = self._own(declared, value)
         has_name |= value.op == "variable" and value.code == declared.name[1:]
         is_alias = value.op in ("view", "struct", "global") or (has_name and value.binds == Binds.ATOM)
+        is_alias |= value.is_literal and value.value in annotations.IN_GO
         if is_alias and not declared.is_assigned and not value.volatile:
             variable = value
         elif value.op in _WRAPPERS and value.value is None and not declared.is_assigned:
@@ -234,10 +236,22 @@ class Pipelines:
         self._given_names[declared] = name
         if declared.outlives_loop and not declared.grows_in_place:
             name = f"ns.{name}"
-        self.preludes.append(f"set {name} = {wrapped(value)}")
+        self.preludes.append(f"set {name} = {wrapped(self._stored(declared, value))}")
         variable = replace(value.named(name), volatile=declared.varies)
         if not declared.is_assigned:
-            return variable
+            return (
+                replace(variable, text=value.value) if value.is_literal and value.kind == "str" else variable
+            )
         self._shared.values[declared] = [value]
         values = [value, *self._shared.known_values.get(declared, ())]
-        return replace(variable, schema=None, waits=any(one.waits for one in values), **either(*values))
+        waits = any(one.waits for one in values)
+        variable = replace(variable, schema=None, text=None, waits=waits, **either(*values))
+        return request.items(replace(variable, borrowed=True)) if self._holds_items(declared) else variable
+
+    def _holds_items(self, declared: Declared) -> bool:
+        """Whether it is given only a requirement's items or nothing. It then holds their bare objects."""
+        values = [one for one in self._shared.known_values.get(declared, ()) if not one.is_empty]
+        return bool(values) and all(map(request.is_items, values))
+
+    def _stored(self, declared: Declared, value: Expr) -> Expr:
+        return request.bare(value) if self._holds_items(declared) and not value.is_empty else value

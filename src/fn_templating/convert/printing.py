@@ -5,23 +5,24 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from fn_templating.convert import request
+from fn_templating.convert import request, steering
 from fn_templating.convert.expression import (
-    ANY,
     Binds,
     Expr,
     defaulted,
     literal,
+    map_of,
     parts_of,
     spell,
     text_of,
+    unguarded,
 )
 from fn_templating.convert.findings import Unconvertible
 from fn_templating.convert.formats import shown
 from fn_templating.convert.output import Output, holds_connection_detail, plain_detail
 from fn_templating.convert.position import HOLE, Follow, Line, indentation, preceded
+from fn_templating.convert.retyping import RETYPED, holds_strings, optional, retyped
 from fn_templating.documents import annotations
-from fn_templating.kubeyaml import YamlFault, load_all
 
 _ENDS_VALUE = re.compile(r"[ \t]*(?:\n|\Z)|[ \t]+#")
 _ENDS_LINE = re.compile(r"[ \t]*(?:\n|\Z)")
@@ -30,10 +31,6 @@ _ENDS_FLOW_VALUE = re.compile(r"\s*(?:[,\]}]|\Z)")
 _NUMBER_LIKE = re.compile(rf"[-+.\d{HOLE}]+")
 # Text after these would not be valid YAML, so a branch that puts any there is not one that runs.
 _CLOSED = ("quote", "squote", "json")
-_WORDS = ("b64encode", "sha1sum()", "sha256sum()", "sha512sum()", "uuidv4()", "randAlpha()")
-_RETYPED = (
-    'a string stays a string; Go read it as YAML, so "80" became a number and "" null (| from_yaml does that)'
-)
 
 
 def stands_alone(output: Output, follow: Collection[str]) -> bool:
@@ -60,6 +57,8 @@ def _print_value(output: Output, value: Expr, follow: Follow) -> None:
     line = output.cursor.after(HOLE).line
     if value.op == "indent":
         _print_indented(output, value, follow)
+    elif _is_all_details(value, line):
+        output.value(_all_details(value))
     elif holds_connection_detail(line) and value.op not in ("macro", "concat"):
         _print_detail(output, value, line)
     elif value.is_literal and value.value is not None:
@@ -73,6 +72,8 @@ def _print_value(output: Output, value: Expr, follow: Follow) -> None:
         _print_macro(output, value)
     elif line.in_comment:
         output.value(value)
+    elif value.op in ("yaml", "json") and line.is_yaml and steering.may_hold(output):
+        steering.print_as_text(output, value.args[0])
     elif _builds_yaml(value, line):
         _print_raw(output, value, 0)
     elif stands_alone(output, follow) or (
@@ -80,9 +81,11 @@ def _print_value(output: Output, value: Expr, follow: Follow) -> None:
     ):
         _print_whole(output, value, line, follow)
     elif value.op in ("quote", "squote") and line.scalar == HOLE:
+        if not value.args[0].is_literal:
+            steering.check_key(output, follow)
         _print_quoted(output, value.args[0])
     elif value.op == "json" and line.flow and line.scalar == HOLE:
-        output.value(_optional(value.args[0]))
+        output.value(optional(value.args[0]))
     else:
         _print_part(output, value, line, follow)
 
@@ -107,11 +110,12 @@ def _print_parts(output: Output, parts: tuple[Expr, ...], follow: Follow) -> Non
 
 def _print_part(output: Output, value: Expr, line: Line, follow: Follow) -> None:
     """Part of a string, or a key."""
+    steering.check_key(output, follow)
     if line.is_yaml:
         if value.op in ("yaml", "json"):
             raise Unconvertible("this YAML or JSON text shares its place with other text")
         if all(_NUMBER_LIKE.fullmatch(line.scalar + rest.partition("\n")[0]) for rest in follow):
-            output.findings.note(_RETYPED)
+            output.findings.note(RETYPED)
     elif line.quote and value.op in ("quote", "squote") and (value.op == "quote") == (line.quote == '"'):
         raise Unconvertible("this prints quotes inside the same quotes")
     (value,) = parts_of(shown(value))
@@ -135,31 +139,18 @@ def _print_quoted(output: Output, value: Expr) -> None:
     output.paste('"')
 
 
-def _optional(value: Expr) -> Expr:
-    """For where Go's nil became null: the key is left out, and nothing waits."""
-    if not value.may_be_absent:
-        return value
-    return defaulted(value, literal(None)) if value.waits else spell("{0} | optional", value)
-
-
-def _holds_strings(line: Line) -> bool:
-    keys = line.keys
-    in_data = (line.kind, *keys[:-1]) in (("ConfigMap", "data"), ("Secret", "stringData"))
-    return not line.flow and (in_data or keys[-3:-1] in (("metadata", "labels"), ("metadata", "annotations")))
-
-
 def _print_whole(output: Output, value: Expr, line: Line, follow: Follow) -> None:
     starts_line = not output.cursor.text.strip() and not line.flow
     if value.op in ("quote", "squote"):
         (inner,) = value.args
-        if _holds_strings(line) and inner.op == "string":
+        if holds_strings(line) and inner.op == "string":
             (inner,) = inner.args
         if inner.op == "concat" or inner.is_literal:
             _print_quoted(output, inner)
-        elif inner.kind == "str" or _holds_strings(line):
-            output.value(_optional(inner))
+        elif inner.kind == "str" or holds_strings(line):
+            output.value(optional(inner))
         elif inner.may_be_absent:
-            output.value(_optional(replace(text_of(inner), may_be_absent=True)))
+            output.value(optional(replace(text_of(inner), may_be_absent=True)))
         else:
             _print_quoted(output, inner)
     elif value.op == "yaml" and starts_line:
@@ -167,7 +158,8 @@ def _print_whole(output: Output, value: Expr, line: Line, follow: Follow) -> Non
     elif value.op in ("yaml", "json") and value.args[0].op == "concat":
         _print_quoted(output, value.args[0])
     elif value.op in ("yaml", "json"):
-        output.value(_optional(value.args[0]))
+        steering.note_dropped(output)
+        output.value(optional(value.args[0]))
     elif starts_line and value.kind == "str" and not (output.is_macro or value.borrowed):
         _print_raw(output, value, 0)
     elif value.kind in ("list", "dict") and value.borrowed and value.op != "view":
@@ -178,45 +170,14 @@ def _print_whole(output: Output, value: Expr, line: Line, follow: Follow) -> Non
     else:
         (value,) = parts_of(shown(value))
         _note_absence(output, value)
-        output.value(
-            value if line.key in (annotations.NAME, annotations.GO_NAME) else _retyped(output, value)
-        )
-
-
-def _read(text: str) -> object:
-    try:
-        return [*load_all(text), None][0]
-    except YamlFault:
-        return text
-
-
-def _retyped(output: Output, value: Expr) -> Expr:
-    """Go reads printed text as YAML. That is done here too where the template's own strings rely on it."""
-    changed = {text for text in value.options if _read(text) != text}
-    is_word = value.op in _WORDS or value.schema is request.NAME_SCHEMA
-    is_word |= _holds_strings(output.cursor.line)
-    if value.kind in (ANY, "str") and not is_word and changed <= {""}:
-        output.findings.note(_RETYPED)
-    if not changed:
-        return value
-    if value.op == "default" and value.args[1].is_literal and not value.args[0].options:
-        read = _read(value.args[1].value)
-        if isinstance(read, str):
-            return defaulted(value.args[0], literal(read), if_empty=value.value)
-        if read is None and value.value:
-            return defaulted(value.args[0], literal(None), if_empty=True)
-        if read is None:
-            return _optional(value.args[0])
-    if changed == {""} and value.binds == Binds.ATOM:
-        return spell('{0} if {0} != ""', value, binds=Binds.CONDITIONAL)
-    return spell("{0} | from_yaml", value)
+        output.value(value if line.key in (annotations.NAME, annotations.GO_NAME) else retyped(output, value))
 
 
 def _print_indented(output: Output, value: Expr, follow: Follow) -> None:
     text, width = value.args
     if not width.is_literal or width.kind != "int" or not 0 <= width.value <= _DEEPEST:
         if text.op == "yaml":
-            text = spell("{0} | to_yaml", _optional(text.args[0]))
+            text = spell("{0} | to_yaml", optional(text.args[0]))
         elif text.op != "macro" and output.cursor.line.is_yaml:
             text = spell("{0} | raw_yaml", text)
         output.value(spell(value.code.replace(value.args[0].at_least(Binds.FILTER), "{0}", 1), text))
@@ -226,20 +187,31 @@ def _print_indented(output: Output, value: Expr, follow: Follow) -> None:
     if lead and text.op == "macro" and text.value:
         lead = "\n" + lead.lstrip("\n")
     is_blank = not output.cursor.text.strip() and output.cursor.after(lead + HOLE).line.is_yaml
-    if lead.startswith("\n") and is_blank and output.last_text():
+    ends_key = output.cursor.line.is_yaml and output.cursor.text.rstrip().endswith(":")
+    if lead.startswith("\n") and (is_blank or ends_key) and output.last_text():
         output.drop_blanks()
     output.paste(lead)
     line = output.cursor.after(HOLE).line
+    if _is_all_details(text, line):
+        _print_data(output, _all_details(text), width.value, follow)
+        return
     if holds_connection_detail(line) and text.op != "macro":
         raise Unconvertible("connection details must be written one by one, to be decoded from base64")
     if not line.is_yaml or text.op == "macro":
         output.value(spell("{0} | indent({1})", text, width) if width.value else text)
+    elif text.op in ("yaml", "json") and steering.may_hold(output):
+        steering.print_as_text(output, text.args[0])
     elif text.op in ("yaml", "json"):
         _print_data(output, text.args[0], width.value, follow)
-    elif text.op in ("quote", "squote", "b64encode"):
+    elif text.op in ("quote", "squote", "b64encode") or _is_name_annotation(text):
         print_value(output, text, follow)
     else:
         _print_raw(output, text, width.value)
+
+
+def _is_name_annotation(text: Expr) -> bool:
+    first = parts_of(text)[0]
+    return first.is_literal and str(first.value).startswith(annotations.GO_NAME) and "\\n" not in text.code
 
 
 def _print_raw(output: Output, text: Expr, width: int) -> None:
@@ -249,9 +221,10 @@ def _print_raw(output: Output, text: Expr, width: int) -> None:
 
 def _print_data(output: Output, data: Expr, width: int, follow: Follow) -> None:
     """Data that Go wrote out as lines of YAML. If it is all there is under its key, it moves up beside it."""
+    steering.note_dropped(output)
     cursor = output.cursor
     if cursor.text.strip():
-        output.value(_optional(data))
+        output.value(optional(data))
         return
     owner = cursor.above.path[-1][0] if cursor.above.path else -1
     next_lines = [rest.rpartition("\n")[2] for rest in follow if "\n" in rest]
@@ -265,15 +238,29 @@ def _print_data(output: Output, data: Expr, width: int, follow: Follow) -> None:
     if not has_siblings and width >= owner and last.endswith((":", " -", "\n-")) and "#" not in last:
         output.drop_blanks()
         output.pieces[-1].text += " "  # type: ignore[union-attr]
-        output.value(_optional(data))
+        output.value(optional(data))
     elif not has_siblings and owner < 0 and not output.is_macro:
-        output.value(_optional(data))
+        output.value(optional(data))
     else:
+        if width < owner and last.endswith(":"):
+            output.findings.note("this data is not under the key above, so that key, null in Go, is left out")
         if data.kind != "list":
             output.findings.note(
                 "a key that is both in this data and beside it is an error; in Go the last won"
             )
-        output.value(spell(f"{{0}} | to_yaml | indent({width})", _optional(data)))
+        output.value(spell(f"{{0}} | to_yaml | indent({width})", optional(data)))
+
+
+def _is_all_details(value: Expr, line: Line) -> bool:
+    """Whether a resource's connection details are passed on whole."""
+    if value.op not in ("yaml", "json") or not holds_connection_detail(line):
+        return False
+    data = unguarded(value.args[0])
+    return data.op == "view" and data.value == "encoded" and (not line.key or len(line.keys) == 1)
+
+
+def _all_details(value: Expr) -> Expr:
+    return defaulted(request.bare(value.args[0]), map_of([]))
 
 
 def _print_detail(output: Output, value: Expr, line: Line) -> None:

@@ -130,12 +130,12 @@ class Request:
         if key.is_literal and (wanted := self._requirements.get(key.value)):
             found = Expr(wanted.variable, waits=True, borrowed=True, may_be_absent=True)
             listed = spell("[{0}] if {0} else []", found, binds=Binds.CONDITIONAL)
-            items = _unspelled("items", listed, found) if wanted.by_name else _unspelled("items", found)
+            answer = _unspelled("items", listed, found) if wanted.by_name else items(found)
         elif COMPUTED in (wanted.variable for wanted in self._requirements.values()):
-            items = _unspelled("items", member(Expr(COMPUTED, waits=True, borrowed=True), key))
+            answer = items(member(Expr(COMPUTED, waits=True, borrowed=True), key))
         else:
             return member(others, key)
-        return _unspelled("answer", truth(items), items)
+        return _unspelled("answer", truth(answer), answer)
 
 
 def entry(entries: Expr, key: Expr, thing: Expr) -> Expr:
@@ -143,6 +143,16 @@ def entry(entries: Expr, key: Expr, thing: Expr) -> Expr:
     if entries.args[0].code == "desired":
         return view(member(entries, key), "entry", replace(thing, kind="dict"))
     return view(member(entries, key), "entry", described(thing, object_schema()), key)
+
+
+def items(things: Expr) -> Expr:
+    """The items of a requirement, from the list of their objects."""
+    return _unspelled("items", things)
+
+
+def is_items(value: Expr) -> bool:
+    value = unguarded(value)
+    return value.op == "view" and value.value == "items"
 
 
 def item(thing: Expr) -> Expr:
@@ -177,6 +187,13 @@ def bare(value: Expr) -> Expr:
     return value.args[0] if is_container else value
 
 
+def _implies(path: Expr, guard: Expr) -> bool:
+    """Whether the guard only asks for something that the path reads through."""
+    if guard.op == "test" and guard.value == "{0} in {1}" and guard.args[0].kind == "str":
+        guard = member(guard.args[1], guard.args[0])
+    return path.op == "member" and f"{path.code}.".startswith((f"{guard.code}.", f"{guard.code}["))
+
+
 def truth(value: Expr) -> Expr:
     """The simplest expression that is true just when the value is."""
     value = unguarded(value)
@@ -188,11 +205,7 @@ def truth(value: Expr) -> Expr:
         return value.args[0].args[0]
     if value.op in ("and", "or"):
         left, right = map(truth, value.args)
-        if (
-            value.op == "and"
-            and right.code.startswith((f"{left.code}.", f"{left.code}["))
-            and right.op == "member"
-        ):
+        if value.op == "and" and _implies(right, left):
             return right
         return spell(f"{{0}} {value.op} {{1}}", left, right, binds=value.binds, op=value.op)
     return value

@@ -219,13 +219,17 @@ class Statements:
 
     def _check_joins(self, loop: nodes.Branch, start: Cursor, end: Cursor) -> None:
         """A body is converted once, so it must stand in the same place of the YAML on every pass."""
-        if any(map(_BLANK_LINE.match, self._follows.after(loop))):
+        breaks = [bool(_BLANK_LINE.match(first)) for first in self._follows.after(loop)]
+        if all(breaks):
             return
         self._shared.findings.line = loop.tag.span.line
-        if _is_in_scalar(start) and not end.text.strip():
+        moves = start.above.number != end.above.number and start.text != end.text
+        if not any(breaks) and _is_in_scalar(start) and not end.text.strip():
             message = "the trim markers join this loop's first line to the value before it"
             self._shared.findings.refuse(Unconvertible(message, hint="remove one"))
-        elif _is_in_scalar(end) and end.line.key and not start.text.strip():
+        elif (moves and start.line.is_yaml and not start.line.flow) or (
+            not any(breaks) and _is_in_scalar(end) and end.line.key and not start.text.strip()
+        ):
             self._shared.findings.note(
                 "the trim markers run this loop's passes together; with several, the result may differ from Go's"
             )

@@ -95,7 +95,6 @@ SPELLINGS: dict[str, Spelling] = {
     "deepEqual": Spelling("{0} == {1}", "bool", Binds.COMPARISON),
     "join": Spelling("{1} | join({0})", casts=" l"),
     "toStrings": Spelling('{0} | map("string") | list', "list", casts="l"),
-    "sortAlpha": Spelling('{0} | map("string") | sort(case_sensitive=true)', "list"),
     "rest": Spelling("{0}[1:]", "list", Binds.ATOM),
     "initial": Spelling("{0}[:-1]", "list", Binds.ATOM),
     "append": Spelling("{0} + [{1}]", "list", Binds.SUM),

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from fn_templating.convert import documents, request
+from fn_templating.convert import documents, request, steering
 from fn_templating.convert.documents import Key
 from fn_templating.convert.expression import Expr, spell
 from fn_templating.convert.findings import Finding, Findings, Unconvertible
@@ -18,7 +18,7 @@ from fn_templating.convert.functions import Functions
 from fn_templating.convert.layout import Gap, Layout, Piece, Print, Tag
 from fn_templating.convert.lookups import Lookups
 from fn_templating.convert.macros import Calls, Signature, identifier
-from fn_templating.convert.output import Output
+from fn_templating.convert.output import NULL, SET_NULL, Output
 from fn_templating.convert.pipelines import Pipelines, Shared
 from fn_templating.convert.position import IN_TEXT, Cursor, Follows
 from fn_templating.convert.statements import Statements, comment_text
@@ -88,6 +88,7 @@ class _Template:
         self.layout = Layout(setting.left, setting.right)
         self.defines = {part.name: part for part in nodes.walk(tree.body) if isinstance(part, nodes.Define)}
         self._taken = {part.name[1:] for part in nodes.walk(tree.body) if isinstance(part, nodes.Variable)}
+        self.steers_by_data = steering.is_in_data(tree)
         self._names: dict[tuple[str, str], str] = {}
         # The comments just above a definition move with it.
         self.comments: dict[str, list[nodes.Comment]] = {}
@@ -144,6 +145,7 @@ class _Pass:
         )
         top = "".join(f"{{% {code} %}}\n" for code in (*computed, *self._lookups.hoisted))
         text = top + "".join(f"{macro}\n\n" for macro in macros) + re.sub(r"\A(?:[ \t]*\n)+", "", main)
+        text = SET_NULL + text if re.search(rf"\| default\({NULL}[,)]", text) else text
         return Converted(text + self._shared_lookups(text), sorted(self._findings.found), self._keys)
 
     def _pieces(
@@ -151,7 +153,7 @@ class _Pass:
     ) -> list[Piece]:
         template, is_macro = self._template, name != nodes.ROOT_NAME
         variables = template.variables[name]
-        output = Output(self._findings, at, is_macro=is_macro)
+        output = Output(self._findings, at, is_macro=is_macro, steers_by_data=template.steers_by_data)
         pipelines = Pipelines(self._shared, variables, dot, names)
         Statements(template.source, template.follows, self._shared, pipelines, output).body(body)
         pieces = output.pieces if at is IN_TEXT else self._mended(output.pieces, is_macro=is_macro)
@@ -178,6 +180,8 @@ class _Pass:
                 for piece in row.pieces
                 if isinstance(piece, Print) or (isinstance(piece, Tag) and piece.word)
             )
+        if self._template.steers_by_data:
+            self._keys.append(documents.ANY_KEY)
         self._keys += documents.replace_earlier(rows, setting.earlier_keys, self._findings)
         return [piece for row in rows for piece in row.pieces]
 
