@@ -53,6 +53,8 @@ class Expr:
     waits: bool = False
     # It may be request data, which is read-only.
     borrowed: bool = False
+    # It may also be a map that the template made, whose keys are not in order as the request's are.
+    may_be_made: bool = False
     # The same code may have another value later.
     volatile: bool = False
     # It is the output of a macro, with line breaks inside it.
@@ -68,6 +70,10 @@ class Expr:
     @property
     def is_empty(self) -> bool:
         return not self.value if self.is_literal else self.members == {}
+
+    @property
+    def has_sorted_keys(self) -> bool:
+        return self.borrowed and not self.may_be_made
 
     def at_least(self, binds: int) -> str:
         return self.code if self.binds >= binds else f"({self.code})"
@@ -134,6 +140,10 @@ def either(*choices: Expr) -> dict[str, Any]:
         "options": frozenset().union(*(choice.options for choice in choices)),
         "borrowed": any(choice.borrowed for choice in choices),
         "may_be_absent": any(choice.may_be_absent for choice in choices),
+        "may_be_made": any(
+            choice.code and not (choice.has_sorted_keys or choice.is_empty) for choice in choices
+        ),
+        "tables": tuple({id(table): table for choice in choices for table in _tables(choice)}.values()),
     }
 
 
@@ -182,7 +192,7 @@ def member(holder: Expr, key: Expr) -> Expr:
     inner = schema.get("properties", {}).get(key.value) if key.is_literal else None
     is_there = inner is not None and ("default" in inner or key.value in schema.get("required", ()))
     inner = inner or schema.get("items") or schema.get("additionalProperties")
-    found = replace(found, may_be_absent=holder.may_be_absent or not is_there)
+    found = replace(found, may_be_absent=holder.may_be_absent or not is_there, may_be_made=holder.may_be_made)
     return described(found, inner) if isinstance(inner, Mapping) else found
 
 

@@ -168,8 +168,8 @@ class Functions:
         return spell("{0} | length", self._cast(bare(value), "l" * may_be_nil), kind="int")
 
     def _dig(self, key: Expr, second: Expr, third: Expr, *rest: Expr) -> Expr:
-        *keys, fallback, holder = [key, second, third, *rest]
-        return defaulted(self._path(holder, *keys), fallback)
+        args = [key, second, third, *rest]
+        return defaulted(self._path(args[-1], *args[:-2]), args[-2])
 
     def _has_key(self, holder: Expr, key: Expr) -> Expr:
         if bare(holder).op == "view":
@@ -182,7 +182,7 @@ class Functions:
 
     def _keys(self, first: Expr, *rest: Expr) -> Expr:
         def keys(holder: Expr) -> Expr:
-            pattern = "{0} | keys" if holder.borrowed else "{0} | keys | sort(case_sensitive=true)"
+            pattern = "{0} | keys" if holder.has_sorted_keys else "{0} | keys | sort(case_sensitive=true)"
             return spell(pattern, self._cast(bare(holder), "m"), kind="list", op="keys")
 
         return self.call("concat", *map(keys, (first, *rest))) if rest else keys(first)

@@ -51,7 +51,9 @@ def header(node: nodes.Range, items: Expr, pipelines: Pipelines, findings: Findi
         kind = "list"
     kind = ANY if is_guarded_map and not wrapper else kind
     name = pipelines.new_name(declared[-1].name if declared else _singular(last_word(items)))
-    item = Expr(name, op="variable", borrowed=items.borrowed, waits=items.waits)
+    item = Expr(
+        name, op="variable", borrowed=items.borrowed, may_be_made=items.may_be_made, waits=items.waits
+    )
     schema = items.schema or {}
     if isinstance(inner := schema.get("items") or schema.get("additionalProperties"), dict):
         item = described(item, inner)
@@ -74,7 +76,11 @@ def header(node: nodes.Range, items: Expr, pipelines: Pipelines, findings: Findi
         key_name = pipelines.new_name(declared[0].name if index else "key")
         key = Expr(key_name, kind="str" if kind == "dict" else ANY, op="variable")
         pattern = (
-            "{0} | pairs" if kind != "dict" else "{0}.items()" if items.borrowed else "{0} | dictsort(true)"
+            "{0} | pairs"
+            if kind != "dict"
+            else "{0}.items()"
+            if items.has_sorted_keys
+            else "{0} | dictsort(true)"
         )
         code = f"for {key_name}, {name} in {spell(pattern, items).code}"
     if wrapper == "resources":
