@@ -17,6 +17,7 @@ _BYTES_PER_ITEM = 16
 _CHECK_EVERY_SECONDS = 0.02
 _CHECK_EVERY_BYTES = 8 * MIB
 _LONG_CALL_SECONDS = 0.1
+_RESTING_BYTES = 128 * MIB
 
 # Long calls take turns, so that however many there are, short calls compete with one of them.
 _long_call_turn = threading.Lock()
@@ -104,7 +105,11 @@ class Budget:
         used = time.thread_time() - self._cpu_at_start
         if used > self.limits.seconds:
             raise LimitFault(f"rendering passed the time limit of {self.limits.seconds:g} seconds")
-        if memory - self._memory_at_start > self.limits.memory_bytes:
+        # Calls that start on top of each other's growth get less, so that together they stay bounded too.
+        allowed = self.limits.memory_bytes
+        if memory - self._memory_at_start > (
+            allowed // 8 if memory > 2 * allowed + _RESTING_BYTES else allowed
+        ):
             raise LimitFault(f"rendering passed the memory limit of {size_text(self.limits.memory_bytes)}")
         if used > _LONG_CALL_SECONDS:
             self._take_turn()

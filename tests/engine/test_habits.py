@@ -38,7 +38,7 @@ def test_a_habit_gives_what_it_gives_in_helm(body, expected):
         ("{% for k, v in xr.spec.env %}{% endfor %}", ".items()"),
         ("spec: {{ $labels.instance }}", "{% raw %}"),
         ("spec: {{ spec.port }}", "'xr.spec'"),
-        ("spec: {{ observed.composite.resource }}", "the XR is xr"),
+        ("spec: {{ observed.composite.resource }}", "the XR is 'xr'"),
         ("spec: {{ xr.metadata.labels.app.io/name }}", 'a["b/c"]'),
         ("spec: {{ 1 | ternary(2, 3) }}", "a if condition else b"),
     ],

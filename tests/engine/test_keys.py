@@ -226,7 +226,6 @@ def test_a_later_step_patches_an_adopted_resource_by_its_new_key():
         (named("new", "other"), ["new"]),
         (named("new", "db", namespace="elsewhere"), ["new"]),
         (doc("new", kind="Else", previous_name="old"), ["new"]),
-        (doc("new", previous_name="old") + doc("old"), ["new", "old"]),
     ],
 )
 def test_only_the_same_object_under_a_dropped_key_is_adopted(template, keys):

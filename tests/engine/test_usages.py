@@ -100,7 +100,7 @@ def test_a_usage_stays_through_an_outage(user):
     assert list(usages(doc("net") + user, observed)) == [A_ON_NET]
 
 
-@pytest.mark.parametrize("template", [doc("net"), doc("a"), ""])
+@pytest.mark.parametrize("template", [doc("net"), doc("a"), "# nothing"])
 def test_a_usage_goes_with_either_end(template):
     assert usages(template, live("net", "a", A_ON_NET)) == {}
 

@@ -1,6 +1,8 @@
 """Serving, with the SDK's standard flags and those of function-go-templating."""
 
+import ctypes
 import gc
+import platform
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,7 @@ _DEFAULT_RECEIVE_MIB = 64
 _DEFAULT_METRICS_ADDRESS = ":8080"
 _GO_PREFIX = "FUNCTION_GO_TEMPLATING_"
 _LIMITS = Limits()
+_M_ARENA_MAX = -8
 
 
 def _duration(_: click.Context, __: click.Parameter, text: str) -> float:
@@ -94,6 +97,7 @@ def _limit(flag: str, default: float, help_text: str, *, whole: bool = False) ->
 @click.version_option(package_name="fn-templating")
 def command(**flags: Any) -> None:
     """A Crossplane composition function that renders Jinja2 and Go templates. With no command, it serves gRPC."""
+    _share_heaps()
     logging.configure(logging.Level.DEBUG if flags["debug"] else logging.Level.INFO)
     listener, metrics = _listener(flags), Metrics()
     _serve_metrics(metrics, flags["metrics_address"], listener.address)
@@ -108,6 +112,12 @@ for _parameter in command.params:
     if _parameter.name == "max_recv_message_size":
         _parameter.default = _DEFAULT_RECEIVE_MIB
         _parameter.envvar = [*(_parameter.envvar or ()), _GO_PREFIX + "MAX_RECV_MESSAGE_SIZE"]
+
+
+def _share_heaps() -> None:
+    """glibc gives each thread a heap of its own, which only wastes memory where one thread runs at a time."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
 
 
 def _settings(flags: dict[str, Any]) -> Settings:

@@ -11,6 +11,7 @@ from fn_templating.compile.codegen import Generator, call_of, local
 from fn_templating.errors import Fault
 from fn_templating.language import vocabulary, yaml_text
 
+_SEPARATOR = re.compile("^---", re.MULTILINE).search
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
 _MORE_ON_THE_LINE = re.compile(r"\S| +[^\s#]")
 # What stands before a value that starts a line, or a list item.
@@ -30,6 +31,10 @@ def _is_named(node: nodes.Node | None, *names: str) -> bool:
     if isinstance(node, nodes.Call):
         return isinstance(node.node, nodes.Name) and node.node.name in names
     return isinstance(node, nodes.Filter) and node.name in names
+
+
+def _starts_document(node: nodes.Node) -> bool:
+    return any(_SEPARATOR(text.data) for text in node.find_all(nodes.TemplateData))
 
 
 def _helper_code(name: str) -> str | None:
@@ -76,7 +81,7 @@ class JinjaGenerator(Generator):
             and len(node.args + node.kwargs) == 1
         ):
             # Helm's habit. Without this, the first line would stay at the margin, outside the map that it is for.
-            node.kwargs.append(nodes.Keyword("first", nodes.Const(True)))
+            node.kwargs.append(nodes.Keyword("first", nodes.Const(True)))  # type: ignore[arg-type]
         if isinstance(node, nodes.Name) and node.name == "end" and "end" not in self._shadowed:
             raise Fault(
                 "{{ end }} is Go's", hint="close a block with {% endif %} or {% endfor %}", site=node.lineno
@@ -166,7 +171,8 @@ class JinjaGenerator(Generator):
     def _refuse_sprig_order(self, name: str, node: nodes.Call) -> None:
         """With the value last, these would give the literal text, or nothing, and no fault."""
         starts_with_text = len(node.args) > 1 and isinstance(getattr(node.args[0], "value", None), str)
-        if name in ("default", "dig", "get", "required") and starts_with_text and name not in self._shadowed:
+        is_reversed = starts_with_text and not isinstance(node.args[-1], nodes.Literal)
+        if name in ("default", "dig", "get", "required") and is_reversed and name not in self._shadowed:
             raise Fault(
                 f"{name} takes the value first", hint=f'write value | {name}("...")', site=node.lineno
             )
@@ -206,6 +212,20 @@ class JinjaGenerator(Generator):
         first.append(node.node or local(f"concat({frame.buffer})"))
         self.write_call(local(f"{kind}_{node.name}"), first, node, frame, forward_caller=False)  # type: ignore[arg-type]
 
+    def visit_If(self, node: nodes.If, frame: Frame) -> None:
+        # A wait() in place of another branch's documents is not part of the document before them.
+        branches = [node.body, *(other.body for other in node.elif_), node.else_]
+        with_documents = [any(map(_starts_document, branch)) for branch in branches]
+        for branch, has_own in zip(branches, with_documents, strict=True):
+            if any(with_documents) and not has_own and any(map(self._calls_wait, branch)):
+                branch.insert(0, nodes.Output([nodes.TemplateData("\n---\n")]).set_lineno(node.lineno))
+        super().visit_If(node, frame)
+
+    def _calls_wait(self, node: nodes.Node) -> bool:
+        return "wait" not in self._shadowed and any(
+            _is_named(call, "wait") for call in node.find_all(nodes.Call)
+        )
+
     def visit_For(self, node: nodes.For, frame: Frame) -> None:
         node.iter = call_of("pairs_of" if isinstance(node.target, nodes.Tuple) else "items_of", node.iter)
         if node.test:
@@ -225,10 +245,7 @@ class JinjaGenerator(Generator):
         super().visit_Assign(node, frame)
 
     def visit_ExprStmt(self, node: nodes.ExprStmt, frame: Frame) -> None:
-        if (
-            any(_is_named(call, "wait") for call in node.find_all(nodes.Call))
-            and "wait" not in self._shadowed
-        ):
+        if self._calls_wait(node):
             signal = call_of("signal_of", node.node).set_lineno(node.lineno)
             self.visit(nodes.Output([signal], lineno=node.lineno), frame)
         else:

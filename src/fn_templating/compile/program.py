@@ -173,10 +173,15 @@ class JinjaProgram(Program):
             re.findall(r"\w+", "\n".join(self.sources.values()))
         )
         self._main = [self.template(name) for name, _ in files.main if not source.is_import_only(name)]
+        self.is_blank = not any(self.sources[template.name or ""].strip() for template in self._main)
         if not self._main:
             raise Fault(
                 "the source has no file to render", hint="files whose names start with _ are only imported"
             )
+
+    def lines(self) -> list[str]:
+        """The text at each site."""
+        return ["", *(line for text in self.sources.values() for line in text.split("\n"))]
 
     def template(self, name: str) -> Template:
         """Libraries are compiled when they are first used."""

@@ -23,6 +23,8 @@ STRING_FIELDS: dict[tuple[object, object], str] = {
 _NONE = frozenset[int]()
 _IDENTITY = ("apiVersion", "kind", "metadata")
 _TO_ANNOTATIONS = ("metadata", "annotations")
+# A key's text (None if it is not constant), its node, and its value.
+_Pair = tuple[str | None, tree.Scalar, tree.Node]
 
 
 class Plan:
@@ -171,6 +173,8 @@ class Planner:
         if path == ():
             texts = {name: value.value for name, _, value in pairs if isinstance(value, tree.Scalar)}
             self._string_field = STRING_FIELDS.get((texts.get("apiVersion"), texts.get("kind")))
+        if path in ((), ("metadata",)):
+            self._refuse_misplaced_steering(pairs, "labels" if path else "annotations")
         named: dict[str, Node] = {}
         entries: list[containers.Entry] = []
         for name, key, value in pairs:
@@ -199,10 +203,22 @@ class Planner:
             entries.sort(key=lambda entry: isinstance(entry, containers.Merged))  # Keys written out win.
         return containers.Map(constant, filled, entries)
 
-    def _pairs(self, node: tree.Mapping) -> list[tuple[str | None, tree.Scalar, tree.Node]]:
-        """Each key's text (None if it is not constant), its node and its value, with merged aliases opened up."""
-        pairs: list[tuple[str | None, tree.Scalar, tree.Node]] = []
-        inherited: list[tuple[str | None, tree.Scalar, tree.Node]] = []
+    def _refuse_misplaced_steering(self, pairs: list[_Pair], near_miss: str) -> None:
+        """One step of indentation off, or among the labels, it would be ignored."""
+        below = [
+            pair
+            for name, _, value in pairs
+            if name == near_miss and isinstance(value, tree.Mapping)
+            for pair in self._pairs(value)
+        ]
+        for name, key, _ in (*pairs, *below):
+            if name is not None and name.startswith(annotations.OURS):
+                raise tree.YamlFault(f"{name} belongs under metadata.annotations", tree.line_of(key))
+
+    def _pairs(self, node: tree.Mapping) -> list[_Pair]:
+        """With merged aliases opened up."""
+        pairs: list[_Pair] = []
+        inherited: list[_Pair] = []
         names: set[str] = set()
         for key, value in node.pairs():
             if not isinstance(key, tree.Scalar):

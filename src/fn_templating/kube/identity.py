@@ -70,10 +70,10 @@ class ShortForms:
     def __init__(self, things: Iterable[tuple[str, Any]]) -> None:
         self._keys: dict[str, set[str]] = {}
         for key, thing in things:
-            self.add(key, thing, key)
+            self.add(short_form(key, thing), key)
 
-    def add(self, name: str, thing: Any, key: str) -> None:
-        if "." in name and (short := short_form(name, thing)):
+    def add(self, short: str | None, key: str) -> None:
+        if short is not None:
             self._keys.setdefault(short, set()).add(key)
 
     def matches(self, name: str) -> list[str]:

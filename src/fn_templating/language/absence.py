@@ -14,6 +14,7 @@ from fn_templating.values.absent import Absent, carried
 from fn_templating.values.data import as_text, check_size, real, snapshot, type_name
 from fn_templating.values.defaulted import Defaulted
 from fn_templating.values.fragment import Fragment
+from fn_templating.wire.decode import Sourced, derived
 
 NO_DEFAULT: Any = object()
 _DIGGABLE = (dict, list, tuple, Absent)
@@ -91,6 +92,13 @@ def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT, _only_printed: bool =
     {{ "text" | dig("a", "b", default="none") }} -> "none"
     """
     found = field(value if isinstance(value, _DIGGABLE) or not keys else None, *keys)
+    if (
+        keys
+        and type(keys[-1]) is int
+        and isinstance(found, str)
+        and isinstance(field(value, *keys[:-1]), str)
+    ):
+        found = field(None, *keys)  # A string has no items.
     if found is not None and type(found) is not Absent:
         return found
     if (unknown_key := carried(keys)) is not None and not unknown_key.optional and not unknown_key.waits:
@@ -155,6 +163,20 @@ def condition(resource: Any, kind: str) -> Any:
                 found.origin.missed(found.path)
             return found
     return field(resource, "status", "conditions", kind)
+
+
+def copying(helper: Helper) -> Helper:
+    """Copying a resource's map counts as a guard on it, and what the copy lacks is waited for."""
+
+    @functools.wraps(helper)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        result = helper(*args, **kwargs)
+        sources = [arg for arg in args if isinstance(arg, Sourced) and arg.origin.resource_keys(arg.path)]
+        for source in sources:
+            source.origin.missed(source.path)
+        return derived(result, sources[0]) if sources and type(result) is dict else result
+
+    return call
 
 
 HELPERS = {

@@ -6,16 +6,19 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.errors import Fault, did_you_mean
+from fn_templating.errors import Fault, LimitFault, did_you_mean
 from fn_templating.helpers import HELPERS
 from fn_templating.helpers.text import strip_set
 from fn_templating.language import absence
 from fn_templating.language.fields import field
 from fn_templating.language.guard import Helper, guarded, sees_everything
+from fn_templating.language.operators import check_search
 from fn_templating.values.absent import Absent, carried
 from fn_templating.values.data import TextLike, as_text, check_size, real, type_name
 from fn_templating.wire.decode import RequestList, RequestMap
 
+_CHANGING = ("append", "extend", "insert", "setdefault", "update")
+_MOST_COMPARISONS = 10**9
 _ITERABLE = (list, dict, Absent, tuple, str)
 
 
@@ -34,7 +37,11 @@ class _Formatter(string.Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         text = as_text(value)
         limits.reserve(len(text) + sum(int(width) for width in re.findall(r"\d+", format_spec)))
-        return format(value if type(value) in (int, float) else text, format_spec) if format_spec else text
+        return (
+            format(value if isinstance(value, int | float) and type(value) is not bool else text, format_spec)
+            if format_spec
+            else text
+        )
 
 
 def _padding(name: str) -> Helper:
@@ -49,9 +56,22 @@ def _stripping(name: str) -> Helper:
     return lambda text, characters=None: getattr(text, name)(characters and strip_set(characters))
 
 
+def _backwards(name: str) -> Helper:
+    def search(text: str, *args: Any, **kwargs: Any) -> Any:
+        # Python's search from the right is quadratic, and cannot be interrupted.
+        if (
+            len(text) * sum(len(part) for part in (*args, *kwargs.values()) if isinstance(part, str))
+            > _MOST_COMPARISONS
+        ):
+            raise LimitFault(f"{name} would pass the limit of {_MOST_COMPARISONS} comparisons")
+        return getattr(text, name)(*args, **kwargs)
+
+    return search
+
+
 def _searching(name: str) -> Helper:
     def search(items: Any, member: Any) -> Any:
-        check_size(member)
+        check_search(items, member)
         return getattr(items, name)(member)
 
     return search
@@ -63,6 +83,7 @@ def _changing(name: str) -> Helper:
         if isinstance(target, RequestMap | RequestList):
             raise Fault("request data is read-only", hint="change a copy: x.copy(), or x | merge(...)")
         if name in ("extend", "update") and args and isinstance(args[0], Absent):
+            args[0].tested()
             # What was to be added is not known, so whatever prints the whole must wait or fail.
             args = ([args[0]] if name == "extend" else {args[0]: None},) if args[0].waits else ((),)
         elif name in ("sort", "remove"):
@@ -100,10 +121,10 @@ def _join(separator: str, items: Any) -> Any:
 
 
 _TEXT_METHODS = """capitalize casefold count endswith find index isalnum isalpha isdigit islower isnumeric
-    isspace isupper lower partition removeprefix removesuffix rfind rpartition rsplit split
-    splitlines startswith swapcase title upper"""
+    isspace isupper lower partition removeprefix removesuffix split splitlines startswith swapcase title upper"""
 _TEXT = _table(
     {name: getattr(str, name) for name in _TEXT_METHODS.split()}
+    | {name: _backwards(name) for name in ("rfind", "rpartition", "rsplit")}
     | {name: _stripping(name) for name in ("strip", "lstrip", "rstrip")}
     | {name: _padding(name) for name in ("center", "ljust", "rjust", "zfill")}
     | {
@@ -115,10 +136,10 @@ _TEXT = _table(
 _MAP = _table(
     {name: _changing(name) for name in ("clear", "pop", "setdefault", "update")}
     | {
-        "copy": lambda mapping: mapping.copy(),
+        "copy": absence.copying(lambda mapping: mapping.copy()),
         "get": _get,
         "items": lambda mapping: list(mapping.items()),
-        "keys": list,
+        "keys": absence.copying(lambda mapping: [*mapping]),
         "values": lambda mapping: list(mapping.values()),
     }
 )
@@ -143,6 +164,12 @@ def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     elif isinstance(target, list | tuple):
         methods = _LIST
     elif isinstance(target, Absent):
+        if name in _CHANGING:
+            if not target.waits:
+                raise Fault(
+                    f"{name}: {target.spelling} is absent", hint="start from | default([]) or | default({})"
+                )
+            target.tested()
         return _MAP[name](target, *args, **kwargs) if name == "get" else carried((target, *args))
     else:
         return callable_of(field(target, name))(*args, **kwargs)

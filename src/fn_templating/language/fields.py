@@ -10,7 +10,7 @@ from jinja2.utils import Cycler, Namespace
 from fn_templating.errors import Fault
 from fn_templating.values.absent import Absent, AbsentUsed, carried
 from fn_templating.values.data import TextLike, real, type_name
-from fn_templating.wire.decode import Origin, RequestList, RequestMap
+from fn_templating.wire.decode import Origin, RequestMap, Sourced
 
 _MISSES = (LookupError, TypeError, AbsentUsed)
 _ONLY_TEXT = frozenset((str,)).issuperset
@@ -72,10 +72,10 @@ def _carefully(value: Any, keys: tuple[Any, ...]) -> Any:
     if (absent := carried(keys)) is not None:
         return carried((value, absent))
     # The last request data on the way, which knows what an absence below it means, and the keys since.
-    holder: RequestMap | RequestList | None = None
+    holder: Sourced | None = None
     since: tuple[Any, ...] = ()
     for key in keys:
-        if isinstance(value, RequestMap | RequestList):
+        if isinstance(value, Sourced):
             holder, since = value, ()
         if isinstance(key, TextLike | float):
             key = _as_key(key)
@@ -94,12 +94,12 @@ def _as_key(key: TextLike | float) -> Any:
     return real(key)
 
 
-def _not_a_key(value: Any, key: Any, holder: RequestMap | RequestList | None, path: tuple[Any, ...]) -> Any:
+def _not_a_key(value: Any, key: Any, holder: Sourced | None, path: tuple[Any, ...]) -> Any:
     if isinstance(key, Absent):
         return key
     if not isinstance(key, str | int | None):
         raise Fault(f"{type_name(key)} cannot be a key or an index")
-    if isinstance(value, dict) and type(key) is int and str(key) in value:
+    if isinstance(value, dict) and isinstance(key, int) and str(key) in value:
         return value[str(key)]  # Keys in request data are all strings.
     if isinstance(value, Namespace | TemplateModule | LoopContext | Cycler) and isinstance(key, str):
         return _attribute(value, key)

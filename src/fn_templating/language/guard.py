@@ -12,6 +12,7 @@ from fn_templating.errors import Fault, LimitFault
 from fn_templating.values.absent import Absent, AbsentUsed, carried
 from fn_templating.values.data import real, type_name
 from fn_templating.values.fragment import Fragment
+from fn_templating.wire.decode import Sourced, derived
 
 Helper = Callable[..., Any]
 H = TypeVar("H", bound=Helper)
@@ -40,7 +41,10 @@ def guarded(name: str, helper: Helper) -> Helper:
                 if (absent := carried((*args, *kwargs.values()))) is not None:
                     return absent
             result = helper(*args, **kwargs)
-            return result if type(result) is str and len(result) < _SMALL else _bounded(result)
+            if type(result) is str and len(result) < _SMALL:
+                return result
+            result = _bounded(result)
+            return _nothing_from(args) if screens and type(result) is list and not result else result
         except AbsentUsed as used:
             return carried((used.absent,))
         except LimitFault:
@@ -65,6 +69,15 @@ def _bounded(result: Any) -> Any:
     else:
         limits.tick()
     return result
+
+
+def _nothing_from(args: tuple[Any, ...]) -> Any:
+    """If nothing in a resource matches, the first match is waited for, like any field that it lacks."""
+    source = next((arg for arg in args if isinstance(arg, Sourced)), None)
+    if source is None:
+        return []
+    source.origin.missed(source.path)
+    return derived([], source)
 
 
 def _listed(items: Iterator[Any] | range) -> list[Any]:

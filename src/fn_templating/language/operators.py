@@ -131,4 +131,13 @@ def contains(container: Any, member: Any) -> bool:
     limits.tick()
     if isinstance(member := real(member), Absent):
         return bool(member)
+    check_search(container, member)
     return container is not None and member in real(container)
+
+
+def check_search(container: Any, member: Any) -> None:
+    """Python compares a large member in full with each item, and cannot be interrupted."""
+    if isinstance(container, list | tuple) and (
+        isinstance(member, _CONTAINERS) or (isinstance(member, str) and len(member) > 256)
+    ):
+        check_size(container)

@@ -1,6 +1,5 @@
 """Those of Jinja's list filters that would lose track of what an absence means."""
 
-import functools
 from typing import Any
 
 from jinja2 import filters, pass_context
@@ -9,7 +8,6 @@ from jinja2.runtime import Context
 from fn_templating.language import absence
 from fn_templating.language.fields import field
 from fn_templating.language.guard import Helper
-from fn_templating.wire.decode import RequestList
 
 
 @pass_context
@@ -20,22 +18,6 @@ def _map(context: Context, items: Any, /, *args: Any, **kwargs: Any) -> Any:
     return (absence.default(item, fallback) for item in filters.sync_do_map(context, items, **kwargs))
 
 
-def _selecting(select: Helper) -> Helper:
-    """If nothing in a resource's list matches, the first match is waited for, like any field that it lacks."""
-
-    @functools.wraps(select)
-    def selected(context: Context, items: Any, /, *args: Any, **kwargs: Any) -> Any:
-        found = list(select(context, items, *args, **kwargs))
-        if found or not isinstance(items, RequestList) or not items.origin.resource_keys(items.path):
-            return found
-        items.origin.missed(items.path)
-        nothing = RequestList()
-        nothing.origin, nothing.path = items.origin, items.path
-        return nothing
-
-    return selected
-
-
 def _end(position: int) -> Helper:
     return lambda items: field(items if isinstance(items, list | str) else list(items), position)
 
@@ -44,5 +26,5 @@ FILTERS: dict[str, Helper] = {
     "map": _map,
     "first": _end(0),
     "last": _end(-1),
-    **{name: _selecting(filters.FILTERS[name]) for name in ("select", "reject", "selectattr", "rejectattr")},
+    **{name: filters.FILTERS[name] for name in ("select", "reject", "selectattr", "rejectattr")},
 }

@@ -49,11 +49,14 @@ def _marked(value: Any, keys: frozenset[str], depth: int) -> Any:
     """Members that have marks of their own keep just those: sorting a list does not mix its sources."""
     if isinstance(value, Traced) and value.resource_keys:
         return value
-    if type(value) not in (dict, list, tuple):
+    if not isinstance(value, dict | list | tuple) or isinstance(value, RequestMap | RequestList):
         return traced(value, keys)
     limits.check_depth(depth)
     if _sources(value, depth):
         return value
-    if isinstance(value, dict):
-        return {key: _marked(member, keys, depth + 1) for key, member in value.items()}
-    return type(value)(_marked(member, keys, depth + 1) for member in value)
+    if isinstance(value, tuple):
+        return tuple(_marked(member, keys, depth + 1) for member in value)
+    # In place: a helper may have handed back a list or map that the template goes on to change.
+    for position, member in list(value.items() if isinstance(value, dict) else enumerate(value)):
+        value[position] = _marked(member, keys, depth + 1)
+    return value

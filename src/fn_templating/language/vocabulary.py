@@ -39,9 +39,7 @@ _KNOWN_ELSEWHERE = {
     "combine": "merge",
 }
 _SPELLED_OTHERWISE = {
-    **dict.fromkeys(
-        ("observed", "composite", "oxr"), "the XR is xr, and its composed resources are resources"
-    ),
+    **dict.fromkeys(("observed", "composite", "oxr"), "the XR is 'xr', and what it composed is 'resources'"),
     **{name: f"did you mean 'xr.{name}'?" for name in ("spec", "status", "metadata")},
     **dict.fromkeys(("contains", "has", "has_key", "hasKey"), "write a in b"),
     "ternary": "write a if condition else b",
@@ -59,9 +57,12 @@ def _guarded(table: dict[str, Helper]) -> dict[str, Helper]:
     return {name: guarded(name, helper) for name, helper in table.items()}
 
 
-_HELPERS = (
-    _guarded(helpers.HELPERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS) | absence.UNGUARDED
-)
+_COPIERS = {
+    name: absence.copying(helpers.HELPERS[name])
+    for name in ("merge", "with_defaults", "deep_copy", "pick", "omit", "keys")
+}
+_HELPERS = _guarded(helpers.HELPERS | _COPIERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS)
+_HELPERS |= absence.UNGUARDED
 FILTERS = _guarded(helpers.JINJA_FILTERS | selections.FILTERS | yaml_text.INTERNAL) | _HELPERS
 TESTS = _guarded(
     predicates.TESTS

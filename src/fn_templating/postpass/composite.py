@@ -8,13 +8,14 @@ from fn_templating.documents import annotations
 from fn_templating.documents.annotations import META_API_VERSION
 from fn_templating.documents.document import OMIT, UNKNOWN_KEYS, Document
 from fn_templating.errors import Fault, did_you_mean
+from fn_templating.kube.identity import type_of
 from fn_templating.postpass import live_values
 from fn_templating.postpass.draft import Condition, Draft
 from fn_templating.postpass.keys import Keys
 from fn_templating.postpass.last_applied import last_applied_status, secret_bytes
 from fn_templating.postpass.order import Order
 from fn_templating.postpass.readiness import SYNCED
-from fn_templating.postpass.sorting import Sorted, key_from, names_from, readiness_from
+from fn_templating.postpass.sorting import Sorted, key_from, name_in, names_from, readiness_from
 from fn_templating.postpass.waiting import RENDERED
 from fn_templating.request import Request
 from fn_templating.values.absent import Absent, Wait
@@ -150,7 +151,7 @@ class CompositeWriter:
         draft = self._draft
         if draft.request.is_operation:
             raise Fault("an Operation has no connection details", hint="compose a Secret")
-        key = None if draft.request.is_legacy else _secret_key(document)
+        key = None if draft.request.is_legacy else _secret_key(document, self._keys, draft)
         if key is None:
             last = dict(draft.request.message.observed.composite.connection_details)
         else:
@@ -161,6 +162,8 @@ class CompositeWriter:
             for name, v in data.items()
             if v is not None
         }
+        if self._order.hiding:  # A guard in the document may be hiding some.
+            details = last | details
         if key is None:
             draft.connection_details |= details
         else:
@@ -168,7 +171,7 @@ class CompositeWriter:
 
     def _connection_secret(self, key: str, details: dict[str, bytes], document: Document) -> None:
         """Crossplane publishes no connection details for v2 XRs."""
-        draft, xr = self._draft, self._draft.request.xr
+        draft = self._draft
         earlier = draft.resources.get(key) or (
             draft.request.desired.get(key) if key not in draft.notes.kept else None
         )
@@ -177,17 +180,13 @@ class CompositeWriter:
             raise Fault(
                 f"the connection Secret needs the key '{key}'", hint=f"choose one with {annotations.NAME}"
             )
-        reference = at(xr, "spec", "writeConnectionSecretToRef")
-        defaults = {
-            "name": at(reference, "name") or f"{at(xr, 'metadata', 'name')}-connection",
-            "namespace": draft.request.namespace or at(reference, "namespace"),
-        }
         given = map_in(document, "metadata")
         if live is None and (live_values.waits(given) or not details):
             return
         given = live_values.with_last_values(given, at(live, "metadata"))
         secret = deep_merge(
-            earlier or {"metadata": defaults}, {"metadata": given} if given is not OMIT else {}
+            earlier or {"metadata": _default_metadata(draft.request)},
+            {"metadata": given} if given is not OMIT else {},
         )
         if not at(secret, "metadata", "namespace"):
             raise Fault("a cluster-scoped XR's ConnectionDetails need metadata.namespace")
@@ -208,19 +207,40 @@ _METAS: dict[str, tuple[str, Callable[[CompositeWriter, Document], None]]] = {
 }
 
 
-def connection_secret_keys(documents: Sorted, request: Request) -> set[str]:
+def connection_secret_keys(documents: Sorted, keys: Keys, draft: Draft) -> set[str]:
     details = [document for document in documents.metas if document.body["kind"] == "ConnectionDetails"]
-    return set(map(_secret_key, details)) if details and not request.is_legacy else set()
+    return (
+        set()
+        if not details or draft.request.is_legacy
+        else {_secret_key(one, keys, draft) for one in details}
+    )
 
 
-def _secret_key(document: Document) -> str:
-    name = document.steering.get(annotations.NAME, CONNECTION_KEY)
+def _default_metadata(request: Request) -> dict[str, Any]:
+    reference = at(request.xr, "spec", "writeConnectionSecretToRef")
+    return {
+        "name": at(reference, "name") or f"{at(request.xr, 'metadata', 'name')}-connection",
+        "namespace": request.namespace or at(reference, "namespace"),
+    }
+
+
+def _secret_key(document: Document, keys: Keys, draft: Draft) -> str:
+    """A live Secret of the same name keeps its key, as after a move from one that was composed by hand."""
+    name = name_in(document.steering) or CONNECTION_KEY
     if isinstance(name, Absent):
         raise Fault("the key of the connection Secret cannot wait", site=document.site)
     try:
-        return key_from(name)
+        key = key_from(name)
     except Fault as fault:
         raise fault.at_site(document.site) from None
+    if key in draft.observed.objects:
+        return key
+    wanted = deep_merge(_default_metadata(draft.request), at(document.body, "metadata") or {})
+    for old, live in sorted(draft.observed.objects.items()):
+        is_same = all(at(live, "metadata", word) == at(wanted, word) for word in ("name", "namespace"))
+        if is_same and type_of(live) == ("v1", "Secret") and old not in keys.own:
+            return str(old)
+    return key
 
 
 def _condition(given: Any) -> Condition:

@@ -32,6 +32,7 @@ class Resource:
         "after",
         "body",
         "document",
+        "is_guessed",
         "is_stopped",
         "key",
         "merge",
@@ -48,6 +49,8 @@ class Resource:
         self.body: Any = document.body
         # The key that the template gives it, and the one it lives under. They differ once it is adopted.
         self.name = self.key = name
+        # Whether it was adopted only because it would derive the live object's key.
+        self.is_guessed = False
         self.ready: Readiness = None
         self.merge: str | None = None
         self.after: tuple[str, ...] = ()

@@ -1,46 +1,88 @@
-"""A loop or an `if` inside a document can strip a live resource of fields, just as one around it can drop it."""
+"""Keeping live resources that a guard would damage without dropping them.
+
+A loop or an `if` inside a document can strip it of fields, and one that hides a document can leave its live
+object to be adopted by another.
+"""
 
 import bisect
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from fn_templating.postpass.draft import Draft
+from fn_templating.documents.annotations import CROSSPLANE_NAME
+from fn_templating.postpass.draft import Draft, Resource
 from fn_templating.postpass.keys import Keys
 from fn_templating.postpass.last_applied import is_managed, last_applied
+from fn_templating.render.observed import CONTEXT
 from fn_templating.values.absent import Absent, Wait
 from fn_templating.wire.decode import at
 
-# Crossplane adds fields of its own to these.
-_NOT_ONLY_THE_DOCUMENTS = ("metadata",)
+_ADDED_BY_CROSSPLANE = (
+    CROSSPLANE_NAME,
+    *(f"crossplane.io/{n}" for n in ("composite", "claim-name", "claim-namespace")),
+)
+_SETS = re.compile(r"\W*set\s+(\w+)").match
+_ONLY_A_TAG = re.compile(r"\s*(\W[%#].*[%#]\W\s*)?").fullmatch
 
 
 def keep_guarded_fields(
-    hiding: Sequence[Wait], sites: Mapping[str, set[int]], keys: Keys, draft: Draft
+    hiding: Sequence[Wait], sites: Mapping[str, set[int]], lines: Sequence[str], keys: Keys, draft: Draft
 ) -> None:
-    """Have each live resource wait that would lose a field while a guard in its document is on an unready one."""
+    """Sites are those of the guards on each unready resource, and index lines."""
     starts = sorted({resource.document.site for resource in keys.own.values()})
-    guards: dict[int, list[Wait]] = {}
+    guards: dict[int, set[Wait]] = {}
     for name, guard_sites in sites.items():
-        waits = [wait for wait in hiding if wait.key == keys.resolve(name)]
-        for site in guard_sites:
+        waits = (
+            set(draft.notes.holds) if name == CONTEXT else {w for w in hiding if w.key == keys.resolve(name)}
+        )
+        for site in {used for guard in guard_sites for used in _sites_within_documents(guard, lines)}:
             if position := bisect.bisect_right(starts, site):
-                guards.setdefault(starts[position - 1], []).extend(waits)
+                guards.setdefault(starts[position - 1], set()).update(waits)
     for key, resource in keys.own.items():
-        waits = sorted({wait for wait in guards.get(resource.document.site, ()) if wait.key != key})
-        live = draft.observed.objects.get(key)
-        if waits and resource.merge != "Patch" and is_managed(live):
-            applied = last_applied(live, resource.body)
-            if any(
-                _loses(at(resource.body, n), applied[n]) for n in applied if n not in _NOT_ONLY_THE_DOCUMENTS
-            ):
-                resource.waits, resource.is_stopped = tuple(waits), True
+        reasons = hiding if resource.is_guessed else guards.get(resource.document.site, ())
+        others = tuple(sorted(wait for wait in reasons if wait.key != key))
+        if others and (resource.is_guessed or _would_lose_a_field(resource, draft.observed.objects.get(key))):
+            resource.waits, resource.is_stopped = others, True
+
+
+def _sites_within_documents(guard: int, lines: Sequence[str]) -> Iterator[int]:
+    """Where a guard acts: on its own line, or where the variable that it sets is used. Not around a document."""
+    found: Sequence[int] = (guard,)
+    if variable := _SETS(lines[guard]):
+        uses = re.compile(rf"[{{\[][{{\[%].*(?<![\w.]){variable[1]}\b").search
+        found = [site for site in range(guard + 1, len(lines)) if uses(lines[site])]
+    for site in found:
+        following = (lines[n] for n in range(site, len(lines)) if not _ONLY_A_TAG(lines[n]))
+        if not next(following, "").startswith("---") or _ends_before_separator(site, lines):
+            yield site
+
+
+def _ends_before_separator(site: int, lines: Sequence[str]) -> bool:
+    """For a guard with only tags after it: whether it closes before the ---, as one around an include does."""
+    for line in lines[site:]:
+        if line.startswith("---") or re.search(r"\bend(if|for)\b", line):
+            return not line.startswith("---")
+    return True
+
+
+def _would_lose_a_field(resource: Resource, live: Any) -> bool:
+    if resource.merge == "Patch" or not is_managed(live):
+        return False
+    applied = last_applied(live, resource.body).copy()
+    applied["metadata"] = {
+        name: {
+            k: v for k, v in (at(applied, "metadata", name) or {}).items() if k not in _ADDED_BY_CROSSPLANE
+        }
+        for name in ("labels", "annotations")
+    }
+    return _loses(resource.body, applied)
 
 
 def _loses(new: Any, old: Any) -> bool:
-    if new is None or isinstance(new, Absent):
-        return new is None and old is not None
+    if isinstance(new, Absent):
+        return False
     if isinstance(old, dict):
         return any(_loses(at(new, key), member) for key, member in old.items())
     if isinstance(old, list) and isinstance(new, list):
         return len(new) < len(old) or any(map(_loses, new, old))
-    return False
+    return new is None and old is not None

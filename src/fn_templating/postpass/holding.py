@@ -39,6 +39,11 @@ class Holds:
         """The notes already have the reasons that earlier steps and a waiting Context gave."""
         draft, notes = self._draft, self._draft.notes
         holds = [*notes.holds, *self.hiding]
+        # An annotation that calls one of these ready would let the XR be ready with documents still hidden.
+        if overruled := tuple(wait for wait in self.hiding if draft.ready.get(wait.subject)):
+            notes.waiting["the template"] = Progress(
+                "the template", State.WAITING, waits=overruled, is_resource=False
+            )
         for resource in draft.composed:
             # A wait() may stand in for documents, and an unknown name may be that of a live object to adopt.
             is_unknown = resource.state is State.WAITING and identity_waits(resource.document.body)

@@ -12,6 +12,7 @@ from fn_templating.kube.identity import (
     group_kind,
     identity_parts,
     kind_text,
+    short_form,
     type_of,
 )
 from fn_templating.postpass.draft import Draft, Resource
@@ -97,12 +98,22 @@ class Keys:
     def _short_forms(self) -> ShortForms:
         forms = ShortForms(self._observed.items())
         for name, key in self.names().items():
-            forms.add(
-                name, self.own[key].body if key in self.own else self._draft.request.desired.get(key), key
-            )
+            forms.add(self.short_form(name, key), key)
         return forms
 
+    def short_form(self, name: str, key: str) -> str | None:
+        return short_form(
+            name, self.own[key].body if key in self.own else self._draft.request.desired.get(key)
+        )
+
     def _adopt(self) -> None:
+        for resource in self.own.values():
+            for old in resource.previous_names if resource.key not in self._observed else ():
+                if old in self._observed and old in self.own and old != resource.key:
+                    raise Fault(
+                        f"'{resource.name}' lives under its previous name '{old}', so no other document can have that",
+                        site=self.own[old].document.site,
+                    )
         dropped = {key: thing for key, thing in self._observed.items() if not self.is_composed(key)}
         if not dropped:
             return
@@ -114,7 +125,7 @@ class Keys:
         for candidates in (
             lambda resource: resource.previous_names,
             lambda resource: [by_identity.get(self._identity(resource.body))],
-            lambda resource: [derived_key(resource.body)] if _has_identity(resource.body) else [],
+            _derived_candidate,
         ):
             claims: dict[str, Resource] = {}
             for resource in new:
@@ -128,6 +139,7 @@ class Keys:
                     raise self._dispute(key, rival, resource)
             for key, resource in claims.items():
                 del dropped[key], self.own[resource.name]
+                resource.is_guessed = candidates is _derived_candidate
                 self.own[key], self._adopted[resource.name], resource.key = resource, key, key
 
     def _identity(self, thing: Any) -> tuple[Any, ...] | None:
@@ -144,6 +156,12 @@ class Keys:
             hint=f"annotate the right one with {annotations.PREVIOUS_NAME}: {key}",
             site=second.document.site,
         )
+
+
+def _derived_candidate(resource: Resource) -> list[str]:
+    return (
+        [derived_key(resource.body)] if _has_identity(resource.body) and not resource.previous_names else []
+    )
 
 
 def _are_equal(first: Resource, second: Resource) -> bool:

@@ -1,8 +1,8 @@
 """The `after` annotation."""
 
-import fnmatch
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from fn_templating import limits
 from fn_templating.postpass import readiness
@@ -18,20 +18,23 @@ class Order:
         """Hiding is what must happen before the template shows all its documents."""
         self._keys = keys
         self._draft = draft
-        self._hiding = hiding
+        self.hiding = hiding
         self._matches: dict[str, list[str]] = {}
         self._needs: dict[str, set[str]] = {}
 
     def keys_for(self, patterns: tuple[str, ...], own_key: str | None = None) -> list[str]:
         found = []
         for pattern in patterns:
-            if not _is_glob(pattern):
+            if not _is_glob(pattern) or self._keys.is_composed(pattern):
                 found.append(self._keys.resolve(pattern))
                 continue
             if pattern not in self._matches:
                 names = self._keys.names()
                 self._matches[pattern] = sorted(
-                    names[name] for name in names if fnmatch.fnmatchcase(name, pattern)
+                    key
+                    for name, key in names.items()
+                    if fnmatchcase(name, pattern)
+                    or fnmatchcase(self._keys.short_form(name, key) or name, pattern)
                 )
             found += (key for key in self._matches[pattern] if key != own_key)
             limits.tick()
@@ -47,7 +50,7 @@ class Order:
         if any(map(_is_glob, patterns)):
             # The glob may match documents that are still hidden, unless they in turn hang on this one.
             waits += (
-                wait for wait in self._hiding if wait.key is None or own_key not in self._needed_by(wait.key)
+                wait for wait in self.hiding if wait.key is None or own_key not in self._needed_by(wait.key)
             )
         return tuple(dict.fromkeys(waits))
 

@@ -20,6 +20,8 @@ def take_secrets(
     with_passwords: Keys,
     missing: Mapping[Slot, Recipe],
     fresh: Mapping[Slot, str],
+    *,
+    may_hide: bool,
 ) -> None:
     """keys come from the rendering in which the passwords were absent, with_passwords from the one that had them."""
     every = [
@@ -33,8 +35,8 @@ def take_secrets(
         key = keys.resolve(name)
         waiting, secret = keys.own.get(key), with_passwords.own.get(key)
         if waiting is None or secret is None:
-            # An earlier step may be storing it; a document whose key waits may turn out to.
-            if (name, field) not in used or keys.is_earlier(key) or documents.nameless:
+            # An earlier step may be storing it; a hidden document, or one whose key waits, may turn out to.
+            if (name, field) not in used or keys.is_earlier(key) or documents.nameless or may_hide:
                 continue
             raise _lost(
                 name,

@@ -57,6 +57,12 @@ def _join_earlier_steps(resource: Resource, keys: Keys, draft: Draft) -> bool | 
     """Apply the merge annotation. Returns the readiness that a patch inherits."""
     key, notes, site = resource.key, draft.notes, resource.document.site
     if resource.merge != "Patch":
+        if taker := next((name for name, old in notes.adopted.items() if old == resource.name), None):
+            raise Fault(
+                f"'{taker}', of an earlier step, took over the live object under the key '{key}'",
+                hint=f"if it is a new resource, annotate it with {annotations.PREVIOUS_NAME}: {taker}",
+                site=site,
+            )
         if resource.merge is None and (keys.is_earlier(key) or key in notes.adopted):
             raise Fault(
                 f"an earlier step already composes '{key}'",
@@ -67,7 +73,8 @@ def _join_earlier_steps(resource: Resource, keys: Keys, draft: Draft) -> bool | 
         return None
     earlier = notes.waiting.get(key)
     if key in draft.request.desired:
-        resource.body = _patched(draft.request.desired[key], resource)
+        # The document too, so that redaction knows a Secret whose kind is inherited.
+        resource.body = resource.document.body = _patched(draft.request.desired[key], resource)
         if earlier is not None:
             resource.state = earlier.state
     elif notes.left_out(key) or notes.holds:

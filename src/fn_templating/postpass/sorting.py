@@ -57,7 +57,7 @@ def _sort_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Sorte
         return
     body, steering = _body_of(document), document.steering
     api_version, kind, metadata = body.get("apiVersion"), body.get("kind"), _metadata_of(body)
-    name = _name_in(steering)
+    name = name_in(steering)
     if "annotations" in metadata:
         _drop_inserted_steering(document, metadata)
     if document.absent and (_has_unknown_identity(body) if name is None else isinstance(name, Absent)):
@@ -79,7 +79,7 @@ def _sort_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Sorte
     found.resources.append(resource)
 
 
-def _name_in(steering: dict[str, Any]) -> Any:
+def name_in(steering: dict[str, Any]) -> Any:
     """None if there is no name annotation, and OMIT if it has no value."""
     for word in annotations.NAMES:
         if word in steering:

@@ -51,6 +51,7 @@ def report(draft: Draft, *, even_if_complete: bool = True) -> None:
         if message:  # An Operation has no conditions, and runs once.
             draft.warn(None, f"left out: {message}")
         return
+    ends_earlier_waits = draft.notes.readiness_without_waits is not None
     _decide_readiness(draft, is_waiting=bool(message))
     last_writer = _last_writer(request)
     if last_writer is not None and last_writer != _signature(request):
@@ -59,7 +60,8 @@ def report(draft: Draft, *, even_if_complete: bool = True) -> None:
         signature = _signature(request) if request.follows_a_step else None
         draft.conditions.append(Condition(RENDERED, "False", "Waiting", message, signature=signature or ""))
     elif even_if_complete or last_writer:
-        draft.conditions.append(Condition(RENDERED, "True", "Complete"))
+        signature = _signature(request) if ends_earlier_waits else None
+        draft.conditions.append(Condition(RENDERED, "True", "Complete", signature=signature or ""))
 
 
 def _decide_readiness(draft: Draft, *, is_waiting: bool) -> None:
@@ -108,6 +110,10 @@ def refuse_cycles(keys: Keys, draft: Draft) -> None:
         ]
         for key, progress in uncreated.items()
     }
+    for key, progress in uncreated.items():
+        # A Secret that waits for another's password waits for its own too, and gets it then.
+        if all(wait.awaits is Awaits.PASSWORD for wait in progress.waits if wait.key == key):
+            graph[key] = [needed for needed in graph[key] if needed != key]
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:

@@ -13,6 +13,9 @@ from fn_templating.values.marked import traced
 from fn_templating.wire.decode import Origin, RequestMap
 from fn_templating.wire.messages import Message
 
+# Stands for a field of the context among the names of resources. No key is empty.
+CONTEXT = ""
+
 
 class Hindsight(NamedTuple):
     """What only a rendering's documents can tell. If it changes what the template read, it is rendered again."""
@@ -42,6 +45,7 @@ class Observed(Origin):
         self.objects = {key: RequestMap(entries[key].resource, self, (key,)) for key in entries}
         self._ready: dict[str, bool] = {}
         self._short_forms: ShortForms | None = None
+        self._with_empty_fields: set[str] = set()
         self.begin(Hindsight())
 
     def begin(self, hindsight: Hindsight) -> None:
@@ -52,7 +56,7 @@ class Observed(Origin):
         self.assumed_ready: dict[str, bool] = {}
         self.was_listed = False
         # Resources on whose absence the template decided: True if by `is ready`, False if by an absent field.
-        self.guards: dict[str, bool] = {}
+        self.guards = dict.fromkeys(self._with_empty_fields, False)
         # The lines of those decisions, for resources that are not ready.
         self.guard_sites: dict[str, set[int]] = {}
 
@@ -79,6 +83,7 @@ class Observed(Origin):
 
     def is_ready(self, key: str) -> bool:
         if (ready := self._ready.get(key)) is None:
+            self._ready[key] = False  # The check may read an empty field, which asks for readiness in turn.
             ready = self._ready[key] = key in self.objects and readiness.is_ready(self.objects[key])
         return ready
 
@@ -124,11 +129,18 @@ class Observed(Origin):
         if path:
             self._guard(str(path[0]))
 
+    def read_empty(self, path: Path) -> None:
+        # A second rendering would find the value already read, and so not come here.
+        self._with_empty_fields.add(str(path[0]))
+        self.missed(path)
+
     # As a Watcher.
 
     def tested(self, wait: Wait) -> None:
         if wait.key is not None:
             self._guard(wait.key)
+        elif wait.awaits is Awaits.CONTEXT:
+            self.guard_sites.setdefault(CONTEXT, set()).update(running_sites())
 
     def is_settled(self, wait: Wait) -> bool:
         if wait.awaits not in (Awaits.FIELD, Awaits.CONNECTION):

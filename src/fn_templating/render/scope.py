@@ -77,6 +77,8 @@ class Scope:
             for key, entry in entries.items()
             if key not in self._notes.kept
         }
+        for key in self._notes.waiting:  # A loop over these would miss those that were left out.
+            origin.missed((key,))
         for name, key in self._notes.adopted.items():
             if key in things:
                 things[name] = things.pop(key)

@@ -4,6 +4,7 @@ The SDK's own takes no health service, converts every message in full, and runs 
 where a slow template would block the rest. This one uses its service names, credentials and logging.
 """
 
+import contextlib
 import signal
 import sys
 import threading
@@ -27,6 +28,7 @@ from fn_templating.server.metrics import Metrics, result_of
 _FUNCTION_SERVICES = [name for name in runtime.SERVICE_NAMES if name != reflection.SERVICE_NAME]
 # More than Crossplane's 100 concurrent reconciles, so that a quick call never queues behind slow ones.
 _THREADS = 128
+_STACK_BYTES = 4 * 1024 * 1024
 # Within Kubernetes' default of 30 seconds.
 _STOP_GRACE_SECONDS = 25
 # A quick call needs the interpreter several times, and waits this long for it each time while a slow one runs.
@@ -42,6 +44,13 @@ class Listener:
     max_connection_age_seconds: float
     # Plain gRPC health alone, since the kubelet's probes cannot present a certificate.
     health_address: str | None = None
+
+
+class _Pool(ThreadPoolExecutor):
+    def _adjust_thread_count(self) -> None:
+        # Under a limit on threads or address space, the call waits for a thread. An error would end gRPC's loop.
+        with contextlib.suppress(RuntimeError):
+            super()._adjust_thread_count()
 
 
 class _Runner:
@@ -86,6 +95,7 @@ def _listen(server: grpc.Server, address: str, credentials: grpc.ServerCredentia
 
 def serve(function: Function, listener: Listener, metrics: Metrics, *, log_calls: bool) -> None:
     """Serve until SIGTERM or SIGINT, then finish the calls that were accepted."""
+    threading.stack_size(_STACK_BYTES)
     sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
     options = [
         ("grpc.max_receive_message_length", listener.max_receive_bytes),
@@ -95,7 +105,7 @@ def serve(function: Function, listener: Listener, metrics: Metrics, *, log_calls
     if listener.max_connection_age_seconds:
         # Crossplane looks for new replicas only when a connection closes.
         options.append(("grpc.max_connection_age_ms", int(listener.max_connection_age_seconds * 1000)))
-    server = grpc.server(ThreadPoolExecutor(_THREADS), options=options)
+    server = grpc.server(_Pool(_THREADS), options=options)
     handler: Any = grpc.unary_unary_rpc_method_handler(_Runner(function, metrics, log_calls=log_calls).run)
     for name in _FUNCTION_SERVICES:
         server.add_registered_method_handlers(name, {"RunFunction": handler})

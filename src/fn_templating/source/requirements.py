@@ -49,6 +49,17 @@ class Requirements:
         needs_v2 = selector.name is not None and selector.namespace is not None
         return not needs_v2 and not self._request.can(fnv1.CAPABILITY_REQUIRED_RESOURCES)
 
+    def _asked_before(self) -> Any:
+        return at(self._request.own_entry, "asked") or {}
+
+    def _every(self) -> dict[str, Selector]:
+        """With what the last call asked for: asking for less would cost a call, and apply a Context twice."""
+        if self._request.own_entry is None:
+            return self._selectors
+        return {
+            key: Selector(*json.loads(text)) for key, text in self._asked_before().items()
+        } | self._selectors
+
     def fetch(self, selector: Selector) -> list[bytes] | None:
         """The matching objects by namespace and name, or None if Crossplane has not answered yet."""
         key = selector.key
@@ -56,7 +67,7 @@ class Requirements:
         message = self._request.message
         answers = message.required_resources if key in message.required_resources else message.extra_resources
         if key not in answers:
-            if key in (at(self._request.own_entry, "asked") or ()):
+            if key in self._asked_before():
                 raise _never_answered(selector)
             self.unanswered[key] = selector
             return None
@@ -80,11 +91,14 @@ class Requirements:
         rounds = (at(previous, "rounds") or 0) + 1
         if rounds > _MOST_ROUNDS:
             raise Fault(f"lookups that depend on each other pass Crossplane's limit of {_MOST_ROUNDS} rounds")
-        return {"asked": sorted(self._selectors), "rounds": rounds}
+        return {
+            "asked": {key: json.dumps(selector) for key, selector in self._every().items()},
+            "rounds": rounds,
+        }
 
     def write(self, response: Message) -> None:
         """Every call repeats all of them. With none, the field stays unset: an empty one costs another call."""
-        for key, selector in self._selectors.items():
+        for key, selector in self._every().items():
             asked = response.requirements
             wanted = (asked.extra_resources if self._is_asked_the_old_way(selector) else asked.resources)[key]
             write_selector(wanted, selector)

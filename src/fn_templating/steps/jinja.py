@@ -1,7 +1,9 @@
 """A step of kind Template."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from fn_templating.compile.parse import Delimiters
 from fn_templating.compile.program import JinjaOptions, JinjaProgram
@@ -46,8 +48,7 @@ def run_jinja(given: Template, call: Call) -> Draft:
         files = load_jinja(given, call.request, call.requirements, call.settings)
         if files is not None:
             delimiters = Delimiters(**vars(given.delims)) if given.delims else Delimiters()
-            program = call.compile(files, JinjaOptions(delimiters, traced))
-            assert isinstance(program, JinjaProgram)
+            program = cast(JinjaProgram, call.compile(files, JinjaOptions(delimiters, traced)))
             if given.debug:
                 debug.hide_what_a_report_changes(call.request)
             rendering = _render_with_hindsight(program, call, observed)
@@ -56,8 +57,14 @@ def run_jinja(given: Template, call: Call) -> Draft:
         if not call.requirements.unanswered:
             raise
     if call.requirements.unanswered:
+        if (
+            given.debug
+            and not call.request.is_operation
+            and call.request.can(fnv1.CAPABILITY_REQUIRED_SCHEMAS)
+        ):
+            call.requirements.xr_schema()  # Asking now saves a call later.
         return _while_fetching(call, observed)
-    draft = _compose(given, rendering)
+    draft = _compose(given, program, rendering)
     if given.debug and debug.can_write_report(draft, call.requirements):
         debug.write_report(
             debug.shown_values(call.remarks, call.redactor), program.digest, draft, call.redactor
@@ -82,7 +89,9 @@ def _render(
     guards, guard_sites, draft = dict(observed.guards), dict(observed.guard_sites), call.new_draft(observed)
     documents = sort_jinja(read, call.request)
     keys = Keys(documents.resources, draft)
-    keys.secrets = connection_secret_keys(documents, call.request)
+    if observed.was_listed:  # A resource that is missing from the list may be hiding documents too.
+        guards = {key: False for key in keys.composed() if key not in observed.objects} | guards
+    keys.secrets = connection_secret_keys(documents, keys, draft)
     return _Rendering(scope, documents, keys, draft, guards, guard_sites)
 
 
@@ -104,8 +113,12 @@ def _render_with_hindsight(program: JinjaProgram, call: Call, observed: Observed
     if (missing := rendering.scope.passwords.missing) and not call.requirements.unanswered:
         fresh = {slot: call.settings.new_password(*slot, r.length, r.alphabet) for slot, r in missing.items()}
         call.redactor.more_secrets += (password.encode() for password in fresh.values())
+        secrets = {name for name, _ in missing}
+        may_hide = any(not observed.is_ready(name) for name in rendering.guards if name not in secrets)
         with_passwords = _render(program, call, observed, hindsight, fresh)
-        passwords.take_secrets(rendering.documents, rendering.keys, with_passwords.keys, missing, fresh)
+        passwords.take_secrets(
+            rendering.documents, rendering.keys, with_passwords.keys, missing, fresh, may_hide=may_hide
+        )
     return rendering
 
 
@@ -117,12 +130,17 @@ def _observed_key(name: str, rendering: _Rendering) -> str | Fault | None:
     return key if key in rendering.draft.observed.objects else None
 
 
-def _compose(given: Template, rendering: _Rendering) -> Draft:
+def _compose(given: Template, program: JinjaProgram, rendering: _Rendering) -> Draft:
     _, documents, keys, draft, guards, guard_sites = rendering
     auto_ready = given.readiness == "Auto" and not draft.request.is_operation
     holds = holding.Holds(documents, guards, keys, draft)
-    if holds.hiding:
-        keep_guarded_fields(holds.hiding, guard_sites, keys, draft)
+    if holds.hiding or draft.notes.context_waits:
+        keep_guarded_fields(holds.hiding, guard_sites, program.lines(), keys, draft)
+    if program.is_blank and not all(map(draft.is_desired, draft.observed.objects)):
+        # That is what a failed substitution leaves.
+        raise Fault(
+            "the template is empty, which would delete resources", hint="if you mean to, write a comment"
+        )
     order = Order(keys, draft, holds.hiding)
     place_resources(keys, order, draft, auto_ready=auto_ready)
     draft.notes.adopted = keys.adopted

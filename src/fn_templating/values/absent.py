@@ -163,7 +163,7 @@ class Absent(Undefined):
         if self.optional and in_text:
             return Fault(
                 f"{self.spelling} is absent, and part of a string cannot be left out",
-                hint='give it a default, as in | default("")',
+                hint='give it a default, as in | default("") or else ""',
             )
         hint = self.advice or (did_you_mean(*self.misspelt) if self.misspelt else None)
         return Fault(
@@ -201,6 +201,7 @@ class Absent(Undefined):
         return not self == other
 
     def __hash__(self) -> int:
+        self.tested()
         return id(self)
 
     def __repr__(self) -> str:

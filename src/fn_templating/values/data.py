@@ -9,6 +9,7 @@ from fn_templating.values.absent import Absent, AbsentUsed, null_in_text
 
 _LARGEST_WHOLE_FLOAT = 1e21
 _PER_MEMBER = 8
+_CONTAINERS = (dict, list, tuple)
 _NEVER_CHANGED = frozenset((str, bool, int, float, type(None)))
 
 
@@ -99,14 +100,14 @@ def is_left_out(value: object) -> bool:
 
 def snapshot(value: Any, depth: int = 0) -> Any:
     """A printed value as it is now, since the template may go on to change the lists and maps that it made."""
-    if type(value) in _NEVER_CHANGED:
+    if type(value) in _NEVER_CHANGED or getattr(value, "is_read_only", False):
         return value
-    if not depth and type(value) in (dict, list, tuple):
+    if not depth and isinstance(value, _CONTAINERS):
         check_size(value)
-    if type(value) is dict:
+    if isinstance(value, dict):
         limits.check_depth(depth)
         return {key: snapshot(member, depth + 1) for key, member in value.items()}
-    if type(value) is list or isinstance(value, tuple):
+    if isinstance(value, _CONTAINERS):
         limits.check_depth(depth)
         return [snapshot(member, depth + 1) for member in value]
     return value

@@ -38,17 +38,42 @@ class Origin:
     def missed(self, path: Path) -> None:
         """Called when `in` or get() finds nothing at path."""
 
+    def read_empty(self, path: Path) -> None:
+        """Called once, when the value at path turns out to be null or empty."""
+
 
 ANYWHERE = Origin("")
 
 
-class RequestList(list[Any]):
-    __slots__ = ("origin", "path")
+class Sourced:
+    """A list or map that knows where it came from, and so what the absence of a member means."""
+
+    __slots__ = ()
     origin: Origin
     path: Path
+    is_read_only = False
 
 
-class RequestMap(dict[str, Any]):
+class DerivedList(Sourced, list[Any]):
+    """What a helper made from request data. It is the template's own to change."""
+
+
+class DerivedMap(Sourced, dict[str, Any]):
+    pass
+
+
+def derived(made: Any, source: Sourced) -> Any:
+    result = DerivedMap(made) if isinstance(made, dict) else DerivedList(made)
+    result.origin, result.path = source.origin, source.path
+    return result
+
+
+class RequestList(Sourced, list[Any]):
+    __slots__ = ("origin", "path")
+    is_read_only = True
+
+
+class RequestMap(Sourced, dict[str, Any]):
     """A Struct that acts as a dict with sorted keys.
 
     Keys that were read sit in the dict itself, so reading them again runs no Python. C code that looks
@@ -56,6 +81,7 @@ class RequestMap(dict[str, Any]):
     """
 
     __slots__ = ("_unread", "origin", "path", "wire")
+    is_read_only = True
 
     def __init__(self, wire: bytes, origin: Origin = ANYWHERE, path: Path = ()) -> None:
         self.wire: bytes | None = wire
@@ -135,7 +161,7 @@ class RequestMap(dict[str, Any]):
                 _store(self, key, read[key] if key in read else _decode(fields[key], origin, path, key))
             self._unread = _ALL_READ
             if not fields:
-                origin.missed(path)
+                origin.read_empty(path)
         return self
 
     def __iter__(self) -> Iterator[str]:
@@ -210,13 +236,18 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
         made.path = path = (*path, key)
         for item in items(raw):
             made.append(_decode(item, origin, path, len(made)))
+        if not made:
+            origin.read_empty(path)
         return made
     elif kind == NUMBER:
         value = _unpack_double(raw, 1)[0]
         if value.is_integer() and -_INT64_END <= value < _INT64_END:
             value = int(value)
+    elif kind == BOOL:
+        return raw[1] != 0
     else:
-        return raw[1] != 0 if kind == BOOL else None
+        origin.read_empty((*path, key))
+        return None
     return value if origin.mark is None else origin.mark(value, path)
 
 
