@@ -14,8 +14,6 @@ FROM ${BASE}
 RUN python -m compileall -q -j 0 --invalidation-mode unchecked-hash \
     -x '/(site-packages|test|idlelib|tkinter|turtledemo|pydoc_data)/' /usr/local/lib/python3.*
 COPY --from=build /opt/venv /opt/venv
-# glibc gives threads arenas of their own, and each keeps the most memory that it ever held.
-ENV MALLOC_ARENA_MAX=2
 # Crossplane runs every function as this user.
 USER 2000:2000
 EXPOSE 9443 8080

@@ -28,6 +28,7 @@ class Limits:
     seconds: float = 5.0
     iterations: int = 2_000_000
     value_bytes: int = 8 * MIB
+    # How much the whole process may grow during a call.
     memory_bytes: int = 256 * MIB
     depth: int = 200
     template_bytes: int = 1 * MIB

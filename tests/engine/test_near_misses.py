@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import doc, go, jinja, meta_doc, ready, run, thing
+from tests.harness import doc, go, go_doc, jinja, meta_doc, ready, run, thing
 
 UNNAMED = "---\napiVersion: example.org/v1\nkind: Thing\nspec: {role: main}\n"
 NET = doc("net", kind="Net")
@@ -265,3 +265,9 @@ def test_dig_finds_no_items_in_a_string():
         run(doc("a", "spec: {{ dig(xr.spec, 't', 0, default='d') }}"), {"t": "xy"}).resources["a"]["spec"]
         == "d"
     )
+
+
+def test_a_long_line_from_the_request_is_not_split_in_a_go_template():
+    text = "a- " * 200_000 + "!"
+    template = go(go_doc("a", "spec: {{ .observed.composite.resource.spec.a | quote }}"))
+    assert run(template, {"a": text}).resources["a"]["spec"] == text

@@ -39,9 +39,8 @@ class Generator(CodeGenerator):
         texts = [None, *(getattr(child, "data", "") for child in node.nodes), ""]
         for child, before, after in zip(node.nodes, texts, texts[2:], strict=False):
             if not isinstance(child, nodes.TemplateData):
-                self.newline(
-                    child
-                )  # A line of Python each, so that a fault maps to its line of the template.
+                # A line of Python each, so that a fault maps to its line of the template.
+                self.newline(child)
                 self.print_value(child, before, after or "", frame)
                 self.write(",")
         self.write("))")

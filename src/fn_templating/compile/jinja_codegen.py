@@ -10,6 +10,7 @@ from jinja2.visitor import NodeTransformer
 from fn_templating.compile.codegen import Generator, call_of, local
 from fn_templating.errors import Fault
 from fn_templating.language import vocabulary, yaml_text
+from fn_templating.language.calls import CHANGING
 
 _SEPARATOR = re.compile("^---", re.MULTILINE).search
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
@@ -156,7 +157,10 @@ class JinjaGenerator(Generator):
         callee = function = node.node
         first: list[nodes.Expr] = []
         if isinstance(callee, nodes.Getattr):
-            function, first = local("call_method"), [callee.node, nodes.Const(callee.attr)]
+            function, first = (
+                local("call_changing_method" if callee.attr in CHANGING else "call_method"),
+                [callee.node, nodes.Const(callee.attr)],
+            )
         elif isinstance(function, nodes.Name) and (helper := _helper_code(function.name)):
             self._refuse_sprig_order(function.name, node)
             # Helpers are not variables, so `title is defined` is false until the template sets a title.

@@ -60,9 +60,8 @@ class _Environment(SandboxedEnvironment):
     getattr = getitem = staticmethod(fields.field)  # type: ignore[assignment]
 
     def __init__(self, program: "Program") -> None:
-        vars(self).update(
-            _SHARED_SETTINGS
-        )  # Jinja's own setup copies tables that take more room than a program.
+        # Jinja's own setup copies tables that take more room than a program.
+        vars(self).update(_SHARED_SETTINGS)
         self._program = program
 
     def _load_template(self, name: str, globals: Any) -> Template:  # noqa: A002  # Jinja's signature.
@@ -200,9 +199,8 @@ class GoProgram(Program):
     """The files are joined by separator lines into one template, so that a define is visible everywhere."""
 
     def __init__(self, files: Files, options: GoOptions) -> None:
-        from fn_templating.gotemplate.translate import (
-            translate,
-        )  # Slow to import, and Jinja users need none of it.
+        # Slow to import, and Jinja users need none of it.
+        from fn_templating.gotemplate.translate import translate
 
         super().__init__(files, lines_between=1)
         try:

@@ -25,8 +25,10 @@ _is_inert = re.compile(_INERT).fullmatch
 _split_at_inert = re.compile(
     rf'((?<=  )[A-Za-z][A-Za-z0-9_-]*+(?=: )|(?:(?<=[:-] )|(?<=")){_INERT}(?="?$))', re.MULTILINE
 ).split
+_has_long_line = re.compile("^.{200}", re.MULTILINE).search
+_MOST_TO_SPLIT = 16_384
 _STARTS_AS_JSON = re.compile(r"\s*\{").match
-_JSON_PARTS = re.compile(r'"(?:[^"\\]|\\.)*+"|\{|\}([\s\x02\x030-9]*(?=\{))?').finditer
+_JSON_PARTS = re.compile(r'"(?:[^"\\]|\\.)*+"?|\{|\}([\s\x02\x030-9]*(?=\{))?').finditer
 # Longer text that starts with a letter is no boolean or null.
 _LONGEST_WORD = 5
 _HOLE = fragment.mark(fragment.VALUE)
@@ -46,7 +48,8 @@ class _Pastings(dict[str, Any]):
         if _is_inert(text):
             pasting = str(text) if len(text) > _LONGEST_WORD and text[0] > "9" else _as_hole(text)
         else:
-            parts = _split_at_inert(text)
+            # The split only makes plans reusable, and is quadratic in the length of a line.
+            parts = [text] if len(text) > _MOST_TO_SPLIT or _has_long_line(text) else _split_at_inert(text)
             if fragment.RESERVED.search(text):
                 parts = [fragment.RESERVED.sub("\x08", text)]  # As unfit for YAML, and no mark of ours.
             pasting = Fragment(_HOLE.join(parts[::2]), [_as_hole(part) for part in parts[1::2]])

@@ -190,7 +190,7 @@ class Planner:
                     value, inner, node, (*path, name) if further and path is not None else None
                 )
                 if path == () and name not in _IDENTITY:
-                    del self.shape.seen[seen:]  # What is left are the holes that a key may come from.
+                    del self.shape.seen[seen:]  # What is left are the holes in kind and metadata.
                 if entries and self.last_key_wins:
                     entries.append(containers.Keyed(Constant(name), None, child, 0, replaces=True))
                 else:

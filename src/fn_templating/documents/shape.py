@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from itertools import chain
 from typing import NamedTuple
 
 from fn_templating.errors import Fault
@@ -81,14 +82,18 @@ class Shape:
         """How many columns YAML takes off each line of a block scalar."""
         if self._lines is None:
             self._lines = self.yaml.split("\n")
-        written = next((line for line in self._lines[tree.line_of(scalar) + 1 :] if line.strip()), "")
+        below = map(self._lines.__getitem__, range(tree.line_of(scalar) + 1, len(self._lines)))
+        written = next((line for line in below if line.strip()), "")
         read = next((line for line in scalar.value.split("\n") if line.strip()), "")
         return indentation(written) - indentation(read)
 
     def site(self, line: int) -> int:
         """The template line that made this line of the text, or the nearest one above it."""
-        above = self._marked_lines[line::-1] + self._marked_lines[line:]
-        return next((int(found[1]) for text in above if (found := _ANY_SITE.search(text))), 1)
+        last = len(self._marked_lines) - 1
+        nearest_first = chain(range(min(line, last), -1, -1), range(line, last + 1))
+        return next(
+            (int(found[1]) for n in nearest_first if (found := _ANY_SITE.search(self._marked_lines[n]))), 1
+        )
 
     def locate(self, fault: tree.YamlFault) -> Fault:
         hint = next((hint for problem, hint in _HINTS if problem in fault.message), None)

@@ -17,7 +17,7 @@ from fn_templating.values.absent import Absent, carried
 from fn_templating.values.data import TextLike, as_text, check_size, real, type_name
 from fn_templating.wire.decode import RequestList, RequestMap
 
-_CHANGING = ("append", "extend", "insert", "setdefault", "update")
+CHANGING = ("append", "extend", "insert", "setdefault", "update")
 _MOST_COMPARISONS = 10**9
 _ITERABLE = (list, dict, Absent, tuple, str)
 
@@ -164,7 +164,7 @@ def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     elif isinstance(target, list | tuple):
         methods = _LIST
     elif isinstance(target, Absent):
-        if name in _CHANGING:
+        if name in CHANGING:
             if not target.waits:
                 raise Fault(
                     f"{name}: {target.spelling} is absent", hint="start from | default([]) or | default({})"

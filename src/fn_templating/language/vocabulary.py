@@ -138,6 +138,8 @@ class Vocabulary:
             "compared": operators.compared,
             "callable_of": calls.callable_of,
             "call_method": wrap(calls.call_method),
+            # What these store has its marks already.
+            "call_changing_method": calls.call_method,
             "items_of": calls.items_of,
             "pairs_of": calls.pairs_of,
             "within_line": yaml_text.within_line,

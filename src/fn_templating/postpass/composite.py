@@ -62,12 +62,7 @@ class CompositeWriter:
         self._draft = draft
 
     def write(self, documents: Sorted) -> None:
-        for apply, group in ((self._status, documents.statuses), (self._meta, documents.metas)):
-            for document in group:
-                try:
-                    apply(document)
-                except Fault as fault:
-                    raise fault.at_site(document.site) from None
+        documents.apply(self._status, self._meta)
 
     def _waits(self, document: Document, name: str) -> tuple[Wait, ...]:
         """Note what the document waits for. `after` stops it as a whole."""

@@ -20,12 +20,7 @@ _BASE64_START = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0
 
 
 def write_go(documents: Sorted, draft: Draft) -> None:
-    for apply, group in ((_status, documents.statuses), (_meta, documents.metas)):
-        for document in group:
-            try:
-                apply(document, draft)
-            except Fault as fault:
-                raise fault.at_site(document.site) from None
+    documents.apply(lambda status: _status(status, draft), lambda meta: _meta(meta, draft))
     if answers := request_data.required_resources(draft.request.message, ANYWHERE):
         context = draft.request.context if draft.context is None else draft.context
         earlier = at(context, _ANSWERS_KEY)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from fn_templating import limits
 from fn_templating.documents.annotations import CROSSPLANE_NAME
 from fn_templating.postpass.draft import Draft, Resource
 from fn_templating.postpass.keys import Keys
@@ -52,6 +53,7 @@ def _sites_within_documents(guard: int, lines: Sequence[str]) -> Iterator[int]:
         uses = re.compile(rf"[{{\[][{{\[%].*(?<![\w.]){variable[1]}\b").search
         found = [site for site in range(guard + 1, len(lines)) if uses(lines[site])]
     for site in found:
+        limits.tick()
         following = (lines[n] for n in range(site, len(lines)) if not _ONLY_A_TAG(lines[n]))
         if not next(following, "").startswith("---") or _ends_before_separator(site, lines):
             yield site

@@ -49,7 +49,8 @@ class Holds:
             is_unknown = resource.state is State.WAITING and identity_waits(resource.document.body)
             if resource.document.stopped or is_unknown:
                 holds += resource.waits
-        # A later step may compose these, so what hangs on them stays. If none does, they go now, and the rest next.
+        # Guarded resources that are live but not composed so far. A later step may compose them, so everything
+        # else is kept. They themselves are not: if no step wants them, their deletion ends the hold.
         live = [] if holds else [key for key in self._foreign if key in draft.observed.objects]
         waits = tuple(dict.fromkeys((*holds, *(Wait(Awaits.READINESS, key) for key in live))))
         if waits:

@@ -16,6 +16,7 @@ from fn_templating.kube.identity import (
     type_of,
 )
 from fn_templating.postpass.draft import Draft, Resource
+from fn_templating.postpass.sorting import name_in
 from fn_templating.values.absent import Wait
 from fn_templating.wire.decode import at
 
@@ -47,7 +48,7 @@ class Keys:
         return self._adopted.get(name) or name
 
     def _collision(self, first: Resource, second: Resource) -> Fault:
-        place, is_derived = self._draft.locate(first.document.site), not first.document.steering
+        place, is_derived = self._draft.locate(first.document.site), name_in(first.document.steering) is None
         again = " (in a loop)" if first.document.site == second.document.site else ""
         return Fault(
             f"two documents have the key '{first.key}': this one, and the one at {place}{again}",

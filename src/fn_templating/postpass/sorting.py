@@ -30,6 +30,14 @@ class Sorted:
     # Documents whose key or kind waits, and waits outside any document.
     nameless: list[Document] = field(default_factory=list)
 
+    def apply(self, to_status: Callable[[Document], None], to_meta: Callable[[Document], None]) -> None:
+        for action, group in ((to_status, self.statuses), (to_meta, self.metas)):
+            for document in group:
+                try:
+                    action(document)
+                except Fault as fault:
+                    raise fault.at_site(document.site) from None
+
 
 def sort_jinja(documents: list[Document], request: Request) -> Sorted:
     return _sorted(documents, request, _sort_jinja)

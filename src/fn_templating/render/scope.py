@@ -62,6 +62,8 @@ class Scope:
         finally:
             names.clear()  # Macros leave reference cycles, which would keep the request alive.
 
+    # render() finds each of these by the name that templates use.
+
     def _xr(self) -> Any:
         if self._given.is_operation:
             return Absent(name="xr").changed(advice="an Operation has no XR")

@@ -76,8 +76,12 @@ class Redactor:
         if not text or not self._secrets:
             return text
         text = text[:_LONGEST_TEXT]
-        limits.tick()
-        spans = sorted(span for form in self._substrings if form in text for span in _spans(form, text))
+        spans: list[tuple[int, int]] = []
+        for form in self._substrings:
+            limits.tick()
+            if form in text:
+                spans += _spans(form, text)
+        spans.sort()
         pieces, position = list[str](), 0
         for start, end in spans:
             if start >= position:

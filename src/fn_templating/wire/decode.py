@@ -97,11 +97,6 @@ class RequestMap(Sourced, dict[str, Any]):
         dict.update(made, {key: items[key] for key in sorted(items)})
         return made
 
-    def _fields(self) -> Mapping[str, bytes]:
-        if self._unread is None:
-            self._unread = _parse_struct(self.wire).fields
-        return self._unread
-
     def __missing__(self, key: str, default: Any = _NOTHING) -> Any:
         fields = self._unread
         if fields is None:
@@ -130,7 +125,7 @@ class RequestMap(Sourced, dict[str, Any]):
         return made
 
     def encoded(self) -> Mapping[str, bytes]:
-        """The entries as they came, for reads that every call makes of every resource."""
+        """The entries as they came. Only for a map that has its wire."""
         fields = self._unread
         if fields is None:
             fields = self._unread = _parse_struct(self.wire).fields
@@ -147,14 +142,14 @@ class RequestMap(Sourced, dict[str, Any]):
         return self.get(key, _NOTHING) is not _NOTHING
 
     def __len__(self) -> int:
-        size = len(self._fields()) or dict.__len__(self)
+        size = dict.__len__(self) if self._unread is _ALL_READ else len(self.encoded())
         if not size:
             self.origin.missed(self.path)
         return size
 
     def _read_all(self) -> Self:
-        fields = self._fields()
-        if fields is not _ALL_READ:
+        if self._unread is not _ALL_READ:
+            fields = self.encoded()
             origin, path, read = self.origin, self.path, dict(dict.items(self))
             dict.clear(self)
             for key in sorted(fields):
