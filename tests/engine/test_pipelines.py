@@ -127,7 +127,7 @@ def test_notes_between_steps_are_not_part_of_the_context_that_templates_see():
 def test_a_step_that_fetches_keeps_the_waits_of_earlier_steps_and_leaves_none_of_its_own():
     fetching = doc("b", "spec: {{ lookup('v1', 'Node', labels={'a': 'b'}) }}")
     assert run([WAITS, fetching, "# nothing"]).waiting == run(WAITS).waiting
-    reply = run([fetching, ""], observed={"old": LIVE})
+    reply = run([fetching, "# nothing"], observed={"old": LIVE})
     assert (reply.keys, reply.waiting, reply.xr_readiness) == (["b"], None, None)
 
 
