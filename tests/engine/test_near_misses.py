@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import doc, go, go_doc, jinja, meta_doc, ready, run, thing
+from tests.harness import doc, go, go_doc, jinja, meta_doc, ready, run, status_doc, thing
 
 UNNAMED = "---\napiVersion: example.org/v1\nkind: Thing\nspec: {role: main}\n"
 NET = doc("net", kind="Net")
@@ -271,3 +271,24 @@ def test_a_long_line_from_the_request_is_not_split_in_a_go_template():
     text = "a- " * 200_000 + "!"
     template = go(go_doc("a", "spec: {{ .observed.composite.resource.spec.a | quote }}"))
     assert run(template, {"a": text}).resources["a"]["spec"] == text
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "{% if resources.net is ready %}\n# the app\n" + doc("b") + "{% endif %}",
+        "---\n{% if resources.net is ready %}\n" + doc("b").removeprefix("---\n") + "{% endif %}",
+        "{% if resources.net is ready %}" + doc("b") + "{% endif %}",
+        status_doc("{up: {{ resources.net is ready }} }"),
+    ],
+)
+def test_a_guard_in_what_follows_holds_no_edit_back(rest):
+    observed = {"net": {}, "role": managed(spec={"good": 1, "bad": 1})}
+    assert run(doc("net") + doc("role", "spec: {good: 2}") + rest, observed=observed).resources["role"][
+        "spec"
+    ] == {"good": 2}
+
+
+def test_a_wait_in_place_of_a_field_stops_its_own_document():
+    body = "{% if xr.spec.x %}\nspec: 1\n" + doc("b") + "{% else %}\nspec: {{ wait('it') }}\n{% endif %}"
+    assert run(doc("a", body)).keys == []

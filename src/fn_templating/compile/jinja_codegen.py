@@ -12,7 +12,7 @@ from fn_templating.errors import Fault
 from fn_templating.language import vocabulary, yaml_text
 from fn_templating.language.calls import CHANGING
 
-_SEPARATOR = re.compile("^---", re.MULTILINE).search
+_STARTS_DOCUMENT = re.compile(r"(?:\s|#.*\n)*+---").match
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
 _MORE_ON_THE_LINE = re.compile(r"\S| +[^\s#]")
 # What stands before a value that starts a line, or a list item.
@@ -34,10 +34,6 @@ def _is_named(node: nodes.Node | None, *names: str) -> bool:
     return isinstance(node, nodes.Filter) and node.name in names
 
 
-def _starts_document(node: nodes.Node) -> bool:
-    return any(_SEPARATOR(text.data) for text in node.find_all(nodes.TemplateData))
-
-
 def _helper_code(name: str) -> str | None:
     if name in vocabulary.REQUEST_FUNCTIONS:
         return f"context.parent['{name}()']"
@@ -54,13 +50,16 @@ class JinjaGenerator(Generator):
     visit_Pos = visit_Neg = _unary
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        names = list(node.find_all((nodes.Name, nodes.Macro, nodes.FromImport)))
+        self._mentioned = {found.name for found in names if isinstance(found, nodes.Name)}
         self._shadowed = {
             found.name
-            for found in node.find_all((nodes.Name, nodes.Macro))
+            for found in names
             if isinstance(found, nodes.Macro) or (isinstance(found, nodes.Name) and found.ctx != "load")
         } | {
             name if isinstance(name, str) else name[1]
-            for found in node.find_all(nodes.FromImport)
+            for found in names
+            if isinstance(found, nodes.FromImport)
             for name in found.names
         }
         super().visit_Template(node, frame)
@@ -219,10 +218,18 @@ class JinjaGenerator(Generator):
     def visit_If(self, node: nodes.If, frame: Frame) -> None:
         # A wait() in place of another branch's documents is not part of the document before them.
         branches = [node.body, *(other.body for other in node.elif_), node.else_]
-        with_documents = [any(map(_starts_document, branch)) for branch in branches]
-        for branch, has_own in zip(branches, with_documents, strict=True):
-            if any(with_documents) and not has_own and any(map(self._calls_wait, branch)):
-                branch.insert(0, nodes.Output([nodes.TemplateData("\n---\n")]).set_lineno(node.lineno))
+        if "wait" in self._mentioned:
+            texts = [
+                "".join(text.data for part in branch for text in part.find_all(nodes.TemplateData))
+                for branch in branches
+            ]
+            for branch, text in zip(branches, texts, strict=True):
+                if (
+                    not text.strip()
+                    and any(map(_STARTS_DOCUMENT, texts))
+                    and any(map(self._calls_wait, branch))
+                ):
+                    branch.insert(0, nodes.Output([nodes.TemplateData("\n---\n")]).set_lineno(node.lineno))
         super().visit_If(node, frame)
 
     def _calls_wait(self, node: nodes.Node) -> bool:

@@ -55,7 +55,7 @@ def _marked(value: Any, keys: frozenset[str], depth: int) -> Any:
     if _sources(value, depth):
         return value
     if isinstance(value, tuple):
-        return tuple(_marked(member, keys, depth + 1) for member in value)
+        return getattr(value, "_make", tuple)(_marked(member, keys, depth + 1) for member in value)
     # In place: a helper may have handed back a list or map that the template goes on to change.
     for position, member in list(value.items() if isinstance(value, dict) else enumerate(value)):
         value[position] = _marked(member, keys, depth + 1)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.documents.annotations import CROSSPLANE_NAME
+from fn_templating.documents.annotations import CROSSPLANE_NAME, PREVIOUS_NAME
 from fn_templating.postpass.draft import Draft, Resource
 from fn_templating.postpass.keys import Keys
 from fn_templating.postpass.last_applied import is_managed, last_applied
@@ -23,7 +23,8 @@ _ADDED_BY_CROSSPLANE = (
     *(f"crossplane.io/{n}" for n in ("composite", "claim-name", "claim-namespace")),
 )
 _SETS = re.compile(r"\W*set\s+(\w+)").match
-_ONLY_A_TAG = re.compile(r"\s*(\W[%#].*[%#]\W\s*)?").fullmatch
+_NO_CONTENT = re.compile(r"\s*(#.*|\W[%#].*[%#]\W\s*)?").fullmatch
+_HAS_SEPARATOR = re.compile(r"(?:^|%\W)---").search
 
 
 def keep_guarded_fields(
@@ -37,13 +38,17 @@ def keep_guarded_fields(
             set(draft.notes.holds) if name == CONTEXT else {w for w in hiding if w.key == keys.resolve(name)}
         )
         for site in {used for guard in guard_sites for used in _sites_within_documents(guard, lines)}:
-            if position := bisect.bisect_right(starts, site):
+            position = bisect.bisect_right(starts, site)
+            if position and not any(map(_HAS_SEPARATOR, lines[starts[position - 1] + 1 : site + 1])):
                 guards.setdefault(starts[position - 1], set()).update(waits)
     for key, resource in keys.own.items():
         reasons = hiding if resource.is_guessed else guards.get(resource.document.site, ())
         others = tuple(sorted(wait for wait in reasons if wait.key != key))
         if others and (resource.is_guessed or _would_lose_a_field(resource, draft.observed.objects.get(key))):
             resource.waits, resource.is_stopped = others, True
+            if resource.is_guessed:
+                doubt = f"'{key}' may belong to a document that a guard hides, so '{resource.name}' leaves it as it is"
+                draft.warn(resource.document.site, f"{doubt} (hint: if not, add {PREVIOUS_NAME}: {key})")
 
 
 def _sites_within_documents(guard: int, lines: Sequence[str]) -> Iterator[int]:
@@ -54,7 +59,7 @@ def _sites_within_documents(guard: int, lines: Sequence[str]) -> Iterator[int]:
         found = [site for site in range(guard + 1, len(lines)) if uses(lines[site])]
     for site in found:
         limits.tick()
-        following = (lines[n] for n in range(site, len(lines)) if not _ONLY_A_TAG(lines[n]))
+        following = (lines[n] for n in range(site, len(lines)) if not _NO_CONTENT(lines[n]))
         if not next(following, "").startswith("---") or _ends_before_separator(site, lines):
             yield site
 
