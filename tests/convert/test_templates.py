@@ -145,7 +145,13 @@ BODIES = {
   seen-{{ $name }}: {{ $r.resource.kind }}
   {{- end }}
   cluster: {{ (index .context "apiextensions.crossplane.io/environment").cluster.name }}
-  credential: {{ .credentials.db.credentialData.data.password | b64dec }}""",
+  credential: {{ .credentials.db.credentialData.data.password | b64dec }}
+---
+apiVersion: example.org/v1
+kind: Db
+metadata:
+  annotations:
+    {{ setResourceNameAnnotation "db" }}""",
     "a repeated key": """
   a:
     b: 1
