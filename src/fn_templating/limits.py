@@ -79,6 +79,11 @@ class Budget:
         if self._has_turn:
             _long_call_turn.release()
 
+    def restart_clock(self) -> None:
+        """Compiling happens once and has the time limit to itself, so that the first call can be as slow as any."""
+        if self._cpu_at_start is not None:
+            self._cpu_at_start = time.thread_time()
+
     def iterate(self) -> None:
         """Count one pass of a loop, or one call of a macro."""
         self.iterations_left -= 1

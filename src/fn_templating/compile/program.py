@@ -243,6 +243,7 @@ def compiled(files: Files, options: JinjaOptions | GoOptions) -> Program:
         program = (
             GoProgram(files, options) if isinstance(options, GoOptions) else JinjaProgram(files, options)
         )
+        limits.budget().restart_clock()
         size = sum(map(len, program.sources.values()))
         programs.put((files, options), program, _PROGRAM_BYTES + size * _PROGRAM_BYTES_PER_CHARACTER)
     return program

@@ -4,7 +4,6 @@ The SDK's own takes no health service, converts every message in full, and runs 
 where a slow template would block the rest. This one uses its service names, credentials and logging.
 """
 
-import contextlib
 import signal
 import sys
 import threading
@@ -12,7 +11,7 @@ import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import grpc
 from crossplane.function import logging, runtime
@@ -23,6 +22,7 @@ from fn_templating.errors import Fault
 from fn_templating.function import Function
 from fn_templating.outcome import Outcome
 from fn_templating.server.metrics import Metrics, result_of
+from fn_templating.server.pool import Pool
 
 # v1 and v1beta1 are the same on the wire.
 _FUNCTION_SERVICES = [name for name in runtime.SERVICE_NAMES if name != reflection.SERVICE_NAME]
@@ -44,13 +44,6 @@ class Listener:
     max_connection_age_seconds: float
     # Plain gRPC health alone, since the kubelet's probes cannot present a certificate.
     health_address: str | None = None
-
-
-class _Pool(ThreadPoolExecutor):
-    def _adjust_thread_count(self) -> None:
-        # Under a limit on threads or address space, the call waits for a thread. An error would end gRPC's loop.
-        with contextlib.suppress(RuntimeError):
-            super()._adjust_thread_count()
 
 
 class _Runner:
@@ -105,7 +98,7 @@ def serve(function: Function, listener: Listener, metrics: Metrics, *, log_calls
     if listener.max_connection_age_seconds:
         # Crossplane looks for new replicas only when a connection closes.
         options.append(("grpc.max_connection_age_ms", int(listener.max_connection_age_seconds * 1000)))
-    server = grpc.server(_Pool(_THREADS), options=options)
+    server = grpc.server(cast(ThreadPoolExecutor, Pool(_THREADS)), options=options)
     handler: Any = grpc.unary_unary_rpc_method_handler(_Runner(function, metrics, log_calls=log_calls).run)
     for name in _FUNCTION_SERVICES:
         server.add_registered_method_handlers(name, {"RunFunction": handler})
