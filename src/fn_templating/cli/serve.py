@@ -1,8 +1,5 @@
 """Serving, with the SDK's standard flags and those of function-go-templating."""
 
-import ctypes
-import gc
-import platform
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ from fn_templating.errors import Fault
 from fn_templating.function import Function
 from fn_templating.input import seconds_of
 from fn_templating.limits import MIB, Limits
+from fn_templating.server import tuning
 from fn_templating.server.metrics import Metrics
 from fn_templating.server.service import Listener, serve
 from fn_templating.settings import Settings
@@ -23,7 +21,6 @@ _DEFAULT_RECEIVE_MIB = 64
 _DEFAULT_METRICS_ADDRESS = ":8080"
 _GO_PREFIX = "FUNCTION_GO_TEMPLATING_"
 _LIMITS = Limits()
-_M_ARENA_MAX = -8
 
 
 def _duration(_: click.Context, __: click.Parameter, text: str) -> float:
@@ -97,14 +94,12 @@ def _limit(flag: str, default: float, help_text: str, *, whole: bool = False) ->
 @click.version_option(package_name="fn-templating")
 def command(**flags: Any) -> None:
     """A Crossplane composition function that renders Jinja2 and Go templates. With no command, it serves gRPC."""
-    _share_heaps()
+    tuning.before_start()
     logging.configure(logging.Level.DEBUG if flags["debug"] else logging.Level.INFO)
     listener, metrics = _listener(flags), Metrics()
     _serve_metrics(metrics, flags["metrics_address"], listener.address)
     function = Function(_settings(flags))
-    # What is loaded by now lives for good, and calls leave little cyclic garbage: collect less, and less often.
-    gc.freeze()
-    gc.set_threshold(20_000, 1, 1)
+    tuning.after_loading()
     serve(function, listener, metrics, log_calls=flags["debug"])
 
 
@@ -112,12 +107,6 @@ for _parameter in command.params:
     if _parameter.name == "max_recv_message_size":
         _parameter.default = _DEFAULT_RECEIVE_MIB
         _parameter.envvar = [*(_parameter.envvar or ()), _GO_PREFIX + "MAX_RECV_MESSAGE_SIZE"]
-
-
-def _share_heaps() -> None:
-    """glibc gives each thread a heap of its own, which only wastes memory where one thread runs at a time."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
 
 
 def _settings(flags: dict[str, Any]) -> Settings:

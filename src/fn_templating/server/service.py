@@ -5,7 +5,6 @@ where a slow template would block the rest. This one uses its service names, cre
 """
 
 import signal
-import sys
 import threading
 import time
 import traceback
@@ -28,11 +27,8 @@ from fn_templating.server.pool import Pool
 _FUNCTION_SERVICES = [name for name in runtime.SERVICE_NAMES if name != reflection.SERVICE_NAME]
 # More than Crossplane's 100 concurrent reconciles, so that a quick call never queues behind slow ones.
 _THREADS = 128
-_STACK_BYTES = 4 * 1024 * 1024
 # Within Kubernetes' default of 30 seconds.
 _STOP_GRACE_SECONDS = 25
-# A quick call needs the interpreter several times, and waits this long for it each time while a slow one runs.
-_SWITCH_INTERVAL_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -88,8 +84,6 @@ def _listen(server: grpc.Server, address: str, credentials: grpc.ServerCredentia
 
 def serve(function: Function, listener: Listener, metrics: Metrics, *, log_calls: bool) -> None:
     """Serve until SIGTERM or SIGINT, then finish the calls that were accepted."""
-    threading.stack_size(_STACK_BYTES)
-    sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
     options = [
         ("grpc.max_receive_message_length", listener.max_receive_bytes),
         ("grpc.max_send_message_length", listener.max_send_bytes),

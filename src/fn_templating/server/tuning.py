@@ -1,0 +1,29 @@
+"""Settings of the whole process, which suit a server and so are not made on import."""
+
+import ctypes
+import gc
+import os
+import platform
+import sys
+import threading
+
+from fn_templating.limits import MIB
+
+_M_ARENA_MAX = -8
+
+
+def before_start() -> None:
+    # gRPC's older listener reads a request on the thread that handles it, which saves a tenth of a small call.
+    os.environ.setdefault("GRPC_EXPERIMENTS", "-event_engine_listener")
+    # glibc gives each thread a heap of its own, which only wastes memory where one thread runs at a time.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+    threading.stack_size(4 * MIB)
+    # A quick call needs the interpreter several times, and waits this long each time while a slow one runs.
+    sys.setswitchinterval(0.002)
+
+
+def after_loading() -> None:
+    """What is loaded by now lives for good, and calls leave little cyclic garbage: collect less, and less often."""
+    gc.freeze()
+    gc.set_threshold(20_000, 1, 1)
