@@ -7,6 +7,7 @@ import click
 
 from fn_templating.cli import terminal
 from fn_templating.errors import Fault, did_you_mean
+from fn_templating.server import tuning
 
 SUBCOMMANDS = {
     "render": "Render a Composition for an XR, without Docker or a cluster.",
@@ -31,6 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
         terminal.show_fault(Fault(f"there is no command '{arguments[0]}'", hint=hint))
         sys.exit(2)
     else:
+        tuning.before_loading()
         command = _command("serve")
         command.epilog = "\b\nCommands:\n" + "\n".join(
             f"  {word:<9}{text}" for word, text in SUBCOMMANDS.items()

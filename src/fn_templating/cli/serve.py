@@ -94,7 +94,6 @@ def _limit(flag: str, default: float, help_text: str, *, whole: bool = False) ->
 @click.version_option(package_name="fn-templating")
 def command(**flags: Any) -> None:
     """A Crossplane composition function that renders Jinja2 and Go templates. With no command, it serves gRPC."""
-    tuning.before_start()
     logging.configure(logging.Level.DEBUG if flags["debug"] else logging.Level.INFO)
     listener, metrics = _listener(flags), Metrics()
     _serve_metrics(metrics, flags["metrics_address"], listener.address)

@@ -12,7 +12,8 @@ from fn_templating.limits import MIB
 _M_ARENA_MAX = -8
 
 
-def before_start() -> None:
+def before_loading() -> None:
+    """Call this before grpc is imported, which is when it reads its settings."""
     # gRPC's older listener reads a request on the thread that handles it, which saves a tenth of a small call.
     os.environ.setdefault("GRPC_EXPERIMENTS", "-event_engine_listener")
     # glibc gives each thread a heap of its own, which only wastes memory where one thread runs at a time.
