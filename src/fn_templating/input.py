@@ -1,6 +1,7 @@
 """A step's input. Crossplane neither validates nor defaults it, so these models do; they also yield the CRD."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -119,7 +120,7 @@ class Source(_Strict):
             raise ValueError(f"has source {self.source}, so it needs {to_camel(_SOURCE_FIELDS[self.source])}")
         return self
 
-    @property
+    @cached_property
     def chosen(self) -> Inline | ConfigMap | FileSystem | Environment:
         name = _SOURCE_FIELDS[self.source] if self.source else self._given(*_SOURCE_FIELDS.values())[0]
         return getattr(self, name)  # type: ignore[no-any-return]

@@ -38,6 +38,8 @@ class Holds:
     def apply(self, *, auto_ready: bool) -> None:
         """The notes already have the reasons that earlier steps and a waiting Context gave."""
         draft, notes = self._draft, self._draft.notes
+        if not (notes or self.hiding or self._foreign):
+            return
         holds = [*notes.holds, *self.hiding]
         # An annotation that calls one of these ready would let the XR be ready with documents still hidden.
         if overruled := tuple(wait for wait in self.hiding if draft.ready.get(wait.subject)):

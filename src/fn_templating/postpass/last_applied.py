@@ -11,7 +11,7 @@ from fn_templating.kube.identity import group_kind
 from fn_templating.values.data import deep_merge
 from fn_templating.wire import raw
 from fn_templating.wire.decode import RequestMap, at, decode_value
-from fn_templating.wire.encode import encode_struct
+from fn_templating.wire.encode import encode_struct, join_entries
 
 _COMPOSED_MANAGER = "apiextensions.crossplane.io/composed/"
 _COMPOSITE_MANAGER = "apiextensions.crossplane.io/composite"
@@ -38,7 +38,7 @@ def last_applied(live: Any, document: Any = None) -> dict[str, Any]:
         return _cleaned(live)
     readable = with_string_data(live) if at(live, "kind") == "Secret" else live
     owned = _Ownership(others, document).of(readable, deep_merge(_IDENTITY, ours))
-    return {key: value for key, value in owned.items() if key != "status"} if at(ours, "f:status") else owned
+    return {key: value for key, value in owned.items() if key != "status"} if "f:status" in ours else owned
 
 
 def is_managed(live: Any) -> bool:
@@ -120,9 +120,13 @@ class _Ownership:
             items, positions = raw.items(value), _Positions(decode_value(value))
             found = sorted((n, name) for name in names if (n := positions.of(name)) is not None)
             return raw.list_of([self._part(items[n], names[name], path, name) for n, name in found])
-        members = raw.entries(value)
-        owned = ((name, members.get(name[2:])) for name in names if name.startswith("f:"))
-        return raw.map_of({name[2:]: self._part(v, names[name], path, name) for name, v in owned if v})
+        members, owned = raw.entries(value), {}
+        for name in names:
+            if name[:2] == "f:" and (member := members.get(key := name[2:])):
+                owned[key] = (
+                    member if member[0] == raw.STRING else self._part(member, names[name], path, name)
+                )
+        return raw.as_value(join_entries(owned))
 
     def _part(self, value: bytes, field_set: bytes, path: tuple[str, ...], name: str) -> bytes:
         return self._owned(value, field_set, (*path, name)) if raw.is_container(value) else value

@@ -28,6 +28,9 @@ class Hindsight(NamedTuple):
     ready: Mapping[str, bool] = {}
 
 
+_NO_HINDSIGHT = Hindsight()
+
+
 def _key_in(path: Path) -> frozenset[str]:
     return frozenset(map(str, path[:1]))
 
@@ -46,7 +49,7 @@ class Observed(Origin):
         self._ready: dict[str, bool] = {}
         self._short_forms: ShortForms | None = None
         self._with_empty_fields: set[str] = set()
-        self.begin(Hindsight())
+        self.begin(_NO_HINDSIGHT)
 
     def begin(self, hindsight: Hindsight) -> None:
         """Start a rendering."""

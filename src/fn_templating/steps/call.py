@@ -52,4 +52,9 @@ class Call:
             self._observed.objects.clear()
 
     def new_draft(self, observed: Observed) -> Draft:
-        return Draft(self.request, observed, self.notes.copy() if self.notes else Notes(), self.locate)
+        return Draft(
+            self.request,
+            observed,
+            self.notes.copy() if self.request.earlier_entries else Notes(),
+            self.locate,
+        )

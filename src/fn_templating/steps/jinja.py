@@ -29,6 +29,7 @@ from fn_templating.values.absent import Awaits, Wait
 from fn_templating.values.data import deep_merge
 
 _MOST_RENDERINGS = 8
+_USUAL_DELIMITERS = Delimiters()
 
 
 class _Rendering(NamedTuple):
@@ -47,7 +48,7 @@ def run_jinja(given: Template, call: Call) -> Draft:
     try:
         files = load_jinja(given, call.request, call.requirements, call.settings)
         if files is not None:
-            delimiters = Delimiters(**vars(given.delims)) if given.delims else Delimiters()
+            delimiters = Delimiters(**vars(given.delims)) if given.delims else _USUAL_DELIMITERS
             program = cast(JinjaProgram, call.compile(files, JinjaOptions(delimiters, traced)))
             if given.debug:
                 debug.hide_what_a_report_changes(call.request)
@@ -99,6 +100,8 @@ def _render_with_hindsight(program: JinjaProgram, call: Call, observed: Observed
     hindsight = Hindsight(call.notes.adopted, call.notes.adopted)
     for _ in range(_MOST_RENDERINGS):
         rendering = _render(program, call, observed, hindsight, {})
+        if not (observed.assumed_keys or observed.assumed_ready or observed.was_listed):
+            break
         keys = {name: _observed_key(name, rendering) for name in observed.assumed_keys}
         ready = {
             name: readiness.is_ready(rendering.keys.resolve(name), rendering.keys, rendering.draft)

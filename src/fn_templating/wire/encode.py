@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Mapping
 from itertools import repeat
 from typing import Any
 
@@ -109,6 +110,11 @@ def _encode_other(value: Any) -> tuple[_Heads, bytes]:
     if isinstance(value, str):
         return _strings, value.encode()
     return _scalars, _pack_number(NUMBER, value)
+
+
+def join_entries(encoded: Mapping[str, bytes]) -> bytes:
+    """A Struct of values that are encoded already."""
+    return b"".join([_scalars.of(key, len(value)) + value for key, value in encoded.items()])
 
 
 def encode_text(text: str) -> bytes:

@@ -15,11 +15,9 @@ _NO_ENTRIES: Mapping[str, bytes] = {}
 
 def head(tag: int, size: int) -> bytes:
     """What precedes size bytes in the field with this tag."""
-    made = [tag]
-    while size > 0x7F:
-        made.append(size & 0x7F | 0x80)
-        size >>= 7
-    return bytes((*made, size))
+    if size < 0x4000:
+        return bytes((tag, size) if size < 0x80 else (tag, size & 0x7F | 0x80, size >> 7))
+    return bytes((tag, size & 0x7F | 0x80)) + head(tag, size >> 7)[1:]
 
 
 def content(value: bytes) -> bytes:
@@ -44,7 +42,9 @@ def is_container(value: bytes) -> bool:
 
 def entries(value: bytes) -> Mapping[str, bytes]:
     """Those of a map; none for any other value."""
-    return _parse_struct(content(value)).fields if value.startswith(_MAP) else _NO_ENTRIES
+    if len(value) < 3 or value[0] != STRUCT:
+        return _NO_ENTRIES
+    return _parse_struct(value[2:] if value[1] < 0x80 else content(value)).fields  # type: ignore[no-any-return]
 
 
 def items(value: bytes) -> Sequence[bytes]:
@@ -58,10 +58,6 @@ def column(records: bytes, by: str, of: str) -> dict[bytes | None, bytes | None]
         fields = item.struct_value.fields
         found[fields.get(by)] = fields.get(of)
     return found
-
-
-def map_of(members: Mapping[str, bytes]) -> bytes:
-    return as_value(messages.Struct(fields=members).SerializeToString())
 
 
 def list_of(members: Sequence[bytes]) -> bytes:
