@@ -16,7 +16,7 @@ from collections import Counter
 
 from fn_templating.compile.program import GoOptions, GoProgram
 from fn_templating.errors import Fault
-from fn_templating.gotemplate.types import from_bytes, to_bytes
+from fn_templating.helpers.text import from_bytes, to_bytes
 from fn_templating.source.files import INLINE_NAME, File, Files
 from fn_templating.wire.decode import RequestMap
 from fn_templating.wire.encode import encode_struct
