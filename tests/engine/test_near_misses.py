@@ -2,6 +2,7 @@
 
 import pytest
 
+from fn_templating.settings import Settings
 from tests.harness import doc, go, go_doc, jinja, meta_doc, ready, run, status_doc, thing
 
 UNNAMED = "---\napiVersion: example.org/v1\nkind: Thing\nspec: {role: main}\n"
@@ -292,3 +293,13 @@ def test_a_guard_in_what_follows_holds_no_edit_back(rest):
 def test_a_wait_in_place_of_a_field_stops_its_own_document():
     body = "{% if xr.spec.x %}\nspec: 1\n" + doc("b") + "{% else %}\nspec: {{ wait('it') }}\n{% endif %}"
     assert run(doc("a", body)).keys == []
+
+
+def test_the_connection_secret_depends_on_what_it_prints():
+    template = doc("db") + meta_doc("ConnectionDetails", "data: {host: {{ resources.db.status.host }} }")
+    reply = run(
+        template, xr=IN_TEAM, observed={"db": ready(host="h")}, settings=Settings(trace_dependencies=True)
+    )
+    assert {progress.name: progress.uses for progress in reply.outcome.progress}["connection-details"] == {
+        "db"
+    }

@@ -9,6 +9,7 @@ from fn_templating.documents.annotations import META_API_VERSION
 from fn_templating.documents.document import OMIT, UNKNOWN_KEYS, Document
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.kube.identity import type_of
+from fn_templating.outcome import Progress
 from fn_templating.postpass import live_values
 from fn_templating.postpass.draft import Condition, Draft
 from fn_templating.postpass.keys import Keys
@@ -189,6 +190,7 @@ class CompositeWriter:
         head = {"apiVersion": "v1", "kind": "Secret", "type": "connection.crossplane.io/v1alpha1"}
         draft.resources[key] = deep_merge({**secret, **head}, {"data": encoded} if encoded else {})
         draft.notes.kept.discard(key)
+        draft.others.append(Progress(key, location=draft.locate(document.site), uses=document.uses))
         if live is not None:
             draft.ready[key] = True
 
