@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from fn_templating.input import API_VERSION
-from fn_templating.kubeyaml import load_all
-from fn_templating.offline.files import read_objects
-from fn_templating.offline.manifests import steps_of
+from fn_templating.data.yaml import load_all
+from fn_templating.devtools.manifests.compositions import steps_of
+from fn_templating.devtools.manifests.files import read_objects
+from fn_templating.function.input import API_VERSION
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"

@@ -9,9 +9,9 @@ from google._upb import _message
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
 
-from fn_templating.function import Function
-from fn_templating.outcome import Outcome
-from fn_templating.settings import Settings
+from fn_templating.function.function import Function
+from fn_templating.function.outcome import Outcome
+from fn_templating.function.settings import Settings
 
 API = "example.org/v1"
 OURS = "templating.fn.crossplane.io"

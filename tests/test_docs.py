@@ -8,10 +8,10 @@ import shlex
 import pytest
 
 from fn_templating.cli import serve
-from fn_templating.kubeyaml import load_all
+from fn_templating.data.yaml import load_all
 from tests import harness
+from tests.devtools import kit
 from tests.examples import ROOT
-from tests.offline import kit
 from tools import generate_reference
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

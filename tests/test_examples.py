@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from fn_templating.cli import serve
-from fn_templating.offline.files import read_objects
-from fn_templating.offline.manifests import steps_of
+from fn_templating.devtools.manifests.compositions import steps_of
+from fn_templating.devtools.manifests.files import read_objects
+from tests.devtools.kit import doc, printed, render, run, step, write
 from tests.examples import EXAMPLES, objects, one
-from tests.offline.kit import doc, printed, render, run, step, write
 
 FOLDERS = sorted(folder for folder in EXAMPLES.iterdir() if folder.is_dir())
 

@@ -3,8 +3,8 @@ import tomllib
 
 import pytest
 
-from fn_templating.input import Template
-from fn_templating.kubeyaml import load_all
+from fn_templating.data.yaml import load_all
+from fn_templating.function.input import Template
 from tests.examples import ROOT, one
 from tools.generate_crd import CRD_FILE, crd_text
 

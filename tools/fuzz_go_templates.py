@@ -14,12 +14,12 @@ import subprocess
 import sys
 from collections import Counter
 
-from fn_templating.compile.program import GoOptions, GoProgram
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.encode import encode_struct
 from fn_templating.errors import Fault
-from fn_templating.helpers.text import from_bytes, to_bytes
-from fn_templating.source.files import INLINE_NAME, File, Files
-from fn_templating.wire.decode import RequestMap
-from fn_templating.wire.encode import encode_struct
+from fn_templating.templates.files import INLINE_NAME, File, Files
+from fn_templating.templates.helpers.text import from_bytes, to_bytes
+from fn_templating.templates.program import GoOptions, GoProgram
 
 DATA = {
     "s": "hello",

@@ -7,15 +7,15 @@ package that has it. It is not missed: Crossplane never checks an input against 
 from pathlib import Path
 from typing import Any
 
-from fn_templating.input import API_VERSION, Template
-from fn_templating.kubeyaml import dump
+from fn_templating.data.yaml import dump
+from fn_templating.function.input import API_VERSION, Template
 
 Schema = dict[str, Any]
 
 GROUP, VERSION = API_VERSION.split("/")
 CRD_FILE = Path(__file__).parent.parent / "package" / "input" / f"{GROUP}_templates.yaml"
 
-_HEADER = "# Generated from src/fn_templating/input.py by tools/generate_crd.py. Do not edit.\n"
+_HEADER = "# Generated from src/fn_templating/function/input.py by tools/generate_crd.py. Do not edit.\n"
 # The API server describes these itself, and refuses constraints on them.
 _OBJECT_FIELDS = {
     "apiVersion": {"type": "string"},

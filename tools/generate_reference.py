@@ -6,8 +6,8 @@ import sys
 from itertools import groupby
 from pathlib import Path
 
-from fn_templating import helpers
-from fn_templating.language import absence, yaml_text
+from fn_templating.templates import helpers
+from fn_templating.templates.jinja import absence, yaml_text
 
 PAGE = Path(__file__).parent.parent / "docs/helpers.md"
 EXAMPLE = re.compile(r"^ *(\{\{ .* \}\}) -> (.*)$", re.MULTILINE)

@@ -1,4 +1,4 @@
-"""Record Go's answer to every case in tests/gotemplate/functions/recorded.
+"""Record Go's answer to every case in tests/templates/go/functions/recorded.
 
 A case is a line: a pipeline or a whole template, then ` ==> `, then Go's text as JSON or the word `error`.
 To add one, write the pipeline alone and run this. ORACLE_COMMAND reads JSON lines of {"template", "data"},
@@ -12,7 +12,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-FOLDER = Path(__file__).parent.parent / "tests/gotemplate/functions/recorded"
+FOLDER = Path(__file__).parent.parent / "tests/templates/go/functions/recorded"
 DATA = json.loads((FOLDER / "data.json").read_bytes())
 ARROW = " ==> "
 ERROR = "error"

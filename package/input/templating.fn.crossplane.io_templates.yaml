@@ -1,4 +1,4 @@
-# Generated from src/fn_templating/input.py by tools/generate_crd.py. Do not edit.
+# Generated from src/fn_templating/function/input.py by tools/generate_crd.py. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

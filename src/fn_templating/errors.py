@@ -31,23 +31,23 @@ class Fault(Exception):
     is_internal = False
 
     def __init__(
-        self, message: str, *, hint: str | None = None, at: Location | None = None, site: int | None = None
+        self, message: str, *, hint: str | None = None, at: Location | None = None, lineno: int | None = None
     ) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
         self.location = at
         # A line counted through all the files of a program, which turns it into a location.
-        self.site = site
+        self.lineno = lineno
 
     def at(self, location: Location | None) -> Self:
         """Set the location, unless a nearer one is known."""
         self.location = self.location or location
         return self
 
-    def at_site(self, site: int | None) -> Self:
-        """Set the site, unless a nearer one is known."""
-        self.site = self.site or site
+    def at_lineno(self, lineno: int | None) -> Self:
+        """Set the lineno, unless a nearer one is known."""
+        self.lineno = self.lineno or lineno
         return self
 
     def __str__(self) -> str:

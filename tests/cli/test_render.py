@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from fn_templating.offline.objects import stream
-from tests.offline.kit import (
+from fn_templating.devtools.manifests.objects import stream
+from tests.devtools.kit import (
     API,
     NETWORK,
     READY,

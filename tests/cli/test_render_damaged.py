@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.offline.kit import (
+from tests.devtools.kit import (
     NETWORK,
     READY,
     XR,

@@ -8,7 +8,7 @@ import grpc
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from tests.offline.kit import doc, other_step, printed, render, thing, write
+from tests.devtools.kit import doc, other_step, printed, render, thing, write
 
 STEPS = [doc("a"), other_step()]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.offline.kit import NETWORK, READY, crd, doc, fields, observed, printed, render, step
+from tests.devtools.kit import NETWORK, READY, crd, doc, fields, observed, printed, render, step
 
 DIAMOND = (
     doc("net")

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fn_templating.kubeyaml import load_all
-from tests.offline.kit import NETWORK, XR, composition, config_map, doc, operation, run, write, xrd
+from fn_templating.data.yaml import load_all
+from tests.devtools.kit import NETWORK, XR, composition, config_map, doc, operation, run, write, xrd
 
 HEAD = "composition: composition.yaml\nxr: xr.yaml\n"
 SECRET = doc("auth", "stringData: {user: admin, p: {{ password('auth', 'p') }} }", "Secret", "v1")

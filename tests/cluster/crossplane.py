@@ -12,12 +12,11 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from fn_templating.kubeyaml import dump
-from fn_templating.offline import compose
-from fn_templating.offline.controllers import with_readiness
-from fn_templating.offline.functions import Functions
-from fn_templating.offline.manifests import steps_of
-from fn_templating.offline.objects import (
+from fn_templating.data.nested import at
+from fn_templating.data.wire.messages import Response
+from fn_templating.data.yaml import dump
+from fn_templating.devtools.manifests.compositions import steps_of
+from fn_templating.devtools.manifests.objects import (
     KEY_ANNOTATION,
     Identity,
     conditions_of,
@@ -27,13 +26,14 @@ from fn_templating.offline.objects import (
     with_conditions,
     without,
 )
-from fn_templating.offline.openapi import OpenApi
-from fn_templating.offline.pipeline import Pipeline
-from fn_templating.offline.requirements import Store
-from fn_templating.outcome import Outcome
-from fn_templating.wire.decode import at
-from fn_templating.wire.messages import Response
-from tests.offline.kit import documents
+from fn_templating.devtools.manifests.openapi import OpenApi
+from fn_templating.devtools.simulator import compose
+from fn_templating.devtools.simulator.controllers import with_readiness
+from fn_templating.devtools.simulator.functions import Functions
+from fn_templating.devtools.simulator.pipeline import Pipeline
+from fn_templating.devtools.simulator.requirements import Store
+from fn_templating.function.outcome import Outcome
+from tests.devtools.kit import documents
 
 COMPOSITE_MANAGER = "apiextensions.crossplane.io/composite"
 COMPOSED_MANAGER = "apiextensions.crossplane.io/composed/"

@@ -1,9 +1,9 @@
 """The CRDs that Crossplane and its providers would install."""
 
-from fn_templating.offline.definitions import Definitions
-from fn_templating.offline.objects import patched, without
+from fn_templating.devtools.manifests.definitions import Definitions
+from fn_templating.devtools.manifests.objects import patched, without
 from tests.cluster.kube import eventually
-from tests.offline.kit import documents, fields
+from tests.devtools.kit import documents, fields
 
 TEXT = {"type": "string"}
 FREE_MAP = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}

@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from fn_templating.offline.objects import identity
+from fn_templating.devtools.manifests.objects import identity
 
 HOST = "127.0.0.1"
 

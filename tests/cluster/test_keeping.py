@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import pytest
 
-from fn_templating.kubeyaml import load_all
-from fn_templating.offline.objects import patched, secret_data, without
-from fn_templating.wire.decode import at
+from fn_templating.data.nested import at
+from fn_templating.data.yaml import load_all
+from fn_templating.devtools.manifests.objects import patched, secret_data, without
 from tests.cluster import definitions
 from tests.cluster.crossplane import COMPOSED_MANAGER, Composite, assert_unwritten
 from tests.cluster.definitions import FREE_MAP, TEXT
 from tests.cluster.kube import Refused
-from tests.offline.kit import API, XR, composition, doc, fields, xr_status, xrd
+from tests.devtools.kit import API, XR, composition, doc, fields, xr_status, xrd
 
 
 class Case(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import pytest
 
-from fn_templating.offline import compose
-from fn_templating.offline.objects import identity, patched, secret_data, without
-from fn_templating.wire.decode import at
+from fn_templating.data.nested import at
+from fn_templating.devtools.manifests.objects import identity, patched, secret_data, without
+from fn_templating.devtools.simulator import compose
 from tests.cluster import definitions
 from tests.cluster.crossplane import Composite, FirstAnswerIsFinal, LiveObjects, assert_unwritten, pipeline_of
 from tests.examples import EXAMPLES, objects, one

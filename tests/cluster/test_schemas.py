@@ -2,17 +2,17 @@
 
 import pytest
 
-from fn_templating.kubeyaml import load_all
-from fn_templating.offline.objects import patched
-from fn_templating.offline.openapi import OpenApi
-from fn_templating.response.debug import XRD_LINES
-from fn_templating.values.data import deep_merge
+from fn_templating.data.values.data import deep_merge
+from fn_templating.data.yaml import load_all
+from fn_templating.devtools.manifests.objects import patched
+from fn_templating.devtools.manifests.openapi import OpenApi
+from fn_templating.function.response.debug import XRD_LINES
 from tests.cluster import definitions
 from tests.cluster.crossplane import Composite
 from tests.cluster.definitions import FREE_MAP, TEXT
 from tests.cluster.kube import Refused
+from tests.devtools.kit import XR, composition, doc, fields, step, xrd
 from tests.examples import one, template_inputs
-from tests.offline.kit import XR, composition, doc, fields, step, xrd
 from tools.generate_crd import CRD_FILE
 
 INPUTS = template_inputs()

@@ -13,7 +13,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from crossplane.function.proto.v1.run_function_pb2_grpc import FunctionRunnerServiceStub
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from fn_templating.kubeyaml import load_all
+from fn_templating.data.yaml import load_all
 from tests.examples import EXAMPLES, ROOT, one
 from tests.server.certificates import SERVER_NAME, write_certificates
 

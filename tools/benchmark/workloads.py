@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from fn_templating.wire import messages
-from fn_templating.wire.encode import encode_struct
+from fn_templating.data.wire import messages
+from fn_templating.data.wire.encode import encode_struct
 
 HERE = Path(__file__).parent
 TEMPLATES = {

@@ -9,8 +9,8 @@ from fn_templating.cli import render, terminal
 from fn_templating.errors import Fault
 
 if TYPE_CHECKING:
-    from fn_templating.convert.composition import Conversion, Remark
-    from fn_templating.convert.verify import Comparison
+    from fn_templating.devtools.convert.composition import Conversion, Remark
+    from fn_templating.devtools.convert.verify import Comparison
 
 # These mean what they do for render.
 _FOR_VERIFY = (
@@ -66,8 +66,8 @@ def command(
         if given[name] and not verify:
             raise click.UsageError(f"--{name.replace('_', '-')} goes with --verify")
 
-    from fn_templating.convert.composition import Options, convert_file
-    from fn_templating.offline import definitions, files
+    from fn_templating.devtools.convert.composition import Options, convert_file
+    from fn_templating.devtools.manifests import definitions, files
 
     xrds = files.of_kind(files.read_objects(given["xrd"]), (definitions.XRD,)) if given["xrd"] else []
     options = Options(function_name, given["template_root"], definitions.Definitions(xrds))
@@ -105,10 +105,10 @@ def _show_remarks(remarks: list["Remark"]) -> None:
 
 def _verify(xr: Path, composition: Path, conversion: "Conversion", given: dict[str, Any]) -> bool:
     from fn_templating.cli.rendering import read_inputs
-    from fn_templating.convert.verify import verify
-    from fn_templating.offline import files, manifests
-    from fn_templating.offline.functions import runs_in_process
-    from fn_templating.settings import Settings
+    from fn_templating.devtools.convert.verify import verify
+    from fn_templating.devtools.manifests import compositions, files
+    from fn_templating.devtools.simulator.functions import runs_in_process
+    from fn_templating.function.settings import Settings
 
     usual = render.command.make_context(
         "render", ["--skip-unavailable", "--", str(xr), str(composition)]
@@ -119,10 +119,10 @@ def _verify(xr: Path, composition: Path, conversion: "Conversion", given: dict[s
     converted = list(
         files.objects_in(files.parse_documents(conversion.text.lstrip("\ufeff"), str(composition)))
     )
-    if others := [step.name for step in manifests.steps_of(inputs.subject) if not runs_in_process(step)]:
+    if others := [step.name for step in compositions.steps_of(inputs.subject) if not runs_in_process(step)]:
         terminal.note(f"the steps of other functions are skipped: {', '.join(others)}")
     settings = Settings(template_roots=given["template_root"] or Settings.template_roots)
-    comparisons = verify(inputs, manifests.composition_for(inputs.xr, converted, composition), settings)
+    comparisons = verify(inputs, compositions.composition_for(inputs.xr, converted, composition), settings)
     return all(list(map(_show_comparison, comparisons)))
 
 

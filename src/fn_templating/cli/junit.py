@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import click
 
-from fn_templating.offline.scenarios.runner import FileVerdict, Verdict
+from fn_templating.devtools.scenarios.runner import FileVerdict, Verdict
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

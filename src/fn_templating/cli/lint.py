@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 import click
 
 from fn_templating.cli import terminal
-from fn_templating.lint.rules import Rule, Severity
+from fn_templating.devtools.lint.rules import Rule, Severity
 
 if TYPE_CHECKING:
-    from fn_templating.lint.findings import Finding
-    from fn_templating.lint.run import Report
+    from fn_templating.devtools.lint.findings import Finding
+    from fn_templating.devtools.lint.run import Report
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
 _WIDEST_EXCERPT = 140
@@ -90,7 +90,7 @@ def command(
 
     A PATH is a Composition, an Operation, a ConfigMap of templates, a template, or a folder of any of these.
     """
-    from fn_templating.lint.run import lint
+    from fn_templating.devtools.lint.run import lint
 
     report = lint(paths, xrds=xrds, template_roots=template_roots, dialect=dialect, ignored=ignored)
     {"text": _show_text, "json": _show_json, "github": _show_github}[form](report)

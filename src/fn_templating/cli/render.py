@@ -69,7 +69,7 @@ def _pairs(_context: object, _option: object, given: tuple[str, ...]) -> dict[st
 
 
 def _seconds(_context: object, _option: object, given: str) -> float:
-    from fn_templating.helpers import durations
+    from fn_templating.templates.helpers import durations
 
     try:
         seconds = durations.parse(given) / 1e9

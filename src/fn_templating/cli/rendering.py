@@ -6,19 +6,26 @@ import click
 
 from fn_templating.cli import reports, terminal
 from fn_templating.cli.render import Options
+from fn_templating.devtools.manifests import compositions
+from fn_templating.devtools.manifests.files import (
+    Document,
+    only,
+    parse_documents,
+    read_documents,
+    read_objects,
+)
+from fn_templating.devtools.manifests.objects import Object, identity, stream
+from fn_templating.devtools.manifests.openapi import OpenApi
+from fn_templating.devtools.simulator import compose
+from fn_templating.devtools.simulator.cluster import Cluster
+from fn_templating.devtools.simulator.diff import changes
+from fn_templating.devtools.simulator.graph import graph_of
+from fn_templating.devtools.simulator.inputs import Inputs
+from fn_templating.devtools.simulator.pipeline import Pipeline, Run
+from fn_templating.devtools.simulator.requirements import Store
+from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
-from fn_templating.offline import compose, manifests
-from fn_templating.offline.cluster import Cluster
-from fn_templating.offline.diff import changes
-from fn_templating.offline.files import Document, only, parse_documents, read_documents, read_objects
-from fn_templating.offline.graph import graph_of
-from fn_templating.offline.inputs import Inputs
-from fn_templating.offline.objects import Object, identity, stream
-from fn_templating.offline.openapi import OpenApi
-from fn_templating.offline.pipeline import Pipeline, Run
-from fn_templating.offline.requirements import Store
-from fn_templating.offline.simulation import simulate
-from fn_templating.settings import Settings
+from fn_templating.function.settings import Settings
 
 
 def render(options: Options) -> bool:
@@ -31,11 +38,13 @@ def render(options: Options) -> bool:
     pipeline = inputs.pipeline(settings, "--skip-step {}", options.timeout)
     if options.skip_unavailable:
         running = {step.name for step in pipeline.steps}
-        if skipped := [step.name for step in manifests.steps_of(inputs.subject) if step.name not in running]:
+        if skipped := [
+            step.name for step in compositions.steps_of(inputs.subject) if step.name not in running
+        ]:
             terminal.note(f"these steps are skipped: {', '.join(skipped)}")
     xr = _admitted(inputs, pipeline)
     # What render prints can be given back as observed, and starts with the XR.
-    observed = manifests.by_key(
+    observed = compositions.by_key(
         found for found in inputs.observed if xr is None or identity(found.data) != identity(xr)
     )
     if xr is not None and (options.simulate or draws):
@@ -59,7 +68,7 @@ def render(options: Options) -> bool:
 def read_inputs(options: Options) -> Inputs:
     first, *rest = options.files
     objects = read_objects(first)
-    if len(objects) == 1 and manifests.is_operation(objects[0]):
+    if len(objects) == 1 and compositions.is_operation(objects[0]):
         for name in ("simulate", "graph", "mermaid", "diff", "observed_resources", "xrd"):
             if getattr(options, name):
                 raise click.UsageError(f"--{name.replace('_', '-')} does not apply to an Operation")
@@ -69,8 +78,8 @@ def read_inputs(options: Options) -> Inputs:
     elif options.watched_resource:
         raise click.UsageError("--watched-resource applies only to an Operation")
     else:
-        xr, second = manifests.the_xr(objects, first), rest.pop(0)
-        subject = manifests.composition_for(xr, read_objects(second), second)
+        xr, second = compositions.the_xr(objects, first), rest.pop(0)
+        subject = compositions.composition_for(xr, read_objects(second), second)
     if len(rest) > 1:
         raise click.UsageError(f"unexpected argument {rest[1]}")
     watched = options.watched_resource
@@ -112,7 +121,7 @@ def _context(options: Options) -> Object:
 def _admitted(inputs: Inputs, pipeline: Pipeline) -> Object | None:
     if inputs.xr is None:
         return None
-    xr = manifests.admitted(inputs.xr.data, pipeline.definitions)
+    xr = compositions.admitted(inputs.xr.data, pipeline.definitions)
     if (namespace := identity(xr).namespace) != identity(inputs.xr.data).namespace:
         terminal.warn(
             f"the XR's kind is namespaced and it names no namespace, so it is put in {namespace}"

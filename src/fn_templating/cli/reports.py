@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import click
 
 from fn_templating.cli import terminal
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Awaits, Wait
+from fn_templating.devtools.manifests.objects import Object
+from fn_templating.devtools.simulator.apply import has_owned_fields
+from fn_templating.devtools.simulator.diff import Change, Verb
+from fn_templating.devtools.simulator.pipeline import Pipeline, Run
+from fn_templating.devtools.simulator.simulation import Round, Simulation
 from fn_templating.errors import Fault
-from fn_templating.offline.apply import has_owned_fields
-from fn_templating.offline.diff import Change, Verb
-from fn_templating.offline.objects import Object
-from fn_templating.offline.pipeline import Pipeline, Run
-from fn_templating.offline.simulation import Round, Simulation
-from fn_templating.outcome import Progress, State
-from fn_templating.values.absent import Awaits, Wait
-from fn_templating.wire.decode import at
+from fn_templating.function.outcome import Progress, State
 
 _MOST_LISTED = 10
 _COLOURS = {"created": "green", "changed": "yellow", "DELETED": "red", "waiting": "cyan", "kept": "magenta"}

@@ -9,13 +9,13 @@ from crossplane.function import cli as sdk
 from crossplane.function import logging, runtime
 
 from fn_templating.errors import Fault
-from fn_templating.function import Function
-from fn_templating.input import seconds_of
+from fn_templating.function.function import Function
+from fn_templating.function.input import seconds_of
+from fn_templating.function.settings import Settings
 from fn_templating.limits import MIB, Limits
 from fn_templating.server import tuning
 from fn_templating.server.metrics import Metrics
 from fn_templating.server.service import Listener, serve
-from fn_templating.settings import Settings
 
 _DEFAULT_RECEIVE_MIB = 64
 _DEFAULT_METRICS_ADDRESS = ":8080"

@@ -14,7 +14,7 @@ from fn_templating.cli import terminal
 from fn_templating.errors import Fault
 
 if TYPE_CHECKING:
-    from fn_templating.offline.scenarios.runner import FileVerdict, Verdict
+    from fn_templating.devtools.scenarios.runner import FileVerdict, Verdict
 
 _ENDINGS = (".test.yaml", ".test.yml")
 _EPILOG = """\b
@@ -47,8 +47,8 @@ def command(paths: tuple[Path, ...], update: bool, junit: Path | None) -> None:
     files = dict.fromkeys(file for path in paths or [Path()] for file in _scenario_files(path))
 
     from fn_templating.cli.junit import junit_xml
-    from fn_templating.offline.files import write_text
-    from fn_templating.offline.scenarios.runner import run_file
+    from fn_templating.devtools.manifests.files import write_text
+    from fn_templating.devtools.scenarios.runner import run_file
 
     played = []
     for file in files:

@@ -6,10 +6,10 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, st
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
-from fn_templating.compile.program import programs
-from fn_templating.documents.stream import plans
 from fn_templating.errors import Cancelled, LimitFault
-from fn_templating.outcome import Outcome
+from fn_templating.function.outcome import Outcome
+from fn_templating.templates.documents.stream import plans
+from fn_templating.templates.program import programs
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5)
 _RESULTS = ("complete", "waiting", "fault", "limit", "cancelled")

@@ -18,8 +18,8 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from fn_templating.errors import Fault
-from fn_templating.function import Function
-from fn_templating.outcome import Outcome
+from fn_templating.function.function import Function
+from fn_templating.function.outcome import Outcome
 from fn_templating.server.metrics import Metrics, result_of
 from fn_templating.server.pool import Pool
 

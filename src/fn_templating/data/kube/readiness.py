@@ -1,0 +1,189 @@
+"""Whether an observed object is ready. Kubernetes' own kinds have no Ready condition, and follow kstatus."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from fn_templating.data.kube.identity import group_of, type_of
+from fn_templating.data.nested import at
+from fn_templating.data.values.data import plain
+from fn_templating.data.wire import raw
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.encode import encode_struct, encode_text
+
+Check = Callable[[Any], bool]
+
+# Kinds in these groups that have no check below have no status to wait for.
+_K8S_IO_GROUPS = """admissionregistration apiextensions apiregistration certificates coordination discovery events
+    flowcontrol.apiserver networking node rbac.authorization resource scheduling storage"""
+_BUILT_IN_GROUPS = frozenset(
+    ("", "apps", "autoscaling", "batch", "policy", *(f"{name}.k8s.io" for name in _K8S_IO_GROUPS.split()))
+)
+_NO_STATUS_IN_ANY_GROUP = frozenset(("ProviderConfig", "ClusterProviderConfig"))
+_NO_STATUS = {
+    "apiextensions.crossplane.io": ("Composition", "EnvironmentConfig"),
+    "pkg.crossplane.io": ("DeploymentRuntimeConfig", "ImageConfig"),
+    "secrets.crossplane.io": ("StoreConfig",),
+    "gateway.networking.k8s.io": ("ReferenceGrant",),
+    "monitoring.coreos.com": ("PodMonitor", "Probe", "PrometheusRule", "ServiceMonitor"),
+    "argoproj.io": ("AppProject",),
+}
+_encoded = functools.cache(encode_text)
+_STATUSES: dict[bytes | None, str] = {_encoded(status): status for status in ("True", "False", "Unknown")}
+
+
+def condition(thing: Any, kind: str) -> Any:
+    """The condition of this type, or None."""
+    conditions = at(thing, "status", "conditions")
+    if isinstance(conditions, list):
+        for found in reversed(conditions):
+            if at(found, "type") == kind:
+                return found
+    return None
+
+
+def _status_of(thing: RequestMap, kind: str) -> str | None:
+    """A condition's status, read without decoding the conditions."""
+    status = dict.get(thing, "status")
+    fields = (
+        status.encoded() if type(status) is RequestMap else raw.entries(thing.encoded().get("status", b""))
+    )
+    return _STATUSES.get(raw.column(fields.get("conditions", b""), "type", "status").get(_encoded(kind)))
+
+
+def _has(*kinds: str) -> Check:
+    return lambda thing: all(_status_of(thing, kind) == "True" for kind in kinds)
+
+
+def _count(thing: Any, *keys: str, default: int = 0) -> int:
+    value = at(thing, *keys)
+    return value if isinstance(value, int) else default
+
+
+def _is_observed(thing: Any) -> bool:
+    """Whether the status describes the current spec."""
+    return _count(thing, "status", "observedGeneration") >= _count(thing, "metadata", "generation")
+
+
+def _has_replicas(thing: Any, *counts: str) -> bool:
+    wanted = _count(thing, "spec", "replicas", default=1)
+    enough = all(_count(thing, "status", count) >= wanted for count in counts)
+    return _is_observed(thing) and enough and _count(thing, "status", "replicas") <= wanted
+
+
+def _deployment(thing: Any) -> bool:
+    failed = "False" in (_status_of(thing, "Available"), _status_of(thing, "Progressing"))
+    return not failed and _has_replicas(thing, "updatedReplicas", "availableReplicas")
+
+
+def _replica_set(thing: Any) -> bool:
+    return _status_of(thing, "ReplicaFailure") != "True" and _has_replicas(thing, "availableReplicas")
+
+
+def _stateful_set(thing: Any) -> bool:
+    if not _has_replicas(thing, "readyReplicas"):
+        return False
+    if at(thing, "spec", "updateStrategy", "type") == "OnDelete":
+        return True
+    if partition := _count(thing, "spec", "updateStrategy", "rollingUpdate", "partition"):
+        return (
+            _count(thing, "status", "updatedReplicas")
+            >= _count(thing, "spec", "replicas", default=1) - partition
+        )
+    return bool(at(thing, "status", "currentRevision") == at(thing, "status", "updateRevision"))
+
+
+def _daemon_set(thing: Any) -> bool:
+    wanted = at(thing, "status", "desiredNumberScheduled")
+    counts = ["numberAvailable", "numberReady"]
+    if at(thing, "spec", "updateStrategy", "type") != "OnDelete":
+        counts.append("updatedNumberScheduled")
+    return (
+        isinstance(wanted, int)
+        and _is_observed(thing)
+        and all(_count(thing, "status", n) >= wanted for n in counts)
+    )
+
+
+def _has_address(thing: Any) -> bool:
+    return bool(at(thing, "status", "loadBalancer", "ingress"))
+
+
+def _in_phase(*phases: str | None) -> Check:
+    return lambda thing: at(thing, "status", "phase") in phases
+
+
+def _route(thing: Any) -> bool:
+    parents = at(thing, "status", "parents")
+    return (
+        isinstance(parents, list)
+        and bool(parents)
+        and all(_has("Accepted")(_as_request_data({"status": p})) for p in parents)
+    )
+
+
+_CHECKS: dict[tuple[str, str], Check] = {
+    ("", "Namespace"): _in_phase("Active", None),
+    ("", "Node"): _has("Ready"),
+    ("", "PersistentVolume"): _in_phase("Available", "Bound"),
+    ("", "PersistentVolumeClaim"): _in_phase("Bound"),
+    ("", "Pod"): lambda thing: _in_phase("Succeeded")(thing) or _has("Ready")(thing),
+    ("", "ReplicationController"): _replica_set,
+    ("", "Service"): lambda thing: at(thing, "spec", "type") != "LoadBalancer" or _has_address(thing),
+    ("apps", "DaemonSet"): _daemon_set,
+    ("apps", "Deployment"): _deployment,
+    ("apps", "ReplicaSet"): _replica_set,
+    ("apps", "StatefulSet"): _stateful_set,
+    ("autoscaling", "HorizontalPodAutoscaler"): lambda thing: _status_of(thing, "AbleToScale") != "False",
+    ("batch", "Job"): _has("Complete"),
+    ("policy", "PodDisruptionBudget"): _is_observed,
+    ("networking.k8s.io", "Ingress"): _has_address,
+    ("apiextensions.k8s.io", "CustomResourceDefinition"): _has("Established"),
+    ("apiregistration.k8s.io", "APIService"): _has("Available"),
+    ("certificates.k8s.io", "CertificateSigningRequest"): lambda thing: bool(
+        at(thing, "status", "certificate")
+    ),
+    ("gateway.networking.k8s.io", "Gateway"): _has("Programmed"),
+    ("gateway.networking.k8s.io", "GatewayClass"): _has("Accepted"),
+    ("apiextensions.crossplane.io", "CompositeResourceDefinition"): _has("Established"),
+    **{
+        ("gateway.networking.k8s.io", f"{name}Route"): _route
+        for name in ("HTTP", "GRPC", "TCP", "TLS", "UDP")
+    },
+    **{
+        ("pkg.crossplane.io", kind): _has("Installed", "Healthy")
+        for kind in ("Configuration", "Function", "Provider")
+    },
+}
+
+
+def is_ready(thing: Any) -> bool:
+    thing = _as_request_data(thing)
+    return _check_for(*type_of(thing))(thing) and not (
+        b"deletionTimestamp" in thing.encoded().get("metadata", b"")
+        and at(thing, "metadata", "deletionTimestamp")
+    )
+
+
+def _as_request_data(thing: Any) -> RequestMap:
+    is_encoded = type(thing) is RequestMap and thing.wire is not None
+    return thing if is_encoded else RequestMap(encode_struct(plain(thing)))
+
+
+@functools.lru_cache(maxsize=1024)
+def _check_for(api_version: str | None, kind: str | None) -> Check:
+    if kind is None:
+        return lambda _: False
+    group = group_of(api_version)
+    if (group, kind) in _CHECKS:
+        return _CHECKS[group, kind]
+    if group in _BUILT_IN_GROUPS:
+        return lambda _: True
+    if kind in _NO_STATUS_IN_ANY_GROUP or kind in _NO_STATUS.get(group, ()):
+        return lambda thing: _status_of(thing, "Ready") in ("True", None)
+    return lambda thing: _status_of(thing, "Ready") == "True"
+
+
+def may_hold(thing: Any, word: bytes) -> bool:
+    """False if a search of the undecoded object, which costs far less than reading a field, rules the word out."""
+    return not isinstance(thing, RequestMap) or thing.wire is None or word in thing.wire

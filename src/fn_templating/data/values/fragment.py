@@ -1,0 +1,134 @@
+"""Text that the template's author made, with marks where values go.
+
+A printed value never enters the text: a mark stands for it, and the value travels beside it. So the text
+depends only on control flow, its YAML can be parsed once per shape, and no value can change that shape.
+
+A mark is a control character for its kind, a lineno (see errors.Fault), and END.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.values.absent import AbsentUsed, carried
+from fn_templating.data.values.data import TextLike, as_text, real
+from fn_templating.errors import Fault
+
+VALUE = "\x01"
+END = "\x02"
+# Follows the last visible character of each literal line, and has no value.
+LINE = "\x03"
+# Data printed with to_yaml and indent, whose entries or items join those written around it.
+SPREAD_MAP, SPREAD_LIST, SPREAD_UNKNOWN = "\x04", "\x05", "\x06"
+# Left by wait(): its value is what the document waits for, and it has no text.
+SIGNAL = "\x07"
+# Stands for the lineno until the fragment is printed.
+HERE = "?"
+_UNPLACED = HERE + END
+
+HOLE_MARK = re.compile("([\x01\x04-\x07])([0-9?]+)\x02")
+LINE_MARK = re.compile("\x03[0-9?]+\x02")
+RESERVED = re.compile("[\x01-\x07]")
+# Rendered text holds marks and the indentation of every line, so it is larger than the data it gives.
+_TEXT_PER_VALUE_LIMIT = 4
+
+Chunk = tuple[str, tuple[Any, ...]]
+
+
+class Fragment(TextLike):
+    """Output of a template, macro or block. Anything but printing, indenting and trimming sees its real text."""
+
+    __slots__ = ("is_aligned", "text", "values")
+
+    def __init__(self, text: str, values: Sequence[Any] = (), *, is_aligned: bool = False) -> None:
+        self.text = text
+        self.values = values
+        # Whether the author has set the indentation of its lines, with a filter.
+        self.is_aligned = is_aligned
+
+    def __str__(self) -> str:
+        if (absent := carried(self.values)) is not None:
+            raise AbsentUsed(absent)
+        parts = HOLE_MARK.split(LINE_MARK.sub("", self.text))[::3]
+        texts = [as_text(value) for value in self.values]
+        limits.reserve(sum(map(len, texts)) + sum(map(len, parts)))
+        return "".join(chain.from_iterable(zip(parts, [*texts, ""], strict=True)))
+
+    def __bool__(self) -> bool:
+        return bool(real(self))
+
+    def __eq__(self, other: object) -> bool:
+        return bool(real(self) == other)
+
+    def __hash__(self) -> int:
+        return hash(real(self))
+
+
+NOTHING = Fragment("")
+
+
+def mark(kind: str, lineno: int | str = HERE) -> str:
+    return f"{kind}{lineno}{END}"
+
+
+def literal(text: str, lineno: int | None) -> str:
+    """Text with a mark on each line. Lines count up from lineno; with none, all take the lineno that prints them."""
+    if found := RESERVED.search(text):
+        lineno = lineno and lineno + text.count("\n", 0, found.start())
+        raise Fault(
+            "YAML cannot hold control characters", hint="use an escape in double quotes", lineno=lineno
+        )
+    lines = text.split("\n")
+    for number, line in enumerate(lines):
+        if visible := line.rstrip():
+            lines[number] = (
+                f"{visible}{LINE}{HERE if lineno is None else lineno + number}{END}{line[len(visible) :]}"
+            )
+    return "\n".join(lines)
+
+
+def assemble(chunks: Iterable[Chunk]) -> Fragment:
+    """Join what a template yielded, and put the text of printed fragments in place of their marks."""
+    texts: list[str] = []
+    values: list[Any] = []
+    for text, group in chunks:
+        texts.append(text)
+        values += group
+    _reserve_text(texts)
+    return spliced(Fragment("".join(texts), values))
+
+
+def positions_of_fragments(values: Sequence[Any]) -> list[int]:
+    return [position for position, value in enumerate(values) if type(value) is Fragment]
+
+
+def spliced(outer: Fragment, positions: Sequence[int] | None = None) -> Fragment:
+    """Outer, whose marks are all VALUE or LINE, with each value that is a fragment opened up."""
+    printed = outer.values
+    if positions is None:
+        positions = positions_of_fragments(printed) if Fragment in map(type, printed) else ()
+    if not positions:
+        return outer
+    # Each text but the first starts with the lineno of a mark, and END.
+    texts = outer.text.split(VALUE)
+    pieces, values, start, size = [texts[0]], list[Any](), 0, len(outer.text)
+    next_check = 0
+    for position in positions:
+        if position > start:
+            pieces += VALUE, VALUE.join(texts[start + 1 : position + 1])
+            values += printed[start:position]
+        inner, start = printed[position], position + 1
+        lineno, _, following = texts[start].partition(END)
+        pieces += inner.text.replace(_UNPLACED, lineno + END), following
+        values += inner.values
+        if (size := size + len(inner.text)) > next_check:
+            limits.reserve(size // _TEXT_PER_VALUE_LIMIT)
+            next_check = size + limits.MIB
+    pieces.append(VALUE.join(["", *texts[start + 1 :]]))
+    return Fragment("".join(pieces), [*values, *printed[start:]])
+
+
+def _reserve_text(texts: Sequence[str]) -> None:
+    limits.reserve(sum(map(len, texts)) // _TEXT_PER_VALUE_LIMIT)

@@ -1,0 +1,250 @@
+"""Request data, decoded from protobuf one key at a time as it is read."""
+
+import struct
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Self
+
+from fn_templating.data.values.absent import Absent, Misspelt, Path
+from fn_templating.data.wire import messages
+from fn_templating.data.wire.raw import BOOL, LIST, NULL, NUMBER, STRING, STRUCT, content, items
+
+_parse_struct = messages.Struct.FromString
+_unpack_double = struct.Struct("<d").unpack_from
+_store = dict.__setitem__
+_cached = dict.get
+_INT64_END = 2.0**63
+_ALL_READ: Mapping[str, bytes] = {}
+_NOTHING: Any = object()
+
+
+class Origin:
+    """Which part of the request some data is, and so what it means for a field of it to be absent."""
+
+    # Wraps each string and number that is read, given the path of its container.
+    mark: Callable[[Any, Path], Any] | None = None
+
+    def __init__(self, name: str, text_type: type[str] | None = None) -> None:
+        self.name = name
+        # The subclass that its strings are read as.
+        self.text_type = text_type
+
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        return Absent(self.name, path=path, misspelt=misspelt)
+
+    def resource_keys(self, path: Path) -> frozenset[str]:
+        """The composed resources that the data at path belongs to."""
+        return frozenset()
+
+    def missed(self, path: Path) -> None:
+        """Called when `in` or get() finds nothing at path."""
+
+    def read_empty(self, path: Path) -> None:
+        """Called once, when the value at path turns out to be null or empty."""
+
+
+ANYWHERE = Origin("")
+
+
+class Sourced:
+    """A list or map that knows where it came from, and so what the absence of a member means."""
+
+    __slots__ = ()
+    origin: Origin
+    path: Path
+    is_read_only = False
+
+
+class DerivedList(Sourced, list[Any]):
+    """What a helper made from request data. It is the template's own to change."""
+
+
+class DerivedMap(Sourced, dict[str, Any]):
+    pass
+
+
+def derived(made: Any, source: Sourced) -> Any:
+    result = DerivedMap(made) if isinstance(made, dict) else DerivedList(made)
+    result.origin, result.path = source.origin, source.path
+    return result
+
+
+class RequestList(Sourced, list[Any]):
+    __slots__ = ("origin", "path")
+    is_read_only = True
+
+
+class RequestMap(Sourced, dict[str, Any]):
+    """A Struct that acts as a dict with sorted keys.
+
+    Keys that were read sit in the dict itself, so reading them again runs no Python. C code that looks
+    inside dicts, as json.dumps does, would see only those: give it values.data.plain(map).
+    """
+
+    __slots__ = ("_unread", "origin", "path", "wire")
+    is_read_only = True
+
+    def __init__(self, wire: bytes, origin: Origin = ANYWHERE, path: Path = ()) -> None:
+        self.wire: bytes | None = wire
+        self.origin = origin
+        self.path = path
+        self._unread: Mapping[str, bytes] | None = None
+
+    @classmethod
+    def of(cls, items: Mapping[str, Any], origin: Origin, path: Path = ()) -> Self:
+        """Request data that did not arrive as a Struct."""
+        made = cls(b"", origin, path)
+        made.wire, made._unread = None, _ALL_READ
+        dict.update(made, {key: items[key] for key in sorted(items)})
+        return made
+
+    def __missing__(self, key: str, default: Any = _NOTHING) -> Any:
+        fields = self._unread
+        if fields is None:
+            fields = self._unread = _parse_struct(self.wire).fields
+        try:
+            raw = fields.get(key)
+        except (TypeError, ValueError):  # No Struct has a key that is not UTF-8 text.
+            raw = None
+        if raw is None:
+            if default is _NOTHING:
+                raise KeyError(key)
+            return default
+        value = _decode(raw, self.origin, self.path, key)
+        _store(self, key, value)
+        return value
+
+    def peek(self, key: str) -> Any:
+        """The value or None, for our own reads: unlike get(), it tells the origin nothing."""
+        value = _cached(self, key, _NOTHING)
+        return self.__missing__(key, None) if value is _NOTHING else value
+
+    def twin(self, origin: Origin, path: Path) -> "RequestMap":
+        """The same data as it came, to be read and changed apart from this, without parsing it again."""
+        made = RequestMap(self.wire or b"", origin, path)
+        made._unread = self.encoded()
+        return made
+
+    def encoded(self) -> Mapping[str, bytes]:
+        """The entries as they came. Only for a map that has its wire."""
+        fields = self._unread
+        if fields is None:
+            fields = self._unread = _parse_struct(self.wire).fields
+        return _parse_struct(self.wire).fields if fields is _ALL_READ else fields
+
+    def get(self, key: str, default: Any = None) -> Any:
+        try:
+            return self[key]
+        except KeyError:
+            self.origin.missed((*self.path, key))
+            return default
+
+    def __contains__(self, key: Any) -> bool:
+        return self.get(key, _NOTHING) is not _NOTHING
+
+    def __len__(self) -> int:
+        size = dict.__len__(self) if self._unread is _ALL_READ else len(self.encoded())
+        if not size:
+            self.origin.missed(self.path)
+        return size
+
+    def _read_all(self) -> Self:
+        if self._unread is not _ALL_READ:
+            fields = self.encoded()
+            origin, path, read = self.origin, self.path, dict(dict.items(self))
+            dict.clear(self)
+            for key in sorted(fields):
+                _store(self, key, read[key] if key in read else _decode(fields[key], origin, path, key))
+            self._unread = _ALL_READ
+            if not fields:
+                origin.read_empty(path)
+        return self
+
+    def __iter__(self) -> Iterator[str]:
+        return dict.__iter__(self._read_all())
+
+    def __reversed__(self) -> Iterator[str]:
+        return dict.__reversed__(self._read_all())
+
+    def keys(self) -> Any:
+        return dict.keys(self._read_all())
+
+    def values(self) -> Any:
+        return dict.values(self._read_all())
+
+    def items(self) -> Any:
+        return dict.items(self._read_all())
+
+    def copy(self) -> dict[str, Any]:
+        return dict(self.items())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, dict) and self.copy() == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __or__(self, other: Any) -> Any:
+        return {**self, **other}
+
+    def __ror__(self, other: Any) -> Any:
+        return {**other, **self}
+
+    def __repr__(self) -> str:
+        return repr(self.copy())
+
+    # Go templates may change their own copy of the request. The Jinja sandbox never calls these.
+
+    def _changing(self) -> Self:
+        self._read_all().wire = None
+        return self
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        _store(self._changing(), key, value)
+
+    def __delitem__(self, key: str) -> None:
+        dict.__delitem__(self._changing(), key)
+
+    def pop(self, key: str, *default: Any) -> Any:
+        return dict.pop(self._changing(), key, *default)
+
+    def setdefault(self, key: str, default: Any = None) -> Any:
+        return dict.setdefault(self._changing(), key, default)
+
+    def update(self, *others: Any, **more: Any) -> None:
+        dict.update(self._changing(), *others, **more)
+
+
+def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
+    """The content of a google.protobuf.Value."""
+    kind = raw[0] if raw else NULL
+    value: Any
+    # The slices skip a length of one byte or more, and do not need to know it.
+    if kind == STRING:
+        value = (raw[2:] if raw[1] < 0x80 else content(raw)).decode()
+        if origin.text_type is not None:
+            return origin.text_type(value)
+    elif kind == STRUCT:
+        return RequestMap(raw[2:] if raw[1] < 0x80 else content(raw), origin, (*path, key))
+    elif kind == LIST:
+        made = RequestList()
+        made.origin = origin
+        made.path = path = (*path, key)
+        for item in items(raw):
+            made.append(_decode(item, origin, path, len(made)))
+        if not made:
+            origin.read_empty(path)
+        return made
+    elif kind == NUMBER:
+        value = _unpack_double(raw, 1)[0]
+        if value.is_integer() and -_INT64_END <= value < _INT64_END:
+            value = int(value)
+    elif kind == BOOL:
+        return raw[1] != 0
+    else:
+        origin.read_empty((*path, key))
+        return None
+    return value if origin.mark is None else origin.mark(value, path)
+
+
+def decode_value(value: bytes) -> Any:
+    return _decode(value, ANYWHERE, (), "")

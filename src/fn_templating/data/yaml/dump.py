@@ -1,0 +1,35 @@
+"""JSON-like data to YAML text that Kubernetes and PyYAML both read back unchanged."""
+
+import re
+from typing import Any
+
+import yaml
+
+from fn_templating.data.values.data import plain
+from fn_templating.data.yaml import scalars
+
+_NO_FOLDING = 2**30
+_OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029]")
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    # PyYAML quotes what its own rules would retype; this adds what Kubernetes' rules would.
+    quoted = not isinstance(scalars.resolve(text), str) or _OTHER_LINE_BREAKS.search(text)
+    return dumper.represent_scalar(
+        "tag:yaml.org,2002:str", text, '"' if quoted else "|" if "\n" in text else None
+    )
+
+
+_Dumper.add_representer(str, _represent_text)
+
+
+def dump(value: object, *, sort_keys: bool = True) -> str:
+    """One document, ending in a line break."""
+    data = plain(value)
+    text = yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=sort_keys, width=_NO_FOLDING)
+    return text[:-4] if text.endswith("\n...\n") else text

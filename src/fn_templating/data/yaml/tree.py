@@ -1,0 +1,122 @@
+"""YAML text to a tree of nodes that know their position, with nesting and aliases held to the limits."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+from yaml import events
+
+from fn_templating import limits
+from fn_templating.data.yaml import scalars
+from fn_templating.errors import Fault, LimitFault
+
+Scalar = events.ScalarEvent
+
+
+class YamlFault(Fault):
+    """Bad YAML. Lines count from 0 in the parsed text; opened is where the broken construct began."""
+
+    def __init__(
+        self, message: str, line: int, *, opened: int | None = None, hint: str | None = None
+    ) -> None:
+        super().__init__(message, hint=hint)
+        self.line = line
+        self.opened = opened
+
+
+class Collection:
+    __slots__ = ("children", "flow", "size", "start_mark")
+
+    def __init__(self, start: Any) -> None:
+        self.children: list[Node] = []
+        self.flow: bool = start.flow_style
+        self.start_mark = start.start_mark
+        # How many nodes it holds once aliases are expanded.
+        self.size = 1
+
+
+class Sequence(Collection):
+    __slots__ = ()
+
+
+class Mapping(Collection):
+    __slots__ = ()
+
+    def pairs(self) -> Iterator[tuple["Node", "Node"]]:
+        return zip(self.children[::2], self.children[1::2], strict=True)
+
+
+Node = Scalar | Collection
+
+
+def line_of(node: Any) -> int:
+    line: int = node.start_mark.line
+    return line
+
+
+def is_plain(node: Scalar) -> bool:
+    """Whether the scalar's type follows from its text."""
+    return not node.style and node.tag is None
+
+
+def is_merge_key(node: Node) -> bool:
+    return isinstance(node, Scalar) and node.value == "<<" and is_plain(node)
+
+
+def scalar_value(node: Scalar) -> Any:
+    try:
+        return scalars.typed(node.value, node.style, node.tag)
+    except Fault as fault:
+        raise YamlFault(fault.message, line_of(node), hint=fault.hint) from None
+
+
+def parse(text: str) -> list[Node]:
+    """The root of each document in text."""
+    try:
+        return _assemble(yaml.CBaseLoader(text.encode()))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else 0
+        opened = error.context_mark.line if error.context_mark else None
+        if "nesting depth" in str(error.problem):  # libyaml's own check, which looks ahead of ours.
+            limits.check_depth(sys.maxsize)
+        detail = " ".join(filter(None, (error.problem, error.context)))
+        raise YamlFault(f"invalid YAML: {detail}", line, opened=opened) from error
+    except UnicodeEncodeError as error:
+        raise YamlFault("the text is not valid Unicode", text.count("\n", 0, error.start)) from None
+    except yaml.reader.ReaderError as error:
+        line = text.encode()[: error.position].count(b"\n")
+        raise YamlFault(f"invalid YAML: {error.reason}", line) from error
+
+
+def _assemble(parser: Any) -> list[Node]:
+    most_nodes = limits.budget().limits.items
+    stream = parent = Sequence(events.SequenceStartEvent(None, None, implicit=True))
+    open_nodes: list[tuple[Any, str | None]] = []
+    anchors: dict[str, Node] = {}
+    while (event := parser.get_event()) is not None:
+        kind = type(event)
+        if kind is events.MappingStartEvent or kind is events.SequenceStartEvent:
+            limits.check_depth(len(open_nodes))
+            open_nodes.append((parent, event.anchor))
+            parent = Mapping(event) if kind is events.MappingStartEvent else Sequence(event)  # type: ignore[assignment]
+            continue
+        if kind is Scalar:
+            node, anchor, size = event, event.anchor, 1
+        elif kind is events.MappingEndEvent or kind is events.SequenceEndEvent:
+            node, size = parent, parent.size
+            parent, anchor = open_nodes.pop()
+        elif kind is events.AliasEvent:
+            if event.anchor not in anchors:
+                raise YamlFault("invalid YAML: an alias names no earlier anchor", line_of(event))
+            node, anchor = anchors[event.anchor], None
+            size = node.size if isinstance(node, Collection) else 1
+        else:
+            continue
+        if anchor is not None:
+            anchors[anchor] = node
+        parent.children.append(node)
+        parent.size += size
+        if parent.size > most_nodes:
+            raise LimitFault(f"a YAML document, with its aliases, passes the limit of {most_nodes} nodes")
+    return stream.children

@@ -1,0 +1,206 @@
+"""Changes that need whole documents in view: what Go forgave, keys across steps, and ExtraResources."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fn_templating.devtools.convert.findings import Findings, Unconvertible
+from fn_templating.devtools.convert.layout import Gap, Piece, Print, Tag, Text
+from fn_templating.devtools.convert.position import HOLE, Line, indentation
+from fn_templating.templates.documents import annotations
+
+
+class Key(NamedTuple):
+    """A resource's key, or as much of its start as is written out."""
+
+    start: str
+    is_whole: bool
+
+    def may_equal(self, other: "Key") -> bool:
+        if self.is_whole and other.is_whole:
+            return self.start == other.start
+        return (not other.is_whole and self.start.startswith(other.start)) or (
+            not self.is_whole and other.start.startswith(self.start)
+        )
+
+
+ANY_KEY = Key("", False)
+DROPPED_ANNOTATION = "a name or ready annotation that comes with this data is dropped"
+_MAY_VANISH = ("status", "metadata", "labels", "annotations")
+
+
+@dataclass
+class Row:
+    """One line of output, with the line break before it."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    line: Line = field(default_factory=Line)
+    # The branches that it stands in, outermost first.
+    branches: tuple[Tag, ...] = ()
+
+    @property
+    def text(self) -> str:
+        shown = (p.text if isinstance(p, Text) else HOLE for p in self.pieces if isinstance(p, Text | Print))
+        return "".join(shown).removeprefix("\n")
+
+    @property
+    def source_line(self) -> int:
+        return next((piece.line for piece in self.pieces if isinstance(piece, Text | Print)), 1)
+
+    def clear(self) -> None:
+        self.pieces = [piece for piece in self.pieces if isinstance(piece, Tag | Gap)]
+
+
+def rows_of(pieces: Sequence[Piece]) -> list[Row]:
+    rows, branches = [Row()], list[Tag]()
+    for piece in pieces:
+        if isinstance(piece, Text) and piece.text.startswith("\n"):
+            rows.append(Row())
+        if isinstance(piece, Tag):
+            if piece.word in ("elif", "else", "endif", "endfor"):
+                del branches[-1:]
+            if piece.word in ("if", "for", "elif", "else"):
+                branches.append(piece)
+        elif not rows[-1].text.strip():
+            rows[-1].branches = tuple(branches)
+        rows[-1].pieces.append(piece)
+    line = Line()
+    for row in rows:
+        row.line = line = line.then(row.text)
+    return rows
+
+
+def documents_in(rows: list[Row]) -> Iterator[list[Row]]:
+    for number in dict.fromkeys(row.line.document for row in rows):
+        yield [row for row in rows if row.line.document == number]
+
+
+def _entry(rows: list[Row], start: int) -> list[Row]:
+    """A key's line and those under it."""
+    path, end = rows[start].line.path, start + 1
+    while end < len(rows) and rows[end].line.path[: len(path)] == path:
+        if rows[end].line.key and rows[end].line.path == path:
+            break
+        end += 1
+    while not rows[end - 1].text.strip() or rows[end - 1].text.lstrip().startswith("#"):
+        end -= 1
+    return rows[start:end]
+
+
+def _within(inner: Row, outer: Row) -> bool:
+    """Whether outer is rendered whenever inner is."""
+    return all(a is b for a, b in zip(inner.branches, outer.branches, strict=False)) and (
+        len(inner.branches) >= len(outer.branches)
+    )
+
+
+def _can_give_way(entry: list[Row]) -> bool:
+    """Whether the entry can go under `<<`, where a key that is written out later wins."""
+    first = entry[0].pieces[0]
+    starts_row = isinstance(first, Text) and first.text.startswith("\n") and ":" in first.text
+    return len(entry) == 1 and starts_row and not entry[0].text.lstrip().startswith("- ")
+
+
+def drop_repeated_keys(document: list[Row], findings: Findings) -> None:
+    """Go takes the last of two equal keys, and Jinja refuses them."""
+    seen: dict[tuple[tuple[int, str], ...], int] = {}
+    for position, row in enumerate(document):
+        path = row.line.path
+        if not row.line.key and row.line.is_yaml and row.text.lstrip().startswith(HOLE):
+            seen = {known: at for known, at in seen.items() if known[-1][0] == indentation(row.text) > 0}
+        elif HOLE in (row.line.key or "") and any(known[:-1] == path[:-1] for known in seen):
+            findings.line = row.source_line
+            findings.note("if this key equals one beside it, that is an error; in Go the last won")
+        if not row.line.key or any(HOLE in key for key in row.line.keys) or row.line.key == "<<":
+            continue
+        if path in seen:
+            earlier, findings.line = document[seen[path]], row.source_line
+            if _within(earlier, row) and not earlier.text.lstrip().startswith("- "):
+                findings.note(f"{row.line.key} is given twice; the first, which Go ignored, is left out")
+                for dropped in _entry(document, seen[path]):
+                    dropped.clear()
+            elif _within(row, earlier) and _can_give_way(_entry(document, seen[path])):
+                first = next(piece for piece in earlier.pieces if isinstance(piece, Text))
+                margin = " " * indentation(earlier.text)
+                first.text = f"\n{margin}<<:\n{margin}  {first.text.lstrip()}"
+            elif _within(row, earlier):
+                findings.refuse(Unconvertible(f"{row.line.key} may be given twice", hint="use if and else"))
+        seen = {known: at for known, at in seen.items() if known[: len(path)] != path} | {path: position}
+
+
+def keep_emptied_maps(document: list[Row], findings: Findings) -> None:
+    """A map with nothing left in it is left out in turn, but Go's nulls kept it there, and it may be required."""
+    omitting = {id(row): p for row in document for p in row.pieces if isinstance(p, Print) and p.with_null}
+    certain: dict[object, list[Row]] = {}
+    for row in document:
+        if row.line.key and id(row) not in omitting:
+            certain.setdefault(row.line.path[:-1], []).append(row)
+    for parent, (row, *others) in certain.items():
+        inner = certain.get(row.line.path, [])
+        if parent and not others and inner and not any(_within(row, child) for child in inner):
+            findings.line = row.source_line
+            findings.note("if nothing is rendered under this key, the map that holds it is left out too")
+    for row in document:
+        parents = row.line.keys[:-1]
+        if id(row) in omitting and row.line.key and parents and parents[-1] not in _MAY_VANISH:
+            siblings = certain.setdefault(row.line.path[:-1], [])
+            if row.line.key.startswith("- ") or not any(_within(row, other) for other in siblings):
+                omitting[id(row)].code = omitting[id(row)].with_null
+                siblings.append(row)
+
+
+def _names(row: Row) -> bool:
+    return row.line.block is None and any(
+        name in row.text for name in (annotations.NAME, annotations.GO_NAME)
+    )
+
+
+def drop_ignored_fields(document: list[Row], xr_kind: str, findings: Findings) -> None:
+    """Go reads only the status in a document of the XR's kind."""
+    kinds = [row for row in document if row.line.key and row.line.keys == ("kind",)]
+    if len(kinds) != 1 or any(map(_names, document)):
+        return
+    if kinds[0].line.kind != xr_kind and Print("xr.kind", kinds[0].source_line) not in kinds[0].pieces:
+        return
+    if any(row.line.keys[:1] == ("metadata",) and not row.line.key and HOLE in row.text for row in document):
+        return  # A macro may give it a name.
+    for position, row in enumerate(document):
+        if (
+            row.line.key
+            and len(row.line.keys) == 1
+            and row.line.key not in ("apiVersion", "kind", "metadata", "status")
+        ):
+            findings.line = row.source_line
+            findings.note(f"{row.line.key} in the XR's own document had no effect, and is left out")
+            for dropped in _entry(document, position):
+                dropped.clear()
+
+
+def replace_earlier(rows: list[Row], earlier: Collection[Key], findings: Findings) -> Iterator[Key]:
+    """Annotate the documents whose key an earlier step may have used. Gives the keys of all."""
+    for row in rows:
+        is_text = any(isinstance(piece, Print) and "| raw_yaml" in piece.code for piece in row.pieces)
+        starts_with_data = row.text.lstrip().startswith(HOLE) and not is_text
+        if row.line.keys[:2] == ("metadata", "annotations") and starts_with_data:
+            findings.line = row.source_line
+            findings.note(DROPPED_ANNOTATION)
+        text = next((p for p in row.pieces if isinstance(p, Text) and annotations.NAME in p.text), None)
+        if text is None or not _names(row) or row.text.lstrip().startswith("#"):
+            continue
+        is_simple = row.line.key == annotations.NAME and not any(
+            isinstance(piece, Tag) and piece.construct for piece in row.pieces[: _last_output(row)]
+        )
+        start, hole, _ = row.line.scalar.strip().strip("\"'").partition(HOLE)
+        key = Key(start, not hole) if is_simple else ANY_KEY
+        yield key
+        if any(map(key.may_equal, earlier)):
+            findings.line = row.source_line
+            findings.note("an earlier step may compose this key, so it is marked to replace that, as in Go")
+            between = "\n" + " " * indentation(row.text) if row.line.key == annotations.NAME else ", "
+            quote = text.text[: text.text.index(annotations.NAME)][-1:].strip(" \n{,")
+            merge = f"{annotations.MERGE}{quote}: Replace{between}{quote}"
+            text.text = text.text.replace(annotations.NAME, merge + annotations.NAME)
+
+
+def _last_output(row: Row) -> int:
+    return max(n for n, piece in enumerate(row.pieces) if isinstance(piece, Text | Print))

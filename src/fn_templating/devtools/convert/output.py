@@ -1,0 +1,142 @@
+"""The pieces of Jinja that a template or a macro becomes, and where in the YAML the next one stands."""
+
+import base64
+import re
+
+from fn_templating.devtools.convert import formats
+from fn_templating.devtools.convert.expression import Expr, defaulted, literal, wrapped
+from fn_templating.devtools.convert.findings import Findings, Unconvertible
+from fn_templating.devtools.convert.layout import Gap, Piece, Print, Tag, Text
+from fn_templating.devtools.convert.position import END, HOLE, Cursor, Follow, Line, indentation
+from fn_templating.devtools.convert.request import NO_SPELLING
+from fn_templating.templates.documents import annotations
+from fn_templating.templates.documents.annotations import GO_META_API_VERSION, META_API_VERSION
+
+CONNECTION_DETAILS = "ConnectionDetails"
+# A variable for a null that is sent. none would leave its key out.
+NULL = "null"
+SET_NULL = f'{{% set {NULL} = "null" | raw_yaml %}}{{# unlike none, this keeps its key #}}\n'
+_KINDS = {"CompositeConnectionDetails": CONNECTION_DETAILS, "ClaimConditions": "Conditions"}
+_ANNOTATIONS = {annotations.GO_NAME: annotations.NAME, annotations.GO_READY: annotations.READY}
+# One of them inside a longer string. On its own it is a key, which the module directives takes care of.
+_BUILT_ANNOTATION = "|".join(rf'(?<!"){name}|{name}(?!")' for name in map(re.escape, _ANNOTATIONS))
+_ONLY_AS_TEXT = "in Jinja this annotation counts only as template text"
+_TEXT_CAVEATS = {
+    formats.MAKES_YAML: "this YAML text has the same data as Go's, but its indentation and quotes may differ",
+    formats.MAKES_JSON: "this JSON text has the same data as Go's, but <, > and & are not escaped",
+}
+
+
+def holds_connection_detail(line: Line) -> bool:
+    return line.kind == CONNECTION_DETAILS and line.keys[:1] == ("data",) and not line.in_comment
+
+
+class Output:
+    def __init__(
+        self, findings: Findings, cursor: Cursor, *, is_macro: bool, has_directives_from_data: bool
+    ) -> None:
+        self.findings = findings
+        self.cursor = cursor
+        self.is_macro = is_macro
+        # Whether the template puts a name or ready annotation into a map.
+        self.has_directives_from_data = has_directives_from_data
+        self.pieces: list[Piece] = []
+        # Of the Go node that is being converted: what can follow it, and the indentation of its line.
+        self.follow: Follow = END
+        self.indent = ""
+
+    def text(self, text: str) -> None:
+        for part in filter(None, re.split(r"(?=\n)", text)):
+            self.findings.line += part.startswith("\n")
+            part = self._renamed(part)
+            self.pieces.append(Text(part, self.findings.line))
+            self.cursor = self.cursor.after(part)
+
+    def paste(self, text: str) -> None:
+        """Text that an action printed."""
+        line = self.findings.line
+        self.text(text)
+        self.findings.line = line
+
+    def gap(self, text: str) -> None:
+        if text:
+            self.pieces.append(Gap(text))
+
+    def value(self, value: Expr) -> None:
+        if value.options & _ANNOTATIONS.keys():
+            raise Unconvertible(_ONLY_AS_TEXT, hint="write it out under annotations")
+        with_null = ""
+        if value.op == "default" and value.args[1].code == "none" and value.waits:
+            with_null = self._finished(defaulted(value.args[0], Expr(NULL), if_empty=value.value).code)
+        code = wrapped(value, " " * indentation(self.cursor.text))
+        self.pieces.append(Print(self._finished(code), self.findings.line, with_null))
+        self.cursor = self.cursor.after(HOLE)
+
+    def tag(self, code: str, construct: object = None, *, is_comment: bool = False) -> None:
+        code = code if is_comment else self._finished(code)
+        self.pieces.append(
+            Tag(code, self.indent, construct, self.cursor.keeps_space(self.follow), is_comment)
+        )
+
+    def drop_blanks(self) -> str:
+        """Take back the white space at the end, and give what then ends the output."""
+        while self.pieces and isinstance(last := self.pieces[-1], Text | Gap):
+            if isinstance(last, Text) and last.text.strip():
+                last.text = last.text.rstrip()
+                return last.text
+            self.pieces.pop()
+        return ""
+
+    def last_text(self) -> str:
+        """The last line of text, if only white space has come since."""
+        for piece in reversed(self.pieces):
+            if not isinstance(piece, Text | Gap):
+                break
+            if isinstance(piece, Text) and piece.text.strip():
+                return piece.text.rstrip()
+        return ""
+
+    def _finished(self, code: str) -> str:
+        if NO_SPELLING in code:
+            raise Unconvertible(
+                "this uses as a whole a value that only Go has: a struct, the map from split, the wrapper "
+                "around required resources, or a type's name from kindOf or typeOf",
+                hint="read its fields, range over its items, or compare the name with eq",
+            )
+        if re.search(_BUILT_ANNOTATION, code):
+            raise Unconvertible(_ONLY_AS_TEXT, hint="write it out under annotations")
+        for mark, caveat in _TEXT_CAVEATS.items():
+            if mark in code:
+                self.findings.note(caveat)
+                code = code.replace(mark, "")
+        return code
+
+    def _renamed(self, part: str) -> str:
+        """Part of a line, with our annotations and meta kinds."""
+        line = self.cursor.after(part).line
+        if line.block is not None:
+            return part
+        parents = line.keys[:-1] if line.key and not line.flow and "{" not in part else line.keys
+        where = ("metadata", "annotations")
+        if parents == where or (self.is_macro and parents in ((), where[1:])):
+            for old, new in _ANNOTATIONS.items():
+                part = part.replace(old, new)
+        if line.key and line.keys == ("apiVersion",):
+            return part.replace(GO_META_API_VERSION, META_API_VERSION)
+        if line.key and line.keys == ("kind",) and line.kind in _KINDS:
+            if _KINDS[line.kind] == CONNECTION_DETAILS:
+                self.findings.note("on a Crossplane v2 XR, which ignored them, these details become a Secret")
+            return part.replace(line.kind, _KINDS[line.kind])
+        if holds_connection_detail(line) and line.key and len(line.keys) == 2:
+            written = line.scalar.strip()
+            if written.strip("\"'") and HOLE not in written and written in part:
+                start = part.rindex(written)
+                return part[:start] + plain_detail(written.strip("\"'")).code + part[start + len(written) :]
+        return part
+
+
+def plain_detail(encoded: str) -> Expr:
+    try:
+        return literal(base64.b64decode(encoded, validate=True).decode())
+    except ValueError:
+        raise Unconvertible("this connection detail is not text in base64") from None

@@ -1,0 +1,179 @@
+"""The Go functions whose Jinja spelling is one pattern. {0} is Go's first argument."""
+
+import string
+from typing import NamedTuple
+
+from fn_templating.devtools.convert.expression import ANY, Binds
+
+
+class Spelling(NamedTuple):
+    pattern: str
+    kind: str = "str"
+    binds: Binds = Binds.FILTER
+    # Where the two can differ, depending on the data.
+    caveat: str = ""
+    # What Go makes of each argument first: i for a whole number, f for a number, l for a list, m for a map.
+    casts: str = ""
+
+
+_BYTES = "Go counted bytes here and Jinja counts characters, which differs for text that is not ASCII"
+_CHANGES = "this value changes on every reconcile; password() and unique_name() give lasting ones"
+_DECIMALS = "Go did this arithmetic in decimals; the last digits of a fraction can differ"
+_TIME = "times are RFC 3339 text in UTC here"
+
+
+def _random(alphabet: str = "") -> Spelling:
+    pattern = f'random_string({{0}}, "{alphabet}")' if alphabet else "random_string({0})"
+    return Spelling(pattern, binds=Binds.ATOM, caveat=_CHANGES)
+
+
+def _filters(kind: str, **names: str) -> dict[str, Spelling]:
+    """Filters that take Go's last argument, and any others in the order given."""
+    return {name: Spelling(pattern, kind) for name, pattern in names.items()}
+
+
+SPELLINGS: dict[str, Spelling] = {
+    **_filters(
+        "str",
+        upper="{0} | upper",
+        lower="{0} | lower",
+        trim="{0} | trim",
+        trimAll="{1} | trim({0})",
+        trimPrefix="{1} | trim_prefix({0})",
+        trimSuffix="{1} | trim_suffix({0})",
+        replace="{2} | replace({0}, {1})",
+        nospace='{0} | regex_replace("\\\\s", "")',
+        initials='{0} | split | map("first") | join',
+        snakecase="{0} | snake_case",
+        kebabcase="{0} | kebab_case",
+        camelcase="{0} | pascal_case",
+        title="{0} | upper_initials",
+        b32enc="{0} | b32encode",
+        b32dec="{0} | b32decode",
+        sha1sum="{0} | sha1",
+        sha256sum="{0} | sha256",
+        sha512sum="{0} | sha512",
+        adler32sum="{0} | adler32",
+        decryptAES="{1} | decrypt_aes({0})",
+        regexFind='{1} | regex_find({0}) | default("")',
+        regexReplaceAll="{1} | regex_replace({0}, {2})",
+        regexReplaceAllLiteral="{1} | regex_replace({0}, {2}, literal=true)",
+        regexQuoteMeta="{0} | regex_escape",
+        base="{0} | basename",
+        dir="{0} | dirname",
+        ext="{0} | extension",
+        clean="{0} | clean_path",
+        urlJoin="{0} | url_join",
+        urlquery='{0} | urlencode | replace("%20", "+")',
+    ),
+    **_filters(
+        "bool",
+        hasPrefix="{1} | has_prefix({0})",
+        hasSuffix="{1} | has_suffix({0})",
+        isAbs='{0} | has_prefix("/")',
+        regexMatch="{1} | regex_match({0})",
+        semverCompare="{1} | semver_compare({0})",
+    ),
+    **_filters(
+        "list",
+        splitList="{1} | split({0})",
+        regexFindAll="{1} | regex_find_all({0}, {2})",
+        uniq="{0} | unique",
+        compact="{0} | select | list",
+        reverse="{0} | reverse | list",
+        chunk="{1} | batch({0})",
+    ),
+    "hello": Spelling('"Hello!"', binds=Binds.ATOM),
+    "swapcase": Spelling("{0}.swapcase()", binds=Binds.ATOM),
+    "trunc": Spelling("{1} | trunc({0})", caveat=_BYTES),
+    "abbrev": Spelling("{1} | truncate({0}, true)", caveat=_BYTES),
+    "wrap": Spelling("{1} | wordwrap({0}, false)", caveat=_BYTES),
+    "wrapWith": Spelling("{2} | wordwrap({0}, true, {1})", caveat=_BYTES),
+    "repeat": Spelling("{1} * {0}", binds=Binds.PRODUCT),
+    "plural": Spelling("{0} if {2} == 1 else {1}", binds=Binds.CONDITIONAL),
+    "contains": Spelling("{0} in {1}", "bool", Binds.COMPARISON),
+    "deepEqual": Spelling("{0} == {1}", "bool", Binds.COMPARISON),
+    "join": Spelling("{1} | join({0})", casts=" l"),
+    "toStrings": Spelling('{0} | map("string") | list', "list", casts="l"),
+    "rest": Spelling("{0}[1:]", "list", Binds.ATOM),
+    "initial": Spelling("{0}[:-1]", "list", Binds.ATOM),
+    "append": Spelling("{0} + [{1}]", "list", Binds.SUM),
+    "prepend": Spelling("[{1}] + {0}", "list", Binds.SUM),
+    "values": Spelling('{0} | dictsort(true) | map("last") | list', "list", casts="m"),
+    "until": Spelling("range({0})", "list", Binds.ATOM),
+    "untilStep": Spelling("range({0}, {1}, {2})", "list", Binds.ATOM),
+    "atoi": Spelling("{0} | int(0)", "int"),
+    "toDecimal": Spelling("{0} | string | int(0, 8)", "int"),
+    "add1": Spelling("{0} + 1", "int", Binds.SUM, casts="i"),
+    "sub": Spelling("{0} - {1}", "int", Binds.SUM, casts="ii"),
+    "div": Spelling("({0} / {1}) | int", "int", casts="ii"),
+    "mod": Spelling("{0} % {1}", "int", Binds.PRODUCT, "the remainder differs if a number is negative", "ii"),
+    "add1f": Spelling("{0} + 1", "float", Binds.SUM, _DECIMALS, "f"),
+    "floor": Spelling("{0} | floor", "float", casts="f"),
+    "ceil": Spelling("{0} | ceil", "float", casts="f"),
+    "round": Spelling("{0} | round({1})", "float", casts="f"),
+    "fromJson": Spelling("{0} | from_json", ANY, caveat="text that is not JSON is an error; Go gave nil"),
+    "urlParse": Spelling('{0} | url_parse | omit("port")', "dict"),
+    "deepCopy": Spelling("{0} | deep_copy", ANY),
+    "fail": Spelling("fail({0})", binds=Binds.ATOM),
+    "randAlphaNum": _random(),
+    "randAlpha": _random(string.ascii_letters),
+    "randNumeric": _random(string.digits),
+    "randAscii": _random("".join(map(chr, range(32, 127))).replace("\\", "\\\\").replace('"', '\\"')),
+    "randBytes": Spelling("random_bytes({0})", binds=Binds.ATOM, caveat=_CHANGES),
+    "randInt": Spelling("random_int({0}, {1})", "int", Binds.ATOM, _CHANGES),
+    "shuffle": Spelling("{0} | list | shuffle | join", caveat=_CHANGES),
+    "uuidv4": Spelling("uuid4()", binds=Binds.ATOM, caveat=_CHANGES),
+    "bcrypt": Spelling("{0} | bcrypt", caveat=_CHANGES),
+    "htpasswd": Spelling("htpasswd({0}, {1})", binds=Binds.ATOM, caveat=_CHANGES),
+    "encryptAES": Spelling("{1} | encrypt_aes({0})", caveat=_CHANGES),
+    "now": Spelling("now()", "time", Binds.ATOM, _CHANGES),
+    "date": Spelling("{1} | date({0})", caveat=_TIME),
+    "dateInZone": Spelling("{1} | date({0}, {2})", caveat=_TIME),
+    "htmlDate": Spelling('{0} | date("2006-01-02")', caveat=_TIME),
+    "htmlDateInZone": Spelling('{0} | date("2006-01-02", {1})', caveat=_TIME),
+    "toDate": Spelling("{1} | to_date({0})", "time", caveat=_TIME),
+    "dateModify": Spelling("{1} | date_add({0})", "time", caveat=_TIME),
+    "unixEpoch": Spelling("{0} | unix_time | string"),
+    "duration": Spelling("{0} | int | duration"),
+}
+
+# Any number of arguments, with this between them.
+CHAINS: dict[str, Spelling] = {
+    "add": Spelling(" + ", "int", Binds.SUM, casts="i"),
+    "mul": Spelling(" * ", "int", Binds.PRODUCT, casts="i"),
+    "addf": Spelling(" + ", "float", Binds.SUM, _DECIMALS, "f"),
+    "subf": Spelling(" - ", "float", Binds.SUM, _DECIMALS, "f"),
+    "mulf": Spelling(" * ", "float", Binds.PRODUCT, _DECIMALS, "f"),
+    "divf": Spelling(" / ", "float", Binds.PRODUCT, _DECIMALS, "f"),
+    "concat": Spelling(" + ", "list", Binds.SUM),
+}
+
+# Any number of arguments, as a list for this pattern.
+OVER_LISTS: dict[str, Spelling] = {
+    "max": Spelling("{0} | max", "int", casts="i"),
+    "min": Spelling("{0} | min", "int", casts="i"),
+    "maxf": Spelling("{0} | max", "float", casts="f"),
+    "minf": Spelling("{0} | min", "float", casts="f"),
+    "randomChoice": Spelling("{0} | random", caveat=_CHANGES),
+}
+
+_ALIASES = {
+    "trimall": "trimAll",
+    "push": "append",
+    "tuple": "list",
+    "biggest": "max",
+    "int64": "int",
+    "date_in_zone": "dateInZone",
+    "date_modify": "dateModify",
+    "must_date_modify": "dateModify",
+    "toRawJson": "toJson",
+}
+
+
+def usual_name(name: str) -> str:
+    """Jinja's helpers all fail on bad input, as the must functions do. The os functions are those of Linux."""
+    for prefix in ("must", "os"):
+        if name.startswith(prefix) and name[len(prefix)].isupper():
+            name = name[len(prefix)].lower() + name[len(prefix) + 1 :]
+    return _ALIASES.get(name, name)

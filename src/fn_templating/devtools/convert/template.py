@@ -1,0 +1,262 @@
+"""One Go template to Jinja.
+
+What a macro's parameters are, what a variable can hold and which requirements there are is known only once
+all has been seen, so the template is converted again until a pass learns nothing new.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from fn_templating.devtools.convert import directives, documents, request
+from fn_templating.devtools.convert.documents import Key
+from fn_templating.devtools.convert.expression import Expr, spell
+from fn_templating.devtools.convert.findings import Finding, Findings, Unconvertible
+from fn_templating.devtools.convert.formats import DATA_TEXT
+from fn_templating.devtools.convert.functions import Functions
+from fn_templating.devtools.convert.layout import Gap, Layout, Piece, Print, Tag
+from fn_templating.devtools.convert.lookups import Lookups
+from fn_templating.devtools.convert.macros import Calls, Signature, identifier
+from fn_templating.devtools.convert.output import NULL, SET_NULL, Output
+from fn_templating.devtools.convert.pipelines import Pipelines, Shared
+from fn_templating.devtools.convert.position import IN_TEXT, Cursor, Follows
+from fn_templating.devtools.convert.statements import Statements, comment_text
+from fn_templating.devtools.convert.variables import Declared, Variables, changed_items
+from fn_templating.templates.documents.annotations import META_API_VERSION
+from fn_templating.templates.go import calls, nodes, parser
+
+_MOST_PASSES = 12
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a template's Composition says about it."""
+
+    left: str = "{{"
+    right: str = "}}"
+    xr_kind: str = ""
+    xr_schema: Mapping[str, Any] | None = None
+    earlier_keys: Collection[Key] = ()
+    # Whether a later step reads the required resources from the context, where Go left them.
+    shares_lookups: bool = False
+
+
+class Converted(NamedTuple):
+    text: str
+    findings: list[Finding]
+    keys: list[Key]
+
+
+@dataclass
+class _Facts:
+    calls: dict[str, Calls] = field(default_factory=dict)
+    values: dict[Declared, list[Expr]] = field(default_factory=dict)
+    requirements: dict[str, request.Requirement] = field(default_factory=dict)
+
+
+def convert_template(source: str, setting: Setting) -> Converted:
+    try:
+        tree = parser.parse(source, calls.NAMES, left=setting.left, right=setting.right)
+    except nodes.SyntaxFault as fault:
+        return Converted("", [Finding(fault.line, f"this is not a valid Go template: {fault}", True)], [])
+    template, facts = _Template(source, tree, setting), _Facts()
+    last = None
+    for _ in range(_MOST_PASSES):
+        one = _Pass(template, facts)
+        converted, facts = one.run(), one.learned
+        if converted == last:
+            return converted
+        last = converted
+    return Converted(
+        "", [Finding(1, "its named templates call each other too deeply to be converted", True)], []
+    )
+
+
+class _Template:
+    """What is the same in every pass."""
+
+    def __init__(self, source: str, tree: nodes.Template, setting: Setting) -> None:
+        self.source, self.tree, self.setting = source, tree, setting
+        self.follows = Follows(tree.definitions)
+        changing = {
+            name: changed_items(body)
+            for name, body in tree.definitions.items()
+            if Variables(body, {}).changes_argument
+        }
+        self.variables = {name: Variables(body, changing) for name, body in tree.definitions.items()}
+        self.layout = Layout(setting.left, setting.right)
+        self.defines = {part.name: part for part in nodes.walk(tree.body) if isinstance(part, nodes.Define)}
+        self._taken = {part.name[1:] for part in nodes.walk(tree.body) if isinstance(part, nodes.Variable)}
+        self.has_directives_from_data = directives.is_in_data(tree)
+        self._names: dict[tuple[str, str], str] = {}
+        # The comments just above a definition move with it.
+        self.comments: dict[str, list[nodes.Comment]] = {}
+        above: list[nodes.Comment] = []
+        for node in tree.body:
+            if isinstance(node, nodes.Define):
+                self.comments[node.name], above = above, []
+            elif isinstance(node, nodes.Comment):
+                above.append(node)
+            elif not isinstance(node, nodes.Text) or node.text.strip() or node.untrimmed.count("\n") > 1:
+                above = []
+
+    def name_for(self, wanted: str, suffix: str) -> str:
+        """A name that nothing else in the template has; the suffix is added if it must be."""
+        if (wanted, suffix) not in self._names:
+            is_free = identifier(wanted, lambda _: False) not in self._taken
+            name = identifier(wanted if is_free else f"{wanted}_{suffix}", self._taken.__contains__)
+            self._taken.add(name)
+            self._names[wanted, suffix] = name
+        return self._names[wanted, suffix]
+
+    @property
+    def global_names(self) -> set[str]:
+        return set(self._names.values())
+
+
+class _Pass:
+    def __init__(self, template: _Template, facts: _Facts) -> None:
+        self._template, self._facts = template, facts
+        self._findings = Findings()
+        self._keys: list[Key] = []
+        paths = request.Request(template.setting.xr_schema, facts.requirements)
+        functions = Functions(paths, self._findings)
+        self._shared = Shared(
+            self._findings, paths, functions, self._include, template.global_names, facts.values
+        )
+        self._lookups = Lookups(self._findings, lambda key: template.name_for(key, "found"))
+        self.learned = _Facts(values=self._shared.values, requirements=self._lookups.requirements)
+
+    def run(self) -> Converted:
+        template = self._template
+        moved = {id(comment) for name in self._facts.calls for comment in template.comments.get(name, ())}
+        body = [node for node in template.tree.body if id(node) not in moved]
+        main = template.layout.text(self._pieces(nodes.ROOT_NAME, body, request.ROOT, set(), Cursor()))
+        macros = []
+        for name, define in template.defines.items():
+            if name in self._facts.calls:
+                macros += [self._macro(name, as_yaml) for as_yaml in sorted(self._facts.calls[name].as_yaml)]
+            else:
+                self._findings.line = define.tag.span.line
+                self._findings.note("nothing calls this template, so it is left out")
+        computed = [f"set {request.COMPUTED} = {{}}"] * any(
+            wanted.variable == request.COMPUTED for wanted in self._lookups.requirements.values()
+        )
+        top = "".join(f"{{% {code} %}}\n" for code in (*computed, *self._lookups.hoisted))
+        text = top + "".join(f"{macro}\n\n" for macro in macros) + re.sub(r"\A(?:[ \t]*\n)+", "", main)
+        text = SET_NULL + text if re.search(rf"\| default\({NULL}[,)]", text) else text
+        return Converted(text + self._shared_lookups(text), sorted(self._findings.found), self._keys)
+
+    def _pieces(
+        self, name: str, body: Sequence[nodes.Node], dot: Expr, names: set[str], at: Cursor
+    ) -> list[Piece]:
+        template, is_macro = self._template, name != nodes.ROOT_NAME
+        variables = template.variables[name]
+        output = Output(
+            self._findings, at, is_macro=is_macro, has_directives_from_data=template.has_directives_from_data
+        )
+        pipelines = Pipelines(self._shared, variables, dot, names)
+        Statements(template.source, template.follows, self._shared, pipelines, output).body(body)
+        pieces = output.pieces if at is IN_TEXT else self._mended(output.pieces, is_macro=is_macro)
+        return [Tag("set ns = namespace()"), Gap("\n"), *pieces] if variables.need_namespace else pieces
+
+    def _mended(self, pieces: list[Piece], *, is_macro: bool) -> list[Piece]:
+        setting, rows = self._template.setting, documents.rows_of(pieces)
+        earlier = ""
+        for document in documents.documents_in(rows):
+            if all(row.line.kind != "ExtraResources" for row in document):
+                documents.drop_repeated_keys(document, self._findings)
+                documents.keep_emptied_maps(document, self._findings)
+                documents.drop_ignored_fields(document, setting.xr_kind, self._findings)
+            elif is_macro:
+                self._findings.line = document[0].source_line
+                self._findings.refuse(
+                    Unconvertible("ExtraResources inside a define cannot become a lookup()")
+                )
+            else:
+                self._lookups.convert(document, earlier)
+            earlier += " ".join(
+                re.sub(r'"[^"]*"|^set \w+ = lookup|\.(?!update)\w+', "", piece.code)
+                for row in document
+                for piece in row.pieces
+                if isinstance(piece, Print) or (isinstance(piece, Tag) and piece.word)
+            )
+        if self._template.has_directives_from_data:
+            self._keys.append(documents.ANY_KEY)
+        self._keys += documents.replace_earlier(rows, setting.earlier_keys, self._findings)
+        return [piece for row in rows for piece in row.pieces]
+
+    def _signature(self, name: str) -> Signature:
+        template = self._template
+        return Signature(
+            self._facts.calls[name], template.tree.definitions[name], self._shared.taken.__contains__
+        )
+
+    def _macro_name(self, name: str, as_yaml: bool) -> str:
+        is_second = not as_yaml and len(self._facts.calls[name].as_yaml) > 1
+        return self._template.name_for(f"{name}_text" if is_second else name, "macro")
+
+    def _include(self, name: str, argument: Expr, as_yaml: bool) -> Expr:
+        if name not in self._template.defines:
+            raise Unconvertible(f"there is no template named {name}")
+        is_silent = self._template.follows.is_silent(name)
+        as_yaml |= is_silent
+        found = self.learned.calls.setdefault(name, Calls())
+        found.arguments.append(argument)
+        found.as_yaml.add(as_yaml)
+        if name not in self._facts.calls:
+            return Expr(f"{len(self.learned.calls)}", kind="str")
+        call = self._signature(name).call(self._macro_name(name, as_yaml), argument)
+        texts = (
+            part.text
+            for part in nodes.walk(self._template.tree.definitions[name])
+            if isinstance(part, nodes.Text)
+        )
+        call = replace(call, spans_lines="\n" in "x".join(texts).strip())
+        if is_silent:
+            return replace(call, op="silent macro")
+        if not as_yaml:
+            return spell("{0} | string", call, kind="str", op="text macro", options=DATA_TEXT)
+        return replace(call, op="macro", value="\n" * self._template.follows.starts_own_line(name))
+
+    def _macro(self, name: str, as_yaml: bool) -> str:
+        template, signature = self._template, self._signature(name)
+        parameters = signature.parameters.values()
+        body = template.tree.definitions[name]
+        pieces = self._pieces(name, body, signature.dot, set(parameters), Cursor() if as_yaml else IN_TEXT)
+        starts = {start.lstrip(" ")[:1] == "\n" for start in template.follows.start_of(name) if start}
+        is_exact = not as_yaml or len(starts) > 1
+        text = template.layout.text(pieces, is_exact=is_exact)
+        if not is_exact:
+            text = re.sub(r"\A(?:[ \t]*\n)+", "", text).rstrip(" \n") + "\n"
+        end = "{% endmacro %}" if not text or text[-1].isspace() else "\n{%- endmacro %}"
+        comments = "".join(
+            f"{{# {comment_text(comment)} #}}\n" for comment in template.comments.get(name, ())
+        )
+        return (
+            f"{comments}{{% macro {self._macro_name(name, as_yaml)}({', '.join(parameters)}) %}}\n{text}{end}"
+        )
+
+    def _shared_lookups(self, text: str) -> str:
+        """The Context document that gives later steps what Go gave them."""
+        setting, requirements = self._template.setting, self._lookups.requirements
+        if not setting.shares_lookups or not requirements:
+            return ""
+        lines = [
+            "---",
+            f"apiVersion: {META_API_VERSION}",
+            "kind: Context",
+            "data:",
+            f"  {request.ANSWERS_KEY}:",
+        ]
+        for key, wanted in requirements.items():
+            found = f"[{wanted.variable}] if found" if wanted.by_name else wanted.variable
+            is_computed = wanted.variable == request.COMPUTED
+            if is_computed:
+                lines.append(f"    {{% for key, objects in {found}.items() %}}")
+                key, found = f"{setting.left} key {setting.right}", "objects"
+            lines += (f"    {key}:", "      items:", f"      {{% for found in {found} %}}")
+            lines += (f"      - resource: {setting.left} found {setting.right}", "      {% endfor %}")
+            lines += ["    {% endfor %}"] * is_computed
+        return "\n" * (not text.endswith("\n")) + "\n".join(lines) + "\n"

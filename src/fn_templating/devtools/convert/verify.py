@@ -1,0 +1,142 @@
+"""Rendering a Composition before and after its conversion, and comparing what comes out."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from fn_templating.data.values.absent import Path, path_text
+from fn_templating.data.values.data import type_name
+from fn_templating.devtools.convert.request import ANSWERS_KEY
+from fn_templating.devtools.manifests import compositions
+from fn_templating.devtools.manifests.files import Document
+from fn_templating.devtools.manifests.objects import Object, is_secret
+from fn_templating.devtools.simulator.cluster import Cluster
+from fn_templating.devtools.simulator.inputs import Inputs
+from fn_templating.devtools.simulator.pipeline import Pipeline, Run
+from fn_templating.devtools.simulator.requirements import Store
+from fn_templating.devtools.simulator.simulation import simulate
+from fn_templating.errors import Fault
+from fn_templating.function.notes import CONTEXT_KEY
+from fn_templating.function.settings import Settings
+
+_NOTHING: Any = object()
+# A choice among a few random values can come out the same several times.
+_GO_RUNS = 12
+_WIDEST = 300
+
+
+class Difference(NamedTuple):
+    where: str
+    go: str
+    jinja: str
+
+
+class Comparison(NamedTuple):
+    phase: str
+    differences: list[Difference]
+    # Where Go gives another value each time.
+    unstable: list[str]
+    # If both fail, nothing was compared.
+    shared_fault: Fault | None = None
+
+
+def verify(inputs: Inputs, converted: Document, settings: Settings) -> Iterator[Comparison]:
+    """On the XR as it is given, and again once its resources exist and are ready."""
+    assert inputs.xr is not None
+    go = inputs.pipeline(settings, "")
+    jinja = replace(inputs, subject=converted).pipeline(settings, "")
+    observed = compositions.by_key(inputs.observed)
+    # The converted template says what it waits for, so those values are made up too.
+    cluster = Cluster(jinja, inputs.xr.data, observed, inputs.objects())
+    yield _compare("with the observed resources" if observed else "on a new XR", go, jinja, cluster)
+    simulate(cluster)
+    yield _compare("with the resources ready", go, jinja, cluster)
+
+
+def _compare(phase: str, go: Pipeline, jinja: Pipeline, cluster: Cluster) -> Comparison:
+    def run(pipeline: Pipeline) -> Run:
+        store = Store([*cluster.objects.values(), *cluster.resources.values(), cluster.xr])
+        return pipeline.run(cluster.xr, cluster.resources, store)
+
+    before, after = run(go), run(jinja)
+    if before.faults and after.faults:
+        return Comparison(phase, [], [], before.faults[0])
+    if before.faults or after.faults:
+        outcomes = (f"fails: {one.faults[0]}" if one.faults else "renders" for one in (before, after))
+        return Comparison(phase, [Difference("the pipeline", *outcomes)], [])
+    wanted = _outcome(before, before)
+    found = list(_differing(wanted, _outcome(after, before), ()))
+    repeats = (_outcome(run(go), before) for _ in range(_GO_RUNS if found else 0))
+    unstable = {path for again in repeats for path, _, _ in _differing(wanted, again, ())}
+    differences = []
+    for path, old, new in found:
+        if path not in unstable:
+            hidden = path[0] == "connection details" or _in_secret(wanted, path)
+            progress = after.progress.get(str(path[1])) if path[0] == "resources" and len(path) > 1 else None
+            waits = (
+                f" (waits for {', '.join(map(str, progress.waits))})" if progress and progress.waits else ""
+            )
+            differences.append(Difference(_named(path), _shown(old, hidden), _shown(new, hidden) + waits))
+    return Comparison(phase, differences, sorted(map(_named, unstable)))
+
+
+def _outcome(run: Run, go: Run) -> Object:
+    stated = {condition["type"] for condition in go.conditions}
+    return {
+        "resources": without_nulls(run.resources),
+        "ready": {key: key not in run.unready for key in run.resources if key in go.resources},
+        "XR": without_nulls(
+            {"status": run.xr.get("status") or {}, "ready": go.xr_ready is not None and run.xr_ready}
+        ),
+        "connection details": {
+            name: data.decode(errors="replace") for name, data in run.connection_details.items()
+        },
+        "conditions": {one["type"]: one for one in run.conditions if one["type"] in stated},
+        "context": without_nulls(
+            {k: v for k, v in run.context.items() if k not in (ANSWERS_KEY, CONTEXT_KEY)}
+        ),
+    }
+
+
+def without_nulls(value: Any) -> Any:
+    """A null field and a field that is left out mean the same to Kubernetes."""
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    inner = {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return {key: item for key, item in inner.items() if item or key not in ("annotations", "metadata")}
+
+
+def _differing(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        for key in sorted(old.keys() | new.keys()):
+            if path != ("ready",) or (key in old and key in new):
+                yield from _differing(old.get(key, _NOTHING), new.get(key, _NOTHING), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for position, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differing(*pair, (*path, position))
+    elif old != new or isinstance(old, bool) != isinstance(new, bool):
+        yield path, old, new
+
+
+def _in_secret(value: Any, path: Path) -> bool:
+    for step in path[:-1]:
+        value = value[step]
+        if isinstance(value, dict) and is_secret(value):
+            return bool({"data", "stringData"} & set(path))
+    return False
+
+
+def _named(path: Path) -> str:
+    return path_text(path[1:], str(path[0]))
+
+
+def _shown(value: Any, hidden: bool) -> str:
+    if value is _NOTHING:
+        return "nothing"
+    if hidden or (isinstance(value, dict | list) and "'Secret'" in str(value)):
+        return f"{type_name(value)} (hidden)"
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _WIDEST else f"{text[:_WIDEST]}..."

@@ -1,0 +1,139 @@
+"""Sorts the files that lint is given into manifests and templates."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from fn_templating.devtools.lint.findings import Findings
+from fn_templating.devtools.lint.rules import Rule
+from fn_templating.devtools.lint.sources import Manifest, Source
+from fn_templating.devtools.manifests.compositions import OPERATION_KINDS
+from fn_templating.devtools.manifests.definitions import XRD
+from fn_templating.devtools.manifests.files import Document, objects_in, parse_documents, read_text
+from fn_templating.errors import Fault
+
+PIPELINE_KINDS = ("Composition", *OPERATION_KINDS)
+
+_JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
+_TEMPLATE_SUFFIXES = (*_JINJA_SUFFIXES, ".tmpl", ".tpl", ".gotmpl")
+_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_KINDS = (*PIPELINE_KINDS, XRD, "ConfigMap")
+_OF_CROSSPLANE = re.compile(
+    rf"""^(?:kind|\s*"kind"|- kind): *["']?({"|".join((*PIPELINE_KINDS, XRD))})\b""", re.M
+)
+_TAG = re.compile(r"(?<!\$)\{\{|\{%")
+_IN_A_TAG = r"\{\{[^}]{0,200}"
+_JINJA_SIGNS = re.compile(
+    rf"\{{%[-+]?\s*[a-z]{{2}}|{_IN_A_TAG}(?<![$.\w])(xr|resources|values|environment)[.\[]|\btemplating\.fn\."
+)
+_GO_SIGNS = re.compile(rf"gotemplating\.fn\.|{_IN_A_TAG}(\.observed\b|:=|getComposite)|\{{\{{-?\s*end\b")
+_HELM_SIGNS = re.compile(rf"{_IN_A_TAG}\.(Values|Release|Chart)\b")
+
+
+class Object(NamedTuple):
+    manifest: Manifest
+    document: Document
+
+
+def likely_dialect(source: Source) -> str | None:
+    """For a template found without its step. Any sign of Jinja wins, as Go habits there are worth a finding."""
+    if source.file.endswith(_JINJA_SUFFIXES) or _JINJA_SIGNS.search(source.text):
+        return "jinja"
+    return "go" if source.file.endswith(".gotmpl") or _GO_SIGNS.search(source.text) else None
+
+
+def seems_template(text: str) -> bool:
+    """Whether text is for this function, unlike a Helm chart's or an alert's, which have tags too."""
+    return bool(
+        _TAG.search(text) and (_JINJA_SIGNS.search(text) or re.search(r"\.observed\b|gotemplating", text))
+    )
+
+
+class Files:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self.objects: list[Object] = []
+        self.templates: dict[Path, Source] = {}
+        # Those that were named, rather than found in a folder.
+        self.named: set[Path] = set()
+        # The text of each file, for excerpts.
+        self.texts: dict[str, str] = {}
+        # The kinds of the objects that are not lint's business.
+        self.other_kinds: dict[str, None] = {}
+
+    def read(self, paths: Iterable[Path]) -> None:
+        found: dict[Path, Path] = {}
+        for path in paths:
+            for file in _search(path) if path.is_dir() else [path]:
+                first = found.setdefault(file.resolve(), file)
+                self.named.update([first] if file is path else [])
+        for file in found.values():
+            try:
+                self._read(file)
+            except Fault as fault:
+                self.report(str(file), fault)
+
+    def report(self, file: str, fault: Fault) -> None:
+        source = Source(file, self.texts.get(file, ""))
+        line = fault.location.line if fault.location else 1
+        if file not in self.texts:
+            source = Source(file, "\n" * line)
+        self._findings.add_fault(Rule.INVALID_FILE, source, source.offset(line), fault)
+
+    def _read(self, file: Path) -> None:
+        name = str(file)
+        text = self.texts[name] = read_text(file)
+        if file not in self.named and _HELM_SIGNS.search(text) and "templating.fn." not in text:
+            return
+        if file.suffix.lower() in _TEMPLATE_SUFFIXES or not self._read_manifest(file, Manifest(name, text)):
+            self.templates[file] = Source(name, text)
+
+    def _read_manifest(self, file: Path, manifest: Manifest) -> bool:
+        """False if it is a template instead."""
+        text, is_named = manifest.text, file in self.named
+        is_template = bool(_TAG.search(text)) if is_named else seems_template(text)
+        is_crossplanes = _OF_CROSSPLANE.search(text) is not None
+        try:
+            documents = parse_documents(text, manifest.file)
+        except Fault as fault:
+            line = text[manifest.offset(fault.location.line) :].partition("\n")[0] if fault.location else ""
+            holds_templates = re.search(r"^kind: *ConfigMap\b", text, re.M) and not _TAG.search(line)
+            if _TAG.search(text) and not is_crossplanes and (not holds_templates or _has_bare_tag(text)):
+                return False
+            if _TAG.search(line):
+                fault.hint = fault.hint or "if this is part of a Helm chart, lint the output of helm template"
+            if is_named or is_crossplanes or is_template:
+                raise
+            return True
+        count = len(self.objects)
+        for document in documents:
+            try:
+                for found in objects_in([document]):
+                    if found.kind in _KINDS:
+                        self.objects.append(Object(manifest, found))
+                    else:
+                        self.other_kinds[found.kind] = None
+            except Fault as fault:
+                if is_crossplanes or (is_named and not is_template and not file.name.endswith(".test.yaml")):
+                    self.report(manifest.file, fault)
+        if is_crossplanes or not is_template or file.name.endswith(".test.yaml"):
+            return True
+        if len(self.objects) > count and not _has_bare_tag(text):
+            return True
+        del self.objects[count:]
+        return False
+
+
+def _has_bare_tag(text: str) -> bool:
+    """Whether a tag stands where a ConfigMap of templates has none: at the margin, or in its own metadata."""
+    return bool(re.search(r"^(\{[{%#]|metadata:.*(\n .*)*?\n  name(space)?: .*\{\{)", text, re.M))
+
+
+def _search(root: Path) -> Iterator[Path]:
+    for folder, below, names in os.walk(root):
+        below[:] = sorted(name for name in below if not name.startswith("."))
+        for name in sorted(names):
+            if name.lower().endswith(_TEMPLATE_SUFFIXES + _MANIFEST_SUFFIXES) and not name.startswith("."):
+                yield Path(folder, name)

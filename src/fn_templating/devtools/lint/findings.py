@@ -1,0 +1,66 @@
+"""What lint reports, less what the author has silenced."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from fn_templating.devtools.lint.rules import Rule, Severity
+from fn_templating.devtools.lint.sources import Place, Source
+from fn_templating.errors import Fault
+
+_SILENCER = re.compile(r"(?:#|/\*)-?\s*lint-ignore:((?:[ ,]*[a-z]+(?:-[a-z]+)*)+)")
+_ONLY_A_COMMENT = re.compile(r"\s*[^\w\s]*(?:#|/\*)")
+
+
+class Finding(NamedTuple):
+    place: Place
+    rule: Rule
+    severity: Severity
+    message: str
+    hint: str | None
+
+
+class Findings:
+    def __init__(self, ignored: Iterable[str] = ()) -> None:
+        self._ignored = frozenset(ignored)
+        # A template that several steps use is reported once.
+        self._found: dict[tuple[Place, Rule, str], Finding] = {}
+        # Silenced ones too.
+        self._errors: list[tuple[Source, int]] = []
+
+    def add(
+        self,
+        rule: Rule,
+        source: Source,
+        offset: int,
+        message: str,
+        hint: str | None = None,
+        severity: Severity | None = None,
+    ) -> None:
+        severity = severity or rule.severity
+        if severity is Severity.ERROR:
+            self._errors.append((source, offset))
+        if rule not in self._ignored and rule not in _silenced(source.text, offset):
+            place = source.place(offset)
+            self._found[place, rule, message] = Finding(place, rule, severity, message, hint)
+
+    def add_fault(self, rule: Rule, source: Source, offset: int, fault: Fault) -> None:
+        self.add(rule, source, offset, fault.message, fault.hint)
+
+    def has_error_on_line(self, source: Source, offset: int) -> bool:
+        return any(
+            where is source and "\n" not in source.text[min(at, offset) : max(at, offset)]
+            for where, at in self._errors
+        )
+
+    def in_order(self) -> list[Finding]:
+        return [self._found[key] for key in sorted(self._found)]
+
+
+def _silenced(text: str, offset: int) -> list[str]:
+    """The rules named by a comment on this line, or alone on the line above."""
+    start = text.rfind("\n", 0, offset) + 1
+    end = text.find("\n", offset)
+    above = text.rfind("\n", 0, max(start - 1, 0)) + 1
+    lines = text[above if _ONLY_A_COMMENT.match(text, above, start) else start : end if end >= 0 else None]
+    return re.split("[ ,]+", " ".join(_SILENCER.findall(lines))) if "lint-ignore" in lines else []

@@ -1,0 +1,183 @@
+"""Follows values through a Go template."""
+
+from collections import ChainMap
+from dataclasses import replace
+
+from fn_templating.devtools.lint.findings import Findings
+from fn_templating.devtools.lint.flow import (
+    OBSERVED,
+    REQUEST,
+    UNKNOWN,
+    XR,
+    Flow,
+    Value,
+    data,
+    either,
+    map_of,
+    mixed,
+    present,
+)
+from fn_templating.devtools.lint.rules import Rule, Severity
+from fn_templating.devtools.lint.schema import Wild
+from fn_templating.devtools.lint.sources import Source
+from fn_templating.devtools.lint.unit import Unit
+from fn_templating.errors import did_you_mean
+from fn_templating.templates.go import calls, functions, nodes
+
+# Most functions forgive a missing value. These print it as <nil>, or fail.
+_UNFORGIVING = frozenset("printf print toString b64enc b64dec lower upper title trim trunc replace".split())
+_MOST_READINGS = 8
+
+_Argument = tuple[Value, int]
+
+
+class GoReader:
+    def __init__(self, template: nodes.Template, source: Source, unit: Unit, findings: Findings) -> None:
+        self._template, self._source, self._unit, self._findings = template, source, unit, findings
+        self._flow = Flow(unit.schema)
+        self._variables: ChainMap[str, Value] = ChainMap()
+        # The dots that each definition has been read with.
+        self._readings: dict[str, set[Value]] = {}
+
+    def read(self) -> Flow:
+        self._run(nodes.ROOT_NAME, data(REQUEST), 0)
+        for name in self._template.definitions:
+            if name not in self._readings:
+                with self._flow.branch(UNKNOWN):
+                    self._run(name, UNKNOWN, 0)
+        return self._flow
+
+    def _run(self, name: str, dot: Value, offset: int) -> None:
+        definitions, readings = self._template.definitions, self._readings.setdefault(name, set())
+        if name not in definitions:
+            if severity := self._unit.missing_import:
+                message, hint = f'there is no template "{name}"', did_you_mean(name, definitions)
+                # Go looks for it only when it gets here.
+                severity = Severity.WARNING if self._flow.is_conditional else severity
+                self._findings.add(Rule.UNKNOWN_IMPORT, self._source, offset, message, hint, severity)
+        elif dot not in readings and len(readings) < _MOST_READINGS:
+            readings.add(dot)
+            outside, self._variables = self._variables, ChainMap({"$": dot})
+            self._block(definitions[name], dot)
+            self._variables = outside
+
+    def _block(self, body: list[nodes.Node], dot: Value) -> None:
+        self._variables = self._variables.new_child()
+        for node in body:
+            match node:
+                case nodes.Action():
+                    value = self._pipeline(node.pipeline, dot)
+                    if not node.pipeline.variables:
+                        self._flow.printed(value, node.pipeline.span.start)
+                case nodes.Control():
+                    self._control(node, dot)
+                case nodes.TemplateCall():
+                    given = self._pipeline(node.pipeline, dot) if node.pipeline else UNKNOWN
+                    self._run(node.name, given, node.tag.span.start)
+        self._variables = self._variables.parents
+
+    def _control(self, node: nodes.Control, dot: Value) -> None:
+        self._variables, conditions = self._variables.new_child(), []
+        with self._flow.branch():
+            for branch in node.branches:
+                value = self._pipeline(branch.pipeline, dot)
+                if isinstance(node, nodes.Range):
+                    position = self._flow.position(value, branch.tag.span.start, may_be_key=True)
+                    value = self._flow.item(value)
+                    names = [variable.name for variable in reversed(branch.pipeline.variables)]
+                    self._variables.update(zip(names, (value, position), strict=False))
+                conditions.append(value)
+                self._flow.guard(value)
+                self._block(branch.body, dot if isinstance(node, nodes.If) else value)
+            if node.otherwise:
+                self._block(node.otherwise.body, dot)
+        self._variables = self._variables.parents
+        if isinstance(node, nodes.If) and any(
+            _leaves(one) for branch in node.branches for one in branch.body
+        ):
+            self._flow.guard(mixed(*conditions))
+
+    def _pipeline(self, pipeline: nodes.Pipeline, dot: Value) -> Value:
+        piped: list[_Argument] = []
+        for command in pipeline.commands:
+            arguments = [(self._operand(one, dot), one.span.start) for one in command.arguments] + piped
+            if isinstance(command.head, nodes.Function):
+                value = self._call(command.head, arguments)
+            else:
+                value = self._operand(command.head, dot)
+            piped = [(value, command.span.start)]
+        for variable in pipeline.variables:
+            name, settled = variable.name, self._flow.settled(value)
+            holder = next((scope for scope in self._variables.maps if name in scope), None)
+            if not pipeline.assigns or holder is None or holder is self._variables.maps[0]:
+                self._variables[name] = settled
+            else:
+                holder[name] = either(holder[name], settled)
+        return value
+
+    def _operand(self, node: nodes.Operand, dot: Value) -> Value:
+        match node:
+            case nodes.Literal():
+                return Value(constant=node.value)
+            case nodes.Dot():
+                return dot
+            case nodes.Variable():
+                return self._variables.get(node.name, UNKNOWN)
+            case nodes.Function():
+                return self._call(node, [])
+            case nodes.Pipeline():
+                return self._pipeline(node, dot)
+        value, offset = self._operand(node.of, dot), node.span.end - len(".".join(node.names))
+        for name in node.names:
+            value = self._flow.field(value, name, offset)
+            offset += len(name) + 1
+        return value
+
+    def _call(self, function: nodes.Function, arguments: list[_Argument]) -> Value:
+        name, offset, flow = function.name, function.span.start, self._flow
+        values = [value for value, _ in arguments]
+        if name not in calls.NAMES:
+            message, hint = f'function "{name}" not defined', did_you_mean(name, calls.NAMES)
+            self._findings.add(Rule.UNKNOWN_HELPER, self._source, offset, message, hint)
+            return UNKNOWN
+        match name, values:
+            case "index", [holder, *_]:
+                return flow.fields(holder, arguments[1:])
+            case "get" | "hasKey", [holder, _]:
+                return present(flow.fields(holder, arguments[1:]))
+            case "dig", [_, *_, fallback, holder]:
+                return flow.defaulted(flow.fields(holder, arguments[:-2]), fallback, offset)
+            case ("default", [fallback, value]) | ("or" | "coalesce", [value, fallback]):
+                return flow.defaulted(value, fallback, offset)
+            case "ternary" | "or" | "coalesce", _:
+                return either(*values)
+            case "first" | "last", [items]:
+                return flow.field(items, Wild.KEY, offset)
+            case "dict", _:
+                return map_of(list(zip(values[::2], values[1::2], strict=False)))
+            case "set" | "merge" | "mergeOverwrite" | "mustMerge" | "mustMergeOverwrite", [target, *_]:
+                flow.extend(target)
+                return UNKNOWN
+            case "getCompositeResource", _:
+                return data(XR)
+            case "getComposedResource", [_, key]:
+                return data((*OBSERVED, key.step, "resource"))
+            case "getComposedConnectionDetails", [_, key]:
+                return data((*OBSERVED, key.step, "connectionDetails"))
+            case "getExtraResources" | "getExtraResourcesFromContext", _:
+                return data((*REQUEST, "extraResources", Wild.KEY))
+            case "setResourceNameAnnotation", [key]:
+                flow.printed(key, offset, as_key=True)
+                return replace(key, path=None)
+            case "include", [Value(constant=str(template)), given]:
+                self._run(template, given, offset)
+                return UNKNOWN
+        result = mixed(*values) if name in _UNFORGIVING else present(mixed(*values))
+        return flow.unstable(name, result, offset) if name in functions.UNSTABLE else result
+
+
+def _leaves(node: nodes.Node) -> bool:
+    """Whether what follows the branch with this node is skipped."""
+    if isinstance(node, nodes.Action):
+        return any(isinstance(part, nodes.Function) and part.name == "fail" for part in nodes.walk([node]))
+    return isinstance(node, nodes.Break | nodes.Continue)

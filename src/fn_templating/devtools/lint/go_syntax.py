@@ -1,0 +1,74 @@
+"""Parses a Go template with the server's parser, past its syntax errors.
+
+An action that it refuses is overwritten by a harmless one of the same length, and it is asked again.
+"""
+
+import re
+
+from fn_templating.devtools.lint.findings import Findings
+from fn_templating.devtools.lint.jinja_syntax import MOST_ATTEMPTS, TOO_MANY
+from fn_templating.devtools.lint.rules import Rule
+from fn_templating.devtools.lint.sources import Source
+from fn_templating.devtools.lint.tags import Tag, tag_at
+from fn_templating.errors import Fault
+from fn_templating.templates.files import File, Files
+from fn_templating.templates.go import calls, nodes, parser
+from fn_templating.templates.program import GoOptions, GoProgram
+
+# What is kept of a broken action, so that its block still closes and its variables still exist.
+_KEPT = re.compile(r"(?:(?:else\s+)?(?:if|with)\b|range\b)?\s*(?:\$\w*\s*(?:,\s*\$\w*\s*)?:?=)?")
+_NESTING = re.compile(r'unexpected (EOF|"end"$|"else"$|define)|expected end|blocks nest')
+_UNDEFINED = re.compile(r'(function|undefined variable) "(.*?)"')
+
+
+def parse_go(
+    source: Source, tags: list[Tag], options: GoOptions, findings: Findings
+) -> nodes.Template | None:
+    """None if the blocks do not nest, since dot is then anyone's guess. Unknown functions are let through."""
+    text, functions, mended = source.text, set(calls.NAMES), set()
+    for attempt in range(MOST_ATTEMPTS):
+        try:
+            template = parser.parse(text, functions, left=options.left, right=options.right)
+        except nodes.SyntaxFault as error:
+            fault, offset = error, Source("", text).offset(error.line, error.column)
+        else:
+            if not attempt:
+                _check_compiles(source, options, findings)
+            return template
+        tag, name = tag_at(tags, offset), _UNDEFINED.match(fault.message)
+        if tag is None or _NESTING.match(fault.message):
+            findings.add_fault(Rule.SYNTAX, source, offset, fault)
+            return None
+        if tag.start in mended:  # Its stand-in is refused too.
+            return None
+        if not tag.is_closed:
+            findings.add(Rule.SYNTAX, source, tag.start, f"this action is not closed with {options.right}")
+        elif name and name[1] == "function":
+            functions.add(name[2])
+            findings.add_fault(Rule.UNKNOWN_HELPER, source, offset, fault)
+            continue
+        else:
+            findings.add_fault(Rule.UNKNOWN_VARIABLE if name else Rule.SYNTAX, source, offset, fault)
+        mended.add(tag.start)
+        if (stand_in := _stand_in(tag, options)) is None:
+            return None
+        text = text[: tag.start] + stand_in + text[tag.end :]
+    findings.add(Rule.SYNTAX, source, offset, TOO_MANY)
+    return None
+
+
+def _stand_in(tag: Tag, options: GoOptions) -> str | None:
+    kept = _KEPT.match(tag.code)[0]  # type: ignore[index]
+    code = f"{kept} 1" if kept else tag.word if tag.word in ("else", "end") else ""
+    if not code:
+        return None if tag.opens_block else " " * (tag.end - tag.start)
+    room = tag.end - tag.start - len(options.left + options.right)
+    return options.left + code.ljust(room) + options.right if len(code) <= room else None
+
+
+def _check_compiles(source: Source, options: GoOptions, findings: Findings) -> None:
+    try:
+        GoProgram(Files((File("template", source.text),)), options)
+    except Fault as fault:
+        offset = source.offset(fault.location.line if fault.location else 1, getattr(fault, "column", 0))
+        findings.add_fault(Rule.SYNTAX, source, offset, fault)

@@ -1,0 +1,253 @@
+"""Follows values through Jinja expressions, and checks the names in them."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+from jinja2 import nodes
+
+from fn_templating.devtools.lint.findings import Findings
+from fn_templating.devtools.lint.flow import UNKNOWN, Flow, Value, data, either, map_of, mixed, present
+from fn_templating.devtools.lint.jinja_syntax import Parsed
+from fn_templating.devtools.lint.jinja_variables import TemplateVariables
+from fn_templating.devtools.lint.rules import Rule, Severity
+from fn_templating.devtools.lint.schema import Wild
+from fn_templating.errors import did_you_mean, nearest
+from fn_templating.templates import helpers
+from fn_templating.templates.jinja import hints, vocabulary
+
+_HYPHENATED = re.compile(r"\w+-(\w+)(?:-\w+)*")
+_BY_KEY = (("resources",), ("desired",))
+# These give the same items, so a loop over the result is a loop over the value.
+_SAME_ITEMS = (
+    "sort unique reverse list select reject selectattr rejectattr compact items dictsort values copy"
+)
+# Which argument of these names a filter or a test.
+_NAMING = {"map": 1, "select": 1, "reject": 1, "selectattr": 2, "rejectattr": 2}
+_BY_ATTRIBUTE = ("map", "sort", "unique", "selectattr", "rejectattr", "groupby")
+
+_Argument = tuple[Value, int]
+
+
+class Module(NamedTuple):
+    file: str
+    exports: frozenset[str]
+
+
+class Expressions:
+    def __init__(self, parsed: Parsed, scope: TemplateVariables, flow: Flow, findings: Findings) -> None:
+        self._parsed, self._scope, self._flow, self._findings = parsed, scope, flow, findings
+        self._offset = parsed.offset
+        # The rest of a key such as my-db, which Jinja took for a variable.
+        self._misread = range(0)
+
+    def value(self, node: nodes.Node | None) -> Value:
+        match node:
+            case None:
+                return UNKNOWN
+            case nodes.Const():
+                return Value(constant=node.value)
+            case nodes.Name():
+                return self._variable(node)
+            case nodes.Getattr():
+                return self._attribute(node)
+            case nodes.Getitem() if not isinstance(node.arg, nodes.Slice):
+                return self._flow.fields(self.value(node.node), [self._argument(node.arg)])
+            case nodes.Filter():
+                self._check_name("filter", node.name, vocabulary.FILTERS, self._offset(node))
+                subject = (self._unless_unset if node.name in ("default", "d") else self.value)(node.node)
+                return self._helper(node.name, [(subject, 0)], node, self._offset(node))
+            case nodes.Test():
+                offset = self._parsed.source.text.find(node.name, self._offset(node, 1))
+                self._check_name("test", node.name, vocabulary.TESTS, max(offset, self._offset(node)))
+                if node.name in ("defined", "undefined"):
+                    return present(self._unless_unset(node.node))
+                return present(self._parts(node))
+            case nodes.Call():
+                return self._call(node)
+            case nodes.CondExpr():
+                condition = self.value(node.test)
+                with self._flow.branch(condition):
+                    values = [self._flow.settled(self.value(one)) for one in (node.expr1, node.expr2)]
+                return replace(either(condition, *values), needs=mixed(*values).needs)
+            case nodes.Or():
+                left, right = self.value(node.left), self.value(node.right)
+                return self._flow.defaulted(left, right, self._offset(node.right))
+            case nodes.Compare(ops=[nodes.Operand(op="in" | "notin", expr=holder)]):
+                (key, offset), within = self._argument(node.expr), self.value(holder)
+                if isinstance(key.constant, str) and self._flow.type_of(within) == "object":
+                    return present(self._flow.field(within, key.constant, offset))
+                return present(mixed(key, within))
+            case nodes.Dict():
+                return map_of([(self.value(pair.key), self.value(pair.value)) for pair in node.items])
+            case nodes.Compare() | nodes.And() | nodes.Not() | nodes.List() | nodes.Tuple():
+                return present(self._parts(node))
+        return self._parts(node)
+
+    def check_export(self, module: Module, name: str, offset: int) -> None:
+        if name not in module.exports:
+            message = f"{module.file} has no macro or variable '{name}'"
+            self._report(Rule.UNKNOWN_IMPORT, offset, message, did_you_mean(name, sorted(module.exports)))
+
+    def _report(
+        self, rule: Rule, offset: int, message: str, hint: str | None, severity: Severity | None = None
+    ) -> None:
+        if offset not in self._misread:
+            self._findings.add(rule, self._parsed.source, offset, message, hint, severity)
+
+    def _parts(self, node: nodes.Node) -> Value:
+        return mixed(*[self.value(child) for child in node.iter_child_nodes()])
+
+    def _argument(self, node: nodes.Node | None) -> _Argument:
+        return self.value(node), self._offset(node) if node else 0
+
+    def _unless_unset(self, node: nodes.Node | None) -> Value:
+        """Asking after a variable that nothing sets is fair, unless its name is nearly that of another."""
+        if isinstance(node, nodes.Name) and node.name not in self._scope:
+            known = [*self._scope.names(), *vocabulary.REQUEST_DATA]
+            if (
+                not nearest(vocabulary.name_here(node.name), known)
+                and node.name not in self._parsed.variables
+            ):
+                self._scope.assign(node.name, UNKNOWN, 0)
+        return self.value(node)
+
+    def _variable(self, node: nodes.Name) -> Value:
+        name, offset, scope = node.name, self._offset(node), self._scope
+        if (set_at := scope.read(name)) is not None:
+            self._report(
+                Rule.LOST_ASSIGNMENT,
+                set_at,
+                f"'{name}' is read after this loop, but what a loop sets ends with each pass",
+                f"use {{% set ns = namespace({name}=...) %}} before the loop, and set ns.{name} in it",
+                Severity.WARNING if name in scope else Severity.ERROR,
+            )
+        elif name in scope or name == "self":
+            pass
+        elif name in vocabulary.REQUEST_DATA:
+            return data((name,))
+        elif not scope.may_be_given(name):
+            hint = hints.for_syntax(f"{{{{ {name} }}}}")
+            if name in vocabulary.NAMES and not hint:
+                hint = did_you_mean(name, scope.names()) or f"if you mean the function, call it: {name}(...)"
+            hint = (
+                hint
+                or did_you_mean(name, scope.names())
+                or vocabulary.hint_for(name, vocabulary.REQUEST_DATA)
+            )
+            self._report(Rule.UNKNOWN_VARIABLE, offset, f"there is no variable '{name}'", hint)
+        return scope.peek(name)
+
+    def _attribute(self, node: nodes.Getattr) -> Value:
+        holder, offset = self.value(node.node), self._offset(node, 1)
+        if isinstance(holder.constant, Module):
+            self.check_export(holder.constant, node.attr, offset)
+            return UNKNOWN
+        key = _HYPHENATED.match(self._parsed.source.text, offset)
+        if key and (
+            holder.path in _BY_KEY
+            or not (key[1].isdigit() or key[1] in (*self._scope.names(), *vocabulary.NAMES))
+        ):
+            message = f"Jinja reads .{key[0]} as a subtraction"
+            self._report(Rule.GO_HABIT, offset, message, f'write ["{key[0]}"]')
+            self._misread = range(offset, key.end())
+            return UNKNOWN
+        if node.attr == "resource" and holder.path and holder.path[:-1] in _BY_KEY:
+            message = f"{holder.path[0]} holds bare objects, with no .resource around them"
+            self._report(Rule.GO_HABIT, offset, message, "leave .resource out")
+            return holder
+        if node.attr == "connectionDetails" and holder.path and holder.path[:-1] == ("resources",):
+            message = "resources holds bare objects, with no connection details"
+            self._report(Rule.GO_HABIT, offset, message, 'write connection("key").field')
+        return self._flow.field(holder, node.attr, offset)
+
+    def _check_name(self, kind: str, name: str, table: Collection[str], offset: int) -> None:
+        if name not in table:
+            hint = vocabulary.hint_for(name, table)
+            if kind == "filter" and name in vocabulary.NAMES:
+                hint = f"it is a function: write {name}(...)"
+            elif kind != "test" and name in vocabulary.FILTERS:
+                hint = f"it is a filter: write | {name}"
+            self._report(Rule.UNKNOWN_HELPER, offset, f"there is no {kind} '{name}'", hint)
+
+    def _check_named(self, by: str, name: Value, offset: int) -> None:
+        if isinstance(name.constant, str):
+            kind, table = ("filter", vocabulary.FILTERS) if by == "map" else ("test", vocabulary.TESTS)
+            self._check_name(kind, name.constant, table, offset)
+
+    def _call(self, node: nodes.Call) -> Value:
+        function = node.node
+        if isinstance(function, nodes.Getattr):
+            holder, offset = self.value(function.node), self._offset(function, 1)
+            if not isinstance(holder.constant, Module):
+                return self._helper(function.attr, [(holder, offset)], node, offset, is_method=True)
+            self.check_export(holder.constant, function.attr, offset)
+        elif isinstance(function, nodes.Name) and function.name not in self._scope:
+            name, offset = function.name, self._offset(function)
+            known = [*vocabulary.FUNCTIONS, *vocabulary.REQUEST_FUNCTIONS, *self._scope.names()]
+            if name not in vocabulary.NAMES and not self._scope.may_be_given(name):
+                self._check_name("function or macro", name, known, offset)
+            return self._helper(name, [], node, offset)
+        else:
+            self.value(function)
+        # What a macro makes of its arguments is not followed.
+        self._helper("", [], node, 0)
+        return UNKNOWN
+
+    def _helper(
+        self,
+        name: str,
+        first: list[_Argument],
+        node: nodes.Call | nodes.Filter,
+        offset: int,
+        *,
+        is_method: bool = False,
+    ) -> Value:
+        arguments = first + [self._argument(argument) for argument in node.args]
+        named = {keyword.key: self.value(keyword.value) for keyword in node.kwargs}
+        values = [value for value, _ in arguments]
+        everything = mixed(*values, *named.values(), self.value(node.dyn_args), self.value(node.dyn_kwargs))
+        subject, flow = values[0] if values else UNKNOWN, self._flow
+        if name in _NAMING and len(arguments) > _NAMING[name] and not is_method:
+            self._check_named(name, *arguments[_NAMING[name]])
+        if name in _BY_ATTRIBUTE and (given := _attribute_of(name, node)):
+            steps = [int(one) if one.isdecimal() else one for one in given.value.split(".")]
+            keys = [(Value(constant=step), self._offset(given)) for step in steps]
+            reads = flow.fields(flow.item(subject), keys).reads
+            everything = replace(everything, reads=everything.reads | reads)
+        match name:
+            case "default" | "d":
+                return flow.defaulted(
+                    subject, named.get("default_value", (*values, UNKNOWN, UNKNOWN)[1]), offset
+                )
+            case "dig" | "get" if node.dyn_args is None:
+                keys = arguments[1:] if name == "dig" else arguments[1:2]
+                found = flow.fields(subject, keys)
+                fallback = named.get("default", values[2] if name == "get" and values[2:] else None)
+                return present(found) if fallback is None else flow.defaulted(found, fallback, offset)
+            case "required":
+                flow.guard(subject)
+                return present(subject)
+            case "optional":
+                return present(subject)
+            case "first" | "last":
+                return flow.field(subject, Wild.KEY, offset)
+            case "connection" | "lookup" if not is_method:
+                return data((name, subject.step) if name == "connection" else (name,))
+            case "namespace" | "dict" | "dig" | "get":
+                return map_of([(Value(constant=key), value) for key, value in named.items()])
+            case "debug" | "warn" | "fail" | "wait" | "password" | "append" | "extend" | "update":
+                return UNKNOWN
+        if name in helpers.UNSTABLE and not is_method:
+            return flow.unstable(name, everything, offset)
+        return replace(everything, path=subject.path) if name in _SAME_ITEMS.split() else everything
+
+
+def _attribute_of(name: str, node: nodes.Call | nodes.Filter) -> nodes.Const | None:
+    """The one field of each item that a filter is told to go by."""
+    first = node.args[:1] if isinstance(node, nodes.Filter) and name.endswith(("attr", "by")) else []
+    for given in (*first, *(keyword.value for keyword in node.kwargs if keyword.key == "attribute")):
+        if isinstance(given, nodes.Const) and re.fullmatch(r"[\w.]{1,200}", str(given.value)):
+            return given if isinstance(given.value, str) else None
+    return None

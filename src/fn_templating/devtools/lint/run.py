@@ -1,0 +1,206 @@
+"""Lints the files and folders that the command was given."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from fn_templating.data.nested import at
+from fn_templating.devtools.lint.files import PIPELINE_KINDS, Files, Object, likely_dialect, seems_template
+from fn_templating.devtools.lint.findings import Finding, Findings
+from fn_templating.devtools.lint.rules import Rule, Severity
+from fn_templating.devtools.lint.schema import Schema
+from fn_templating.devtools.lint.sources import Source
+from fn_templating.devtools.lint.steps import StepReader, config_map_templates
+from fn_templating.devtools.lint.templates import lint_templates
+from fn_templating.devtools.lint.unit import Unit
+from fn_templating.devtools.manifests import definitions
+from fn_templating.devtools.manifests.compositions import Step, steps_of
+from fn_templating.devtools.manifests.definitions import XRD, Definitions
+from fn_templating.devtools.manifests.files import Document, of_kind, read_objects
+from fn_templating.errors import Fault, nearest
+from fn_templating.function import input as model
+
+
+class Report(NamedTuple):
+    findings: list[Finding]
+    # The text of each file, by the name that findings use.
+    texts: dict[str, str]
+    template_count: int
+    # What was not checked, and why.
+    notes: list[str]
+
+
+def lint(
+    paths: Sequence[Path],
+    *,
+    xrds: Sequence[Path] = (),
+    template_roots: Sequence[Path] = (),
+    dialect: str | None = None,
+    ignored: Iterable[str] = (),
+) -> Report:
+    """dialect is that of templates that no step among the files uses. A Fault if there is nothing to lint."""
+    findings = Findings(ignored)
+    files = Files(findings)
+    files.read(paths)
+    run = _Run(files, _read_xrds(xrds), template_roots, findings)
+    pipelines = [one for one in files.objects if one.document.kind in PIPELINE_KINDS]
+    units = [unit for one in pipelines for unit in run.units_of(one)]
+    run.check_xrds_fit()
+    units += run.loose_units(dialect)
+    for unit in units:
+        lint_templates(unit, findings)
+    if not (units or pipelines or findings.in_order()):
+        kinds = ", ".join({**dict.fromkeys(one.document.kind for one in files.objects), **files.other_kinds})
+        raise Fault(
+            f"there is no Composition, Operation or template in {', '.join(map(str, paths))}",
+            hint=f"found only {kinds}" if kinds else None,
+        )
+    count = sum(len(unit.files) + len(unit.libraries) for unit in units)
+    return Report(findings.in_order(), files.texts, count, run.notes())
+
+
+def _read_xrds(paths: Sequence[Path]) -> list[Document]:
+    found = []
+    for path in paths:
+        if not (xrds := of_kind(read_objects(path), definitions.KINDS)):
+            raise Fault(f"{path} is empty: expected an XRD")
+        Definitions(xrds)  # A fault in one that was asked for stops the run.
+        found += xrds
+    return found
+
+
+class _Run:
+    def __init__(self, files: Files, xrds: list[Document], roots: Sequence[Path], findings: Findings) -> None:
+        self._files, self._roots, self._findings = files, roots, findings
+        self._given_xrds = xrds
+        self._readers: list[StepReader] = []
+        self._without_xrd: dict[str, None] = {}
+        self._used_xrd = False
+        found = [one.document for one in files.objects if one.document.kind == XRD]
+        self._xrds = [*filter(self._is_sound, found), *xrds]
+        self._definitions = Definitions(self._xrds)
+
+    def _is_sound(self, xrd: Document) -> bool:
+        try:
+            Definitions([xrd])
+        except Fault as fault:
+            self._files.report(xrd.file, fault)
+            return False
+        return True
+
+    def check_xrds_fit(self) -> None:
+        if self._given_xrds and self._without_xrd and not self._used_xrd:
+            message = f"the XRD does not define {', '.join(self._without_xrd)}, which compositeTypeRef names"
+            raise self._given_xrds[0].fault(message, "spec", "names", "kind")
+
+    def notes(self) -> list[str]:
+        kinds = ", ".join(self._without_xrd)
+        return [f"no XRD for {kinds}, so the XR's fields were not checked; see --xrd"] if kinds else []
+
+    def units_of(self, pipeline: Object) -> Iterator[Unit]:
+        manifest, document = pipeline
+        steps = [step for step in self._steps(document) if _is_ours(step)]
+        is_operation = document.kind != "Composition"
+        schema = self._schema(pipeline) if steps and not is_operation else Schema()
+        for step in steps:
+            reader = StepReader(manifest, step.source.part("input"), self._files, self._roots, self._findings)
+            self._readers.append(reader)
+            if unit := reader.unit(schema, is_operation=is_operation):
+                yield unit
+
+    def _steps(self, document: Document) -> list[Step]:
+        spec = document.data.get("spec")
+        if not document.data["apiVersion"].partition("/")[0].endswith(".crossplane.io"):
+            return []
+        if document.kind == "Composition" and isinstance(spec, dict):
+            if "resources" in spec and "pipeline" not in spec:
+                return []
+            # The default on Crossplane v2.
+            document = dataclasses.replace(
+                document, data=document.data | {"spec": {"mode": "Pipeline"} | spec}
+            )
+        try:
+            return steps_of(document)
+        except Fault as fault:
+            self._files.report(document.file, fault)
+            return []
+
+    def _schema(self, composition: Object) -> Schema:
+        manifest, document = composition
+        reference = ("spec", "compositeTypeRef")
+        api_version, kind = (
+            str(at(document.data, *reference, name) or "") for name in ("apiVersion", "kind")
+        )
+        definition = self._definitions.of({"apiVersion": api_version, "kind": kind})
+        if not api_version or not kind:
+            message = "spec.compositeTypeRef needs apiVersion and kind"
+        elif definition and api_version not in definition.schemas:
+            message = f"the XRD in {definition.source.file} does not serve {api_version}"
+        else:
+            self._without_xrd |= {} if definition else {kind: None}
+            self._used_xrd |= definition is not None
+            return Schema(api_version, kind, definition)
+        self._findings.add(
+            Rule.INVALID_FILE, manifest, manifest.offset_of_field(document, *reference), message
+        )
+        return Schema(api_version, kind)
+
+    def loose_units(self, dialect: str | None) -> Iterator[Unit]:
+        """The templates that no step has used."""
+        schema = self._only_schema()
+        for files, neighbours in (*self._config_maps(), *self._folders()):
+            signs = {name: dialect or likely_dialect(source) for name, source in files.items()}
+            usual = "go" if "go" in signs.values() and "jinja" not in signs.values() else "jinja"
+            for is_go in (False, True):
+                own = {name: one for name, one in files.items() if ((signs[name] or usual) == "go") == is_go}
+                others = neighbours | (files.keys() - own.keys())
+                # Its step may bring libraries. In Go, a file on its own may use its neighbours' definitions.
+                missing = None if is_go and others else Severity.WARNING
+                if own:
+                    yield Unit(
+                        is_go, own, schema=schema, missing_import=missing, neighbours=frozenset(others)
+                    )
+
+    def _only_schema(self) -> Schema:
+        """With no Composition to say which XRD is meant, there must be only one."""
+        xrds = self._given_xrds or ([] if self._readers else self._xrds)
+        if len(xrds) != 1:
+            return Schema()
+        spec = xrds[0].data["spec"]
+        version = next((one for one in spec["versions"] if one.get("referenceable")), spec["versions"][0])
+        thing = {"apiVersion": f"{spec['group']}/{version['name']}", "kind": spec["names"]["kind"]}
+        return Schema(thing["apiVersion"], thing["kind"], self._definitions.of(thing))
+
+    def _config_maps(self) -> Iterator[tuple[dict[str, Source], frozenset[str]]]:
+        used = [one for reader in self._readers for one in reader.config_maps]
+        for one in self._files.objects:
+            if one.document.kind == "ConfigMap" and not any(one is other for other in used):
+                templates = config_map_templates(one)
+                # Among other things, a ConfigMap is more likely to be some program's settings.
+                is_asked_for = Path(one.manifest.file) in self._files.named and not self._readers
+                if templates and (is_asked_for or any(seems_template(t.text) for t in templates.values())):
+                    yield templates, frozenset()
+
+    def _folders(self) -> Iterator[tuple[dict[str, Source], frozenset[str]]]:
+        """Each outermost folder that holds templates."""
+        used = {path for reader in self._readers for path in reader.paths}
+        loose = {path: one for path, one in self._files.templates.items() if path.resolve() not in used}
+        folders = {path.parent for path in loose}
+        grouped: dict[Path, dict[str, Source]] = {}
+        for path, source in sorted(loose.items()):
+            top = next(parent for parent in reversed(path.parents) if parent in folders)
+            grouped.setdefault(top, {})[path.relative_to(top).as_posix()] = source
+        for top, files in grouped.items():
+            beside = (path for pattern in ("*", "*/*") for path in top.glob(pattern))
+            yield files, frozenset(path.relative_to(top).as_posix() for path in beside) - files.keys()
+
+
+def _is_ours(step: Step) -> bool:
+    """Also when its apiVersion is misspelt or missing."""
+    if not step.input:
+        return False
+    if model.is_ours(step.input) or step.input.get("kind") == "GoTemplate":
+        return True
+    is_near = nearest(str(step.input.get("apiVersion")).partition(".")[0], ["templating"]) is not None
+    return step.input.get("kind") == "Template" and (is_near or "templating" in step.function)

@@ -1,0 +1,182 @@
+"""Compositions, Operations and XRs, checked as far as running them needs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from fn_templating.data.nested import at
+from fn_templating.data.yaml import tree
+from fn_templating.devtools.manifests.definitions import XRD, Definitions, Scope
+from fn_templating.devtools.manifests.files import Document, expect, only
+from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, Object, identity, patched
+from fn_templating.errors import Fault, Location
+
+OPERATION_KINDS = ("Operation", "CronOperation", "WatchOperation")
+_NOT_XRS = ("Composition", "Function", XRD, *OPERATION_KINDS)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a pipeline."""
+
+    name: str
+    function: str
+    input: Object | None
+    # The Secret behind each of its credentials.
+    credentials: dict[str, Identity]
+    required_resources: list[Object]
+    required_schemas: list[Object]
+    source: Document
+
+    def place_in_file(self, location: Location | None, sources: Mapping[str, str]) -> Location | None:
+        """Where a line of a template lies in the step's own file, if the template is inline."""
+        node = self.inline_template(location, sources)
+        if location is None or node is None:
+            return None
+        # Only a literal block keeps the template's lines apart.
+        offset = location.line if node.style == "|" else 0
+        return Location(self.source.file, tree.line_of(node) + 1 + offset)
+
+    def inline_template(self, location: Location | None, sources: Mapping[str, str]) -> tree.Scalar | None:
+        """The string in the step that holds the template which location is in."""
+        nodes = [self.source.node]
+        for node in nodes:
+            if isinstance(node, tree.Collection):
+                nodes += node.children
+            elif location and node.value == sources.get(location.file):
+                return node
+        return None
+
+
+def steps_of(document: Document) -> list[Step]:
+    """The pipeline of a Composition or an Operation."""
+    scheduled = document.kind in OPERATION_KINDS[1:]
+    spec = ("spec", "operationTemplate", "spec") if scheduled else ("spec",)
+    # Crossplane v2 defaults the mode to Pipeline, and v1 to a list of resources.
+    default_mode = "Resources" if expect(document, list, *spec, "resources") else "Pipeline"
+    if (expect(document, str, *spec, "mode") or default_mode) != "Pipeline":
+        raise document.fault(
+            f"this {document.kind} is not in Pipeline mode, so it runs no function",
+            *spec,
+            "mode",
+            hint="set spec.mode: Pipeline and list the steps under spec.pipeline",
+        )
+    count = len(expect(document, list, *spec, "pipeline", required=True))
+    steps: dict[str, Step] = {}
+    for index in range(count):
+        step = _step(document, (*spec, "pipeline", index))
+        if steps.setdefault(step.name, step) is not step:
+            raise step.source.fault(f"two steps are named {step.name}", "step")
+    return list(steps.values())
+
+
+def _step(document: Document, path: tuple[str | int, ...]) -> Step:
+    def text(*below: str | int) -> str:
+        return str(expect(document, str, *path, *below, required=True))
+
+    def indices(*below: str) -> range:
+        return range(len(expect(document, list, *path, *below) or ()))
+
+    def requirements(field: str) -> list[Object]:
+        for index in indices("requirements", field):
+            entry = ("requirements", field, index)
+            for name in ("requirementName", "apiVersion", "kind"):
+                text(*entry, name)
+            for name in ("name", "namespace"):
+                expect(document, str, *path, *entry, name)
+            for label in expect(document, dict, *path, *entry, "matchLabels") or ():
+                expect(document, str, *path, *entry, "matchLabels", label)
+        return expect(document, list, *path, "requirements", field) or []
+
+    credentials = {
+        text("credentials", index, "name"): Identity(
+            "v1",
+            "Secret",
+            text("credentials", index, "secretRef", "namespace"),
+            text("credentials", index, "secretRef", "name"),
+        )
+        for index in indices("credentials")
+        if expect(document, str, *path, "credentials", index, "source") == "Secret"
+    }
+    return Step(
+        text("step"),
+        text("functionRef", "name"),
+        expect(document, dict, *path, "input"),
+        credentials,
+        requirements("requiredResources"),
+        requirements("requiredSchemas"),
+        document.part(*path),
+    )
+
+
+def is_operation(document: Document) -> bool:
+    return document.kind in OPERATION_KINDS and document.data["apiVersion"].startswith("ops.crossplane.io/")
+
+
+def the_xr(objects: list[Document], source: object) -> Document:
+    for found in objects:
+        if found.kind in _NOT_XRS and found.data["apiVersion"].partition("/")[0].endswith(".crossplane.io"):
+            hint = "the XR comes first, then the Composition, then the Functions"
+            raise found.fault(f"expected an XR, found a {found.kind}", "kind", hint=hint)
+    xr = only(objects, "one XR", source)
+    expect(xr, str, "metadata", "name", required=True)
+    expect(xr, dict, "spec")
+    return xr
+
+
+def composition_for(xr: Document, objects: list[Document], source: object) -> Document:
+    """The Composition among objects, which must be one that Crossplane could select for the XR."""
+    compositions = [found for found in objects if found.kind == "Composition"]
+    if objects and not compositions:
+        raise objects[0].fault(f"expected a Composition, found kind {objects[0].kind}", "kind")
+    composition = only(compositions, "one Composition", source)
+    for field in ("kind", "apiVersion"):
+        wanted = expect(composition, str, "spec", "compositeTypeRef", field, required=True)
+        if wanted != xr.data[field]:
+            raise composition.fault(
+                f"compositeTypeRef.{field} is {wanted}, but the XR in {xr.file} has {xr.data[field]}",
+                *("spec", "compositeTypeRef", field),
+                hint="a claim cannot be rendered: give its XR" if wanted == f"X{xr.kind}" else None,
+            )
+    for machinery in (("spec",), ("spec", "crossplane")):
+        selector = (*machinery, "compositionSelector", "matchLabels")
+        for label, value in (expect(xr, dict, *selector) or {}).items():
+            if at(composition.data, "metadata", "labels", label) != value:
+                message = f"the Composition in {composition.file} does not match the selector's label {label}"
+                raise xr.fault(message, *selector, label)
+    return composition
+
+
+def check_defines(xr: Document, xrds: list[Document]) -> None:
+    """Refuse an XRD that is not the XR's own."""
+    definition = Definitions(xrds).of(xr.data)
+    if definition is None:
+        message = f"the XRD does not define the XR's kind, {xr.kind} in {xr.data['apiVersion']}"
+        raise xrds[0].fault(message, "spec", "names", "kind") if xrds else Fault(message)
+    if xr.data["apiVersion"] not in definition.schemas:
+        raise definition.source.fault(f"the XRD does not serve {xr.data['apiVersion']}", "spec", "versions")
+
+
+def admitted(xr: Object, definitions: Definitions) -> Object:
+    """The XR as a cluster would hold it: with its defaults, and laid out for its scope."""
+    definition = definitions.of(xr)
+    if definition is None:
+        return xr
+    namespace = (identity(xr).namespace or "default") if definition.scope is Scope.NAMESPACED else None
+    machinery: Object = {} if definition.scope is Scope.LEGACY_CLUSTER else {"crossplane": {}}
+    return definition.defaulted(patched(xr, {"metadata": {"namespace": namespace}, "spec": machinery}))
+
+
+def by_key(observed: Iterable[Document]) -> dict[str, Object]:
+    """Observed composed resources by their keys."""
+    keyed: dict[str, Document] = {}
+    for document in observed:
+        key = at(document.data, "metadata", "annotations", KEY_ANNOTATION)
+        if not key:
+            raise document.fault(
+                f"the observed {identity(document.data)} has no {KEY_ANNOTATION} annotation",
+                hint="it holds the key; objects that the XR did not compose are required resources",
+            )
+        if (first := keyed.setdefault(key, document)) is not document:
+            message = f"the observed resource at {first.location()} also has the key {key}"
+            raise document.fault(message, hint="give the resources of one XR only")
+    return {key: document.data for key, document in keyed.items()}

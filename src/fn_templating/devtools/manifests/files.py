@@ -1,0 +1,201 @@
+"""Users' files, read the same way by every command."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fn_templating.data.values.absent import Path as FieldPath
+from fn_templating.data.values.absent import path_text
+from fn_templating.data.values.data import type_name
+from fn_templating.data.yaml import YamlFault, load, tree
+from fn_templating.errors import Fault, Location
+from fn_templating.limits import MIB, Budget, Limits
+
+_METADATA_TYPES = {"name": str, "generateName": str, "namespace": str, "generation": float}
+_LIKELY_CAUSES = {
+    r"^ *\t": "indent with spaces, not tabs",
+    "\xa0": "there is a no-break space on or above this line",
+    r"\{[{%]": "indent all of a template, its tags and --- too, under `template: |`; "
+    "a Helm chart must go through helm template first",
+}
+_SUFFIXES = (".yaml", ".yml", ".json")
+# A provider's CRDs, or a dump of 2,000 live objects, are far larger than anything a template makes.
+_FILE_LIMITS = Limits(seconds=math.inf, value_bytes=64 * MIB, memory_bytes=4096 * MIB)
+# JSON writes an emoji as two escapes, which YAML refuses.
+_ESCAPE_OR_SURROGATE_PAIR = re.compile(r"(\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|\\.", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Data from a file, with the means to cite its lines."""
+
+    data: Any
+    file: str
+    node: tree.Node
+
+    @property
+    def kind(self) -> str:
+        return str(self.data.get("kind", "")) if isinstance(self.data, dict) else ""
+
+    def part(self, *path: str | int) -> "Document":
+        """What is at path, which must exist."""
+        data = self.data
+        for step in path:
+            data = data[step]
+        return Document(data, self.file, self.nodes_at(path)[1])
+
+    def location(self, *path: str | int) -> Location:
+        """The line of the field at path, or of as much of the path as exists."""
+        return Location(self.file, tree.line_of(self.nodes_at(path)[0]) + 1)
+
+    def fault(self, message: str, *path: str | int, hint: str | None = None) -> Fault:
+        return Fault(message, hint=hint, at=self.location(*path))
+
+    def nodes_at(self, path: Iterable[str | int]) -> tuple[tree.Node, tree.Node]:
+        """The nodes of a field's key and value."""
+        found = self.node, self.node
+        for step in path:
+            node = found[1]
+            if isinstance(node, tree.Mapping):
+                pairs = [pair for pair in node.pairs() if getattr(pair[0], "value", None) == step]
+            elif isinstance(node, tree.Sequence) and isinstance(step, int):
+                pairs = [(item, item) for item in node.children[step : step + 1]]
+            else:
+                pairs = []
+            if not pairs:
+                break
+            found = pairs[-1]
+        return found
+
+
+def read_text(path: Path) -> str:
+    """A file's text, with no byte order mark and with plain line breaks."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise Fault(
+            "this is not UTF-8", hint="save the file as UTF-8", at=Location(str(path), line)
+        ) from error
+    except OSError as error:
+        raise Fault(f"cannot read {path}: {error.strerror}") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise Fault(f"cannot write {path}: {error.strerror}") from error
+
+
+def parse_documents(text: str, file: str) -> list[Document]:
+    """The YAML or JSON documents in text, without the empty ones."""
+    if file.lower().endswith(".json"):
+        text = _ESCAPE_OR_SURROGATE_PAIR.sub(lambda m: json.loads(f'"{m[1]}"') if m[1] else m[0], text)
+    try:
+        with Budget(_FILE_LIMITS):
+            documents = [Document(load.to_data(root), file, root) for root in tree.parse(text)]
+    except YamlFault as fault:
+        # libyaml's message does not name these.
+        near = "\n".join(text.split("\n")[max(fault.line - 1, 0) : fault.line + 1])
+        likely = (hint for pattern, hint in _LIKELY_CAUSES.items() if re.search(pattern, near, re.MULTILINE))
+        fault.hint = fault.hint or next(likely, None)
+        raise fault.at(Location(file, fault.line + 1)) from None
+    except (Fault, ValueError) as error:
+        raise Fault(f"{file}: {error}") from error
+    return [document for document in documents if document.data is not None]
+
+
+def read_documents(path: Path) -> list[Document]:
+    """The documents of a file, or of the YAML and JSON files directly inside a folder, in name order."""
+    files = [path]
+    if path.is_dir():
+        files = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in _SUFFIXES]
+        if not files:
+            raise Fault(f"the folder {path} has no .yaml, .yml or .json file")
+    return [document for file in files for document in parse_documents(read_text(file), str(file))]
+
+
+def objects_in(documents: Iterable[Document]) -> Iterator[Document]:
+    """The Kubernetes objects in documents, with lists such as `kubectl get -o yaml` prints taken apart."""
+    for document in documents:
+        data = document.data
+        if isinstance(data, list):
+            yield from objects_in(document.part(index) for index in range(len(data)))
+        elif not isinstance(data, dict):
+            raise document.fault(f"expected a Kubernetes object, found {type_name(data)}")
+        elif document.kind.endswith("List") and "items" in data:
+            yield from objects_in([document.part("items")] if data["items"] else [])
+        else:
+            _check_object(document)
+            yield document
+
+
+def _check_object(document: Document) -> None:
+    for field in ("apiVersion", "kind"):
+        if not (document.data.get(field) and isinstance(document.data[field], str)):
+            raise document.fault(f"this is not a Kubernetes object: it has no {field}", field)
+    check_metadata(document)
+
+
+def check_metadata(document: Document) -> None:
+    """Check the types in the metadata of an object, or of a patch of one."""
+    for field, kind in _METADATA_TYPES.items():
+        expect(document, kind, "metadata", field)
+    for field in ("labels", "annotations"):
+        for key in expect(document, dict, "metadata", field) or ():
+            expect(document, str, "metadata", field, key)
+    for index in range(len(expect(document, list, "metadata", "managedFields") or ())):
+        sets: list[FieldPath] = [("metadata", "managedFields", index, "fieldsV1")]
+        for path in sets:
+            sets += ((*path, name) for name in expect(document, dict, *path) or ())
+
+
+def expect(document: Document, kind: type, *path: str | int, required: bool = False) -> Any:
+    """The value at path, or None; a fault that cites the line if it is not of kind (float: any number)."""
+    value = document.data
+    for depth, step in enumerate(path):
+        if value is None:
+            break
+        _check_type(document, value, list if isinstance(step, int) else dict, path[:depth])
+        value = value[step] if isinstance(step, int) else value.get(step)
+    if required and not value:
+        raise document.fault(f"{path_text(path)} is missing or empty", *path)
+    if value is not None:
+        _check_type(document, value, kind, path)
+    return value
+
+
+def _check_type(document: Document, value: object, kind: type, path: FieldPath) -> None:
+    if not (type(value) is kind or (type(value), kind) == (int, float)):
+        hint = "quote it" if kind is str and isinstance(value, int | float) else None
+        message = f"{path_text(path)} must be {type_name(kind())}, not {type_name(value)}"
+        raise document.fault(message, *path, hint=hint)
+
+
+def read_objects(*paths: Path) -> list[Document]:
+    """Every Kubernetes object in these files and folders."""
+    return [found for path in paths for found in objects_in(read_documents(path))]
+
+
+def only(objects: list[Document], wanted: str, source: object) -> Document:
+    """The one object that source, a file, should hold."""
+    if not objects:
+        raise Fault(f"{source} is empty: expected {wanted}")
+    if len(objects) > 1:
+        kinds = ", ".join(dict.fromkeys(found.kind for found in objects))
+        raise objects[1].fault(f"expected {wanted} alone, found {len(objects)} objects ({kinds})")
+    return objects[0]
+
+
+def of_kind(objects: list[Document], kinds: tuple[str, ...]) -> list[Document]:
+    """The objects of these kinds. Others may lie between them, but a file of only others is a mistake."""
+    found = [candidate for candidate in objects if candidate.kind in kinds]
+    if objects and not found:
+        raise objects[0].fault(f"expected kind {' or '.join(kinds)}, found {objects[0].kind}", "kind")
+    return found

@@ -1,0 +1,115 @@
+"""Kubernetes objects as plain maps. Nothing here or above changes one in place, so parts can be shared."""
+
+import base64
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from fn_templating.data.nested import at
+from fn_templating.data.values.data import deep_merge, plain
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.yaml import dump
+from fn_templating.errors import Fault
+
+Object = dict[str, Any]
+
+# Where Crossplane stores a composed resource's key.
+KEY_ANNOTATION = "crossplane.io/composition-resource-name"
+
+
+class Identity(NamedTuple):
+    """What tells one object from another. Cluster-scoped objects have an empty namespace."""
+
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}".rstrip()
+
+
+def identity(thing: Object) -> Identity:
+    return Identity(
+        thing.get("apiVersion") or "",
+        thing.get("kind") or "",
+        at(thing, "metadata", "namespace") or "",
+        at(thing, "metadata", "name") or "",
+    )
+
+
+def reference(thing: Object) -> Object:
+    """How one object names another."""
+    fields = zip(("apiVersion", "kind", "namespace", "name"), identity(thing), strict=True)
+    return {field: value for field, value in fields if value}
+
+
+def decoded(struct: bytes) -> Object:
+    """The content of a serialised google.protobuf.Struct."""
+    data: Object = plain(RequestMap(struct))
+    return data
+
+
+def patched(thing: Object, patch: Object) -> Object:
+    """A JSON merge patch: maps merge, lists replace and null removes."""
+    result: Object = deep_merge(thing, patch, null_removes=True)
+    return result
+
+
+def without(mapping: Mapping[str, Any], *keys: str) -> Object:
+    return {key: value for key, value in mapping.items() if key not in keys}
+
+
+def conditions_of(thing: Object) -> list[Object]:
+    found = at(thing, "status", "conditions")
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def with_conditions(thing: Object, conditions: Iterable[Object]) -> Object:
+    """Each condition replaces the one of its type, in its place."""
+    by_type = {str(condition.get("type")): condition for condition in (*conditions_of(thing), *conditions)}
+    return patched(thing, {"status": {"conditions": list(by_type.values())}})
+
+
+def is_secret(thing: Object) -> bool:
+    return thing.get("kind") == "Secret" and thing.get("apiVersion") == "v1"
+
+
+def encoded(details: Mapping[str, bytes]) -> dict[str, str]:
+    """The data field of a Secret that holds details."""
+    return {key: base64.b64encode(value).decode() for key, value in details.items()}
+
+
+def readable(details: Mapping[str, bytes]) -> dict[str, str]:
+    return {key: value.decode(errors="replace") for key, value in details.items()}
+
+
+def as_stored(thing: Object) -> Object:
+    """The API server moves a Secret's stringData into its data."""
+    if not (is_secret(thing) and isinstance(thing.get("stringData"), dict)):
+        return thing
+    text = {key: str("" if value is None else value).encode() for key, value in thing["stringData"].items()}
+    return patched(thing, {"stringData": None, "data": encoded(text)})
+
+
+def secret_data(secret: Object) -> dict[str, bytes]:
+    try:
+        data = as_stored(secret).get("data") or {}
+        texts = {key: "".join(("" if text is None else text).split()) for key, text in data.items()}
+        return {key: base64.b64decode(text, validate=True) for key, text in texts.items()}
+    except (ValueError, AttributeError) as error:
+        raise Fault(
+            f"the data of {identity(secret)} is not base64", hint="put plain text under stringData"
+        ) from error
+
+
+def connection_secret(thing: Object) -> Identity | None:
+    """The Secret that an object's connection details are written to, if it names one."""
+    target = at(thing, "spec", "writeConnectionSecretToRef")
+    if not at(target, "name"):
+        return None
+    namespace = target.get("namespace") or identity(thing).namespace
+    return Identity("v1", "Secret", str(namespace), str(target["name"]))
+
+
+def stream(documents: Iterable[Object]) -> str:
+    return "".join(f"---\n{dump(document)}" for document in documents)

@@ -1,0 +1,130 @@
+"""Checking one step's expectations against what its reconciles did."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from fn_templating.data.values.absent import Path
+from fn_templating.devtools.manifests.objects import (
+    Object,
+    as_stored,
+    conditions_of,
+    is_secret,
+    readable,
+    secret_data,
+)
+from fn_templating.devtools.scenarios.matching import Mismatch, mismatches, shown
+from fn_templating.devtools.scenarios.model import Condition, Expect
+from fn_templating.devtools.simulator.cluster import Pass
+from fn_templating.devtools.simulator.pipeline import Run
+from fn_templating.errors import did_you_mean
+from fn_templating.function.outcome import State
+
+
+@dataclass
+class Aftermath:
+    """How things stand after a step."""
+
+    passes: list[Pass]
+    # What exists, or what an Operation would apply.
+    resources: Mapping[str, Object]
+    xr: Object
+    ready: bool = False
+
+    @property
+    def run(self) -> Run:
+        return self.passes[-1].run
+
+
+def unmet(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
+    run = after.run
+    held = [progress for progress in run.progress.values() if progress.is_resource]
+    waits = {progress.name: ", ".join(map(str, progress.waits)) for progress in held if progress.waits}
+    if expect.error is not None and not any(expect.error in str(fault) for fault in run.faults):
+        found = "; ".join(map(str, run.faults)) or "none"
+        yield Mismatch(("error",), f"expected an error that says {shown(expect.error)}, found {found}")
+    for name, wanted_keys, found_keys in (
+        ("keys", expect.keys, after.resources),
+        ("created", expect.created, {key for done in after.passes for key in done.created}),
+        ("changed", expect.changed, {key for done in after.passes for key in done.changed}),
+        # A deletion that nobody expected is never let through.
+        ("deleted", expect.deleted or [], {key for done in after.passes for key in done.deleted}),
+        ("kept", expect.kept, [p.name for p in held if p.state in (State.KEPT, State.PARTIAL)]),
+        ("unready", expect.unready, run.unready),
+        ("waiting", expect.waiting, waits),
+    ):
+        if wanted_keys is not None:
+            yield from _other_keys(wanted_keys, found_keys, (name,))
+    for key, text in (expect.waiting or {}).items():
+        if text and key in waits and text not in waits[key]:
+            yield Mismatch(("waiting", key), f"expected a wait for {shown(text)}, found one for {waits[key]}")
+    if expect.ready not in (None, after.ready):
+        yield Mismatch(
+            ("ready",),
+            "expected false, but the XR is ready"
+            if after.ready
+            else f"expected true, but it is not{_why_unready(run)}",
+        )
+    yield from _other_resources(expect.resources or {}, after.resources, waits)
+    for name, wanted, found_fields in (
+        ("status", expect.status, after.xr.get("status")),
+        ("connection", expect.connection, readable(run.connection_details)),
+        ("context", expect.context, run.context),
+        ("output", expect.output, run.outputs),
+    ):
+        if wanted is not None:
+            yield from mismatches(wanted, found_fields, (name,))
+    yield from _other_conditions(expect.conditions or {}, after.xr)
+    yield from _other_results(expect, run)
+
+
+def _why_unready(run: Run) -> str:
+    waiting = [progress.name for progress in run.progress.values() if progress.waits]
+    parts = (("unready", run.unready), ("waiting", waiting))
+    return "".join(f"; {label}: {', '.join(names)}" for label, names in parts if names)
+
+
+def _other_keys(wanted: Collection[str], found: Collection[str], path: Path) -> Iterator[Mismatch]:
+    parts = (("missing", set(wanted) - set(found)), ("not expected", set(found) - set(wanted)))
+    if message := "; ".join(f"{label}: {', '.join(sorted(keys))}" for label, keys in parts if keys):
+        yield Mismatch(path, message)
+
+
+def _other_resources(
+    wanted: Mapping[str, Object], found: Mapping[str, Object], waits: Mapping[str, str]
+) -> Iterator[Mismatch]:
+    for key, fields in wanted.items():
+        if key not in found:
+            why = f"it waits for {waits[key]}" if key in waits else did_you_mean(key, found)
+            yield Mismatch(("resources", key), f"there is no such resource{f' ({why})' if why else ''}")
+        elif fields:
+            thing = as_stored(found[key])
+            if is_secret(thing) and "stringData" in fields:
+                thing = thing | {"stringData": readable(secret_data(thing))}
+            yield from mismatches(fields, thing, ("resources", key))
+
+
+def _other_conditions(wanted: Mapping[str, Condition], xr: Object) -> Iterator[Mismatch]:
+    found = {str(condition.get("type")): condition for condition in conditions_of(xr)}
+    for name, condition in wanted.items():
+        if name not in found:
+            yield Mismatch(("conditions", name), f"the XR has only {', '.join(found)}")
+            continue
+        exact = condition.model_dump(exclude={"message"}, exclude_none=True)
+        yield from mismatches(exact, found[name], ("conditions", name))
+        if condition.message and condition.message not in (message := found[name].get("message") or ""):
+            text = f"expected it to say {shown(condition.message)}, found {shown(message)}"
+            yield Mismatch(("conditions", name, "message"), text)
+
+
+def _other_results(expect: Expect, run: Run) -> Iterator[Mismatch]:
+    warnings = [result.message for result in run.results if result.is_warning]
+    for name, texts, messages in (
+        ("results", expect.results, [result.message for result in run.results]),
+        ("warnings", expect.warnings, warnings),
+    ):
+        for index, text in enumerate(texts or ()):
+            if not any(text in message for message in messages):
+                yield Mismatch((name, index), f"none says {shown(text)}; found {shown(messages or None)}")
+    for message in warnings if expect.warnings is not None else ():
+        if not any(text in message for text in expect.warnings or ()):
+            yield Mismatch(("warnings",), f"not expected: {message}")

@@ -1,0 +1,215 @@
+"""Playing scenarios."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import path_text
+from fn_templating.devtools.manifests import compositions
+from fn_templating.devtools.manifests.files import (
+    Document,
+    check_metadata,
+    objects_in,
+    only,
+    read_documents,
+    read_objects,
+)
+from fn_templating.devtools.manifests.objects import Identity, Object, identity
+from fn_templating.devtools.scenarios.expectations import Aftermath, unmet
+from fn_templating.devtools.scenarios.matching import Mismatch
+from fn_templating.devtools.scenarios.model import Scenario, Step, scenario_of
+from fn_templating.devtools.scenarios.snapshots import Snapshots
+from fn_templating.devtools.simulator import compose
+from fn_templating.devtools.simulator.cluster import Cluster, Pass
+from fn_templating.devtools.simulator.inputs import Inputs, named_objects
+from fn_templating.devtools.simulator.requirements import Store
+from fn_templating.devtools.simulator.simulation import simulate
+from fn_templating.errors import Fault
+from fn_templating.function.settings import Settings
+
+
+@dataclass
+class Failure:
+    fault: Fault
+    # Templates, for an excerpt.
+    sources: Mapping[str, str] = field(default_factory=dict)
+    diff: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Verdict:
+    """How one scenario went. It stops at the first step that fails, since the rest build on it."""
+
+    name: str
+    steps_passed: int = 0
+    failed_step: str | None = None
+    failures: list[Failure] = field(default_factory=list)
+    seconds: float = 0
+
+
+@dataclass
+class FileVerdict:
+    file: Path
+    verdicts: list[Verdict] = field(default_factory=list)
+    updated_snapshots: Path | None = None
+
+
+def run_file(file: Path, *, update: bool = False) -> FileVerdict:
+    """Play each scenario of a file: one to a YAML document."""
+    played = FileVerdict(file)
+    snapshots = Snapshots(file, update=update)
+    try:
+        documents = read_documents(file)
+        if not documents:
+            raise Fault(f"{file} holds no scenario")
+        snapshots.load()
+        for number, document in enumerate(documents, 1):
+            name = str(at(document.data, "name") or f"scenario {number}")
+            if any(verdict.name == name for verdict in played.verdicts):
+                raise document.fault(f"an earlier scenario is named {name} too", "name")
+            played.verdicts.append(_verdict(name, document, snapshots))
+        if snapshots.save([verdict.name for verdict in played.verdicts if verdict.failures]):
+            played.updated_snapshots = snapshots.path
+    except Fault as fault:
+        played.verdicts.append(Verdict("the file", failures=[Failure(fault)]))
+    return played
+
+
+def _verdict(name: str, document: Document, snapshots: Snapshots) -> Verdict:
+    verdict, started, source = Verdict(name), time.perf_counter(), document
+    try:
+        scenario = scenario_of(document)
+        stage = _Stage(scenario, document)
+        for index, (step, step_name) in enumerate(zip(scenario.steps, scenario.step_names, strict=True)):
+            verdict.failed_step, source = step_name, document.part("steps", index)
+            after = stage.play(step, source)
+            differences = snapshots.check(name, step_name, after) if step.expect.snapshot else ()
+            verdict.failures = _failures(step, source, after, differences)
+            if verdict.failures:
+                break
+            verdict.steps_passed, verdict.failed_step = index + 1, None
+    except Fault as fault:
+        verdict.failures.append(Failure(fault.at(source.location())))
+    verdict.seconds = time.perf_counter() - started
+    return verdict
+
+
+def _failures(
+    step: Step, source: Document, after: Aftermath, differences: Iterable[Mismatch]
+) -> list[Failure]:
+    if after.run.faults and step.expect.error is None:
+        return [Failure(fault, after.run.sources) for fault in after.run.faults]
+    return [
+        Failure(source.fault(f"{path_text(path)}: {message}", "expect", *path), diff=diff)
+        for path, message, diff in (*unmet(step.expect, after), *differences)
+    ]
+
+
+class _Stage:
+    """A scenario's cluster, from step to step."""
+
+    def __init__(self, scenario: Scenario, document: Document) -> None:
+        self._steps_played = 0
+        folder = Path(document.file).parent
+        roots = tuple(folder / root for root in scenario.template_roots)
+        settings = Settings(template_roots=roots or Settings.template_roots, new_password=self._password)
+        inputs = _inputs(scenario, document)
+        self._pipeline = inputs.pipeline(settings, "skipSteps: [{}]")
+        self._cluster = None
+        self._objects: dict[Identity, Object] = {identity(thing): thing for thing in inputs.objects()}
+        if inputs.xr:
+            observed = compositions.by_key(inputs.observed)
+            self._cluster = Cluster(self._pipeline, inputs.xr.data, observed, self._objects.values())
+            self._objects = self._cluster.objects
+
+    def _password(self, key: str, field_name: str, length: int, alphabet: str) -> str:
+        """The same on every run, but not in every step, so that one which is made again shows."""
+        stream = hashlib.shake_128(f"{self._steps_played}/{key}/{field_name}".encode()).digest(length)
+        return "".join(alphabet[byte % len(alphabet)] for byte in stream)
+
+    def play(self, step: Step, source: Document) -> Aftermath:
+        self._steps_played += 1
+        for thing in named_objects(_objects(source, "removeRequiredResources")):
+            if self._objects.pop(identity(thing), None) is None:
+                raise source.fault(f"there is no {identity(thing)} to remove", "removeRequiredResources")
+        self._objects |= {
+            identity(thing): thing for thing in named_objects(_objects(source, "requiredResources"))
+        }
+        if self._cluster is None:
+            run = compose.render(self._pipeline, None, {}, Store(self._objects.values()))
+            return Aftermath([Pass(run)], {} if run.faults else run.resources, {})
+        _act(step, source, self._cluster)
+        simulation = simulate(self._cluster, providers=step.simulate)
+        if fault := simulation.restlessness():
+            raise fault
+        passes = [round_.reconcile for round_ in simulation.rounds]
+        return Aftermath(passes, self._cluster.resources, self._cluster.xr, self._cluster.ready)
+
+
+def _act(step: Step, source: Document, cluster: Cluster) -> None:
+    if step.xr:
+        check_metadata(source.part("xr"))
+        cluster.edit_xr(step.xr)
+    for key, patch in step.patch.items():
+        check_metadata(source.part("patch", key))
+        cluster.patch(key, patch)
+    for key in step.ready:
+        cluster.set_ready(key)
+    for key in step.unready:
+        cluster.set_ready(key, ready=False)
+    for key, status in step.status.items():
+        cluster.patch(key, {"status": status})
+    for key, details in step.connection.items():
+        cluster.set_connection(key, details)
+    for key in step.delete:
+        cluster.delete(key)
+
+
+def _inputs(scenario: Scenario, document: Document) -> Inputs:
+    def objects(name: str) -> list[Document]:
+        return _objects(document, name)
+
+    xr = None
+    if scenario.operation is None:
+        xr = compositions.the_xr(objects("xr"), "xr")
+        subject = compositions.composition_for(xr, objects("composition"), "composition")
+    else:
+        subject = only(objects("operation"), "one Operation", "operation")
+        if not compositions.is_operation(subject):
+            raise subject.fault(f"expected an Operation, found kind {subject.kind}", "kind")
+    watched = objects("watchedResource")
+    return Inputs(
+        subject,
+        xr,
+        functions=objects("functions"),
+        xrds=objects("xrd"),
+        crds=objects("crds"),
+        observed=objects("observedResources"),
+        required=objects("requiredResources"),
+        credentials=objects("credentials"),
+        watched=only(watched, "one watched object", "watchedResource") if watched else None,
+        context=scenario.context,
+        skipped_steps=scenario.skip_steps,
+        validates=bool(scenario.xrd or scenario.crds),
+    )
+
+
+def _objects(document: Document, name: str) -> list[Document]:
+    return list(_resolved(document.part(name))) if name in document.data else []
+
+
+def _resolved(given: Document) -> Iterator[Document]:
+    """The objects that a path names, or that are written in place."""
+    if isinstance(given.data, list):
+        for index in range(len(given.data)):
+            yield from _resolved(given.part(index))
+    elif isinstance(given.data, str):
+        try:
+            yield from read_objects(Path(given.file).parent / given.data)
+        except Fault as fault:
+            raise fault.at(given.location()) from None
+    else:
+        yield from objects_in([given])

@@ -1,0 +1,192 @@
+"""What Crossplane adds to a pipeline's desired state: ownership, names and the XR's conditions."""
+
+from collections.abc import Iterable, Mapping
+
+from fn_templating.data.nested import at
+from fn_templating.data.values.data import deep_merge, type_name
+from fn_templating.devtools.manifests.objects import (
+    KEY_ANNOTATION,
+    Object,
+    identity,
+    patched,
+    reference,
+    with_conditions,
+    without,
+)
+from fn_templating.devtools.simulator import cautions
+from fn_templating.devtools.simulator.pipeline import Pipeline, Run
+from fn_templating.devtools.simulator.requirements import Store
+from fn_templating.errors import Fault
+
+COMPOSITE_LABEL = "crossplane.io/composite"
+CLAIM_LABELS = {"name": "crossplane.io/claim-name", "namespace": "crossplane.io/claim-namespace"}
+RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy", "Responsive")
+# The time that `crossplane render` gives every condition.
+FIXED_TIME = "2024-01-01T00:00:00Z"
+_KEYS_NAMED = 3
+# Crossplane writes these, or ignores them, whatever the Composition says.
+_NOT_THE_AUTHORS = {
+    "status": None,
+    "metadata": {
+        "managedFields": None,
+        "ownerReferences": None,
+        "generateName": None,
+        "annotations": {KEY_ANNOTATION: None},
+        "labels": dict.fromkeys((COMPOSITE_LABEL, *CLAIM_LABELS.values())),
+    },
+}
+
+
+def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object], store: Store) -> Run:
+    """Run the pipeline, and finish and check its resources as Crossplane would. An Operation has no XR."""
+    run = pipeline.run(xr, observed, store)
+    try:
+        for key, thing in run.resources.items():
+            _check_shape(key, thing, needs_name=xr is None)
+        desired = run.resources
+        if xr is not None:
+            run.resources = _composed(run, xr, observed)
+    except Fault as fault:
+        run.faults.append(fault)
+    if run.faults:
+        return run
+    for key, thing in run.resources.items():
+        run.cautions += _findings(run, key, cautions.overruled(desired[key], thing))
+        (run.faults if pipeline.validates else run.cautions).extend(
+            _findings(run, key, cautions.refused(thing))
+        )
+    if pipeline.validates:
+        from fn_templating.devtools.simulator.validation import refusals  # jsonschema is slow to import.
+
+        run.faults += refusals(run, xr, pipeline.definitions)
+    return run
+
+
+def _findings(run: Run, key: str, messages: Iterable[str]) -> list[Fault]:
+    kind = run.resources[key]["kind"]
+    return [Fault(f"{key} ({kind}): {message}", at=run.place_of(key)) for message in messages]
+
+
+def _composed(run: Run, xr: Object, observed: Mapping[str, Object]) -> dict[str, Object]:
+    """The desired resources, as Crossplane would apply them."""
+    owner = identity(xr)
+    labels = _inherited_labels(xr)
+    controller = {
+        "apiVersion": owner.api_version,
+        "kind": owner.kind,
+        "name": owner.name,
+        "uid": at(xr, "metadata", "uid") or "",
+        "controller": True,
+        "blockOwnerDeletion": True,
+    }
+    resources = {}
+    for key, thing in run.resources.items():
+        metadata = dict(thing.get("metadata") or {})
+        if key in observed:
+            names = ("name", "generateName", "namespace")
+            live = {name: value for name in names if (value := at(observed[key], "metadata", name))}
+            metadata = without(metadata, *names) | live
+        if not (metadata.get("name") or metadata.get("generateName")):
+            metadata["generateName"] = f"{labels[COMPOSITE_LABEL]}-"
+        if owner.namespace:
+            metadata["namespace"] = owner.namespace
+        metadata = deep_merge(metadata, {"annotations": {KEY_ANNOTATION: key}, "labels": labels})
+        metadata["ownerReferences"] = _owners(key, metadata.get("ownerReferences") or [], controller)
+        resources[key] = thing | {"metadata": metadata}
+    return resources
+
+
+def _check_shape(key: str, thing: Object, *, needs_name: bool) -> None:
+    """Refuse what could not be sent to an API server at all."""
+    for field in ("apiVersion", "kind"):
+        if not (thing.get(field) and isinstance(thing[field], str)):
+            raise Fault(f"the desired resource {key} has no {field}")
+    for path, kind in (
+        (("metadata",), dict),
+        (("metadata", "name"), str),
+        (("metadata", "generateName"), str),
+        (("metadata", "namespace"), str),
+        (("metadata", "ownerReferences"), list),
+    ):
+        if not isinstance(at(thing, *path), kind | None):
+            raise Fault(f"{'.'.join(path)} of the desired resource {key} must be {type_name(kind())}")
+    if needs_name and not identity(thing).name:
+        raise Fault(f"the desired resource {key} has no metadata.name, which an Operation cannot generate")
+
+
+def _inherited_labels(xr: Object) -> Object:
+    own = at(xr, "metadata", "labels") or {}
+    labels = {COMPOSITE_LABEL: own.get(COMPOSITE_LABEL) or identity(xr).name}
+    if all(own.get(label) for label in CLAIM_LABELS.values()):
+        return labels | {label: own[label] for label in CLAIM_LABELS.values()}
+    if isinstance(claim := at(xr, "spec", "claimRef"), dict):
+        return labels | {label: claim.get(field, "") for field, label in CLAIM_LABELS.items()}
+    return labels
+
+
+def _owners(key: str, declared: list[object], controller: Object) -> list[object]:
+    others = [owner for owner in declared if (at(owner, "uid") or "") != controller["uid"]]
+    if any(at(owner, "controller") for owner in others):
+        raise Fault(f"the desired resource {key} names another controller than the XR in its ownerReferences")
+    return [*others, controller]
+
+
+def authored(thing: Object) -> Object:
+    """A composed resource without what is not the Composition's to decide."""
+    thing = patched(thing, _NOT_THE_AUTHORS)
+    metadata = {name: value for name, value in thing["metadata"].items() if value}
+    return without(thing, "metadata") | ({"metadata": metadata} if metadata else {})
+
+
+def xr_conditions(run: Run) -> list[Object]:
+    """Ready, then the conditions that the functions returned."""
+    ready = {"type": "Ready", "status": "True", "reason": "Available"}
+    if not run.ready:
+        ready |= {"status": "False", "reason": "Creating"}
+        if run.xr_ready is None:
+            ready["message"] = f"Unready resources: {_some_of(run.unready)}"
+    return timed(ready, *custom_conditions(run))
+
+
+def custom_conditions(run: Run) -> list[Object]:
+    return [condition for condition in run.conditions if condition["type"] not in RESERVED_CONDITIONS]
+
+
+def timed(*conditions: Object) -> list[Object]:
+    return [condition | {"lastTransitionTime": FIXED_TIME} for condition in conditions]
+
+
+def _some_of(keys: list[str]) -> str:
+    if len(keys) > _KEYS_NAMED:
+        return f"{', '.join(keys[:_KEYS_NAMED])}, and {len(keys) - _KEYS_NAMED} more"
+    if len(keys) == _KEYS_NAMED:
+        return f"{', '.join(keys[:-1])}, and {keys[-1]}"
+    return ", ".join(keys)
+
+
+def desired_xr(run: Run, xr: Object) -> Object:
+    """The XR's identity, what the functions set, and its conditions."""
+    named = identity(xr)
+    metadata = {"name": named.name} | ({"namespace": named.namespace} if named.namespace else {})
+    thing = deep_merge(run.xr, {"apiVersion": named.api_version, "kind": named.kind, "metadata": metadata})
+    return with_conditions(thing, xr_conditions(run))
+
+
+def finished_operation(run: Run, operation: Object) -> Object:
+    """The Operation's identity, and the status that its controller would write."""
+    references = [reference(thing) for thing in run.resources.values()]
+    outputs = [{"step": step, "output": output} for step, output in run.outputs.items()]
+    status = {"appliedResourceRefs": references, "pipeline": outputs}
+    return without(operation, "spec") | {"kind": "Operation", "status": status}
+
+
+def result_documents(run: Run) -> list[Object]:
+    return [_render_document("Result", result._asdict()) for result in run.results]
+
+
+def context_document(run: Run) -> Object:
+    return _render_document("Context", {"fields": run.context})
+
+
+def _render_document(kind: str, fields: Object) -> Object:
+    return {"apiVersion": "render.crossplane.io/v1beta1", "kind": kind, **fields}

@@ -1,0 +1,106 @@
+"""Calling a step's function: ours in this process, any other through its Development runtime."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from fn_templating.data.nested import at
+from fn_templating.devtools.manifests.compositions import Step
+from fn_templating.devtools.manifests.files import Document
+from fn_templating.devtools.manifests.objects import identity
+from fn_templating.errors import Fault, did_you_mean
+from fn_templating.function.function import Function
+from fn_templating.function.input import API_VERSION, GO_API_VERSION, is_ours
+from fn_templating.function.outcome import Outcome
+from fn_templating.function.settings import Settings
+
+_RUNTIME = "render.crossplane.io/runtime"
+_TARGET = "render.crossplane.io/runtime-development-target"
+_API_VERSIONS = {"Template": API_VERSION, "GoTemplate": GO_API_VERSION}
+_SERVICES = ("v1", "v1beta1")
+# Long enough for a function that a script has just started.
+_CONNECT_SECONDS = 5.0
+
+
+def development_targets(
+    steps: Iterable[Step], functions: Iterable[Document], overrides: Mapping[str, str]
+) -> dict[str, str]:
+    """By name, the address of each function that is annotated as already running."""
+    declared = {identity(f.data).name: at(f.data, "metadata", "annotations") or {} for f in functions}
+    annotated = {step.function: {**declared.get(step.function, {}), **overrides} for step in steps}
+    return {
+        name: annotations.get(_TARGET, "localhost:9443")
+        for name, annotations in annotated.items()
+        if annotations.get(_RUNTIME) == "Development"
+    }
+
+
+def runs_in_process(step: Step) -> bool:
+    return step.input is not None and is_ours(step.input)
+
+
+def _check_not_misspelt(step: Step) -> None:
+    """Another function may have an input of kind Template too, so the function's name counts."""
+    if "templating" in step.function and (api_version := _API_VERSIONS.get(str(at(step.input, "kind")))):
+        message = f"the input of step {step.name} has a kind of ours, but not its apiVersion"
+        raise step.source.fault(message, "input", "apiVersion", hint=f"write {api_version}")
+
+
+@dataclass
+class Functions:
+    settings: Settings = field(default_factory=Settings)
+    targets: Mapping[str, str] = field(default_factory=dict)
+    timeout_seconds: float = 60
+
+    @cached_property
+    def _ours(self) -> Function:
+        return Function(self.settings)
+
+    def runnable(self, steps: list[Step], skipped: Collection[str], how_to_skip: str) -> list[Step]:
+        """The steps that are not skipped. how_to_skip spells the option, with {} for a step's name."""
+        names = [step.name for step in steps]
+        for name in skipped:
+            if name not in names:
+                hint = did_you_mean(name, names) or f"the steps are {', '.join(names)}"
+                raise Fault(f"there is no step {name} to skip", hint=hint)
+        steps = [step for step in steps if step.name not in skipped]
+        for step in steps:
+            if not self.can_run(step):
+                _check_not_misspelt(step)
+                raise step.source.fault(
+                    f"step {step.name} needs {step.function}, which cannot be started without Docker",
+                    "functionRef",
+                    hint=f"leave it out with {how_to_skip.format(step.name)}; or start it with --insecure, "
+                    f"and annotate its Function with {_RUNTIME}: Development",
+                )
+        if not steps:
+            raise Fault("every step is skipped, so there is nothing to run")
+        return steps
+
+    def can_run(self, step: Step) -> bool:
+        return runs_in_process(step) or step.function in self.targets
+
+    def call(self, step: Step, request: bytes) -> Outcome:
+        if runs_in_process(step):
+            return self._ours.run(request)
+        return Outcome(self._call_remote(step, request), None, list, dict)
+
+    def _call_remote(self, step: Step, request: bytes) -> bytes:
+        import grpc  # Slow to import, and most pipelines have only steps of ours.
+
+        target = self.targets[step.function]
+        who = f"{step.function} at {target}, for step {step.name},"
+        with grpc.insecure_channel(target, options=[("grpc.enable_http_proxy", 0)]) as channel:
+            try:
+                grpc.channel_ready_future(channel).result(min(_CONNECT_SECONDS, self.timeout_seconds))
+            except grpc.FutureTimeoutError as error:
+                raise Fault(f"{who} cannot be reached", hint="is it running, with --insecure?") from error
+            for version in _SERVICES:
+                method = f"/apiextensions.fn.proto.{version}.FunctionRunnerService/RunFunction"
+                call: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(method)
+                try:
+                    return call(request, timeout=self.timeout_seconds)
+                except grpc.RpcError as error:
+                    if error.code() is not grpc.StatusCode.UNIMPLEMENTED:
+                        raise Fault(f"{who} failed: {error.code().name}: {error.details()}") from error
+        raise Fault(f"{who} is not a composition function")

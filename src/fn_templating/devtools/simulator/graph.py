@@ -1,0 +1,81 @@
+"""What depends on what, as a tree for the terminal and as Mermaid."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fn_templating.devtools.simulator.simulation import Simulation
+from fn_templating.function.outcome import State
+
+# These only restate edges.
+_USAGES = ("Usage", "ClusterUsage")
+
+
+@dataclass
+class Graph:
+    # By name, what is said of each document beside its name.
+    remarks: dict[str, str]
+    # By name, the documents that depend on it.
+    dependents: dict[str, list[str]]
+
+    def tree(self, root: str) -> Iterator[str]:
+        """Each document under those that it depends on. What depends on it is drawn once."""
+        yield root
+        drawn: set[str] = set()
+        stack = _branches(self._roots(), "")
+        while stack:
+            name, indent, last = stack.pop()
+            remark = "see above" if name in drawn else self.remarks[name]
+            yield f"{indent}{'└── ' if last else '├── '}{name} ({remark})"
+            if name not in drawn:
+                drawn.add(name)
+                stack += _branches(self.dependents.get(name, []), indent + ("    " if last else "│   "))
+
+    def mermaid(self) -> Iterator[str]:
+        """An arrow goes from a resource to what depends on it."""
+        yield "flowchart TD"
+        ids = {name: f"n{index}" for index, name in enumerate(self.remarks)}
+        for name, remark in self.remarks.items():
+            label = re.sub(r"[^\w .,/'()-]", lambda match: f"#{ord(match[0])};", f"{name} ({remark})")
+            yield f'  {ids[name]}["{label}"]'
+        for name, dependents in self.dependents.items():
+            yield from (f"  {ids[name]} --> {ids[dependent]}" for dependent in dependents)
+
+    def _roots(self) -> list[str]:
+        """What depends on nothing, then one member of each cycle that those do not lead to."""
+        dependent = {name for names in self.dependents.values() for name in names}
+        roots, reached = [], set()
+        for name in sorted(self.remarks, key=dependent.__contains__):
+            if name not in reached:
+                roots.append(name)
+                below = [name]
+                while below:
+                    if (found := below.pop()) not in reached:
+                        reached.add(found)
+                        below += self.dependents.get(found, ())
+        return roots
+
+
+def _branches(names: list[str], indent: str) -> list[tuple[str, str, bool]]:
+    return [(name, indent, name == names[-1]) for name in reversed(names)]
+
+
+def graph_of(simulation: Simulation) -> Graph:
+    """The documents of the last pass that had no fault, and what they depended on in any pass."""
+    runs = [round_.reconcile.run for round_ in simulation.rounds if not round_.reconcile.run.faults]
+    kinds = {key: str(thing["kind"]) for key, thing in runs[-1].resources.items()}
+    remarks = {key: kind for key, kind in kinds.items() if kind not in _USAGES}
+    for progress in runs[-1].progress.values():
+        if progress.state is State.WAITING:
+            remarks[progress.name] = "waiting"
+    for progress in runs[-1].progress.values():
+        for wait in progress.waits:
+            if wait.key is not None:
+                remarks.setdefault(wait.key, "not composed")
+    dependents: dict[str, set[str]] = defaultdict(set)
+    for progress in (progress for run in runs for progress in run.progress.values()):
+        for key in progress.uses.union(wait.key for wait in progress.waits):
+            if key in remarks and progress.name in remarks and key != progress.name:
+                dependents[key].add(progress.name)
+    return Graph(dict(sorted(remarks.items())), {key: sorted(dependents[key]) for key in sorted(dependents)})

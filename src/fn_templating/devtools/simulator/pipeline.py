@@ -1,0 +1,201 @@
+"""One run of a pipeline's steps, from the observed state to the desired one."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from fn_templating.data.wire.encode import encode_struct
+from fn_templating.data.wire.messages import Message, Request
+from fn_templating.devtools.manifests.compositions import Step
+from fn_templating.devtools.manifests.definitions import Definitions
+from fn_templating.devtools.manifests.objects import Object, decoded, secret_data
+from fn_templating.devtools.manifests.openapi import OpenApi
+from fn_templating.devtools.simulator.functions import Functions
+from fn_templating.devtools.simulator.requirements import Store, call_until_satisfied
+from fn_templating.errors import Fault, Location
+from fn_templating.function.outcome import Outcome, Progress, State
+
+_CAPABILITIES = (
+    fnv1.CAPABILITY_CAPABILITIES,
+    fnv1.CAPABILITY_REQUIRED_RESOURCES,
+    fnv1.CAPABILITY_CREDENTIALS,
+    fnv1.CAPABILITY_CONDITIONS,
+    fnv1.CAPABILITY_REQUIRED_SCHEMAS,
+)
+_STATUSES: dict[int, str] = {fnv1.STATUS_CONDITION_TRUE: "True", fnv1.STATUS_CONDITION_FALSE: "False"}
+_READINESS: dict[int, bool] = {fnv1.READY_TRUE: True, fnv1.READY_FALSE: False}
+_SEVERITIES: dict[int, str] = {number: name for name, number in fnv1.Severity.items()}
+# Sources that a cluster would have, and that must be given here.
+_NOT_GIVEN = {
+    "there is no ConfigMap": "give it with --required-resources, or under requiredResources in a scenario",
+    "there is no folder": "say where /templates is with --template-root, or templateRoots in a scenario",
+}
+
+
+class Result(NamedTuple):
+    step: str
+    # As protobuf names it, such as SEVERITY_NORMAL.
+    severity: str
+    message: str
+
+    @property
+    def is_warning(self) -> bool:
+        return self.severity != "SEVERITY_NORMAL"
+
+
+@dataclass
+class Run:
+    """What a pipeline came to. With any fault, nothing is to be changed."""
+
+    # A fatal result, or what Crossplane and the API server would refuse.
+    faults: list[Fault] = field(default_factory=list)
+    # The templates of the step that had the fatal result.
+    sources: Mapping[str, str] = field(default_factory=dict)
+    results: list[Result] = field(default_factory=list)
+    # What a cluster would overrule; also what it would refuse, if nothing is validated.
+    cautions: list[Fault] = field(default_factory=list)
+    conditions: list[Object] = field(default_factory=list)
+    progress: dict[str, Progress] = field(default_factory=dict)
+    # By key, the last step of ours that composed the resource, and its templates.
+    origins: dict[str, tuple[Step, Mapping[str, str]]] = field(default_factory=dict)
+    outputs: dict[str, Object] = field(default_factory=dict)
+    context: Object = field(default_factory=dict)
+    xr: Object = field(default_factory=dict)
+    # True or false if a function overrode the XR's readiness.
+    xr_ready: bool | None = None
+    connection_details: dict[str, bytes] = field(default_factory=dict)
+    # In the order of their keys.
+    resources: dict[str, Object] = field(default_factory=dict)
+    unready: list[str] = field(default_factory=list)
+
+    @property
+    def ready(self) -> bool:
+        return not self.unready if self.xr_ready is None else self.xr_ready
+
+    def in_state(self, *states: State) -> list[Progress]:
+        return [progress for _, progress in sorted(self.progress.items()) if progress.state in states]
+
+    def place_of(self, key: str) -> Location | None:
+        """Where a resource's document starts, in the file that its author edits."""
+        if key not in self.origins:
+            return None
+        step, sources = self.origins[key]
+        location = self.progress[key].location
+        return step.place_in_file(location, sources) or location
+
+
+@dataclass
+class Pipeline:
+    steps: list[Step]
+    functions: Functions = field(default_factory=Functions)
+    definitions: Definitions = field(default_factory=Definitions)
+    openapi: OpenApi = field(default_factory=OpenApi)
+    credentials: Store = field(default_factory=Store)
+    context: Object = field(default_factory=dict)
+    # Whether what it renders is checked against the definitions.
+    validates: bool = False
+    # The last run's resources by their bytes: from one reconcile to the next, few change.
+    _decoded: dict[bytes, Object] = field(default_factory=dict, init=False)
+
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        return self.openapi.schema(api_version, kind) or self.definitions.schema(api_version, kind)
+
+    def run(self, xr: Object | None, observed: Mapping[str, Object], store: Store) -> Run:
+        """Run every step. An Operation has no XR. A fatal result is recorded, not raised."""
+        run = Run()
+        state = Request(context=encode_struct(self.context), desired={})
+        if xr is not None:
+            _observe(state.observed.composite, xr, store)
+            for key, thing in observed.items():
+                _observe(state.observed.resources[key], thing, store)
+        for step in self.steps:
+            call = partial(self.functions.call, step)
+            outcome, response = call_until_satisfied(
+                step, self._request(step, state), call, store, self.schema
+            )
+            _record(run, step, outcome, response)
+            if run.faults:
+                return run
+            state.desired.CopyFrom(response.desired)
+            state.context = response.context
+        wires = [desired.resource for desired in state.desired.resources.values()]
+        self._decoded = {wire: self._decoded.get(wire) or decoded(wire) for wire in wires}
+        _take_desired(run, state, self._decoded)
+        return run
+
+    def _request(self, step: Step, state: Message) -> Message:
+        request = Request()
+        request.CopyFrom(state)
+        if step.input is not None:
+            request.input = encode_struct(step.input)
+        for name, named in step.credentials.items():
+            secret = self.credentials.get(named)
+            if secret is None:
+                message = f"step {step.name} needs the {named}, which is not among the credentials given"
+                hint = "give it with --function-credentials, or under credentials in a scenario"
+                raise step.source.fault(message, "credentials", hint=hint)
+            request.credentials[name].credential_data.SetInParent()
+            request.credentials[name].credential_data.data.update(secret_data(secret))
+        request.meta.capabilities.extend(_CAPABILITIES)
+        request.meta.tag = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
+        return request
+
+
+def _observe(resource: Message, thing: Object, store: Store) -> None:
+    resource.resource = encode_struct(thing)
+    if details := store.connection_details(thing):
+        resource.connection_details.update(details)
+
+
+def _record(run: Run, step: Step, outcome: Outcome, response: Message) -> None:
+    for condition in response.conditions:
+        status = _STATUSES.get(condition.status, "Unknown")
+        message = {"message": condition.message} if condition.message else {}
+        run.conditions.append(
+            {"type": condition.type, "status": status, "reason": condition.reason, **message}
+        )
+    for result in response.results:
+        if result.severity == fnv1.SEVERITY_FATAL:
+            run.faults, run.sources = [_fatal(step, outcome, result.message)], outcome.sources
+            return
+        run.results.append(Result(step.name, _SEVERITIES.get(result.severity, "?"), result.message))
+    sources = outcome.sources
+    for progress in outcome.progress:
+        if progress.is_resource:
+            run.origins[progress.name] = step, sources
+            run.progress[progress.name] = progress
+        else:
+            run.progress[f"{progress.name} #{len(run.progress)}"] = progress
+    if response.HasField("output"):
+        run.outputs[step.name] = decoded(response.output)
+
+
+def _fatal(step: Step, outcome: Outcome, message: str) -> Fault:
+    found = outcome.fault or Fault(message)
+    # A copy, since the engine may cache the faults of a template, and notes would pile up on them.
+    fault = Fault(found.message, hint=found.hint or _how_to_give(found), at=found.location)
+    if (template := step.inline_template(found.location, outcome.sources)) and template.style == ">":
+        fault.add_note("the template is written after >, which joins its lines: use |")
+    place = step.place_in_file(found.location, outcome.sources) or step.source.location()
+    fault.add_note(f"in step {step.name}, at {place}")
+    return fault
+
+
+def _how_to_give(fault: Fault) -> str | None:
+    return next((hint for start, hint in _NOT_GIVEN.items() if fault.message.startswith(start)), None)
+
+
+def _take_desired(run: Run, state: Message, resources: Mapping[bytes, Object]) -> None:
+    composite = state.desired.composite
+    run.context = decoded(state.context)
+    run.xr = decoded(composite.resource)
+    run.xr_ready = _READINESS.get(composite.ready)
+    run.connection_details = dict(composite.connection_details)
+    for key, desired in sorted(state.desired.resources.items()):
+        run.resources[key] = resources[desired.resource]
+        if desired.ready != fnv1.READY_TRUE:
+            run.unready.append(key)

@@ -1,0 +1,1 @@
+"""The composition function: a request in, a response out."""

@@ -1,0 +1,119 @@
+"""What one step changes in the desired state, before it is written as a response."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from fn_templating.data.values.absent import Wait
+from fn_templating.errors import Location
+from fn_templating.function.notes import Notes
+from fn_templating.function.outcome import Progress, State
+from fn_templating.function.request import Request
+from fn_templating.function.scope.observed import Observed
+from fn_templating.function.source.requirements import Selector
+from fn_templating.templates.documents.document import Document
+
+# A ready annotation that says "Unspecified". Without any annotation, readiness is None.
+UNSPECIFIED = "Unspecified"
+Readiness = bool | str | None
+READINESS_NAMES: dict[int, bool | str] = {
+    fnv1.READY_TRUE: True,
+    fnv1.READY_FALSE: False,
+    fnv1.READY_UNSPECIFIED: UNSPECIFIED,
+}
+
+
+class Resource:
+    """A document that composes a resource."""
+
+    __slots__ = (
+        "after",
+        "body",
+        "document",
+        "is_guessed",
+        "is_stopped",
+        "key",
+        "merge",
+        "name",
+        "previous_names",
+        "ready",
+        "state",
+        "uses",
+        "waits",
+    )
+
+    def __init__(self, document: Document, name: str) -> None:
+        self.document = document
+        self.body: Any = document.body
+        # The key that the template gives it, and the one it lives under. They differ once it is adopted.
+        self.name = self.key = name
+        # Whether it was adopted only because it would derive the live object's key.
+        self.is_guessed = False
+        self.ready: Readiness = None
+        self.merge: str | None = None
+        self.after: tuple[str, ...] = ()
+        self.previous_names: tuple[str, ...] = ()
+        self.state = State.APPLIED
+        self.waits: tuple[Wait, ...] = ()
+        # Whether it waits as a whole, rather than in some fields.
+        self.is_stopped = document.stopped
+        self.uses = document.uses
+
+
+class Condition(NamedTuple):
+    type: str
+    status: str
+    reason: str
+    message: str = ""
+    also_on_claim: bool = False
+    # Ends the message, however that is redacted or shortened.
+    signature: str = ""
+
+
+@dataclass(slots=True)
+class Draft:
+    request: Request
+    observed: Observed
+    # Starts as earlier steps left it.
+    notes: Notes
+    locate: Callable[[int], Location]
+    # Bodies to send by key, over those of earlier steps; None takes an earlier step's out.
+    resources: dict[str, Any] = field(default_factory=dict)
+    ready: dict[str, bool | None] = field(default_factory=dict)
+    status: Any = None
+    xr_ready: Readiness = None
+    connection_details: dict[str, bytes] = field(default_factory=dict)
+    context: Any = None
+    output: Any = None
+    conditions: list[Condition] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    # What a Go template's ExtraResources ask for.
+    extra_resources: dict[str, Selector] = field(default_factory=dict)
+    # This step's documents, and what it keeps.
+    composed: list[Resource] = field(default_factory=list)
+    others: list[Progress] = field(default_factory=list)
+
+    def is_desired(self, key: str) -> bool:
+        if key in self.resources:
+            return self.resources[key] is not None
+        return key in self.request.message.desired.resources
+
+    def warn(self, lineno: int | None, message: str) -> None:
+        self.warnings.append(f"{self.locate(lineno)}: {message}" if lineno else message)
+
+    def note_waiting(self, name: str, document: Document, waits: tuple[Wait, ...]) -> None:
+        """Record that a document which is no resource waits."""
+        earlier = self.notes.waiting.get(name)
+        every = tuple(dict.fromkeys((*(earlier.waits if earlier else ()), *waits)))
+        self.notes.waiting[name] = Progress(name, State.WAITING, waits=every, is_resource=False)
+        self.others.append(
+            Progress(name, State.WAITING, self.locate(document.lineno), waits, is_resource=False)
+        )
+
+    def progress(self) -> list[Progress]:
+        own = [
+            Progress(r.key, r.state, self.locate(r.document.lineno), r.waits, r.uses) for r in self.composed
+        ]
+        return own + self.others

@@ -1,0 +1,102 @@
+"""Usages, which make Crossplane delete resources in the reverse order of their dependencies."""
+
+import graphlib
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.nested import at
+from fn_templating.function.desired.draft import Draft
+from fn_templating.function.desired.keys import Keys
+
+# A Usage's key is stored in clusters: usage:USER->USED.
+_PREFIX, _ARROW = "usage:", "->"
+
+Graph = dict[str, set[str]]
+
+
+def add_usages(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
+    live = draft.observed.objects
+    needs: Graph = {}
+    for resource in draft.composed:
+        names = resource.uses.union(wait.key for wait in resource.waits if wait.key)
+        needs[resource.key] = {key for name in names if keys.is_composed(key := keys.resolve(name))} - {
+            resource.key
+        }
+    # One that exists stays while both its ends do: an outage can hide the value that it was made for.
+    existing = [
+        (user, used)
+        for user, _, used in (
+            key.removeprefix(_PREFIX).partition(_ARROW) for key in sorted(live) if key.startswith(_PREFIX)
+        )
+        if user in needs and keys.is_composed(used) and user not in needs.get(used, ())
+    ]
+    for user, used in existing:
+        needs[user].add(used)
+    order = _break_cycles(needs, set(existing))
+    for user, used in sorted(
+        {*_direct_edges(needs, order), *(edge for edge in existing if edge[1] in needs[edge[0]])}
+    ):
+        key = f"{_PREFIX}{user}{_ARROW}{used}"
+        if user in live and used in live and (usage := _usage(live[user], live[used], draft)) is not None:
+            draft.resources[key] = usage
+            draft.notes.kept.discard(key)
+            if auto_ready and draft.observed.is_ready(key):
+                draft.ready[key] = True
+
+
+def _break_cycles(needs: Graph, existing: set[tuple[str, str]]) -> list[str]:
+    """Usages in a circle could never be deleted. Returns the keys, each after those that it needs."""
+    while True:
+        limits.tick()
+        try:
+            return list(
+                graphlib.TopologicalSorter({key: sorted(needs[key]) for key in sorted(needs)}).static_order()
+            )
+        except graphlib.CycleError as error:
+            cycle = error.args[1]
+            user, used = min(zip(cycle[1:], cycle, strict=False), key=lambda edge: (edge in existing, edge))
+            needs[user].discard(used)
+
+
+def _direct_edges(needs: Graph, order: list[str]) -> list[tuple[str, str]]:
+    """The fewest edges that give the same order. Sets of keys are bits, to stay fast at thousands."""
+    bit = {key: 1 << position for position, key in enumerate(order)}
+    reach: dict[str, int] = {}
+    edges = []
+    for key in order:
+        indirect = direct = 0
+        for used in needs.get(key, ()):
+            indirect |= reach[used]
+            direct |= bit[used]
+        reach[key] = indirect | direct
+        edges += [(key, used) for used in needs.get(key, ()) if not indirect & bit[used]]
+    return edges
+
+
+def _usage(user: Any, used: Any, draft: Draft) -> dict[str, Any] | None:
+    namespace, other_namespace = (at(thing, "metadata", "namespace") or None for thing in (user, used))
+    if draft.request.namespace:
+        namespace = other_namespace = draft.request.namespace
+    if namespace != other_namespace or (namespace and draft.request.is_legacy):
+        names = " and ".join(f"'{thing.path[0]}'" for thing in (user, used))
+        draft.warn(
+            None,
+            f"no Usage orders {names}: it needs both in one namespace under a v2 XR, or both cluster-scoped",
+        )
+        return None
+    if draft.request.is_legacy:
+        head: dict[str, Any] = {"apiVersion": "apiextensions.crossplane.io/v1beta1", "kind": "Usage"}
+    elif namespace:
+        head = {
+            "apiVersion": "protection.crossplane.io/v1beta1",
+            "kind": "Usage",
+            "metadata": {"namespace": namespace},
+        }
+    else:
+        head = {"apiVersion": "protection.crossplane.io/v1beta1", "kind": "ClusterUsage"}
+    return {**head, "spec": {"of": _reference(used), "by": _reference(user), "replayDeletion": True}}
+
+
+def _reference(thing: Any) -> dict[str, Any]:
+    name = at(thing, "metadata", "name")
+    return {"apiVersion": at(thing, "apiVersion"), "kind": at(thing, "kind"), "resourceRef": {"name": name}}

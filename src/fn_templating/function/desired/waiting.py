@@ -1,0 +1,174 @@
+"""Saying what waits for what, and noticing waits that will never end."""
+
+import graphlib
+import hashlib
+from collections.abc import Iterable, Sequence
+
+from fn_templating import limits
+from fn_templating.data.kube.readiness import condition, may_hold
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Awaits, Wait, path_text
+from fn_templating.errors import Fault, did_you_mean
+from fn_templating.function.desired import readiness
+from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
+from fn_templating.function.desired.keys import Keys
+from fn_templating.function.notes import Notes
+from fn_templating.function.outcome import State
+from fn_templating.function.request import Request
+
+RENDERED = "Rendered"
+_MOST_NAMES = 5
+_MOST_CLAUSES = 10
+_MOST_WARNINGS = 10
+
+
+def listed(names: Iterable[object]) -> str:
+    words = list(map(str, names))
+    more = f" and {len(words) - _MOST_NAMES} more" if len(words) > _MOST_NAMES else ""
+    return ", ".join(words[:_MOST_NAMES]) + more
+
+
+def describe(notes: Notes) -> str:
+    """The same words on every pass while the same things wait; empty if nothing does."""
+    by_waits: dict[Sequence[Wait], list[str]] = {}
+    for name in sorted(notes.waiting):
+        by_waits.setdefault(notes.waiting[name].waits, []).append(name)
+    clauses = [
+        f"{listed(names)} {'waits' if len(names) == 1 else 'wait'} for {listed(waits)}"
+        for waits, names in by_waits.items()
+    ]
+    if len(clauses) > _MOST_CLAUSES:
+        clauses[_MOST_CLAUSES:] = [f"{sum(map(len, list(by_waits.values())[_MOST_CLAUSES:]))} more wait"]
+    if notes.kept:
+        clauses.append(f"keeping {listed(sorted(notes.kept))} while waiting for {listed(notes.holds)}")
+    return "; ".join(clauses)
+
+
+def report(draft: Draft, *, even_if_complete: bool = True) -> None:
+    request = draft.request
+    message = describe(draft.notes) if draft.notes.waiting or draft.notes.kept else ""
+    if request.is_operation:
+        if message:  # An Operation has no conditions, and runs once.
+            draft.warn(None, f"left out: {message}")
+        return
+    ends_earlier_waits = draft.notes.readiness_without_waits is not None
+    _decide_readiness(draft, is_waiting=bool(message))
+    last_writer = _last_writer(request)
+    if last_writer is not None and last_writer != _signature(request):
+        return
+    if message:
+        signature = _signature(request) if request.follows_a_step else None
+        draft.conditions.append(Condition(RENDERED, "False", "Waiting", message, signature=signature or ""))
+    elif even_if_complete or last_writer:
+        signature = _signature(request) if ends_earlier_waits else None
+        draft.conditions.append(Condition(RENDERED, "True", "Complete", signature=signature or ""))
+
+
+def _decide_readiness(draft: Draft, *, is_waiting: bool) -> None:
+    """Waits keep the XR unready. If this step ends those of an earlier one, what they overrode comes back."""
+    notes, stated = draft.notes, draft.xr_ready
+    if stated is None:
+        stated = notes.readiness_without_waits
+    if is_waiting:
+        incoming = READINESS_NAMES[draft.request.message.desired.composite.ready]
+        notes.readiness_without_waits, draft.xr_ready = incoming if stated is None else stated, False
+    else:
+        notes.readiness_without_waits, draft.xr_ready = None, stated
+
+
+# Crossplane sets each step's conditions in turn, and renews the timestamp whenever two differ. So if two steps
+# disagreed, the XR would be written, and reconciled again, for as long as it waited. No step knows that it is the
+# last, so one that follows another signs its message, and the others keep quiet while that signature stands.
+
+
+def _revision_mark(request: Request) -> str | None:
+    """A signature lapses with its Composition revision, since the next one may not have that step."""
+    spec = at(request.xr, "spec")
+    revision = at(at(spec, "crossplane") or spec, "compositionRevisionRef", "name")
+    return f" [step {hashlib.sha256(str(revision).encode()).hexdigest()[:4]}" if revision else None
+
+
+def _signature(request: Request) -> str | None:
+    mark = _revision_mark(request)
+    return mark and f"{mark}{request.input_digest[:4]}]"
+
+
+def _last_writer(request: Request) -> str | None:
+    if not may_hold(request.xr, b" [step ") or (mark := _revision_mark(request)) is None:
+        return None
+    _, found, rest = str(at(condition(request.xr, RENDERED), "message")).rpartition(mark)
+    return found + rest if found else None
+
+
+def refuse_cycles(keys: Keys, draft: Draft) -> None:
+    uncreated = {
+        key: p for key, p in sorted(draft.notes.waiting.items()) if p.is_resource and p.state is State.WAITING
+    }
+    graph = {
+        key: [
+            needed for wait in progress.waits if wait.key and (needed := keys.resolve(wait.key)) in uncreated
+        ]
+        for key, progress in uncreated.items()
+    }
+    for key, progress in uncreated.items():
+        # A Secret that waits for another's password waits for its own too, and gets it then.
+        if all(wait.awaits is Awaits.PASSWORD for wait in progress.waits if wait.key == key):
+            graph[key] = [needed for needed in graph[key] if needed != key]
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1][::-1]
+        raise Fault(
+            f"resources wait for each other, so none can be created: {' -> '.join(cycle)}",
+            hint="give one of the values a default, such as | default(none)",
+            lineno=next((keys.own[key].document.lineno for key in cycle if key in keys.own), None),
+        ) from None
+
+
+def warn_of_endless_waits(keys: Keys, draft: Draft) -> None:
+    places: dict[Wait, object] = {}
+    for progress in draft.progress():
+        if progress.location is not None:
+            for wait in progress.waits:
+                places.setdefault(wait, progress.location)
+    unknown: set[str] = set()
+    for wait, place in places.items():
+        if len(draft.warnings) >= _MOST_WARNINGS:
+            break
+        limits.tick()
+        key = wait.key
+        if key is None or key in unknown:
+            continue
+        if key not in draft.observed.objects:
+            # While deletions are held, a guard may be hiding the document that composes it.
+            if not keys.is_composed(key) and not draft.notes.holds:
+                unknown.add(key)
+                hint = did_you_mean(key, [*keys.names(), *draft.observed.objects])
+                draft.warnings.append(_hinted(f"{place}: waiting for '{key}', which nothing composes", hint))
+        elif wait.awaits in (Awaits.FIELD, Awaits.CONNECTION) and readiness.is_ready(key, keys, draft):
+            what = (
+                path_text(wait.path)
+                if wait.awaits is Awaits.FIELD
+                else f"connection detail {path_text(wait.path)}"
+            )
+            message = f"{place}: '{key}' is ready, but has no {what.strip()}"
+            draft.warnings.append(_hinted(message, _nearest_field(wait, draft)))
+
+
+def _hinted(message: str, hint: str | None) -> str:
+    return f"{message} (hint: {hint})" if hint else message
+
+
+def _nearest_field(wait: Wait, draft: Draft) -> str | None:
+    value: object = draft.observed.objects[wait.subject]
+    if wait.awaits is Awaits.CONNECTION:
+        value = dict(draft.request.message.observed.resources[wait.subject].connection_details)
+        if not value:
+            return "it needs spec.writeConnectionSecretToRef"
+    for step in wait.path:
+        if isinstance(value, dict) and step not in value:
+            return did_you_mean(str(step), value)
+        if not isinstance(value, dict) and not (isinstance(value, list) and step in range(len(value))):
+            break
+        value = value[step]  # type: ignore[index]
+    return None

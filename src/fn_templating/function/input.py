@@ -1,0 +1,266 @@
+"""A step's input. Crossplane neither validates nor defaults it, so these models do; they also yield the CRD."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails
+
+from fn_templating import limits
+from fn_templating.cache import Cache
+from fn_templating.data.values.absent import path_text
+from fn_templating.data.values.data import plain
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.errors import Fault, did_you_mean
+from fn_templating.templates.helpers import durations
+
+API_VERSION = "templating.fn.crossplane.io/v1beta1"
+GO_API_VERSION = "gotemplating.fn.crossplane.io/v1beta1"
+
+_SOURCE_FIELDS = {
+    "Inline": "inline",
+    "ConfigMap": "config_map",
+    "FileSystem": "file_system",
+    "Environment": "environment",
+}
+_Word = Annotated[str, Field(min_length=1)]
+
+
+def seconds_of(duration: str) -> float:
+    """A TTL, written as a Go duration."""
+    try:
+        nanoseconds = durations.parse(duration)
+    except Fault:
+        nanoseconds = -1
+    if nanoseconds < 0:
+        raise ValueError("must be a duration such as 30s, 5m or 1h30m")
+    return nanoseconds / 1e9
+
+
+def _is_duration(text: str) -> str:
+    if text:
+        seconds_of(text)
+    return text
+
+
+_Duration = Annotated[str, AfterValidator(_is_duration)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, alias_generator=to_camel, defer_build=True
+    )
+
+    def _given(self, *names: str) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
+
+    def _exactly_one(self, *names: str) -> Self:
+        if len(self._given(*names)) != 1:
+            raise ValueError(f"needs exactly one of {', '.join(map(to_camel, names))}")
+        return self
+
+
+class Inline(_Strict):
+    template: str | None = Field(None, description="One template.")
+    templates: list[str] | None = Field(None, description="Templates that render in this order.")
+    files: dict[str, str] | None = Field(
+        None,
+        description="Templates by file name, rendered in name order. Names that start with _ are only imported.",
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        return self._exactly_one("template", "templates", "files")
+
+
+class ConfigMap(_Strict):
+    namespace: _Word = Field(description="The ConfigMap's namespace.")
+    name: _Word | None = Field(None, description="Its name. Needs Crossplane v2.")
+    match_labels: dict[str, str] | None = Field(
+        None, min_length=1, description="Labels that exactly one ConfigMap in the namespace has."
+    )
+    keys: list[str] | None = Field(
+        None, description="Render only these keys. The others can still be imported."
+    )
+    sha256: str | None = Field(
+        None, pattern="^[0-9a-fA-F]{64}$", description="Refuse the ConfigMap unless its data has this digest."
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        return self._exactly_one("name", "match_labels")
+
+
+class FileSystem(_Strict):
+    dir_path: _Word = Field(description="A folder below the function's --template-root.")
+
+
+class Environment(_Strict):
+    key: _Word = Field(
+        description="A key of the environment that holds a template, or templates by file name."
+    )
+
+
+class Source(_Strict):
+    source: Literal["Inline", "ConfigMap", "FileSystem", "Environment"] | None = Field(
+        None, description="Which source to use. Optional when only one is given."
+    )
+    inline: Inline | None = Field(None, description="Templates in the Composition itself.")
+    config_map: ConfigMap | None = Field(None, description="Templates in a ConfigMap, one to a key.")
+    file_system: FileSystem | None = Field(None, description="Templates in a folder of the function's pod.")
+    environment: Environment | None = Field(None, description="Templates in the pipeline's environment.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.source is None:
+            return self._exactly_one(*_SOURCE_FIELDS.values())
+        if getattr(self, _SOURCE_FIELDS[self.source]) is None:
+            raise ValueError(f"has source {self.source}, so it needs {to_camel(_SOURCE_FIELDS[self.source])}")
+        return self
+
+    @cached_property
+    def chosen(self) -> Inline | ConfigMap | FileSystem | Environment:
+        name = _SOURCE_FIELDS[self.source] if self.source else self._given(*_SOURCE_FIELDS.values())[0]
+        return getattr(self, name)  # type: ignore[no-any-return]
+
+
+class Delims(_Strict):
+    left: _Word = Field("{{", description="Opens a printed value.")
+    right: _Word = Field("}}", description="Closes a printed value.")
+    block_left: _Word = Field("{%", description="Opens a statement.")
+    block_right: _Word = Field("%}", description="Closes a statement.")
+    comment_left: _Word = Field("{#", description="Opens a comment.")
+    comment_right: _Word = Field("#}", description="Closes a comment.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len({self.left, self.block_left, self.comment_left}) < 3:
+            raise ValueError("needs left, blockLeft and commentLeft to differ")
+        if any(character.isspace() for delimiter in vars(self).values() for character in delimiter):
+            raise ValueError("cannot hold white space")
+        return self
+
+
+class Template(Source):
+    """Renders Jinja2 templates over the observed composite resource and its composed resources."""
+
+    api_version: Literal["templating.fn.crossplane.io/v1beta1"]
+    kind: Literal["Template"]
+    metadata: dict[str, Any] | None = None
+    libraries: list[Source] = Field([], description="More sources, used only through import and include.")
+    values: dict[str, Any] | None = Field(None, description="Free data, which templates see as values.")
+    debug: bool = Field(
+        False, description="Write a report to the XR's status.debug, which the XRD must declare."
+    )
+    readiness: Literal["Auto", "None"] = Field(
+        "Auto", description="None leaves readiness to annotations and later steps."
+    )
+    usages: bool = Field(
+        False, description="Compose Usages, so that deletion follows dependencies in reverse."
+    )
+    delims: Delims | None = Field(None, description="Other delimiters, for Compositions inside Helm charts.")
+    ttl: _Duration | None = Field(None, description="How long the response stays good, such as 5m.")
+
+
+class _Lenient(_Strict):
+    """function-go-templating ignores unknown fields, and takes an empty one as not given."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class GoInline(_Lenient):
+    template: str | None = None
+    templates: list[str] | None = None
+
+
+class GoFileSystem(_Lenient):
+    dir_path: str | None = None
+
+
+class GoEnvironment(_Lenient):
+    key: str | None = None
+
+
+class GoDelims(_Lenient):
+    left: str | None = None
+    right: str | None = None
+
+
+class GoTemplate(_Lenient):
+    source: Literal["Inline", "FileSystem", "Environment", ""] | None = None
+    inline: GoInline | None = None
+    file_system: GoFileSystem | None = None
+    environment: GoEnvironment | None = None
+    delims: GoDelims | None = None
+    options: list[str] | None = None
+    ttl: _Duration | None = None
+    readiness: Literal["Auto", "None"] = "Auto"
+
+
+Input = Template | GoTemplate
+
+_KINDS: dict[str, type[Input]] = {"Template": Template, "GoTemplate": GoTemplate}
+_inputs: Cache[bytes, Input] = Cache(4 * limits.MIB)
+
+
+def is_ours(step_input: Mapping[str, Any]) -> bool:
+    group = str(step_input.get("apiVersion")).partition("/")[0]
+    return group in (API_VERSION.partition("/")[0], GO_API_VERSION.partition("/")[0])
+
+
+def parse_input(wire: bytes) -> Input:
+    parsed = _inputs.get(wire)
+    if parsed is None:
+        given = RequestMap(wire)
+        # Templates read values from the request itself, as far as they need to.
+        data: dict[str, Any] = {
+            key: {} if key == "values" and isinstance(value, dict) else plain(value)
+            for key, value in given.items()
+        }
+        parsed, faults = validate(data)
+        if parsed is None:
+            raise faults[0][1]
+        _inputs.put(wire, parsed, 500 + 2 * len(wire))
+    return parsed
+
+
+def validate(data: dict[str, Any]) -> tuple[Input | None, list[tuple[tuple[str | int, ...], Fault]]]:
+    """The input, or every fault in it, each with the path of its field. Unknown fields come first."""
+    kind = data.get("kind")
+    if not isinstance(kind, str) or kind not in _KINDS:
+        hint = f"use apiVersion: {API_VERSION} and kind: Template"
+        return None, [
+            (("kind",), Fault("the step's input must be of kind Template or GoTemplate", hint=hint))
+        ]
+    try:
+        return _KINDS[kind].model_validate(data), []
+    except ValidationError as invalid:
+        errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        return None, [(error["loc"], _fault(_KINDS[kind], error)) for error in errors]
+
+
+def _fault(model: type[BaseModel], error: ErrorDetails) -> Fault:
+    field = path_text(error["loc"], "input")
+    match error["type"]:
+        case "extra_forbidden":
+            known = _fields_beside(model, error["loc"])
+            hint = did_you_mean(str(error["loc"][-1]), known) or f"the fields there are {', '.join(known)}"
+            return Fault(f"{field} is not a known field", hint=hint)
+        case "missing":
+            return Fault(f"{field} is required")
+        case "value_error":
+            return Fault(f"{field} {error['ctx']['error']}")
+        case "model_type":
+            return Fault(f"{field} should be a map")
+    problem = error["msg"].removeprefix("Input ").replace("a valid ", "a ").replace("dictionary", "map")
+    return Fault(f"{field} {problem}" if problem.startswith("should") else f"{field}: {problem}")
+
+
+def _fields_beside(model: Any, path: tuple[str | int, ...]) -> list[str]:
+    fields = {field.alias: field.annotation for field in model.model_fields.values()}
+    if len(path) == 1:
+        return list(fields)
+    inner = next(part for part in get_args(fields[path[0]]) if issubclass(part, BaseModel))
+    return _fields_beside(inner, path[2:] if isinstance(path[1], int) else path[1:])

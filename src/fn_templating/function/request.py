@@ -1,0 +1,74 @@
+"""One request, as every stage reads it."""
+
+import hashlib
+from functools import cached_property
+from typing import Any
+
+from fn_templating.data.nested import at
+from fn_templating.data.values.data import to_json_text
+from fn_templating.data.wire.decode import Origin, RequestMap
+from fn_templating.data.wire.encode import encode_struct
+from fn_templating.data.wire.messages import Message
+from fn_templating.function.notes import CONTEXT_KEY, Notes
+
+ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
+
+_XR, _CONTEXT = Origin("xr"), Origin("context")
+
+
+class Request:
+    def __init__(self, message: Message) -> None:
+        self.message = message
+        # An Operation's request has no XR.
+        xr_wire = message.observed.composite.resource
+        self.is_operation = not xr_wire
+        self.xr = RequestMap(xr_wire, _XR)
+        self.xr_for_templates = self.xr
+        self.context = RequestMap(message.context, _CONTEXT)
+        # What earlier steps noted, as they wrote it, and what this step noted on its previous call.
+        self.earlier_entries: list[Any] = []
+        self.own_entry: Any = None
+
+    def read_notes(self) -> Notes:
+        """Take our notes out of the context. Crossplane gives a step its own last context back when it calls again."""
+        entries = self.context.peek(CONTEXT_KEY) if self.message.context else None
+        if entries is None:
+            return Notes()
+        rest = {key: value for key, value in self.context.items() if key != CONTEXT_KEY}
+        self.context = RequestMap(encode_struct(rest), _CONTEXT)
+        self.earlier_entries = list(entries) if isinstance(entries, list) else [entries]
+        if self.earlier_entries and at(self.earlier_entries[-1], "step") == self.step_id:
+            self.own_entry = self.earlier_entries.pop()
+        return Notes.from_data(self.earlier_entries[-1]) if self.earlier_entries else Notes()
+
+    @cached_property
+    def input_digest(self) -> str:
+        return hashlib.sha256(to_json_text(RequestMap(self.message.input)).encode()).hexdigest()
+
+    @cached_property
+    def step_id(self) -> str:
+        """The same on each call of one step. The request does not name the step, so its input must."""
+        return f"{self.input_digest[:16]}-{len(self.message.desired.resources)}"
+
+    @property
+    def follows_a_step(self) -> bool:
+        desired = self.message.desired
+        return bool(desired.resources or desired.composite.resource or self.context or self.earlier_entries)
+
+    @cached_property
+    def desired(self) -> dict[str, RequestMap]:
+        return {key: RequestMap(entry.resource) for key, entry in self.message.desired.resources.items()}
+
+    @property
+    def namespace(self) -> str | None:
+        namespace = at(self.xr, "metadata", "namespace")
+        return namespace if namespace and isinstance(namespace, str) else None
+
+    @property
+    def is_legacy(self) -> bool:
+        """Whether the XR is of Crossplane v1's style."""
+        return self.namespace is None and at(self.xr, "spec", "crossplane") is None
+
+    def can(self, capability: int) -> bool:
+        """False on versions that list no capabilities, whatever they can do."""
+        return capability in self.message.meta.capabilities

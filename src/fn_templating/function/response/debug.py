@@ -1,0 +1,171 @@
+"""debug() values as results, and the report in the XR's status.debug."""
+
+import json
+from typing import Any
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from fn_templating import limits
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Absent
+from fn_templating.data.values.data import as_text, real, type_name
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.encode import encode_struct
+from fn_templating.function.desired.composite import merge_status
+from fn_templating.function.desired.draft import Draft
+from fn_templating.function.request import Request
+from fn_templating.function.response.redaction import REDACTED, SECRET_FIELDS, Redactor
+from fn_templating.function.scope.names import Remark
+from fn_templating.function.source.requirements import Requirements
+
+XRD_LINES = "debug: {type: object, x-kubernetes-preserve-unknown-fields: true}"
+
+# These change with every write, and a report that changed with them would cause the next write.
+_VOLATILE = ("resourceVersion", "managedFields")
+_SECRET_HOLDERS = ("connectionDetails", "credentialData")
+# Kubernetes stores at most about 1.5 MB for the whole XR.
+_VALUE_SIZE = 8_000
+_ALL_VALUES_SIZE = 48_000
+_MOST_RESOURCES = 200
+_MOST_WAITS = 5
+_DEEPEST = 30
+_CUT = "[cut]"
+
+
+def hide_what_a_report_changes(request: Request) -> None:
+    """Take them out of the XR itself, so that they cannot come back as text, say through to_json."""
+    if request.is_operation:
+        return
+    xr = request.xr.copy()
+    for field, hidden in (("metadata", _VOLATILE), ("status", ("debug",))):
+        if isinstance(part := xr.get(field), dict):
+            xr[field] = {key: value for key, value in part.items() if key not in hidden}
+    if not xr.get("status", True):
+        del xr["status"]
+    request.xr_for_templates = RequestMap(encode_struct(xr), request.xr.origin)
+
+
+class _Shown:
+    """Copies of values that are fit to show: redacted, steady and bounded."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._room = 0
+        self._room_for_all = _ALL_VALUES_SIZE
+
+    def of(self, value: Any) -> Any:
+        self._room = before = min(_VALUE_SIZE, self._room_for_all)
+        shown = self._copy(value, 0, is_secret=_is_secret_map(value))
+        self._room_for_all -= before - self._room
+        return shown
+
+    def _copy(self, value: Any, depth: int, *, is_secret: bool) -> Any:
+        value = real(value)
+        self._room -= 4
+        if self._room < 0 or depth > _DEEPEST:
+            return _CUT
+        limits.tick()
+        if isinstance(value, dict):
+            return self._map(value, depth, is_secret=is_secret)
+        if isinstance(value, list | tuple):
+            items = []
+            for item in value:
+                items.append(self._copy(item, depth + 1, is_secret=is_secret))
+                if self._room < 0:
+                    break
+            return items
+        if is_secret:
+            return REDACTED
+        if value is None or isinstance(value, bool):
+            return value
+        text = self._redactor.value(_text_of(value))
+        if isinstance(value, int | float) and abs(value) < 2**53 and REDACTED not in text:
+            return value
+        shown = text if len(text) <= self._room else text[: self._room] + _CUT
+        self._room -= len(shown)
+        return shown
+
+    def _map(self, value: dict[Any, Any], depth: int, *, is_secret: bool) -> dict[str, Any]:
+        made = {}
+        holds_secrets = (
+            (*_SECRET_HOLDERS, *SECRET_FIELDS) if at(value, "kind") == "Secret" else _SECRET_HOLDERS
+        )
+        is_status = isinstance(value, RequestMap) and value.path[-1:] == ("status",)
+        for key, member in value.items():
+            if key in _VOLATILE or (key == "debug" and is_status):
+                continue
+            name = self._redactor.text(_text_of(key))[:_VALUE_SIZE]
+            self._room -= len(name)
+            made[name] = self._copy(member, depth + 1, is_secret=is_secret or key in holds_secrets)
+            if self._room < 0:
+                break
+        return made
+
+
+def _is_secret_map(value: Any) -> bool:
+    return isinstance(value, RequestMap) and value.origin.name.startswith(("credentials", "connection("))
+
+
+def _text_of(value: Any) -> str:
+    if isinstance(value, Absent):
+        return f"(waits for {value.waits[0]})" if value.waits else f"({value.spelling} is absent)"
+    return as_text(value) if isinstance(value, str | int | float) else f"({type_name(value)})"
+
+
+def shown_values(remarks: list[Remark], redactor: Redactor) -> list[tuple[str, Any]]:
+    """Each debug() call's label and value. A label that is used again gets a number."""
+    shown, uses, values = _Shown(redactor), dict[str, int](), []
+    for label, value, _ in remarks:
+        if label is not None:
+            uses[label] = uses.get(label, 0) + 1
+            name = redactor.text(label)[:200] + (f" #{uses[label]}" if uses[label] > 1 else "")
+            values.append((name, shown.of(value)))
+            if values[-1][1] == _CUT:
+                break
+    return values
+
+
+def as_message(label: str, value: Any) -> str:
+    return f"{label}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+
+
+def can_write_report(draft: Draft, requirements: Requirements) -> bool:
+    """An undeclared field fails every reconcile, so where Crossplane can send the XR's schema, look first."""
+    if draft.request.is_operation:
+        return False
+    if not draft.request.can(fnv1.CAPABILITY_REQUIRED_SCHEMAS):
+        return True
+    schema = requirements.xr_schema()
+    if schema is None:
+        draft.context = (
+            None  # Crossplane calls again with this context, and must not find it changed already.
+        )
+        return False
+    declared = at(schema, "properties", "status", "properties", "debug")
+    if not schema or at(declared, "x-kubernetes-preserve-unknown-fields") is True:
+        return True
+    draft.warn(
+        None,
+        f"debug is on, but the XRD does not declare status.debug; add this to status.properties: {XRD_LINES}",
+    )
+    return False
+
+
+def write_report(values: list[tuple[str, Any]], digest: str, draft: Draft, redactor: Redactor) -> None:
+    # What waits comes first, so that it survives the cut.
+    every = sorted(draft.progress(), key=lambda progress: (not progress.waits, progress.name))
+    resources: dict[str, Any] = {}
+    for progress in every[:_MOST_RESOURCES]:
+        entry: dict[str, Any] = {"state": str(progress.state)}
+        if progress.location:
+            entry["source"] = str(progress.location)
+        if progress.waits:
+            entry["waitsFor"] = [redactor.text(str(wait))[:200] for wait in progress.waits[:_MOST_WAITS]]
+        resources[redactor.text(progress.name)[:300]] = entry
+    report = {
+        "digest": digest,
+        "values": dict(values),
+        "resources": resources,
+        "resourcesNotShown": len(every[_MOST_RESOURCES:]),
+    }
+    merge_status({"debug": {name: part for name, part in report.items() if part}}, draft)

@@ -1,0 +1,263 @@
+"""One rendering of a Jinja program: the names that depend on the request, and what the template said."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from fn_templating.data.nested import at
+from fn_templating.data.values import fragment
+from fn_templating.data.values.absent import Absent, Awaits, Misspelt, Path, Wait
+from fn_templating.data.values.data import as_text, real, snapshot
+from fn_templating.data.values.fragment import Fragment
+from fn_templating.data.values.marked import traced
+from fn_templating.data.wire.decode import Origin, RequestMap
+from fn_templating.errors import Fault, LimitFault
+from fn_templating.function.notes import Notes
+from fn_templating.function.request import ENVIRONMENT_KEY, Request
+from fn_templating.function.scope import generated, request_data
+from fn_templating.function.scope.lookups import Lookups
+from fn_templating.function.scope.observed import Observed
+from fn_templating.function.source.requirements import Requirements
+from fn_templating.templates.jinja import vocabulary
+from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
+from fn_templating.templates.program import JinjaProgram, running_lineno
+
+_VALUES, _CREDENTIALS, _ENVIRONMENT = Origin("values"), Origin("credentials"), Origin("environment")
+_NO_VALUE: Any = object()
+_MOST_REMARKS = 10_000
+
+
+class Remark(NamedTuple):
+    """A call of debug(), which has a label, or of warn()."""
+
+    label: str | None
+    value: Any
+    lineno: int | None
+
+
+class RequestNames:
+    def __init__(
+        self,
+        request: Request,
+        notes: Notes,
+        observed: Observed,
+        requirements: Requirements,
+        fresh_passwords: Mapping[tuple[str, str], str],
+    ) -> None:
+        self._given = request
+        self._notes = notes
+        self._observed = observed
+        self._requirements = requirements
+        self.passwords = generated.Passwords(observed, fresh_passwords)
+        self.remarks: list[Remark] = []
+
+    def render(self, program: JinjaProgram) -> Fragment:
+        names: dict[str, Any] = {vocabulary.READY_TEST: self._observed.test_ready}
+        for name in program.request_names:
+            member = getattr(self, f"_{name}")
+            if name in vocabulary.REQUEST_DATA:
+                names[name] = member()
+            else:
+                names[f"{name}()"] = wrapped(name, member)
+        try:
+            return program.run(names)
+        finally:
+            names.clear()  # Macros leave reference cycles, which would keep the request alive.
+
+    # render() finds each of these by the name that templates use.
+
+    def _xr(self) -> Any:
+        if self._given.is_operation:
+            return Absent(name="xr").changed(advice="an Operation has no XR")
+        return self._given.xr_for_templates
+
+    def _resources(self) -> RequestMap:
+        return self._observed.as_map()
+
+    def _desired(self) -> RequestMap:
+        origin, entries = _Desired(self._notes, self._observed), self._given.message.desired.resources
+        things = {
+            key: RequestMap(entry.resource, origin, (key,))
+            for key, entry in entries.items()
+            if key not in self._notes.kept
+        }
+        for key in self._notes.waiting:  # A loop over these would miss those that were left out.
+            origin.missed((key,))
+        for name, key in self._notes.adopted.items():
+            if key in things:
+                things[name] = things.pop(key)
+        return RequestMap.of(things, origin)
+
+    def _context(self) -> Any:
+        context: Any = self._given.context
+        for path in self._notes.context_waits:
+            absent = self._observed.waiting("context", Wait(Awaits.CONTEXT, "", path), path)
+            context = _with(
+                context, path, absent, context.origin if isinstance(context, RequestMap) else _VALUES, ()
+            )
+        return context
+
+    def _environment(self) -> Any:
+        context = self._context()
+        found = context if isinstance(context, Absent) else at(context, ENVIRONMENT_KEY)
+        if isinstance(found, RequestMap) and found.wire is not None:
+            return RequestMap(found.wire, _ENVIRONMENT)
+        return RequestMap(b"", _ENVIRONMENT) if found is None else found
+
+    def _values(self) -> RequestMap:
+        found = at(RequestMap(self._given.message.input), "values")
+        return RequestMap((found.wire or b"") if isinstance(found, RequestMap) else b"", _VALUES)
+
+    def _credentials(self) -> RequestMap:
+        found = {
+            name: RequestMap.of(_decoded(secret.credential_data.data), _CREDENTIALS, (name,))
+            for name, secret in self._given.message.credentials.items()
+        }
+        return RequestMap.of(found, _CREDENTIALS)
+
+    def _request(self) -> RequestMap:
+        origin = _WholeRequest(self._observed)
+        data = request_data.request_data(self._given, self._observed, origin)
+        if self._given.xr_for_templates is not self._given.xr:
+            data["observed"]["composite"]["resource"] = self._given.xr_for_templates
+            data.get("meta", {}).pop("tag", None)
+        return _read_only(data, origin, ())  # type: ignore[no-any-return]
+
+    def _connection(self, key: str) -> Any:
+        name = as_text(key)
+        observed_key = self._observed.key_for(name)
+        origin = _Connection(observed_key or name, self._observed)
+        details = observed_key and self._given.message.observed.resources[observed_key].connection_details
+        if not details:
+            return origin.absent(())
+        texts = _decoded(details)
+        if self._observed.mark is not None:
+            texts = {field: traced(text, origin.resource_keys(())) for field, text in texts.items()}
+        return RequestMap.of(texts, origin)
+
+    @property
+    def _lookup(self) -> Helper:
+        return Lookups(self._requirements, self._observed, self._given.namespace).lookup
+
+    @property
+    def _password(self) -> Helper:
+        return self.passwords.password
+
+    def _unique_name(self, text: str = "") -> str:
+        return generated.unique_name(self._given.xr, as_text(text))
+
+    @sees_everything
+    def _debug(self, label: Any, value: Any = _NO_VALUE) -> Fragment:
+        label, value = ("debug", label) if value is _NO_VALUE else (label, value)
+        return self._remark(_message(label), snapshot(real(value)))
+
+    @sees_everything
+    def _warn(self, message: Any) -> Fragment:
+        return self._remark(None, _message(message))
+
+    def _remark(self, label: str | None, value: Any) -> Fragment:
+        if len(self.remarks) >= _MOST_REMARKS:
+            raise LimitFault(f"debug() and warn() pass the limit of {_MOST_REMARKS} calls")
+        self.remarks.append(Remark(label, value, running_lineno()))
+        return fragment.NOTHING
+
+    @sees_everything
+    def _fail(self, message: Any) -> None:
+        raise Fault(_message(message))
+
+    @sees_everything
+    def _wait(self, reason: Any = "the template's wait()") -> Fragment:
+        absent = self._observed.waiting("wait()", Wait(Awaits.REASON, _message(reason)))
+        return Fragment(fragment.mark(fragment.SIGNAL), [absent.changed(derived=True)])
+
+
+def _message(value: Any) -> str:
+    """A message is still given when part of it is absent."""
+    value = real(value)
+    return (
+        f"({value.spelling} is absent)"
+        if isinstance(value, Absent)
+        else "null"
+        if value is None
+        else str(as_text(value))
+    )
+
+
+def _decoded(values: Mapping[str, bytes]) -> dict[str, Any]:
+    return {key: _text(key, data) for key, data in values.items()}
+
+
+def _text(key: str, data: bytes) -> Any:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return Absent(name=f"the text of '{key}'").changed(advice="it is binary; request has it as base64")
+
+
+def _with(container: Any, path: Path, value: Any, origin: Origin, above: Path) -> Any:
+    """A copy of container with value at path."""
+    if not path or isinstance(container, Absent):
+        return value if not path else container
+    items = container.copy() if isinstance(container, dict) else {}
+    items[path[0]] = _with(items.get(path[0]), path[1:], value, origin, (*above, path[0]))
+    return RequestMap.of(items, origin, above)
+
+
+def _read_only(value: Any, origin: Origin, path: Path) -> Any:
+    if type(value) is not dict:
+        return value
+    return RequestMap.of(
+        {key: _read_only(member, origin, (*path, key)) for key, member in value.items()}, origin, path
+    )
+
+
+class _WholeRequest(Origin):
+    """Nothing waits here, but a guard on an observed resource holds deletions as it does under `resources`."""
+
+    def __init__(self, observed: Observed) -> None:
+        super().__init__("request")
+        self._observed = observed
+
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        self.missed(path)
+        return super().absent(path, misspelt)
+
+    def missed(self, path: Path) -> None:
+        if path[:2] == ("observed", "resources"):
+            self._observed.missed(path[2:])
+
+
+class _Desired(Origin):
+    """A key that an earlier step left out because it waits is waited for, not a mistake."""
+
+    def __init__(self, notes: Notes, observed: Observed) -> None:
+        super().__init__("desired")
+        self._notes = notes
+        self._observed = observed
+
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        if self._is_held_back(key := str(path[0])):
+            return self._observed.waiting(self.name, Wait(Awaits.CREATION, key), path).changed(derived=True)
+        return super().absent(path, misspelt)
+
+    def missed(self, path: Path) -> None:
+        if path and self._is_held_back(str(path[0])):
+            self._observed.missed(path)
+
+    def _is_held_back(self, key: str) -> bool:
+        return self._notes.left_out(key) or key in self._notes.kept
+
+
+class _Connection(Origin):
+    def __init__(self, key: str, observed: Observed) -> None:
+        super().__init__(f'connection("{key}")')
+        self._key = key
+        self._observed = observed
+
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        return self._observed.waiting(self.name, Wait(Awaits.CONNECTION, self._key, path), path)
+
+    def resource_keys(self, path: Path) -> frozenset[str]:
+        return frozenset((self._key,))
+
+    def missed(self, path: Path) -> None:
+        self._observed.missed((self._key,))

@@ -1,0 +1,101 @@
+"""The whole request in the shape of its protobuf JSON, which is what Go templates see."""
+
+import base64
+from collections.abc import Mapping
+from typing import Any
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from fn_templating.data.values.marked import RequestText
+from fn_templating.data.wire.decode import Origin, RequestMap
+from fn_templating.data.wire.messages import Message
+from fn_templating.function.request import Request
+from fn_templating.function.scope.observed import Observed
+
+FOR_GO = Origin("", RequestText)
+_CAPABILITIES = {number: name for name, number in fnv1.Capability.items()}
+_READINESS = {number: name for name, number in fnv1.Ready.items()}
+
+
+def request_data(request: Request, observed: Observed, origin: Origin) -> dict[str, Any]:
+    """Names are in camel case, empty fields are absent, and bytes are base64. Each call makes a new copy."""
+    data: dict[str, Any] = {}
+    for field, value in request.message.ListFields():
+        match name := field.name:
+            case "observed" | "desired":
+                data[name] = _state(value, origin, name, observed.objects if name == "observed" else {})
+            case "input":
+                data[name] = RequestMap(value, origin, (name,))
+            case "context":
+                data[name] = RequestMap(request.context.wire or b"", origin, (name,))
+            case "meta":
+                capabilities = [_CAPABILITIES.get(number, number) for number in value.capabilities[:]]
+                data[name] = _without_empty(capabilities=capabilities, tag=value.tag)
+            case "credentials":
+                secrets = {key: _base64(value[key].credential_data.data) for key in sorted(value)}
+                data[name] = {
+                    key: {"credentialData": _without_empty(data=found)} for key, found in secrets.items()
+                }
+            case "required_schemas":
+                schemas = {key: value[key].openapi_v3 for key in sorted(value)}
+                data["requiredSchemas"] = {
+                    k: {"openapiV3": RequestMap(s, origin)} if s else {} for k, s in schemas.items()
+                }
+            case "required_resources" | "extra_resources":
+                data["extraResources"] = required_resources(request.message, origin)
+                if name == "required_resources":
+                    data["requiredResources"] = _answers(value, origin)
+    return data
+
+
+def required_resources(message: Message, origin: Origin) -> dict[str, Any]:
+    """The answers in Crossplane v1's field and in v2's together."""
+    if not message.extra_resources and not message.required_resources:
+        return {}
+    extra, required = _answers(message.extra_resources, origin), _answers(message.required_resources, origin)
+    return extra | {key: found for key, found in required.items() if found or key not in extra}
+
+
+def _without_empty(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _base64(values: Mapping[str, bytes]) -> dict[str, str]:
+    return {key: base64.b64encode(values[key]).decode() for key in sorted(values)}
+
+
+def _state(state: Message, origin: Origin, name: str, parsed: Mapping[str, RequestMap]) -> dict[str, Any]:
+    data = {}
+    for field, value in state.ListFields():
+        if field.name == "composite":
+            data["composite"] = _resource(value, origin, (name, "composite", "resource"))
+        else:
+            data["resources"] = {
+                key: _resource(value[key], origin, (name, "resources", key, "resource"), parsed.get(key))
+                for key in sorted(value)
+            }
+    return data
+
+
+def _answers(answers: Message, origin: Origin) -> dict[str, Any]:
+    return {
+        key: _without_empty(items=[_resource(item, origin, ()) for item in answers[key].items])
+        for key in sorted(answers)
+    }
+
+
+def _resource(
+    entry: Message, origin: Origin, path: tuple[str, ...], parsed: RequestMap | None = None
+) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for field, value in entry.ListFields():
+        match field.name:
+            case "resource":
+                data["resource"] = (
+                    RequestMap(value, origin, path) if parsed is None else parsed.twin(origin, path)
+                )
+            case "connection_details":
+                data["connectionDetails"] = _base64(value)
+            case "ready":
+                data["ready"] = _READINESS.get(value, value)
+    return data

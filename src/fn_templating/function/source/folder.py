@@ -1,0 +1,55 @@
+"""Templates in a folder, such as a mounted ConfigMap. It is read on every call, so updates apply at once."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from fn_templating import limits
+from fn_templating.errors import Fault
+from fn_templating.templates.files import File, check_size
+
+
+def read_folder(folder: str, roots: Sequence[os.PathLike[str]]) -> list[File]:
+    """A relative folder counts from the first root that has it."""
+    if "\0" in folder:
+        raise Fault("a folder's name cannot hold a NUL character")
+    allowed = tuple(os.path.join(os.path.realpath(root), "") for root in roots)
+    candidates = [os.path.join(os.path.realpath(os.path.join(root, folder)), "") for root in allowed]
+    inside = [path for path in candidates if path.startswith(allowed)]
+    if not inside:
+        raise Fault(
+            f"the folder {folder} is outside the template root",
+            hint=f"--template-root is {', '.join(map(str, roots))}",
+        )
+    top = next((path for path in inside if os.path.isdir(path)), None)
+    if top is None:
+        raise Fault(f"there is no folder {folder}")
+    files, size = [], 0
+    try:
+        for name, entry in _walk(top, "", allowed, 0):
+            check_size(size := size + entry.stat().st_size)
+            with open(entry.path, "rb") as file:
+                files.append(File(name, file.read().decode()))
+    except OSError as error:
+        raise Fault(f"cannot read the folder {folder}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise Fault(f"{name} in the folder {folder} is not UTF-8 text") from None
+    return files
+
+
+def _walk(
+    folder: str, prefix: str, allowed: tuple[str, ...], depth: int
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    limits.check_depth(depth)
+    with os.scandir(folder) as listing:
+        entries = sorted(
+            (entry for entry in listing if not entry.name.startswith(".")), key=lambda entry: entry.name
+        )
+    for entry in entries:
+        name = prefix + entry.name
+        # A mounted ConfigMap's files are all links, into a dot folder beside them.
+        if entry.is_symlink() and not os.path.realpath(entry.path, strict=True).startswith(allowed):
+            raise Fault(f"{name} is a link to outside the template root", hint="see --template-root")
+        if entry.is_dir():
+            yield from _walk(entry.path, name + "/", allowed, depth + 1)
+        elif entry.is_file():
+            yield name, entry

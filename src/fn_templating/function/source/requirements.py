@@ -1,0 +1,126 @@
+"""Asking Crossplane for objects. It answers by calling again, until the same things are asked twice."""
+
+import hashlib
+import json
+from typing import Any, NamedTuple
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from fn_templating.data.nested import at
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.messages import Message
+from fn_templating.errors import Fault
+from fn_templating.function.request import Request
+
+# Crossplane gives up after six calls.
+_MOST_ROUNDS = 5
+_XR_SCHEMA_KEY = "templating.fn.crossplane.io/xr"
+
+
+class Selector(NamedTuple):
+    api_version: str
+    kind: str
+    namespace: str | None
+    name: str | None = None
+    labels: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def key(self) -> str:
+        """Made from the selector, since Crossplane may send the answer to an older question under a reused key."""
+        return f"{self.kind.lower()}-{hashlib.sha256(json.dumps(self).encode()).hexdigest()[:16]}"
+
+    def __str__(self) -> str:
+        if self.name is not None:
+            return (
+                f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+            )
+        labels = ",".join(f"{label}={value}" for label, value in self.labels)
+        return f"{self.kind} with {labels}" + (f" in {self.namespace}" if self.namespace else "")
+
+
+class Requirements:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._selectors: dict[str, Selector] = {}
+        self._wants_schema = False
+        self.unanswered: dict[str, Selector] = {}
+
+    def _is_asked_the_old_way(self, selector: Selector) -> bool:
+        """v1 knows only extra_resources, where it would ignore the namespace of a name and answer "not found"."""
+        needs_v2 = selector.name is not None and selector.namespace is not None
+        return not needs_v2 and not self._request.can(fnv1.CAPABILITY_REQUIRED_RESOURCES)
+
+    def _asked_before(self) -> Any:
+        return at(self._request.own_entry, "asked") or {}
+
+    def _every(self) -> dict[str, Selector]:
+        """With what the last call asked for: asking for less would cost a call, and apply a Context twice."""
+        if self._request.own_entry is None:
+            return self._selectors
+        return {
+            key: Selector(*json.loads(text)) for key, text in self._asked_before().items()
+        } | self._selectors
+
+    def fetch(self, selector: Selector) -> list[bytes] | None:
+        """The matching objects by namespace and name, or None if Crossplane has not answered yet."""
+        key = selector.key
+        self._selectors[key] = selector
+        message = self._request.message
+        answers = message.required_resources if key in message.required_resources else message.extra_resources
+        if key not in answers:
+            if key in self._asked_before():
+                raise _never_answered(selector)
+            self.unanswered[key] = selector
+            return None
+        found = []
+        for item in answers[key].items:
+            metadata = at(RequestMap(item.resource), "metadata")
+            namespace = at(metadata, "namespace") or ""
+            # v1 and older CLIs search every namespace.
+            if selector.namespace in (None, namespace) or not namespace:
+                found.append((namespace, at(metadata, "name") or "", item.resource))
+        return [wire for _, _, wire in sorted(found)]
+
+    def xr_schema(self) -> RequestMap | None:
+        """The XR's schema, empty if Crossplane does not know the kind, or None if it has not answered yet."""
+        self._wants_schema = True
+        schemas = self._request.message.required_schemas
+        return RequestMap(schemas[_XR_SCHEMA_KEY].openapi_v3) if _XR_SCHEMA_KEY in schemas else None
+
+    def note_for_next_call(self) -> dict[str, Any]:
+        previous = self._request.own_entry
+        rounds = (at(previous, "rounds") or 0) + 1
+        if rounds > _MOST_ROUNDS:
+            raise Fault(f"lookups that depend on each other pass Crossplane's limit of {_MOST_ROUNDS} rounds")
+        return {
+            "asked": {key: json.dumps(selector) for key, selector in self._every().items()},
+            "rounds": rounds,
+        }
+
+    def write(self, response: Message) -> None:
+        """Every call repeats all of them. With none, the field stays unset: an empty one costs another call."""
+        for key, selector in self._every().items():
+            asked = response.requirements
+            wanted = (asked.extra_resources if self._is_asked_the_old_way(selector) else asked.resources)[key]
+            write_selector(wanted, selector)
+        if self._wants_schema:
+            schema, xr = response.requirements.schemas[_XR_SCHEMA_KEY], self._request.xr
+            schema.api_version, schema.kind = str(at(xr, "apiVersion")), str(at(xr, "kind"))
+
+
+def _never_answered(selector: Selector) -> Fault:
+    hint = "it needs to be v1.15 or later"
+    if selector.name and selector.namespace:
+        hint = "Crossplane v1 cannot fetch a namespaced object by name: select it by labels"
+    return Fault(f"Crossplane did not answer the request for {selector}", hint=hint)
+
+
+def write_selector(message: Message, selector: Selector) -> None:
+    message.api_version, message.kind = selector.api_version, selector.kind
+    if selector.namespace:
+        message.namespace = selector.namespace
+    if selector.name:
+        message.match_name = selector.name
+    else:
+        message.match_labels.SetInParent()
+        message.match_labels.labels.update(selector.labels)

@@ -1,0 +1,1 @@
+"""Template text to documents, in both dialects. Nothing here knows of requests or of live resources."""

@@ -1,0 +1,128 @@
+"""Jinja's code generator, changed so that printed values travel beside the text (see values.fragment)."""
+
+from keyword import iskeyword
+from typing import Any
+
+from jinja2 import nodes
+from jinja2.compiler import CodeGenerator, Frame, MacroRef
+
+from fn_templating import limits
+from fn_templating.data.values import fragment
+
+
+class Generator(CodeGenerator):
+    """What both dialects share. Line numbers in the tree are linenos, and compiled code yields fragment.Chunk."""
+
+    def write_commons(self) -> None:
+        super().write_commons()
+        self.writeline("iterate = environment.budget().iterate")
+
+    def print_value(self, node: nodes.Expr, before: str | None, after: str, frame: Frame) -> None:
+        """Before and after are the literal text beside the value. Before is None right after a tag."""
+        self.visit(node, frame)
+
+    def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
+        limits.tick()
+        if frame.require_output_check:
+            if self.has_known_extends:
+                return
+            self.writeline("if parent_template is None:")
+            self.indent()
+        text = "".join(
+            fragment.literal(child.data, child.lineno)
+            if isinstance(child, nodes.TemplateData)
+            else fragment.mark(fragment.VALUE, child.lineno)
+            for child in node.nodes
+        )
+        super().start_write(frame, node)
+        self.write(f"({text!r}, (")
+        texts = [None, *(getattr(child, "data", "") for child in node.nodes), ""]
+        for child, before, after in zip(node.nodes, texts, texts[2:], strict=False):
+            if not isinstance(child, nodes.TemplateData):
+                # A line of Python each, so that a fault maps to its line of the template.
+                self.newline(child)
+                self.print_value(child, before, after or "", frame)
+                self.write(",")
+        self.write("))")
+        super().end_write(frame)
+        if frame.require_output_check:
+            self.outdent()
+
+    # Filter blocks, call blocks and recursive loops print one value.
+
+    def start_write(self, frame: Frame, node: nodes.Node | None = None) -> None:
+        super().start_write(frame, node)
+        self.write(f"({fragment.mark(fragment.VALUE, node.lineno if node else 0)!r}, (")
+
+    def end_write(self, frame: Frame) -> None:
+        self.write(",))")
+        super().end_write(frame)
+
+    def simple_write(self, s: str, frame: Frame, node: nodes.Node | None = None) -> None:
+        """Passes on a chunk of an included template."""
+        super().start_write(frame, node)
+        self.write(s)
+        super().end_write(frame)
+
+    def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
+        self.write_call(node.node, [], node, frame, forward_caller=forward_caller)
+
+    def write_call(
+        self,
+        function: nodes.Expr,
+        first: list[nodes.Expr],
+        node: nodes.Call,
+        frame: Frame,
+        *,
+        forward_caller: bool,
+    ) -> None:
+        self.visit(function, frame)
+        self.write("(")
+        for argument in [*first, *node.args]:
+            self.visit(argument, frame)
+            self.write(", ")
+        if node.dyn_args:
+            self._argument("*", node.dyn_args, frame)
+        reserved = [argument for argument in node.kwargs if iskeyword(argument.key)]
+        for keyword in node.kwargs:
+            if keyword not in reserved:
+                self._argument(f"{keyword.key}=", keyword.value, frame)
+        if reserved:
+            pairs = [nodes.Pair(nodes.Const(keyword.key), keyword.value) for keyword in reserved]
+            self._argument("**", nodes.Dict(pairs), frame)
+        if node.dyn_kwargs:
+            self._argument("**", node.dyn_kwargs, frame)
+        self.write("caller=caller)" if forward_caller else ")")
+
+    def _argument(self, prefix: str, node: nodes.Expr, frame: Frame) -> None:
+        self.write(prefix)
+        self.visit(node, frame)
+        self.write(", ")
+
+    def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
+        self.write(
+            f"float({str(node.value)!r})" if repr(node.value) in ("inf", "-inf", "nan") else repr(node.value)
+        )
+
+    def visit_For(self, node: nodes.For, frame: Frame) -> None:
+        node.body.insert(0, _counted(node))
+        super().visit_For(node, frame)
+
+    def macro_body(self, node: nodes.Macro | nodes.CallBlock, frame: Frame) -> tuple[Frame, MacroRef]:
+        node.body.insert(0, _counted(node))
+        return super().macro_body(node, frame)
+
+
+def local(name: str) -> nodes.InternalName:
+    """A Python name in the compiled code. Templates cannot spell these."""
+    node = object.__new__(nodes.InternalName)
+    nodes.Node.__init__(node, name)
+    return node
+
+
+def call_of(name: str, *arguments: Any) -> nodes.Call:
+    return nodes.Call(local(name), list(arguments), [], None, None)
+
+
+def _counted(node: nodes.Node) -> nodes.Stmt:
+    return nodes.ExprStmt(call_of("iterate"), lineno=node.lineno)

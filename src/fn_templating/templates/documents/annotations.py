@@ -1,0 +1,27 @@
+"""Directives, the annotations that tell the function what to do with a document, and the meta kinds' versions."""
+
+META_API_VERSION = "meta.templating.fn.crossplane.io/v1alpha1"
+GO_META_API_VERSION = "meta.gotemplating.fn.crossplane.io/v1alpha1"
+
+OURS = "templating.fn.crossplane.io/"
+NAME = OURS + "name"
+PREVIOUS_NAME = OURS + "previous-name"
+READY = OURS + "ready"
+AFTER = OURS + "after"
+MERGE = OURS + "merge"
+KNOWN = (NAME, PREVIOUS_NAME, READY, AFTER, MERGE)
+
+GO_NAME = "gotemplating.fn.crossplane.io/composition-resource-name"
+GO_READY = "gotemplating.fn.crossplane.io/ready"
+CROSSPLANE_NAME = "crossplane.io/composition-resource-name"
+
+# In order of precedence. Other functions' annotations count so that a move keeps its keys.
+NAMES = (NAME, GO_NAME, "krm.kcl.dev/composition-resource-name", CROSSPLANE_NAME)
+READINESS = (READY, GO_READY, "krm.kcl.dev/ready")
+IN_GO = frozenset((GO_NAME, GO_READY, PREVIOUS_NAME))
+
+_OTHERS = frozenset((*NAMES, *READINESS))
+
+
+def is_jinja_directive(annotation: object) -> bool:
+    return annotation in _OTHERS or (isinstance(annotation, str) and annotation.startswith(OURS))

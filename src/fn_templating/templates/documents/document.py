@@ -1,0 +1,137 @@
+"""One rendered document, and the rules by which printed values enter it."""
+
+import enum
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.values.absent import Absent, AbsentUsed, Wait
+from fn_templating.data.values.data import TextLike, as_text, not_data
+from fn_templating.data.values.defaulted import Defaulted
+from fn_templating.data.values.marked import QuotedText, Traced
+from fn_templating.data.wire.decode import RequestList, RequestMap
+from fn_templating.data.wire.encode import check_number
+from fn_templating.errors import Fault
+from fn_templating.templates.documents.indented import Indented
+
+_NO_KEYS = frozenset[str]()
+# In place of a value: the key or item is left out.
+OMIT: Any = object()
+# In place of a key: the map has more keys, which are not known yet.
+UNKNOWN_KEYS: Any = object()
+
+
+class Place(enum.Enum):
+    """Where in a document a value goes, as far as that decides its type."""
+
+    ANYWHERE = enum.auto()
+    METADATA = enum.auto()
+    STRING_MAP = enum.auto()
+    STRING = enum.auto()
+
+    def under(self, key: object) -> "Place":
+        if self is Place.STRING_MAP:
+            return Place.STRING
+        if self is Place.METADATA and key in ("labels", "annotations"):
+            return Place.STRING_MAP
+        return Place.METADATA if key == "metadata" else Place.ANYWHERE
+
+
+class Document:
+    """The body holds an Absent wherever a value waits. Parts of it are shared, so it is changed only by copying."""
+
+    __slots__ = ("absent", "body", "directives", "lineno", "stopped", "uses")
+
+    def __init__(self, lineno: int) -> None:
+        self.lineno = lineno
+        self.body: Any = None
+        # The annotations that direct the function, by full name.
+        self.directives: dict[str, Any] = {}
+        self.absent: list[Absent] = []
+        # Whether it waits as a whole, rather than in some fields.
+        self.stopped = False
+        self.uses = _NO_KEYS
+
+    def wait_for(self, absent: Absent) -> Absent:
+        self.absent.append(absent)
+        return absent
+
+    @property
+    def waits(self) -> tuple[Wait, ...]:
+        return tuple(dict.fromkeys(wait for absent in self.absent for wait in absent.waits))
+
+    def whole(self, value: Any, place: Place) -> Any:
+        """What goes into the body for a value that is printed on its own."""
+        if isinstance(value, Indented | Defaulted):
+            value = self._unwrapped(value)
+        if type(value) is QuotedText:
+            self.uses |= value.resource_keys
+            value = value.inside
+        return OMIT if value is None else self._data(value, place, 0)
+
+    def _unwrapped(self, wrapper: Indented | Defaulted) -> Any:
+        if isinstance(wrapper, Defaulted):
+            self.uses |= wrapper.absent.resource_keys
+        return wrapper.value
+
+    def _data(self, value: Any, place: Place, depth: int) -> Any:
+        if isinstance(value, Traced):
+            self.uses |= value.resource_keys
+        if isinstance(value, str) or value is None:
+            return value
+        if isinstance(value, int | float):
+            if place is Place.STRING:
+                return as_text(value)
+            check_number(value)
+            return value
+        if isinstance(value, Absent):
+            if value.waits:
+                return self.wait_for(value)
+            if value.optional:
+                return OMIT
+            raise value.fault()
+        if isinstance(value, RequestMap | RequestList):
+            self.uses |= value.origin.resource_keys(value.path)
+        if isinstance(value, dict):
+            return self._map(value, place, depth)
+        if isinstance(value, list):
+            limits.check_depth(depth)
+            items = [self._data(item, Place.ANYWHERE, depth + 1) for item in value]
+            return [item for item in items if item is not OMIT] or (OMIT if items else [])
+        if isinstance(value, TextLike):
+            return self.text(value)
+        raise not_data(value)
+
+    def _map(self, value: dict[Any, Any], place: Place, depth: int) -> Any:
+        wire = value.wire if isinstance(value, RequestMap) else None
+        if wire is not None and place is Place.ANYWHERE and b"metadata" not in wire:
+            return value
+        limits.check_depth(depth)
+        made = {}
+        for spelling, member in value.items():
+            key = spelling if type(spelling) is str else self.text(spelling)
+            if isinstance(key, Absent):
+                made[UNKNOWN_KEYS] = key
+            elif (data := self._data(member, place.under(key), depth + 1)) is not OMIT:
+                made[key] = data
+        return made or (OMIT if value else {})
+
+    def text(self, value: Any) -> str | Absent:
+        """What goes into the body for a value that is printed inside a string; an Absent if it waits."""
+        if isinstance(value, Defaulted) or (isinstance(value, Indented) and not value.asked):
+            value = self._unwrapped(value)
+        if isinstance(inner := value.value if isinstance(value, Indented) else value, Traced):
+            self.uses |= inner.resource_keys
+        try:
+            return as_text(value)
+        except AbsentUsed as used:
+            if not used.absent.waits:
+                raise used.absent.fault(in_text=True) from None
+            return self.wait_for(used.absent)
+
+
+def duplicate_key(key: str, lineno: int) -> Fault:
+    return Fault(
+        f"the key '{key}' appears twice in one map",
+        hint="if these are two documents, put --- between them, on a line that no {%- or -%} joins to another",
+        lineno=lineno,
+    )

@@ -1,0 +1,79 @@
+"""Planning the items of a looped list one by one.
+
+A loop with a branch in it gives another shape for every mix of items, so a plan of the whole would rarely be
+used twice. The text around the list, and each kind of item, are few.
+"""
+
+import re
+from collections.abc import Callable
+
+from fn_templating.data.values import fragment
+from fn_templating.errors import Fault, LimitFault
+from fn_templating.templates.documents.containers import FilledItems
+from fn_templating.templates.documents.document import Document
+from fn_templating.templates.documents.planner import Plan
+from fn_templating.templates.documents.scalars import Values
+
+_LIST = re.compile(r"^( *)- .*\n(?:\1[- ] .*\n|\1 .*\n| *\n)*", re.MULTILINE)
+# Anchors tie one part of a document to another, and wait() belongs to the whole.
+_NOT_SEPARABLE = re.compile(r"[&*][\w\x01]|\x07")
+_FEWEST_ITEMS = 4
+
+# A plan, and where its values start and end among those of the document.
+_Part = tuple[Plan, int, int]
+
+
+class FoldedPlan:
+    __slots__ = ("_lists", "_outer", "hole_count")
+
+    def __init__(self, outer: Plan, lists: list[list[_Part]], hole_count: int) -> None:
+        self._outer = outer
+        self._lists = lists
+        self.hole_count = hole_count
+
+    def fill(self, values: Values) -> Document:
+        document, outer_values, position = Document(self._outer.lineno), list[object](), 0
+        for parts in self._lists:
+            items = FilledItems()
+            for plan, start, end in parts:
+                if type(item := plan.root.fill(values[start:end], document)) is list:
+                    items += item
+            outer_values += (*values[position : parts[0][1]], items)
+            position = parts[-1][2]
+        return self._outer.fill((*outer_values, *values[position:]), document)
+
+
+def folded(
+    text: str, plan_whole: Callable[[str], Plan], plan_item: Callable[[str], Plan]
+) -> FoldedPlan | None:
+    """None if text has no such list, or if its parts might read differently apart than together."""
+    if text.count("- ") < _FEWEST_ITEMS or _NOT_SEPARABLE.search(text):
+        return None
+    pieces, lists, numbers = list[str](), list[list[_Part]](), set[int]()
+    position = holes = outer_holes = 0
+    try:
+        for found in _LIST.finditer(text):
+            margin = found[1]
+            items = re.split(f"^(?={margin}- )", found[0], flags=re.MULTILINE)[1:]
+            if len(items) < max(_FEWEST_ITEMS, 2 * len(set(items)) - 2):
+                continue
+            before = text[position : found.start()]
+            count = len(fragment.HOLE_MARK.findall(before))
+            numbers.add(outer_holes + count)
+            holes, outer_holes, position = holes + count, outer_holes + count + 1, found.end()
+            pieces += before, margin, fragment.mark(fragment.SPREAD_LIST, 0), "\n"
+            lists.append([])
+            for plan in map(plan_item, items):
+                lists[-1].append((plan, holes, holes + plan.hole_count))
+                holes += plan.hole_count
+        if not lists:
+            return None
+        outer = plan_whole("".join((*pieces, text[position:])))
+    except LimitFault:
+        raise
+    except Fault:
+        return None  # Planning the whole gives the true message, if there is a fault at all.
+    # The lines may have been those of a block scalar, and a key may come from what is under metadata.
+    if not numbers <= outer.spread_lists or not numbers.isdisjoint(outer.identity_holes):
+        return None
+    return FoldedPlan(outer, lists, holes + outer.hole_count - outer_holes)

@@ -1,0 +1,221 @@
+"""Go templates' documents, which must read as if each value had been pasted into the text.
+
+Most printed text is inert: it cannot change the YAML around it, so it becomes a hole, and plans are shared
+as in Jinja. Other text is pasted in, unless it came unchanged from the request: that stays in its own node.
+"""
+
+import json
+import re
+from typing import Any, NamedTuple, Self
+
+from fn_templating.data.values import fragment
+from fn_templating.data.values.fragment import Fragment
+from fn_templating.data.values.marked import RequestText
+from fn_templating.data.yaml import load, scalars, tree
+from fn_templating.errors import Fault
+from fn_templating.templates.documents import annotations
+from fn_templating.templates.documents.document import Document, Place
+from fn_templating.templates.documents.planner import Planner
+from fn_templating.templates.documents.scalars import Block, Node, Text, Values, Whole, check_joinable
+from fn_templating.templates.documents.shape import PLACEHOLDER_START, Hole, indentation
+
+_INERT = r"[A-Za-z0-9_/](?:[A-Za-z0-9_./@=+-]++|:(?=[A-Za-z0-9_/:])| (?=[A-Za-z0-9]))*+"
+_is_inert = re.compile(_INERT).fullmatch
+# The simple keys and the values in built text, such as quote's or toYaml's. Taking them out keeps shapes few.
+_split_at_inert = re.compile(
+    rf'((?<=  )[A-Za-z][A-Za-z0-9_-]*+(?=: )|(?:(?<=[:-] )|(?<=")){_INERT}(?="?$))', re.MULTILINE
+).split
+_has_long_line = re.compile("^.{200}", re.MULTILINE).search
+_MOST_TO_SPLIT = 16_384
+_STARTS_AS_JSON = re.compile(r"\s*\{").match
+_JSON_PARTS = re.compile(r'"(?:[^"\\]|\\.)*+"?|\{|\}([\s\x02\x030-9]*(?=\{))?').finditer
+# Longer text that starts with a letter is no boolean or null.
+_LONGEST_WORD = 5
+_HOLE = fragment.mark(fragment.VALUE)
+
+
+class _Typed(str):
+    """Inert text that is no string when it stands alone, such as 80 or true."""
+
+    __slots__ = ()
+
+
+class _Pastings(dict[str, Any]):
+    """What stands in for each printed text: a hole's value, or a fragment to paste."""
+
+    def __missing__(self, text: str) -> Any:
+        pasting: Any
+        if _is_inert(text):
+            pasting = str(text) if len(text) > _LONGEST_WORD and text[0] > "9" else _as_hole(text)
+        else:
+            # The split only makes plans reusable, and is quadratic in the length of a line.
+            parts = [text] if len(text) > _MOST_TO_SPLIT or _has_long_line(text) else _split_at_inert(text)
+            if fragment.RESERVED.search(text):
+                parts = [fragment.RESERVED.sub("\x08", text)]  # As unfit for YAML, and no mark of ours.
+            pasting = Fragment(_HOLE.join(parts[::2]), [_as_hole(part) for part in parts[1::2]])
+        self[text] = pasting
+        return pasting
+
+
+def _as_hole(text: str) -> str:
+    return str(text) if isinstance(scalars.resolve(text), str) else _Typed(text)
+
+
+def pasted(output: Fragment) -> Fragment:
+    """Output with all text pasted in that is neither inert nor the request's."""
+    printed = output.values
+    values = list(map(_Pastings().__getitem__, printed))
+    to_paste = []
+    for position in fragment.positions_of_fragments(values):
+        if type(printed[position]) is RequestText and printed[position]:
+            values[position] = printed[position]
+        else:
+            to_paste.append(position)
+    output = fragment.spliced(Fragment(output.text, values), to_paste)
+    return Fragment(_separated(output.text), output.values) if _STARTS_AS_JSON(output.text) else output
+
+
+def _separated(text: str) -> str:
+    """In a stream of JSON, objects follow each other with no --- between them."""
+    depth, pieces, start = 0, [], 0
+    for found in _JSON_PARTS(text):
+        depth += {"{": 1, "}": -1}.get(found[0][0], 0)
+        if depth == 0 and found[1] is not None:
+            pieces.append(text[start : found.end()])
+            start = found.end()
+    return "\n---\n".join([*pieces, text[start:]])
+
+
+def fully_pasted(text: str, values: Values) -> Fragment:
+    """With inert text pasted in too: for holes in anchors, tags and escapes, and for true error messages."""
+    marked = fragment.mark(fragment.LINE)
+    return fragment.spliced(
+        Fragment(
+            text, [value if type(value) is RequestText else Fragment(value + marked) for value in values]
+        )
+    )
+
+
+class _Setting(NamedTuple):
+    """Where and how a plain or quoted scalar is written, which decides how the text pasted into it reads."""
+
+    style: str
+    tag: str | None
+    # Those of the map or list around it.
+    column: int
+    in_flow: bool
+
+    @classmethod
+    def of(cls, scalar: tree.Scalar, parent: tree.Collection | None) -> Self:
+        column = parent.start_mark.column if parent else 0
+        return cls(scalar.style or "", scalar.tag, column, parent is not None and parent.flow)
+
+    def read(self, parts: list[str], lineno: int) -> Any:
+        """Parts are literal and printed text in turn."""
+        text = "".join(parts)
+        if RequestText in map(type, parts) and self.tag is None:
+            try:
+                node = self._read_alone(self._as_written(parts))
+                return text if node is None else load.to_data(node)
+            except tree.YamlFault:
+                return text
+        if len(text) > _LONGEST_WORD and text[0] > "9" and self.tag is None:
+            return text
+        try:
+            return scalars.typed(text, self.style, self.tag)
+        except Fault as fault:
+            raise fault.at_lineno(lineno) from None
+
+    def _as_written(self, parts: list[str]) -> str:
+        if self.style == '"':
+            parts[::2] = [json.dumps(part, ensure_ascii=False)[1:-1] for part in parts[::2]]
+        elif self.style == "'":
+            parts[::2] = [part.replace("'", "''").replace("\n", "\n\n") for part in parts[::2]]
+        return self.style + "".join(parts) + self.style
+
+    def _read_alone(self, source: str) -> tree.Node | None:
+        """What source is as the value of a key, if it is that and adds nothing beside it."""
+        text = f"{{k: {source}}}" if self.in_flow else f"{' ' * self.column}k: {source}"
+        roots = tree.parse(text)
+        if len(roots) != 1 or not isinstance(roots[0], tree.Mapping) or len(roots[0].children) != 2:
+            return None
+        node: Any = roots[0].children[1]
+        if isinstance(node, tree.Collection):
+            return node if node.flow else None
+        broke_quotes = source[:1] in "\"'" and text[node.end_mark.index :].strip(" \n}")
+        return None if broke_quotes else node
+
+
+class _Scalar(Text):
+    __slots__ = ("_how",)
+
+    def __init__(self, texts: list[str], holes: list[Hole], how: _Setting) -> None:
+        super().__init__(texts, holes)
+        self._how = how
+        # Inert text that is a string alone is one in quotes too, and after a word that starts no other type.
+        starts_as_text = texts[0][:1].isalpha() and not texts[0].isalpha()
+        self.only_joins = len(holes) < 3 and how.tag is None and (bool(how.style) or starts_as_text)
+
+    def join(self, parts: list[str], values: Values) -> Any:
+        check_joinable(parts)
+        return self._how.read(parts, self.slots[0][2])
+
+
+class _Key(_Scalar):
+    __slots__ = ()
+
+    def join(self, parts: list[str], values: Values) -> Any:
+        text, value = "".join(parts), super().join(parts, values)
+        return text if isinstance(value, dict | list) else scalars.key_text(value)
+
+
+class _Whole(Whole):
+    __slots__ = ("_how",)
+
+    def __init__(self, hole: Hole, scalar: tree.Scalar, parent: tree.Collection | None) -> None:
+        super().__init__(hole, Place.ANYWHERE)
+        self._how = _Setting.of(scalar, parent)
+
+    def fill(self, values: Values, document: Document) -> Any:
+        text = values[self.number]
+        if type(text) is _Typed:
+            return str(text) if self._how.style else scalars.resolve(text)
+        return self._how.read(["", text, ""], self.lineno)
+
+
+class _Block(Block):
+    __slots__ = ()
+
+    def counts_from_margin(self, value: Any) -> bool:
+        further = value.split("\n")[1:]
+        return all(indentation(line) >= self.block_indent or not line.strip() for line in further)
+
+
+class GoPlanner(Planner):
+    """Nulls are kept, nothing becomes a string by its place, and the last of two equal keys wins."""
+
+    last_key_wins = True
+
+    def is_directive(self, annotation: str, lineno: int) -> bool:
+        return annotation in annotations.IN_GO
+
+    def constant(self, scalar: tree.Scalar, place: Place) -> Any:
+        _refuse_hole_in_tag(scalar)
+        return load.to_data(scalar)
+
+    def with_holes(self, scalar: tree.Scalar, place: Place, parent: tree.Collection | None) -> Node:
+        _refuse_hole_in_tag(scalar)
+        texts, holes = self.shape.split(scalar.value)
+        if scalar.style in ("|", ">"):
+            return _Block(texts, holes, self.shape.block_indent(scalar))
+        if texts == ["", ""] and scalar.tag is None:
+            return _Whole(holes[0], scalar, parent)
+        return _Scalar(texts, holes, _Setting.of(scalar, parent))
+
+    def key_with_holes(self, scalar: tree.Scalar, parent: tree.Collection) -> Node:
+        return _Key(*self.shape.split(scalar.value), _Setting.of(scalar, parent))
+
+
+def _refuse_hole_in_tag(scalar: tree.Scalar) -> None:
+    if scalar.tag is not None and PLACEHOLDER_START in scalar.tag:
+        raise tree.YamlFault("a value from the request cannot be part of a YAML tag", tree.line_of(scalar))

@@ -1,0 +1,39 @@
+"""Values that passed through indent or nindent, and so carry an indentation of their own."""
+
+from typing import Any
+
+from fn_templating.data import yaml
+from fn_templating.data.values.data import TextLike, as_text
+from fn_templating.templates.helpers.text import indent_lines
+
+
+def yaml_text(value: object) -> str:
+    """As Helm's toYaml, without the last line break, unless that belongs to a string."""
+    text = yaml.dump(value)
+    return text if _ends_in_line_break(value) else text.removesuffix("\n")
+
+
+def _ends_in_line_break(value: object) -> bool:
+    while value and isinstance(value, dict | list | tuple):
+        value = value[max(value, key=as_text)] if isinstance(value, dict) else value[-1]
+    return isinstance(value, str) and value.endswith("\n")
+
+
+class Indented(TextLike):
+    """A value whose further lines are shifted right. Printed as a whole value, it is the value unchanged."""
+
+    __slots__ = ("as_yaml", "asked", "shift", "value")
+
+    def __init__(self, value: Any, shift: int, *, asked: bool, as_yaml: bool = False) -> None:
+        self.value = value
+        self.shift = shift
+        # False if only the text around the value was indented.
+        self.asked = asked
+        self.as_yaml = as_yaml
+
+    def shifted(self, width: int) -> "Indented":
+        return Indented(self.value, self.shift + width, asked=self.asked, as_yaml=self.as_yaml)
+
+    def __str__(self) -> str:
+        text = yaml_text(self.value) if self.as_yaml else as_text(self.value)
+        return indent_lines(text, self.shift, first=False, blank=False)

@@ -1,0 +1,268 @@
+"""A document's shape to a plan: its constant parts ready made, and nodes that fill its holes."""
+
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.values import fragment
+from fn_templating.data.values.defaulted import Defaulted
+from fn_templating.data.wire.encode import ConstantMap, check_number
+from fn_templating.data.yaml import load, scalars, tree
+from fn_templating.errors import Fault, did_you_mean
+from fn_templating.templates.documents import annotations, containers
+from fn_templating.templates.documents.document import OMIT, Document, Place, duplicate_key
+from fn_templating.templates.documents.scalars import Block, Constant, Node, Text, Values, Whole, WholeKey
+from fn_templating.templates.documents.shape import PLACEHOLDER_START, Shape
+
+# The field of each kind whose scalars are all strings.
+STRING_FIELDS: dict[tuple[object, object], str] = {
+    ("v1", "ConfigMap"): "data",
+    ("v1", "Secret"): "stringData",
+    (annotations.META_API_VERSION, "ConnectionDetails"): "data",
+}
+
+_NONE = frozenset[int]()
+_IDENTITY = ("apiVersion", "kind", "metadata")
+_TO_ANNOTATIONS = ("metadata", "annotations")
+# A key's text (None if it is not constant), its node, and its value.
+_Pair = tuple[str | None, tree.Scalar, tree.Node]
+
+
+class Plan:
+    __slots__ = (
+        "directives",
+        "hole_count",
+        "identity_holes",
+        "lineno",
+        "readiness",
+        "root",
+        "signals",
+        "spread_lists",
+    )
+
+    def __init__(
+        self, root: Node, directives: dict[str, Node], lineno: int, shape: Shape, spread_lists: frozenset[int]
+    ) -> None:
+        self.root = root
+        self.directives = [
+            (name, node) for name, node in directives.items() if name not in annotations.READINESS
+        ]
+        self.readiness = [(name, node) for name, node in directives.items() if name in annotations.READINESS]
+        self.lineno = lineno
+        self.spread_lists = spread_lists
+        self.hole_count = len(shape.holes)
+        self.signals = [hole.number for hole in shape.holes if hole.kind == fragment.SIGNAL]
+        self.identity_holes = [hole.number for hole in shape.seen]
+
+    def fill(self, values: Values, document: Document | None = None) -> Document:
+        document = document or Document(self.lineno)
+        body = self.root.fill(values, document)
+        document.body = None if body is OMIT else body
+        for name, node in self.directives:
+            document.directives[name] = node.fill(values, document)
+        for name, node in self.readiness:
+            # Filled apart: a readiness that is not known yet means "not ready", and holds nothing back.
+            document.directives[name] = node.fill(values, Document(self.lineno))
+        for number in self.identity_holes:
+            if type(values[number]) is Defaulted:
+                values[number].absent.tested()
+        for number in self.signals:
+            document.wait_for(values[number])
+            document.stopped = True
+        return document
+
+
+class Planner:
+    """Plans a Jinja document. With is_resource false, it is one embedded in a string."""
+
+    # Whether a later key replaces an equal one, rather than being a fault.
+    last_key_wins = False
+
+    def __init__(self, shape: Shape, *, is_resource: bool = True) -> None:
+        self.shape = shape
+        self._is_resource = is_resource
+        self._directives: dict[str, Node] = {}
+        self._spread_lists = _NONE
+        self._string_field: str | None = None
+
+    def plan(self) -> Plan:
+        lineno = None
+        try:
+            roots = self.shape.parse()
+            if len(roots) > 1:
+                raise tree.YamlFault("a second document starts here without ---", tree.line_of(roots[1]))
+            lineno = self.shape.lineno(tree.line_of(roots[0]) if roots else 0)
+            root = (
+                self._node(roots[0], Place.ANYWHERE, None, () if self._is_resource else None)
+                if roots
+                else None
+            )
+        except tree.YamlFault as fault:
+            raise self.shape.locate(fault) from None
+        except Fault as fault:
+            raise fault.at_lineno(lineno or self.shape.lineno(0)) from None
+        return Plan(root or Constant(OMIT), self._directives, lineno, self.shape, self._spread_lists)
+
+    def is_directive(self, annotation: str, lineno: int) -> bool:
+        if annotation.startswith(annotations.OURS) and annotation not in annotations.KNOWN:
+            words = [known.removeprefix(annotations.OURS) for known in annotations.KNOWN]
+            hint = did_you_mean(annotation.removeprefix(annotations.OURS), words)
+            raise Fault(
+                f"unknown annotation {annotation}", hint=hint or f"ours are {', '.join(words)}", lineno=lineno
+            )
+        return annotations.is_jinja_directive(annotation)
+
+    def constant(self, scalar: tree.Scalar, place: Place) -> Any:
+        if not scalar.value and tree.is_plain(scalar):
+            return OMIT
+        if place is Place.STRING and tree.is_plain(scalar) and scalars.resolve(scalar.value) is not None:
+            return scalar.value
+        value = load.to_data(scalar)
+        if type(value) is int or (type(value) is float and scalar.value.lstrip("+-").isdigit()):
+            try:
+                check_number(value if type(value) is int else int(scalar.value))
+            except Fault as fault:
+                raise fault.at_lineno(self.shape.lineno(tree.line_of(scalar))) from None
+        return value
+
+    def with_holes(self, scalar: tree.Scalar, place: Place, parent: tree.Collection | None) -> Node:
+        texts, holes = self.shape.split(scalar.value)
+        if scalar.style in ("|", ">"):
+            return Block(texts, holes, self.shape.block_indent(scalar))
+        if texts == ["", ""] and tree.is_plain(scalar):
+            return Whole(holes[0], place)
+        return Text(texts, holes)
+
+    def key_with_holes(self, scalar: tree.Scalar, parent: tree.Collection) -> Node:
+        texts, holes = self.shape.split(scalar.value)
+        return (WholeKey if texts == ["", ""] and tree.is_plain(scalar) else Text)(texts, holes)
+
+    def _node(
+        self,
+        node: tree.Node,
+        place: Place,
+        parent: tree.Collection | None,
+        path: tuple[str, ...] | None = None,
+    ) -> Node:
+        """Path is given only on the way from a resource's root to its annotations."""
+        if isinstance(node, tree.Scalar):
+            if PLACEHOLDER_START in node.value:
+                return self.with_holes(node, place, parent)
+            return Constant(self.constant(node, place))
+        limits.tick()
+        if isinstance(node, tree.Mapping):
+            return self._map(node, place, path)
+        return self._list(node, Place.ANYWHERE)
+
+    def _item(self, node: tree.Node, place: Place, parent: tree.Collection) -> Node:
+        if (
+            isinstance(node, tree.Scalar)
+            and tree.is_plain(node)
+            and (hole := self.shape.spread_list(node.value))
+        ):
+            self._spread_lists |= {hole.number}
+            return containers.SpreadItems(hole, place)
+        return self._node(node, place, parent)
+
+    def _list(self, node: tree.Collection, place: Place) -> Node:
+        items = [self._item(child, place, node) for child in node.children]
+        constants = [item.value for item in items if isinstance(item, Constant)]
+        if len(constants) < len(items):
+            return containers.List(items)
+        return Constant([value for value in constants if value is not OMIT] or (OMIT if items else []))
+
+    def _map(self, node: tree.Mapping, place: Place, path: tuple[str, ...] | None) -> Node:
+        pairs = self._pairs(node)
+        if path == ():
+            texts = {name: value.value for name, _, value in pairs if isinstance(value, tree.Scalar)}
+            self._string_field = STRING_FIELDS.get((texts.get("apiVersion"), texts.get("kind")))
+        if path in ((), ("metadata",)):
+            self._refuse_misplaced_directives(pairs, "labels" if path else "annotations")
+        named: dict[str, Node] = {}
+        entries: list[containers.Entry] = []
+        for name, key, value in pairs:
+            if name is None:
+                entries.append(self._entry(node, key, value, place))
+            elif path == _TO_ANNOTATIONS and self.is_directive(name, self.shape.lineno(tree.line_of(key))):
+                self._directives[name] = self._node(value, Place.STRING, node)
+            else:
+                inner = Place.STRING_MAP if path == () and name == self._string_field else place.under(name)
+                seen = len(self.shape.seen)
+                further = path is not None and _TO_ANNOTATIONS[len(path) :][:1] == (name,)
+                child = self._node(
+                    value, inner, node, (*path, name) if further and path is not None else None
+                )
+                if path == () and name not in _IDENTITY:
+                    del self.shape.seen[seen:]  # What is left are the holes in kind and metadata.
+                if entries and self.last_key_wins:
+                    entries.append(containers.Keyed(Constant(name), None, child, 0, replaces=True))
+                else:
+                    named[name] = child
+        constant = {k: v.value for k, v in named.items() if isinstance(v, Constant) and v.value is not OMIT}
+        filled = {name: child for name, child in named.items() if not isinstance(child, Constant)}
+        if not filled and not entries:
+            return Constant(ConstantMap(constant) if constant or not node.children else OMIT)
+        if not self.last_key_wins:
+            entries.sort(key=lambda entry: isinstance(entry, containers.Merged))  # Keys written out win.
+        return containers.Map(constant, filled, entries)
+
+    def _refuse_misplaced_directives(self, pairs: list[_Pair], near_miss: str) -> None:
+        """One step of indentation off, or among the labels, it would be ignored."""
+        below = [
+            pair
+            for name, _, value in pairs
+            if name == near_miss and isinstance(value, tree.Mapping)
+            for pair in self._pairs(value)
+        ]
+        for name, key, _ in (*pairs, *below):
+            if name is not None and name.startswith(annotations.OURS):
+                raise tree.YamlFault(f"{name} belongs under metadata.annotations", tree.line_of(key))
+
+    def _pairs(self, node: tree.Mapping) -> list[_Pair]:
+        """With merged aliases opened up."""
+        pairs: list[_Pair] = []
+        inherited: list[_Pair] = []
+        names: set[str] = set()
+        for key, value in node.pairs():
+            if not isinstance(key, tree.Scalar):
+                raise tree.YamlFault("a key must be a scalar", tree.line_of(key))
+            if not tree.is_merge_key(key):
+                name = None if PLACEHOLDER_START in key.value else scalars.key_text(tree.scalar_value(key))
+                if name in names and not self.last_key_wins:
+                    raise duplicate_key(name, self.shape.lineno(tree.line_of(key)))
+                if name is not None:
+                    names.add(name)
+                pairs.append((name, key, value))
+            elif isinstance(value, tree.Mapping):
+                opened = self._pairs(value)
+                if self.last_key_wins or all(name is not None for name, _, _ in opened):
+                    (pairs if self.last_key_wins else inherited).extend(opened)
+                else:
+                    pairs.append((None, key, value))
+            else:
+                pairs.append((None, key, value))
+        for pair in inherited:
+            if pair[0] not in names and pair[0] is not None:
+                names.add(pair[0])
+                pairs.append(pair)
+        return pairs
+
+    def _entry(
+        self, parent: tree.Mapping, key: tree.Scalar, value: tree.Node, place: Place
+    ) -> containers.Entry:
+        if tree.is_merge_key(key):
+            maps = (
+                self._list(value, place)
+                if isinstance(value, tree.Sequence)
+                else self._node(value, place, parent)
+            )
+            return containers.Merged(maps, self.shape.lineno(tree.line_of(key)), replaces=self.last_key_wins)
+        texts, holes = self.shape.split(key.value)
+        if holes[0].kind == fragment.SPREAD_MAP:
+            return containers.Spread(Whole(holes[0], place), holes[0].lineno)
+        return containers.Keyed(
+            self.key_with_holes(key, parent),
+            holes[0].number if texts == ["", ""] else None,
+            self._node(value, place.under(None), parent),
+            holes[0].lineno,
+            replaces=self.last_key_wins,
+        )

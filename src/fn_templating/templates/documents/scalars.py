@@ -1,0 +1,138 @@
+"""The scalars of a plan."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.values.absent import Absent
+from fn_templating.data.values.marked import QuotedText
+from fn_templating.errors import Fault
+from fn_templating.templates.documents.document import Document, Place
+from fn_templating.templates.documents.indented import Indented
+from fn_templating.templates.documents.shape import Hole, indentation
+from fn_templating.templates.helpers.text import indent_lines
+
+Values = Sequence[Any]
+
+_FEW_PARTS = 9
+
+
+class Node:
+    __slots__ = ()
+
+    def fill(self, values: Values, document: Document) -> Any:
+        raise NotImplementedError
+
+
+class Constant(Node):
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def fill(self, values: Values, document: Document) -> Any:
+        return self.value
+
+
+class Whole(Node):
+    """A value printed on its own. If it is exactly a str, it goes in as it is, and callers skip fill()."""
+
+    __slots__ = ("lineno", "number", "place")
+
+    def __init__(self, hole: Hole, place: Place) -> None:
+        self.number = hole.number
+        self.lineno = hole.lineno
+        self.place = place
+
+    def fill(self, values: Values, document: Document) -> Any:
+        value = values[self.number]
+        if type(value) is bool and self.place is not Place.STRING:
+            return value
+        try:
+            return document.whole(value, self.place)
+        except Fault as fault:
+            raise fault.at_lineno(self.lineno) from None
+
+
+class Text(Node):
+    """A string made of literal text and values."""
+
+    __slots__ = ("only_joins", "parts", "slots")
+
+    def __init__(self, texts: list[str], holes: list[Hole]) -> None:
+        self.parts = [part for text in texts for part in (text, "")][:-1]
+        self.slots = [(2 * position + 1, hole.number, hole.lineno) for position, hole in enumerate(holes)]
+        self.only_joins = type(self) is Text and len(self.parts) <= _FEW_PARTS
+
+    def fill(self, values: Values, document: Document) -> Any:
+        parts: list[Any] = self.parts.copy()
+        only_text = True
+        for position, number, lineno in self.slots:
+            value = values[number]
+            if type(value) is not str:
+                try:
+                    value = document.text(value)
+                except Fault as fault:
+                    raise fault.at_lineno(lineno) from None
+                only_text = only_text and type(value) is str
+            parts[position] = value
+        if only_text:
+            return "".join(parts) if self.only_joins else self.join(parts, values)
+        waiting = [part for part in parts if isinstance(part, Absent)]
+        return waiting[0] if waiting else self.join(parts, values)
+
+    def join(self, parts: list[str], values: Values) -> Any:
+        check_joinable(parts)
+        return "".join(parts)
+
+
+class WholeKey(Text):
+    __slots__ = ()
+
+    def fill(self, values: Values, document: Document) -> Any:
+        value = values[self.slots[0][1]]
+        return (
+            document.whole(value, Place.STRING)
+            if type(value) is QuotedText
+            else super().fill(values, document)
+        )
+
+
+def check_joinable(parts: list[str]) -> None:
+    if len(parts) > _FEW_PARTS:
+        limits.reserve(sum(map(len, parts)))
+
+
+class Block(Text):
+    """A block scalar, where a value's further lines take the indentation of the line it is on."""
+
+    __slots__ = ("block_indent", "line_indents")
+
+    def __init__(self, texts: list[str], holes: list[Hole], block_indent: int) -> None:
+        super().__init__(texts, holes)
+        self.block_indent = block_indent
+        self.line_indents = [indentation(texts[0].rpartition("\n")[2])]
+        for text in texts[1:-1]:
+            self.line_indents.append(
+                indentation(text.rpartition("\n")[2]) if "\n" in text else self.line_indents[-1]
+            )
+
+    def join(self, parts: list[str], values: Values) -> Any:
+        for (position, number, _), line_indent in zip(self.slots, self.line_indents, strict=True):
+            text = parts[position]
+            if "\n" not in text:
+                continue
+            if self.counts_from_margin(values[number]):
+                parts[position] = self._from_margin(text, is_last=position == len(parts) - 2)
+            elif line_indent:
+                parts[position] = indent_lines(text, line_indent, first=False, blank=False)
+        return super().join(parts, values)
+
+    def counts_from_margin(self, value: Any) -> bool:
+        """Whether the value's lines were indented to stand in the YAML text, as Helm has it."""
+        return isinstance(value, Indented) and value.asked
+
+    def _from_margin(self, text: str, *, is_last: bool) -> str:
+        first, *rest = text.split("\n")
+        text = "\n".join([first, *(line[min(self.block_indent, indentation(line)) :] for line in rest)])
+        return text.rstrip("\n") if is_last and self.parts[-1] in ("", "\n") else text

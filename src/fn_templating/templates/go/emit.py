@@ -1,0 +1,44 @@
+"""Small pieces of Jinja syntax tree. Line numbers are set later, a statement at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+from jinja2 import nodes as jinja
+
+from fn_templating.errors import Fault
+from fn_templating.templates.go import runtime
+
+
+def call(function: Callable[..., Any] | str, *arguments: jinja.Expr | str | int | float | None) -> jinja.Call:
+    """A call of a Python function, given as itself or by its full name."""
+    name = function if isinstance(function, str) else f"{function.__module__}.{function.__name__}"
+    given = [item if isinstance(item, jinja.Expr) else jinja.Const(item) for item in arguments]
+    return jinja.Call(jinja.ImportedName(name), given, [], None, None)
+
+
+def call_macro(macro: jinja.Expr, dot: jinja.Expr) -> jinja.Call:
+    return jinja.Call(macro, [dot], [], None, None)
+
+
+def failure(fault: Fault) -> jinja.Call:
+    """Raises the fault when it is reached."""
+    return call(runtime.fail, fault.message, fault.hint)
+
+
+def local(name: str) -> jinja.InternalName:
+    """A plain Python variable. Unlike a Jinja one, it keeps what a loop assigns to it."""
+    node = object.__new__(jinja.InternalName)  # As Jinja's parser makes them: the constructor refuses.
+    jinja.Node.__init__(node, name)
+    return node
+
+
+def assign(name: str, value: jinja.Expr) -> jinja.Assign:
+    return jinja.Assign(local(name), value)
+
+
+def branch(test: jinja.Expr, body: list[jinja.Node], otherwise: list[jinja.Node] | None = None) -> jinja.If:
+    return jinja.If(test, body, [], otherwise or [])
+
+
+def loop(target: jinja.Expr, over: jinja.Expr, body: list[jinja.Node]) -> jinja.For:
+    return jinja.For(target, over, body, [], None, False)

@@ -1,0 +1,193 @@
+"""Absent values
+
+Helpers that are given absent values, rather than passing them on.
+"""
+
+import functools
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.values.absent import Absent, carried
+from fn_templating.data.values.data import as_text, check_size, real, snapshot, type_name
+from fn_templating.data.values.defaulted import Defaulted
+from fn_templating.data.values.fragment import Fragment
+from fn_templating.data.wire.decode import Sourced, derived
+from fn_templating.errors import Fault
+from fn_templating.templates.jinja.fields import field
+from fn_templating.templates.jinja.wrapper import Helper, sees_everything
+
+NO_DEFAULT: Any = object()
+_DIGGABLE = (dict, list, tuple, Absent)
+_LONGEST_JSONPATH = 2000
+
+
+def _resolved(value: Any) -> Any:
+    """A fragment that holds an absent value is itself absent."""
+    text = real(value)
+    return text if isinstance(text, Absent) else value
+
+
+def _instead(value: Any, fallback: Any, only_printed: bool) -> Any:
+    if isinstance(value, Absent) and value.waits:
+        if only_printed and type(fallback) is not Fragment:
+            return Defaulted(snapshot(fallback), value)
+        value.tested()
+    return fallback
+
+
+@sees_everything
+def default(
+    value: Any, default_value: Any = "", boolean: bool = False, *, _only_printed: bool = False
+) -> Any:
+    """Replace an absent or null value. `false`, `0` and `""` are kept, unless `boolean` is true.
+
+    {{ xr.spec.nothing | default("small") }} -> "small"
+    {{ false | default(true) }} -> false
+    {{ "" | default("x", true) }} -> "x"
+    """
+    if type(value) is Fragment:
+        value = _resolved(value)
+    if value is None or type(value) is Absent:
+        return _instead(value, default_value, _only_printed)
+    return default_value if boolean and not value else value
+
+
+@sees_everything
+def optional(value: Any) -> Any:
+    """Leave the key or list item out if the value is absent.
+
+    Under `resources` and `connection()` it first waits until that resource is ready.
+
+    {{ {"a": 1, "b": xr.spec.nothing | optional} }} -> {"a": 1}
+    """
+    value = _resolved(value)
+    if not isinstance(value, Absent):
+        return value
+    watcher = value.watcher
+    waits = tuple(wait for wait in value.waits if watcher is None or not watcher.is_settled(wait))
+    return value.changed(optional=True, waits=waits)
+
+
+@sees_everything
+def required(value: Any, message: str = "") -> Any:
+    """Fail with a message if the value is absent, null or the empty string. A value that waits still waits.
+
+    {{ "eu" | required("spec.region must be set") }} -> "eu"
+    """
+    value = _resolved(value)
+    if isinstance(value, Absent):
+        if value.waits:
+            return value
+        raise Fault(as_text(message) or f"{value.spelling} is required")
+    if value is None or value == "":
+        raise Fault(as_text(message) or "a required value is empty")
+    return value
+
+
+@sees_everything
+def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT, _only_printed: bool = False) -> Any:
+    """Follow map keys and list indices into anything. With no `default`, what is absent is left out.
+
+    {{ dig({"a": [10, 20]}, "a", 1) }} -> 20
+    {{ "text" | dig("a", "b", default="none") }} -> "none"
+    """
+    found = field(value if isinstance(value, _DIGGABLE) or not keys else None, *keys)
+    if (
+        keys
+        and type(keys[-1]) is int
+        and isinstance(found, str)
+        and isinstance(field(value, *keys[:-1]), str)
+    ):
+        found = field(None, *keys)  # A string has no items.
+    if found is not None and type(found) is not Absent:
+        return found
+    if (unknown_key := carried(keys)) is not None and not unknown_key.optional and not unknown_key.waits:
+        return unknown_key
+    if default is not NO_DEFAULT:
+        return _instead(found, default, _only_printed)
+    return found if found is None else found.changed(optional=True)
+
+
+@sees_everything
+def get(value: Any, key: Any, default: Any = NO_DEFAULT, *, _only_printed: bool = False) -> Any:
+    """`dig` with one key.
+
+    {{ get({"a": 1}, "b", default=2) }} -> 2
+    """
+    return dig(value, key, default=default, _only_printed=_only_printed)
+
+
+@sees_everything
+def length(value: Any) -> Any:
+    """The number of items, keys or characters. That of an absent value is absent, and compares as 0.
+
+    {{ [1, 2] | length }} -> 2
+    {{ xr.spec.nothing | length == 0 }} -> true
+    """
+    if isinstance(value := real(value), Absent):
+        return value.changed(derived=True, stands_for=0)
+    if not isinstance(value, str | list | tuple | dict):
+        raise Fault(f"{type_name(value)} has no length")
+    return len(value)
+
+
+def jsonpath(value: Any, path: str) -> list[Any]:
+    """The list of matches of a JSONPath expression, filters included. Quote dotted keys: `m['a.b/c']`.
+
+    {{ jsonpath({"a": [{"n": 1}, {"n": 2}]}, "$.a[?(@.n > 1)].n") }} -> [2]
+    """
+    if len(path) > _LONGEST_JSONPATH:
+        raise Fault(f"the path is longer than the limit of {_LONGEST_JSONPATH} characters")
+    if ".." in path:
+        check_size(value)
+    limits.tick()
+    return [match.value for match in _parsed_jsonpath(path).find(value)]
+
+
+@functools.lru_cache(maxsize=256)
+def _parsed_jsonpath(path: str) -> Any:
+    from fn_templating.templates.jinja.jsonpath import parse  # Its parser is slow to import.
+
+    return parse(path)
+
+
+def condition(resource: Any, kind: str) -> Any:
+    """The condition of this type in a resource's status; absent if there is none.
+
+    {{ condition({"status": {"conditions": [{"type": "Ready", "status": "True"}]}}, "Ready").status }} -> "True"
+    """
+    conditions = field(resource, "status", "conditions")
+    for found in conditions if isinstance(conditions, list) else ():
+        if field(found, "type") == kind:
+            if field(found, "status") != "True" and hasattr(found, "origin"):
+                found.origin.missed(found.path)
+            return found
+    return field(resource, "status", "conditions", kind)
+
+
+def copying(helper: Helper) -> Helper:
+    """Copying a resource's map counts as a guard on it, and what the copy lacks is waited for."""
+
+    @functools.wraps(helper)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        result = helper(*args, **kwargs)
+        sources = [arg for arg in args if isinstance(arg, Sourced) and arg.origin.resource_keys(arg.path)]
+        for source in sources:
+            source.origin.missed(source.path)
+        return derived(result, sources[0]) if sources and type(result) is dict else result
+
+    return call
+
+
+HELPERS = {
+    helper.__name__: helper for helper in (default, optional, required, dig, get, length, jsonpath, condition)
+}
+ALIASES = {"d": default, "count": length}
+# The most used helpers of all only pick a value, so they need no guard.
+UNWRAPPED: dict[str, Helper] = {
+    "default": default,
+    "d": default,
+    "dig": dig,
+    "get": get,
+    "optional": optional,
+}

@@ -1,0 +1,282 @@
+"""Code for the Jinja dialect: every read, call and operator goes through the language package."""
+
+import re
+from typing import Any
+
+from jinja2 import nodes
+from jinja2.compiler import Frame, operators
+from jinja2.visitor import NodeTransformer
+
+from fn_templating.errors import Fault
+from fn_templating.templates.codegen import Generator, call_of, local
+from fn_templating.templates.jinja import vocabulary, yaml_text
+from fn_templating.templates.jinja.calls import CHANGING
+
+_STARTS_DOCUMENT = re.compile(r"(?:\s|#.*\n)*+---").match
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
+_MORE_ON_THE_LINE = re.compile(r"\S| +[^\s#]")
+# What stands before a value that starts a line, or a list item.
+_MARGIN = re.compile(r"(?: |- )+")
+
+
+def _binary(self: "JinjaGenerator", node: nodes.BinExpr, frame: Frame) -> None:
+    self.visit(call_of("arithmetic", node.left, nodes.Const(node.operator), node.right), frame)
+
+
+def _unary(self: "JinjaGenerator", node: nodes.UnaryExpr, frame: Frame) -> None:
+    self.visit(call_of("arithmetic", nodes.Const(0), nodes.Const(node.operator), node.node), frame)
+
+
+def _is_named(node: nodes.Node | None, *names: str) -> bool:
+    """Whether node applies the filter, or calls the function, of one of these names."""
+    if isinstance(node, nodes.Call):
+        return isinstance(node.node, nodes.Name) and node.node.name in names
+    return isinstance(node, nodes.Filter) and node.name in names
+
+
+def _helper_code(name: str) -> str | None:
+    if name in vocabulary.REQUEST_FUNCTIONS:
+        return f"context.parent['{name}()']"
+    return f"function_{name}" if name in vocabulary.FUNCTIONS else None
+
+
+class _WrittenStar(NodeTransformer):
+    def visit_Const(self, node: nodes.Const) -> nodes.Expr:
+        return local("written_star") if node.value == "*" else node
+
+
+class JinjaGenerator(Generator):
+    visit_Add = visit_Sub = visit_Mul = visit_Div = visit_FloorDiv = visit_Pow = visit_Mod = _binary
+    visit_Pos = visit_Neg = _unary
+
+    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        names = list(node.find_all((nodes.Name, nodes.Macro, nodes.FromImport)))
+        self._mentioned = {found.name for found in names if isinstance(found, nodes.Name)}
+        self._shadowed = {
+            found.name
+            for found in names
+            if isinstance(found, nodes.Macro) or (isinstance(found, nodes.Name) and found.ctx != "load")
+        } | {
+            name if isinstance(name, str) else name[1]
+            for found in names
+            if isinstance(found, nodes.FromImport)
+            for name in found.names
+        }
+        super().visit_Template(node, frame)
+
+    def write_commons(self) -> None:
+        super().write_commons()
+        self.writeline("undefined = unknown_name")
+        self.writeline("cond_expr_undefined = left_out")
+
+    def pull_dependencies(self, body: Any) -> None:
+        """Filters and tests are globals of the compiled code, so there is nothing to look up on each call."""
+
+    def print_value(self, node: nodes.Expr, before: str | None, after: str, frame: Frame) -> None:
+        is_at_margin = before.endswith("\n") if before is not None else frame.buffer is None
+        if (
+            is_at_margin
+            and isinstance(node, nodes.Filter)
+            and node.name == "indent"
+            and len(node.args + node.kwargs) == 1
+        ):
+            # Helm's habit. Without this, the first line would stay at the margin, outside the map that it is for.
+            node.kwargs.append(nodes.Keyword("first", nodes.Const(True)))  # type: ignore[arg-type]
+        if isinstance(node, nodes.Name) and node.name == "end" and "end" not in self._shadowed:
+            raise Fault(
+                "{{ end }} is Go's", hint="close a block with {% endif %} or {% endfor %}", lineno=node.lineno
+            )
+        goes_to_output = frame.buffer is None and not (self.name or "").rpartition("/")[2].startswith("_")
+        is_helper = isinstance(node, nodes.Filter) or self._shadowed.isdisjoint(
+            ("dig", "get", "default", "d")
+        )
+        if goes_to_output and is_helper and _is_named(node, "default", "d", "dig", "get"):
+            node.kwargs.append(nodes.Keyword("_only_printed", nodes.Const(True)))  # type: ignore[attr-defined]
+        self.write("(printed if type(printed := ")
+        self.visit(node, frame)
+        if _MORE_ON_THE_LINE.match(after):
+            other = "within_line(printed)"
+        elif margin := _MARGIN.fullmatch((before or "").rpartition("\n")[2]):
+            other = f"at_column(printed, {margin.end()})"
+        else:
+            other = "snapshot(printed)"
+        self.write(f") is str else {other})")
+
+    def visit_FilterBlock(self, node: nodes.FilterBlock, frame: Frame) -> None:
+        node.filter.set_lineno(node.lineno)
+        super().visit_FilterBlock(node, frame)
+
+    def visit_Getattr(self, node: nodes.Getattr | nodes.Getitem, frame: Frame) -> None:
+        if isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice):
+            bounds = (bound or nodes.Const(None) for bound in (node.arg.start, node.arg.stop, node.arg.step))
+            self.visit(call_of("sliced", node.node, *bounds), frame)
+            return
+        keys: list[nodes.Expr] = []
+        start: nodes.Expr = node
+        while isinstance(start, nodes.Getattr) or (
+            isinstance(start, nodes.Getitem) and not isinstance(start.arg, nodes.Slice)
+        ):
+            keys.insert(0, nodes.Const(start.attr) if isinstance(start, nodes.Getattr) else start.arg)
+            start = start.node
+        self.visit(call_of(f"field_{len(keys)}" if len(keys) < 3 else "field", start, *keys), frame)
+
+    visit_Getitem = visit_Getattr
+
+    def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
+        if isinstance(node.value, str) and _SURROGATE.search(node.value):
+            raise Fault(
+                "a string is not valid Unicode", hint="write \\U0001F600, not a pair", lineno=node.lineno
+            )
+        super().visit_Const(node, frame)
+
+    def visit_Tuple(self, node: nodes.Tuple, frame: Frame) -> None:
+        if node.ctx == "store":
+            super().visit_Tuple(node, frame)
+        else:
+            self.write("checked(")
+            super().visit_Tuple(node, frame)
+            self.write(")")
+
+    def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
+        # An if with no else prints nothing in plain Jinja. Here it would leave out the whole key.
+        for part in node.nodes:
+            if isinstance(part, nodes.CondExpr) and part.expr2 is None:
+                part.expr2 = nodes.Const(None)
+        self.visit(call_of("joined", *node.nodes), frame)
+
+    def visit_Compare(self, node: nodes.Compare, frame: Frame) -> None:
+        first = node.ops[0]
+        if len(node.ops) == 1 and first.op in ("eq", "ne") and isinstance(first.expr, nodes.Const):
+            super().visit_Compare(node, frame)
+            return
+        rest = [part for operand in node.ops for part in (nodes.Const(operators[operand.op]), operand.expr)]
+        self.visit(call_of("compared", node.expr, *rest), frame)
+
+    def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
+        callee = function = node.node
+        first: list[nodes.Expr] = []
+        if isinstance(callee, nodes.Getattr):
+            function, first = (
+                local("call_changing_method" if callee.attr in CHANGING else "call_method"),
+                [callee.node, nodes.Const(callee.attr)],
+            )
+        elif isinstance(function, nodes.Name) and (helper := _helper_code(function.name)):
+            self._refuse_sprig_order(function.name, node)
+            # Helpers are not variables, so `title is defined` is false until the template sets a title.
+            variable = frame.symbols.ref(function.name)
+            function = local(f"({helper} if {variable} is missing else callable_of({variable}))")
+        elif not isinstance(function, nodes.InternalName):
+            function = call_of("callable_of", function)
+        if _is_named(node, "lookup"):
+            _WrittenStar().generic_visit(node)
+        self.write_call(function, first, node, frame, forward_caller=forward_caller)
+
+    def _refuse_sprig_order(self, name: str, node: nodes.Call) -> None:
+        """With the value last, these would give the literal text, or nothing, and no fault."""
+        starts_with_text = len(node.args) > 1 and isinstance(getattr(node.args[0], "value", None), str)
+        is_reversed = starts_with_text and not isinstance(node.args[-1], nodes.Literal)
+        if name in ("default", "dig", "get", "required") and is_reversed and name not in self._shadowed:
+            raise Fault(
+                f"{name} takes the value first", hint=f'write value | {name}("...")', lineno=node.lineno
+            )
+
+    def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:
+        if node.name in ("indent", "nindent"):
+            source = (
+                node.node.node
+                if _is_named(node.node, "trim") and isinstance(node.node, nodes.Filter)
+                else node.node
+            )
+            if (
+                isinstance(source, nodes.Filter)
+                and source.name == "to_yaml"
+                and source.node
+                and not source.args
+            ):
+                source.name = yaml_text.FOR_INDENT
+        elif node.name == "default" and isinstance(node.node, nodes.Getattr):
+            node.node = call_of("field_or_none", node.node.node, nodes.Const(node.node.attr))
+        self._apply("filter", vocabulary.FILTERS, node, frame)
+
+    def visit_Test(self, node: nodes.Test, frame: Frame) -> None:
+        self._apply("test", vocabulary.TESTS, node, frame)
+
+    def _apply(self, kind: str, table: dict[str, Any], node: nodes.Filter | nodes.Test, frame: Frame) -> None:
+        if node.name not in table:
+            raise Fault(
+                f"there is no {kind} '{node.name}'",
+                hint=vocabulary.hint_for(node.name, table),
+                lineno=node.lineno,
+            )
+        passed = getattr(getattr(table[node.name], "jinja_pass_arg", None), "name", None)
+        first: list[nodes.Expr] = (
+            [local({"eval_context": "context.eval_ctx"}.get(passed, passed))] if passed else []
+        )
+        first.append(node.node or local(f"concat({frame.buffer})"))
+        self.write_call(local(f"{kind}_{node.name}"), first, node, frame, forward_caller=False)  # type: ignore[arg-type]
+
+    def visit_If(self, node: nodes.If, frame: Frame) -> None:
+        # A wait() in place of another branch's documents is not part of the document before them.
+        branches = [node.body, *(other.body for other in node.elif_), node.else_]
+        if "wait" in self._mentioned:
+            texts = [
+                "".join(text.data for part in branch for text in part.find_all(nodes.TemplateData))
+                for branch in branches
+            ]
+            for branch, text in zip(branches, texts, strict=True):
+                if (
+                    not text.strip()
+                    and any(map(_STARTS_DOCUMENT, texts))
+                    and any(map(self._calls_wait, branch))
+                ):
+                    branch.insert(0, nodes.Output([nodes.TemplateData("\n---\n")]).set_lineno(node.lineno))
+        super().visit_If(node, frame)
+
+    def _calls_wait(self, node: nodes.Node) -> bool:
+        return "wait" not in self._shadowed and any(
+            _is_named(call, "wait") for call in node.find_all(nodes.Call)
+        )
+
+    def visit_For(self, node: nodes.For, frame: Frame) -> None:
+        node.iter = call_of("pairs_of" if isinstance(node.target, nodes.Tuple) else "items_of", node.iter)
+        if node.test:
+            node.test = nodes.Or(call_of("iterate"), node.test, lineno=node.lineno)
+        super().visit_For(node, frame)
+
+    def visit_Assign(self, node: nodes.Assign, frame: Frame) -> None:
+        if _is_named(node.node, "wait") and "wait" not in self._shadowed:
+            raise Fault(
+                "wait() stops the document that it is printed in",
+                hint="write {{ wait(...) }}",
+                lineno=node.lineno,
+            )
+        self.writeline("pass", node)  # Jinja's check of a namespace would count as the line before.
+        if isinstance(node.target, nodes.Tuple):
+            node.node = call_of("unpacked", node.node, nodes.Const(len(node.target.items)))
+        super().visit_Assign(node, frame)
+
+    def visit_ExprStmt(self, node: nodes.ExprStmt, frame: Frame) -> None:
+        if self._calls_wait(node):
+            signal = call_of("signal_of", node.node).set_lineno(node.lineno)
+            self.visit(nodes.Output([signal], lineno=node.lineno), frame)
+        else:
+            super().visit_ExprStmt(node, frame)
+
+    def visit_Include(self, node: nodes.Include, frame: Frame) -> None:
+        node.with_context = True
+        self.writeline("iterate()", node)
+        super().visit_Include(node, frame)
+
+    def _import_common(self, node: nodes.Import | nodes.FromImport, frame: Frame) -> None:
+        """Jinja would run an imported file once and share it between calls, with no request in sight."""
+        self.write("(iterate() or environment.get_template(")
+        self.visit(node.template, frame)
+        seen = (
+            f"context.get_all(), True, {self.dump_local_context(frame)}"
+            if node.with_context
+            else "context.parent, True"
+        )
+        self.write(f").make_module({seen}))")
+
+    def visit_EvalContextModifier(self, node: nodes.EvalContextModifier, frame: Frame) -> None:
+        raise Fault("autoescape is for HTML; values are safe here without it", lineno=node.lineno)

@@ -1,0 +1,143 @@
+"""Operators, with absence carried through them and growth held to the limits."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.values.absent import Absent, AbsentUsed, carried
+from fn_templating.data.values.data import as_text, check_size, real, type_name
+from fn_templating.errors import Fault, LimitFault
+from fn_templating.templates.helpers import HELPERS
+
+_ONLY_TEXT = frozenset((str,)).issuperset
+_MOST_BITS = 4096
+_SEQUENCES = (str, list, tuple)
+_CONTAINERS = (dict, list, tuple)
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+}
+_ORDER: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def joined(*parts: Any) -> Any:
+    """a ~ b."""
+    try:
+        texts = parts if _ONLY_TEXT(map(type, parts)) else tuple(map(as_text, parts))
+    except AbsentUsed as used:
+        return carried((*parts, used.absent))
+    if (size := sum(map(len, texts))) > 256:
+        limits.reserve(size)
+    return "".join(texts)
+
+
+def arithmetic(left: Any, sign: str, right: Any) -> Any:
+    try:
+        if type(left) is not int or type(right) is not int:
+            left, right = real(left), real(right)
+            if (absent := carried((left, right))) is not None:
+                if sign in "-/" and isinstance(left, Absent) and isinstance(right, Absent):
+                    absent.advice = f'a.b{sign}c is arithmetic: write such a key as a["b{sign}c"]'
+                return absent
+            if sign == "%" and isinstance(left, str):
+                return HELPERS["format"](left, *(right if isinstance(right, tuple) else (right,)))
+        if sign in "+**":
+            _reserve_result(left, sign, right)
+        result = _ARITHMETIC[sign](left, right)
+    except AbsentUsed as used:
+        return carried((used.absent,))
+    except ZeroDivisionError:
+        raise Fault("division by zero") from None
+    except OverflowError:
+        raise LimitFault("a number would pass the limit of its size") from None
+    except TypeError:
+        hint = (
+            "join text with ~"
+            if sign == "+" and isinstance(left if isinstance(left, str) else right, str)
+            else None
+        )
+        raise Fault(f"{type_name(left)} {sign} {type_name(right)} has no result", hint=hint) from None
+    if isinstance(result, complex):
+        raise Fault("a negative number has no fractional power")
+    return result
+
+
+def _reserve_result(left: Any, sign: str, right: Any) -> None:
+    if isinstance(left, int) and isinstance(right, int):
+        bits = left.bit_length()
+        if (
+            bits * right if sign == "**" and bits > 1 else bits + right.bit_length() if sign == "*" else 0
+        ) > _MOST_BITS:
+            raise LimitFault(f"a number would pass the limit of {_MOST_BITS} bits")
+        return
+    sequence, other = (left, right) if isinstance(left, _SEQUENCES) else (right, left)
+    if isinstance(sequence, _SEQUENCES) and sign != "**":
+        size = len(sequence) + len(other) if sign == "+" else len(sequence) * operator.index(other)
+        (limits.reserve if isinstance(sequence, str) else limits.reserve_items)(size)
+
+
+def checked(members: tuple[Any, ...]) -> tuple[Any, ...]:
+    """(a, b). Python hashes shared members again each time, and cannot be interrupted."""
+    if tuple in map(type, members):
+        check_size(members)
+    return members
+
+
+def compared(left: Any, *signs_and_operands: Any) -> Any:
+    """a < b, or a chain such as a < b <= c. An order with an absent side is absent, and so falsy."""
+    result: Any = True
+    for sign, right in zip(signs_and_operands[::2], signs_and_operands[1::2], strict=True):
+        result = _compared(left, sign, right)
+        if result is not True:
+            break
+        left = right
+    return result
+
+
+def _compared(left: Any, sign: str, right: Any) -> Any:
+    if isinstance(left, _CONTAINERS) and isinstance(right, _CONTAINERS):
+        check_size(left)  # Python compares shared members again each time, and cannot be interrupted.
+    if sign in ("==", "!="):
+        return bool(left == right) == (sign == "==")
+    try:
+        if sign in _ORDER:
+            return _ORDER[sign](_comparable(left), _comparable(right))
+        return contains(right, left) == (sign == "in")
+    except AbsentUsed as used:
+        return carried((left, right, used.absent))
+    except TypeError:
+        raise Fault(f"{type_name(left)} {sign} {type_name(right)} has no result") from None
+
+
+def _comparable(value: Any) -> Any:
+    if isinstance(value, Absent) and value.stands_for is not None:
+        value.tested()
+        return value.stands_for
+    return real(value)
+
+
+def contains(container: Any, member: Any) -> bool:
+    limits.tick()
+    if isinstance(member := real(member), Absent):
+        return bool(member)
+    check_search(container, member)
+    return container is not None and member in real(container)
+
+
+def check_search(container: Any, member: Any) -> None:
+    """Python compares a large member in full with each item, and cannot be interrupted."""
+    if isinstance(container, list | tuple) and (
+        isinstance(member, _CONTAINERS) or (isinstance(member, str) and len(member) > 256)
+    ):
+        check_size(container)

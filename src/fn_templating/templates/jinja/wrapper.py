@@ -1,0 +1,108 @@
+"""The wrapper around every helper: it carries absence, holds results to the limits, and names what failed."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from jinja2 import TemplateRuntimeError
+
+from fn_templating import limits
+from fn_templating.data.values.absent import Absent, AbsentUsed, carried
+from fn_templating.data.values.data import real, type_name
+from fn_templating.data.values.fragment import Fragment
+from fn_templating.data.wire.decode import Sourced, derived
+from fn_templating.errors import Fault, LimitFault
+
+Helper = Callable[..., Any]
+H = TypeVar("H", bound=Helper)
+
+_BAD_ARGUMENTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, TemplateRuntimeError)
+_SPECIAL = frozenset((Absent, Fragment))
+_SMALL = 256
+
+
+def sees_everything(helper: H) -> H:
+    """Marks a helper that is given absent values and fragments as they are."""
+    helper.sees_everything = True  # type: ignore[attr-defined]
+    return helper
+
+
+def wrapped(name: str, helper: Helper) -> Helper:
+    screens = not getattr(helper, "sees_everything", False)
+    is_ordinary = _SPECIAL.isdisjoint
+
+    @functools.wraps(helper)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            is_one_text = len(args) == 1 and not kwargs and type(args[0]) is str
+            if screens and not is_one_text and not is_ordinary(map(type, (*args, *kwargs.values()))):
+                args, kwargs = tuple(map(real, args)), {key: real(value) for key, value in kwargs.items()}
+                if (absent := carried((*args, *kwargs.values()))) is not None:
+                    return absent
+            result = helper(*args, **kwargs)
+            if type(result) is str and len(result) < _SMALL:
+                return result
+            result = _bounded(result)
+            return _nothing_from(args) if screens and type(result) is list and not result else result
+        except AbsentUsed as used:
+            return carried((used.absent,))
+        except LimitFault:
+            raise
+        except Fault as fault:
+            if screens and not fault.message.startswith(name):
+                fault.message = f"{name}: {fault.message}"
+            raise
+        except _BAD_ARGUMENTS as error:
+            raise _misuse(name, helper, args, kwargs, error) from error
+
+    return call
+
+
+def _bounded(result: Any) -> Any:
+    if isinstance(result, str):
+        limits.reserve(len(result))
+    elif type(result) in (list, dict, tuple):
+        limits.reserve_items(len(result))
+    elif hasattr(result, "__next__") or type(result) is range:
+        return _listed(result)
+    else:
+        limits.tick()
+    return result
+
+
+def _nothing_from(args: tuple[Any, ...]) -> Any:
+    """If nothing in a resource matches, the first match is waited for, like any field that it lacks."""
+    source = next((arg for arg in args if isinstance(arg, Sourced)), None)
+    if source is None:
+        return []
+    source.origin.missed(source.path)
+    return derived([], source)
+
+
+def _listed(items: Iterator[Any] | range) -> list[Any]:
+    made: list[Any] = []
+    for item in items:
+        made.append(item)
+        if not len(made) % _SMALL:
+            limits.reserve_items(len(made))
+    return made
+
+
+def _misuse(
+    name: str, helper: Helper, args: tuple[Any, ...], kwargs: dict[str, Any], error: Exception
+) -> Fault:
+    """Python's own message may quote a value, which may be secret, so this names only types."""
+    if isinstance(error, TemplateRuntimeError):
+        return Fault(f"{name}: {error.message}")
+    try:
+        signature = inspect.signature(helper)
+        signature.bind(*args, **kwargs)
+    except TypeError as mismatch:
+        return Fault(f"{name}: {mismatch}", hint=f"its parameters are {', '.join(signature.parameters)}")
+    except ValueError:  # Some built-in methods have no signature.
+        pass
+    given = args[1:] if hasattr(helper, "jinja_pass_arg") else args
+    return Fault(
+        f"{name} cannot work with {', '.join(map(type_name, (*given, *kwargs.values()))) or 'no arguments'}"
+    )

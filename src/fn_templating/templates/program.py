@@ -1,0 +1,253 @@
+"""A step's files, compiled: run it with a scope of names to get its output."""
+
+import bisect
+import builtins
+import functools
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Mapping
+from operator import itemgetter
+from types import FrameType
+from typing import Any, NamedTuple
+
+from jinja2 import Template, TemplateError, TemplateNotFound, TemplateSyntaxError, nodes
+from jinja2.sandbox import SandboxedEnvironment
+
+from fn_templating import limits
+from fn_templating.cache import Cache
+from fn_templating.data.values import fragment
+from fn_templating.data.values.absent import Absent, AbsentUsed
+from fn_templating.data.values.fragment import Fragment
+from fn_templating.errors import Fault, LimitFault, Location, did_you_mean
+from fn_templating.templates import files as source
+from fn_templating.templates.codegen import Generator
+from fn_templating.templates.files import Files
+from fn_templating.templates.jinja import fields, vocabulary
+from fn_templating.templates.jinja.codegen import JinjaGenerator
+from fn_templating.templates.jinja.parse import Delimiters, parse
+
+_NEXT_FILE: fragment.Chunk = ("\n---\n", ())
+_NEXT_FILE_AFTER_BREAK: fragment.Chunk = ("---\n", ())
+# In compiled code's globals: each lineno, and the line of Python at which it starts.
+_LINE_STARTS = "line starts"
+_PROGRAM_BYTES = 6000
+_PROGRAM_BYTES_PER_CHARACTER = 6
+
+
+class JinjaOptions(NamedTuple):
+    delimiters: Delimiters = Delimiters()
+    # Whether to follow values from composed resources into documents.
+    traced: bool = False
+
+
+class GoOptions(NamedTuple):
+    left: str = "{{"
+    right: str = "}}"
+    missing_key: str = "default"
+
+
+_SHARED_SETTINGS: dict[str, Any] = vars(
+    SandboxedEnvironment(undefined=Absent, optimized=False, cache_size=0)
+) | {"globals": {}}
+
+
+class _Environment(SandboxedEnvironment):
+    """What compiled code and Jinja's own filters see of the engine."""
+
+    concat = staticmethod(fragment.assemble)  # type: ignore[assignment]
+    budget = staticmethod(limits.budget)
+    getattr = getitem = staticmethod(fields.field)  # type: ignore[assignment]
+
+    def __init__(self, program: "Program") -> None:
+        # Jinja's own setup copies tables that take more room than a program.
+        vars(self).update(_SHARED_SETTINGS)
+        self._program = program
+
+    def _load_template(self, name: str, globals: Any) -> Template:  # noqa: A002  # Jinja's signature.
+        return self._program.template(str(name))
+
+
+class Program:
+    """Linenos count lines through all the files, so one number says both file and line."""
+
+    def __init__(self, files: Files, lines_between: int) -> None:
+        source.check_size(sum(len(file.text) for file in (*files.main, *files.libraries)))
+        self.sources: dict[str, str] = {}
+        self.digest = source.digest((*files.main, *files.libraries))
+        self._first_linenos: list[int] = []
+        lineno = 1
+        for name, text in (*files.main, *files.libraries):
+            if name in self.sources:
+                raise Fault(f"two sources both have a file '{name}'")
+            self.sources[name] = source.normalised(text)
+            self._first_linenos.append(lineno)
+            lineno += self.sources[name].count("\n") + 1 + lines_between
+        self._names = list(self.sources)
+        self._environment = _Environment(self)
+        self._main: list[Template] = []
+
+    def locate(self, lineno: int) -> Location:
+        position = max(bisect.bisect_right(self._first_linenos, lineno) - 1, 0)
+        return Location(self._names[position], max(lineno - self._first_linenos[position] + 1, 1))
+
+    def located(self, fault: Fault) -> Fault:
+        return fault.at(self.locate(fault.lineno)) if fault.lineno else fault
+
+    def template(self, name: str) -> Template:
+        raise TemplateNotFound(name)
+
+    def run(self, scope: Mapping[str, Any]) -> Fragment:
+        try:
+            return fragment.assemble(self._chunks(scope))
+        except Exception as error:
+            linenos = _linenos(traceback.walk_tb(error.__traceback__))
+            raise self._as_fault(error).at_lineno(linenos[-1] if linenos else 1) from error
+
+    def _chunks(self, scope: Mapping[str, Any]) -> list[Any]:
+        chunks: list[Any] = []
+        for template in self._main:
+            if chunks:
+                chunks.append(_NEXT_FILE_AFTER_BREAK if chunks[-1][0].endswith("\n") else _NEXT_FILE)
+            chunks += template.root_render_func(template.new_context(scope, shared=True))  # type: ignore[arg-type]
+        return chunks
+
+    def _as_fault(self, error: Exception) -> Fault:
+        match error:
+            case Fault():
+                return error
+            case RecursionError():
+                return LimitFault(
+                    "calls or data are nested deeper than the limit", hint="look for endless recursion"
+                )
+            case MemoryError():
+                return LimitFault("rendering passed the limit of the memory there is")
+            case TemplateNotFound():
+                return Fault(
+                    f"there is no file '{error.name}'", hint=did_you_mean(str(error.name), self.sources)
+                )
+            case AbsentUsed():
+                return Fault(f"{error.absent.spelling} is absent, and is needed here")
+            case TemplateError() | TypeError() | ValueError() | RuntimeError():
+                return Fault(str(error))  # Such as a macro's arguments, or unpacking: these name no values.
+        return Fault(f"the template failed with {type(error).__name__}")
+
+    def _compile(
+        self, tree: nodes.Template, name: str, generator_class: type[Generator], names: dict[str, Any]
+    ) -> Template:
+        generator = generator_class(self._environment, name, None, optimized=False)
+        try:
+            generator.visit(tree)
+            code = compile(generator.stream.getvalue(), "<template>", "exec")  # type: ignore[attr-defined]
+        except TemplateSyntaxError as error:
+            raise Fault(str(error.message), lineno=error.lineno) from None
+        except (SyntaxError, RecursionError, MemoryError) as error:
+            line = getattr(error, "lineno", None) or generator.code_lineno
+            lineno = next(
+                (lineno for lineno, start in reversed(generator.debug_info) if start <= line), tree.lineno
+            )
+            if "loop" in str(error):
+                raise Fault(
+                    "break and continue only work directly inside a for loop", lineno=lineno
+                ) from None
+            raise LimitFault("the template is nested deeper than the limit", lineno=lineno) from None
+        namespace: dict[str, Any] = {
+            "environment": self._environment,
+            "__file__": "<template>",
+            "__builtins__": names,
+        }
+        namespace[_LINE_STARTS] = generator.debug_info
+        exec(code, namespace)
+        return Template._from_namespace(self._environment, namespace, {})
+
+
+class JinjaProgram(Program):
+    def __init__(self, files: Files, options: JinjaOptions) -> None:
+        super().__init__(files, lines_between=0)
+        self._delimiters = options.delimiters
+        self._templates: dict[str, Template] = {}
+        words = vocabulary.vocabulary(traced=options.traced)
+        self._runtime = _runtime(words)
+        vars(self._environment).update(filters=words.filters, tests=vocabulary.TESTS)
+        # Only the names that occur anywhere in the text are put in scope, which keeps each call's setup small.
+        self.request_names = vocabulary.REQUEST_NAMES.intersection(
+            re.findall(r"\w+", "\n".join(self.sources.values()))
+        )
+        self._main = [self.template(name) for name, _ in files.main if not source.is_import_only(name)]
+        self.is_blank = not any(self.sources[template.name or ""].strip() for template in self._main)
+        if not self._main:
+            raise Fault(
+                "the source has no file to render", hint="files whose names start with _ are only imported"
+            )
+
+    def lines(self) -> list[str]:
+        """The text at each lineno."""
+        return ["", *(line for text in self.sources.values() for line in text.split("\n"))]
+
+    def template(self, name: str) -> Template:
+        """Libraries are compiled when they are first used."""
+        if name not in self._templates:
+            if name not in self.sources:
+                raise TemplateNotFound(name)
+            try:
+                tree = parse(
+                    self.sources[name], self._delimiters, self._first_linenos[self._names.index(name)]
+                )
+                self._templates[name] = self._compile(tree, name, JinjaGenerator, self._runtime)
+            except Fault as fault:
+                raise self.located(fault) from None
+        return self._templates[name]
+
+
+class GoProgram(Program):
+    """The files are joined by separator lines into one template, so that a define is visible everywhere."""
+
+    def __init__(self, files: Files, options: GoOptions) -> None:
+        # Slow to import, and Jinja users need none of it.
+        from fn_templating.templates.go.translate import translate
+
+        super().__init__(files, lines_between=1)
+        try:
+            text = "\n---\n".join(self.sources.values())
+            tree = translate(text, left=options.left, right=options.right, missing_key=options.missing_key)
+            self._main = [self._compile(tree, source.INLINE_NAME, Generator, vars(builtins))]
+        except Fault as fault:
+            raise self.located(fault.at_lineno(getattr(fault, "line", None))) from None
+
+
+@functools.cache
+def _runtime(words: vocabulary.Vocabulary) -> dict[str, Any]:
+    """As the builtins of compiled code, one table serves every template."""
+    return vars(builtins) | words.runtime
+
+
+def running_linenos() -> list[int]:
+    """The template lines that led to the current helper, innermost first."""
+    return _linenos(traceback.walk_stack(sys._getframe()))
+
+
+def running_lineno() -> int | None:
+    return next(iter(running_linenos()), None)
+
+
+def _linenos(frames: Iterable[tuple[FrameType, int]]) -> list[int]:
+    found = []
+    for frame, line in frames:
+        if starts := frame.f_globals.get(_LINE_STARTS):
+            found.append(starts[max(bisect.bisect_right(starts, line, key=itemgetter(1)) - 1, 0)][0])
+    return found
+
+
+programs: Cache[tuple[Files, JinjaOptions | GoOptions], Program] = Cache(28 * limits.MIB)
+
+
+def compiled(files: Files, options: JinjaOptions | GoOptions) -> Program:
+    program = programs.get((files, options))
+    if program is None:
+        program = (
+            GoProgram(files, options) if isinstance(options, GoOptions) else JinjaProgram(files, options)
+        )
+        limits.budget().restart_clock()
+        size = sum(map(len, program.sources.values()))
+        programs.put((files, options), program, _PROGRAM_BYTES + size * _PROGRAM_BYTES_PER_CHARACTER)
+    return program
