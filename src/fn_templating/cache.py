@@ -1,39 +1,34 @@
-"""A cache bounded by weight, since entries range from a line of YAML to a megabyte of template."""
+"""What cachetools' LRU cache lacks for our use: a lock, and counts of hits and misses for the metrics."""
 
 import threading
-from collections import OrderedDict
+from operator import itemgetter
 from typing import Generic, TypeVar
+
+from cachetools import LRUCache
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 
 class Cache(Generic[K, V]):
-    """Drops what was used longest ago. A hit takes no lock."""
+    """It is bounded by weight, since entries range from a line of YAML to a megabyte of template."""
 
     def __init__(self, capacity: int) -> None:
-        self.hits = 0
-        self.misses = 0
-        self._room = capacity
-        self._entries: OrderedDict[K, tuple[V, int]] = OrderedDict()
+        self.hits = self.misses = 0
+        self._entries: LRUCache[K, tuple[V, float]] = LRUCache(capacity, getsizeof=itemgetter(1))
         self._lock = threading.Lock()
 
     def get(self, key: K) -> V | None:
-        try:
-            self._entries.move_to_end(key)
-            value = self._entries[key][0]
-        except KeyError:
-            self.misses += 1
-            return None
-        self.hits += 1
-        return value
-
-    def put(self, key: K, value: V, weight: int) -> V:
-        """Keep value, which takes about weight bytes, and return it. The newest stays even if it alone is too heavy."""
         with self._lock:
-            if key not in self._entries:
-                self._room -= weight
-                while self._room < 0 and self._entries:
-                    self._room += self._entries.popitem(last=False)[1][1]
-                self._entries[key] = (value, weight)
-        return value
+            try:
+                value = self._entries[key][0]
+            except KeyError:
+                self.misses += 1
+                return None
+            self.hits += 1
+            return value
+
+    def put(self, key: K, value: V, weight: int) -> None:
+        """Keep a value of about weight bytes. One that is heavier than the whole cache is kept alone."""
+        with self._lock:
+            self._entries.setdefault(key, (value, min(weight, self._entries.maxsize)))
