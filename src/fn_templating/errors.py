@@ -1,7 +1,7 @@
 """The one error value: shown short in a fatal result, and with an excerpt on the command line."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -31,7 +31,13 @@ class Fault(Exception):
     is_internal = False
 
     def __init__(
-        self, message: str, *, hint: str | None = None, at: Location | None = None, lineno: int | None = None
+        self,
+        message: str,
+        *,
+        hint: str | None = None,
+        at: Location | None = None,
+        lineno: int | None = None,
+        helper: str | None = None,
     ) -> None:
         super().__init__(message)
         self.message = message
@@ -39,6 +45,8 @@ class Fault(Exception):
         self.location = at
         # A line counted through all the files of a program, which turns it into a location.
         self.lineno = lineno
+        # The helper whose name the message starts with, so that it is not named twice.
+        self.helper = helper
 
     def at(self, location: Location | None) -> Self:
         """Set the location, unless a nearer one is known."""
@@ -61,6 +69,16 @@ class LimitFault(Fault):
 
 class Cancelled(LimitFault):
     """The caller stopped waiting, so nobody will read the result."""
+
+
+def and_more(count: int, most: int) -> list[str]:
+    """The words that end a list of count items of which only most are shown; nothing if all are."""
+    return [f"and {count - most} more"] if count > most else []
+
+
+def abridged(items: Sequence[str], most: int) -> list[str]:
+    """The first items, and then how many more there are."""
+    return [*items[:most], *and_more(len(items), most)]
 
 
 def nearest(word: str, candidates: Iterable[object]) -> str | None:

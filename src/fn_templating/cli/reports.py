@@ -13,7 +13,7 @@ from fn_templating.devtools.simulator.apply import has_owned_fields
 from fn_templating.devtools.simulator.diff import Change, Verb
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.simulation import Round, Simulation
-from fn_templating.errors import Fault
+from fn_templating.errors import Fault, abridged, and_more
 from fn_templating.function.outcome import Progress, State
 
 _MOST_LISTED = 10
@@ -25,9 +25,7 @@ def _label(word: str) -> str:
 
 
 def _brief(items: Iterable[str]) -> list[str]:
-    listed = list(items)
-    more = len(listed) - _MOST_LISTED
-    return listed[:_MOST_LISTED] + ([f"and {more} more"] if more > 0 else [])
+    return abridged(list(items), _MOST_LISTED)
 
 
 def _held(run: Run) -> Iterator[tuple[str, str]]:
@@ -66,8 +64,8 @@ def show_remarks(run: Run, pipeline: Pipeline, *, notes: bool) -> None:
     held = list(_held(run))
     for label, sentence in held[:_MOST_LISTED]:
         terminal.note(sentence, label)
-    if len(held) > _MOST_LISTED:
-        terminal.note(f"and {len(held) - _MOST_LISTED} more; --simulate shows them all", "waiting")
+    for more in and_more(len(held), _MOST_LISTED):
+        terminal.note(f"{more}; --simulate shows them all", "waiting")
     _show_unvalidated(run, pipeline)
 
 

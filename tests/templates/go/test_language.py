@@ -23,7 +23,8 @@ def test_fails_where_go_fails(case):
     with pytest.raises(Fault) as raised:
         render(case["template"], DATA)
     # Neither a limit, nor a Python exception that the engine turned into a fault.
-    assert type(raised.value.__cause__ or raised.value) in (Fault, SyntaxFault)
+    cause = raised.value.__cause__ or raised.value
+    assert type(cause) is Fault or isinstance(cause, SyntaxFault)
 
 
 @pytest.mark.parametrize(

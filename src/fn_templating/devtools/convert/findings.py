@@ -15,6 +15,8 @@ class Finding(NamedTuple):
     message: str
     # Otherwise it was converted, and the message says what that rests on.
     is_refusal: bool
+    # A named template that was left out, which another file may yet call.
+    is_unused_template: bool = False
 
 
 @dataclass
@@ -23,8 +25,8 @@ class Findings:
     line: int = 1
     found: set[Finding] = field(default_factory=set)
 
-    def note(self, message: str) -> None:
-        self.found.add(Finding(self.line, message, False))
+    def note(self, message: str, *, is_unused_template: bool = False) -> None:
+        self.found.add(Finding(self.line, message, False, is_unused_template))
 
     def refuse(self, fault: Fault) -> None:
         self.found.add(Finding(self.line, str(fault), True))

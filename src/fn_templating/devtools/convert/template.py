@@ -139,7 +139,7 @@ class _Pass:
                 macros += [self._macro(name, as_yaml) for as_yaml in sorted(self._facts.calls[name].as_yaml)]
             else:
                 self._findings.line = define.tag.span.line
-                self._findings.note("nothing calls this template, so it is left out")
+                self._findings.note("nothing calls this template, so it is left out", is_unused_template=True)
         computed = [f"set {request.COMPUTED} = {{}}"] * any(
             wanted.variable == request.COMPUTED for wanted in self._lookups.requirements.values()
         )

@@ -17,8 +17,6 @@ from fn_templating.templates.program import GoOptions, GoProgram
 
 # What is kept of a broken action, so that its block still closes and its variables still exist.
 _KEPT = re.compile(r"(?:(?:else\s+)?(?:if|with)\b|range\b)?\s*(?:\$\w*\s*(?:,\s*\$\w*\s*)?:?=)?")
-_NESTING = re.compile(r'unexpected (EOF|"end"$|"else"$|define)|expected end|blocks nest')
-_UNDEFINED = re.compile(r'(function|undefined variable) "(.*?)"')
 
 
 def parse_go(
@@ -35,20 +33,21 @@ def parse_go(
             if not attempt:
                 _check_compiles(source, options, findings)
             return template
-        tag, name = tag_at(tags, offset), _UNDEFINED.match(fault.message)
-        if tag is None or _NESTING.match(fault.message):
+        tag = tag_at(tags, offset)
+        if tag is None or isinstance(fault, nodes.NestingFault):
             findings.add_fault(Rule.SYNTAX, source, offset, fault)
             return None
         if tag.start in mended:  # Its stand-in is refused too.
             return None
         if not tag.is_closed:
             findings.add(Rule.SYNTAX, source, tag.start, f"this action is not closed with {options.right}")
-        elif name and name[1] == "function":
-            functions.add(name[2])
+        elif isinstance(fault, nodes.UnknownFunction):
+            functions.add(fault.name)
             findings.add_fault(Rule.UNKNOWN_HELPER, source, offset, fault)
             continue
         else:
-            findings.add_fault(Rule.UNKNOWN_VARIABLE if name else Rule.SYNTAX, source, offset, fault)
+            rule = Rule.UNKNOWN_VARIABLE if isinstance(fault, nodes.UnknownVariable) else Rule.SYNTAX
+            findings.add_fault(rule, source, offset, fault)
         mended.add(tag.start)
         if (stand_in := _stand_in(tag, options)) is None:
             return None

@@ -16,7 +16,7 @@ from fn_templating.devtools.manifests.objects import (
 from fn_templating.devtools.simulator import cautions
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
-from fn_templating.errors import Fault
+from fn_templating.errors import Fault, abridged
 
 COMPOSITE_LABEL = "crossplane.io/composite"
 CLAIM_LABELS = {"name": "crossplane.io/claim-name", "namespace": "crossplane.io/claim-namespace"}
@@ -158,7 +158,7 @@ def timed(*conditions: Object) -> list[Object]:
 
 def _some_of(keys: list[str]) -> str:
     if len(keys) > _KEYS_NAMED:
-        return f"{', '.join(keys[:_KEYS_NAMED])}, and {len(keys) - _KEYS_NAMED} more"
+        return ", ".join(abridged(keys, _KEYS_NAMED))
     if len(keys) == _KEYS_NAMED:
         return f"{', '.join(keys[:-1])}, and {keys[-1]}"
     return ", ".join(keys)

@@ -18,6 +18,8 @@ from fn_templating.devtools.simulator.functions import Functions
 from fn_templating.devtools.simulator.requirements import Store, call_until_satisfied
 from fn_templating.errors import Fault, Location
 from fn_templating.function.outcome import Outcome, Progress, State
+from fn_templating.function.source.folder import MissingFolder
+from fn_templating.function.source.load import MissingConfigMap
 
 _CAPABILITIES = (
     fnv1.CAPABILITY_CAPABILITIES,
@@ -30,9 +32,9 @@ _STATUSES: dict[int, str] = {fnv1.STATUS_CONDITION_TRUE: "True", fnv1.STATUS_CON
 _READINESS: dict[int, bool] = {fnv1.READY_TRUE: True, fnv1.READY_FALSE: False}
 _SEVERITIES: dict[int, str] = {number: name for name, number in fnv1.Severity.items()}
 # Sources that a cluster would have, and that must be given here.
-_NOT_GIVEN = {
-    "there is no ConfigMap": "give it with --required-resources, or under requiredResources in a scenario",
-    "there is no folder": "say where /templates is with --template-root, or templateRoots in a scenario",
+_NOT_GIVEN: dict[type[Fault], str] = {
+    MissingConfigMap: "give it with --required-resources, or under requiredResources in a scenario",
+    MissingFolder: "say where /templates is with --template-root, or templateRoots in a scenario",
 }
 
 
@@ -177,16 +179,12 @@ def _record(run: Run, step: Step, outcome: Outcome, response: Message) -> None:
 def _fatal(step: Step, outcome: Outcome, message: str) -> Fault:
     found = outcome.fault or Fault(message)
     # A copy, since the engine may cache the faults of a template, and notes would pile up on them.
-    fault = Fault(found.message, hint=found.hint or _how_to_give(found), at=found.location)
+    fault = Fault(found.message, hint=found.hint or _NOT_GIVEN.get(type(found)), at=found.location)
     if (template := step.inline_template(found.location, outcome.sources)) and template.style == ">":
         fault.add_note("the template is written after >, which joins its lines: use |")
     place = step.place_in_file(found.location, outcome.sources) or step.source.location()
     fault.add_note(f"in step {step.name}, at {place}")
     return fault
-
-
-def _how_to_give(fault: Fault) -> str | None:
-    return next((hint for start, hint in _NOT_GIVEN.items() if fault.message.startswith(start)), None)
 
 
 def _take_desired(run: Run, state: Message, resources: Mapping[bytes, Object]) -> None:

@@ -10,7 +10,7 @@ from fn_templating.data.wire import messages
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
-from fn_templating.errors import Fault, LimitFault
+from fn_templating.errors import Fault, LimitFault, and_more
 from fn_templating.function.desired.draft import READINESS_NAMES, Draft
 from fn_templating.function.desired.readiness import SYNCED
 from fn_templating.function.desired.waiting import RENDERED
@@ -111,8 +111,8 @@ def write_results(
     distinct = list(dict.fromkeys(texts))
     for text in dict.fromkeys(map(redact, distinct[:_MOST_RESULTS])):
         response.results.add(severity=severity, message=shortened(text))
-    if len(distinct) > _MOST_RESULTS:
-        response.results.add(severity=severity, message=f"and {len(distinct) - _MOST_RESULTS} more")
+    for text in and_more(len(distinct), _MOST_RESULTS):
+        response.results.add(severity=severity, message=text)
 
 
 def shortened(text: str) -> str:

@@ -8,6 +8,10 @@ from fn_templating.errors import Fault
 from fn_templating.templates.files import File, check_size
 
 
+class MissingFolder(Fault):
+    """The folder that the input names is under no template root."""
+
+
 def read_folder(folder: str, roots: Sequence[os.PathLike[str]]) -> list[File]:
     """A relative folder counts from the first root that has it."""
     if "\0" in folder:
@@ -22,7 +26,7 @@ def read_folder(folder: str, roots: Sequence[os.PathLike[str]]) -> list[File]:
         )
     top = next((path for path in inside if os.path.isdir(path)), None)
     if top is None:
-        raise Fault(f"there is no folder {folder}")
+        raise MissingFolder(f"there is no folder {folder}")
     files, size = [], 0
     try:
         for name, entry in _walk(top, "", allowed, 0):

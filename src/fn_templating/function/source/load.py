@@ -14,6 +14,10 @@ from fn_templating.templates import files
 from fn_templating.templates.files import INLINE_NAME, File, Files
 
 
+class MissingConfigMap(Fault):
+    """Crossplane looked for the ConfigMap that the input names, and found none."""
+
+
 def load_jinja(
     given: model.Template, request: Request, requirements: Requirements, settings: Settings
 ) -> Files | None:
@@ -99,9 +103,11 @@ def _from_config_map(source: model.ConfigMap, requirements: Requirements) -> Fil
     found = [
         thing for thing in map(RequestMap, answer) if at(thing, "metadata", "namespace") == source.namespace
     ]
-    if len(found) != 1:
+    if not found:
+        raise MissingConfigMap(f"there is no {selector}")
+    if len(found) > 1:
         names = ", ".join(str(at(thing, "metadata", "name")) for thing in found)
-        raise Fault(f"more than one {selector}: {names}" if found else f"there is no {selector}")
+        raise Fault(f"more than one {selector}: {names}")
     every = _by_name(at(found[0], "data") or {}, str(selector))
     if source.sha256 and source.sha256.lower() != (digest := files.digest(every)):
         raise Fault(f"{selector} does not match the sha256 in the input", hint=f"its digest is {digest}")

@@ -31,6 +31,22 @@ class SyntaxFault(Fault):
         self.column = span.column
 
 
+class NestingFault(SyntaxFault):
+    """Blocks do not open and close as they must, so nothing after this place can be understood."""
+
+
+class UnknownVariable(SyntaxFault):
+    """A variable is used where no declaration of it is in scope."""
+
+
+class UnknownFunction(SyntaxFault):
+    """No function has this name."""
+
+    def __init__(self, name: str, span: Span, *, hint: str | None = None) -> None:
+        super().__init__(f'function "{name}" not defined', span, hint=hint)
+        self.name = name
+
+
 class Tag(NamedTuple):
     """One pair of delimiters with what is between them."""
 

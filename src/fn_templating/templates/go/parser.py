@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fn_templating.templates.go import nodes
 from fn_templating.templates.go.lexer import Lexer
-from fn_templating.templates.go.nodes import SyntaxFault, Tag
+from fn_templating.templates.go.nodes import NestingFault, SyntaxFault, Tag
 from fn_templating.templates.go.pipelines import ActionParser
 
 # Python's compiler, which gets the translation, has limits of its own not far above this.
@@ -39,7 +39,7 @@ class _Parser:
     def template(self) -> nodes.Template:
         body, closing = self._nodes()
         if closing:
-            raise SyntaxFault(f'unexpected "{closing.keyword}"', closing.tag.span)
+            raise NestingFault(f'unexpected "{closing.keyword}"', closing.tag.span)
         self._register(nodes.ROOT_NAME, body, nodes.Span(0, 0, 1, 1))
         return nodes.Template(body, self._definitions)
 
@@ -74,16 +74,16 @@ class _Parser:
             return nodes.TemplateCall(tag, name, action.pipeline(context), self._define(keyword, tag, name))
         action.expect_end(context)
         if self._depth:
-            raise SyntaxFault("unexpected define inside a block", tag.span, hint="is an end missing above?")
+            raise NestingFault("unexpected define inside a block", tag.span, hint="is an end missing above?")
         return self._define(keyword, tag, name)
 
     def _body(self, keyword: str, tag: Tag) -> tuple[list[nodes.Node], _Closing]:
         self._depth += 1
         if self._depth > MOST_NESTED_BLOCKS:
-            raise SyntaxFault(f"blocks nest deeper than the limit of {MOST_NESTED_BLOCKS} levels", tag.span)
+            raise NestingFault(f"blocks nest deeper than the limit of {MOST_NESTED_BLOCKS} levels", tag.span)
         body, closing = self._nodes()
         if closing is None:
-            raise SyntaxFault(f"unexpected EOF: this {keyword} has no end", tag.span)
+            raise NestingFault(f"unexpected EOF: this {keyword} has no end", tag.span)
         self._depth -= 1
         return body, closing
 
@@ -125,7 +125,7 @@ class _Parser:
 
 def _end(closing: _Closing) -> Tag:
     if closing.keyword != "end":
-        raise SyntaxFault("expected end; found else", closing.tag.span)
+        raise NestingFault("expected end; found else", closing.tag.span)
     closing.rest.expect_end("end")
     return closing.tag
 

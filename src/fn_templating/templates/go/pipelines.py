@@ -6,7 +6,7 @@ from fn_templating import limits
 from fn_templating.errors import did_you_mean
 from fn_templating.templates.go import literals, nodes
 from fn_templating.templates.go.lexer import Token
-from fn_templating.templates.go.nodes import SyntaxFault
+from fn_templating.templates.go.nodes import SyntaxFault, UnknownFunction, UnknownVariable
 
 # Python's compiler, which gets the translation, has limits of its own not far above this.
 MOST_PARENTHESES = 50
@@ -124,7 +124,7 @@ class ActionParser:
             return nodes.Dot(span)
         if kind == "variable":
             if text not in self._variables:
-                raise SyntaxFault(
+                raise UnknownVariable(
                     f'undefined variable "{text}"', span, hint=did_you_mean(text, self._variables)
                 )
             return nodes.Variable(span, text)
@@ -142,9 +142,7 @@ class ActionParser:
         if text in _CONSTANTS:
             return nodes.Literal(span, text, _CONSTANTS[text])
         if text not in self._functions:
-            raise SyntaxFault(
-                f'function "{text}" not defined', span, hint=did_you_mean(text, self._functions)
-            )
+            raise UnknownFunction(text, span, hint=did_you_mean(text, self._functions))
         return nodes.Function(span, text)
 
 

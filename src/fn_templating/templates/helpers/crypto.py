@@ -28,7 +28,7 @@ def bcrypt(password: str) -> str:
 
     limits.tick()
     if len(to_bytes(password)) > BCRYPT_MOST_BYTES:
-        raise Fault(f"bcrypt takes at most {BCRYPT_MOST_BYTES} bytes")
+        raise Fault(f"bcrypt takes at most {BCRYPT_MOST_BYTES} bytes", helper="bcrypt")
     return hashpw(to_bytes(password), gensalt(_BCRYPT_COST, b"2a")).decode()
 
 
