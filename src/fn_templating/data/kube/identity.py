@@ -1,12 +1,12 @@
 """Resource keys. They are stored in clusters: a change to how they are derived recreates infrastructure."""
 
-import functools
 from collections.abc import Iterable
 from typing import Any
 
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent
-from fn_templating.data.wire.decode import RequestMap, decode_value
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.search import string_pair
 from fn_templating.errors import Fault
 
 
@@ -16,14 +16,7 @@ def group_of(api_version: object) -> str:
 
 def type_of(live: RequestMap) -> tuple[str | None, str | None]:
     """A live object's apiVersion and kind."""
-    fields = live.encoded()
-    return _texts(fields.get("apiVersion", b""), fields.get("kind", b""))
-
-
-@functools.lru_cache(maxsize=1024)
-def _texts(*values: bytes) -> tuple[str | None, str | None]:
-    api_version, kind = (text if isinstance(text := decode_value(value), str) else None for value in values)
-    return api_version, kind
+    return string_pair(live, "apiVersion", "kind")
 
 
 def group_kind(thing: Any) -> tuple[str, Any]:

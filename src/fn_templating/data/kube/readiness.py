@@ -6,10 +6,7 @@ from typing import Any
 
 from fn_templating.data.kube.identity import group_of, type_of
 from fn_templating.data.nested import at
-from fn_templating.data.values.data import plain
-from fn_templating.data.wire import raw
-from fn_templating.data.wire.decode import RequestMap
-from fn_templating.data.wire.encode import encode_struct, encode_text
+from fn_templating.data.wire.search import condition_status, may_mention, searchable
 
 Check = Callable[[Any], bool]
 
@@ -28,8 +25,6 @@ _NO_STATUS = {
     "monitoring.coreos.com": ("PodMonitor", "Probe", "PrometheusRule", "ServiceMonitor"),
     "argoproj.io": ("AppProject",),
 }
-_encoded = functools.cache(encode_text)
-_STATUSES: dict[bytes | None, str] = {_encoded(status): status for status in ("True", "False", "Unknown")}
 
 
 def condition(thing: Any, kind: str) -> Any:
@@ -42,17 +37,8 @@ def condition(thing: Any, kind: str) -> Any:
     return None
 
 
-def _status_of(thing: RequestMap, kind: str) -> str | None:
-    """A condition's status, read without decoding the conditions."""
-    status = dict.get(thing, "status")
-    fields = (
-        status.encoded() if type(status) is RequestMap else raw.entries(thing.encoded().get("status", b""))
-    )
-    return _STATUSES.get(raw.column(fields.get("conditions", b""), "type", "status").get(_encoded(kind)))
-
-
 def _has(*kinds: str) -> Check:
-    return lambda thing: all(_status_of(thing, kind) == "True" for kind in kinds)
+    return lambda thing: all(condition_status(thing, kind) == "True" for kind in kinds)
 
 
 def _count(thing: Any, *keys: str, default: int = 0) -> int:
@@ -72,12 +58,12 @@ def _has_replicas(thing: Any, *counts: str) -> bool:
 
 
 def _deployment(thing: Any) -> bool:
-    failed = "False" in (_status_of(thing, "Available"), _status_of(thing, "Progressing"))
+    failed = "False" in (condition_status(thing, "Available"), condition_status(thing, "Progressing"))
     return not failed and _has_replicas(thing, "updatedReplicas", "availableReplicas")
 
 
 def _replica_set(thing: Any) -> bool:
-    return _status_of(thing, "ReplicaFailure") != "True" and _has_replicas(thing, "availableReplicas")
+    return condition_status(thing, "ReplicaFailure") != "True" and _has_replicas(thing, "availableReplicas")
 
 
 def _stateful_set(thing: Any) -> bool:
@@ -118,7 +104,7 @@ def _route(thing: Any) -> bool:
     return (
         isinstance(parents, list)
         and bool(parents)
-        and all(_has("Accepted")(_as_request_data({"status": p})) for p in parents)
+        and all(_has("Accepted")(searchable({"status": p})) for p in parents)
     )
 
 
@@ -134,7 +120,9 @@ _CHECKS: dict[tuple[str, str], Check] = {
     ("apps", "Deployment"): _deployment,
     ("apps", "ReplicaSet"): _replica_set,
     ("apps", "StatefulSet"): _stateful_set,
-    ("autoscaling", "HorizontalPodAutoscaler"): lambda thing: _status_of(thing, "AbleToScale") != "False",
+    ("autoscaling", "HorizontalPodAutoscaler"): lambda thing: (
+        condition_status(thing, "AbleToScale") != "False"
+    ),
     ("batch", "Job"): _has("Complete"),
     ("policy", "PodDisruptionBudget"): _is_observed,
     ("networking.k8s.io", "Ingress"): _has_address,
@@ -158,16 +146,11 @@ _CHECKS: dict[tuple[str, str], Check] = {
 
 
 def is_ready(thing: Any) -> bool:
-    thing = _as_request_data(thing)
+    thing = searchable(thing)
     return _check_for(*type_of(thing))(thing) and not (
-        b"deletionTimestamp" in thing.encoded().get("metadata", b"")
+        may_mention(thing, "deletionTimestamp", under="metadata")
         and at(thing, "metadata", "deletionTimestamp")
     )
-
-
-def _as_request_data(thing: Any) -> RequestMap:
-    is_encoded = type(thing) is RequestMap and thing.wire is not None
-    return thing if is_encoded else RequestMap(encode_struct(plain(thing)))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -180,10 +163,5 @@ def _check_for(api_version: str | None, kind: str | None) -> Check:
     if group in _BUILT_IN_GROUPS:
         return lambda _: True
     if kind in _NO_STATUS_IN_ANY_GROUP or kind in _NO_STATUS.get(group, ()):
-        return lambda thing: _status_of(thing, "Ready") in ("True", None)
-    return lambda thing: _status_of(thing, "Ready") == "True"
-
-
-def may_hold(thing: Any, word: bytes) -> bool:
-    """False if a search of the undecoded object, which costs far less than reading a field, rules the word out."""
-    return not isinstance(thing, RequestMap) or thing.wire is None or word in thing.wire
+        return lambda thing: condition_status(thing, "Ready") in ("True", None)
+    return lambda thing: condition_status(thing, "Ready") == "True"

@@ -2,17 +2,14 @@
 
 import base64
 import contextlib
-import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge
-from fn_templating.data.wire import raw
-from fn_templating.data.wire.decode import RequestMap, decode_value
-from fn_templating.data.wire.encode import encode_struct, join_entries
+from fn_templating.data.wire.field_sets import cut_down
 
 _COMPOSED_MANAGER = "apiextensions.crossplane.io/composed/"
 _COMPOSITE_MANAGER = "apiextensions.crossplane.io/composite"
@@ -38,7 +35,7 @@ def last_applied(live: Any, document: Any = None) -> dict[str, Any]:
     if not ours:
         return _cleaned(live)
     readable = with_string_data(live) if at(live, "kind") == "Secret" else live
-    owned = _Ownership(others, document).of(readable, deep_merge(_IDENTITY, ours))
+    owned = cut_down(readable, deep_merge(_IDENTITY, ours), partial(_was_applied_empty, others, document))
     return {key: value for key, value in owned.items() if key != "status"} if "f:status" in ours else owned
 
 
@@ -54,7 +51,7 @@ def _is_composed_manager(manager: str) -> bool:
 def last_applied_status(xr: Any) -> dict[str, Any]:
     """The part of the XR's status that its pipeline wrote."""
     ours, others = _field_sets(xr, lambda manager: manager == _COMPOSITE_MANAGER)
-    status = at(_Ownership(others, None).of(xr, ours) if ours else xr, "status")
+    status = at(cut_down(xr, ours, partial(_was_applied_empty, others, None)) if ours else xr, "status")
     if not isinstance(status, dict):
         return {}
     return {key: value for key, value in status.items() if ours or key not in _NOT_OUR_STATUS}
@@ -70,6 +67,12 @@ def _field_sets(live: Any, is_ours: Callable[[str], bool]) -> tuple[Any, list[An
         elif isinstance(fields := at(entry, "fieldsV1"), dict):
             ours = deep_merge(ours, fields)
     return ours, others
+
+
+def _was_applied_empty(others: list[Any], document: Any, path: tuple[str, ...]) -> bool:
+    """A field set with no members stands for an atomic value, or for a {} that has been filled since."""
+    spelled = at(document, *(name[2:] for name in path))
+    return spelled == {} or any(at(entry, "fieldsV1", *path) for entry in others)
 
 
 def _cleaned(live: Any) -> dict[str, Any]:
@@ -99,66 +102,3 @@ def with_string_data(live: Any) -> Any:
             texts[key] = data.decode()
     written = at(live, "stringData")
     return {**live, "stringData": {**texts, **written} if isinstance(written, dict) else texts}
-
-
-class _Ownership:
-    """Cuts an object down to a field set. It works on encoded values, since it only copies them."""
-
-    def __init__(self, others: list[Any], document: Any) -> None:
-        self._others = others
-        self._document = document
-
-    def of(self, thing: Any, field_set: Any) -> RequestMap:
-        whole, names = (raw.as_value(encode_struct(part)) for part in (thing, field_set))
-        return RequestMap(raw.content(self._owned(whole, names, ())))
-
-    def _owned(self, value: bytes, field_set: bytes, path: tuple[str, ...]) -> bytes:
-        names = raw.entries(field_set)
-        if not names and not self._was_applied_empty(path):
-            return value
-        limits.check_depth(len(path))
-        if raw.is_list(value):
-            items, positions = raw.items(value), _Positions(decode_value(value))
-            found = sorted((n, name) for name in names if (n := positions.of(name)) is not None)
-            return raw.list_of([self._part(items[n], names[name], path, name) for n, name in found])
-        members, owned = raw.entries(value), {}
-        for name in names:
-            if name[:2] == "f:" and (member := members.get(key := name[2:])):
-                owned[key] = (
-                    member if member[0] == raw.STRING else self._part(member, names[name], path, name)
-                )
-        return raw.as_value(join_entries(owned))
-
-    def _part(self, value: bytes, field_set: bytes, path: tuple[str, ...], name: str) -> bytes:
-        return self._owned(value, field_set, (*path, name)) if raw.is_container(value) else value
-
-    def _was_applied_empty(self, path: tuple[str, ...]) -> bool:
-        """A field set with no members stands for an atomic value, or for a {} that has been filled since."""
-        spelled = at(self._document, *(name[2:] for name in path))
-        return spelled == {} or any(at(entry, "fieldsV1", *path) for entry in self._others)
-
-
-class _Positions:
-    """Finds list items as field sets name them: by key fields (k:), by value (v:) or by index (i:)."""
-
-    def __init__(self, items: list[Any]) -> None:
-        self._items = items
-        self._by_fields: dict[tuple[str, ...], dict[str, int]] = {}
-
-    def of(self, name: str) -> int | None:
-        try:
-            return self._find(name[:2], json.loads(name[2:]))
-        except (ValueError, TypeError, AttributeError):
-            return None
-
-    def _find(self, way: str, wanted: Any) -> int | None:
-        if way == "i:":
-            return range(len(self._items)).index(wanted)
-        if way == "v:":
-            return self._items.index(wanted)
-        fields = tuple(wanted)
-        if fields not in self._by_fields:
-            self._by_fields[fields] = {
-                repr([at(item, f) for f in fields]): n for n, item in enumerate(self._items)
-            }
-        return self._by_fields[fields].get(repr(list(wanted.values())))

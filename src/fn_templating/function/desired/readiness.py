@@ -1,7 +1,9 @@
 """Readiness by key, once annotations and earlier steps have had their say."""
 
-from fn_templating.data.kube.readiness import condition, may_hold
+from fn_templating.data.kube.readiness import condition
 from fn_templating.data.nested import at
+from fn_templating.data.wire.search import may_have_string, may_mention
+from fn_templating.errors import abridged
 from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
 from fn_templating.function.desired.keys import Keys
 
@@ -29,13 +31,12 @@ def report_unsynced(draft: Draft) -> None:
     """Crossplane says only that a resource is not ready; its Synced condition says why."""
     problems = []
     for key, thing in draft.observed.objects.items():
-        has_false = b"\x1a\x05False" in thing.encoded().get("status", b"")
+        has_false = may_have_string(thing, "False", under="status")
         if has_false and at(found := condition(thing, "Synced"), "status") == "False":
             problems.append(f"{key}: {at(found, 'message') or at(found, 'reason') or 'not synced'}")
     if problems:
-        more = f"; and {len(problems) - _MOST_UNSYNCED} more" if len(problems) > _MOST_UNSYNCED else ""
-        message = "; ".join(sorted(problems)[:_MOST_UNSYNCED]) + more
+        message = "; ".join(abridged(sorted(problems), _MOST_UNSYNCED))
         draft.conditions.append(Condition(SYNCED, "False", "ReconcileError", message))
-    elif may_hold(draft.request.xr, SYNCED.encode()) and condition(draft.request.xr, SYNCED) is not None:
+    elif may_mention(draft.request.xr, SYNCED) and condition(draft.request.xr, SYNCED) is not None:
         # A condition that is no longer returned would stay as it was.
         draft.conditions.append(Condition(SYNCED, "True", "Synced"))

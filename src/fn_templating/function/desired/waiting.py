@@ -5,10 +5,11 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from fn_templating import limits
-from fn_templating.data.kube.readiness import condition, may_hold
+from fn_templating.data.kube.readiness import condition
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait, path_text
-from fn_templating.errors import Fault, did_you_mean
+from fn_templating.data.wire.search import may_mention
+from fn_templating.errors import Fault, and_more, did_you_mean
 from fn_templating.function.desired import readiness
 from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
 from fn_templating.function.desired.keys import Keys
@@ -24,8 +25,7 @@ _MOST_WARNINGS = 10
 
 def listed(names: Iterable[object]) -> str:
     words = list(map(str, names))
-    more = f" and {len(words) - _MOST_NAMES} more" if len(words) > _MOST_NAMES else ""
-    return ", ".join(words[:_MOST_NAMES]) + more
+    return " ".join([", ".join(words[:_MOST_NAMES]), *and_more(len(words), _MOST_NAMES)])
 
 
 def describe(notes: Notes) -> str:
@@ -94,7 +94,7 @@ def _signature(request: Request) -> str | None:
 
 
 def _last_writer(request: Request) -> str | None:
-    if not may_hold(request.xr, b" [step ") or (mark := _revision_mark(request)) is None:
+    if not may_mention(request.xr, " [step ") or (mark := _revision_mark(request)) is None:
         return None
     _, found, rest = str(at(condition(request.xr, RENDERED), "message")).rpartition(mark)
     return found + rest if found else None

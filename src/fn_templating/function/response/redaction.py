@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.data.kube.readiness import may_hold
 from fn_templating.data.nested import at
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.messages import Message
+from fn_templating.data.wire.search import may_have_string
 from fn_templating.templates.documents.document import Document
 
 REDACTED = "[redacted]"
@@ -127,7 +127,7 @@ def _forms(secret: bytes) -> Iterator[str]:
 
 def _secret_data(thing: Any, depth: int = 0) -> Iterable[bytes]:
     """Of every Secret in thing: one may be wrapped, as in provider-kubernetes' Object, or lie in the context."""
-    if not isinstance(thing, dict | list) or not may_hold(thing, b"\x1a\x06Secret"):
+    if not isinstance(thing, dict | list) or not may_have_string(thing, "Secret"):
         return
     kind = at(thing, "kind")
     if isinstance(kind, str) and kind in _SECRET_KINDS:

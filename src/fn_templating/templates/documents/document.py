@@ -10,6 +10,7 @@ from fn_templating.data.values.defaulted import Defaulted
 from fn_templating.data.values.marked import QuotedText, Traced
 from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.data.wire.encode import check_number
+from fn_templating.data.wire.search import may_mention
 from fn_templating.errors import Fault
 from fn_templating.templates.documents.indented import Indented
 
@@ -102,8 +103,7 @@ class Document:
         raise not_data(value)
 
     def _map(self, value: dict[Any, Any], place: Place, depth: int) -> Any:
-        wire = value.wire if isinstance(value, RequestMap) else None
-        if wire is not None and place is Place.ANYWHERE and b"metadata" not in wire:
+        if isinstance(value, RequestMap) and place is Place.ANYWHERE and not may_mention(value, "metadata"):
             return value
         limits.check_depth(depth)
         made = {}

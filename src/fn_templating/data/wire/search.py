@@ -1,0 +1,60 @@
+"""Questions about request data that are answered from its bytes, which costs far less than decoding it.
+
+The `may_` functions can say yes wrongly, but never no: a caller that hears yes reads the fields to be sure.
+They say yes of anything that has no bytes to search.
+"""
+
+import functools
+from typing import Any
+
+from fn_templating.data.values.data import plain
+from fn_templating.data.wire import raw
+from fn_templating.data.wire.decode import RequestMap, decode_value
+from fn_templating.data.wire.encode import encode_struct, encode_text
+
+# Callers search for a few constant words, so these stay small.
+_as_bytes = functools.cache(str.encode)
+_as_value = functools.cache(encode_text)
+_STATUSES: dict[bytes | None, str] = {_as_value(status): status for status in ("True", "False", "Unknown")}
+
+
+def searchable(data: Any) -> RequestMap:
+    """A map as request data that has its bytes. One that was made or changed here is encoded."""
+    is_encoded = type(data) is RequestMap and data.wire is not None
+    return data if is_encoded else RequestMap(encode_struct(plain(data)))
+
+
+def may_mention(data: object, text: str, under: str | None = None) -> bool:
+    """Whether text may be part of a key or a string, at any depth of data or of its member `under`."""
+    if not isinstance(data, RequestMap) or data.wire is None:
+        return True
+    return _as_bytes(text) in (data.wire if under is None else data.encoded().get(under, b""))
+
+
+def may_have_string(data: object, text: str, under: str | None = None) -> bool:
+    """Whether text may be the whole of a string value, at any depth of data or of its member `under`."""
+    if not isinstance(data, RequestMap) or data.wire is None:
+        return True
+    return _as_value(text) in (data.wire if under is None else data.encoded().get(under, b""))
+
+
+def string_pair(data: RequestMap, first: str, second: str) -> tuple[str | None, str | None]:
+    """Two members that many maps have alike, such as apiVersion and kind. What is not a string gives None."""
+    fields = data.encoded()
+    return _strings(fields.get(first, b""), fields.get(second, b""))
+
+
+@functools.lru_cache(maxsize=1024)
+def _strings(*values: bytes) -> tuple[str | None, str | None]:
+    first, second = (text if isinstance(text := decode_value(value), str) else None for value in values)
+    return first, second
+
+
+def condition_status(thing: RequestMap, condition_type: str) -> str | None:
+    """The status of an object's condition: "True", "False" or "Unknown", and otherwise None."""
+    status = dict.get(thing, "status")
+    fields = (
+        status.encoded() if type(status) is RequestMap else raw.entries(thing.encoded().get("status", b""))
+    )
+    statuses = raw.column(fields.get("conditions", b""), "type", "status")
+    return _STATUSES.get(statuses.get(_as_value(condition_type)))
