@@ -8,6 +8,7 @@ from jinja2.compiler import CodeGenerator, Frame, MacroRef
 
 from fn_templating import limits
 from fn_templating.data.values import fragment
+from fn_templating.templates.jinja_internals import local
 
 
 class Generator(CodeGenerator):
@@ -111,13 +112,6 @@ class Generator(CodeGenerator):
     def macro_body(self, node: nodes.Macro | nodes.CallBlock, frame: Frame) -> tuple[Frame, MacroRef]:
         node.body.insert(0, _counted(node))
         return super().macro_body(node, frame)
-
-
-def local(name: str) -> nodes.InternalName:
-    """A Python name in the compiled code. Templates cannot spell these."""
-    node = object.__new__(nodes.InternalName)
-    nodes.Node.__init__(node, name)
-    return node
 
 
 def call_of(name: str, *arguments: Any) -> nodes.Call:

@@ -8,6 +8,9 @@ from fn_templating import limits
 from fn_templating.errors import LimitFault
 
 INLINE_NAME = "template"
+# What function-go-templating puts between the files that it joins into one template.
+SEPARATOR = "\n---\n"
+LINES_BETWEEN = SEPARATOR.count("\n") - 1
 
 
 class File(NamedTuple):
@@ -37,6 +40,11 @@ def digest(files: Iterable[File]) -> str:
         f"{hashlib.sha256(text.encode()).hexdigest()}  {name}\n" for name, text in sorted(files)
     )
     return hashlib.sha256(listing.encode()).hexdigest()
+
+
+def joined(texts: Iterable[str]) -> str:
+    """Go files as one template, so that a define or a variable of one is visible in the next."""
+    return SEPARATOR.join(texts)
 
 
 def normalised(text: str) -> str:

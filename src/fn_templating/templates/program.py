@@ -26,6 +26,7 @@ from fn_templating.templates.files import Files
 from fn_templating.templates.jinja import fields, vocabulary
 from fn_templating.templates.jinja.codegen import JinjaGenerator
 from fn_templating.templates.jinja.parse import Delimiters, parse
+from fn_templating.templates.jinja_internals import LoaderlessEnvironment, template_of
 
 _NEXT_FILE: fragment.Chunk = ("\n---\n", ())
 _NEXT_FILE_AFTER_BREAK: fragment.Chunk = ("---\n", ())
@@ -52,7 +53,7 @@ _SHARED_SETTINGS: dict[str, Any] = vars(
 ) | {"globals": {}}
 
 
-class _Environment(SandboxedEnvironment):
+class _Environment(LoaderlessEnvironment):
     """What compiled code and Jinja's own filters see of the engine."""
 
     concat = staticmethod(fragment.assemble)  # type: ignore[assignment]
@@ -64,8 +65,8 @@ class _Environment(SandboxedEnvironment):
         vars(self).update(_SHARED_SETTINGS)
         self._program = program
 
-    def _load_template(self, name: str, globals: Any) -> Template:  # noqa: A002  # Jinja's signature.
-        return self._program.template(str(name))
+    def find_template(self, name: str) -> Template:
+        return self._program.template(name)
 
 
 class Program:
@@ -158,7 +159,7 @@ class Program:
         }
         namespace[_LINE_STARTS] = generator.debug_info
         exec(code, namespace)
-        return Template._from_namespace(self._environment, namespace, {})
+        return template_of(self._environment, namespace)
 
 
 class JinjaProgram(Program):
@@ -206,9 +207,9 @@ class GoProgram(Program):
         # Slow to import, and Jinja users need none of it.
         from fn_templating.templates.go.translate import translate
 
-        super().__init__(files, lines_between=1)
+        super().__init__(files, lines_between=source.LINES_BETWEEN)
         try:
-            text = "\n---\n".join(self.sources.values())
+            text = source.joined(self.sources.values())
             tree = translate(text, left=options.left, right=options.right, missing_key=options.missing_key)
             self._main = [self._compile(tree, source.INLINE_NAME, Generator, vars(builtins))]
         except Fault as fault:

@@ -20,14 +20,13 @@ from fn_templating.devtools.manifests.files import Document, objects_in, parse_d
 from fn_templating.errors import Fault, Location
 from fn_templating.function.input import API_VERSION
 from fn_templating.function.source.folder import read_folder
-from fn_templating.templates.files import normalised
+from fn_templating.templates.files import LINES_BETWEEN, joined, normalised
 from fn_templating.templates.jinja.parse import Delimiters, parse
 
 _BOM = "\ufeff"
 _KEPT_FIELDS = ("apiVersion", "kind", "metadata", "source", "inline", "delims", "ttl", "readiness")
 _COMPOSE_NOTHING = re.compile(r"environment-?configs|extra-?resources|auto-?ready|sequencer")
 _PIPELINES = (("spec", "pipeline"), ("spec", "operationTemplate", "spec", "pipeline"))
-_SEPARATOR = "\n---\n"
 
 
 class Remark(NamedTuple):
@@ -157,7 +156,7 @@ class _Converter:
         if len(sources) > 1 and not all(map(_stands_alone, results)):
             # They share variables or definitions, as one template.
             field_name, groups = "template", [sources]
-            results = [convert_template(_SEPARATOR.join(source.text for source in sources), setting)]
+            results = [convert_template(joined(source.text for source in sources), setting)]
         remarks = [
             Remark(_place(group, finding.line), finding.message, finding.is_refusal)
             for group, result in zip(groups, results, strict=True)
@@ -262,13 +261,13 @@ def _said(fault: Fault) -> str:
 
 def _stands_alone(result: Converted) -> bool:
     return " lookup(" not in result.text and not any(
-        finding.is_refusal or "nothing calls" in finding.message for finding in result.findings
+        finding.is_refusal or finding.is_unused_template for finding in result.findings
     )
 
 
 def _place(sources: list[_Source], line: int) -> Location:
     for source in sources:
-        length = source.text.count("\n") + _SEPARATOR.count("\n")
+        length = source.text.count("\n") + 1 + LINES_BETWEEN
         if line <= length:
             break
         line -= length

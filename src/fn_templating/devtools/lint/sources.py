@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from fn_templating.data.yaml import tree
 from fn_templating.devtools.manifests.files import Document
-from fn_templating.templates.files import normalised
+from fn_templating.templates.files import SEPARATOR, joined, normalised
 
 _BLANKS = " \t\r\n\x85"
 _VISIBLE = re.compile(f"[^{_BLANKS}]")
@@ -109,14 +109,12 @@ class Embedded(Source):
 class Joined(Source):
     """Go templates as the server runs them: one text, with a document separator between them."""
 
-    _SEPARATOR = "\n---\n"
-
     def __init__(self, parts: Sequence[Source]) -> None:
-        super().__init__(parts[0].file, self._SEPARATOR.join(part.text for part in parts))
+        super().__init__(parts[0].file, joined(part.text for part in parts))
         self._parts = parts
         self._starts = [0]
         for part in parts[:-1]:
-            self._starts.append(self._starts[-1] + len(part.text) + len(self._SEPARATOR))
+            self._starts.append(self._starts[-1] + len(part.text) + len(SEPARATOR))
 
     def place(self, offset: int) -> Place:
         index = bisect.bisect_right(self._starts, offset) - 1

@@ -7,6 +7,7 @@ from jinja2 import nodes as jinja
 
 from fn_templating.errors import Fault
 from fn_templating.templates.go import runtime
+from fn_templating.templates.jinja_internals import local
 
 
 def call(function: Callable[..., Any] | str, *arguments: jinja.Expr | str | int | float | None) -> jinja.Call:
@@ -23,13 +24,6 @@ def call_macro(macro: jinja.Expr, dot: jinja.Expr) -> jinja.Call:
 def failure(fault: Fault) -> jinja.Call:
     """Raises the fault when it is reached."""
     return call(runtime.fail, fault.message, fault.hint)
-
-
-def local(name: str) -> jinja.InternalName:
-    """A plain Python variable. Unlike a Jinja one, it keeps what a loop assigns to it."""
-    node = object.__new__(jinja.InternalName)  # As Jinja's parser makes them: the constructor refuses.
-    jinja.Node.__init__(node, name)
-    return node
 
 
 def assign(name: str, value: jinja.Expr) -> jinja.Assign:

@@ -15,6 +15,7 @@ from fn_templating.templates.go.fields import MISSING_KEY_RULES
 from fn_templating.templates.go.nodes import Span, SyntaxFault
 from fn_templating.templates.go.parser import parse
 from fn_templating.templates.go.variables import BOXES, DOT, Library, Slot, Variables
+from fn_templating.templates.jinja_internals import local
 
 # Python's compiler has limits of its own not far above these.
 MOST_NESTED_LOOPS = 16
@@ -205,7 +206,7 @@ class _Body:
         statements = self._block(body, dot)
         self._loops.pop()
         if left_over := self._scope.skippable[declared_outside:]:
-            statements.insert(0, jinja.ExprStmt(emit.call(runtime.forget, emit.local(BOXES), *left_over)))
+            statements.insert(0, jinja.ExprStmt(emit.call(runtime.forget, local(BOXES), *left_over)))
         return statements
 
     def _else(self, otherwise: nodes.Else) -> list[jinja.Node]:

@@ -10,6 +10,7 @@ from jinja2 import nodes as jinja
 
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.templates.go import emit, nodes, runtime
+from fn_templating.templates.jinja_internals import local
 
 DOT = "."
 BOXES = "go_boxes"
@@ -29,14 +30,14 @@ class Slot:
 
     def read(self) -> jinja.Expr:
         if self.is_boxed:
-            return emit.call(runtime.load, emit.local(BOXES), self.name, *self.hides)
-        return emit.local(self.name)
+            return emit.call(runtime.load, local(BOXES), self.name, *self.hides)
+        return local(self.name)
 
     def store(self, value: jinja.Expr, *, assigns: bool = False) -> jinja.Expr:
         """An expression that sets a boxed variable, and gives the value."""
         if assigns:
-            return emit.call(runtime.replace, emit.local(BOXES), value, self.name, *self.hides)
-        return emit.call(runtime.store, emit.local(BOXES), self.name, value)
+            return emit.call(runtime.replace, local(BOXES), value, self.name, *self.hides)
+        return emit.call(runtime.store, local(BOXES), self.name, value)
 
     def write(self, value: jinja.Expr, *, assigns: bool = False) -> jinja.Stmt:
         return (
@@ -139,7 +140,7 @@ class Library:
             for defined in self._definitions:
                 if defined != nodes.ROOT_NAME:
                     self.macro(defined)
-        return emit.call(runtime.template_named, emit.local(TEMPLATES), name)
+        return emit.call(runtime.template_named, local(TEMPLATES), name)
 
     def table(self) -> jinja.Stmt:
         entries = [jinja.Pair(jinja.Const(name), self.macro(name)) for name in self.macro_names]

@@ -8,9 +8,10 @@ from jinja2.compiler import Frame, operators
 from jinja2.visitor import NodeTransformer
 
 from fn_templating.errors import Fault
-from fn_templating.templates.codegen import Generator, call_of, local
+from fn_templating.templates.codegen import Generator, call_of
 from fn_templating.templates.jinja import vocabulary, yaml_text
 from fn_templating.templates.jinja.calls import CHANGING
+from fn_templating.templates.jinja_internals import ImportWriter, is_local, local, passed_argument
 
 _STARTS_DOCUMENT = re.compile(r"(?:\s|#.*\n)*+---").match
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
@@ -45,7 +46,7 @@ class _WrittenStar(NodeTransformer):
         return local("written_star") if node.value == "*" else node
 
 
-class JinjaGenerator(Generator):
+class JinjaGenerator(Generator, ImportWriter):
     visit_Add = visit_Sub = visit_Mul = visit_Div = visit_FloorDiv = visit_Pow = visit_Mod = _binary
     visit_Pos = visit_Neg = _unary
 
@@ -165,7 +166,7 @@ class JinjaGenerator(Generator):
             # Helpers are not variables, so `title is defined` is false until the template sets a title.
             variable = frame.symbols.ref(function.name)
             function = local(f"({helper} if {variable} is missing else callable_of({variable}))")
-        elif not isinstance(function, nodes.InternalName):
+        elif not is_local(function):
             function = call_of("callable_of", function)
         if _is_named(node, "lookup"):
             _WrittenStar().generic_visit(node)
@@ -208,10 +209,8 @@ class JinjaGenerator(Generator):
                 hint=vocabulary.hint_for(node.name, table),
                 lineno=node.lineno,
             )
-        passed = getattr(getattr(table[node.name], "jinja_pass_arg", None), "name", None)
-        first: list[nodes.Expr] = (
-            [local({"eval_context": "context.eval_ctx"}.get(passed, passed))] if passed else []
-        )
+        passed = passed_argument(table[node.name])
+        first: list[nodes.Expr] = [local(passed)] if passed else []
         first.append(node.node or local(f"concat({frame.buffer})"))
         self.write_call(local(f"{kind}_{node.name}"), first, node, frame, forward_caller=False)  # type: ignore[arg-type]
 
@@ -267,7 +266,7 @@ class JinjaGenerator(Generator):
         self.writeline("iterate()", node)
         super().visit_Include(node, frame)
 
-    def _import_common(self, node: nodes.Import | nodes.FromImport, frame: Frame) -> None:
+    def write_import(self, node: nodes.Import | nodes.FromImport, frame: Frame) -> None:
         """Jinja would run an imported file once and share it between calls, with no request in sight."""
         self.write("(iterate() or environment.get_template(")
         self.visit(node.template, frame)

@@ -11,6 +11,7 @@ from fn_templating.data.values.absent import Absent, AbsentUsed, carried
 from fn_templating.data.values.data import TextLike, real, type_name
 from fn_templating.data.wire.decode import Origin, RequestMap, Sourced
 from fn_templating.errors import Fault
+from fn_templating.templates.jinja_internals import NAMESPACE_STORAGE
 
 _MISSES = (LookupError, TypeError, AbsentUsed)
 _ONLY_TEXT = frozenset((str,)).issuperset
@@ -117,7 +118,7 @@ def _attribute(value: Any, name: str) -> Any:
     if name.startswith("__") or (name.startswith("_") and not isinstance(value, Namespace)):
         raise Fault(f"'{name}' is private")
     allowed = _OPEN_FIELDS.get(type(value))
-    if (allowed is None or name in allowed) and name != "_Namespace__attrs" and hasattr(value, name):
+    if (allowed is None or name in allowed) and name != NAMESPACE_STORAGE and hasattr(value, name):
         return getattr(value, name)
     exported = (
         [known for known in vars(value) if not known.startswith("_")]

@@ -17,6 +17,7 @@ from fn_templating.templates import helpers
 from fn_templating.templates.jinja import absence, calls, fields, operators, predicates, selections, yaml_text
 from fn_templating.templates.jinja.tracing import tracing
 from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
+from fn_templating.templates.jinja_internals import passed_argument
 
 # Each call brings its own values for these; see render.scope.
 REQUEST_DATA = ("xr", "resources", "desired", "environment", "context", "values", "credentials", "request")
@@ -70,7 +71,7 @@ TESTS = _wrapped(
     | {"ready": _is_ready}
 )
 FUNCTIONS = {
-    name: helper for name, helper in _HELPERS.items() if not hasattr(helper, "jinja_pass_arg") and name != "d"
+    name: helper for name, helper in _HELPERS.items() if not passed_argument(helper) and name != "d"
 } | _wrapped(
     {
         "dict": sees_everything(lambda *maps, **more: calls.new_map(*maps, **more)),

@@ -13,6 +13,7 @@ from fn_templating.data.values.data import real, type_name
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.wire.decode import Sourced, derived
 from fn_templating.errors import Fault, LimitFault
+from fn_templating.templates.jinja_internals import passed_argument
 
 Helper = Callable[..., Any]
 H = TypeVar("H", bound=Helper)
@@ -50,8 +51,8 @@ def wrapped(name: str, helper: Helper) -> Helper:
         except LimitFault:
             raise
         except Fault as fault:
-            if screens and not fault.message.startswith(name):
-                fault.message = f"{name}: {fault.message}"
+            if screens and fault.helper != name:
+                fault.message, fault.helper = f"{name}: {fault.message}", name
             raise
         except _BAD_ARGUMENTS as error:
             raise _misuse(name, helper, args, kwargs, error) from error
@@ -94,15 +95,18 @@ def _misuse(
 ) -> Fault:
     """Python's own message may quote a value, which may be secret, so this names only types."""
     if isinstance(error, TemplateRuntimeError):
-        return Fault(f"{name}: {error.message}")
+        return Fault(f"{name}: {error.message}", helper=name)
     try:
         signature = inspect.signature(helper)
         signature.bind(*args, **kwargs)
     except TypeError as mismatch:
-        return Fault(f"{name}: {mismatch}", hint=f"its parameters are {', '.join(signature.parameters)}")
+        return Fault(
+            f"{name}: {mismatch}", hint=f"its parameters are {', '.join(signature.parameters)}", helper=name
+        )
     except ValueError:  # Some built-in methods have no signature.
         pass
-    given = args[1:] if hasattr(helper, "jinja_pass_arg") else args
+    given = args[1:] if passed_argument(helper) else args
     return Fault(
-        f"{name} cannot work with {', '.join(map(type_name, (*given, *kwargs.values()))) or 'no arguments'}"
+        f"{name} cannot work with {', '.join(map(type_name, (*given, *kwargs.values()))) or 'no arguments'}",
+        helper=name,
     )

@@ -1,0 +1,57 @@
+"""Every use of a name that Jinja keeps private. When Jinja is upgraded, this is the module to check.
+
+The code generators also subclass `jinja2.compiler.CodeGenerator`, whose methods are public but may change.
+"""
+
+from typing import Any
+
+from jinja2 import Environment, Template, nodes
+from jinja2.compiler import CodeGenerator, Frame
+from jinja2.sandbox import SandboxedEnvironment
+
+# A Namespace lets this one attribute through, and it is the dict of all the others.
+NAMESPACE_STORAGE = "_Namespace__attrs"
+# How compiled code spells what a helper asks for with pass_context, pass_eval_context or pass_environment.
+_PASSED_CODE = {"context": "context", "eval_context": "context.eval_ctx", "environment": "environment"}
+
+
+class LoaderlessEnvironment(SandboxedEnvironment):
+    """An environment that finds templates for itself, without Jinja's loader and cache."""
+
+    def find_template(self, name: str) -> Template:
+        raise NotImplementedError
+
+    def _load_template(self, name: str, globals: Any) -> Template:  # noqa: A002  # Jinja's signature.
+        return self.find_template(str(name))
+
+
+class ImportWriter(CodeGenerator):
+    """A code generator that decides how `import` and `from` get their module."""
+
+    def write_import(self, node: nodes.Import | nodes.FromImport, frame: Frame) -> None:
+        raise NotImplementedError
+
+    def _import_common(self, node: nodes.Import | nodes.FromImport, frame: Frame) -> None:
+        self.write_import(node, frame)
+
+
+def template_of(environment: Environment, namespace: dict[str, Any]) -> Template:
+    """The template whose compiled code was run with namespace as its globals."""
+    return Template._from_namespace(environment, namespace, {})
+
+
+def local(name: str) -> nodes.InternalName:
+    """A Python name in compiled code. Templates cannot spell it, and it keeps what a loop assigns to it."""
+    node = object.__new__(nodes.InternalName)  # The constructor refuses, so Jinja's parser does this too.
+    nodes.Node.__init__(node, name)
+    return node
+
+
+def is_local(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.InternalName)
+
+
+def passed_argument(helper: object) -> str | None:
+    """The code for the first argument of a helper that asks Jinja for one, as with pass_context."""
+    wanted = getattr(helper, "jinja_pass_arg", None)
+    return None if wanted is None else _PASSED_CODE[wanted.name]
