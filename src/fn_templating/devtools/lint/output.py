@@ -7,7 +7,7 @@ from fn_templating.data.kube.identity import group_of
 from fn_templating.devtools.lint import verdicts
 from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.flow import REQUEST, XR, Flow, Print
-from fn_templating.devtools.lint.outline import Document, Entry, Outline, Spot
+from fn_templating.devtools.lint.placement import Document, Entry, Placement, Spot
 from fn_templating.devtools.lint.rules import Rule, Severity
 from fn_templating.devtools.lint.schema import Path, Wild, request_fields, spelling
 from fn_templating.devtools.lint.sources import Source
@@ -42,14 +42,16 @@ _GO = _Wording(
 
 
 class Output:
-    def __init__(self, source: Source, outline: Outline, flow: Flow, unit: Unit, findings: Findings) -> None:
-        self._source, self._outline, self._flow, self._findings = source, outline, flow, findings
+    def __init__(
+        self, source: Source, placement: Placement, flow: Flow, unit: Unit, findings: Findings
+    ) -> None:
+        self._source, self._placement, self._flow, self._findings = source, placement, flow, findings
         self._unit, self._schema = unit, unit.schema
-        self._prints = [(one, spot) for one in flow.prints if (spot := outline.spot(one.offset))]
-        self._keys = [(one, spot) for one in flow.keys if (spot := outline.spot(one.offset))]
+        self._prints = [(one, spot) for one in flow.prints if (spot := placement.spot(one.offset))]
+        self._keys = [(one, spot) for one in flow.keys if (spot := placement.spot(one.offset))]
         self._named = {spot.document for _, spot in self._keys} | {
             document
-            for document in outline.documents
+            for document in placement.documents
             if any(entry.path[-1] in annotations.NAMES for entry in document.entries)
         }
         self._of_xr_kind = {
@@ -61,7 +63,7 @@ class Output:
 
     def check(self) -> None:
         self._check_reads()
-        for document in self._outline.documents:
+        for document in self._placement.documents:
             self._check_document(document)
         for one, spot in self._prints:
             self._check_print(one, spot)
@@ -147,7 +149,7 @@ class Output:
                 message = f"the XRD does not declare {spelling(path)}, and writing it fails the reconcile"
                 # A Go template may have worked for years, if it never gets there.
                 severity = (
-                    Severity.WARNING if self._unit.is_go and self._outline.is_in_block(offset) else None
+                    Severity.WARNING if self._unit.is_go and self._placement.is_in_block(offset) else None
                 )
                 hint = self._schema.hint_for(path)
                 self._findings.add(Rule.UNDECLARED_STATUS, self._source, offset, message, hint, severity)

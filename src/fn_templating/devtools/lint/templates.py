@@ -4,8 +4,8 @@ from fn_templating.devtools.lint import tags
 from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.jinja_reader import JinjaReader
 from fn_templating.devtools.lint.jinja_syntax import check_compiles, parse_jinja
-from fn_templating.devtools.lint.outline import Outline
 from fn_templating.devtools.lint.output import Output
+from fn_templating.devtools.lint.placement import Placement
 from fn_templating.devtools.lint.rules import Rule
 from fn_templating.devtools.lint.sources import Joined
 from fn_templating.devtools.lint.unit import Unit
@@ -33,7 +33,7 @@ def _lint_jinja(unit: Unit, findings: Findings) -> None:
     for name, parsed in files.items():
         if parsed is not None:
             flow = JinjaReader(name, files, unit, findings).read()
-            Output(parsed.source, Outline(parsed.source.text, parsed.tags), flow, unit, findings).check()
+            Output(parsed.source, Placement(parsed.source.text, parsed.tags), flow, unit, findings).check()
             if parsed.is_valid:
                 check_compiles(parsed, unit.delimiters, findings)
 
@@ -48,4 +48,4 @@ def _lint_go(unit: Unit, findings: Findings) -> None:
     found = tags.go_tags(source.text, options.left, options.right)
     if template := parse_go(source, found, options, findings):
         flow = GoReader(template, source, unit, findings).read()
-        Output(source, Outline(source.text, found), flow, unit, findings).check()
+        Output(source, Placement(source.text, found), flow, unit, findings).check()
