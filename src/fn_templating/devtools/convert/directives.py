@@ -6,11 +6,12 @@ In Jinja they count only as template text, so such a map is printed as Go printe
 from fn_templating.devtools.convert.documents import DROPPED_ANNOTATION
 from fn_templating.devtools.convert.expression import Expr, or_null, spell
 from fn_templating.devtools.convert.findings import Unconvertible
+from fn_templating.devtools.convert.follows import Follow
 from fn_templating.devtools.convert.output import Output
-from fn_templating.devtools.convert.position import HOLE, Follow, indentation
 from fn_templating.devtools.convert.variables import call_of
 from fn_templating.templates.documents.annotations import GO_NAME, GO_READY
 from fn_templating.templates.go import nodes
+from fn_templating.templates.outline.lines import HOLE, indentation
 
 _NAMES = (GO_NAME, GO_READY)
 _READERS = ("index", "get", "dig", "hasKey", "omit", "unset", "eq", "ne")

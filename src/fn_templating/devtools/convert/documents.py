@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fn_templating.devtools.convert.cursor import Line
 from fn_templating.devtools.convert.findings import Findings, Unconvertible
 from fn_templating.devtools.convert.layout import Gap, Piece, Print, Tag, Text
-from fn_templating.devtools.convert.position import HOLE, Line, indentation
 from fn_templating.templates.documents import annotations
+from fn_templating.templates.outline.lines import HOLE, indentation
 
 
 class Key(NamedTuple):
@@ -150,9 +151,7 @@ def keep_emptied_maps(document: list[Row], findings: Findings) -> None:
 
 
 def _names(row: Row) -> bool:
-    return row.line.block is None and any(
-        name in row.text for name in (annotations.NAME, annotations.GO_NAME)
-    )
+    return not row.line.in_block and any(name in row.text for name in (annotations.NAME, annotations.GO_NAME))
 
 
 def drop_ignored_fields(document: list[Row], xr_kind: str, findings: Findings) -> None:

@@ -9,8 +9,8 @@ from fn_templating.devtools.convert.documents import Row
 from fn_templating.devtools.convert.expression import NAME, Binds, Expr, concat, literal, map_of, spell
 from fn_templating.devtools.convert.findings import Findings, Unconvertible
 from fn_templating.devtools.convert.layout import Gap, Piece, Print, Tag, Text
-from fn_templating.devtools.convert.position import HOLE
 from fn_templating.devtools.convert.request import COMPUTED, Requirement
+from fn_templating.templates.outline.lines import HOLE
 
 _NUMBERED_HOLE = re.compile(rf"{HOLE}(\d+){HOLE}")
 _PATH = re.compile(rf"{NAME.pattern}(\.\w+)*")

@@ -4,13 +4,15 @@ import base64
 import re
 
 from fn_templating.devtools.convert import formats
+from fn_templating.devtools.convert.cursor import Cursor, Line
 from fn_templating.devtools.convert.expression import Expr, defaulted, literal, wrapped
 from fn_templating.devtools.convert.findings import Findings, Unconvertible
+from fn_templating.devtools.convert.follows import END, Follow
 from fn_templating.devtools.convert.layout import Gap, Piece, Print, Tag, Text
-from fn_templating.devtools.convert.position import END, HOLE, Cursor, Follow, Line, indentation
 from fn_templating.devtools.convert.request import NO_SPELLING
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.documents.annotations import GO_META_API_VERSION, META_API_VERSION
+from fn_templating.templates.outline.lines import HOLE, indentation
 
 CONNECTION_DETAILS = "ConnectionDetails"
 # A variable for a null that is sent. none would leave its key out.
@@ -114,9 +116,9 @@ class Output:
     def _renamed(self, part: str) -> str:
         """Part of a line, with our annotations and meta kinds."""
         line = self.cursor.after(part).line
-        if line.block is not None:
+        if line.in_block:
             return part
-        parents = line.keys[:-1] if line.key and not line.flow and "{" not in part else line.keys
+        parents = line.keys[:-1] if line.key and not line.in_flow and "{" not in part else line.keys
         where = ("metadata", "annotations")
         if parents == where or (self.is_macro and parents in ((), where[1:])):
             for old, new in _ANNOTATIONS.items():

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from fn_templating.devtools.convert import directives, request
+from fn_templating.devtools.convert.cursor import Line
 from fn_templating.devtools.convert.expression import (
     Binds,
     Expr,
@@ -18,11 +19,12 @@ from fn_templating.devtools.convert.expression import (
     unguarded,
 )
 from fn_templating.devtools.convert.findings import Unconvertible
+from fn_templating.devtools.convert.follows import Follow, preceded
 from fn_templating.devtools.convert.formats import shown
 from fn_templating.devtools.convert.output import Output, holds_connection_detail, plain_detail
-from fn_templating.devtools.convert.position import HOLE, Follow, Line, indentation, preceded
 from fn_templating.devtools.convert.retyping import RETYPED, holds_strings, optional, retyped
 from fn_templating.templates.documents import annotations
+from fn_templating.templates.outline.lines import HOLE, indentation
 
 _ENDS_VALUE = re.compile(r"[ \t]*(?:\n|\Z)|[ \t]+#")
 _ENDS_LINE = re.compile(r"[ \t]*(?:\n|\Z)")
@@ -36,7 +38,7 @@ _CLOSED = ("quote", "squote", "json")
 def stands_alone(output: Output, follow: Collection[str]) -> bool:
     """Whether what is printed next is a whole YAML node, or whole lines."""
     line = output.cursor.after(HOLE).line
-    ending = _ENDS_FLOW_VALUE if line.flow else _ENDS_VALUE
+    ending = _ENDS_FLOW_VALUE if line.in_flow else _ENDS_VALUE
     return line.scalar == HOLE and not line.in_comment and all(map(ending.match, follow))
 
 
@@ -84,7 +86,7 @@ def _print_value(output: Output, value: Expr, follow: Follow) -> None:
         if not value.args[0].is_literal:
             directives.check_key(output, follow)
         _print_quoted(output, value.args[0])
-    elif value.op == "json" and line.flow and line.scalar == HOLE:
+    elif value.op == "json" and line.in_flow and line.scalar == HOLE:
         output.value(optional(value.args[0]))
     else:
         _print_part(output, value, line, follow)
@@ -92,7 +94,7 @@ def _print_value(output: Output, value: Expr, follow: Follow) -> None:
 
 def _builds_yaml(value: Expr, line: Line) -> bool:
     """Whether the value is meant to reach beyond its scalar, as a join inside brackets is."""
-    if line.block is not None or value.op in _CLOSED or not (line.quote or line.flow):
+    if line.in_block or value.op in _CLOSED or not (line.quote or line.in_flow):
         return False
     return any((line.quote or ",") in text for text in value.options - {'""'})
 
@@ -140,7 +142,7 @@ def _print_quoted(output: Output, value: Expr) -> None:
 
 
 def _print_whole(output: Output, value: Expr, line: Line, follow: Follow) -> None:
-    starts_line = not output.cursor.text.strip() and not line.flow
+    starts_line = not output.cursor.text.strip() and not line.in_flow
     if value.op in ("quote", "squote"):
         (inner,) = value.args
         if holds_strings(line) and inner.op == "string":
@@ -265,9 +267,9 @@ def _all_details(value: Expr) -> Expr:
 
 def _print_detail(output: Output, value: Expr, line: Line) -> None:
     """Ours are plain text, and Go's are base64."""
-    if line.scalar.strip("\"'") != HOLE or (line.key and len(line.keys) == 1) or line.block is not None:
+    if line.scalar.strip("\"'") != HOLE or (line.key and len(line.keys) == 1) or line.in_block:
         raise Unconvertible("each connection detail must be one value, to be decoded from base64")
-    if not line.key and not line.flow:
+    if not line.key and not line.in_flow:
         output.value(value)
         return
     while value.op in ("quote", "squote", "string", "yaml", "json"):

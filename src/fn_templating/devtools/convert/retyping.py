@@ -2,9 +2,9 @@
 
 from fn_templating.data.yaml import YamlFault, load_all
 from fn_templating.devtools.convert import request
+from fn_templating.devtools.convert.cursor import Line
 from fn_templating.devtools.convert.expression import ANY, Binds, Expr, defaulted, literal, spell
 from fn_templating.devtools.convert.output import Output
-from fn_templating.devtools.convert.position import Line
 
 _WORDS = ("b64encode", "sha1sum()", "sha256sum()", "sha512sum()", "uuidv4()", "randAlpha()")
 RETYPED = (
@@ -22,7 +22,9 @@ def optional(value: Expr) -> Expr:
 def holds_strings(line: Line) -> bool:
     keys = line.keys
     in_data = (line.kind, *keys[:-1]) in (("ConfigMap", "data"), ("Secret", "stringData"))
-    return not line.flow and (in_data or keys[-3:-1] in (("metadata", "labels"), ("metadata", "annotations")))
+    return not line.in_flow and (
+        in_data or keys[-3:-1] in (("metadata", "labels"), ("metadata", "annotations"))
+    )
 
 
 def _read(text: str) -> object:

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from fn_templating.devtools.convert import loops, printing
 from fn_templating.devtools.convert.conditions import negated
+from fn_templating.devtools.convert.cursor import Cursor
 from fn_templating.devtools.convert.expression import Binds, Expr, literal, unguarded
 from fn_templating.devtools.convert.findings import Unconvertible
+from fn_templating.devtools.convert.follows import Follow, Follows, preceded
 from fn_templating.devtools.convert.layout import Text
 from fn_templating.devtools.convert.output import Output
 from fn_templating.devtools.convert.pipelines import Pipelines, Shared
-from fn_templating.devtools.convert.position import Cursor, Follow, Follows, preceded
 from fn_templating.devtools.convert.request import truth
 from fn_templating.devtools.convert.variables import call_of
 from fn_templating.templates.go import nodes
@@ -223,11 +224,11 @@ class Statements:
         if all(breaks):
             return
         self._shared.findings.line = loop.tag.span.line
-        moves = start.above.number != end.above.number and start.text != end.text
+        moves = start.above.position.line != end.above.position.line and start.text != end.text
         if not any(breaks) and _is_in_scalar(start) and not end.text.strip():
             message = "the trim markers join this loop's first line to the value before it"
             self._shared.findings.refuse(Unconvertible(message, hint="remove one"))
-        elif (moves and start.line.is_yaml and not start.line.flow) or (
+        elif (moves and start.line.is_yaml and not start.line.in_flow) or (
             not any(breaks) and _is_in_scalar(end) and end.line.key and not start.text.strip()
         ):
             self._shared.findings.note(

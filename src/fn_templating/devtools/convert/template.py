@@ -10,9 +10,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from fn_templating.devtools.convert import directives, documents, request
+from fn_templating.devtools.convert.cursor import IN_TEXT, Cursor
 from fn_templating.devtools.convert.documents import Key
 from fn_templating.devtools.convert.expression import Expr, spell
 from fn_templating.devtools.convert.findings import Finding, Findings, Unconvertible
+from fn_templating.devtools.convert.follows import Follows
 from fn_templating.devtools.convert.formats import DATA_TEXT
 from fn_templating.devtools.convert.functions import Functions
 from fn_templating.devtools.convert.layout import Gap, Layout, Piece, Print, Tag
@@ -20,7 +22,6 @@ from fn_templating.devtools.convert.lookups import Lookups
 from fn_templating.devtools.convert.macros import Calls, Signature, identifier
 from fn_templating.devtools.convert.output import NULL, SET_NULL, Output
 from fn_templating.devtools.convert.pipelines import Pipelines, Shared
-from fn_templating.devtools.convert.position import IN_TEXT, Cursor, Follows
 from fn_templating.devtools.convert.statements import Statements, comment_text
 from fn_templating.devtools.convert.variables import Declared, Variables, changed_items
 from fn_templating.templates.documents.annotations import META_API_VERSION
