@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from fn_templating.templates.outline.lines import indentation
+
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
 _BLOCK_HEADER = re.compile(r"[|>][-+\d]*([^\r\n]*)")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
@@ -69,7 +71,7 @@ class Edits:
             comment, end = header[1], _REST_OF_LINE.match(self._text, end).end()  # type: ignore[union-attr]
             if lines := [line for line in self._text[header.end() : end].splitlines() if line.strip()]:
                 kept = next((line for line in node.value.splitlines() if line.strip()), "")
-                depth = _margin(lines[0]) - _margin(kept) - owner_column
+                depth = indentation(lines[0]) - indentation(kept) - owner_column
         else:
             rest = _REST_OF_LINE.match(self._text, end)[0]  # type: ignore[index]
             comment, end = rest.rstrip(), end + len(rest)
@@ -86,10 +88,6 @@ class Edits:
     def remove_entry(self, key: yaml.Node, value: yaml.Node) -> None:
         start = self._text.rfind("\n", 0, key.start_mark.index) + 1
         self._edits[start] = (self._text.find("\n", self._end(value)) + 1 or len(self._text)), ""
-
-
-def _margin(line: str) -> int:
-    return len(line) - len(line.lstrip(" "))
 
 
 def _block(text: str, column: int, depth: int = 2, comment: str = "") -> str:

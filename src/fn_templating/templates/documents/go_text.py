@@ -17,7 +17,8 @@ from fn_templating.templates.documents import annotations
 from fn_templating.templates.documents.document import Document, Place
 from fn_templating.templates.documents.planner import Planner
 from fn_templating.templates.documents.scalars import Block, Node, Text, Values, Whole, check_joinable
-from fn_templating.templates.documents.shape import PLACEHOLDER_START, Hole, indentation
+from fn_templating.templates.documents.shape import PLACEHOLDER_START, Hole
+from fn_templating.templates.outline.lines import indentation
 
 _INERT = r"[A-Za-z0-9_/](?:[A-Za-z0-9_./@=+-]++|:(?=[A-Za-z0-9_/:])| (?=[A-Za-z0-9]))*+"
 _is_inert = re.compile(_INERT).fullmatch

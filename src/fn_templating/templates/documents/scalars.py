@@ -9,8 +9,9 @@ from fn_templating.data.values.marked import QuotedText
 from fn_templating.errors import Fault
 from fn_templating.templates.documents.document import Document, Place
 from fn_templating.templates.documents.indented import Indented
-from fn_templating.templates.documents.shape import Hole, indentation
+from fn_templating.templates.documents.shape import Hole
 from fn_templating.templates.helpers.text import indent_lines
+from fn_templating.templates.outline.lines import indentation
 
 Values = Sequence[Any]
 

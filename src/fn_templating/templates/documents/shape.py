@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fn_templating.data.values import fragment
 from fn_templating.data.yaml import tree
 from fn_templating.errors import Fault
+from fn_templating.templates.outline.lines import indentation
 
 # Random, so that no literal text or escape can spell a placeholder.
 PLACEHOLDER_START = f"z{secrets.token_hex(5)}q"
@@ -101,10 +102,6 @@ class Shape:
         noticed_late = any(words in fault.message for words in ("simple key", "quoted scalar", "flow"))
         line = fault.opened if noticed_late and fault.opened is not None else fault.line
         return Fault(fault.message, hint=fault.hint or hint, lineno=self.lineno(line))
-
-
-def indentation(line: str) -> int:
-    return len(line) - len(line.lstrip(" "))
 
 
 def _placeholder(hole: Hole) -> str:
