@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fn_templating.cli import render, terminal
+from fn_templating.cli.render_options import RenderOptions
 from fn_templating.errors import Fault
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ def _verify(xr: Path, composition: Path, conversion: "Conversion", given: dict[s
     usual = render.command.make_context(
         "render", ["--skip-unavailable", "--", str(xr), str(composition)]
     ).params
-    inputs = read_inputs(render.Options(**usual | given))
+    inputs = read_inputs(RenderOptions(**usual | given))
     if inputs.xr is None:
         raise click.UsageError("--verify takes an XR")
     converted = list(

@@ -1,12 +1,11 @@
 """The render command's arguments. The work is in rendering.py, which --help need not import."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import click
 
+from fn_templating.cli.render_options import RenderOptions
 from fn_templating.cli.terminal import existing_path
 from fn_templating.errors import Fault
 
@@ -32,33 +31,6 @@ Examples:
 
 Exit status: 0 on success; 1 on a fault, or if --simulate gets stuck; 2 on wrong usage.
 """
-
-
-@dataclass(frozen=True)
-class Options:
-    files: tuple[Path, ...]
-    observed_resources: tuple[Path, ...]
-    required_resources: tuple[Path, ...]
-    required_schemas: tuple[Path, ...]
-    function_credentials: tuple[Path, ...]
-    watched_resource: Path | None
-    context_files: dict[str, str]
-    context_values: dict[str, str]
-    xrd: Path | None
-    crds: tuple[Path, ...]
-    template_root: tuple[Path, ...]
-    function_annotations: dict[str, str]
-    skip_step: tuple[str, ...]
-    skip_unavailable: bool
-    timeout: float
-    include_function_results: bool
-    include_context: bool
-    include_full_xr: bool
-    simulate: bool
-    yaml: bool
-    graph: bool
-    mermaid: bool
-    diff: bool
 
 
 def _pairs(_context: object, _option: object, given: tuple[str, ...]) -> dict[str, str]:
@@ -143,7 +115,7 @@ def command(**given: Any) -> None:
     A PATH is a YAML or JSON file, or a folder of them. Options that take a PATH, DIR, KEY or NAME can be
     repeated.
     """
-    options = Options(**given)
+    options = RenderOptions(**given)
     if options.simulate + (options.graph or options.mermaid) + options.diff > 1:
         raise click.UsageError("use only one of --simulate, --graph and --diff")
     if options.diff and not options.observed_resources:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from fn_templating.cli import reports, terminal
-from fn_templating.cli.render import Options
+from fn_templating.cli.render_options import RenderOptions
 from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.files import (
     Document,
@@ -28,7 +28,7 @@ from fn_templating.errors import Fault
 from fn_templating.function.settings import Settings
 
 
-def render(options: Options) -> bool:
+def render(options: RenderOptions) -> bool:
     """Says whether it went well."""
     inputs = read_inputs(options)
     draws = options.graph or options.mermaid
@@ -65,7 +65,7 @@ def render(options: Options) -> bool:
     return True
 
 
-def read_inputs(options: Options) -> Inputs:
+def read_inputs(options: RenderOptions) -> Inputs:
     first, *rest = options.files
     objects = read_objects(first)
     if len(objects) == 1 and compositions.is_operation(objects[0]):
@@ -105,7 +105,7 @@ def read_inputs(options: Options) -> Inputs:
     )
 
 
-def _context(options: Options) -> Object:
+def _context(options: RenderOptions) -> Object:
     given: dict[str, list[Document]] = {
         key: read_documents(Path(file)) for key, file in options.context_files.items()
     }
@@ -131,7 +131,7 @@ def _admitted(inputs: Inputs, pipeline: Pipeline) -> Object | None:
     return xr
 
 
-def _simulate(cluster: Cluster, xr: Object, inputs: Inputs, options: Options) -> bool:
+def _simulate(cluster: Cluster, xr: Object, inputs: Inputs, options: RenderOptions) -> bool:
     simulation = simulate(cluster)
     reports.show_passes(simulation, err=options.yaml)
     if not reports.show_ending(simulation, cluster.pipeline, err=options.yaml):
@@ -141,7 +141,7 @@ def _simulate(cluster: Cluster, xr: Object, inputs: Inputs, options: Options) ->
     return True
 
 
-def _draw(cluster: Cluster, options: Options) -> bool:
+def _draw(cluster: Cluster, options: RenderOptions) -> bool:
     simulation = simulate(cluster)
     if len(simulation.rounds) > 1 or not simulation.run.faults:
         graph = graph_of(simulation)
@@ -151,7 +151,7 @@ def _draw(cluster: Cluster, options: Options) -> bool:
     return not simulation.run.faults
 
 
-def _print_stream(run: Run, xr: Object | None, inputs: Inputs, options: Options) -> None:
+def _print_stream(run: Run, xr: Object | None, inputs: Inputs, options: RenderOptions) -> None:
     head = compose.desired_xr(run, xr) if xr else compose.finished_operation(run, inputs.subject.data)
     if options.include_full_xr:
         given = xr or inputs.subject.data
