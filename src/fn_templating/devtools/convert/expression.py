@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fn_templating.devtools.convert.findings import Unconvertible
+from fn_templating.devtools.manifests.schemas import member_schema
 
 
 class Binds(enum.IntEnum):
@@ -189,11 +190,11 @@ def member(holder: Expr, key: Expr) -> Expr:
             found, options=options, tables=tuple(one for entry in entries for one in _tables(entry))
         )
     schema = holder.schema or {}
-    inner = schema.get("properties", {}).get(key.value) if key.is_literal else None
-    is_there = inner is not None and ("default" in inner or key.value in schema.get("required", ()))
-    inner = inner or schema.get("items") or schema.get("additionalProperties")
+    is_field = key.is_literal and key.value in schema.get("properties", ())
+    inner = member_schema(schema, key.value if is_field else None)
+    is_there = is_field and ("default" in (inner or ()) or key.value in schema.get("required", ()))
     found = replace(found, may_be_absent=holder.may_be_absent or not is_there, may_be_made=holder.may_be_made)
-    return described(found, inner) if isinstance(inner, Mapping) else found
+    return found if inner is None else described(found, inner)
 
 
 _SCHEMA_KINDS = {"string": "str", "integer": "int", "boolean": "bool", "array": "list", "object": "dict"}

@@ -7,6 +7,7 @@ from fn_templating.devtools.convert import request
 from fn_templating.devtools.convert.expression import ANY, Binds, Expr, described, spell, unguarded
 from fn_templating.devtools.convert.findings import Findings, Unconvertible
 from fn_templating.devtools.convert.pipelines import Pipelines
+from fn_templating.devtools.manifests.schemas import member_schema
 from fn_templating.templates.go import nodes
 
 _INDEX = re.compile(r"\$([ijn]\d?|idx|index|\w+(Index|Idx))")
@@ -54,8 +55,7 @@ def header(node: nodes.Range, items: Expr, pipelines: Pipelines, findings: Findi
     item = Expr(
         name, op="variable", borrowed=items.borrowed, may_be_made=items.may_be_made, waits=items.waits
     )
-    schema = items.schema or {}
-    if isinstance(inner := schema.get("items") or schema.get("additionalProperties"), dict):
+    if (inner := member_schema(items.schema, None)) is not None:
         item = described(item, inner)
     if kind == "int" or items.op in ("until()", "untilStep()"):
         item = replace(item, kind="int")

@@ -127,10 +127,9 @@ class Schema:
 
 
 def _member(schema: Object, step: Step) -> Object | None:
-    is_list = schema.get("type") == "array"
     if isinstance(step, Wild):
-        found = member_schema(schema, 0) if is_list else schema.get("additionalProperties")
-        return found if found and isinstance(found, dict) else _FREE
+        return member_schema(schema, None) or _FREE
+    is_list = schema.get("type") == "array"
     if (found := member_schema(schema, step if is_list else str(step))) is not None:
         return found or _FREE
     if schema.get("x-kubernetes-embedded-resource") and step in _EMBEDDED:

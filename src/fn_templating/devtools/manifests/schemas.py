@@ -45,8 +45,14 @@ def read_schema(document: Document, path: Path) -> Object:
     return schema
 
 
-def member_schema(schema: object, step: str | int) -> Object | None:
-    """The schema of one field or item, if schema declares it."""
+def member_schema(schema: object, step: str | int | None) -> Object | None:
+    """The schema of one field or item, if schema declares it.
+
+    A step of None stands for any member, as in a loop, and finds only a schema that the members share.
+    """
+    if step is None:
+        shared = at(schema, "items") or at(schema, "additionalProperties")
+        return shared if isinstance(shared, dict) else None
     if isinstance(step, int):
         found = at(schema, "items")
     elif (found := at(schema, "properties", step)) is None:
