@@ -12,8 +12,7 @@ from fn_templating.data.wire import raw
 from fn_templating.data.wire.decode import RequestMap, decode_value
 from fn_templating.data.wire.encode import encode_struct, encode_text
 
-# Callers search for a few constant words, so these stay small.
-_as_bytes = functools.cache(str.encode)
+# Callers search for a few constant words, so this stays small.
 _as_value = functools.cache(encode_text)
 _STATUSES: dict[bytes | None, str] = {_as_value(status): status for status in ("True", "False", "Unknown")}
 
@@ -26,16 +25,18 @@ def searchable(data: Any) -> RequestMap:
 
 def may_mention(data: object, text: str, under: str | None = None) -> bool:
     """Whether text may be part of a key or a string, at any depth of data or of its member `under`."""
-    if not isinstance(data, RequestMap) or data.wire is None:
+    if type(data) is not RequestMap or data.wire is None:
         return True
-    return _as_bytes(text) in (data.wire if under is None else data.encoded().get(under, b""))
+    wire = data.wire if under is None else data.encoded().get(under, b"")
+    return wire.find(text.encode()) >= 0  # `in` is slower, since it first tries the bytes as a number.
 
 
 def may_have_string(data: object, text: str, under: str | None = None) -> bool:
     """Whether text may be the whole of a string value, at any depth of data or of its member `under`."""
-    if not isinstance(data, RequestMap) or data.wire is None:
+    if type(data) is not RequestMap or data.wire is None:
         return True
-    return _as_value(text) in (data.wire if under is None else data.encoded().get(under, b""))
+    wire = data.wire if under is None else data.encoded().get(under, b"")
+    return wire.find(_as_value(text)) >= 0
 
 
 def string_pair(data: RequestMap, first: str, second: str) -> tuple[str | None, str | None]:
