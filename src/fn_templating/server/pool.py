@@ -1,7 +1,7 @@
 """The threads that calls run on.
 
-ThreadPoolExecutor's futures and locks cost a tenth of a small call, and it raises when it cannot start a thread,
-which would end gRPC's loop.
+ThreadPoolExecutor's futures and locks add about a twentieth to the CPU time of a small call under gRPC, though
+nothing that shows in a large one. It also raises when it cannot start a thread, which would end gRPC's loop.
 """
 
 import contextlib
