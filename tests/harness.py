@@ -68,6 +68,10 @@ def ready(**status):
     return thing(status={**status, "conditions": [{"type": "Ready", "status": "True"}]})
 
 
+def unready(**status):
+    return thing(status={**status, "conditions": [{"type": "Ready", "status": "False"}]})
+
+
 def b64(text):
     return base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
 
@@ -174,6 +178,14 @@ class Reply:
             return None
         assert (rendered["status"], rendered["reason"]) == ("STATUS_CONDITION_FALSE", "Waiting")
         assert self.xr_readiness is False
+        return rendered["message"]
+
+    @property
+    def holding(self):
+        """What the Rendered condition says is held while nothing waits."""
+        rendered = self.conditions["Rendered"]
+        assert (rendered["status"], rendered["reason"]) == ("STATUS_CONDITION_FALSE", "Holding")
+        assert self.xr_readiness is not False
         return rendered["message"]
 
     @property

@@ -209,6 +209,13 @@ spec:
             type: array
           metadata:
             type: object
+          outages:
+            default: Hold
+            description: Follow lets a source that is not ready delete and change live resources.
+            enum:
+            - Hold
+            - Follow
+            type: string
           readiness:
             default: Auto
             description: None leaves readiness to annotations and later steps.

@@ -84,6 +84,10 @@ class Budget:
         if self._cpu_at_start is not None:
             self._cpu_at_start = time.thread_time()
 
+    def restart_iterations(self) -> None:
+        """The limit is on one rendering, so that a template that fits it also does in an outage."""
+        self.iterations_left = self.limits.iterations
+
     def iterate(self) -> None:
         """Count one pass of a loop, or one call of a macro."""
         self.iterations_left -= 1

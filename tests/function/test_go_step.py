@@ -159,9 +159,9 @@ def test_json_documents_may_follow_each_other():
     assert run(go('{"apiVersion": "v1", "kind": "A"}\n{"apiVersion": "v1", "kind": "B"}')).keys == ["a", "b"]
 
 
-def test_nothing_waits_and_a_guard_deletes_as_in_go():
+def test_with_outages_followed_a_guard_deletes_as_in_go():
     guarded = "{{ if .observed.resources.net.resource.status }}\n" + go_doc("a") + "{{ end }}"
-    reply = run(go(go_doc("net") + guarded), observed={"net": {}, "a": {}})
+    reply = run(go(go_doc("net") + guarded, outages="Follow"), observed={"net": {}, "a": {}})
     assert (reply.keys, reply.xr_readiness, reply.conditions) == (["net"], None, {})
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from fn_templating.function.settings import Settings
-from tests.harness import doc, go, go_doc, jinja, meta_doc, ready, run, status_doc, thing
+from tests.harness import doc, go, go_doc, jinja, meta_doc, ready, run, status_doc, thing, unready
 
 UNNAMED = "---\napiVersion: example.org/v1\nkind: Thing\nspec: {role: main}\n"
 NET = doc("net", kind="Net")
@@ -115,10 +115,7 @@ def test_a_step_that_ends_an_earlier_steps_wait_has_the_last_word_on_rendered():
 )
 def test_a_guard_on_a_copy_a_null_or_an_empty_list_deletes_nothing(guard):
     template = doc("net") + f"{{% if {guard} %}}\n" + doc("b") + "{% endif %}"
-    assert run(template, observed={"net": {"status": {"nothing": None, "subnets": []}}, "b": {}}).keys == [
-        "b",
-        "net",
-    ]
+    assert run(template, observed={"net": unready(nothing=None, subnets=[]), "b": {}}).keys == ["b", "net"]
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_a_later_document_replaces_a_kept_copy(later):
 
 def test_a_kept_copy_does_not_count_as_desired_by_an_earlier_step():
     later = doc("b", "spec: {{ desired | list }}")
-    assert run([doc("net") + GUARD, later], observed={"b": LIVE}).resources["b"]["spec"] == ["net"]
+    assert run([doc("net") + GUARD, later], observed={"a": LIVE}).resources["b"]["spec"] == ["net"]
 
 
 def test_a_patch_on_a_waiting_key_waits():
@@ -100,9 +100,9 @@ def test_a_guard_on_another_steps_resource_deletes_nothing(steps, observed):
     assert run(steps, observed={"a": LIVE, **observed}).keys == ["a", "net"]
 
 
-def test_a_guard_on_a_later_steps_resource_ends_when_that_step_calls_it_ready():
+def test_the_xr_does_not_wait_for_a_resource_that_a_later_step_calls_ready():
     steps = [GUARD, doc("net", ready="true") + doc("b", ready="true")]
-    reply = run(steps, observed={"net": {}, "b": {}, "a": LIVE})
+    reply = run(steps, observed={"net": {"spec": {"forProvider": {}}, "status": {"up": 1}}, "b": {}})
     assert (reply.keys, reply.waiting, reply.xr_readiness) == (["b", "net"], None, None)
 
 
@@ -117,7 +117,7 @@ def test_a_context_that_waits_makes_its_readers_wait_and_holds_deletions(key, re
     second = doc("b", f"spec: {{{{ {read} }}}}") + f"{{% if {read} %}}\n" + doc("a") + "{% endif %}"
     reply = run([first, second], observed={"a": LIVE})
     assert (reply.keys, reply.context[key]) == (["a", "net"], {"size": 2})
-    assert "b waits" in reply.waiting
+    assert "b, the template wait for context" in reply.waiting
 
 
 def test_notes_between_steps_are_not_part_of_the_context_that_templates_see():

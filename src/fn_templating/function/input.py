@@ -157,6 +157,9 @@ class Template(Source):
     readiness: Literal["Auto", "None"] = Field(
         "Auto", description="None leaves readiness to annotations and later steps."
     )
+    outages: Literal["Hold", "Follow"] = Field(
+        "Hold", description="Follow lets a source that is not ready delete and change live resources."
+    )
     usages: bool = Field(
         False, description="Compose Usages, so that deletion follows dependencies in reverse."
     )
@@ -197,6 +200,7 @@ class GoTemplate(_Lenient):
     options: list[str] | None = None
     ttl: _Duration | None = None
     readiness: Literal["Auto", "None"] = "Auto"
+    outages: Literal["Hold", "Follow"] = "Hold"
 
 
 Input = Template | GoTemplate

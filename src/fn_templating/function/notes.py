@@ -2,94 +2,145 @@
 
 import copy
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from fn_templating.data.values.absent import Awaits, Path, Wait
 from fn_templating.errors import Fault
 from fn_templating.function.outcome import Progress, State
+from fn_templating.templates.outline.patterns import matches
 
 CONTEXT_KEY = "templating.fn.crossplane.io/steps"
+
+
+class UncertainField(NamedTuple):
+    """A field of the context or of the XR's status that a step wrote an uncertain value to."""
+
+    # Its keys are patterns, as in templates.outline.patterns.
+    path: tuple[str, ...]
+    # Whether the value may be a stand-in, rather than just what a source said.
+    is_stand_in: bool
+    # Whether what hangs on it keeps the XR from being ready.
+    is_awaited: bool
 
 
 @dataclass(slots=True)
 class Notes:
     """The state of the pipeline after one step, with what earlier steps left."""
 
-    # Documents that wait, by name.
+    # What keeps the XR from being ready, by name.
     waiting: dict[str, Progress] = field(default_factory=dict)
-    # Keys that no document composes, and that are in the desired state only so that nothing is deleted.
+    # What keeps live values because of an outage, or is kept whole, by name.
+    held: dict[str, Progress] = field(default_factory=dict)
+    # Keys that no document composes, and that are in the desired state only so that they are not deleted.
     kept: set[str] = field(default_factory=set)
-    # Why nothing may be deleted.
-    holds: list[Wait] = field(default_factory=list)
-    # Guards on resources that no step has composed so far; see postpass.holding.
-    guards: dict[str, bool] = field(default_factory=dict)
+    # Patterns of the keys of documents that may be hidden, each with what must settle before they show.
+    hidden: dict[str, tuple[Wait, ...]] = field(default_factory=dict)
+    # Keys that a step read and nothing had composed, each with the live resources that hang on it.
+    # If a later step turns out to compose such a key, that step keeps them.
+    unexplained: dict[str, list[str]] = field(default_factory=dict)
     # While waits keep the XR unready: what its readiness would otherwise be.
     readiness_without_waits: bool | str | None = None
     # The old key that each renamed document lives under.
     adopted: dict[str, str] = field(default_factory=dict)
     # Fields of the context that wait.
     context_waits: list[Path] = field(default_factory=list)
+    uncertain_context: list[UncertainField] = field(default_factory=list)
+    uncertain_status: list[UncertainField] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(
-            self.waiting or self.kept or self.holds or self.guards or self.adopted or self.context_waits
+            self.waiting
+            or self.held
+            or self.hidden
+            or self.unexplained
+            or self.adopted
+            or self.uncertain_context
+            or self.uncertain_status
         )
 
     def copy(self) -> "Notes":
         return Notes(*(copy.copy(getattr(self, name)) for name in self.__slots__))
+
+    def release(self, key: str) -> None:
+        """A document of a later step gives this key, so nothing of it is held any longer."""
+        self.kept.discard(key)
+        self.held.pop(key, None)
+
+    def hiding(self, key: str) -> list[tuple[Wait, ...]]:
+        """What each hidden document that could have this key waits for."""
+        return [waits for pattern, waits in self.hidden.items() if matches(pattern, key)]
 
     def left_out(self, key: str) -> bool:
         """Whether a document composes this key, but is not in the desired state since it waits."""
         found = self.waiting.get(key)
         return found is not None and found.is_resource and found.state is State.WAITING
 
+    def is_held_back(self, key: str) -> bool:
+        """Whether an earlier step would have composed this key, had nothing been waiting."""
+        return self.left_out(key) or (key in self.kept and not self.held[key].is_protected)
+
     def to_data(self) -> dict[str, Any]:
         return {
-            "waiting": {
-                name: {
-                    "state": str(p.state),
-                    "isResource": p.is_resource,
-                    "for": list(map(_wait_data, p.waits)),
-                }
-                for name, p in self.waiting.items()
-            },
+            "waiting": {name: _progress_data(progress) for name, progress in self.waiting.items()},
+            "held": {name: _progress_data(progress) for name, progress in self.held.items()},
             "kept": sorted(self.kept),
-            "holds": list(map(_wait_data, self.holds)),
-            "guards": self.guards,
+            "hidden": {pattern: _waits_data(waits) for pattern, waits in self.hidden.items()},
+            "unexplained": self.unexplained,
             "readinessWithoutWaits": self.readiness_without_waits,
             "adopted": self.adopted,
             "contextWaits": list(map(list, self.context_waits)),
+            "uncertainContext": [[list(path), *rest] for path, *rest in self.uncertain_context],
+            "uncertainStatus": [[list(path), *rest] for path, *rest in self.uncertain_status],
         }
 
     @classmethod
     def from_data(cls, data: Any) -> Self:
         try:
             return cls(
-                {
-                    name: Progress(
-                        name,
-                        State(p["state"]),
-                        waits=tuple(map(_wait, p["for"])),
-                        is_resource=p["isResource"],
-                    )
-                    for name, p in data["waiting"].items()
-                },
-                set(data["kept"]),
-                list(map(_wait, data["holds"])),
-                dict(data["guards"]),
+                {name: _progress(name, progress) for name, progress in data["waiting"].items()},
+                {name: _progress(name, progress) for name, progress in data["held"].items()},
+                set(data["kept"]) & set(data["held"]),
+                {pattern: _waits(waits) for pattern, waits in data["hidden"].items()},
+                {key: list(keys) for key, keys in data["unexplained"].items()},
                 data["readinessWithoutWaits"],
                 dict(data["adopted"]),
                 list(map(tuple, data["contextWaits"])),
+                [UncertainField(tuple(path), *rest) for path, *rest in data["uncertainContext"]],
+                [UncertainField(tuple(path), *rest) for path, *rest in data["uncertainStatus"]],
             )
         except (LookupError, TypeError, ValueError, AttributeError):
             raise Fault(
-                f"the context's {CONTEXT_KEY} was changed by something other than this function"
+                f"the context's {CONTEXT_KEY} was changed by something other than this version of this function"
             ) from None
 
 
-def _wait_data(wait: Wait) -> list[Any]:
-    return [str(wait.awaits), wait.subject, *wait.path]
+def _progress_data(progress: Progress) -> dict[str, Any]:
+    data = {
+        "state": str(progress.state),
+        "isResource": progress.is_resource,
+        "for": _waits_data(progress.waits),
+    }
+    if progress.held_for or progress.is_protected:
+        data["held"] = [list(progress.held_fields), _waits_data(progress.held_for), progress.is_protected]
+    return data
 
 
-def _wait(data: list[Any]) -> Wait:
-    return Wait(Awaits(data[0]), str(data[1]), tuple(data[2:]))
+def _progress(name: str, data: Any) -> Progress:
+    fields, held_for, is_protected = data.get("held", ((), (), False))
+    return Progress(
+        name,
+        State(data["state"]),
+        waits=_waits(data["for"]),
+        is_resource=data["isResource"],
+        held_fields=tuple(fields),
+        held_for=_waits(held_for),
+        is_protected=is_protected,
+    )
+
+
+def _waits_data(waits: Any) -> list[Any]:
+    return [[str(wait.awaits), wait.subject, *wait.path] for wait in waits]
+
+
+def _waits(data: Any) -> tuple[Wait, ...]:
+    return tuple(Wait(Awaits(awaits), str(subject), tuple(path)) for awaits, subject, *path in data)

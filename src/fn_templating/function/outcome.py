@@ -12,7 +12,7 @@ class State(enum.StrEnum):
     APPLIED = "applied"
     # Not created yet, and left out.
     WAITING = "waiting"
-    # Exists; the fields that wait keep their live values, and the rest applies.
+    # Exists; the fields that wait or are held keep their live values, and the rest applies.
     PARTIAL = "partial"
     # Exists, and is sent as last applied.
     KEPT = "kept"
@@ -30,6 +30,11 @@ class Progress:
     # Keys of the resources that it depends on. Complete only when dependencies are traced.
     uses: frozenset[str] = frozenset()
     is_resource: bool = True
+    # What an outage would have taken from it: the fields that keep their live values, and what must settle first.
+    held_fields: Sequence[str] = ()
+    held_for: Sequence[Wait] = ()
+    # Whether it is kept only because the live object has the annotation `protect`.
+    is_protected: bool = False
 
 
 @dataclass(slots=True)

@@ -9,6 +9,7 @@ from fn_templating.data.values.data import to_json_text
 from fn_templating.data.wire.decode import Origin, RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
+from fn_templating.data.wire.search import condition_status
 from fn_templating.function.notes import CONTEXT_KEY, Notes
 
 ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
@@ -68,6 +69,10 @@ class Request:
     def is_legacy(self) -> bool:
         """Whether the XR is of Crossplane v1's style."""
         return self.namespace is None and at(self.xr, "spec", "crossplane") is None
+
+    @cached_property
+    def xr_is_ready(self) -> bool:
+        return condition_status(self.xr, "Ready") == "True"
 
     def can(self, capability: int) -> bool:
         """False on versions that list no capabilities, whatever they can do."""

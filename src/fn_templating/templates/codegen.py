@@ -20,7 +20,16 @@ class Generator(CodeGenerator):
 
     def print_value(self, node: nodes.Expr, before: str | None, after: str, frame: Frame) -> None:
         """Before and after are the literal text beside the value. Before is None right after a tag."""
+        self.write_printed(node, frame)
+
+    def write_printed(self, node: nodes.Expr, frame: Frame, *finish: str) -> None:
+        """finish is the code of a function that a value other than a string goes through, and of its arguments."""
+        if not finish:
+            self.visit(node, frame)
+            return
+        self.write("(printed if type(printed := ")
         self.visit(node, frame)
+        self.write(f") is str else {finish[0]}({', '.join(('printed', *finish[1:]))}))")
 
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
         limits.tick()
@@ -77,25 +86,28 @@ class Generator(CodeGenerator):
         *,
         forward_caller: bool,
     ) -> None:
-        self.visit(function, frame)
-        self.write("(")
+        self.write_callee(function, frame)
         for argument in [*first, *node.args]:
             self.visit(argument, frame)
             self.write(", ")
         if node.dyn_args:
-            self._argument("*", node.dyn_args, frame)
+            self.write_argument("*", node.dyn_args, frame)
         reserved = [argument for argument in node.kwargs if iskeyword(argument.key)]
         for keyword in node.kwargs:
             if keyword not in reserved:
-                self._argument(f"{keyword.key}=", keyword.value, frame)
+                self.write_argument(f"{keyword.key}=", keyword.value, frame)
         if reserved:
             pairs = [nodes.Pair(nodes.Const(keyword.key), keyword.value) for keyword in reserved]
-            self._argument("**", nodes.Dict(pairs), frame)
+            self.write_argument("**", nodes.Dict(pairs), frame)
         if node.dyn_kwargs:
-            self._argument("**", node.dyn_kwargs, frame)
+            self.write_argument("**", node.dyn_kwargs, frame)
         self.write("caller=caller)" if forward_caller else ")")
 
-    def _argument(self, prefix: str, node: nodes.Expr, frame: Frame) -> None:
+    def write_callee(self, function: nodes.Expr, frame: Frame) -> None:
+        self.visit(function, frame)
+        self.write("(")
+
+    def write_argument(self, prefix: str, node: nodes.Expr, frame: Frame) -> None:
         self.write(prefix)
         self.visit(node, frame)
         self.write(", ")

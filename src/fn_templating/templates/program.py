@@ -6,10 +6,10 @@ import functools
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import itemgetter
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jinja2 import Template, TemplateError, TemplateNotFound, TemplateSyntaxError, nodes
 from jinja2.sandbox import SandboxedEnvironment
@@ -17,7 +17,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from fn_templating import limits
 from fn_templating.cache import Cache
 from fn_templating.data.values import fragment
-from fn_templating.data.values.absent import Absent, AbsentUsed
+from fn_templating.data.values.absent import Absent, AbsentUsed, Wait
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.errors import Fault, LimitFault, Location, did_you_mean
 from fn_templating.templates import files as source
@@ -28,24 +28,33 @@ from fn_templating.templates.jinja.codegen import JinjaGenerator
 from fn_templating.templates.jinja.parse import Delimiters, parse
 from fn_templating.templates.jinja_internals import LoaderlessEnvironment, template_of
 
+# The tracing form is imported only once it is needed, since most commands never need it.
+if TYPE_CHECKING:
+    from fn_templating.templates.tracing.trace import Trace
+
 _NEXT_FILE: fragment.Chunk = ("\n---\n", ())
 _NEXT_FILE_AFTER_BREAK: fragment.Chunk = ("---\n", ())
 # In compiled code's globals: each lineno, and the line of Python at which it starts.
 _LINE_STARTS = "line starts"
 _PROGRAM_BYTES = 6000
 _PROGRAM_BYTES_PER_CHARACTER = 6
+# The tracing form has more code, and keeps the syntax tree.
+_TRACING_FACTOR = 10
 
 
 class JinjaOptions(NamedTuple):
     delimiters: Delimiters = Delimiters()
     # Whether to follow values from composed resources into documents.
-    traced: bool = False
+    follows_uses: bool = False
+    # Whether this is the tracing form, which follows what is uncertain.
+    traces: bool = False
 
 
 class GoOptions(NamedTuple):
     left: str = "{{"
     right: str = "}}"
     missing_key: str = "default"
+    traces: bool = False
 
 
 _SHARED_SETTINGS: dict[str, Any] = vars(
@@ -72,6 +81,8 @@ class _Environment(LoaderlessEnvironment):
 class Program:
     """Linenos count lines through all the files, so one number says both file and line."""
 
+    is_go = False
+
     def __init__(self, files: Files, lines_between: int) -> None:
         source.check_size(sum(len(file.text) for file in (*files.main, *files.libraries)))
         self.sources: dict[str, str] = {}
@@ -87,6 +98,7 @@ class Program:
         self._names = list(self.sources)
         self._environment = _Environment(self)
         self._main: list[Template] = []
+        self._rules: Mapping[Any, Any] = {}
 
     def locate(self, lineno: int) -> Location:
         position = max(bisect.bisect_right(self._first_linenos, lineno) - 1, 0)
@@ -98,9 +110,24 @@ class Program:
     def template(self, name: str) -> Template:
         raise TemplateNotFound(name)
 
-    def run(self, scope: Mapping[str, Any]) -> Fragment:
+    def _outline(self, trees: Mapping[str, nodes.Template]) -> None:
+        """Prepare to compile the tracing form."""
+        from fn_templating.templates.outline.operations import Definitions
+        from fn_templating.templates.tracing.codegen import Outline
+
+        vars(self._environment)["outline"] = Outline(Definitions(trees, is_go=self.is_go))
+
+    def new_trace(self, may_wait: Callable[[Wait], bool] = lambda _: False) -> "Trace":
+        """For one run of a program that was compiled in the tracing form."""
+        from fn_templating.templates.tracing.trace import Trace
+
+        return Trace(self._rules, pastes_text=self.is_go, may_wait=may_wait)
+
+    def run(self, scope: dict[str, Any], trace: "Trace | None" = None) -> Fragment:
         try:
-            return fragment.assemble(self._chunks(scope))
+            if trace is None:
+                return fragment.assemble(self._chunks(scope))
+            return trace.finish(self._chunks(scope | {trace.NAME: trace}))
         except Exception as error:
             linenos = _linenos(traceback.walk_tb(error.__traceback__))
             raise self._as_fault(error).at_lineno(linenos[-1] if linenos else 1) from error
@@ -108,8 +135,10 @@ class Program:
     def _chunks(self, scope: Mapping[str, Any]) -> list[Any]:
         chunks: list[Any] = []
         for template in self._main:
-            if chunks:
-                chunks.append(_NEXT_FILE_AFTER_BREAK if chunks[-1][0].endswith("\n") else _NEXT_FILE)
+            if last := next((text for text, _ in reversed(chunks) if text), ""):
+                chunks.append(_NEXT_FILE_AFTER_BREAK if last.endswith("\n") else _NEXT_FILE)
+            elif chunks:
+                chunks.append(_NEXT_FILE_AFTER_BREAK)
             chunks += template.root_render_func(template.new_context(scope, shared=True))  # type: ignore[arg-type]
         return chunks
 
@@ -167,13 +196,19 @@ class JinjaProgram(Program):
         super().__init__(files, lines_between=0)
         self._delimiters = options.delimiters
         self._templates: dict[str, Template] = {}
-        words = vocabulary.vocabulary(traced=options.traced)
+        words = vocabulary.vocabulary(follows_uses=options.follows_uses)
         self._runtime = _runtime(words)
         vars(self._environment).update(filters=words.filters, tests=vocabulary.TESTS)
         # Only the names that occur anywhere in the text are put in scope, which keeps each call's setup small.
         self.request_names = vocabulary.REQUEST_NAMES.intersection(
             re.findall(r"\w+", "\n".join(self.sources.values()))
         )
+        self._generator: type[Generator] = JinjaGenerator
+        if options.traces:
+            from fn_templating.templates.jinja.tracing import TracingJinjaGenerator, rules_for
+
+            self._generator, self._rules = TracingJinjaGenerator, rules_for(words)
+            self._outline(dict(self._valid_trees()))
         self._main = [self.template(name) for name, _ in files.main if not source.is_import_only(name)]
         self.is_blank = not any(self.sources[template.name or ""].strip() for template in self._main)
         if not self._main:
@@ -181,9 +216,17 @@ class JinjaProgram(Program):
                 "the source has no file to render", hint="files whose names start with _ are only imported"
             )
 
-    def lines(self) -> list[str]:
-        """The text at each lineno."""
-        return ["", *(line for text in self.sources.values() for line in text.split("\n"))]
+    def _tree(self, name: str) -> nodes.Template:
+        return parse(self.sources[name], self._delimiters, self._first_linenos[self._names.index(name)])
+
+    def _valid_trees(self) -> Iterator[tuple[str, nodes.Template]]:
+        for name in self.sources:
+            try:
+                yield name, self._tree(name)
+            except LimitFault:
+                raise
+            except Fault:
+                continue  # A mistake in a library counts only once something imports it.
 
     def template(self, name: str) -> Template:
         """Libraries are compiled when they are first used."""
@@ -191,10 +234,7 @@ class JinjaProgram(Program):
             if name not in self.sources:
                 raise TemplateNotFound(name)
             try:
-                tree = parse(
-                    self.sources[name], self._delimiters, self._first_linenos[self._names.index(name)]
-                )
-                self._templates[name] = self._compile(tree, name, JinjaGenerator, self._runtime)
+                self._templates[name] = self._compile(self._tree(name), name, self._generator, self._runtime)
             except Fault as fault:
                 raise self.located(fault) from None
         return self._templates[name]
@@ -203,15 +243,29 @@ class JinjaProgram(Program):
 class GoProgram(Program):
     """The files are joined by separator lines into one template, so that a define is visible everywhere."""
 
+    is_go = True
+
     def __init__(self, files: Files, options: GoOptions) -> None:
         # Slow to import, and Jinja users need none of it.
         from fn_templating.templates.go.translate import translate
 
         super().__init__(files, lines_between=source.LINES_BETWEEN)
+        text = source.joined(self.sources.values())
+        # Whether it can reach these at all, other than by going through everything in the request.
+        self.mentions_resources = "resources" in text or "getComposed" in text
+        self.mentions_connection_details = "onnectionDetails" in text
+        tree = functools.partial(
+            translate, text, left=options.left, right=options.right, missing_key=options.missing_key
+        )
         try:
-            text = source.joined(self.sources.values())
-            tree = translate(text, left=options.left, right=options.right, missing_key=options.missing_key)
-            self._main = [self._compile(tree, source.INLINE_NAME, Generator, vars(builtins))]
+            generator = Generator
+            if options.traces:
+                from fn_templating.templates.go.tracing import RULES
+                from fn_templating.templates.tracing.codegen import TracingGenerator
+
+                generator, self._rules = TracingGenerator, RULES
+                self._outline({source.INLINE_NAME: tree()})
+            self._main = [self._compile(tree(), source.INLINE_NAME, generator, vars(builtins))]
         except Fault as fault:
             raise self.located(fault.at_lineno(getattr(fault, "line", None))) from None
 
@@ -222,13 +276,9 @@ def _runtime(words: vocabulary.Vocabulary) -> dict[str, Any]:
     return vars(builtins) | words.runtime
 
 
-def running_linenos() -> list[int]:
-    """The template lines that led to the current helper, innermost first."""
-    return _linenos(traceback.walk_stack(sys._getframe()))
-
-
 def running_lineno() -> int | None:
-    return next(iter(running_linenos()), None)
+    """The template line that called the current helper."""
+    return next(iter(_linenos(traceback.walk_stack(sys._getframe()))), None)
 
 
 def _linenos(frames: Iterable[tuple[FrameType, int]]) -> list[int]:
@@ -250,5 +300,9 @@ def compiled(files: Files, options: JinjaOptions | GoOptions) -> Program:
         )
         limits.budget().restart_clock()
         size = sum(map(len, program.sources.values()))
-        programs.put((files, options), program, _PROGRAM_BYTES + size * _PROGRAM_BYTES_PER_CHARACTER)
+        programs.put(
+            (files, options),
+            program,
+            _PROGRAM_BYTES + size * _PROGRAM_BYTES_PER_CHARACTER * (_TRACING_FACTOR if options.traces else 1),
+        )
     return program

@@ -33,7 +33,7 @@ without @zones "b"; has "a" @zones; has "a" @missing; len @zones; len @tags; unt
 keys @tags; keys (dict "b" 1 "a" 2); keys @tags @nested; values @tags; pick @tags "team"; omit @tags "team" "Env"
 pluck "team" @tags @nested; hasKey @tags "team"; not (hasKey @tags "x"); get @tags "team"; get @tags "x"
 dig "a" "x" 5 @nested; dig "a" "y" 5 @nested; dig "q" "x" 5 @nested; index @nested "a" "x"; index @ports 1
-index @tags "x"; dict "a" @missing "b" @size "c"; dict @region 1; deepCopy @nested
+index @tags "x"; dict "a" @missing "b" @size "c"; dict @region 1; deepCopy @nested; current @nested
 merge (dict "blank" "" "team" "x") @tags (dict "blank" "z")
 merge (deepCopy @nested) (dict "a" (dict "x" 2 "y" 2) "l" (list 2))
 mergeOverwrite (deepCopy @nested) (dict "a" (dict "x" 0)); merge (dict) @missing @tags; mustMerge (dict) @tags

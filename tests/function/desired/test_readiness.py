@@ -123,10 +123,10 @@ def test_after_follows_the_annotation_but_only_for_what_exists():
     assert (run(template).keys, run(template, observed={"net": {}}).keys) == (["net"], ["a", "net"])
 
 
-def test_is_ready_reads_observed_state_only():
+def test_is_ready_honours_the_ready_annotation_of_what_exists():
     body = "spec: {{ [resources.yes is ready, resources.no is ready, resources.new is ready] }}"
     template = doc("'yes'", ready="false") + doc("'no'", ready="true") + doc("a", body)
-    assert run(template, observed={"yes": ready(), "no": {}}).resources["a"]["spec"] == [True, False, False]
+    assert run(template, observed={"yes": ready(), "no": {}}).resources["a"]["spec"] == [False, True, False]
 
 
 @pytest.mark.parametrize(

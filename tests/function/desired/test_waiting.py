@@ -86,7 +86,10 @@ def test_a_default_ends_the_wait():
     assert run(NET + doc("a", "spec: {{ resources.net.status.id | default(0) }}")).resources["a"]["spec"] == 0
 
 
-@pytest.mark.parametrize(("net", "stated"), [(ready(), {}), ({}, {"ready": "true"})])
+@pytest.mark.parametrize(
+    ("net", "stated"),
+    [(ready(), {}), ({"spec": {"forProvider": {}}, "status": {"up": 1}}, {"ready": "true"})],
+)
 def test_optional_leaves_the_key_out_once_the_resource_is_ready(net, stated):
     template = doc("a", "spec: {a: 1, b: {{ resources.net.status.id | optional }} }") + doc("net", **stated)
     assert run(template, observed={"net": net}).resources["a"]["spec"] == {"a": 1}
@@ -129,10 +132,10 @@ def test_after_no_longer_applies_to_what_exists():
         ),
         ("spec: {size: 2, list: {{ resources.net.status.ids }} }", {"size": 2, "list": ["last"]}),
         ("spec: {{ {'size': 2, 'network': resources.net.status.id} }}", {"size": 2, "network": "last"}),
-        (f"spec: {{size: 2, list: [{ID}] }}", LIVE["spec"]),
+        (f"spec: {{size: 2, list: [{ID}] }}", {"size": 2, "list": ["last"]}),
         (f"spec: {{size: 2, new: {ID} }}", LIVE["spec"]),
-        (f"spec: {{size: 2, {ID}: 1}}", LIVE["spec"]),
-        ("spec: {size: 2, <<: {{ resources.net.status.tags }} }", LIVE["spec"]),
+        (f"spec: {{size: 2, {ID}: 1}}", LIVE["spec"] | {"size": 2}),
+        ("spec: {size: 2, <<: {{ resources.net.status.tags }} }", LIVE["spec"] | {"size": 2}),
         ("spec: {size: 2}\n{{ wait('why') }}", LIVE["spec"]),
     ],
 )
@@ -167,10 +170,10 @@ def test_a_guard_on_an_unready_resource_deletes_nothing(guard, outage):
         + doc("a")
         + "{% endif %}",
         doc(ID),
-        doc("x-{{ resources.net.status.id | default('x') }}"),
-        doc("x-{{ resources.net.status.id | default(0) }}"),
+        doc("a{{ resources.net.status.id | default('x') }}"),
+        doc("{{ resources.net.status.id | default(0) }}"),
         doc(None, f"metadata: {{name: {ID} }}"),
-        doc(None, "metadata: {name: x-{{ resources.net.status.id | default('x') }} }"),
+        doc(None, "metadata: {name: l{{ resources.net.status.id | default('x') }} }"),
         "---\n{{ resources.net.status.manifest }}",
         "---\n{{ resources.net.status.manifests | raw_yaml }}",
         "---\n{{ wait('why') }}",

@@ -9,6 +9,10 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.search import string_pair
 from fn_templating.errors import Fault
 
+# The key and the type of the Secret that holds a v2 XR's connection details.
+CONNECTION_KEY = "connection-details"
+CONNECTION_SECRET_TYPE = "connection.crossplane.io/v1alpha1"
+
 
 def group_of(api_version: object) -> str:
     return api_version.rpartition("/")[0] if isinstance(api_version, str) else ""

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from fn_templating.data.kube.identity import group_of, type_of
+from fn_templating.data.kube.identity import group_kind, group_of, type_of
 from fn_templating.data.nested import at
 from fn_templating.data.wire.search import condition_status, may_mention, searchable
 
@@ -151,6 +151,29 @@ def is_ready(thing: Any) -> bool:
         may_mention(thing, "deletionTimestamp", under="metadata")
         and at(thing, "metadata", "deletionTimestamp")
     )
+
+
+def is_deleting(thing: Any) -> bool:
+    return may_mention(thing, "deletionTimestamp") and bool(at(thing, "metadata", "deletionTimestamp"))
+
+
+def is_settled(thing: Any, stated: bool | None = None) -> bool:
+    """Whether to believe an object, also about what it lacks. stated is what a `ready` annotation says of it."""
+    if stated is False or is_deleting(thing):
+        return False
+    if is_ready(thing):
+        return True
+    if not at(thing, "status"):
+        return False
+    if stated:
+        return bool(at(condition(thing, "Ready"), "status") != "False")
+    return not has_readiness(thing)
+
+
+def has_readiness(thing: Any) -> bool:
+    """Whether anything tells us when an object is ready. One that has a status but no such sign never would be."""
+    has_condition = any(condition(thing, kind) is not None for kind in ("Ready", "Synced"))
+    return has_condition or at(thing, "spec", "forProvider") is not None or group_kind(thing) in _CHECKS
 
 
 @functools.lru_cache(maxsize=1024)

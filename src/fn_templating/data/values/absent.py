@@ -35,11 +35,13 @@ class Awaits(enum.StrEnum):
     CREATION = "creation"
     PASSWORD = "password"
     LOOKUP = "lookup"
+    LOOKUP_READINESS = "lookup readiness"
     CONTEXT = "context"
+    STATUS = "status"
     REASON = "reason"
 
 
-_NOT_ON_RESOURCES = (Awaits.LOOKUP, Awaits.CONTEXT, Awaits.REASON)
+_NOT_ON_RESOURCES = (Awaits.LOOKUP, Awaits.LOOKUP_READINESS, Awaits.CONTEXT, Awaits.STATUS, Awaits.REASON)
 
 
 class Wait(NamedTuple):
@@ -60,7 +62,7 @@ class Wait(NamedTuple):
     def __str__(self) -> str:
         field = path_text(self.path)
         match self.awaits:
-            case Awaits.READINESS:
+            case Awaits.READINESS | Awaits.LOOKUP_READINESS:
                 return f"{self.subject} to be ready"
             case Awaits.CONNECTION:
                 return (
@@ -72,19 +74,21 @@ class Wait(NamedTuple):
                 return f"the Secret {self.subject} to store {field}"
             case Awaits.CONTEXT:
                 return path_text(self.path, "context")
+            case Awaits.STATUS:
+                return f"{path_text(self.path, 'xr.status')} to settle"
             case Awaits.REASON:
                 return self.subject
         return f"{field} of {self.subject}" if field else f"{self.subject} to exist"
 
 
-class Watcher(Protocol):
-    """Follows what one rendering makes of the values that it waits for."""
+class Expectations(Protocol):
+    """Says whether what a value waits for may still come."""
 
-    def tested(self, wait: Wait) -> None:
-        """The template made a decision on this absence, which may hide documents that are still wanted."""
+    def is_expected(self, wait: Wait) -> bool:
+        """False once its source is settled, and so is believed about what it lacks."""
 
-    def is_settled(self, wait: Wait) -> bool:
-        """Whether the value is no longer expected to appear."""
+    def has_source(self, wait: Wait) -> bool:
+        """False for a key that nothing composes and nothing observes."""
 
 
 class AbsentUsed(Exception):
@@ -103,13 +107,13 @@ class Absent(Undefined):
     __slots__ = (
         "advice",
         "derived",
+        "expectations",
         "misspelt",
         "optional",
         "path",
         "root",
         "stands_for",
         "waits",
-        "watcher",
     )
 
     def __init__(
@@ -120,7 +124,7 @@ class Absent(Undefined):
         exc: object = None,
         *,
         waits: tuple[Wait, ...] = (),
-        watcher: Watcher | None = None,
+        expectations: Expectations | None = None,
         misspelt: Misspelt | None = None,
         path: Path = (),
     ) -> None:
@@ -128,7 +132,7 @@ class Absent(Undefined):
         self.root = name or hint or "a value"
         self.path = path
         self.waits = waits
-        self.watcher = watcher
+        self.expectations = expectations
         self.misspelt = misspelt
         self.advice: str | None = None
         self.optional = False
@@ -142,18 +146,17 @@ class Absent(Undefined):
 
     def changed(self, **fields: object) -> "Absent":
         other = Absent(
-            self.root, waits=self.waits, watcher=self.watcher, misspelt=self.misspelt, path=self.path
+            self.root,
+            waits=self.waits,
+            expectations=self.expectations,
+            misspelt=self.misspelt,
+            path=self.path,
         )
         other.advice, other.derived, other.optional = self.advice, self.derived, self.optional
         other.stands_for = self.stands_for
         for name, value in fields.items():
             setattr(other, name, value)
         return other
-
-    def tested(self) -> None:
-        if self.watcher is not None:
-            for wait in self.waits:
-                self.watcher.tested(wait)
 
     @property
     def resource_keys(self) -> frozenset[str]:
@@ -180,19 +183,15 @@ class Absent(Undefined):
         raise AttributeError(name)
 
     def __bool__(self) -> bool:
-        self.tested()
         return False
 
     def __len__(self) -> int:
-        self.tested()
         return 0
 
     def __iter__(self) -> Iterator[Any]:
-        self.tested()
         return iter(())
 
     def __eq__(self, other: object) -> bool:
-        self.tested()
         if other is None:
             return self.optional
         return isinstance(other, Absent) or (self.stands_for is not None and other == self.stands_for)
@@ -201,7 +200,6 @@ class Absent(Undefined):
         return not self == other
 
     def __hash__(self) -> int:
-        self.tested()
         return id(self)
 
     def __repr__(self) -> str:

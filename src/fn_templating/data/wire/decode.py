@@ -35,12 +35,6 @@ class Origin:
         """The composed resources that the data at path belongs to."""
         return frozenset()
 
-    def missed(self, path: Path) -> None:
-        """Called when `in` or get() finds nothing at path."""
-
-    def read_empty(self, path: Path) -> None:
-        """Called once, when the value at path turns out to be null or empty."""
-
 
 ANYWHERE = Origin("")
 
@@ -114,7 +108,7 @@ class RequestMap(Sourced, dict[str, Any]):
         return value
 
     def peek(self, key: str) -> Any:
-        """The value or None, for our own reads: unlike get(), it tells the origin nothing."""
+        """The value or None. It is quicker than get() where the key is often missing."""
         value = _cached(self, key, _NOTHING)
         return self.__missing__(key, None) if value is _NOTHING else value
 
@@ -123,6 +117,11 @@ class RequestMap(Sourced, dict[str, Any]):
         made = RequestMap(self.wire or b"", origin, path)
         made._unread = self.encoded()
         return made
+
+    @property
+    def was_opened(self) -> bool:
+        """Whether anything has asked for a member, or for a twin."""
+        return self._unread is not None
 
     def encoded(self) -> Mapping[str, bytes]:
         """The entries as they came. Only for a map that has its wire."""
@@ -135,17 +134,13 @@ class RequestMap(Sourced, dict[str, Any]):
         try:
             return self[key]
         except KeyError:
-            self.origin.missed((*self.path, key))
             return default
 
     def __contains__(self, key: Any) -> bool:
         return self.get(key, _NOTHING) is not _NOTHING
 
     def __len__(self) -> int:
-        size = dict.__len__(self) if self._unread is _ALL_READ else len(self.encoded())
-        if not size:
-            self.origin.missed(self.path)
-        return size
+        return dict.__len__(self) if self._unread is _ALL_READ else len(self.encoded())
 
     def _read_all(self) -> Self:
         if self._unread is not _ALL_READ:
@@ -155,8 +150,6 @@ class RequestMap(Sourced, dict[str, Any]):
             for key in sorted(fields):
                 _store(self, key, read[key] if key in read else _decode(fields[key], origin, path, key))
             self._unread = _ALL_READ
-            if not fields:
-                origin.read_empty(path)
         return self
 
     def __iter__(self) -> Iterator[str]:
@@ -214,6 +207,33 @@ class RequestMap(Sourced, dict[str, Any]):
         dict.update(self._changing(), *others, **more)
 
 
+class WatchedMap(RequestMap):
+    """A map that remembers whether it, or a twin of it, was asked for one of its keys."""
+
+    __slots__ = ("_asked",)
+
+    def __init__(
+        self, original: RequestMap, origin: Origin, path: Path, asked: set[object] | None = None
+    ) -> None:
+        super().__init__(original.wire or b"", origin, path)
+        self._unread = original.encoded()
+        self._asked = set() if asked is None else asked
+
+    def was_asked_for(self, key: str) -> bool:
+        return key in self._asked or _NOTHING in self._asked
+
+    def __missing__(self, key: str, default: Any = _NOTHING) -> Any:
+        self._asked.add(key)
+        return RequestMap.__missing__(self, key, default)
+
+    def _read_all(self) -> Self:
+        self._asked.add(_NOTHING)
+        return super()._read_all()
+
+    def twin(self, origin: Origin, path: Path) -> RequestMap:
+        return WatchedMap(self, origin, path, self._asked)
+
+
 def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
     """The content of a google.protobuf.Value."""
     kind = raw[0] if raw else NULL
@@ -231,8 +251,6 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
         made.path = path = (*path, key)
         for item in items(raw):
             made.append(_decode(item, origin, path, len(made)))
-        if not made:
-            origin.read_empty(path)
         return made
     elif kind == NUMBER:
         value = _unpack_double(raw, 1)[0]
@@ -241,7 +259,6 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
     elif kind == BOOL:
         return raw[1] != 0
     else:
-        origin.read_empty((*path, key))
         return None
     return value if origin.mark is None else origin.mark(value, path)
 

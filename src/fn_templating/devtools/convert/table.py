@@ -114,6 +114,7 @@ SPELLINGS: dict[str, Spelling] = {
     "round": Spelling("{0} | round({1})", "float", casts="f"),
     "fromJson": Spelling("{0} | from_json", ANY, caveat="text that is not JSON is an error; Go gave nil"),
     "urlParse": Spelling('{0} | url_parse | omit("port")', "dict"),
+    "current": Spelling("{0} | current", ANY),
     "deepCopy": Spelling("{0} | deep_copy", ANY),
     "fail": Spelling("fail({0})", binds=Binds.ATOM),
     "randAlphaNum": _random(),

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Callable
 from typing import Any
 
-from fn_templating.data.kube.identity import type_of
+from fn_templating.data.kube.identity import CONNECTION_KEY, CONNECTION_SECRET_TYPE, type_of
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Wait
 from fn_templating.data.values.data import as_text, deep_merge, type_name
@@ -24,14 +24,13 @@ from fn_templating.function.desired.last_applied import last_applied_status, sec
 from fn_templating.function.desired.order import Order
 from fn_templating.function.desired.readiness import SYNCED
 from fn_templating.function.desired.waiting import RENDERED
+from fn_templating.function.notes import UncertainField
 from fn_templating.function.outcome import Progress
 from fn_templating.function.request import Request
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.documents.annotations import META_API_VERSION
 from fn_templating.templates.documents.document import OMIT, UNKNOWN_KEYS, Document
 
-# The key of the Secret that holds a v2 XR's connection details. It is stored in clusters.
-CONNECTION_KEY = "connection-details"
 CROSSPLANE_CONDITIONS = ("Ready", "Synced", "Healthy", "Responsive", "UpToDate")
 
 _CONDITION_FIELDS = ("type", "status", "reason", "message", "target")
@@ -123,9 +122,12 @@ class CompositeWriter:
     def _context(self, document: Document) -> None:
         draft, data = self._draft, map_in(document, "data")
         if waits := self._waits(document, "the context"):
-            # Later steps may guard documents on what is missing here.
-            draft.notes.holds += waits
-            draft.notes.context_waits += live_values.waiting_paths(data, everything=document.stopped)
+            paths = list(live_values.waiting_paths(data, everything=document.stopped))
+            draft.context_waits_for += waits
+            draft.notes.context_waits += paths
+            draft.notes.uncertain_context += (
+                UncertainField(tuple(map(str, path)), True, True) for path in paths
+            )
             data = live_values.with_last_values(data, None, everything=document.stopped)
         if data is not OMIT:
             draft.context = deep_merge(
@@ -154,7 +156,7 @@ class CompositeWriter:
         draft = self._draft
         if draft.request.is_operation:
             raise Fault("an Operation has no connection details", hint="compose a Secret")
-        key = None if draft.request.is_legacy else _secret_key(document, self._keys, draft)
+        key = None if draft.request.is_legacy else _secret_key(document, self._keys)
         if key is None:
             last = dict(draft.request.message.observed.composite.connection_details)
         else:
@@ -165,8 +167,6 @@ class CompositeWriter:
             for name, v in data.items()
             if v is not None
         }
-        if self._order.hiding:  # A guard in the document may be hiding some.
-            details = last | details
         if key is None:
             draft.connection_details |= details
         else:
@@ -194,9 +194,9 @@ class CompositeWriter:
         if not at(secret, "metadata", "namespace"):
             raise Fault("a cluster-scoped XR's ConnectionDetails need metadata.namespace")
         encoded = {name: base64.b64encode(value).decode() for name, value in details.items()}
-        head = {"apiVersion": "v1", "kind": "Secret", "type": "connection.crossplane.io/v1alpha1"}
+        head = {"apiVersion": "v1", "kind": "Secret", "type": CONNECTION_SECRET_TYPE}
         draft.resources[key] = deep_merge({**secret, **head}, {"data": encoded} if encoded else {})
-        draft.notes.kept.discard(key)
+        draft.notes.release(key)
         draft.others.append(Progress(key, location=draft.locate(document.lineno), uses=document.uses))
         if live is not None:
             draft.ready[key] = True
@@ -211,12 +211,10 @@ _METAS: dict[str, tuple[str, Callable[[CompositeWriter, Document], None]]] = {
 }
 
 
-def connection_secret_keys(documents: GroupedDocuments, keys: Keys, draft: Draft) -> set[str]:
+def connection_secret_keys(documents: GroupedDocuments, keys: Keys) -> set[str]:
     details = [document for document in documents.metas if document.body["kind"] == "ConnectionDetails"]
     return (
-        set()
-        if not details or draft.request.is_legacy
-        else {_secret_key(one, keys, draft) for one in details}
+        set() if not details or keys.given.request.is_legacy else {_secret_key(one, keys) for one in details}
     )
 
 
@@ -228,7 +226,7 @@ def _default_metadata(request: Request) -> dict[str, Any]:
     }
 
 
-def _secret_key(document: Document, keys: Keys, draft: Draft) -> str:
+def _secret_key(document: Document, keys: Keys) -> str:
     """A live Secret of the same name keeps its key, as after a move from one that was composed by hand."""
     name = name_in(document.directives) or CONNECTION_KEY
     if isinstance(name, Absent):
@@ -237,10 +235,10 @@ def _secret_key(document: Document, keys: Keys, draft: Draft) -> str:
         key = key_from(name)
     except Fault as fault:
         raise fault.at_lineno(document.lineno) from None
-    if key in draft.observed.objects:
+    if key in keys.given.observed.objects:
         return key
-    wanted = deep_merge(_default_metadata(draft.request), at(document.body, "metadata") or {})
-    for old, live in sorted(draft.observed.objects.items()):
+    wanted = deep_merge(_default_metadata(keys.given.request), at(document.body, "metadata") or {})
+    for old, live in sorted(keys.given.observed.objects.items()):
         is_same = all(at(live, "metadata", word) == at(wanted, word) for word in ("name", "namespace"))
         if is_same and type_of(live) == ("v1", "Secret") and old not in keys.own:
             return str(old)

@@ -1,7 +1,7 @@
 """What one step changes in the desired state, before it is written as a response."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -11,7 +11,7 @@ from fn_templating.errors import Location
 from fn_templating.function.notes import Notes
 from fn_templating.function.outcome import Progress, State
 from fn_templating.function.request import Request
-from fn_templating.function.scope.observed import Observed
+from fn_templating.function.scope.observed import Given, Observed
 from fn_templating.function.source.requirements import Selector
 from fn_templating.templates.documents.document import Document
 
@@ -32,6 +32,8 @@ class Resource:
         "after",
         "body",
         "document",
+        "held_fields",
+        "held_for",
         "is_guessed",
         "is_stopped",
         "key",
@@ -57,6 +59,9 @@ class Resource:
         self.previous_names: tuple[str, ...] = ()
         self.state = State.APPLIED
         self.waits: tuple[Wait, ...] = ()
+        # The fields that keep their live values because of an outage, and what must settle first.
+        self.held_fields: tuple[str, ...] = ()
+        self.held_for: tuple[Wait, ...] = ()
         # Whether it waits as a whole, rather than in some fields.
         self.is_stopped = document.stopped
         self.uses = document.uses
@@ -74,6 +79,7 @@ class Condition(NamedTuple):
 
 @dataclass(slots=True)
 class Draft:
+    given: Given
     request: Request
     observed: Observed
     # Starts as earlier steps left it.
@@ -86,6 +92,8 @@ class Draft:
     xr_ready: Readiness = None
     connection_details: dict[str, bytes] = field(default_factory=dict)
     context: Any = None
+    # What the fields of the context that wait are waiting for.
+    context_waits_for: tuple[Wait, ...] = ()
     output: Any = None
     conditions: list[Condition] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -94,6 +102,30 @@ class Draft:
     # This step's documents, and what it keeps.
     composed: list[Resource] = field(default_factory=list)
     others: list[Progress] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, given: Given) -> "Draft":
+        notes = given.earlier.copy() if given.request.earlier_entries else Notes()
+        return cls(given, given.request, given.observed, notes, given.locate)
+
+    def resend(self, key: str, body: Any) -> None:
+        """Send another body under a key that is desired already, and leave its readiness as it is."""
+        if key not in self.resources:
+            stated = READINESS_NAMES.get(self.request.message.desired.resources[key].ready)
+            self.ready[key] = stated if isinstance(stated, bool) else None
+        self.resources[key] = body
+
+    def note_held(self, progress: Progress) -> None:
+        """Add to what an earlier step held of the same resource."""
+        if (
+            earlier := self.notes.held.get(progress.name)
+        ) and earlier.state is progress.state is State.PARTIAL:
+            progress = replace(
+                progress,
+                held_fields=sorted({*earlier.held_fields, *progress.held_fields}),
+                held_for=tuple(dict.fromkeys((*earlier.held_for, *progress.held_for))),
+            )
+        self.notes.held[progress.name] = progress
 
     def is_desired(self, key: str) -> bool:
         if key in self.resources:
@@ -112,8 +144,11 @@ class Draft:
             Progress(name, State.WAITING, self.locate(document.lineno), waits, is_resource=False)
         )
 
+    def progress_of(self, resource: Resource) -> Progress:
+        place = self.locate(resource.document.lineno)
+        progress = Progress(resource.key, resource.state, place, resource.waits, resource.uses)
+        progress.held_fields, progress.held_for = resource.held_fields, resource.held_for
+        return progress
+
     def progress(self) -> list[Progress]:
-        own = [
-            Progress(r.key, r.state, self.locate(r.document.lineno), r.waits, r.uses) for r in self.composed
-        ]
-        return own + self.others
+        return [*map(self.progress_of, self.composed), *self.others]

@@ -14,9 +14,9 @@ from fn_templating.function.desired.draft import Condition, Draft
 from fn_templating.function.desired.grouping import GroupedDocuments, readiness_from
 from fn_templating.function.scope import request_data
 from fn_templating.function.source.requirements import Selector
+from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.documents.document import Document
 
-_ANSWERS_KEY = "apiextensions.crossplane.io/extra-resources"
 _BASE64_START = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
@@ -24,10 +24,10 @@ def write_go(documents: GroupedDocuments, draft: Draft) -> None:
     documents.apply(lambda status: _status(status, draft), lambda meta: _meta(meta, draft))
     if answers := request_data.required_resources(draft.request.message, ANYWHERE):
         context = draft.request.context if draft.context is None else draft.context
-        earlier = at(context, _ANSWERS_KEY)
+        earlier = at(context, EXTRA_RESOURCES)
         draft.context = {
             **context,
-            _ANSWERS_KEY: {**(earlier if isinstance(earlier, dict) else {}), **answers},
+            EXTRA_RESOURCES: {**(earlier if isinstance(earlier, dict) else {}), **answers},
         }
 
 

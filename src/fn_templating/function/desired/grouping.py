@@ -7,7 +7,7 @@ from typing import Any
 from fn_templating.data.kube.identity import derived_key, group_kind, group_of, identity_waits, type_of
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent
-from fn_templating.data.values.data import as_text, type_name
+from fn_templating.data.values.data import as_text, deep_merge, type_name
 from fn_templating.errors import Fault
 from fn_templating.function.desired.draft import UNSPECIFIED, Readiness, Resource
 from fn_templating.function.request import Request
@@ -191,6 +191,19 @@ def _read_directives(resource: Resource, directives: dict[str, Any]) -> None:
         if not isinstance(merge, str) or merge not in _MERGES:
             raise Fault(f"the annotation {annotations.MERGE} must be Replace or Patch")
         resource.merge = merge
+    if (protect := directives.get(annotations.PROTECT, OMIT)) is not OMIT:
+        _protect(resource, protect)
+
+
+def _protect(resource: Resource, value: Any) -> None:
+    if not isinstance(value, Absent):
+        if not isinstance(value, str | bool) or (value := as_text(value).lower()) not in ("true", "false"):
+            raise Fault(f"the annotation {annotations.PROTECT} must be true or false")
+        if value == "false" and resource.merge != "Patch":
+            return
+    # In a patch, null takes away the protection that an earlier step gave.
+    sent = {"metadata": {"annotations": {annotations.PROTECT: None if value == "false" else value}}}
+    resource.body = deep_merge(resource.body, sent)
 
 
 def _group_go(document: Document, xr_group_kind: tuple[str, Any], found: GroupedDocuments) -> None:
@@ -202,7 +215,7 @@ def _group_go(document: Document, xr_group_kind: tuple[str, Any], found: Grouped
         )
     if isinstance(written := at(body, "metadata", "annotations"), dict):
         for word, value in written.items():
-            if not isinstance(value, str):
+            if not isinstance(value, str) and word != annotations.PROTECT:
                 raise Fault(
                     f"the annotation {word} must be a string, and is {type_name(value)}", hint="quote it"
                 )

@@ -16,25 +16,28 @@ from fn_templating.data.kube.identity import (
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Wait
 from fn_templating.errors import Fault
-from fn_templating.function.desired.draft import Draft, Resource
+from fn_templating.function.desired.draft import Resource
 from fn_templating.function.desired.grouping import name_in
+from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents import annotations
 
 
 class Keys:
     """Every key of the pipeline so far, and the names by which a template may mean one."""
 
-    def __init__(self, resources: list[Resource], draft: Draft, *, repeats_allowed: bool = False) -> None:
-        """With repeats_allowed, a document that equals an earlier one with its key is dropped."""
-        self._draft = draft
-        self._observed = draft.observed.objects
-        self._earlier = draft.request.message.desired.resources
+    def __init__(self, given: Given) -> None:
+        self.given = given
+        self._observed = given.observed.objects
+        self._earlier = given.request.message.desired.resources
         self.own: dict[str, Resource] = {}
         # Keys of connection Secrets, which are composed without a document of their own.
         self.secrets: set[str] = set()
-        self._adopted = dict(draft.notes.adopted)
+        self._adopted = dict(given.earlier.adopted)
+
+    def assign(self, resources: list[Resource], *, repeats_allowed: bool = False) -> None:
+        """Give each resource its key. With repeats_allowed, one that equals an earlier one with its key is dropped."""
         for resource in resources:
-            if resource.merge is not None and (self._earlier or draft.notes.waiting):
+            if resource.merge is not None and (self._earlier or self.given.earlier.waiting):
                 resource.key = self._earlier_key(resource.name)
             first = self.own.setdefault(resource.key, resource)
             if first is not resource and not (repeats_allowed and _are_equal(first, resource)):
@@ -49,7 +52,7 @@ class Keys:
 
     def _collision(self, first: Resource, second: Resource) -> Fault:
         place, is_derived = (
-            self._draft.locate(first.document.lineno),
+            self.given.locate(first.document.lineno),
             name_in(first.document.directives) is None,
         )
         again = " (in a loop)" if first.document.lineno == second.document.lineno else ""
@@ -61,7 +64,7 @@ class Keys:
 
     def is_earlier(self, key: str) -> bool:
         """Whether a document of an earlier step composes key, even if it waits."""
-        notes = self._draft.notes
+        notes = self.given.earlier
         return (key in self._earlier and key not in notes.kept) or notes.left_out(key)
 
     def is_composed(self, key: str) -> bool:
@@ -71,7 +74,7 @@ class Keys:
         yield from (*self.own, *self.secrets)
         yield from (
             key
-            for key in (*self._earlier, *self._draft.notes.waiting)
+            for key in (*self._earlier, *self.given.earlier.waiting)
             if key not in self.own and self.is_earlier(key)
         )
 
@@ -79,6 +82,10 @@ class Keys:
         """Each composed key by the name that its document gives it."""
         old_keys = set(self._adopted.values())
         return {key: key for key in self.composed() if key not in old_keys} | self._adopted
+
+    def name_of(self, key: str) -> str:
+        """The key that a document gives the resource which lives under key."""
+        return next((name for name, old in self._adopted.items() if old == key), key)
 
     @property
     def adopted(self) -> dict[str, str]:
@@ -107,7 +114,7 @@ class Keys:
 
     def short_form(self, name: str, key: str) -> str | None:
         return short_form(
-            name, self.own[key].body if key in self.own else self._draft.request.desired.get(key)
+            name, self.own[key].body if key in self.own else self.given.request.desired.get(key)
         )
 
     def _adopt(self) -> None:
@@ -150,12 +157,12 @@ class Keys:
         if not _has_identity(thing):
             return None
         # Crossplane puts everything that a namespaced XR composes in the XR's namespace.
-        namespace = self._draft.request.namespace or at(thing, "metadata", "namespace") or None
+        namespace = self.given.request.namespace or at(thing, "metadata", "namespace") or None
         return *group_kind(thing), namespace, at(thing, "metadata", "name")
 
     def _dispute(self, key: str, first: Resource, second: Resource) -> Fault:
         return Fault(
-            f"'{second.name}' and '{first.name}' ({self._draft.locate(first.document.lineno)}) "
+            f"'{second.name}' and '{first.name}' ({self.given.locate(first.document.lineno)}) "
             f"could both be the live object under the key '{key}'",
             hint=f"annotate the right one with {annotations.PREVIOUS_NAME}: {key}",
             lineno=second.document.lineno,

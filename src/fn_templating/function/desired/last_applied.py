@@ -16,6 +16,10 @@ _COMPOSITE_MANAGER = "apiextensions.crossplane.io/composite"
 # Always sent, though managedFields never list them.
 _IDENTITY: Any = {"f:apiVersion": {}, "f:kind": {}, "f:metadata": {"f:name": {}, "f:namespace": {}}}
 _KEPT_METADATA = ("name", "generateName", "namespace", "labels", "annotations")
+_ADDED_BY_CROSSPLANE = tuple(
+    f"crossplane.io/{name}"
+    for name in ("composition-resource-name", "composite", "claim-name", "claim-namespace")
+)
 # Crossplane's own, which no function sets.
 _NOT_OUR_STATUS = ("conditions", "connectionDetails", "claimConditionTypes", "crossplane")
 # Providers and controllers keep these up to date; a copy would pin them.
@@ -39,9 +43,30 @@ def last_applied(live: Any, document: Any = None) -> dict[str, Any]:
     return {key: value for key, value in owned.items() if key != "status"} if "f:status" in ours else owned
 
 
-def is_managed(live: Any) -> bool:
-    """Whether managedFields say which fields are ours."""
-    return bool(_field_sets(live, _is_composed_manager)[0])
+def last_authored(live: Any, document: Any) -> dict[str, Any]:
+    """What a template last gave: the object as last applied, without what Crossplane adds to every resource."""
+    applied = last_applied(live, document)
+    if "stringData" not in applied and not _field_sets(live, _is_composed_manager)[0]:
+        applied = with_string_data(applied)
+    metadata = {
+        name: at(applied, "metadata", name)
+        for name in ("name", "namespace")
+        if at(document, "metadata", name)
+    }
+    for name in ("labels", "annotations"):
+        members = at(applied, "metadata", name) or {}
+        metadata[name] = {
+            key: value for key, value in members.items() if key not in _ADDED_BY_CROSSPLANE
+        } or None
+    return {
+        **applied,
+        "metadata": {name: value for name, value in metadata.items() if value is not None} or None,
+    }
+
+
+def status_is_managed(xr: Any) -> bool:
+    """Whether managedFields say which fields of the XR's status its pipeline wrote."""
+    return bool(_field_sets(xr, _COMPOSITE_MANAGER.__eq__)[0])
 
 
 def _is_composed_manager(manager: str) -> bool:
@@ -50,7 +75,7 @@ def _is_composed_manager(manager: str) -> bool:
 
 def last_applied_status(xr: Any) -> dict[str, Any]:
     """The part of the XR's status that its pipeline wrote."""
-    ours, others = _field_sets(xr, lambda manager: manager == _COMPOSITE_MANAGER)
+    ours, others = _field_sets(xr, _COMPOSITE_MANAGER.__eq__)
     status = at(cut_down(xr, ours, partial(_was_applied_empty, others, None)) if ours else xr, "status")
     if not isinstance(status, dict):
         return {}

@@ -1,6 +1,7 @@
 """Putting live values in place of those that wait."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from fn_templating.data.nested import at
@@ -25,25 +26,52 @@ def waits(value: Any) -> bool:
 
 
 def with_live_values(body: Any, live: Any) -> Any:
-    """Body with the live value of each field that waits; None if one has none, or is inside a list."""
-    readable = with_string_data(live)
-
-    def filled(value: Any, path: tuple[str, ...]) -> Any:
-        if not waits(value):
-            return value
-        if isinstance(value, dict) and UNKNOWN_KEYS not in value:
-            return {key: filled(member, (*path, key)) for key, member in value.items()}
-        found = at(readable, *path) if isinstance(value, Absent) else None
-        if found is None:
-            raise _NoLiveValue
-        # Of a whole map or list, send only what was ours.
-        owned = at(last_applied(live), *path) if isinstance(found, dict | list) else None
-        return found if owned is None else owned
-
+    """Body with the live value of each field that waits; None if one that is not optional has none."""
     try:
-        return filled(body, ())
+        return _filled(body, with_string_data(live), functools.cache(lambda: last_applied(live)))
     except _NoLiveValue:
         return None
+
+
+def _filled(value: Any, live: Any, applied: Callable[[], Any]) -> Any:
+    """applied gives the part of live that is ours, which is slow to work out and often not needed."""
+    if not waits(value):
+        return value
+    if isinstance(value, dict):
+        made = dict(_whole(value[UNKNOWN_KEYS], live, applied, {})) if UNKNOWN_KEYS in value else {}
+        for key, member in value.items():
+            if key is not UNKNOWN_KEYS:
+                made[key] = _filled(member, at(live, key), lambda key=key: at(applied(), key))  # type: ignore[misc]
+        return {key: member for key, member in made.items() if member is not OMIT} or OMIT
+    if not isinstance(value, list):
+        return _whole(value, live, applied, OMIT)
+    names = [name if isinstance(name := at(item, "name"), str) else None for item in value if waits(item)]
+    live_names = [at(item, "name") for item in live] if isinstance(live, list) else []
+    if live is not None and not all(name is not None and live_names.count(name) == 1 for name in names):
+        return applied() or live
+    items = (
+        _filled(item, _named(live, item), lambda item=item: _named(applied(), item))  # type: ignore[misc]
+        for item in value
+    )
+    return [item for item in items if item is not OMIT] or OMIT
+
+
+def _whole(absent: Absent, live: Any, applied: Callable[[], Any], nothing: Any) -> Any:
+    if live is None or (nothing == {} and not isinstance(live, dict)):
+        if absent.optional:
+            return nothing
+        raise _NoLiveValue
+    owned = applied() if isinstance(live, dict | list) else None
+    return live if owned is None else owned
+
+
+def _named(items: Any, like: Any) -> Any:
+    name = at(like, "name")
+    return (
+        next((item for item in items or () if at(item, "name") == name), None)
+        if isinstance(name, str)
+        else None
+    )
 
 
 def with_last_values(value: Any, last: Any, *, everything: bool = False) -> Any:

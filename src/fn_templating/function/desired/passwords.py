@@ -6,7 +6,7 @@ from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits
 from fn_templating.errors import Fault
-from fn_templating.function.desired.grouping import GroupedDocuments
+from fn_templating.function.desired.build import Rendering
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.scope.generated import Recipe, secret_field
 from fn_templating.templates.documents import annotations
@@ -15,15 +15,10 @@ Slot = tuple[str, str]
 
 
 def take_secrets(
-    documents: GroupedDocuments,
-    keys: Keys,
-    with_passwords: Keys,
-    missing: Mapping[Slot, Recipe],
-    fresh: Mapping[Slot, str],
-    *,
-    may_hide: bool,
+    rendering: Rendering, with_passwords: Keys, missing: Mapping[Slot, Recipe], fresh: Mapping[Slot, str]
 ) -> None:
-    """keys come from the rendering in which the passwords were absent, with_passwords from the one that had them."""
+    """The passwords were absent in rendering, and with_passwords are the keys of a run that had them."""
+    documents, keys, holds = rendering
     every = [
         *(r.document for r in documents.resources),
         *documents.statuses,
@@ -36,7 +31,7 @@ def take_secrets(
         waiting, secret = keys.own.get(key), with_passwords.own.get(key)
         if waiting is None or secret is None:
             # An earlier step may be storing it; a hidden document, or one whose key waits, may turn out to.
-            if (name, field) not in used or keys.is_earlier(key) or documents.nameless or may_hide:
+            if (name, field) not in used or keys.is_earlier(key) or documents.nameless or holds.hidden:
                 continue
             raise _lost(
                 name,
@@ -53,6 +48,7 @@ def take_secrets(
         elif all(
             keys.resolve(w.subject) == key for w in waiting.document.waits if w.awaits is Awaits.PASSWORD
         ):
+            secret.document.number = waiting.document.number
             keys.own[key] = secret
 
 

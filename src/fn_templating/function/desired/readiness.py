@@ -6,25 +6,35 @@ from fn_templating.data.wire.search import may_have_string, may_mention
 from fn_templating.errors import abridged
 from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
 from fn_templating.function.desired.keys import Keys
+from fn_templating.function.scope.observed import Given
 
 SYNCED = "ResourcesSynced"
 _MOST_UNSYNCED = 3
 
 
-def is_ready(key: str, keys: Keys, draft: Draft) -> bool:
+def is_ready(key: str, keys: Keys) -> bool:
     """What does not exist is never ready, whatever its annotation says."""
-    if key not in draft.observed.objects:
+    if key not in keys.given.observed.objects:
         return False
-    stated = keys.own[key].ready if key in keys.own else None
-    if stated is None and (key not in keys.own or keys.own[key].merge == "Patch"):
-        stated = stated_earlier(key, draft)
-    return stated if isinstance(stated, bool) else draft.observed.is_ready(key)
+    said = stated(key, keys)
+    return keys.given.observed.is_ready(key) if said is None else said
 
 
-def stated_earlier(key: str, draft: Draft) -> bool | None:
-    earlier = draft.request.message.desired.resources
-    stated = READINESS_NAMES.get(earlier[key].ready) if key in earlier else None
-    return stated if isinstance(stated, bool) else None
+def stated(key: str, keys: Keys) -> bool | None:
+    """What an annotation or an earlier step says of a resource's readiness."""
+    resource = keys.own.get(key)
+    if resource is None or (resource.ready is None and resource.merge == "Patch"):
+        return stated_earlier(key, keys.given)
+    return resource.ready if isinstance(resource.ready, bool) else None
+
+
+def stated_earlier(key: str, given: Given) -> bool | None:
+    """A copy that is only being kept says nothing about its resource."""
+    earlier = given.request.message.desired.resources
+    said = (
+        READINESS_NAMES.get(earlier[key].ready) if key in earlier and key not in given.earlier.kept else None
+    )
+    return said if isinstance(said, bool) else None
 
 
 def report_unsynced(draft: Draft) -> None:

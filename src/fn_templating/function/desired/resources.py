@@ -1,8 +1,10 @@
 """Deciding what is sent for each document that composes a resource."""
 
+from itertools import chain
 from typing import Any
 
 from fn_templating.data.kube.identity import group_kind, identity_waits, kind_text
+from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge
 from fn_templating.errors import Fault, did_you_mean
@@ -27,6 +29,8 @@ def place_resources(keys: Keys, order: Order, draft: Draft, *, auto_ready: bool)
             resource.uses |= frozenset(order.keys_for(resource.after, key))
             if live is None:
                 resource.waits += order.waits_for(resource.after, key)
+        if live is None:
+            resource.waits += order.waits_for_values(key, resource.waits)
         inherited = (
             _join_earlier_steps(resource, keys, draft)
             if follows_others or resource.merge == "Patch"
@@ -47,7 +51,8 @@ def place_resources(keys: Keys, order: Order, draft: Draft, *, auto_ready: bool)
             draft.ready[key] = ready
         draft.composed.append(resource)
     if follows_others:
-        notes.kept.difference_update(key for key, resource in keys.own.items() if resource.merge != "Patch")
+        for key in [key for key in notes.held if key in keys.own and keys.own[key].merge != "Patch"]:
+            notes.release(key)
     for resource in draft.composed:
         if resource.waits:
             notes.waiting[resource.key] = Progress(resource.key, resource.state, waits=resource.waits)
@@ -71,15 +76,16 @@ def _join_earlier_steps(resource: Resource, keys: Keys, draft: Draft) -> bool | 
             )
         notes.waiting.pop(key, None)
         return None
-    earlier = notes.waiting.get(key)
+    earlier, hiding = notes.waiting.get(key), notes.hiding(resource.name)
     if key in draft.request.desired:
         # The document too, so that redaction knows a Secret whose kind is inherited.
         resource.body = resource.document.body = _patched(draft.request.desired[key], resource)
         if earlier is not None:
             resource.state = earlier.state
-    elif notes.left_out(key) or notes.holds:
-        # A guard in an earlier step may be hiding the document until its own wait ends.
+    elif notes.left_out(key) or hiding:
         resource.state = State.WAITING
+        if not (earlier or any(hiding)):  # Its document may never show, so nothing waits for it.
+            resource.body = None
     else:
         known = [name for name in keys.names() if name != key]
         raise Fault(
@@ -87,9 +93,9 @@ def _join_earlier_steps(resource: Resource, keys: Keys, draft: Draft) -> bool | 
             hint=did_you_mean(key, known),
             lineno=lineno,
         )
-    reasons = earlier.waits if earlier else notes.holds if resource.state is State.WAITING else ()
+    reasons = earlier.waits if earlier else chain(*hiding) if resource.state is State.WAITING else ()
     resource.waits = tuple(dict.fromkeys((*reasons, *resource.waits)))
-    return readiness.stated_earlier(key, draft)
+    return readiness.stated_earlier(key, draft.given)
 
 
 def _patched(base: Any, resource: Resource) -> Any:
@@ -103,12 +109,11 @@ def _patched(base: Any, resource: Resource) -> Any:
 
 
 def _hold_back(resource: Resource, live: Any, draft: Draft) -> None:
-    if live is None:
-        resource.state, resource.body = State.WAITING, None
-        return
-    is_whole = resource.is_stopped or resource.state is State.WAITING
+    is_whole = live is None or resource.is_stopped or resource.state is State.WAITING
     body = None if is_whole else live_values.with_live_values(resource.body, live)
-    if body is None:
+    if live is None or (body is None and is_deleting(live)):
+        resource.state, resource.body = State.WAITING, None
+    elif body is None:
         resource.state, resource.body = State.KEPT, last_applied(live, resource.body)
     else:
         resource.body = body

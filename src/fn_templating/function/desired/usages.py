@@ -1,10 +1,13 @@
 """Usages, which make Crossplane delete resources in the reverse order of their dependencies."""
 
 import graphlib
+from collections.abc import Iterator
 from typing import Any
 
 from fn_templating import limits
+from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Wait
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.keys import Keys
 
@@ -39,9 +42,19 @@ def add_usages(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
         key = f"{_PREFIX}{user}{_ARROW}{used}"
         if user in live and used in live and (usage := _usage(live[user], live[used], draft)) is not None:
             draft.resources[key] = usage
-            draft.notes.kept.discard(key)
+            draft.notes.release(key)
             if auto_ready and draft.observed.is_ready(key):
                 draft.ready[key] = True
+
+
+def of_kept_resources(draft: Draft) -> Iterator[tuple[str, tuple[Wait, ...]]]:
+    """Each live Usage with an end that is only being kept, and why that is. It stays while both its ends do."""
+    for key, live in sorted(draft.observed.objects.items()):
+        if key.startswith(_PREFIX) and not draft.is_desired(key) and not is_deleting(live):
+            ends = key.removeprefix(_PREFIX).partition(_ARROW)[::2]
+            kept = [draft.notes.held[end] for end in ends if end in draft.notes.kept]
+            if kept and all(map(draft.is_desired, ends)):
+                yield key, tuple(kept[0].held_for)
 
 
 def _break_cycles(needs: Graph, existing: set[tuple[str, str]]) -> list[str]:

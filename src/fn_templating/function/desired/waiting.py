@@ -2,22 +2,25 @@
 
 import graphlib
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from fn_templating import limits
 from fn_templating.data.kube.readiness import condition
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait, path_text
-from fn_templating.data.wire.search import may_mention
-from fn_templating.errors import Fault, and_more, did_you_mean
+from fn_templating.data.wire.search import condition_status, may_mention
+from fn_templating.errors import Fault, abridged, and_more, did_you_mean
 from fn_templating.function.desired import readiness
 from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.notes import Notes
 from fn_templating.function.outcome import State
 from fn_templating.function.request import Request
+from fn_templating.templates.documents.annotations import PROTECT
 
 RENDERED = "Rendered"
+# What waits when it is not known which documents there will be.
+THE_TEMPLATE = "the template"
 _MOST_NAMES = 5
 _MOST_CLAUSES = 10
 _MOST_WARNINGS = 10
@@ -29,7 +32,7 @@ def listed(names: Iterable[object]) -> str:
 
 
 def describe(notes: Notes) -> str:
-    """The same words on every pass while the same things wait; empty if nothing does."""
+    """The same words on every pass while the same things wait or are held."""
     by_waits: dict[Sequence[Wait], list[str]] = {}
     for name in sorted(notes.waiting):
         by_waits.setdefault(notes.waiting[name].waits, []).append(name)
@@ -39,29 +42,56 @@ def describe(notes: Notes) -> str:
     ]
     if len(clauses) > _MOST_CLAUSES:
         clauses[_MOST_CLAUSES:] = [f"{sum(map(len, list(by_waits.values())[_MOST_CLAUSES:]))} more wait"]
-    if notes.kept:
-        clauses.append(f"keeping {listed(sorted(notes.kept))} while waiting for {listed(notes.holds)}")
-    return "; ".join(clauses)
+    return "; ".join([*clauses, *_describe_held(notes)])
+
+
+def _describe_held(notes: Notes) -> Iterator[str]:
+    by_causes: dict[tuple[bool, Sequence[Wait]], list[str]] = {}
+    protected = []
+    for name, held in sorted(notes.held.items()):
+        if held.is_protected:
+            protected.append(name)
+        else:
+            what = f"{listed(held.held_fields)} of {name}" if held.held_fields else name
+            by_causes.setdefault((bool(held.held_fields), tuple(held.held_for)), []).append(what)
+    clauses = [
+        f"{'holding' if is_partial else 'keeping'} {listed(names)} while waiting for {listed(causes)}"
+        for (is_partial, causes), names in by_causes.items()
+    ]
+    yield from abridged(clauses, _MOST_CLAUSES)
+    if clauses:
+        yield "to let go sooner, read the source with `current` or set `outages: Follow`"
+    if protected:
+        yield f"keeping {listed(protected)}, which no document gives, until the annotation {PROTECT} is removed"
 
 
 def report(draft: Draft, *, even_if_complete: bool = True) -> None:
-    request = draft.request
-    message = describe(draft.notes) if draft.notes.waiting or draft.notes.kept else ""
+    request, notes = draft.request, draft.notes
+    message = describe(notes) if notes.waiting or notes.held else ""
     if request.is_operation:
         if message:  # An Operation has no conditions, and runs once.
             draft.warn(None, f"left out: {message}")
         return
-    ends_earlier_waits = draft.notes.readiness_without_waits is not None
-    _decide_readiness(draft, is_waiting=bool(message))
+    earlier = draft.given.earlier
+    _decide_readiness(draft, is_waiting=bool(notes.waiting))
     last_writer = _last_writer(request)
     if last_writer is not None and last_writer != _signature(request):
         return
     if message:
         signature = _signature(request) if request.follows_a_step else None
-        draft.conditions.append(Condition(RENDERED, "False", "Waiting", message, signature=signature or ""))
-    elif even_if_complete or last_writer:
-        signature = _signature(request) if ends_earlier_waits else None
+        reason = "Waiting" if notes.waiting else "Holding"
+        draft.conditions.append(Condition(RENDERED, "False", reason, message, signature=signature or ""))
+    elif even_if_complete or earlier or last_writer or _says_incomplete(request):
+        signature = _signature(request) if earlier.waiting or earlier.held else None
         draft.conditions.append(Condition(RENDERED, "True", "Complete", signature=signature or ""))
+
+
+def _says_incomplete(request: Request) -> bool:
+    """A condition that is no longer returned would stay as it was."""
+    return may_mention(request.xr, RENDERED) and condition_status(request.xr, RENDERED) in (
+        "False",
+        "Unknown",
+    )
 
 
 def _decide_readiness(draft: Draft, *, is_waiting: bool) -> None:
@@ -140,12 +170,11 @@ def warn_of_endless_waits(keys: Keys, draft: Draft) -> None:
         if key is None or key in unknown:
             continue
         if key not in draft.observed.objects:
-            # While deletions are held, a guard may be hiding the document that composes it.
-            if not keys.is_composed(key) and not draft.notes.holds:
+            if not keys.is_composed(key) and not draft.notes.hiding(key):
                 unknown.add(key)
                 hint = did_you_mean(key, [*keys.names(), *draft.observed.objects])
                 draft.warnings.append(_hinted(f"{place}: waiting for '{key}', which nothing composes", hint))
-        elif wait.awaits in (Awaits.FIELD, Awaits.CONNECTION) and readiness.is_ready(key, keys, draft):
+        elif wait.awaits in (Awaits.FIELD, Awaits.CONNECTION) and readiness.is_ready(key, keys):
             what = (
                 path_text(wait.path)
                 if wait.awaits is Awaits.FIELD

@@ -13,6 +13,7 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.function.desired.composite import merge_status
 from fn_templating.function.desired.draft import Draft
+from fn_templating.function.outcome import State
 from fn_templating.function.request import Request
 from fn_templating.function.response.redaction import REDACTED, SECRET_FIELDS, Redactor
 from fn_templating.function.scope.names import Remark
@@ -115,7 +116,7 @@ def _text_of(value: Any) -> str:
 def shown_values(remarks: list[Remark], redactor: Redactor) -> list[tuple[str, Any]]:
     """Each debug() call's label and value. A label that is used again gets a number."""
     shown, uses, values = _Shown(redactor), dict[str, int](), []
-    for label, value, _ in remarks:
+    for label, value in remarks:
         if label is not None:
             uses[label] = uses.get(label, 0) + 1
             name = redactor.text(label)[:200] + (f" #{uses[label]}" if uses[label] > 1 else "")
@@ -129,11 +130,15 @@ def as_message(label: str, value: Any) -> str:
     return f"{label}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
 
 
+def needs_schema(request: Request) -> bool:
+    return not request.is_operation and request.can(fnv1.CAPABILITY_REQUIRED_SCHEMAS)
+
+
 def can_write_report(draft: Draft, requirements: Requirements) -> bool:
     """An undeclared field fails every reconcile, so where Crossplane can send the XR's schema, look first."""
     if draft.request.is_operation:
         return False
-    if not draft.request.can(fnv1.CAPABILITY_REQUIRED_SCHEMAS):
+    if not needs_schema(draft.request):
         return True
     schema = requirements.xr_schema()
     if schema is None:
@@ -153,14 +158,18 @@ def can_write_report(draft: Draft, requirements: Requirements) -> bool:
 
 def write_report(values: list[tuple[str, Any]], digest: str, draft: Draft, redactor: Redactor) -> None:
     # What waits comes first, so that it survives the cut.
-    every = sorted(draft.progress(), key=lambda progress: (not progress.waits, progress.name))
+    every = sorted(draft.progress(), key=lambda progress: (progress.state is State.APPLIED, progress.name))
     resources: dict[str, Any] = {}
     for progress in every[:_MOST_RESOURCES]:
         entry: dict[str, Any] = {"state": str(progress.state)}
         if progress.location:
             entry["source"] = str(progress.location)
-        if progress.waits:
-            entry["waitsFor"] = [redactor.text(str(wait))[:200] for wait in progress.waits[:_MOST_WAITS]]
+        for name, items in (
+            ("waitsFor", (*progress.waits, *progress.held_for)),
+            ("held", progress.held_fields),
+        ):
+            if items:
+                entry[name] = [redactor.text(str(item))[:200] for item in items[:_MOST_WAITS]]
         resources[redactor.text(progress.name)[:300]] = entry
     report = {
         "digest": digest,

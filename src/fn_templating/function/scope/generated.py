@@ -14,7 +14,7 @@ from fn_templating.data.values.absent import Awaits, Wait
 from fn_templating.data.values.data import as_text
 from fn_templating.data.values.marked import traced
 from fn_templating.errors import Fault
-from fn_templating.function.scope.observed import Observed
+from fn_templating.function.scope.resources import Resources
 from fn_templating.templates.program import running_lineno
 
 _ALPHABET = string.ascii_letters + string.digits
@@ -35,8 +35,8 @@ class Passwords:
     The template is then rendered once more with fresh ones, and only their Secrets are taken from that.
     """
 
-    def __init__(self, observed: Observed, fresh: Mapping[tuple[str, str], str]) -> None:
-        self._observed = observed
+    def __init__(self, resources: Resources, fresh: Mapping[tuple[str, str], str]) -> None:
+        self._resources = resources
         self._fresh = fresh
         # By the Secret's name in the template, and the field.
         self.missing: dict[tuple[str, str], Recipe] = {}
@@ -47,9 +47,9 @@ class Passwords:
             raise Fault(
                 f"the length must be within the limit of 1 to {_LONGEST_PASSWORD}, and the alphabet must vary"
             )
-        observed_key = self._observed.key_for(name)
+        observed_key = self._resources.key_for(name)
         if observed_key is not None:
-            secret = self._observed.objects[observed_key]
+            secret = self._resources.object(observed_key)
             if group_kind(secret) != ("", "Secret"):
                 raise Fault(f"'{name}' is not a Secret")
             try:
@@ -57,11 +57,11 @@ class Passwords:
             except ValueError:
                 raise Fault(f"the field '{field}' of the Secret is not base64 of UTF-8 text") from None
             if stored:
-                return stored if self._observed.mark is None else traced(stored, frozenset((observed_key,)))
+                return stored if self._resources.mark is None else traced(stored, frozenset((observed_key,)))
         if (name, field) in self._fresh:
             return self._fresh[name, field]
         self.missing.setdefault((name, field), Recipe(length, as_text(alphabet), running_lineno()))
-        return self._observed.waiting("a new password", Wait(Awaits.PASSWORD, name, (field,))).changed(
+        return self._resources.waiting("a new password", Wait(Awaits.PASSWORD, name, (field,))).changed(
             derived=True
         )
 

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from fn_templating.data.kube.readiness import is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Misspelt, Path, Wait, carried
 from fn_templating.data.values.data import as_text, real
 from fn_templating.data.wire.decode import Origin, RequestList, RequestMap
 from fn_templating.errors import Fault
-from fn_templating.function.scope.observed import Observed
+from fn_templating.function.scope.doubts import unready_object
+from fn_templating.function.scope.resources import Resources
 from fn_templating.function.source.requirements import Requirements, Selector
 from fn_templating.templates.jinja.vocabulary import WRITTEN_STAR
 from fn_templating.templates.jinja.wrapper import sees_everything
@@ -28,20 +30,22 @@ _NAMESPACED = frozenset(
 
 
 class _Found(Origin):
-    def __init__(self, selector: Selector, observed: Observed) -> None:
+    def __init__(self, selector: Selector, resources: Resources) -> None:
         super().__init__(f"lookup({selector})")
         self._subject = str(selector)
-        self._observed = observed
+        self._resources = resources
 
     def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
-        return self._observed.waiting(self.name, Wait(Awaits.LOOKUP, self._subject, path), path)
+        return self._resources.waiting(self.name, Wait(Awaits.LOOKUP, self._subject, path), path)
 
 
 class Lookups:
-    def __init__(self, requirements: Requirements, observed: Observed, xr_namespace: str | None) -> None:
+    def __init__(self, requirements: Requirements, resources: Resources, xr_namespace: str | None) -> None:
         self._requirements = requirements
-        self._observed = observed
+        self._resources = resources
         self._xr_namespace = xr_namespace
+        # What was not found by name, or was found and is not ready.
+        self.unsettled: set[Wait] = set()
 
     @sees_everything
     def lookup(
@@ -90,9 +94,11 @@ class Lookups:
         return self._result(selector, self._fetch(selector, has_namespace="namespace" in texts))
 
     def _result(self, selector: Selector, found: list[bytes] | None) -> Any:
-        origin = _Found(selector, self._observed)
+        origin = _Found(selector, self._resources)
         if found is None or (selector.name is not None and not found):
-            return origin.absent(())
+            self.unsettled.update((absent := origin.absent(())).waits)
+            return absent
+        self.unsettled.update(unready_object(one) for one in map(RequestMap, found) if not is_settled(one))
         if selector.name is not None:
             return RequestMap(found[0], origin)
         items = RequestList(RequestMap(wire, origin, (position,)) for position, wire in enumerate(found))

@@ -1,7 +1,7 @@
 """One rendering of a Jinja program: the names that depend on the request, and what the template said."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fn_templating.data.nested import at
 from fn_templating.data.values import fragment
@@ -9,18 +9,24 @@ from fn_templating.data.values.absent import Absent, Awaits, Misspelt, Path, Wai
 from fn_templating.data.values.data import as_text, real, snapshot
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.values.marked import traced
-from fn_templating.data.wire.decode import Origin, RequestMap
+from fn_templating.data.wire.decode import Origin, RequestMap, WatchedMap
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.function.notes import Notes
-from fn_templating.function.request import ENVIRONMENT_KEY, Request
+from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.scope import generated, request_data
+from fn_templating.function.scope.doubts import Doubts
 from fn_templating.function.scope.lookups import Lookups
-from fn_templating.function.scope.observed import Observed
+from fn_templating.function.scope.observed import Given
+from fn_templating.function.scope.resources import Ask, Resources
 from fn_templating.function.source.requirements import Requirements
 from fn_templating.templates.jinja import vocabulary
 from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
-from fn_templating.templates.program import JinjaProgram, running_lineno
+from fn_templating.templates.program import JinjaProgram
 
+if TYPE_CHECKING:
+    from fn_templating.templates.tracing.trace import Trace
+
+_REQUEST = Origin("request")
 _VALUES, _CREDENTIALS, _ENVIRONMENT = Origin("values"), Origin("credentials"), Origin("environment")
 _NO_VALUE: Any = object()
 _MOST_REMARKS = 10_000
@@ -31,57 +37,93 @@ class Remark(NamedTuple):
 
     label: str | None
     value: Any
-    lineno: int | None
+
+
+class Reads(NamedTuple):
+    """Which sources one rendering read, so that only one that read something unsettled needs tracing."""
+
+    # Observed keys, and names that are none.
+    keys: Iterable[str] = ()
+    missing: Collection[str] = ()
+    # Whether it may have read any key that is not observed, and any resource's connection details.
+    any_missing: bool = False
+    connections: Collection[str] = ()
+    # What it looked up and did not find, or found unsettled.
+    lookups: Collection[Wait] = ()
+    xr_status: bool = False
+    context: bool = False
+    desired: bool = False
 
 
 class RequestNames:
     def __init__(
         self,
-        request: Request,
-        notes: Notes,
-        observed: Observed,
+        given: Given,
+        resources: Resources,
         requirements: Requirements,
         fresh_passwords: Mapping[tuple[str, str], str],
     ) -> None:
-        self._given = request
-        self._notes = notes
-        self._observed = observed
+        self._given, self._observed, self._notes = given.request, given.observed, given.earlier
+        self._view = resources
         self._requirements = requirements
-        self.passwords = generated.Passwords(observed, fresh_passwords)
+        self._watched_xr: WatchedMap | None = None
+        self._connections: set[str] = set()
+        self._lookups: Lookups | None = None
+        self._doubts: Doubts | None = None
+        self.passwords = generated.Passwords(resources, fresh_passwords)
         self.remarks: list[Remark] = []
 
-    def render(self, program: JinjaProgram) -> Fragment:
-        names: dict[str, Any] = {vocabulary.READY_TEST: self._observed.test_ready}
+    def render(self, program: JinjaProgram, tracing: "tuple[Trace, Doubts] | None" = None) -> Fragment:
+        trace, self._doubts = tracing or (None, None)
+        names: dict[str, Any] = {vocabulary.READY_TEST: self._view.test_ready}
         for name in program.request_names:
             member = getattr(self, f"_{name}")
             if name in vocabulary.REQUEST_DATA:
                 names[name] = member()
             else:
                 names[f"{name}()"] = wrapped(name, member)
+        if tracing is not None:
+            _add_doubts(names, *tracing)
         try:
-            return program.run(names)
+            return program.run(names, trace)
         finally:
             names.clear()  # Macros leave reference cycles, which would keep the request alive.
+
+    def reads(self, program: JinjaProgram) -> Reads:
+        assumed, mentioned = self._view.assumed, program.request_names
+        everything = "request" in mentioned
+        asked_ready = [key for question, key in assumed if question is Ask.READY]
+        return Reads(
+            self._observed.objects if everything else [*self._view.objects, *asked_ready, *self._connections],
+            [name for (question, name), key in assumed.items() if question is Ask.KEY and key is None],
+            everything or (Ask.ADOPTED, None) in assumed,
+            self._observed.objects if everything else self._connections,
+            self._lookups.unsettled if self._lookups else (),
+            self._watched_xr is not None and self._watched_xr.was_asked_for("status"),
+            everything or not mentioned.isdisjoint(("context", "environment")),
+            everything or "desired" in mentioned,
+        )
 
     # render() finds each of these by the name that templates use.
 
     def _xr(self) -> Any:
         if self._given.is_operation:
             return Absent(name="xr").changed(advice="an Operation has no XR")
-        return self._given.xr_for_templates
+        if self._watched_xr is None:
+            xr = self._given.xr_for_templates
+            self._watched_xr = WatchedMap(xr, xr.origin, ())
+        return self._watched_xr
 
     def _resources(self) -> RequestMap:
-        return self._observed.as_map()
+        return self._view.as_map()
 
     def _desired(self) -> RequestMap:
-        origin, entries = _Desired(self._notes, self._observed), self._given.message.desired.resources
+        origin, entries = _Desired(self._notes, self._view), self._given.message.desired.resources
         things = {
             key: RequestMap(entry.resource, origin, (key,))
             for key, entry in entries.items()
             if key not in self._notes.kept
         }
-        for key in self._notes.waiting:  # A loop over these would miss those that were left out.
-            origin.missed((key,))
         for name, key in self._notes.adopted.items():
             if key in things:
                 things[name] = things.pop(key)
@@ -90,7 +132,7 @@ class RequestNames:
     def _context(self) -> Any:
         context: Any = self._given.context
         for path in self._notes.context_waits:
-            absent = self._observed.waiting("context", Wait(Awaits.CONTEXT, "", path), path)
+            absent = self._view.waiting("context", Wait(Awaits.CONTEXT, "", path), path)
             context = _with(
                 context, path, absent, context.origin if isinstance(context, RequestMap) else _VALUES, ()
             )
@@ -115,28 +157,28 @@ class RequestNames:
         return RequestMap.of(found, _CREDENTIALS)
 
     def _request(self) -> RequestMap:
-        origin = _WholeRequest(self._observed)
-        data = request_data.request_data(self._given, self._observed, origin)
+        xr = None if self._given.is_operation else self._xr()
+        data = request_data.request_data(self._given, _REQUEST, xr)
         if self._given.xr_for_templates is not self._given.xr:
-            data["observed"]["composite"]["resource"] = self._given.xr_for_templates
             data.get("meta", {}).pop("tag", None)
-        return _read_only(data, origin, ())  # type: ignore[no-any-return]
+        return _read_only(data, _REQUEST, ())  # type: ignore[no-any-return]
 
     def _connection(self, key: str) -> Any:
         name = as_text(key)
-        observed_key = self._observed.key_for(name)
-        origin = _Connection(observed_key or name, self._observed)
+        observed_key = self._view.key_for(name)
+        self._connections.add(observed_key or name)
+        origin = _Connection(observed_key or name, self._view)
         details = observed_key and self._given.message.observed.resources[observed_key].connection_details
-        if not details:
-            return origin.absent(())
-        texts = _decoded(details)
-        if self._observed.mark is not None:
+        texts = _decoded(details or {})
+        if self._view.mark is not None:
             texts = {field: traced(text, origin.resource_keys(())) for field, text in texts.items()}
-        return RequestMap.of(texts, origin)
+        found = RequestMap.of(texts, origin) if texts else origin.absent(())
+        return found if self._doubts is None else self._doubts.connection(found, observed_key or name)
 
     @property
     def _lookup(self) -> Helper:
-        return Lookups(self._requirements, self._observed, self._given.namespace).lookup
+        self._lookups = Lookups(self._requirements, self._view, self._given.namespace)
+        return self._lookups.lookup
 
     @property
     def _password(self) -> Helper:
@@ -157,7 +199,7 @@ class RequestNames:
     def _remark(self, label: str | None, value: Any) -> Fragment:
         if len(self.remarks) >= _MOST_REMARKS:
             raise LimitFault(f"debug() and warn() pass the limit of {_MOST_REMARKS} calls")
-        self.remarks.append(Remark(label, value, running_lineno()))
+        self.remarks.append(Remark(label, value))
         return fragment.NOTHING
 
     @sees_everything
@@ -166,8 +208,25 @@ class RequestNames:
 
     @sees_everything
     def _wait(self, reason: Any = "the template's wait()") -> Fragment:
-        absent = self._observed.waiting("wait()", Wait(Awaits.REASON, _message(reason)))
+        absent = self._view.waiting("wait()", Wait(Awaits.REASON, _message(reason)))
         return Fragment(fragment.mark(fragment.SIGNAL), [absent.changed(derived=True)])
+
+
+def _add_doubts(names: dict[str, Any], trace: "Trace", doubts: Doubts) -> None:
+    """Give the names what is uncertain about them."""
+    for name in ("xr", "resources", "desired", "context", "request"):
+        if name in names:
+            names[name] = getattr(doubts, name)(names[name])
+    if "environment" in names:
+        names["environment"] = doubts.context(names["environment"], (ENVIRONMENT_KEY,))
+    for name, add in (("lookup()", doubts.looked_up), ("password()", doubts.password)):
+        if name in names:
+            names[name] = _and_then(names[name], add)
+    trace.pass_on_no_doubt(names.get(f"{name}()") for name in ("debug", "warn", "fail", "wait"))
+
+
+def _and_then(first: Helper, second: Helper) -> Helper:
+    return lambda *args, **kwargs: second(first(*args, **kwargs))
 
 
 def _message(value: Any) -> str:
@@ -210,54 +269,28 @@ def _read_only(value: Any, origin: Origin, path: Path) -> Any:
     )
 
 
-class _WholeRequest(Origin):
-    """Nothing waits here, but a guard on an observed resource holds deletions as it does under `resources`."""
-
-    def __init__(self, observed: Observed) -> None:
-        super().__init__("request")
-        self._observed = observed
-
-    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
-        self.missed(path)
-        return super().absent(path, misspelt)
-
-    def missed(self, path: Path) -> None:
-        if path[:2] == ("observed", "resources"):
-            self._observed.missed(path[2:])
-
-
 class _Desired(Origin):
     """A key that an earlier step left out because it waits is waited for, not a mistake."""
 
-    def __init__(self, notes: Notes, observed: Observed) -> None:
+    def __init__(self, notes: Notes, resources: Resources) -> None:
         super().__init__("desired")
         self._notes = notes
-        self._observed = observed
+        self._resources = resources
 
     def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
-        if self._is_held_back(key := str(path[0])):
-            return self._observed.waiting(self.name, Wait(Awaits.CREATION, key), path).changed(derived=True)
+        if self._notes.is_held_back(key := str(path[0])):
+            return self._resources.waiting(self.name, Wait(Awaits.CREATION, key), path).changed(derived=True)
         return super().absent(path, misspelt)
-
-    def missed(self, path: Path) -> None:
-        if path and self._is_held_back(str(path[0])):
-            self._observed.missed(path)
-
-    def _is_held_back(self, key: str) -> bool:
-        return self._notes.left_out(key) or key in self._notes.kept
 
 
 class _Connection(Origin):
-    def __init__(self, key: str, observed: Observed) -> None:
+    def __init__(self, key: str, resources: Resources) -> None:
         super().__init__(f'connection("{key}")')
         self._key = key
-        self._observed = observed
+        self._resources = resources
 
     def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
-        return self._observed.waiting(self.name, Wait(Awaits.CONNECTION, self._key, path), path)
+        return self._resources.waiting(self.name, Wait(Awaits.CONNECTION, self._key, path), path)
 
     def resource_keys(self, path: Path) -> frozenset[str]:
         return frozenset((self._key,))
-
-    def missed(self, path: Path) -> None:
-        self._observed.missed((self._key,))

@@ -10,20 +10,24 @@ from fn_templating.data.values.marked import RequestText
 from fn_templating.data.wire.decode import Origin, RequestMap
 from fn_templating.data.wire.messages import Message
 from fn_templating.function.request import Request
-from fn_templating.function.scope.observed import Observed
 
 FOR_GO = Origin("", RequestText)
 _CAPABILITIES = {number: name for name, number in fnv1.Capability.items()}
 _READINESS = {number: name for name, number in fnv1.Ready.items()}
 
 
-def request_data(request: Request, observed: Observed, origin: Origin) -> dict[str, Any]:
-    """Names are in camel case, empty fields are absent, and bytes are base64. Each call makes a new copy."""
+def request_data(request: Request, origin: Origin, xr: RequestMap | None) -> dict[str, Any]:
+    """Names are in camel case, empty fields are absent, and bytes are base64. Each call makes a new copy.
+
+    xr is the map to give as the observed XR.
+    """
     data: dict[str, Any] = {}
     for field, value in request.message.ListFields():
         match name := field.name:
             case "observed" | "desired":
-                data[name] = _state(value, origin, name, observed.objects if name == "observed" else {})
+                data[name] = _state(value, origin, name)
+                if name == "observed" and xr is not None:
+                    data[name]["composite"]["resource"] = xr
             case "input":
                 data[name] = RequestMap(value, origin, (name,))
             case "context":
@@ -64,14 +68,14 @@ def _base64(values: Mapping[str, bytes]) -> dict[str, str]:
     return {key: base64.b64encode(values[key]).decode() for key in sorted(values)}
 
 
-def _state(state: Message, origin: Origin, name: str, parsed: Mapping[str, RequestMap]) -> dict[str, Any]:
+def _state(state: Message, origin: Origin, name: str) -> dict[str, Any]:
     data = {}
     for field, value in state.ListFields():
         if field.name == "composite":
             data["composite"] = _resource(value, origin, (name, "composite", "resource"))
         else:
             data["resources"] = {
-                key: _resource(value[key], origin, (name, "resources", key, "resource"), parsed.get(key))
+                key: _resource(value[key], origin, (name, "resources", key, "resource"))
                 for key in sorted(value)
             }
     return data
@@ -84,16 +88,12 @@ def _answers(answers: Message, origin: Origin) -> dict[str, Any]:
     }
 
 
-def _resource(
-    entry: Message, origin: Origin, path: tuple[str, ...], parsed: RequestMap | None = None
-) -> dict[str, Any]:
+def _resource(entry: Message, origin: Origin, path: tuple[str, ...]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for field, value in entry.ListFields():
         match field.name:
             case "resource":
-                data["resource"] = (
-                    RequestMap(value, origin, path) if parsed is None else parsed.twin(origin, path)
-                )
+                data["resource"] = RequestMap(value, origin, path)
             case "connection_details":
                 data["connectionDetails"] = _base64(value)
             case "ready":

@@ -1,16 +1,15 @@
 """The state of one call, which outlives a fault so that the fatal result can be put in context."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Location
-from fn_templating.function.desired.draft import Draft
 from fn_templating.function.notes import Notes
 from fn_templating.function.request import Request
 from fn_templating.function.response.redaction import Redactor
 from fn_templating.function.scope.names import Remark
-from fn_templating.function.scope.observed import Observed
+from fn_templating.function.scope.observed import Given, Observed
 from fn_templating.function.settings import Settings
 from fn_templating.function.source.requirements import Requirements
 from fn_templating.templates.files import File, Files
@@ -27,7 +26,7 @@ class Call:
         self.ttl_seconds = settings.ttl_seconds
         self.files: Sequence[File] = ()
         self.program: Program | None = None
-        self._observed: Observed | None = None
+        self._closing: list[Callable[[], None]] = []
         # Calls of debug() and warn() that are still to be shown as results.
         self.remarks: list[Remark] = []
         # What this step tells its own next call.
@@ -42,19 +41,13 @@ class Call:
         assert self.program is not None, "linenos come only from a program"
         return self.program.locate(lineno)
 
-    def observe(self, *, trace: bool = False) -> Observed:
-        self._observed = Observed(self.request.message, trace=trace)
-        return self._observed
+    def given(self) -> Given:
+        return Given(self.request, Observed(self.request.message), self.notes, self.locate)
+
+    def on_close(self, action: Callable[[], None]) -> None:
+        self._closing.append(action)
 
     def close(self) -> None:
-        """Break the reference cycle, so that the next call reuses this memory while it is still in the CPU's cache."""
-        if self._observed is not None:
-            self._observed.objects.clear()
-
-    def new_draft(self, observed: Observed) -> Draft:
-        return Draft(
-            self.request,
-            observed,
-            self.notes.copy() if self.request.earlier_entries else Notes(),
-            self.locate,
-        )
+        """Break reference cycles, so that the next call reuses this memory while it is still in the CPU's cache."""
+        for action in self._closing:
+            action()

@@ -1,21 +1,29 @@
 """A step of kind GoTemplate."""
 
+from collections.abc import Iterator
+from typing import Any, cast
+
+from fn_templating.data.kube.readiness import is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.fragment import HOLE_MARK, Fragment
+from fn_templating.data.wire.decode import RequestMap, WatchedMap
 from fn_templating.errors import Fault
-from fn_templating.function.desired import go_meta, holding, readiness, waiting
+from fn_templating.function.desired.build import Options, build
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.grouping import group_go
 from fn_templating.function.desired.keys import Keys
-from fn_templating.function.desired.order import Order
-from fn_templating.function.desired.resources import place_resources
 from fn_templating.function.input import GoTemplate, seconds_of
 from fn_templating.function.scope import request_data
+from fn_templating.function.scope.doubts import Doubts, Unsettled, unready_object
+from fn_templating.function.scope.names import Reads
+from fn_templating.function.scope.resources import Answers
 from fn_templating.function.source.load import load_go
 from fn_templating.function.steps.call import Call
+from fn_templating.function.steps.rendering import Attempt, rendered
 from fn_templating.templates.documents import stream
+from fn_templating.templates.files import Files
 from fn_templating.templates.go.types import NO_VALUE
-from fn_templating.templates.program import GoOptions
+from fn_templating.templates.program import GoOptions, GoProgram, compiled
 
 _TTL_ANNOTATION = "gotemplating.fn.crossplane.io/ttl"
 _MISSING_KEY = {
@@ -26,38 +34,93 @@ _MISSING_KEY = {
 }
 
 
-def run_go(given: GoTemplate, call: Call) -> Draft:
-    request = call.request
+def run_go(step: GoTemplate, call: Call) -> Draft:
     _override_ttl(call)
-    program = call.compile(
-        load_go(given, request, call.settings), options_of(given, call.settings.default_options)
+    files, options = (
+        load_go(step, call.request, call.settings),
+        options_of(step, call.settings.default_options),
     )
-    observed = call.observe()
-    output = program.run({"request": request_data.request_data(request, observed, request_data.FOR_GO)})
-    call.redactor.documents = stream.read_go(output)
-    documents = group_go(call.redactor.documents, request)
-    draft = call.new_draft(observed)
-    keys = Keys(documents.resources, draft, repeats_allowed=True)
-    auto_ready = given.readiness == "Auto" and not request.is_operation
-    place_resources(keys, Order(keys, draft), draft, auto_ready=auto_ready)
-    draft.notes.adopted = keys.adopted
-    go_meta.write_go(documents, draft)
-    _warn_of_missing_values(output, draft)
-    if call.notes:  # Go templates never wait, but an earlier step's guard may hang on what this one composes.
-        holding.Holds(documents, {}, keys, draft).apply(auto_ready=auto_ready)
-    waiting.report(draft, even_if_complete=bool(call.notes))
-    if auto_ready:
-        readiness.report_unsynced(draft)
+    renderer = _Renderer(files, options, call)
+    rendering = rendered(renderer, holds_outages=step.outages == "Hold")
+    draft = build(rendering, Options(True, step.readiness == "Auto" and not call.request.is_operation))
+    _warn_of_missing_values(renderer.output, draft)
     return draft
 
 
-def options_of(given: GoTemplate, default_options: tuple[str, ...] = ()) -> GoOptions:
+class _Renderer:
+    def __init__(self, files: Files, options: GoOptions, call: Call) -> None:
+        self._files, self._options, self._call, self._given = files, options, call, call.given()
+        self._program = cast(GoProgram, call.compile(files, options))
+        self.output: Fragment
+
+    def attempt(self, answers: Answers, unsettled: Unsettled | None) -> Attempt:
+        given, request = self._given, self._given.request
+        path = ("observed", "composite", "resource")
+        xr = None if request.is_operation else WatchedMap(request.xr, request_data.FOR_GO, path)
+        data = request_data.request_data(request, request_data.FOR_GO, xr)
+        entries = dict(at(data, "observed", "resources") or {})
+        if unsettled is None:
+            trace, output = None, self._program.run({"request": data})
+        else:
+            program = compiled(self._files, self._options._replace(traces=True))
+            trace = program.new_trace()
+            output = program.run({"request": Doubts(trace.ledger, given, unsettled).request(data)}, trace)
+        read = stream.read_go(output)
+        self._call.redactor.documents += read
+        documents, keys = group_go(read, request), Keys(given)
+        keys.assign(documents.resources, repeats_allowed=True)
+        self.output = output
+        attempt = Attempt(documents, keys, self._reads(entries, xr))
+        return (
+            attempt
+            if trace is None
+            else attempt._replace(reach=trace.reach(stream.count(output, is_go=True)))
+        )
+
+    def _reads(self, entries: dict[str, Any], xr: WatchedMap | None) -> Reads:
+        program, message = self._program, self._given.request.message
+        with_details = entries if program.mentions_connection_details else ()
+        answered = (*message.extra_resources.values(), *message.required_resources.values())
+        objects = (RequestMap(item.resource) for answer in answered for item in answer.items)
+        return Reads(
+            with_details or _Opened(entries),
+            any_missing=program.mentions_resources,
+            connections=with_details,
+            lookups=[unready_object(thing) for thing in objects if not is_settled(thing)],
+            xr_status=xr is not None and xr.was_asked_for("status"),
+            context=True,
+            desired=True,
+        )
+
+    def is_worth_tracing(self) -> bool:
+        """A Go step creates what it is told to, so only what is live can be held."""
+        request = self._given.request
+        has_reports = request.message.observed.composite.connection_details or at(request.xr, "status")
+        return bool(self._given.observed.objects or has_reports)
+
+    def unsettled_at_fault(self) -> None:
+        """Go fails where function-go-templating does."""
+
+
+class _Opened:
+    """The keys of the resources that the template looked into. It is only worked out if any is unsettled."""
+
+    def __init__(self, entries: dict[str, Any]) -> None:
+        self._entries = entries
+
+    def __iter__(self) -> Iterator[str]:
+        return (
+            key for key, entry in self._entries.items() if getattr(entry.get("resource"), "was_opened", True)
+        )
+
+
+def options_of(step: GoTemplate, default_options: tuple[str, ...] = ()) -> GoOptions:
     missing_key = "default"
-    for option in default_options if given.options is None else given.options:
+    for option in default_options if step.options is None else step.options:
         if option not in _MISSING_KEY:
             raise Fault(f"there is no template option '{option}'", hint=f"they are {', '.join(_MISSING_KEY)}")
         missing_key = _MISSING_KEY[option]
-    delims = given.delims
+    delims = step.delims
     if delims is None or delims.left is None or delims.right is None:
         return GoOptions(missing_key=missing_key)
     return GoOptions(delims.left or "{{", delims.right or "}}", missing_key)

@@ -1,72 +1,62 @@
 """A step of kind Template."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, cast
-
-from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+from typing import cast
 
 from fn_templating.data.values.absent import Awaits, Wait
 from fn_templating.data.values.data import deep_merge
 from fn_templating.errors import Fault
-from fn_templating.function.desired import holding, passwords, readiness, usages, waiting
-from fn_templating.function.desired.composite import CompositeWriter, connection_secret_keys, merge_status
+from fn_templating.function.desired import passwords, waiting
+from fn_templating.function.desired.build import Options, Rendering, build
+from fn_templating.function.desired.composite import connection_secret_keys, merge_status
 from fn_templating.function.desired.draft import Draft
-from fn_templating.function.desired.grouping import GroupedDocuments, group_jinja
-from fn_templating.function.desired.guarded_fields import keep_guarded_fields
+from fn_templating.function.desired.grouping import group_jinja
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied_status
-from fn_templating.function.desired.order import Order
-from fn_templating.function.desired.resources import place_resources
+from fn_templating.function.desired.outages import keeping
 from fn_templating.function.input import Template
 from fn_templating.function.outcome import Progress, State
 from fn_templating.function.response import debug
+from fn_templating.function.scope.doubts import Doubts, Unsettled
 from fn_templating.function.scope.names import RequestNames
-from fn_templating.function.scope.observed import Hindsight, Observed
+from fn_templating.function.scope.observed import Given
+from fn_templating.function.scope.resources import Answers, Resources
 from fn_templating.function.source.load import load_jinja
 from fn_templating.function.steps.call import Call
+from fn_templating.function.steps.rendering import Attempt, rendered
 from fn_templating.templates.documents import stream
+from fn_templating.templates.files import Files
 from fn_templating.templates.jinja.parse import Delimiters
-from fn_templating.templates.program import JinjaOptions, JinjaProgram
+from fn_templating.templates.outline.lines import HOLE
+from fn_templating.templates.program import JinjaOptions, JinjaProgram, compiled
+from fn_templating.templates.tracing.doubt import Level, at_level
 
-_MOST_RENDERINGS = 8
 _USUAL_DELIMITERS = Delimiters()
 
 
-class _Rendering(NamedTuple):
-    scope: RequestNames
-    documents: GroupedDocuments
-    keys: Keys
-    draft: Draft
-    # Taken before the post-pass reads resources for itself.
-    guards: dict[str, bool]
-    guard_linenos: dict[str, set[int]]
-
-
-def run_jinja(given: Template, call: Call) -> Draft:
-    traced = given.usages or call.settings.trace_dependencies
-    observed = call.observe(trace=traced)
+def run_jinja(step: Template, call: Call) -> Draft:
+    given = call.given()
     try:
-        files = load_jinja(given, call.request, call.requirements, call.settings)
+        files = load_jinja(step, call.request, call.requirements, call.settings)
         if files is not None:
-            delimiters = Delimiters(**vars(given.delims)) if given.delims else _USUAL_DELIMITERS
-            program = cast(JinjaProgram, call.compile(files, JinjaOptions(delimiters, traced)))
-            if given.debug:
+            delimiters = Delimiters(**vars(step.delims)) if step.delims else _USUAL_DELIMITERS
+            options = JinjaOptions(delimiters, step.usages or call.settings.trace_dependencies)
+            renderer = _Renderer(files, options, call, given)
+            if step.debug:
                 debug.hide_what_a_report_changes(call.request)
-            rendering = _render_with_hindsight(program, call, observed)
+            rendering = rendered(renderer, holds_outages=step.outages == "Hold")
+            renderer.store_new_passwords(rendering)
     except Fault:
         # A fatal result would stop Crossplane from fetching what may well mend the fault.
         if not call.requirements.unanswered:
             raise
     if call.requirements.unanswered:
-        if (
-            given.debug
-            and not call.request.is_operation
-            and call.request.can(fnv1.CAPABILITY_REQUIRED_SCHEMAS)
-        ):
+        if step.debug and debug.needs_schema(call.request):
             call.requirements.xr_schema()  # Asking now saves a call later.
-        return _while_fetching(call, observed)
-    draft = _compose(given, program, rendering)
-    if given.debug and debug.can_write_report(draft, call.requirements):
+        return _while_fetching(call, given)
+    program, auto_ready = renderer.program, step.readiness == "Auto" and not call.request.is_operation
+    draft = build(rendering, Options(False, auto_ready, step.usages, program.is_blank))
+    if step.debug and debug.can_write_report(draft, call.requirements):
         debug.write_report(
             debug.shown_values(call.remarks, call.redactor), program.digest, draft, call.redactor
         )
@@ -74,111 +64,73 @@ def run_jinja(given: Template, call: Call) -> Draft:
     return draft
 
 
-def _render(
-    program: JinjaProgram,
-    call: Call,
-    observed: Observed,
-    hindsight: Hindsight,
-    fresh: Mapping[passwords.Slot, str],
-) -> _Rendering:
-    observed.begin(hindsight)
-    scope = RequestNames(call.request, call.notes, observed, call.requirements, fresh)
-    if not fresh:
-        call.remarks = scope.remarks
-    read = stream.read_jinja(scope.render(program))
-    call.redactor.documents += read
-    guards, guard_linenos, draft = (
-        dict(observed.guards),
-        dict(observed.guard_linenos),
-        call.new_draft(observed),
-    )
-    documents = group_jinja(read, call.request)
-    keys = Keys(documents.resources, draft)
-    if observed.was_listed:  # A resource that is missing from the list may be hiding documents too.
-        guards = {key: False for key in keys.composed() if key not in observed.objects} | guards
-    keys.secrets = connection_secret_keys(documents, keys, draft)
-    return _Rendering(scope, documents, keys, draft, guards, guard_linenos)
+class _Renderer:
+    def __init__(self, files: Files, options: JinjaOptions, call: Call, given: Given) -> None:
+        self._files, self._options, self._call, self._given = files, options, call, given
+        self.program = cast(JinjaProgram, call.compile(files, options))
+        self._names: RequestNames
+        # The arguments of the last attempt that succeeded, and the passwords that it lacked.
+        self._last: tuple[Answers, Unsettled | None, RequestNames]
+
+    def attempt(
+        self, answers: Answers, unsettled: Unsettled | None, fresh: Mapping[passwords.Slot, str] = {}
+    ) -> Attempt:
+        call, given = self._call, self._given
+        resources = Resources(given, answers, follows_uses=self._options.follows_uses)
+        call.on_close(resources.objects.clear)
+        names = self._names = RequestNames(given, resources, call.requirements, fresh)
+        if not fresh:
+            call.remarks = names.remarks
+        if unsettled is None:
+            trace, output = None, names.render(self.program)
+        else:
+            program = cast(JinjaProgram, compiled(self._files, self._options._replace(traces=True)))
+            trace = program.new_trace(resources.is_awaited)
+            output = names.render(program, (trace, Doubts(trace.ledger, given, unsettled)))
+        read = stream.read_jinja(output)
+        call.redactor.documents += read
+        documents, keys = group_jinja(read, given.request), Keys(given)
+        keys.assign(documents.resources)
+        keys.secrets = connection_secret_keys(documents, keys)
+        self._last = answers, unsettled, names
+        attempt = Attempt(documents, keys, names.reads(self.program), resources.assumed)
+        if trace is None:
+            return attempt
+        reach = trace.reach(stream.count(output, is_go=False))
+        return attempt._replace(reach=reach, optional_lookups=frozenset(trace.optional_lookups))
+
+    def is_worth_tracing(self) -> bool:
+        return not self._call.requirements.unanswered
+
+    def unsettled_at_fault(self) -> Unsettled | None:
+        observed, reads = self._given.observed, self._names.reads(self.program)
+        unready = frozenset(key for key in observed.objects if not observed.is_ready(key))
+        may_be_cause = reads.missing or reads.lookups or reads.xr_status or not unready.isdisjoint(reads.keys)
+        is_possible = may_be_cause or (self._given.earlier and (reads.context or reads.desired))
+        return Unsettled(unready) if is_possible and self.is_worth_tracing() else None
+
+    def store_new_passwords(self, rendering: Rendering) -> None:
+        """A new password was absent, so that all that uses it waits. Only its Secret comes from a run that has it."""
+        call, (answers, unsettled, names) = self._call, self._last
+        if (missing := names.passwords.missing) and not call.requirements.unanswered:
+            fresh = {
+                slot: call.settings.new_password(*slot, r.length, r.alphabet) for slot, r in missing.items()
+            }
+            call.redactor.more_secrets += (password.encode() for password in fresh.values())
+            with_passwords = self.attempt(answers, unsettled, fresh)
+            passwords.take_secrets(rendering, with_passwords.keys, missing, fresh)
 
 
-def _render_with_hindsight(program: JinjaProgram, call: Call, observed: Observed) -> _Rendering:
-    hindsight = Hindsight(call.notes.adopted, call.notes.adopted)
-    for _ in range(_MOST_RENDERINGS):
-        rendering = _render(program, call, observed, hindsight, {})
-        if not (observed.assumed_keys or observed.assumed_ready or observed.was_listed):
-            break
-        keys = {name: _observed_key(name, rendering) for name in observed.assumed_keys}
-        ready = {
-            name: readiness.is_ready(rendering.keys.resolve(name), rendering.keys, rendering.draft)
-            for name in observed.assumed_ready
-        }
-        adopted = rendering.keys.adopted if observed.was_listed else hindsight.adopted
-        if (keys, adopted, ready) == (observed.assumed_keys, hindsight.adopted, observed.assumed_ready):
-            break
-        hindsight = Hindsight({**hindsight.keys, **keys}, adopted, {**hindsight.ready, **ready})
-    else:
-        raise Fault("which resources the template composes keeps changing with how their keys are read")
-    if (missing := rendering.scope.passwords.missing) and not call.requirements.unanswered:
-        fresh = {slot: call.settings.new_password(*slot, r.length, r.alphabet) for slot, r in missing.items()}
-        call.redactor.more_secrets += (password.encode() for password in fresh.values())
-        secrets = {name for name, _ in missing}
-        may_hide = any(not observed.is_ready(name) for name in rendering.guards if name not in secrets)
-        with_passwords = _render(program, call, observed, hindsight, fresh)
-        passwords.take_secrets(
-            rendering.documents, rendering.keys, with_passwords.keys, missing, fresh, may_hide=may_hide
-        )
-    return rendering
-
-
-def _observed_key(name: str, rendering: _Rendering) -> str | Fault | None:
-    try:
-        key = rendering.keys.resolve(name)
-    except Fault as ambiguous:
-        return ambiguous
-    return key if key in rendering.draft.observed.objects else None
-
-
-def _compose(given: Template, program: JinjaProgram, rendering: _Rendering) -> Draft:
-    _, documents, keys, draft, guards, guard_linenos = rendering
-    auto_ready = given.readiness == "Auto" and not draft.request.is_operation
-    holds = holding.Holds(documents, guards, keys, draft)
-    if holds.hiding or draft.notes.context_waits:
-        keep_guarded_fields(holds.hiding, guard_linenos, program.lines(), keys, draft)
-    if program.is_blank and not all(map(draft.is_desired, draft.observed.objects)):
-        # That is what a failed substitution leaves.
-        raise Fault(
-            "the template is empty, which would delete resources", hint="if you mean to, write a comment"
-        )
-    order = Order(keys, draft, holds.hiding)
-    place_resources(keys, order, draft, auto_ready=auto_ready)
-    draft.notes.adopted = keys.adopted
-    if documents.statuses or documents.metas:
-        CompositeWriter(keys, order, draft).write(documents)
-    if given.usages:
-        usages.add_usages(keys, draft, auto_ready=auto_ready)
-    holds.apply(auto_ready=auto_ready)
-    if draft.notes.waiting:
-        waiting.refuse_cycles(keys, draft)
-        waiting.warn_of_endless_waits(keys, draft)
-    waiting.report(draft)
-    if auto_ready:
-        readiness.report_unsynced(draft)
-    return draft
-
-
-def _while_fetching(call: Call, observed: Observed) -> Draft:
+def _while_fetching(call: Call, given: Given) -> Draft:
     """A draft that changes nothing, in case Crossplane takes it as final."""
     call.own_note, call.ttl_seconds, call.remarks = call.requirements.note_for_next_call(), 0, []
-    draft, request = call.new_draft(observed), call.request
-    waits = tuple(
-        dict.fromkeys(
-            Wait(Awaits.LOOKUP, str(selector)) for selector in call.requirements.unanswered.values()
-        )
-    )
-    draft.notes.waiting["the template"] = Progress(
-        "the template", State.WAITING, waits=waits, is_resource=False
-    )
-    draft.notes.holds += waits
-    holding.keep_observed(draft, waits, but=set(), auto_ready=False)
+    draft, request = Draft.of(given), call.request
+    selectors = call.requirements.unanswered.values()
+    waits = tuple(dict.fromkeys(Wait(Awaits.LOOKUP, str(selector)) for selector in selectors))
+    name = waiting.THE_TEMPLATE
+    draft.notes.waiting[name] = Progress(name, State.WAITING, waits=waits, is_resource=False)
+    keeping.keep_hidden((), at_level(Level.MISSING, waits), draft, auto_ready=False)
+    draft.notes.hidden[HOLE] = waits
     merge_status({}, draft)
     draft.status = deep_merge(last_applied_status(request.xr), draft.status)
     earlier = request.message.desired.composite.connection_details

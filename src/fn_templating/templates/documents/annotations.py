@@ -2,6 +2,8 @@
 
 META_API_VERSION = "meta.templating.fn.crossplane.io/v1alpha1"
 GO_META_API_VERSION = "meta.gotemplating.fn.crossplane.io/v1alpha1"
+# The key of the context under which function-go-templating passes on the objects that it asked for.
+EXTRA_RESOURCES = "apiextensions.crossplane.io/extra-resources"
 
 OURS = "templating.fn.crossplane.io/"
 NAME = OURS + "name"
@@ -9,7 +11,9 @@ PREVIOUS_NAME = OURS + "previous-name"
 READY = OURS + "ready"
 AFTER = OURS + "after"
 MERGE = OURS + "merge"
-KNOWN = (NAME, PREVIOUS_NAME, READY, AFTER, MERGE)
+# The only one that is sent on, since it must be on the live object when no document gives that.
+PROTECT = OURS + "protect"
+KNOWN = (NAME, PREVIOUS_NAME, READY, AFTER, MERGE, PROTECT)
 
 GO_NAME = "gotemplating.fn.crossplane.io/composition-resource-name"
 GO_READY = "gotemplating.fn.crossplane.io/ready"
@@ -18,7 +22,7 @@ CROSSPLANE_NAME = "crossplane.io/composition-resource-name"
 # In order of precedence. Other functions' annotations count so that a move keeps its keys.
 NAMES = (NAME, GO_NAME, "krm.kcl.dev/composition-resource-name", CROSSPLANE_NAME)
 READINESS = (READY, GO_READY, "krm.kcl.dev/ready")
-IN_GO = frozenset((GO_NAME, GO_READY, PREVIOUS_NAME))
+IN_GO = frozenset((GO_NAME, GO_READY, PREVIOUS_NAME, PROTECT))
 
 _OTHERS = frozenset((*NAMES, *READINESS))
 

@@ -6,7 +6,6 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent, AbsentUsed, Wait
 from fn_templating.data.values.data import TextLike, as_text, not_data
-from fn_templating.data.values.defaulted import Defaulted
 from fn_templating.data.values.marked import QuotedText, Traced
 from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.data.wire.encode import check_number
@@ -40,10 +39,12 @@ class Place(enum.Enum):
 class Document:
     """The body holds an Absent wherever a value waits. Parts of it are shared, so it is changed only by copying."""
 
-    __slots__ = ("absent", "body", "directives", "lineno", "stopped", "uses")
+    __slots__ = ("absent", "body", "directives", "lineno", "number", "stopped", "uses")
 
     def __init__(self, lineno: int) -> None:
         self.lineno = lineno
+        # Its position in the output, where empty documents count too.
+        self.number = 0
         self.body: Any = None
         # The annotations that direct the function, by full name.
         self.directives: dict[str, Any] = {}
@@ -62,17 +63,12 @@ class Document:
 
     def whole(self, value: Any, place: Place) -> Any:
         """What goes into the body for a value that is printed on its own."""
-        if isinstance(value, Indented | Defaulted):
-            value = self._unwrapped(value)
+        if isinstance(value, Indented):
+            value = value.value
         if type(value) is QuotedText:
             self.uses |= value.resource_keys
             value = value.inside
         return OMIT if value is None else self._data(value, place, 0)
-
-    def _unwrapped(self, wrapper: Indented | Defaulted) -> Any:
-        if isinstance(wrapper, Defaulted):
-            self.uses |= wrapper.absent.resource_keys
-        return wrapper.value
 
     def _data(self, value: Any, place: Place, depth: int) -> Any:
         if isinstance(value, Traced):
@@ -117,8 +113,8 @@ class Document:
 
     def text(self, value: Any) -> str | Absent:
         """What goes into the body for a value that is printed inside a string; an Absent if it waits."""
-        if isinstance(value, Defaulted) or (isinstance(value, Indented) and not value.asked):
-            value = self._unwrapped(value)
+        if isinstance(value, Indented) and not value.asked:
+            value = value.value
         if isinstance(inner := value.value if isinstance(value, Indented) else value, Traced):
             self.uses |= inner.resource_keys
         try:

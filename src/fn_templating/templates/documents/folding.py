@@ -73,7 +73,7 @@ def folded(
         raise
     except Fault:
         return None  # Planning the whole gives the true message, if there is a fault at all.
-    # The lines may have been those of a block scalar, and a key may come from what is under metadata.
-    if not numbers <= outer.spread_lists or not numbers.isdisjoint(outer.identity_holes):
+    # The lines may have been those of a block scalar.
+    if not numbers <= outer.spread_lists:
         return None
     return FoldedPlan(outer, lists, holes + outer.hole_count - outer_holes)

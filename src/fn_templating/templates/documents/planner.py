@@ -4,7 +4,6 @@ from typing import Any
 
 from fn_templating import limits
 from fn_templating.data.values import fragment
-from fn_templating.data.values.defaulted import Defaulted
 from fn_templating.data.wire.encode import ConstantMap, check_number
 from fn_templating.data.yaml import load, scalars, tree
 from fn_templating.errors import Fault, did_you_mean
@@ -21,7 +20,6 @@ STRING_FIELDS: dict[tuple[object, object], str] = {
 }
 
 _NONE = frozenset[int]()
-_IDENTITY = ("apiVersion", "kind", "metadata")
 _TO_ANNOTATIONS = ("metadata", "annotations")
 # A key's text (None if it is not constant), its node, and its value.
 _Pair = tuple[str | None, tree.Scalar, tree.Node]
@@ -31,7 +29,6 @@ class Plan:
     __slots__ = (
         "directives",
         "hole_count",
-        "identity_holes",
         "lineno",
         "readiness",
         "root",
@@ -51,7 +48,6 @@ class Plan:
         self.spread_lists = spread_lists
         self.hole_count = len(shape.holes)
         self.signals = [hole.number for hole in shape.holes if hole.kind == fragment.SIGNAL]
-        self.identity_holes = [hole.number for hole in shape.seen]
 
     def fill(self, values: Values, document: Document | None = None) -> Document:
         document = document or Document(self.lineno)
@@ -62,9 +58,6 @@ class Plan:
         for name, node in self.readiness:
             # Filled apart: a readiness that is not known yet means "not ready", and holds nothing back.
             document.directives[name] = node.fill(values, Document(self.lineno))
-        for number in self.identity_holes:
-            if type(values[number]) is Defaulted:
-                values[number].absent.tested()
         for number in self.signals:
             document.wait_for(values[number])
             document.stopped = True
@@ -186,13 +179,10 @@ class Planner:
                 self._directives[name] = self._node(value, Place.STRING, node)
             else:
                 inner = Place.STRING_MAP if path == () and name == self._string_field else place.under(name)
-                seen = len(self.shape.seen)
                 further = path is not None and _TO_ANNOTATIONS[len(path) :][:1] == (name,)
                 child = self._node(
                     value, inner, node, (*path, name) if further and path is not None else None
                 )
-                if path == () and name not in _IDENTITY:
-                    del self.shape.seen[seen:]  # What is left are the holes in kind and metadata.
                 if entries and self.last_key_wins:
                     entries.append(containers.Keyed(Constant(name), None, child, 0, replaces=True))
                 else:

@@ -52,8 +52,6 @@ class Shape:
                 self.holes[hole.number] = hole
             pieces += _placeholder(hole), texts[hole.number + 1]
         self.yaml = "".join(pieces)
-        # The holes that split() has come across.
-        self.seen: list[Hole] = []
         self._lines: list[str] | None = None
 
     def parse(self) -> list[tree.Node]:
@@ -63,7 +61,6 @@ class Shape:
         """The holes in a scalar's text, and the literal text before, between and after them."""
         parts = _PLACEHOLDER.split(text)
         texts, holes = parts[::2], [self.holes[int(number)] for number in parts[1::2]]
-        self.seen += holes
         for position, hole in enumerate(holes):
             if hole.kind == fragment.SPREAD_MAP:
                 texts[position + 1] = texts[position + 1].removeprefix(_SPREAD_SUFFIX)
@@ -76,7 +73,6 @@ class Shape:
         found = _PLACEHOLDER.fullmatch(text)
         if found is None or (hole := self.holes[int(found[1])]).kind != fragment.SPREAD_LIST:
             return None
-        self.seen.append(hole)
         return hole
 
     def block_indent(self, scalar: tree.Scalar) -> int:

@@ -40,6 +40,11 @@ def read_go(output: Fragment) -> list[Document]:
     return _read(go_text.pasted(output), _GO)
 
 
+def count(output: Fragment, *, is_go: bool) -> int:
+    """How many documents there are, empty ones too."""
+    return len(_split("\n" + (go_text.pasted(output) if is_go else output).text))
+
+
 def _read(output: Fragment, reading: _Reading) -> list[Document]:
     documents = []
     values, start = output.values, 0
@@ -47,7 +52,7 @@ def _read(output: Fragment, reading: _Reading) -> list[Document]:
     texts = _split("\n" + output.text.removesuffix("\n"))
     tick = limits.budget().tick
     previous: str | None = None
-    for text in texts:
+    for number, text in enumerate(texts):
         try:
             if text != previous:  # Passes of a loop mostly give the same text, and comparing beats hashing.
                 plan, previous = plans.get((reading, text)) or _new_plan(text, reading), text
@@ -62,6 +67,7 @@ def _read(output: Fragment, reading: _Reading) -> list[Document]:
             document = plan.fill(values[start:end])
         start = end
         if document.body is not None or document.absent or document.directives:
+            document.number = number
             documents.append(document)
         tick()
     return documents

@@ -70,7 +70,7 @@ class Expressions:
             return self._stage(head, arguments, piped)
         box = self._scope.temporary(is_boxed=True)
         code, go_type = self._stage(head, arguments, Value(box.read(), piped.go_type))
-        return Value(emit.call(runtime.last, box.store(piped.code), code), go_type)
+        return Value(emit.call(runtime.last_of, box.store(piped.code), code), go_type)
 
     def _stage(self, head: nodes.Operand, arguments: list[nodes.Operand], piped: Value | None) -> Value:
         if isinstance(head, nodes.Function):

@@ -17,7 +17,7 @@ def show(value: Any) -> str:
     if kind is RequestText or kind is str:
         text: str = value
         return text
-    if kind is RequestMap or kind is RequestList:  # Its strings must not add keys either.
+    if isinstance(value, RequestMap | RequestList):  # Its strings must not add keys either.
         return RequestText(sprint_value(value))
     return NO_VALUE if value is None else sprint_value(value)
 
@@ -74,7 +74,7 @@ def load(boxes: dict[str, Any], *keys: str) -> Any:
     return boxes[_first_set(boxes, keys)]
 
 
-def replace(boxes: dict[str, Any], value: Any, *keys: str) -> Any:
+def replace_variable(boxes: dict[str, Any], value: Any, *keys: str) -> Any:
     return store(boxes, _first_set(boxes, keys), value)
 
 
@@ -94,5 +94,5 @@ def apply(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments)
 
 
-def last(*values: Any) -> Any:
+def last_of(*values: Any) -> Any:
     return values[-1]

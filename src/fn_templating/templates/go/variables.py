@@ -36,7 +36,7 @@ class Slot:
     def store(self, value: jinja.Expr, *, assigns: bool = False) -> jinja.Expr:
         """An expression that sets a boxed variable, and gives the value."""
         if assigns:
-            return emit.call(runtime.replace, local(BOXES), value, self.name, *self.hides)
+            return emit.call(runtime.replace_variable, local(BOXES), value, self.name, *self.hides)
         return emit.call(runtime.store, local(BOXES), self.name, value)
 
     def write(self, value: jinja.Expr, *, assigns: bool = False) -> jinja.Stmt:

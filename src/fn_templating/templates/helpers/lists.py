@@ -162,10 +162,9 @@ def groupby(
     for item in items:
         try:
             groupers += members([item], attribute)
-        except AbsentUsed as used:
+        except AbsentUsed:
             if default is None:
                 raise
-            used.absent.tested()
             groupers.append(default)
     keys = _comparable(groupers, None, case_sensitive)
     groups: dict[Hashable, Group] = {}

@@ -8,8 +8,7 @@ from typing import Any
 
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent, carried
-from fn_templating.data.values.data import as_text, check_size, real, snapshot, type_name
-from fn_templating.data.values.defaulted import Defaulted
+from fn_templating.data.values.data import as_text, check_size, real, type_name
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.wire.decode import Sourced, derived
 from fn_templating.errors import Fault
@@ -27,18 +26,8 @@ def _resolved(value: Any) -> Any:
     return text if isinstance(text, Absent) else value
 
 
-def _instead(value: Any, fallback: Any, only_printed: bool) -> Any:
-    if isinstance(value, Absent) and value.waits:
-        if only_printed and type(fallback) is not Fragment:
-            return Defaulted(snapshot(fallback), value)
-        value.tested()
-    return fallback
-
-
 @sees_everything
-def default(
-    value: Any, default_value: Any = "", boolean: bool = False, *, _only_printed: bool = False
-) -> Any:
+def default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
     """Replace an absent or null value. `false`, `0` and `""` are kept, unless `boolean` is true.
 
     {{ xr.spec.nothing | default("small") }} -> "small"
@@ -48,7 +37,7 @@ def default(
     if type(value) is Fragment:
         value = _resolved(value)
     if value is None or type(value) is Absent:
-        return _instead(value, default_value, _only_printed)
+        return default_value
     return default_value if boolean and not value else value
 
 
@@ -63,9 +52,18 @@ def optional(value: Any) -> Any:
     value = _resolved(value)
     if not isinstance(value, Absent):
         return value
-    watcher = value.watcher
-    waits = tuple(wait for wait in value.waits if watcher is None or not watcher.is_settled(wait))
+    expectations = value.expectations
+    waits = tuple(wait for wait in value.waits if expectations is None or expectations.is_expected(wait))
     return value.changed(optional=True, waits=waits)
+
+
+@sees_everything
+def current(value: Any) -> Any:
+    """Believe the value even while its source is not ready, so that what hangs on it follows an outage.
+
+    {{ "main" if {"up": true}.up | current else "standby" }} -> "main"
+    """
+    return value
 
 
 @sees_everything
@@ -85,7 +83,7 @@ def required(value: Any, message: str = "") -> Any:
 
 
 @sees_everything
-def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT, _only_printed: bool = False) -> Any:
+def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT) -> Any:
     """Follow map keys and list indices into anything. With no `default`, what is absent is left out.
 
     {{ dig({"a": [10, 20]}, "a", 1) }} -> 20
@@ -104,17 +102,21 @@ def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT, _only_printed: bool =
     if (unknown_key := carried(keys)) is not None and not unknown_key.optional and not unknown_key.waits:
         return unknown_key
     if default is not NO_DEFAULT:
-        return _instead(found, default, _only_printed)
-    return found if found is None else found.changed(optional=True)
+        return default
+    if found is None:
+        return None
+    expectations = found.expectations
+    waits = tuple(wait for wait in found.waits if expectations is None or expectations.has_source(wait))
+    return found.changed(optional=True, waits=waits)
 
 
 @sees_everything
-def get(value: Any, key: Any, default: Any = NO_DEFAULT, *, _only_printed: bool = False) -> Any:
+def get(value: Any, key: Any, default: Any = NO_DEFAULT) -> Any:
     """`dig` with one key.
 
     {{ get({"a": 1}, "b", default=2) }} -> 2
     """
-    return dig(value, key, default=default, _only_printed=_only_printed)
+    return dig(value, key, default=default)
 
 
 @sees_everything
@@ -159,28 +161,25 @@ def condition(resource: Any, kind: str) -> Any:
     conditions = field(resource, "status", "conditions")
     for found in conditions if isinstance(conditions, list) else ():
         if field(found, "type") == kind:
-            if field(found, "status") != "True" and hasattr(found, "origin"):
-                found.origin.missed(found.path)
             return found
     return field(resource, "status", "conditions", kind)
 
 
 def copying(helper: Helper) -> Helper:
-    """Copying a resource's map counts as a guard on it, and what the copy lacks is waited for."""
+    """What the copy of a resource's map lacks is waited for, as it is in the original."""
 
     @functools.wraps(helper)
     def call(*args: Any, **kwargs: Any) -> Any:
         result = helper(*args, **kwargs)
         sources = [arg for arg in args if isinstance(arg, Sourced) and arg.origin.resource_keys(arg.path)]
-        for source in sources:
-            source.origin.missed(source.path)
         return derived(result, sources[0]) if sources and type(result) is dict else result
 
     return call
 
 
 HELPERS = {
-    helper.__name__: helper for helper in (default, optional, required, dig, get, length, jsonpath, condition)
+    helper.__name__: helper
+    for helper in (default, optional, required, current, dig, get, length, jsonpath, condition)
 }
 ALIASES = {"d": default, "count": length}
 # The most used helpers of all only pick a value, so they need no guard.
@@ -190,4 +189,5 @@ UNWRAPPED: dict[str, Helper] = {
     "dig": dig,
     "get": get,
     "optional": optional,
+    "current": current,
 }

@@ -83,7 +83,6 @@ def _changing(name: str) -> Helper:
         if isinstance(target, RequestMap | RequestList):
             raise Fault("request data is read-only", hint="change a copy: x.copy(), or x | merge(...)")
         if name in ("extend", "update") and args and isinstance(args[0], Absent):
-            args[0].tested()
             # What was to be added is not known, so whatever prints the whole must wait or fail.
             args = ([args[0]] if name == "extend" else {args[0]: None},) if args[0].waits else ((),)
         elif name in ("sort", "remove"):
@@ -139,7 +138,7 @@ _MAP = _table(
         "copy": absence.copying(lambda mapping: mapping.copy()),
         "get": _get,
         "items": lambda mapping: list(mapping.items()),
-        "keys": absence.copying(lambda mapping: [*mapping]),
+        "keys": lambda mapping: [*mapping],
         "values": lambda mapping: list(mapping.values()),
     }
 )
@@ -164,12 +163,10 @@ def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     elif isinstance(target, list | tuple):
         methods = _LIST
     elif isinstance(target, Absent):
-        if name in CHANGING:
-            if not target.waits:
-                raise Fault(
-                    f"{name}: {target.spelling} is absent", hint="start from | default([]) or | default({})"
-                )
-            target.tested()
+        if name in CHANGING and not target.waits:
+            raise Fault(
+                f"{name}: {target.spelling} is absent", hint="start from | default([]) or | default({})"
+            )
         return _MAP[name](target, *args, **kwargs) if name == "get" else carried((target, *args))
     else:
         return callable_of(field(target, name))(*args, **kwargs)

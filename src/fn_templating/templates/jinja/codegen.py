@@ -87,21 +87,12 @@ class JinjaGenerator(Generator, ImportWriter):
             raise Fault(
                 "{{ end }} is Go's", hint="close a block with {% endif %} or {% endfor %}", lineno=node.lineno
             )
-        goes_to_output = frame.buffer is None and not (self.name or "").rpartition("/")[2].startswith("_")
-        is_helper = isinstance(node, nodes.Filter) or self._shadowed.isdisjoint(
-            ("dig", "get", "default", "d")
-        )
-        if goes_to_output and is_helper and _is_named(node, "default", "d", "dig", "get"):
-            node.kwargs.append(nodes.Keyword("_only_printed", nodes.Const(True)))  # type: ignore[attr-defined]
-        self.write("(printed if type(printed := ")
-        self.visit(node, frame)
         if _MORE_ON_THE_LINE.match(after):
-            other = "within_line(printed)"
+            self.write_printed(node, frame, "within_line")
         elif margin := _MARGIN.fullmatch((before or "").rpartition("\n")[2]):
-            other = f"at_column(printed, {margin.end()})"
+            self.write_printed(node, frame, "at_column", str(margin.end()))
         else:
-            other = "snapshot(printed)"
-        self.write(f") is str else {other})")
+            self.write_printed(node, frame, "snapshot")
 
     def visit_FilterBlock(self, node: nodes.FilterBlock, frame: Frame) -> None:
         node.filter.set_lineno(node.lineno)

@@ -122,7 +122,6 @@ def _compared(left: Any, sign: str, right: Any) -> Any:
 
 def _comparable(value: Any) -> Any:
     if isinstance(value, Absent) and value.stands_for is not None:
-        value.tested()
         return value.stands_for
     return real(value)
 

@@ -30,9 +30,9 @@ def false_if_absent(test: Helper) -> Helper:
     def check(*args: Any, **kwargs: Any) -> bool:
         args = tuple(map(real, args))
         try:
-            return all(bool(arg) for arg in args if isinstance(arg, Absent)) and bool(test(*args, **kwargs))
-        except AbsentUsed as used:
-            return bool(used.absent)
+            return not any(isinstance(arg, Absent) for arg in args) and bool(test(*args, **kwargs))
+        except AbsentUsed:
+            return False
 
     return check
 
@@ -43,7 +43,7 @@ def _comparison(sign: str) -> Callable[[Any, Any], bool]:
 
 @sees_everything
 def _is_defined(value: Any) -> bool:
-    return not isinstance(value := real(value), Absent) or bool(value)
+    return not isinstance(real(value), Absent)
 
 
 TESTS: dict[str, Helper] = (

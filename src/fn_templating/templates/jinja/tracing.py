@@ -1,62 +1,237 @@
-"""Following values from composed resources through helpers, to learn what each document depends on.
-
-It costs time, so only programs that need dependencies are compiled against it.
-"""
+"""Which rule follows doubt through each of Jinja's operations. Any that is not here gets the safe default."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
-from fn_templating import limits
+from jinja2.environment import TemplateModule
+from jinja2.runtime import LoopContext
+
 from fn_templating.data.values.absent import Absent
+from fn_templating.data.values.data import TextLike
 from fn_templating.data.values.fragment import Fragment
-from fn_templating.data.values.marked import Traced, traced
-from fn_templating.data.wire.decode import RequestList, RequestMap
-from fn_templating.templates.documents.indented import Indented
-from fn_templating.templates.jinja.wrapper import Helper
-
-_NONE: frozenset[str] = frozenset()
-
-
-def tracing(helper: Helper) -> Helper:
-    """Mark what helper makes with the resources that its arguments came from."""
-
-    @functools.wraps(helper)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        result = helper(*args, **kwargs)
-        keys = _sources(args, 0) | _sources(kwargs, 0)
-        return _marked(result, keys, 0) if keys else result
-
-    return call
+from fn_templating.templates.jinja import calls, fields
+from fn_templating.templates.jinja.codegen import JinjaGenerator
+from fn_templating.templates.jinja.vocabulary import Vocabulary
+from fn_templating.templates.outline.changes import CHANGING
+from fn_templating.templates.tracing import mutations, rules
+from fn_templating.templates.tracing.codegen import TracingGenerator
+from fn_templating.templates.tracing.doubt import Uncertain, bare, changed, doubt_of, doubted
+from fn_templating.templates.tracing.rules import NOT_GIVEN, Call, Rule
+from fn_templating.templates.tracing.trace import Trace
 
 
-def _sources(value: Any, depth: int) -> frozenset[str]:
-    if isinstance(value, Traced | Absent):
-        return value.resource_keys
-    if isinstance(value, RequestMap | RequestList):
-        return value.origin.resource_keys(value.path)
-    if isinstance(value, Indented):
-        return _sources(value.value, depth)
-    members = (
-        value.values if isinstance(value, Fragment) else value.values() if isinstance(value, dict) else value
+class TracingJinjaGenerator(JinjaGenerator, TracingGenerator):
+    pass
+
+
+def _traced(call: Call, function: Any, *args: Any, **kwargs: Any) -> Any:
+    assert isinstance(call.findings, Trace), "only a trace makes calls"
+    return call.findings.call(function, *args, **kwargs)
+
+
+def _field(call: Call) -> Any:
+    start, first, *rest = call.args
+    if rest and isinstance(bare(start), TemplateModule | LoopContext):
+        # These hold values with their doubt, so the way through them goes a step at a time.
+        return _traced(call, fields.field, _traced(call, fields.field, start, first), *rest)
+    return rules.read(call, start, call.args[1:])
+
+
+def _dig(call: Call, start: Any, keys: tuple[Any, ...], fallback: Any) -> Any:
+    call.findings.allow_missing(bare(start), [*map(bare, keys)])
+    return rules.read(call, start, keys, None if fallback is NOT_GIVEN else fallback)
+
+
+def _get(call: Call, start: Any, key: Any, *more: Any) -> Any:
+    return _dig(call, start, (key,), [*more, call.kwargs.get("default", NOT_GIVEN)][0])
+
+
+def _compared(call: Call) -> Any:
+    if len(call.args) != 3:
+        return rules.made_from(call)
+    left, sign, right = call.args
+    if sign in ("in", "not in"):
+        return rules.membership(call, right, left)
+    return rules.comparison(call, left, right, is_equality=sign in ("==", "!="))
+
+
+def _arithmetic(call: Call) -> Any:
+    return rules.made_from(call, selects=call.args[1] != "+")
+
+
+def _new_map(call: Call) -> Any:
+    """dict() and namespace()."""
+    made = rules.made_from(call._replace(kwargs={}, function=lambda *maps: calls.new_map(*maps)))
+    result = call.run()
+    call.ledger.doubt(result, call.ledger.extent(made))
+    return mutations.store_all(call.ledger, result, [*call.ledger.members(made), *call.kwargs.items()])
+
+
+def _unpacked(call: Call) -> Any:
+    value, count = call.args
+    result = call.run()
+    if not isinstance(result, list | tuple) or len(result) != count or isinstance(bare(value), Absent):
+        return [doubted(item, doubt_of(value)) for item in result]
+    return [call.ledger.member(value, index) for index in range(count)]
+
+
+def _append(call: Call) -> Any:
+    return mutations.setting(call, [(len(bare(call.args[0])), call.args[-1])])
+
+
+def _update(call: Call) -> Any:
+    result = mutations.extending(call, [*call.args[1:], {}][0])
+    mutations.store_all(call.ledger, bare(call.args[0]), call.kwargs.items())
+    return result
+
+
+def _setdefault(call: Call) -> Any:
+    target, key, *fallback = call.args
+    before = call.ledger.member(target, key)
+    is_new = bare(key) not in bare(target)
+    given = doubted([*fallback, None][0], changed(doubt_of(before), rules.NOT_WAITING))
+    mutations.setting(call, [(key, given)] if is_new else [])
+    return call.ledger.member(target, key)
+
+
+def _pop(call: Call) -> Any:
+    target, key, *fallback = call.args
+    member = call.ledger.member(target, key)
+    result = mutations.removing(call, key)
+    return member if result is bare(member) else doubted([*fallback, result][0], doubt_of(member))
+
+
+def _listing(*, keys: bool, values: bool, order: Any = iter) -> Rule:
+    def rule(call: Call) -> Any:
+        if not isinstance(bare(call.args[0]), dict):
+            return rules.made_from(call)
+        return rules.listing(call, order, keys=keys, values=values)
+
+    return rule
+
+
+_MAP_METHODS: dict[str, Rule] = {
+    "copy": rules.copy,
+    "items": _listing(keys=True, values=True),
+    "keys": _listing(keys=True, values=False),
+    "values": _listing(keys=False, values=True),
+    "update": _update,
+    "setdefault": _setdefault,
+    "pop": _pop,
+}
+_LIST_METHODS: dict[str, Rule] = {
+    "copy": rules.copy,
+    "append": _append,
+    "extend": lambda call: mutations.extending(call, call.args[-1]),
+}
+
+
+def _method(call: Call) -> Any:
+    target, name, *args = call.args
+    plain, function = bare(target), call.function
+    is_data = isinstance(plain, dict | list | tuple | str | TextLike | Absent)
+    if not is_data or (isinstance(plain, dict) and callable(plain.get(name)) and not hasattr(dict, name)):
+        return _traced(
+            call,
+            _traced(call, calls.callable_of, _traced(call, fields.field, target, name)),
+            *args,
+            **call.kwargs,
+        )
+    call = call._replace(args=(target, *args), function=lambda on, /, *a, **k: function(on, name, *a, **k))
+    if name == "get" and args and isinstance(plain, dict | Absent):
+        return _get(call, *call.args)
+    table = _MAP_METHODS if isinstance(plain, dict) else _LIST_METHODS if isinstance(plain, list) else {}
+    return table.get(name, mutations.rearranging if f".{name}" in CHANGING else rules.made_from)(call)
+
+
+def _printed(call: Call, change: Any) -> Any:
+    """For what the compiler applies to a printed value. Only a macro's or a block's text is laid out."""
+    value = call.args[0]
+    if type(value) is not Uncertain:
+        return rules.copy(call)
+    result = call.run()
+    is_changed = type(value.value) is Fragment and result.text != value.value.text
+    return Uncertain(result, value.doubt, change(value.sketch or "") if is_changed else value.sketch)
+
+
+def _at_column(call: Call) -> Any:
+    text = bare(call.args[0])
+    if type(text) is not Fragment or text.is_aligned or "\n---" in text.text:
+        return _printed(call, str)
+    return rules.indentation(call, 0, Fragment, moves_documents=False)
+
+
+def _trim(call: Call) -> Any:
+    is_laid_out = (
+        len(call.inputs) == 1 and type(call.args[0]) is Uncertain and call.args[0].sketch is not None
     )
-    if not isinstance(value, Fragment | dict | list | tuple):
-        return _NONE
-    limits.check_depth(depth)
-    return _NONE.union(*(_sources(member, depth + 1) for member in members))
+    return rules.laid_out(call, 0, call.findings.sketcher.trimmed) if is_laid_out else rules.made_from(call)
 
 
-def _marked(value: Any, keys: frozenset[str], depth: int) -> Any:
-    """Members that have marks of their own keep just those: sorting a list does not mix its sources."""
-    if isinstance(value, Traced) and value.resource_keys:
-        return value
-    if not isinstance(value, dict | list | tuple) or isinstance(value, RequestMap | RequestList):
-        return traced(value, keys)
-    limits.check_depth(depth)
-    if _sources(value, depth):
-        return value
-    if isinstance(value, tuple):
-        return getattr(value, "_make", tuple)(_marked(member, keys, depth + 1) for member in value)
-    # In place: a helper may have handed back a list or map that the template goes on to change.
-    for position, member in list(value.items() if isinstance(value, dict) else enumerate(value)):
-        value[position] = _marked(member, keys, depth + 1)
-    return value
+def _end_line(call: Call) -> Any:
+    """A skipped branch at the end of the file may not end its line either."""
+    return _printed(call, lambda sketch: sketch + "\n")
+
+
+def _default(call: Call) -> Any:
+    return rules.default(call, call.inputs[0], call.inputs[1:])
+
+
+def _indent(call: Call) -> Any:
+    return rules.indentation(call, 0, Fragment) if call.args else rules.made_from(call)
+
+
+def _end(position: int) -> Rule:
+    def rule(call: Call) -> Any:
+        is_list = isinstance(bare(call.inputs[0]), list)
+        return rules.read(call, call.inputs[0], [position]) if is_list else rules.made_from(call)
+
+    return rule
+
+
+_HELPERS: dict[str, Rule] = {
+    **dict.fromkeys(("default", "d", "optional"), _default),
+    **dict.fromkeys(("deep_copy", "pick", "omit", "required"), rules.copy),
+    "merge": lambda call: mutations.merging(call, in_place=False, last_wins=True),
+    "with_defaults": lambda call: mutations.merging(call, in_place=False, last_wins=False),
+    **dict.fromkeys(("length", "count"), rules.length),
+    **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), rules.dumped),
+    **dict.fromkeys(("indent", "nindent"), _indent),
+    **dict.fromkeys(("dict", "namespace"), _new_map),
+    "dig": lambda call: _dig(call, call.inputs[0], call.args[1:], call.kwargs.get("default", NOT_GIVEN)),
+    "get": lambda call: _get(call, *call.args) if len(call.args) > 1 else rules.made_from(call),
+    "first": _end(0),
+    "last": _end(-1),
+    "items": _listing(keys=True, values=True),
+    "list": rules.concatenation,
+    "format": rules.formatted,
+    "trim": _trim,
+    "_end_line": _end_line,
+    "current": rules.current,
+}
+_TESTS: dict[str, Rule] = dict.fromkeys(
+    ("defined", "undefined", "none", "string", "mapping", "list"),
+    lambda call: rules.presence(call, call.args[0]),
+)
+# The functions that the compiler puts in.
+_OPERATIONS: dict[str, Rule] = {
+    **dict.fromkeys(("field", "field_1", "field_2", "field_or_none"), _field),
+    **dict.fromkeys(("call_method", "call_changing_method"), _method),
+    **dict.fromkeys(("items_of", "pairs_of", "checked", "callable_of", "signal_of"), rules.copy),
+    "snapshot": lambda call: _printed(call, str),
+    "within_line": lambda call: _printed(call, call.findings.sketcher.without_last_break),
+    "at_column": _at_column,
+    "joined": lambda call: rules.words(call, call.args),
+    "arithmetic": _arithmetic,
+    "compared": _compared,
+    "unpacked": _unpacked,
+}
+
+
+@functools.cache
+def rules_for(words: Vocabulary) -> Mapping[Any, Rule]:
+    """By the very function that compiled code calls."""
+    named = _OPERATIONS | {f"test_{name}": rule for name, rule in _TESTS.items()}
+    named |= {f"{kind}_{name}": rule for name, rule in _HELPERS.items() for kind in ("filter", "function")}
+    return {words.runtime[name]: rule for name, rule in named.items() if name in words.runtime}

@@ -15,11 +15,11 @@ from fn_templating.data.values.data import snapshot
 from fn_templating.errors import did_you_mean
 from fn_templating.templates import helpers
 from fn_templating.templates.jinja import absence, calls, fields, operators, predicates, selections, yaml_text
-from fn_templating.templates.jinja.tracing import tracing
+from fn_templating.templates.jinja.dependencies import following_uses
 from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
 from fn_templating.templates.jinja_internals import passed_argument
 
-# Each call brings its own values for these; see render.scope.
+# Each call brings its own values for these; see function.scope.names.
 REQUEST_DATA = ("xr", "resources", "desired", "environment", "context", "values", "credentials", "request")
 REQUEST_FUNCTIONS = ("connection", "lookup", "password", "unique_name", "debug", "warn", "fail", "wait")
 READY_TEST = "is ready"
@@ -60,7 +60,7 @@ def _wrapped(table: dict[str, Helper]) -> dict[str, Helper]:
 
 _COPIERS = {
     name: absence.copying(helpers.HELPERS[name])
-    for name in ("merge", "with_defaults", "deep_copy", "pick", "omit", "keys")
+    for name in ("merge", "with_defaults", "deep_copy", "pick", "omit")
 }
 _HELPERS = _wrapped(helpers.HELPERS | _COPIERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS)
 _HELPERS |= absence.UNWRAPPED
@@ -118,10 +118,10 @@ def _signal_of(value: Any) -> fragment.Fragment:
 
 
 class Vocabulary:
-    """The helpers as one program uses them: as they are, or tracing what values depend on."""
+    """The helpers as one program uses them: as they are, or following which resources each value came from."""
 
-    def __init__(self, *, traced: bool) -> None:
-        wrap = tracing if traced else lambda helper: helper
+    def __init__(self, *, follows_uses: bool) -> None:
+        wrap = following_uses if follows_uses else lambda helper: helper
         self.filters = {name: wrap(helper) for name, helper in FILTERS.items()}
         # The globals of compiled code.
         self.runtime: dict[str, Any] = {

@@ -75,10 +75,7 @@ def _bounded(result: Any) -> Any:
 def _nothing_from(args: tuple[Any, ...]) -> Any:
     """If nothing in a resource matches, the first match is waited for, like any field that it lacks."""
     source = next((arg for arg in args if isinstance(arg, Sourced)), None)
-    if source is None:
-        return []
-    source.origin.missed(source.path)
-    return derived([], source)
+    return [] if source is None else derived([], source)
 
 
 def _listed(items: Iterator[Any] | range) -> list[Any]:

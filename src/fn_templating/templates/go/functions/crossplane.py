@@ -5,6 +5,7 @@ import functools
 from typing import Any
 
 from fn_templating.data.nested import at
+from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.go.functions.maps import Map, deep_copy
 from fn_templating.templates.go.functions.structs import Fields, Struct
 from fn_templating.templates.go.functions.table import forgiving, table
@@ -14,7 +15,6 @@ from fn_templating.templates.helpers import layouts
 from fn_templating.templates.helpers.text import joined
 
 _NAME_ANNOTATION = "gotemplating.fn.crossplane.io/composition-resource-name"
-_EXTRA_RESOURCES = "apiextensions.crossplane.io/extra-resources"
 _LONGEST_TIME = 100
 
 
@@ -94,7 +94,7 @@ def get_extra_resources(request: Map, name: str) -> list[Any]:
 
 
 def get_extra_resources_from_context(request: Map, name: str) -> list[Any]:
-    return _items_at(request, "context", _EXTRA_RESOURCES, name)
+    return _items_at(request, "context", EXTRA_RESOURCES, name)
 
 
 def get_credential_data(request: Map, name: str) -> BytesMap:
@@ -105,8 +105,13 @@ def get_credential_data(request: Map, name: str) -> BytesMap:
         return NilBytesMap()
 
 
+def current(value: Any) -> Any:
+    """Ours: it tells the rule for outages to believe the value."""
+    return value
+
+
 FUNCTIONS = table(
     *(get_resource_condition, set_resource_name_annotation, get_composite_resource, get_composed_resource),
     *(get_composed_connection_details, get_extra_resources, get_extra_resources_from_context),
-    get_credential_data,
+    *(get_credential_data, current),
 )

@@ -132,7 +132,7 @@ class _Copier:
         if value.wire is None:
             return {key: self.copy(member, depth + 1) for key, member in value.items()}
         # What is still on the wire needs no copy. What was read may have been changed since.
-        made = RequestMap(value.wire, value.origin, value.path)
+        made = value.twin(value.origin, value.path)
         for key, member in dict.items(value):
             dict.__setitem__(made, key, self.copy(member, depth + 1))
         return made

@@ -23,10 +23,10 @@ def template(guard):
 
 
 @pytest.mark.parametrize("guard", GUARDS)
-def test_the_resource_is_kept_while_the_one_it_looks_at_is_unready(guard):
+def test_the_field_is_held_while_the_one_it_looks_at_is_unready(guard):
     reply = run(template(guard), observed={"net": {}, "a": LIVE})
-    assert reply.resources["a"]["spec"] == {"size": 1, "ids": ["own", "n-1"]}
-    assert "a waits for net to be ready" in reply.waiting
+    assert reply.resources["a"]["spec"] == {"size": 2, "ids": ["own", "n-1"]}
+    assert "holding spec.ids of a while waiting for net to be ready" in reply.holding
 
 
 @pytest.mark.parametrize("guard", GUARDS)

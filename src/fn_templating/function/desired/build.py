@@ -1,0 +1,190 @@
+"""From a rendering to the desired state. Both dialects take the same steps, in the order of `build`."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from fn_templating.data.kube.identity import identity_waits, type_of
+from fn_templating.data.kube.readiness import is_settled
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Awaits, Wait
+from fn_templating.errors import Fault
+from fn_templating.function.desired import go_meta, readiness, usages, waiting
+from fn_templating.function.desired.composite import CompositeWriter
+from fn_templating.function.desired.draft import Draft
+from fn_templating.function.desired.grouping import GroupedDocuments
+from fn_templating.function.desired.keys import Keys
+from fn_templating.function.desired.order import Order
+from fn_templating.function.desired.outages import hidden as hidden_documents
+from fn_templating.function.desired.outages import keeping
+from fn_templating.function.desired.outages.weighing import NOTHING_HELD, Holds, in_order
+from fn_templating.function.desired.resources import place_resources
+from fn_templating.function.outcome import Progress, State
+from fn_templating.templates.documents.document import Document
+from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, union
+from fn_templating.templates.tracing.reach import Hidden, Landing
+
+
+class Rendering(NamedTuple):
+    """What a template gave, and what was uncertain about it."""
+
+    documents: GroupedDocuments
+    keys: Keys
+    holds: Holds = NOTHING_HELD
+
+
+class Options(NamedTuple):
+    is_go: bool
+    auto_ready: bool
+    usages: bool = False
+    is_blank: bool = False
+
+
+def build(rendering: Rendering, options: Options) -> Draft:
+    documents, keys, holds = rendering
+    draft, auto_ready = Draft.of(keys.given), options.auto_ready
+    if options.is_blank and not all(map(draft.is_desired, draft.observed.objects)):
+        # That is what a failed substitution leaves.
+        raise Fault(
+            "the template is empty, which would delete resources", hint="if you mean to, write a comment"
+        )
+    draft.notes.adopted = keys.adopted
+
+    # 1. What each document gives, with live values in place of those that wait.
+    hidden = [*holds.hidden, *_nameless(rendering, draft)]
+    order = Order(
+        keys, _awaited_documents(hidden, rendering), {} if options.is_go else _missing_values(rendering)
+    )
+    place_resources(keys, order, draft, auto_ready=auto_ready)
+    if options.is_go:
+        go_meta.write_go(documents, draft)
+    elif documents.statuses or documents.metas:
+        CompositeWriter(keys, order, draft).write(documents)
+
+    # 2. Live values in place of uncertain ones.
+    if holds is not NOTHING_HELD:
+        keeping.hold_fields(holds, keys, draft, replaces_freely=options.is_go)
+        keeping.hold_reports(holds, keys, draft)
+        _note_uncertainty(hidden, rendering, draft, waits=not options.is_go)
+    elif hidden:
+        _note_uncertainty(hidden, rendering, draft, waits=False)
+
+    # 3. Live resources that no document gives, but that must not be deleted.
+    if options.usages:
+        usages.add_usages(keys, draft, auto_ready=auto_ready)
+    if draft.given.earlier.unexplained:
+        keeping.keep_explained(keys, draft, auto_ready=auto_ready)
+    hidden += _unknown_names(draft)
+    keeping.keep_hidden(hidden, _holds_every_deletion(holds, draft), draft, auto_ready=auto_ready)
+    if options.usages and draft.notes.kept:
+        for key, causes in usages.of_kept_resources(draft):
+            keeping.keep(key, draft, causes, auto_ready=auto_ready)
+    keeping.note_unexplained(holds, draft)
+
+    # 4. What the XR says of all that.
+    if waiting.THE_TEMPLATE in draft.given.earlier.waiting:
+        _end_settled_waits(keys, draft)
+    if draft.notes.waiting and not options.is_go:
+        waiting.refuse_cycles(keys, draft)
+        waiting.warn_of_endless_waits(keys, draft)
+    waiting.report(draft, even_if_complete=not options.is_go)
+    if auto_ready:
+        readiness.report_unsynced(draft)
+    return draft
+
+
+def _waits_as_doubt(waits: tuple[Wait, ...]) -> Doubt:
+    return at_level(Level.MISSING, waits)
+
+
+def _nameless(rendering: Rendering, draft: Draft) -> list[Hidden]:
+    """Documents whose key waits. Unless the trace says what the key looks like, it could be any."""
+    hidden = []
+    for document in rendering.documents.nameless:
+        waits = rendering.keys.resolved(document.waits)
+        draft.note_waiting(f"the document at {draft.locate(document.lineno)}", document, waits)
+        reached = rendering.holds.documents.get(document.number)
+        if document.stopped or reached is None or not reached.identity:
+            hidden.append(
+                Hidden(_waits_as_doubt(waits), kinds=() if document.stopped else _kind_of(document))
+            )
+    return hidden
+
+
+def _kind_of(document: Document) -> tuple[str, ...]:
+    kind = at(document.body, "kind")
+    return (kind,) if isinstance(kind, str) else ()
+
+
+def _unknown_names(draft: Draft) -> list[Hidden]:
+    """A document whose name waits may turn out to be that of a live object, and take it over."""
+    return [
+        Hidden(_waits_as_doubt(resource.waits), kinds=_kind_of(resource.document))
+        for resource in (draft.composed if draft.notes.waiting else ())
+        if resource.state is State.WAITING and identity_waits(resource.document.body)
+    ]
+
+
+def _awaited_documents(hidden: list[Hidden], rendering: Rendering) -> list[tuple[Hidden, tuple[Wait, ...]]]:
+    """The hidden documents that could compose something new, each with what must happen before it shows."""
+    holds, keys = rendering.holds, rendering.keys
+    found = []
+    for number, one in enumerate(hidden):
+        is_new = not one.keys or not all(keys.is_composed(keys.resolve(key)) for key in one.keys)
+        is_traced = number < len(holds.hidden)
+        waits = holds.awaited_in(one.doubt) if is_traced else in_order(cause for _, cause in one.doubt)
+        if waits and is_new and hidden_documents.composes(one, type_of(keys.given.request.xr)[1]):
+            found.append((one, waits))
+    return found
+
+
+def _missing_values(rendering: Rendering) -> dict[str, tuple[Wait, ...]]:
+    """By key, the sources of the empty values that a document prints or loops over."""
+    holds = rendering.holds
+    found = {}
+    for key, resource in rendering.keys.own.items() if holds.documents else ():
+        if reached := holds.documents.get(resource.document.number):
+            doubt = union(one.doubt for one in reached.fields if one.landing is not Landing.TAKEN)
+            found[key] = holds.awaited_in(doubt, Level.MISSING)
+    return found
+
+
+def _note_uncertainty(hidden: list[Hidden], rendering: Rendering, draft: Draft, *, waits: bool) -> None:
+    """Tell later steps, and with waits, keep the XR from being ready while documents may be hidden."""
+    notes, holds = draft.notes, rendering.holds
+    awaited = dict(_awaited_documents(hidden, rendering))
+    for one in hidden:
+        if hidden_documents.composes(one, type_of(draft.request.xr)[1]):
+            for pattern in hidden_documents.key_patterns(one):
+                notes.hidden[pattern] = in_order((*notes.hidden.get(pattern, ()), *awaited.get(one, ())))
+    notes.uncertain_status = list(holds.uncertain_status or notes.uncertain_status)
+    notes.uncertain_context += holds.uncertain_context
+    causes = [cause for one in holds.hidden for cause in awaited.get(one, ())]
+    if waits and (causes := [*causes, *holds.awaited_in(holds.everything)]):
+        earlier = notes.waiting.get(waiting.THE_TEMPLATE)
+        progress = Progress(waiting.THE_TEMPLATE, State.WAITING, waits=in_order(causes), is_resource=False)
+        draft.others.append(progress)
+        every = in_order((*(earlier.waits if earlier else ()), *causes))
+        notes.waiting[progress.name] = Progress(progress.name, State.WAITING, waits=every, is_resource=False)
+
+
+def _end_settled_waits(keys: Keys, draft: Draft) -> None:
+    """An earlier step cannot see this step's `ready` annotations, and would keep the XR unready for ever."""
+
+    def is_over(wait: Wait) -> bool:
+        live = draft.observed.objects.get(wait.subject) if wait.awaits is Awaits.READINESS else None
+        return (
+            live is not None
+            and wait.subject in keys.own
+            and is_settled(live, readiness.stated(wait.subject, keys))
+        )
+
+    progress = draft.notes.waiting.pop(waiting.THE_TEMPLATE)
+    if waits := tuple(wait for wait in progress.waits if not is_over(wait)):
+        draft.notes.waiting[progress.name] = replace(progress, waits=waits)
+
+
+def _holds_every_deletion(holds: Holds, draft: Draft) -> Doubt:
+    """Any later function may hide documents by an uncertain Context, and a wait() may stand in for any."""
+    stopped = (r.waits for r in (draft.composed if draft.notes.waiting else ()) if r.document.stopped)
+    waits = (*draft.context_waits_for, *(wait for group in stopped for wait in group))
+    return union((holds.everything, _waits_as_doubt(waits), *(one.doubt for one in holds.context)))

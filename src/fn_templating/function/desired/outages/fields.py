@@ -1,0 +1,295 @@
+"""Putting live values in place of uncertain ones, field by field.
+
+With a choice at `spec.replicas`, and a skipped branch that gives `spec.backup`:
+
+    rendered  {spec: {image: v2, replicas: 0}}
+    live      {spec: {image: v1, replicas: 3, backup: true}}
+    sent      {spec: {image: v2, replicas: 3, backup: true}}
+"""
+
+import enum
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from fn_templating import limits
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Path, Wait, path_text
+from fn_templating.data.yaml import scalars
+from fn_templating.errors import Fault
+from fn_templating.templates.outline.lines import HOLE
+from fn_templating.templates.outline.patterns import matches, may_be_equal
+from fn_templating.templates.tracing.doubt import Level, causes_of
+from fn_templating.templates.tracing.reach import Field, FieldPath, Landing, Named
+
+_MISSING: Any = object()
+# What Go prints for a value that is not there.
+_GO_NOTHINGS = ("<no value>", "<nil>")
+
+
+class Mode(enum.IntEnum):
+    """How much of a live value is held, from the least to the most."""
+
+    NOTHING = enum.auto()
+    # No field is lost, but any value may change. For reports.
+    FIELDS = enum.auto()
+    # It may gain, but loses no field or item, and nothing becomes empty.
+    MEMBERS = enum.auto()
+    # Text may gain, but loses no line.
+    LINES = enum.auto()
+    # It keeps its live value.
+    VALUE = enum.auto()
+
+
+def mode_of(field: Field) -> Mode:
+    level = max(level for level, _ in field.doubt)
+    match field.landing:
+        case Landing.VALUE:
+            return (
+                Mode.VALUE if level >= Level.CHOICE else Mode.LINES if level is Level.SHORT else Mode.NOTHING
+            )
+        case Landing.SKIPPED:
+            return Mode.VALUE if level >= Level.CHOICE else Mode.MEMBERS
+        case Landing.MAYBE:
+            return Mode.MEMBERS
+        case Landing.TEXT:
+            return Mode.NOTHING if level is Level.SETTLED and field.is_replaced else Mode.LINES
+    return Mode.NOTHING
+
+
+def _mode_in_report(field: Field) -> Mode:
+    """A report tells the truth, so only what is missing or left out is held."""
+    mode = mode_of(field)
+    is_missing = field.landing is Landing.VALUE and causes_of(field.doubt, Level.MISSING)
+    is_omission = field.landing in (Landing.MAYBE, Landing.SKIPPED) and not field.is_replaced
+    return mode if is_missing else min(mode, Mode.MEMBERS if is_omission else Mode.FIELDS)
+
+
+def with_choices(fields: Sequence[Field], rivals: Iterable[Field] = (), base: Any = None) -> list[Field]:
+    """What a branch gave is a choice if a branch that did not run, or an earlier step's base, gives it too."""
+    taken = [one for one in fields if one.landing is Landing.TAKEN and causes_of(one.doubt, Level.CHOICE)]
+    skipped = [
+        one.path
+        for one in ((*fields, *rivals) if taken else ())
+        if one.landing in (Landing.SKIPPED, Landing.MAYBE)
+        and causes_of(one.doubt, Level.CHOICE, Level.MISSING)
+    ]
+    choices = [
+        one._replace(landing=Landing.VALUE)
+        for one in taken
+        if _has(base, one.path) or any(_may_meet(one.path, path) for path in skipped)
+    ]
+    return [*fields, *choices]
+
+
+def _has(value: Any, path: FieldPath) -> bool:
+    if not path or not isinstance(path[0], str):
+        return value is not None
+    keys = [key for key in value if matches(path[0], key)] if isinstance(value, dict) else ()
+    return any(_has(value[key], path[1:]) for key in keys)
+
+
+def _may_meet(one: FieldPath, other: FieldPath) -> bool:
+    limits.tick()
+    return all(may_be_equal(_pattern(a), _pattern(b)) for a, b in zip(one, other, strict=False))
+
+
+def _pattern(step: str | Named) -> str:
+    return step if isinstance(step, str) else step.name or HOLE
+
+
+class Held(NamedTuple):
+    body: Any
+    # The fields that differ from what was rendered, as a template would spell them, and what they hang on.
+    fields: tuple[str, ...]
+    causes: frozenset[Wait]
+
+
+class _Rule(NamedTuple):
+    """A field, seen from some way down its path."""
+
+    path: FieldPath
+    mode: Mode
+    field: Field
+    # Whether the way here was spelled out, rather than matched by a pattern.
+    is_exact: bool = True
+
+
+def held(
+    body: Any, applied: Any, fields: Sequence[Field], *, live: Any = None, is_report: bool = False
+) -> Held:
+    """applied is what we last sent. live also has what others set, which a choice must not overwrite either."""
+    mode = _mode_in_report if is_report else mode_of
+    rules = [_Rule(one.path, mode(one), one) for one in fields]
+    holder = _Holder()
+    body = holder.value(body, applied, live, [rule for rule in rules if rule.mode > Mode.NOTHING], ())
+    return Held(body, tuple(sorted(holder.fields)), frozenset(holder.causes))
+
+
+class _Holder:
+    def __init__(self) -> None:
+        self.fields: set[str] = set()
+        self.causes: set[Wait] = set()
+
+    def _keep(self, new: Any, old: Any, rules: list[_Rule], where: Path) -> Any:
+        if new is not _MISSING and type(new) is not bool and type(old) is not bool and new == old:
+            return new
+        if new is not old:
+            self.fields.add(path_text(where))
+            self.causes.update(cause for rule in rules for _, cause in rule.field.doubt)
+        return old
+
+    def value(self, new: Any, old: Any, live: Any, rules: list[_Rule], where: Path) -> Any:
+        """new is _MISSING where the rendering has no such field, and old is None where we sent none."""
+        limits.check_depth(len(where))
+        if not rules or (old is None and live is None):
+            return new
+        here = [rule for rule in rules if not rule.path]
+        if not isinstance(old, dict | list | None):
+            # The rule is for part of a string, such as a map that was printed into it.
+            here += (
+                r._replace(mode=Mode.LINES) for r in rules if r.path and r.is_exact and r.mode > Mode.FIELDS
+            )
+        mode = max((rule.mode for rule in here), default=Mode.NOTHING)
+        is_lacking = new is _MISSING or new is None
+        if here and is_lacking and old is not None:
+            return self._keep(new, old, here, where)
+        if mode is Mode.LINES and isinstance(new, str) and isinstance(old, str):
+            return self._keep(new, old, here, where) if _loses_a_line(new, old) else new
+        if mode >= Mode.LINES and not is_lacking:
+            kept = live if old is None and not isinstance(live, dict) else old
+            if not _is_blank(kept):
+                return self._keep(new, kept, here, where)
+        # What holds for a whole map or list holds for each of its members.
+        rules = [
+            rule if rule.path else _Rule((HOLE,), min(rule.mode, Mode.MEMBERS), rule.field, False)
+            for rule in rules
+        ]
+        if isinstance(old if old is not None else live, dict) and (is_lacking or isinstance(new, dict)):
+            return self._map(new, old or {}, live, rules, where)
+        if isinstance(old, list) and (is_lacking or isinstance(new, list)):
+            return self._list(new, old, rules, where)
+        firm = [rule for rule in rules if rule.mode > Mode.FIELDS and (rule.is_exact or mode > Mode.FIELDS)]
+        is_loss = firm and not is_lacking and (_is_blank(new) or isinstance(old, dict | list))
+        return self._keep(new, old, firm, where) if is_loss and not _is_blank(old) else new
+
+    def _map(self, new: Any, old: Any, live: Any, rules: list[_Rule], where: Path) -> Any:
+        given = new if isinstance(new, dict) else {}
+        by_key: dict[str, list[_Rule]] = {}
+        for rule in rules:
+            step = rule.path[0]
+            if isinstance(step, str):
+                is_literal = HOLE not in step
+                for key in (
+                    _spellings(step) if is_literal else (key for key in {*old, *given} if matches(step, key))
+                ):
+                    by_key.setdefault(key, []).append(_Rule(rule.path[1:], rule.mode, rule.field, is_literal))
+        changes = {}
+        for key, below in by_key.items():
+            member = given.get(key, _MISSING)
+            kept = self.value(member, old.get(key), at(live, key), below, (*where, key))
+            if kept is not member:
+                changes[key] = kept
+        return {**given, **changes} if changes else new
+
+    def _list(self, new: Any, old: list[Any], rules: list[_Rule], where: Path) -> Any:
+        rules = [rule for rule in rules if isinstance(rule.path[0], Named) or rule.path[0] == HOLE]
+        if not isinstance(new, list):
+            lost = [rule for rule in rules if any(_fits(rule, _name_of(item)) for item in old)]
+            return self._keep(new, old, lost, where) if lost else new
+        new_named, old_named = _by_name(new), _by_name(old)
+        firm = [rule for rule in rules if rule.mode > Mode.FIELDS]
+        unnamed = [item for item in new if _name_of(item) not in old_named or _name_of(item) not in new_named]
+        old_unnamed = [
+            item for item in old if _name_of(item) not in old_named or _name_of(item) not in new_named
+        ]
+        lost_names = {_name_of(item) for item in _lost(old_unnamed, unnamed)}
+        if losing := [rule for rule in firm if any(_fits(rule, name) for name in lost_names)]:
+            return self._keep(new, old, losing, where)
+        # A choice may also put the same items in another order.
+        choices = [rule for rule in firm if rule.mode is Mode.VALUE and _fits(rule, None)]
+        if (
+            choices
+            and len(unnamed) == len(old_unnamed)
+            and unnamed != old_unnamed
+            and not any(map(_has_blank, old_unnamed))
+        ):
+            return self._keep(new, old, choices, where)
+        items = list(new)
+        for name in new_named.keys() & old_named.keys():
+            below = [
+                _Rule(r.path[1:], r.mode, r.field, r.path[0] == Named(name)) for r in rules if _fits(r, name)
+            ]
+            index = new_named[name]
+            items[index] = self.value(new[index], old[old_named[name]], None, below, (*where, index))
+        return items if any(a is not b for a, b in zip(items, new, strict=True)) else new
+
+
+def _spellings(key: str) -> set[str]:
+    """As a key, YAML reads `on` as "true", and `0x10` as "16"."""
+    try:
+        return {key, scalars.key_text(scalars.resolve(key))}
+    except Fault:
+        return {key}
+
+
+def _fits(rule: _Rule, name: str | None) -> bool:
+    pattern = _pattern(rule.path[0])
+    return matches(pattern, name) if name is not None else HOLE in pattern or rule.path[0] == Named(None)
+
+
+def _name_of(item: Any) -> str | None:
+    name = at(item, "name")
+    return None if name is None or isinstance(name, dict | list) else str(name)
+
+
+def _by_name(items: list[Any]) -> dict[str | None, int]:
+    """The position of each item that has a name of its own."""
+    names = list(map(_name_of, items))
+    counts = Counter(names)
+    return {name: index for index, name in enumerate(names) if name is not None and counts[name] == 1}
+
+
+def _lost(old: list[Any], new: list[Any]) -> list[Any]:
+    """The old items that no new one has all of. Each new item stands for one old item at most."""
+    left, lost = list(new), []
+    for item in old:
+        limits.tick()
+        if item in left:
+            left.remove(item)
+        elif not _is_blank(item):
+            lost.append(item)
+    for item in list(lost):
+        limits.tick()
+        if (index := next((n for n, other in enumerate(left) if _is_within(item, other)), None)) is not None:
+            del left[index]
+            lost.remove(item)
+    return lost
+
+
+def _is_within(old: Any, new: Any) -> bool:
+    if _is_blank(old):
+        return new is not _MISSING
+    if isinstance(old, dict) and isinstance(new, dict):
+        return all(_is_within(member, new.get(key, _MISSING)) for key, member in old.items())
+    if isinstance(old, list) and isinstance(new, list):
+        return not _lost(old, new)
+    return bool(old == new)
+
+
+def _is_blank(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value or any(nothing in value for nothing in _GO_NOTHINGS)
+    if isinstance(value, list):
+        return all(not isinstance(item, dict | list) and _is_blank(item) for item in value)
+    return value is None or value is _MISSING or value == {}
+
+
+def _has_blank(value: Any) -> bool:
+    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return _is_blank(value) or any(map(_has_blank, members))
+
+
+def _loses_a_line(new: str, old: str) -> bool:
+    lines = Counter(line for line in old.splitlines() if not _is_blank(line.strip()))
+    return bool(lines - Counter(new.splitlines()))

@@ -1,0 +1,82 @@
+"""What a document that may be hidden could be, judged by the patterns of its kind, key and name."""
+
+from typing import Any
+
+from fn_templating.data.kube.identity import CONNECTION_KEY, CONNECTION_SECRET_TYPE, group_kind, kind_text
+from fn_templating.data.nested import at
+from fn_templating.templates.outline.lines import HOLE
+from fn_templating.templates.outline.patterns import matches
+from fn_templating.templates.tracing.reach import Field, Hidden
+
+CONNECTION_KINDS = ("ConnectionDetails", "CompositeConnectionDetails")
+_META_KINDS = frozenset(
+    ("Context", "Conditions", "ClaimConditions", "ExtraResources", "Output", *CONNECTION_KINDS)
+)
+_STATUS_DOCUMENT = frozenset(("apiVersion", "kind", "metadata", "status"))
+
+
+def fields_of(hidden: Hidden) -> list[Field]:
+    return [Field(path, landing, hidden.doubt, hidden.is_replaced) for path, landing in hidden.fields]
+
+
+def under(fields: list[Field], key: str) -> list[Field]:
+    """The fields at or below a top-level key, with paths from there."""
+    below = (
+        one for one in fields if not one.path or (isinstance(one.path[0], str) and matches(one.path[0], key))
+    )
+    return [one._replace(path=one.path[1:]) for one in below]
+
+
+def fields_as(hidden: Hidden, kinds: tuple[str, ...], key: str) -> list[Field]:
+    """What it would give under key, if it could be a document of one of these kinds that is no resource."""
+    is_spelled = any(kind in hidden.kinds for kind in kinds)
+    if is_spelled and (not hidden.keys or kinds == CONNECTION_KINDS):
+        return under(fields_of(hidden), key)
+    could_be = not hidden.keys and any(could_have_kind(hidden, kind) for kind in kinds)
+    return under(fields_of(hidden), key) if could_be else []
+
+
+def could_have_kind(hidden: Hidden, kind: Any) -> bool:
+    return not hidden.kinds or any(matches(pattern, str(kind)) for pattern in hidden.kinds)
+
+
+def composes(hidden: Hidden, xr_kind: str | None) -> bool:
+    """Whether it could compose a resource, rather than patch one or write to the XR or the context."""
+    if hidden.merges == ("Patch",) or (hidden.kinds and _META_KINDS.issuperset(hidden.kinds)):
+        return False
+    is_of_xr_kind = bool(hidden.kinds) and {HOLE, xr_kind}.issuperset(hidden.kinds) and not hidden.keys
+    is_only_status = bool(hidden.fields) and all(
+        path[:1] and path[0] in _STATUS_DOCUMENT for path, _ in hidden.fields
+    )
+    has_status = (
+        xr_kind in hidden.kinds or not hidden.names or any(path[0] == "status" for path, _ in hidden.fields)
+    )
+    return not (is_of_xr_kind and is_only_status and has_status)
+
+
+def key_patterns(hidden: Hidden) -> tuple[str, ...]:
+    """Without a name annotation the key is derived, and a template may leave the group out of it."""
+    derived = [f"{kind.lower()}{HOLE}" for kind in hidden.kinds] or [HOLE]
+    return hidden.keys or tuple(derived)
+
+
+def could_give(hidden: Hidden, key: str, live: Any) -> bool:
+    """Whether it could be the document of a live object, under that key or by taking the object over."""
+    if not could_have_kind(hidden, at(live, "kind")):
+        return False
+    previous = (name.strip() for names in hidden.previous_keys for name in names.split(","))
+    if any(matches(pattern, key) for pattern in (*hidden.keys, *previous)):
+        return True
+    head, _, last = key.rpartition("/") if "/" in key else (key, "", "")
+    is_derived, name = head.partition("/")[0] == kind_text(live).lower(), str(at(live, "metadata", "name"))
+    if hidden.names:
+        return any(
+            matches(pattern, name) or (is_derived and matches(pattern.lower(), last))
+            for pattern in hidden.names
+        )
+    return not hidden.keys or (is_derived and last != name.lower())
+
+
+def could_give_connection_secret(hidden: Hidden, key: str, live: Any) -> bool:
+    is_ours = at(live, "type") == CONNECTION_SECRET_TYPE or key in hidden.keys or key == CONNECTION_KEY
+    return CONNECTION_KINDS[0] in hidden.kinds and group_kind(live) == ("", "Secret") and is_ours

@@ -1,0 +1,225 @@
+"""Applying what is held to the desired state: fields of resources, whole resources, and the XR's reports."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.kube.identity import type_of
+from fn_templating.data.kube.readiness import is_deleting
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Wait
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.function.desired.draft import Draft, Resource
+from fn_templating.function.desired.keys import Keys
+from fn_templating.function.desired.last_applied import last_applied, last_applied_status, last_authored
+from fn_templating.function.desired.outages import hidden as hidden_documents
+from fn_templating.function.desired.outages.fields import Held, held, with_choices
+from fn_templating.function.desired.outages.weighing import Holds, in_order
+from fn_templating.function.outcome import Progress, State
+from fn_templating.function.scope.doubts import readiness_of
+from fn_templating.templates.documents.annotations import PREVIOUS_NAME, PROTECT
+from fn_templating.templates.outline.lines import HOLE
+from fn_templating.templates.outline.patterns import matches
+from fn_templating.templates.tracing.doubt import Doubt, Level, causes_of, union
+from fn_templating.templates.tracing.reach import Field, Hidden, Landing, Reach
+
+
+def hold_fields(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool) -> None:
+    """replaces_freely is true for Go, where any document replaces an earlier step's without an annotation."""
+    for resource in draft.composed:
+        live = draft.observed.objects.get(resource.key)
+        if live is not None and resource.state is not State.KEPT:
+            _hold_resource(resource, live, holds, draft)
+    for key, body in draft.request.desired.items():
+        live = draft.observed.objects.get(key)
+        if live is not None and key not in keys.own and keys.is_earlier(key):
+            overriding = [one for one in holds.hidden if replaces_freely or one.merges or not one.kinds]
+            fields = [
+                f for one in _rivals(overriding, key, keys.name_of(key), body) for f in _as_choices(one)
+            ]
+            _send(key, _held(body, live, fields), draft)
+
+
+def _as_choices(hidden: Hidden) -> list[Field]:
+    """Over an earlier step's resource, even a computed key may have replaced a value."""
+    fields = hidden_documents.fields_of(hidden)
+    return [one._replace(landing=Landing.SKIPPED) if one.path[-1:] == (HOLE,) else one for one in fields]
+
+
+def _hold_resource(resource: Resource, live: Any, holds: Holds, draft: Draft) -> None:
+    found = holds.documents.get(resource.document.number)
+    frozen = causes_of(holds.everything) | causes_of(
+        found.identity if found else frozenset(), Level.CHOICE, Level.MISSING
+    )
+    if resource.is_guessed:
+        owners = [one for one in holds.hidden if hidden_documents.could_give(one, resource.key, live)]
+        if owners:
+            frozen |= causes_of(union(one.doubt for one in owners))
+            doubt = (
+                f"'{resource.key}' may belong to a hidden document, so '{resource.name}' leaves it as it is"
+            )
+            draft.warn(
+                resource.document.lineno, f"{doubt} (hint: if not, add {PREVIOUS_NAME}: {resource.key})"
+            )
+    if frozen:
+        result = Held(last_applied(live, resource.body), (), frozenset(frozen))
+    else:
+        result = _held(resource.body, live, _fields_of(resource, Reach(holds.documents, holds.hidden), draft))
+    if result.causes:
+        resource.state = State.KEPT if frozen else State.PARTIAL
+        resource.held_fields, resource.held_for = result.fields, in_order(result.causes)
+        resource.body = draft.resources[resource.key] = result.body
+        draft.note_held(draft.progress_of(resource))
+
+
+def _fields_of(resource: Resource, reach: Reach, draft: Draft) -> list[Field]:
+    """Its own uncertain fields, and those of hidden documents that it may be standing in for."""
+    found = reach.documents.get(resource.document.number)
+    fields, others = list(found.fields) if found else [], list[Field]()
+    is_taken = any(one.landing is Landing.TAKEN for one in fields)
+    for hidden in reach.hidden if is_taken else (one for one in reach.hidden if resource.name in one.keys):
+        if resource.name in hidden.keys:
+            fields += (
+                hidden_documents.fields_of(hidden)
+                if causes_of(hidden.doubt, Level.CHOICE) or is_taken
+                else ()
+            )
+        elif _rivals([hidden], resource.key, resource.name, resource.body):
+            # It only may be the same resource. If it is, what it gives is lost, or differs by a choice.
+            others += hidden_documents.fields_of(hidden)
+    base = draft.request.desired.get(resource.key) if resource.key not in draft.given.earlier.kept else None
+    maybe = [one._replace(landing=Landing.MAYBE) for one in others]
+    return [*with_choices(fields, others, base), *maybe]
+
+
+def _rivals(hidden: Sequence[Hidden], key: str, name: str, body: Any) -> list[Hidden]:
+    return [
+        one
+        for one in hidden
+        if hidden_documents.could_give(one, key, body)
+        or (
+            hidden_documents.could_have_kind(one, at(body, "kind"))
+            and any(matches(p, name) for p in one.keys)
+        )
+    ]
+
+
+def _held(body: Any, live: Any, fields: Sequence[Field]) -> Held:
+    if not fields:
+        return Held(body, (), frozenset())
+    return held(body, last_authored(live, body), fields, live=live)
+
+
+def _send(key: str, result: Held, draft: Draft) -> None:
+    if result.causes:
+        draft.resend(key, result.body)
+        progress = Progress(key, State.PARTIAL, held_fields=result.fields, held_for=in_order(result.causes))
+        draft.others = [*(other for other in draft.others if other.name != key), progress]
+        draft.note_held(progress)
+
+
+def hold_reports(holds: Holds, keys: Keys, draft: Draft) -> None:
+    """The XR's status and connection details."""
+    request = draft.request
+    if holds.status:
+        last = {name: value for name, value in last_applied_status(request.xr).items() if name != "debug"}
+        written = at(RequestMap(request.message.desired.composite.resource), "status")
+        result = held(draft.status or written or {}, last, holds.status, is_report=True)
+        if result.causes:
+            draft.status = result.body
+            _note_report("the XR's status", result, draft)
+    fields = with_choices(holds.connection_details)
+    if fields and (stored := request.message.observed.composite.connection_details):
+        given = {**request.message.desired.composite.connection_details, **draft.connection_details}
+        result = held(_as_texts(given), _as_texts(stored), fields)
+        if result.causes:
+            draft.connection_details = {name: text.encode("latin-1") for name, text in result.body.items()}
+            _note_report("the XR's connection data", result, draft)
+    for key in keys.secrets if fields else ():
+        if draft.resources.get(key) is not None and (live := draft.observed.objects.get(key)) is not None:
+            in_secret = [one._replace(path=("data", *one.path)) for one in fields]
+            _send(key, _held(draft.resources[key], live, in_secret), draft)
+
+
+def _as_texts(details: Any) -> dict[str, str]:
+    return {name: value.decode("latin-1") for name, value in details.items()}
+
+
+def _note_report(name: str, result: Held, draft: Draft) -> None:
+    progress = Progress(name, State.PARTIAL, is_resource=False)
+    progress.held_fields, progress.held_for = result.fields, in_order(result.causes)
+    draft.others.append(progress)
+    draft.note_held(progress)
+
+
+def keep_hidden(hidden: Sequence[Hidden], anything: Doubt, draft: Draft, *, auto_ready: bool) -> None:
+    """Keep each live resource that no document gives, if a hidden one could have, or if it is protected."""
+    xr_kind = type_of(draft.request.xr)[1]
+    composing = [one for one in hidden if hidden_documents.composes(one, xr_kind)]
+    for key, live in _dropped(draft):
+        limits.tick()
+        doubts = [one.doubt for one in composing if hidden_documents.could_give(one, key, live)]
+        doubts += (
+            one.doubt for one in hidden if hidden_documents.could_give_connection_secret(one, key, live)
+        )
+        if causes := causes_of(union((anything, *doubts))):
+            keep(key, draft, in_order(causes), auto_ready=auto_ready)
+        elif at(live, "metadata", "annotations", PROTECT) == "true":
+            keep(key, draft, (), auto_ready=auto_ready)
+
+
+def _dropped(draft: Draft) -> list[tuple[str, Any]]:
+    """One that is being deleted is never kept, so `kubectl delete` ends a hold."""
+    objects = draft.observed.objects
+    if objects.keys() <= draft.resources.keys() and None not in draft.resources.values():
+        return []
+    return [
+        (key, objects[key])
+        for key in sorted(objects)
+        if not draft.is_desired(key) and not is_deleting(objects[key])
+    ]
+
+
+def keep(key: str, draft: Draft, causes: tuple[Wait, ...], *, auto_ready: bool) -> None:
+    """Send a live resource as it was last applied. With no causes, it is kept because it is protected."""
+    draft.resources[key] = last_applied(draft.observed.objects[key])
+    progress = Progress(key, State.KEPT, held_for=causes, is_protected=not causes)
+    draft.others.append(progress)
+    draft.notes.kept.add(key)
+    draft.note_held(progress)
+    # No document wants it, so unless something waits anyway, it must not be what keeps the XR from being ready.
+    if not draft.notes.waiting or (auto_ready and draft.observed.is_ready(key)):
+        draft.ready[key] = True
+
+
+def note_unexplained(holds: Holds, draft: Draft) -> None:
+    """Tell later steps which live resources hang on each key that nothing has composed so far."""
+    reach, affected = holds.unexplained, dict[str, set[Wait]]()
+    for resource in draft.composed if reach.documents or reach.hidden else ():
+        if (live := draft.observed.objects.get(resource.key)) is not None:
+            affected[resource.key] = set(
+                _held(resource.body, live, _fields_of(resource, reach, draft)).causes
+            )
+    for key, live in _dropped(draft) if reach.hidden else ():
+        affected[key] = causes_of(
+            union(h.doubt for h in reach.hidden if hidden_documents.could_give(h, key, live))
+        )
+    for key, causes in sorted(affected.items()):
+        for cause in in_order(causes):
+            draft.notes.unexplained[cause.subject] = [*draft.notes.unexplained.get(cause.subject, ()), key]
+
+
+def keep_explained(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
+    """This step composes a key that an earlier one took for no source, so what hangs on it is kept after all."""
+    for name, affected in draft.given.earlier.unexplained.items():
+        if keys.is_composed(source := keys.resolve(name)):
+            del draft.notes.unexplained[name]
+            cause = readiness_of(source)
+            for key in affected:
+                live = draft.observed.objects.get(key)
+                if live is None or is_deleting(live) or (key in keys.own and keys.own[key].merge != "Patch"):
+                    continue
+                if draft.is_desired(key):
+                    _send(key, Held(last_applied(live), (), frozenset([cause])), draft)
+                else:
+                    keep(key, draft, (cause,), auto_ready=auto_ready)

@@ -1,0 +1,104 @@
+"""Which composed resources are unsettled, and whether a rendering read anything that is."""
+
+from typing import Any
+
+from fn_templating.data.kube.readiness import is_settled
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Absent, Awaits, Wait
+from fn_templating.data.values.data import deep_merge
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.search import may_mention
+from fn_templating.function.desired import readiness
+from fn_templating.function.desired.grouping import GroupedDocuments
+from fn_templating.function.desired.keys import Keys
+from fn_templating.function.request import Request
+from fn_templating.function.scope.doubts import Unsettled, objects_in, readiness_of, unready_object
+from fn_templating.function.scope.names import Reads
+from fn_templating.function.scope.observed import Given
+from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
+
+_CONNECTION_SECRET = "writeConnectionSecretToRef"
+
+
+def unsettled_resources(keys: Keys, reads: Reads) -> Unsettled:
+    """Among the connection details, only those that were read are looked at."""
+    observed, earlier = keys.given.observed, keys.given.request.message.desired.resources
+    suspects = {key for key in observed.objects if not observed.is_ready(key)}
+    suspects.update(key for key, resource in keys.own.items() if resource.ready is False)
+    suspects.update(key for key in earlier if readiness.stated(key, keys) is False)
+    resources = frozenset(
+        key
+        for key in suspects
+        if key in observed.objects and not is_settled(observed.objects[key], readiness.stated(key, keys))
+    )
+    connections = (key for key in reads.connections if lacks_connection_details(key, keys.given))
+    unobserved = frozenset(key for key in keys.composed() if key not in observed.objects)
+    return Unsettled(resources, frozenset(connections) - resources, unobserved)
+
+
+def lacks_connection_details(key: str, given: Given) -> bool:
+    live = given.observed.objects.get(key)
+    if live is None or given.request.message.observed.resources[key].connection_details:
+        return False
+    return may_mention(live, _CONNECTION_SECRET) and bool(at(live, "spec", _CONNECTION_SECRET, "name"))
+
+
+def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, keys: Keys) -> list[Wait]:
+    """The sources that were read and may be unsettled. With none, the rendering needs no tracing."""
+    given = keys.given
+    request, earlier = given.request, given.earlier
+    found = [*reads.lookups, *(Wait(Awaits.CONNECTION, key) for key in unsettled.connections)]
+    if unsettled.resources:
+        found += map(readiness_of, unsettled.resources.intersection(reads.keys))
+    if reads.missing or reads.any_missing:
+        missing = {keys.resolve(name) for name in reads.missing}
+        found += map(
+            readiness_of, unsettled.unobserved if reads.any_missing else unsettled.unobserved & missing
+        )
+        # A key that nothing has composed so far may be hidden by an earlier step, or belong to a later one.
+        has_later_step = not request.xr_is_ready and (
+            missing or not all(map(keys.is_composed, given.observed.objects))
+        )
+        if earlier.hidden or (given.observed.objects and has_later_step) or has_lost_a_resource(given):
+            found += [*map(readiness_of, missing)] or [Wait(Awaits.REASON, "missing resources")]
+    if reads.xr_status and (
+        earlier.uncertain_status
+        or not request.xr_is_ready
+        or differs(written_status(documents, request), at(request.xr, "status"))
+    ):
+        found.append(Wait(Awaits.STATUS, ""))
+    if reads.context:
+        found += [Wait(Awaits.CONTEXT, "")] * bool(earlier.uncertain_context)
+        if request.message.context:
+            objects = (way[-1] for way in objects_in(at(request.context, EXTRA_RESOURCES)))
+            found += (unready_object(thing) for thing in objects if not is_settled(thing))
+    if reads.desired and earlier:
+        found += (Wait(Awaits.CREATION, key) for key in (*earlier.waiting, *earlier.kept))
+        found += [Wait(Awaits.REASON, "earlier steps")] * bool(earlier.hidden or earlier.uncertain_status)
+    return sorted(found, key=str)
+
+
+def has_lost_a_resource(given: Given) -> bool:
+    """Whether the XR refers to more resources than are observed. It does not say under which key."""
+    spec = at(given.request.xr, "spec")
+    references = at(at(spec, "crossplane") or spec, "resourceRefs")
+    return isinstance(references, list) and len(references) > len(given.observed.objects)
+
+
+def written_status(documents: GroupedDocuments, request: Request) -> Any:
+    """What this pass has written to the XR's status so far, with an Absent for each value that waits."""
+    status = at(RequestMap(request.message.desired.composite.resource), "status")
+    for document in documents.statuses:
+        status = deep_merge(status, at(document.body, "status") or {})
+    return status
+
+
+def differs(written: Any, stored: Any) -> bool:
+    """Whether writing this would change what is stored. The API server may drop what is null or empty."""
+    if isinstance(written, Absent):
+        return True
+    if isinstance(written, dict):
+        return any(differs(member, at(stored, key)) for key, member in written.items())
+    if isinstance(written, list) and isinstance(stored, list) and len(written) == len(stored):
+        return any(map(differs, written, stored))
+    return bool(written != stored) and not (written in (None, []) and not stored)

@@ -1,0 +1,297 @@
+"""Which of the causes that a trace followed are really unsettled.
+
+Some hang on each other. A key that nothing observes is a source only if an uncertain decision hides its
+document, and that decision may be uncertain only because of another such key. So this starts from the sources
+that are unsettled for a reason of their own, and adds what follows from them until nothing more does.
+"""
+
+import enum
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from fn_templating import limits
+from fn_templating.data.kube.identity import type_of
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
+from fn_templating.function.desired.grouping import GroupedDocuments
+from fn_templating.function.desired.keys import Keys
+from fn_templating.function.desired.last_applied import last_applied_status, status_is_managed
+from fn_templating.function.desired.outages import hidden as hidden_documents
+from fn_templating.function.desired.outages import sources
+from fn_templating.function.desired.outages.fields import Mode, mode_of
+from fn_templating.function.notes import UncertainField
+from fn_templating.function.scope.doubts import HIDDEN_RESOURCES, REQUIREMENTS, Unsettled
+from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
+from fn_templating.templates.documents.document import Document
+from fn_templating.templates.outline.lines import HOLE
+from fn_templating.templates.outline.patterns import matches, overlap
+from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, Level, causes_of
+from fn_templating.templates.tracing.reach import DocumentReach, Field, Hidden, Landing, Reach
+
+NOTHING_REACHED = Reach({}, [])
+
+
+class Weight(enum.IntEnum):
+    SETTLED = 0
+    # It protects what is live, but nothing waits for it, since it may never settle by itself.
+    QUIET = 1
+    AWAITED = 2
+
+
+class _Verdict(NamedTuple):
+    weight: Weight
+    # Whether even a value that is there may be a stand-in, or out of date.
+    is_stand_in: bool = False
+
+
+_SETTLED, _QUIET, _AWAITED = map(_Verdict, Weight)
+
+
+class Holds(NamedTuple):
+    """What was uncertain in a rendering. Every cause in it is unsettled."""
+
+    # By the number of the document.
+    documents: Mapping[int, DocumentReach] = {}
+    hidden: Sequence[Hidden] = ()
+    # Doubt that could not be followed, and so holds everything.
+    everything: Doubt = CERTAIN
+    # The causes that a new resource waits for, and that keep the XR from being ready.
+    awaited: Collection[Wait] = ()
+    # Paths in these start below `status`, and below `data`.
+    status: Sequence[Field] = ()
+    connection_details: Sequence[Field] = ()
+    context: Sequence[Field] = ()
+    uncertain_status: Sequence[UncertainField] = ()
+    uncertain_context: Sequence[UncertainField] = ()
+    # What would be held too, if a later step composed a key that nothing has so far.
+    unexplained: Reach = NOTHING_REACHED
+
+    def awaited_in(self, doubt: Doubt, *levels: Level) -> tuple[Wait, ...]:
+        return in_order(cause for cause in causes_of(doubt, *levels) if cause in self.awaited)
+
+
+NOTHING_HELD = Holds()
+
+
+def in_order(causes: Iterable[Wait]) -> tuple[Wait, ...]:
+    """A message must read the same on every pass."""
+    return tuple(sorted(set(causes), key=str))
+
+
+class Scales:
+    def __init__(
+        self,
+        documents: GroupedDocuments,
+        keys: Keys,
+        unsettled: Unsettled,
+        reach: Reach = NOTHING_REACHED,
+        optional_lookups: Collection[str] = (),
+    ) -> None:
+        self._documents, self._keys, self._given = documents, keys, keys.given
+        self._unsettled, self._reach = unsettled, reach
+        self._optional_lookups = optional_lookups
+        earlier = keys.given.earlier
+        self._hidden_keys = {
+            key: Weight.AWAITED if waits else Weight.QUIET for key, waits in earlier.hidden.items()
+        }
+        self._uncertain_status = set(earlier.uncertain_status)
+        self._requirements = _SETTLED
+        self._verdicts: dict[Wait, _Verdict] = {}
+        self._xr_kind = type_of(keys.given.request.xr)[1]
+        while reach is not NOTHING_REACHED and self._follow():
+            limits.tick()
+
+    def _follow(self) -> bool:
+        """Adds what follows from the verdicts so far. Says whether there was anything to add."""
+        hidden_keys = dict(self._hidden_keys)
+        for hidden in self._reach.hidden:
+            if hidden_documents.composes(hidden, self._xr_kind) and (weight := self._heaviest(hidden.doubt)):
+                for pattern in hidden_documents.key_patterns(hidden):
+                    hidden_keys[pattern] = max(weight, hidden_keys.get(pattern, weight))
+        status = self._uncertain_status.union(self._uncertain(self._status_fields()))
+        requirements = _combined(self._uncertain(self._meta_fields(("ExtraResources",), "requirements")))
+        found = (hidden_keys, status, requirements)
+        if found == (self._hidden_keys, self._uncertain_status, self._requirements):
+            return False
+        self._hidden_keys, self._uncertain_status, self._requirements = found
+        self._verdicts = {}
+        return True
+
+    def holds(self) -> Holds:
+        reach = self._reach
+        documents = {
+            number: DocumentReach(self._weighed_fields(found.fields), self._weighed(found.identity))
+            for number, found in reach.documents.items()
+        }
+        hidden = [one._replace(doubt=doubt) for one in reach.hidden if (doubt := self._weighed(one.doubt))]
+        everything = self._weighed(reach.everything)
+        status, context = self._status_fields(), self._meta_fields(("Context",), "data")
+        details = self._meta_fields(hidden_documents.CONNECTION_KINDS, "data")
+        uncertain_context = self._uncertain(context)
+        if self._requirements.weight:
+            is_awaited = self._requirements.weight is Weight.AWAITED
+            uncertain_context.append(
+                UncertainField((EXTRA_RESOURCES,), self._requirements.is_stand_in, is_awaited)
+            )
+        awaited = {
+            self._whole(cause)
+            for cause, verdict in self._verdicts.items()
+            if verdict.weight is Weight.AWAITED
+        }
+        return Holds(
+            documents,
+            hidden,
+            everything,
+            awaited,
+            status,
+            details,
+            context,
+            sorted(self._uncertain_status),
+            uncertain_context,
+            self._unexplained(),
+        )
+
+    def _unexplained(self) -> Reach:
+        observed = self._given.observed.objects
+        unexplained = {
+            cause
+            for cause, verdict in self._verdicts.items()
+            if cause.awaits is Awaits.READINESS
+            and not verdict.weight
+            and self._whole(cause).key not in observed
+        }
+
+        def only(doubt: Doubt) -> Doubt:
+            return frozenset(pair for pair in doubt if pair[1] in unexplained)
+
+        if not unexplained or not observed:
+            return NOTHING_REACHED
+        documents = {
+            number: DocumentReach([f._replace(doubt=doubt) for f in found.fields if (doubt := only(f.doubt))])
+            for number, found in self._reach.documents.items()
+        }
+        return Reach(
+            documents, [h._replace(doubt=doubt) for h in self._reach.hidden if (doubt := only(h.doubt))]
+        )
+
+    def _status_fields(self) -> list[Field]:
+        return self._written(self._documents.statuses, (self._xr_kind or "",), "status")
+
+    def _meta_fields(self, kinds: tuple[str, ...], key: str) -> list[Field]:
+        return self._written([one for one in self._documents.metas if one.body["kind"] in kinds], kinds, key)
+
+    def _written(self, documents: list[Document], kinds: tuple[str, ...], key: str) -> list[Field]:
+        """The uncertain fields under key, in these documents and in hidden ones of the same kinds."""
+        reached = self._reach.documents
+        own = [field for one in documents if one.number in reached for field in reached[one.number].fields]
+        fields = hidden_documents.under(own, key)
+        for hidden in self._reach.hidden:
+            fields += hidden_documents.fields_as(hidden, kinds, key)
+        lost = self._reach.everything
+        if lost:
+            fields += Field((HOLE,), Landing.MAYBE, lost), Field((), Landing.VALUE, _as_choice(lost))
+        return self._weighed_fields(fields)
+
+    def _uncertain(self, fields: list[Field]) -> list[UncertainField]:
+        found = []
+        for one in fields:
+            keys = tuple(step if isinstance(step, str) else HOLE for step in one.path)
+            is_choice = one.landing is not Landing.MAYBE and bool(
+                causes_of(one.doubt, Level.CHOICE, Level.MISSING)
+            )
+            is_stand_in = (
+                is_choice or mode_of(one) is Mode.LINES or (one.landing is Landing.MAYBE and one.is_replaced)
+            )
+            found.append(UncertainField(keys, is_stand_in, self._heaviest(one.doubt) is Weight.AWAITED))
+        return sorted(set(found))
+
+    def _weighed_fields(self, fields: list[Field]) -> list[Field]:
+        return [one._replace(doubt=doubt) for one in fields if (doubt := self._weighed(one.doubt))]
+
+    def _weighed(self, doubt: Doubt) -> Doubt:
+        found = []
+        for level, cause in doubt:
+            weight, is_stand_in = self._verdict(cause)
+            if weight:
+                found.append((max(level, Level.CHOICE) if is_stand_in else level, self._whole(cause)))
+        return frozenset(found)
+
+    def _heaviest(self, doubt: Doubt) -> Weight:
+        return max((self.weight(cause) for _, cause in doubt), default=Weight.SETTLED)
+
+    def _whole(self, cause: Wait) -> Wait:
+        return self._keys.resolved([cause])[0]
+
+    def weight(self, cause: Wait) -> Weight:
+        return self._verdict(cause).weight
+
+    def _verdict(self, cause: Wait) -> _Verdict:
+        if cause not in self._verdicts:
+            self._verdicts[cause] = self._judged(self._whole(cause))
+        return self._verdicts[cause]
+
+    def _judged(self, cause: Wait) -> _Verdict:
+        earlier = self._given.earlier
+        match cause.awaits:
+            case Awaits.CONNECTION if sources.lacks_connection_details(cause.subject, self._given):
+                return _AWAITED
+            case Awaits.READINESS | Awaits.CONNECTION:
+                return _Verdict(self._of_resource(cause.subject))
+            case Awaits.LOOKUP:
+                return _SETTLED if cause.subject in self._optional_lookups else _AWAITED
+            case Awaits.STATUS:
+                return self._of_status(cause.path)
+            case Awaits.CONTEXT:
+                return _combined(one for one in earlier.uncertain_context if overlap(one.path, cause.path))
+            case Awaits.CREATION:
+                is_hidden = earlier.is_held_back(cause.subject) or earlier.hiding(cause.subject)
+                return _SETTLED if not is_hidden else _AWAITED if earlier.waiting else _QUIET
+        if cause == HIDDEN_RESOURCES:
+            weights = [w for key, w in self._hidden_keys.items() if key not in self._given.observed.objects]
+            return _Verdict(max([*weights, Weight(sources.has_lost_a_resource(self._given))]))
+        return self._requirements if cause == REQUIREMENTS else _AWAITED
+
+    def _of_resource(self, key: str) -> Weight:
+        if key in self._unsettled.resources or key in self._unsettled.unobserved:
+            return Weight.AWAITED
+        if key in self._given.observed.objects:
+            return Weight.SETTLED
+        weights = [weight for pattern, weight in self._hidden_keys.items() if matches(pattern, key)]
+        return max([*weights, Weight(sources.has_lost_a_resource(self._given))])
+
+    def _of_status(self, path: Path) -> _Verdict:
+        request = self._given.request
+        stored = _at(at(request.xr, "status"), path)
+        written = _at(sources.written_status(self._documents, request), path)
+        if written is not None and sources.differs(written, stored):
+            return _Verdict(Weight.AWAITED, is_stand_in=True)
+        verdict = _combined(one for one in self._uncertain_status if overlap(one.path, path))
+        if verdict.weight or request.xr_is_ready:
+            return verdict
+        # A later step wrote a field that the pipeline owns and that nothing has written so far.
+        is_later = (
+            written is None and status_is_managed(request.xr) and _at(last_applied_status(request.xr), path)
+        )
+        return _QUIET if stored is None or path[:1] in ((), ("conditions",)) or is_later else _SETTLED
+
+
+def _as_choice(doubt: Doubt) -> Doubt:
+    return frozenset((Level.CHOICE, cause) for _, cause in doubt)
+
+
+def _combined(fields: Iterable[UncertainField]) -> _Verdict:
+    found = list(fields)
+    weight = max(
+        (Weight.AWAITED if one.is_awaited else Weight.QUIET for one in found), default=Weight.SETTLED
+    )
+    return _Verdict(weight, any(one.is_stand_in for one in found))
+
+
+def _at(value: Any, path: Path) -> Any:
+    """What is at path, or None. A value that waits stands for all that is below it."""
+    for step in path:
+        if isinstance(value, list) and isinstance(step, int):
+            value = value[step] if step < len(value) else None
+        elif not isinstance(value, Absent):
+            value = at(value, str(step))
+    return value

@@ -1,0 +1,228 @@
+"""The text that a branch could give, read from the syntax tree without running it.
+
+Literal text stays as it is, a printed value becomes a HOLE, and macros and includes are opened up. A nested
+`if` gives all its branches, one after another. So this branch:
+
+    {% for zone in zones %}
+    {{ subnet("private-" ~ zone) }}
+    {% endfor %}
+
+gives the text of the macro, with "private-" and a HOLE where it prints its parameter. Whatever cannot be told
+becomes ANYTHING, a HOLE at the margin, which may be any key or document.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from jinja2 import nodes
+
+from fn_templating import limits
+from fn_templating.templates.outline.lines import HOLE
+from fn_templating.templates.outline.operations import (
+    Definitions,
+    Operation,
+    Variable,
+    branches_of,
+    constant_of,
+    operation,
+    variable_of,
+)
+
+ANYTHING = f"\n{HOLE}\n"
+GO_NAME_ENTRY = "gotemplating.fn.crossplane.io/composition-resource-name: "
+# Text that reads the same as a value and as YAML.
+is_word = re.compile(r"\w[\w./-]*", re.ASCII).fullmatch
+FORMAT_VERB = re.compile(r"%[sdv]")
+
+_LONGEST_TEXT = 256 * 1024
+_DEEPEST_CALL = 20
+_MARGIN = re.compile(r"(?: |- )+")
+_SILENT = frozenset(("debug", "warn", "fail", "wait", "go.fail"))
+_UNCHANGED = frozenset(("go.show", "go.str", "go.argument", "go.toString", "_end_line"))
+_CALLER = Variable("caller")
+
+# The text of each variable that is known.
+_Known = dict[Variable, str]
+
+
+class BranchText:
+    def __init__(self, definitions: Definitions) -> None:
+        self._definitions = definitions
+        self._calls: dict[object, str] = {}
+        self._depth = 0
+
+    def of(self, body: Sequence[nodes.Node]) -> str:
+        return self._body(body, {})
+
+    def _body(self, body: Sequence[nodes.Node], known: _Known) -> str:
+        limits.tick()
+        text = "".join([self._statement(node, known) for node in body])
+        return text if len(text) <= _LONGEST_TEXT else ANYTHING
+
+    def _statement(self, node: nodes.Node, known: _Known) -> str:
+        match node:
+            case nodes.Output():
+                return "".join(self._output(node, known))
+            case nodes.If():
+                return self._alternatives(branches_of(node), node, known)
+            case nodes.For():
+                return (
+                    ANYTHING if node.recursive else self._alternatives([node.body, node.else_], node, known)
+                )
+            case nodes.FilterBlock():
+                return self._expression(node.filter, known, block=self._body(node.body, dict(known)))
+            case nodes.CallBlock():
+                body = self._body(node.body, _without(known, [node]))
+                return self._call(node.call, known, caller=body)
+            case nodes.Include():
+                tree = self._definitions.included_by(node)
+                return ANYTHING if tree is None else self._called(tree, tree.body, dict(known))
+            case nodes.With():
+                return self._body(node.body, _without(known, [node]))
+            case nodes.Assign() | nodes.AssignBlock():
+                self._assign(node, known)
+            case nodes.Block() | nodes.Extends():
+                return ANYTHING
+        return ""
+
+    def _assign(self, node: nodes.Assign | nodes.AssignBlock, known: _Known) -> None:
+        if (variable := variable_of(node.target)) is None:
+            for name in _assigned([node]):
+                known.pop(name, None)
+        elif isinstance(node, nodes.Assign):
+            known[variable] = self._expression(node.node, known)
+        else:
+            known[variable] = HOLE if node.filter else self._body(node.body, dict(known))
+
+    def _alternatives(self, bodies: list[list[nodes.Node]], node: nodes.Node, known: _Known) -> str:
+        for variable in _assigned([node]):
+            known.pop(variable, None)
+        texts = [text for body in bodies if (text := self._body(body, dict(known)))]
+        if all(text.startswith("\n") for text in texts) or all(text.endswith("\n") for text in texts):
+            return "".join(texts)
+        # These share a line with the text around them, so one after another they would spell something new.
+        if any("\n" in text or ": " in text for text in texts):
+            return "".join(f"{HOLE}{text}{HOLE}" if "\n" in text else f"{HOLE}: {HOLE}" for text in texts)
+        return HOLE
+
+    def _output(self, node: nodes.Output, known: _Known) -> Iterator[str]:
+        for before, child in zip([None, *node.nodes], node.nodes, strict=False):
+            if isinstance(child, nodes.TemplateData):
+                yield child.data
+                continue
+            text = self._expression(child, known)
+            line = before.data.rpartition("\n")[2] if isinstance(before, nodes.TemplateData) else ""
+            if not self._definitions.is_go and _MARGIN.fullmatch(line) and _follows_its_column(child, text):
+                text = _indented(text, len(line))
+            yield ANYTHING if text.startswith(HOLE) and is_joined_to_line_above(before, child) else text
+
+    def _expression(self, node: nodes.Node, known: _Known, block: str | None = None) -> str:
+        """block is the text of the filter block that node is the filter of."""
+        if variable := variable_of(node):
+            return known.get(variable, HOLE)
+        if isinstance(text := constant_of(node), str):
+            return text if self._definitions.is_go or is_word(text) else HOLE
+        if (applied := operation(node)) is None:
+            return HOLE
+        if applied.name == _CALLER.name:
+            return known.get(_CALLER, HOLE)
+        if self._definitions.called_by(node):
+            return self._call(node, known)
+        texts = [self._expression(argument, known, block) for argument in applied.arguments]
+        if isinstance(node, nodes.Filter) and node.node is None:
+            texts[0] = block or ""
+        return self._applied(applied, texts)
+
+    def _applied(self, applied: Operation, texts: list[str]) -> str:
+        name = applied.name
+        if name in _SILENT:
+            return ""
+        if not texts:
+            return HOLE
+        if name in _UNCHANGED:
+            return texts[0]
+        if name in ("trim", "go.trim") and len(texts) == 1:
+            return texts[0].strip()
+        if name in ("indent", "nindent", "go.indent", "go.nindent"):
+            return _indented_by(applied, texts)
+        if name == "go.setResourceNameAnnotation":
+            return GO_NAME_ENTRY + texts[0]
+        if name == "go.quote" and len(texts) == 1 and _is_pattern(texts[0]):
+            return f'"{texts[0]}"'
+        if name in ("go.printf", "format") and isinstance(form := constant_of(applied.arguments[0]), str):
+            filled = FORMAT_VERB.sub(HOLE, form)
+            return filled if "%" not in filled and (self._definitions.is_go or _is_pattern(filled)) else HOLE
+        if name == "~":
+            parts = zip(map(constant_of, applied.arguments), texts, strict=True)
+            joined = "".join(constant if isinstance(constant, str) else text for constant, text in parts)
+            return joined if _is_pattern(joined) else HOLE
+        return HOLE
+
+    def _call(self, node: nodes.Node, known: _Known, caller: str | None = None) -> str:
+        applied, candidates = operation(node), self._definitions.called_by(node)
+        if applied is None or len(candidates) != 1:
+            return HOLE if caller is None else ANYTHING
+        (definition,) = candidates
+        given = {name: self._expression(value, known) for name, value in definition.bound(applied).items()}
+        return self._called(definition.macro, definition.macro.body, given | {_CALLER: caller or HOLE})
+
+    def _called(self, owner: nodes.Node, body: list[nodes.Node], known: _Known) -> str:
+        key = (id(owner), *known.items())
+        if key not in self._calls:
+            self._calls[key] = HOLE  # This is what a recursive call gives.
+            self._depth += 1
+            self._calls[key] = self._body(body, known) if self._depth < _DEEPEST_CALL else ANYTHING
+            self._depth -= 1
+        return self._calls[key]
+
+
+def is_joined_to_line_above(before: nodes.Node | None, printed: nodes.Node) -> bool:
+    """Whether a value starts its line in the template, but a trim marker took the line break before it.
+
+    Its text is then meant to start with a line break, so it may be keys or documents, not part of that line.
+    """
+    if not isinstance(before, nodes.TemplateData):
+        return before is not None and printed.lineno > before.lineno
+    is_open = bool(before.data.rpartition("\n")[2].strip())
+    return is_open and printed.lineno > before.lineno + before.data.count("\n")
+
+
+def _is_pattern(text: str) -> bool:
+    return bool(is_word(text.replace(HOLE, "x")))
+
+
+def _follows_its_column(printed: nodes.Node, text: str) -> bool:
+    return "\n---" not in text and getattr(operation(printed), "name", "") not in ("indent", "nindent")
+
+
+def _indented(text: str, width: int) -> str:
+    return re.sub(r"\n(?=[^\n])", "\n" + " " * width, text)
+
+
+def _indented_by(applied: Operation, texts: list[str]) -> str:
+    is_go = applied.name.startswith("go.")
+    keywords = {keyword.key: constant_of(keyword.value) for keyword in applied.keywords}
+    given = [constant_of(argument) for argument in applied.arguments]
+    width = given[0] if is_go else keywords.get("width", [*given, 4][1])
+    if not isinstance(width, int) or not 0 <= width < _LONGEST_TEXT:
+        return ANYTHING
+    text = _indented(texts[-1 if is_go else 0], width)
+    if applied.name.endswith("nindent"):
+        return "\n" + " " * width + text
+    pads_first_line = is_go or keywords.get("first") or given[2:3] == [True]
+    return " " * width + text if pads_first_line else text
+
+
+def _assigned(body: Iterable[nodes.Node]) -> Iterator[Variable]:
+    for node in body:
+        for name in node.find_all(nodes.Name):
+            if name.ctx != "load":
+                yield Variable(name.name)
+        for assignment in (node, *node.find_all(nodes.Assign)):
+            if isinstance(assignment, nodes.Assign) and (variable := variable_of(assignment.target)):
+                yield variable
+
+
+def _without(known: _Known, body: Iterable[nodes.Node]) -> _Known:
+    unknown = set(_assigned(body))
+    return {variable: text for variable, text in known.items() if variable not in unknown}

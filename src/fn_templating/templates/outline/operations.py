@@ -1,0 +1,112 @@
+"""What a node of the syntax tree applies, under one naming for both dialects, and which macro a call means."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from jinja2 import nodes
+
+_MUST = re.compile(r"^must([A-Z])")
+
+
+class Operation(NamedTuple):
+    """A Jinja helper is "merge", as a filter or a function. A method is ".append", and a Go function "go.merge".
+
+    What a filter or a method is applied to is the first argument.
+    """
+
+    name: str
+    arguments: list[nodes.Expr]
+    keywords: list[nodes.Keyword]
+
+
+class Variable(NamedTuple):
+    name: str
+    # Go's variables are Python locals in compiled code.
+    is_local: bool = False
+
+
+def go_name(function: str) -> str:
+    """The name of a Go function here. mustMerge differs from merge only in how it fails."""
+    return "go." + _MUST.sub(lambda found: found[1].lower(), function)
+
+
+def operation(node: nodes.Node | None) -> Operation | None:
+    match node:
+        case nodes.Filter(node=value) | nodes.Test(node=value):
+            return Operation(node.name, [value or nodes.Const(None), *node.args], node.kwargs)  # type: ignore[arg-type]
+        case nodes.Call(node=nodes.ImportedName(importname=name)):
+            return Operation(go_name(name.rpartition(".")[2].removeprefix("go_")), node.args, [])
+        case nodes.Call(node=nodes.Getattr(node=receiver, attr=method)):
+            return Operation(f".{method}", [receiver, *node.args], node.kwargs)
+        case nodes.Call(node=callee):
+            return Operation(getattr(callee, "name", ""), node.args, node.kwargs)
+        case nodes.Concat():
+            return Operation("~", node.nodes, [])
+        case nodes.BinExpr():
+            return Operation(node.operator, [node.left, node.right], [])
+    return None
+
+
+def variable_of(node: nodes.Node) -> Variable | None:
+    if isinstance(node, nodes.Name | nodes.InternalName):
+        return Variable(node.name, is_local=not isinstance(node, nodes.Name))
+    return None
+
+
+def constant_of(node: nodes.Node) -> object:
+    """The value of a literal, and None for anything else."""
+    if (applied := operation(node)) and applied.name == "go.GoInt":
+        node = applied.arguments[0]
+    return node.value if isinstance(node, nodes.Const) else None
+
+
+def branches_of(node: nodes.If) -> list[list[nodes.Node]]:
+    """The body of each test in turn, and then the else, which may be empty."""
+    return [node.body, *(other.body for other in node.elif_), node.else_]
+
+
+class Definition(NamedTuple):
+    file: str
+    macro: nodes.Macro
+
+    def bound(self, call: Operation) -> dict[Variable, nodes.Expr]:
+        """The argument that a call gives to each parameter."""
+        names = [parameter.name for parameter in self.macro.args]
+        given = call.arguments[1:] if call.name.startswith(".") else call.arguments
+        values = dict(zip(reversed(names), reversed(self.macro.defaults), strict=False))
+        values |= zip(names, given, strict=False)
+        values |= {keyword.key: keyword.value for keyword in call.keywords}
+        return {Variable(name): value for name, value in values.items()}
+
+
+class Definitions:
+    """The files and macros of a program. The trees are its own, since compiling changes a tree."""
+
+    def __init__(self, files: Mapping[str, nodes.Template], *, is_go: bool) -> None:
+        self.files = files
+        self.is_go = is_go
+        # Every name that the Jinja of any file sets, or takes as a parameter.
+        self.variables = {
+            name.name for tree in files.values() for name in tree.find_all(nodes.Name) if name.ctx != "load"
+        }
+        self._macros: dict[str, list[Definition]] = {}
+        for file, tree in files.items():
+            for macro in tree.find_all(nodes.Macro):
+                self._macros.setdefault(macro.name, []).append(Definition(file, macro))
+        for tree in files.values():
+            for imported in tree.find_all(nodes.FromImport):
+                for name, alias in (name for name in imported.names if isinstance(name, tuple)):
+                    self._macros[alias] = [*self._macros.get(alias, ()), *self._macros.get(name, ())]
+
+    def called_by(self, node: nodes.Node) -> list[Definition]:
+        """The macros that a node may call, judged by name."""
+        applied = operation(node) if isinstance(node, nodes.Call) else None
+        return self._macros.get(applied.name.removeprefix("."), []) if applied else []
+
+    def every_macro(self) -> Iterable[Definition]:
+        return (definition for same_name in self._macros.values() for definition in same_name)
+
+    def included_by(self, node: nodes.Include) -> nodes.Template | None:
+        name = constant_of(node.template)
+        return self.files.get(name) if isinstance(name, str) else None

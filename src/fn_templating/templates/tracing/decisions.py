@@ -1,0 +1,337 @@
+"""How doubt passes through an `if`, a conditional expression or a loop.
+
+When a test is uncertain, three things follow. The sketch gets the text of each branch that did not run. Every
+variable, map and list that any branch could change becomes uncertain, whether that branch ran or not. And the
+value of a conditional expression becomes a choice.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from fn_templating.data.values.absent import Absent, Awaits, Wait
+from fn_templating.data.values.fragment import NOTHING, Chunk
+from fn_templating.templates.outline.changes import How, Keys
+from fn_templating.templates.tracing import sketch
+from fn_templating.templates.tracing.doubt import (
+    CERTAIN,
+    TO_CHOICE,
+    TO_SHORT,
+    Doubt,
+    Level,
+    Levels,
+    Uncertain,
+    bare,
+    causes_of,
+    changed,
+    doubt_of,
+    doubted,
+    is_empty,
+    union,
+)
+from fn_templating.templates.tracing.ledger import CONTAINERS, NOT_FOUND, Ledger, lookup
+from fn_templating.templates.tracing.sketch import Kind, Region, Sketcher
+
+NO_MARK: Chunk = ("", ())
+_FOUND: Levels = {**TO_CHOICE, Level.PARTIAL: None, Level.READ: Level.SETTLED}
+_ALL_SHORT: Levels = dict.fromkeys(Level, Level.SHORT)
+# The doubt about text that a branch was part of, for when that text is used as a value.
+_AS_TEXT: Levels = {Level.CHOICE: Level.SHORT}
+_SETS = (How.SET, How.SET_LONGER)
+
+
+class Construct(NamedTuple):
+    """What the syntax tree says of one `if`, conditional expression or loop."""
+
+    lineno: int
+    # The text that each branch could give.
+    texts: tuple[str, ...] = ()
+    # Each has the position of its variable among those that the compiled code passes, or None if it is out of reach.
+    changes: tuple[tuple[int | None, Keys, How], ...] = ()
+    has_else: bool = False
+    has_break: bool = False
+
+
+class Findings:
+    """What one tracing collects beside its output."""
+
+    def __init__(self, *, pastes_text: bool) -> None:
+        self.ledger = Ledger()
+        self.sketcher = Sketcher(self.ledger, pastes_text=pastes_text)
+        # Doubt that could not be followed, and so may reach anything.
+        self.lost = CERTAIN
+        # Lookups that found nothing, and that the template says may be missing.
+        self.optional_lookups: set[str] = set()
+
+    def tested(self, value: Any, *, for_presence: bool = False) -> Doubt:
+        """The doubt about whether value is true, or with for_presence, whether it is there."""
+        if type(value) is Uncertain and value.counted is not None and not for_presence:
+            return self.tested(value.counted)
+        plain, doubt = bare(value), self.ledger.extent(value)
+        if not doubt:
+            return doubt
+        if isinstance(plain, Absent) and not plain.path and not plain.derived:
+            self.allow_missing(plain)
+        if is_empty(plain) or (isinstance(plain, int | float) and not for_presence):
+            return changed(doubt, TO_CHOICE)
+        return changed(doubt, _FOUND)
+
+    def allow_missing(self, value: Any, keys: Sequence[Any] = ()) -> None:
+        """The template is prepared for value[keys] to be absent."""
+        if isinstance(value, Absent):
+            for wait in value.waits:
+                if wait.awaits is Awaits.LOOKUP and (*wait.path, *keys)[:1] != ("status",):
+                    self.optional_lookups.add(wait.subject)
+
+
+class _Changes:
+    """What one run of a construct could change, and what each of those was before it."""
+
+    def __init__(self, findings: Findings, construct: Construct, variables: tuple[Any, ...]) -> None:
+        self._findings, self._ledger = findings, findings.ledger
+        self._construct = construct
+        self._variables = variables
+        self._before = {
+            (index, path): self._member(index, path) for index, path, how in construct.changes if how in _SETS
+        }
+
+    def _member(self, index: int | None, path: Keys) -> Any:
+        if index is None or not path:
+            return NOT_FOUND if index is None else self._variables[index]
+        holder, key = self._holder(index, path)
+        return NOT_FOUND if lookup(holder, key)[1] is NOT_FOUND else self._ledger.member(holder, key)
+
+    def _holder(self, index: int, path: Keys) -> tuple[Any, Any]:
+        """The deepest container on the way, and the key in it that leads on."""
+        holder = bare(self._variables[index])
+        for key in path[:-1]:
+            if not isinstance(inner := lookup(holder, key)[1], CONTAINERS):
+                return holder, key
+            holder = inner
+        return holder, path[-1]
+
+    def apply(self, doubt: Doubt, *, has_ended: bool) -> None:
+        for index, path, how in self._construct.changes:
+            if index is None:
+                self._findings.lost |= doubt if how is not How.ALIASED else CERTAIN
+            elif how in _SETS:
+                if path:
+                    self._set_member(index, path, how, doubt, has_ended=has_ended)
+            elif how is not How.ALIASED:
+                self._change(bare(self._member(index, path)), how, doubt, has_ended=has_ended)
+
+    def _set_member(self, index: int, path: Keys, how: How, doubt: Doubt, *, has_ended: bool) -> None:
+        holder, key = self._holder(index, path)
+        if isinstance(holder, CONTAINERS):
+            before = self._before[index, path]
+            member = self.given(self._ledger.member(holder, key), before, how, doubt, has_ended=has_ended)
+            self._ledger.store(holder, key, member)
+            if before is NOT_FOUND or lookup(holder, key)[1] is NOT_FOUND:
+                self._ledger.entry(holder).size |= changed(doubt, _ALL_SHORT)
+
+    def _change(self, container: Any, how: How, doubt: Doubt, *, has_ended: bool) -> None:
+        if container is NOT_FOUND:
+            return
+        if how is How.ANY:
+            self._ledger.doubt_throughout(container, doubt)
+            return
+        is_new = not changed(doubt, _ALL_SHORT) <= self._ledger.own(container)
+        self._ledger.doubt(container, changed(doubt, _ALL_SHORT))
+        if how is How.SOME_KEY and isinstance(container, CONTAINERS) and (is_new or has_ended):
+            for key, member in self._ledger.members(container):
+                self._ledger.store(container, key, doubted(member, _without_sources_of(member, doubt)))
+
+    def given(self, value: Any, before: Any, how: How, doubt: Doubt, *, has_ended: bool) -> Any:
+        """A variable or a member that the construct may have set, with the doubt that this leaves."""
+        if how is How.SET_LONGER and isinstance(bare(value), list):
+            return doubted(value, changed(doubt, _ALL_SHORT))
+        was_set_here = has_ended and bare(value) is not bare(before) and not self._construct.has_else
+        if was_set_here and not causes_of(doubt_of(before), Level.READ, Level.TEXT):
+            doubt = _without_sources_of(value, doubt)
+        self.note_alternatives(value, before)
+        return doubted(value, doubt)
+
+    def joined(self, index: int, value: Any, doubt: Doubt, *, has_ended: bool) -> Any:
+        how = How.SET if (index, (), How.SET) in self._construct.changes else How.SET_LONGER
+        return self.given(value, self._variables[index], how, doubt, has_ended=has_ended)
+
+    def note_alternatives(self, value: Any, before: Any = None) -> None:
+        if isinstance(bare(value), CONTAINERS):
+            changes = self._construct.changes
+            others = [self._member(index, path) for index, path, how in changes if how is How.ALIASED]
+            self._ledger.note_alternatives(bare(value), [*map(bare, (before, *others))])
+
+
+def _without_sources_of(value: Any, doubt: Doubt) -> Doubt:
+    """A scalar that was read from the source that decided is no stand-in for that source's value."""
+    read = () if isinstance(bare(value), CONTAINERS) else causes_of(doubt_of(value), Level.READ, Level.TEXT)
+    sources = {_source(cause) for cause in read}
+    return frozenset([(level, cause) for level, cause in doubt if _source(cause) not in sources])
+
+
+def _source(cause: Wait) -> Wait:
+    return cause._replace(path=())
+
+
+def _marks(text: str, doubt: Doubt) -> Chunk:
+    return ("", (Uncertain(NOTHING, doubt, text),)) if text else NO_MARK
+
+
+def _omitted_text(doubt: Doubt, *, is_replaced: bool) -> Doubt:
+    return changed(doubt, _AS_TEXT if is_replaced else {**_AS_TEXT, Level.SETTLED: Level.SHORT})
+
+
+class Decision:
+    """One run of an `if` with its `elif`s, or of a conditional expression."""
+
+    def __init__(self, findings: Findings, construct: Construct) -> None:
+        self._findings = findings
+        self._construct = construct
+        self._doubts: list[Doubt] = []
+        self._changes: _Changes
+        self.doubt = CERTAIN
+        # The number of the branch whose test passed, and the value of the last test.
+        self.branch: int | None = None
+        self.tested: Any = None
+
+    def test(self, value: Any) -> bool:
+        self._doubts.append(self._findings.tested(value))
+        self.doubt |= self._doubts[-1]
+        self.tested = value
+        if bare(value):
+            self.branch = len(self._doubts) - 1
+        return self.branch is not None
+
+    def decides(self, value: Any, variables: tuple[Any, ...]) -> bool:
+        """The test of a conditional expression."""
+        is_true = self.test(value)
+        if self.doubt:
+            self._changes = _Changes(self._findings, self._construct, variables)
+        return is_true
+
+    def chosen(self, value: Any) -> Any:
+        """The value of a conditional expression."""
+        if not self.doubt:
+            return value
+        self._changes.apply(self.doubt, has_ended=True)
+        self._changes.note_alternatives(value)
+        return doubted(value, self.doubt)
+
+    def open(self, variables: tuple[Any, ...], loop: "Loop | None") -> Chunk:
+        """The marks that go before the branch of an uncertain `if`."""
+        construct, sketcher = self._construct, self._findings.sketcher
+        self._changes = _Changes(self._findings, construct, variables)
+        if loop is not None:
+            loop.may_jump(self.doubt, breaks=construct.has_break)
+        taken = len(construct.texts) - 1 if self.branch is None else self.branch
+        is_replaced = bool(construct.texts[taken].strip())
+        marks, doubts = "", [changed(self.doubt, _AS_TEXT)] if is_replaced else []
+        for number, text in enumerate(construct.texts):
+            # An earlier branch runs if its own test passes, and a later one if the taken one's fails.
+            doubt = CERTAIN if number == taken or not text else self._doubts[min(number, taken)]
+            marks += sketcher.skipped(text, doubt, construct.lineno, is_replaced=is_replaced)
+            doubts.append(_omitted_text(doubt, is_replaced=is_replaced))
+        return _marks(marks + sketcher.mark(Region(Kind.TAKEN, self.doubt, construct.lineno)), union(doubts))
+
+    def close(self) -> Chunk:
+        self._changes.apply(self.doubt, has_ended=True)
+        return _marks(sketch.CLOSE, CERTAIN)
+
+    def joined(self, index: int, value: Any) -> Any:
+        return self._changes.joined(index, value, self.doubt, has_ended=True)
+
+
+def jumped(findings: Findings, rest: Construct, decisions: Sequence[Decision]) -> Chunk:
+    """The marks for a break or a continue: it leaves the decisions around it, and skips the rest of its pass."""
+    uncertain = [decision.doubt for decision in decisions if decision.doubt]
+    doubt = union(uncertain)
+    skipped = findings.sketcher.skipped(rest.texts[0], doubt, rest.lineno)
+    as_text = _omitted_text(doubt, is_replaced=False) if skipped else CERTAIN
+    return _marks(sketch.CLOSE * len(uncertain) + skipped, as_text)
+
+
+class Loop:
+    """One run of a loop. Going through it gives the items, each with its doubt."""
+
+    def __init__(
+        self, findings: Findings, construct: Construct, items: Any, variables: tuple[Any, ...], shape: Any
+    ) -> None:
+        """shape is None for one loop variable, and otherwise a tuple with the shape of each."""
+        self._findings, self._ledger = findings, findings.ledger
+        self._construct = construct
+        self._items = items
+        self._shape = shape
+        self._changes = _Changes(findings, construct, variables)
+        self._has_run = False
+        # The doubt about which passes there are, and the doubt about that or about how far each gets.
+        self._passes = self.doubt = CERTAIN
+        self._region = Region(Kind.TAKEN, CERTAIN, construct.lineno)
+        self._add(self._shortness(items))
+
+    def _shortness(self, items: Any) -> Doubt:
+        doubt = self._ledger.extent(items)
+        if isinstance(bare(items), list):
+            doubt = changed(doubt, {Level.PARTIAL: None})
+        return changed(doubt, TO_SHORT)
+
+    def _add(self, doubt: Doubt) -> None:
+        self._passes |= doubt
+        self.doubt |= changed(doubt, TO_CHOICE)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.through(self._items)
+
+    def through(self, items: Any) -> Iterator[Any]:
+        """Also for the further levels of a recursive loop."""
+        self._add(self._shortness(items))
+        plain, own = bare(items), self._ledger.own(items)
+        if isinstance(plain, list | tuple) and self._ledger.whole(items):
+            return (self._unpacked(item, self._shape) for _, item in self._ledger.members(items))
+        inherited = changed(own, {Level.SHORT: None})
+        return (self._unpacked(doubted(item, inherited), self._shape) for item in plain)
+
+    def _unpacked(self, item: Any, shape: Any) -> Any:
+        if shape is None:
+            return item
+        if not isinstance(bare(item), list | tuple) or len(bare(item)) != len(shape):
+            return item
+        members = zip(self._ledger.members(item), shape, strict=True)
+        return tuple(self._unpacked(member, inner) for (_, member), inner in members)
+
+    def admits(self, test: Any) -> bool:
+        """The `if` of a for loop."""
+        self._add(self._findings.tested(test))
+        return bool(bare(test))
+
+    def may_jump(self, doubt: Doubt, *, breaks: bool) -> None:
+        if breaks:
+            self._add(doubt)
+        self.doubt |= doubt
+
+    def open(self) -> Chunk:
+        """With a break or an else, which pass runs is a choice between them, as with an if and its else."""
+        is_choice = self._construct.has_break or self._construct.has_else
+        return _marks(self._findings.sketcher.mark(self._region) if is_choice else "", CERTAIN)
+
+    def begin_pass(self, loop_variable: Any) -> None:
+        """A pass may be missing before this one, so what passes change is uncertain from the first on."""
+        self._has_run = True
+        if self.doubt:
+            self._ledger.doubt(loop_variable, changed(self._passes, TO_CHOICE))
+            self._changes.apply(self.doubt, has_ended=False)
+
+    def joined(self, index: int, value: Any, has_ended: bool) -> Any:
+        return self._changes.joined(index, value, self.doubt, has_ended=has_ended) if self.doubt else value
+
+    def close(self) -> Chunk:
+        construct, sketcher, doubt = self._construct, self._findings.sketcher, self._passes
+        if self.doubt:
+            self._changes.apply(self.doubt, has_ended=True)
+        is_replaced = construct.has_else and not self._has_run
+        if construct.has_break or is_replaced:
+            doubt = self._region.doubt = changed(doubt, TO_CHOICE)
+        texts = construct.texts[:1] if is_replaced else construct.texts
+        skipped = "".join(
+            sketcher.skipped(text, doubt, construct.lineno, is_replaced=is_replaced) for text in texts
+        )
+        end = sketch.CLOSE if construct.has_break or construct.has_else else ""
+        return _marks(end + skipped, _omitted_text(doubt, is_replaced=is_replaced) if skipped else CERTAIN)

@@ -1,0 +1,115 @@
+"""How uncertain a value is, and because of what.
+
+While `db` is not ready, `resources.db.status.id` is READ if it is there and MISSING if it is not. With
+`| upper` after it, it is TEXT, and with `| default("none")` taking effect, it is a CHOICE.
+"""
+
+import enum
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
+
+from fn_templating.data.values.absent import Absent, Wait
+from fn_templating.errors import LimitFault
+
+
+class Level(enum.IntEnum):
+    """From the least uncertain to the most."""
+
+    # A map or list outside the status of a source: what it has is certain, but it may lack something.
+    PARTIAL = enum.auto()
+    # Chosen by a test that found a value, and that any other value would have passed too.
+    SETTLED = enum.auto()
+    # As the source gave it. A map or list may be short.
+    READ = enum.auto()
+    # Made from what was read, and from nothing else that is uncertain.
+    TEXT = enum.auto()
+    # A map, list or text that may lack members or lines.
+    SHORT = enum.auto()
+    # It may stand in for the value that the source would give.
+    CHOICE = enum.auto()
+    # Absent or empty, or text with such a part.
+    MISSING = enum.auto()
+
+
+# Each reason that a value is uncertain: a level, and the source that must settle. It is empty for a certain value.
+Doubt = frozenset[tuple[Level, Wait]]
+CERTAIN: Doubt = frozenset()
+# A level that is not listed stays as it is, and None drops it.
+Levels = Mapping[Level, Level | None]
+
+TO_CHOICE: Levels = {level: Level.CHOICE for level in Level if level is not Level.SETTLED}
+TO_SHORT: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT), Level.SHORT)
+_WHEN_EMPTY: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT), Level.MISSING)
+_WHEN_THERE: Levels = {Level.PARTIAL: None}
+
+
+class Uncertain:
+    """An uncertain value, as a variable or an argument holds it. Helpers, maps and lists only get the value."""
+
+    __slots__ = ("counted", "doubt", "sketch", "value")
+
+    def __init__(self, value: Any, doubt: Doubt, sketch: str | None = None) -> None:
+        self.value = value
+        self.doubt = doubt
+        # For text, which parts of it are uncertain. See the module sketch.
+        self.sketch = sketch
+        # For a length, what it is the length of.
+        self.counted: Any = None
+
+    def _misused(self, *_: object) -> NoReturn:
+        raise LimitFault(
+            "following what is uncertain through this template passes the limit of what we can do"
+        )
+
+    # Python's own answers would be wrong in silence. This way the tracing fails, and everything is held.
+    __bool__ = __eq__ = __ne__ = __hash__ = __str__ = _misused
+
+
+def doubted(value: Any, doubt: Doubt, sketch: str | None = None) -> Any:
+    """value, with more doubt. A sketch that it had no longer tells the whole story."""
+    if type(value) is Uncertain:
+        if not doubt:
+            return value
+        value, doubt = value.value, value.doubt | doubt
+    if doubt and sketch is None:
+        if is_empty(value):
+            doubt = changed(doubt, _WHEN_EMPTY)
+        elif not isinstance(value, dict | list):
+            doubt = changed(doubt, _WHEN_THERE)
+    return Uncertain(value, doubt, sketch) if doubt or sketch is not None else value
+
+
+def bare(value: Any) -> Any:
+    return value.value if type(value) is Uncertain else value
+
+
+def doubt_of(value: Any) -> Doubt:
+    return value.doubt if type(value) is Uncertain else CERTAIN
+
+
+def is_empty(value: Any) -> bool:
+    """`false` and `0` are not empty."""
+    return value is None or type(value) is Absent or (isinstance(value, str | dict | list) and not value)
+
+
+def is_mistake(value: Any) -> bool:
+    """Whether value is absent, and printing it would be a fault."""
+    return type(value) is Absent and not value.waits and not value.optional
+
+
+def changed(doubt: Doubt, levels: Levels) -> Doubt:
+    pairs = ((levels.get(level, level), cause) for level, cause in doubt)
+    return frozenset([(level, cause) for level, cause in pairs if level is not None]) if doubt else doubt
+
+
+def at_level(level: Level, causes: Iterable[Wait]) -> Doubt:
+    return frozenset([(level, cause) for cause in causes])
+
+
+def causes_of(doubt: Doubt, *levels: Level) -> set[Wait]:
+    """The causes at any of these levels, or with none given, all of them."""
+    return {cause for level, cause in doubt if level in levels or not levels}
+
+
+def union(doubts: Iterable[Doubt]) -> Doubt:
+    return CERTAIN.union(*doubts)

@@ -1,0 +1,236 @@
+"""What is uncertain about each map and list, and about each of its members.
+
+Containers hold plain values, so that helpers work on them as ever, and a change through one variable shows
+through another. What is uncertain about them is kept here, by their identity.
+"""
+
+from collections.abc import Callable, Iterator, Sized
+from typing import Any
+
+from jinja2.utils import Namespace
+
+from fn_templating import limits
+from fn_templating.data.values.absent import Awaits, Wait
+from fn_templating.data.values.data import real
+from fn_templating.data.wire.decode import RequestList, RequestMap
+from fn_templating.templates.jinja_internals import NAMESPACE_STORAGE
+from fn_templating.templates.tracing.doubt import (
+    CERTAIN,
+    TO_CHOICE,
+    TO_SHORT,
+    Doubt,
+    Level,
+    Levels,
+    Uncertain,
+    bare,
+    changed,
+    doubt_of,
+    doubted,
+    union,
+)
+
+NOT_FOUND: Any = object()
+CONTAINERS = (dict, list, tuple, Namespace)
+SCALARS = frozenset((str, int, bool, float, type(None)))
+
+# What the doubt of a container becomes for one of its members.
+_WHEN_LACKING: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT, Level.SHORT), Level.MISSING)
+_BY_KEY: Levels = {Level.SHORT: None}
+# With an item missing before it, another item has that position.
+_BY_POSITION: Levels = {Level.SHORT: Level.CHOICE}
+# Each field of these is a source of its own.
+_BY_FIELD = (Awaits.STATUS, Awaits.CONTEXT)
+
+
+class Entry:
+    """What is uncertain about one container."""
+
+    __slots__ = ("alternatives", "container", "lacking", "members", "own", "size")
+
+    def __init__(self, container: Any) -> None:
+        # Keeping it alive keeps its id from being used again.
+        self.container = container
+        self.own = CERTAIN
+        # Also for keys that it lacks, but would have if a branch had run.
+        self.members: dict[Any, Uncertain] = {}
+        # The doubt about which keys it has, when each of those keys is known.
+        self.size = CERTAIN
+        # For a map of sources: the doubt about a key that it lacks.
+        self.lacking: Callable[[Any], Doubt] | None = None
+        # Other containers that an uncertain choice could have given in its place.
+        self.alternatives: list[Any] = []
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._entries: dict[int, Entry] = {}
+        # Until a Go template changes request data, a part of it with no entry has none further down either.
+        self.request_is_changed = False
+
+    def entry(self, container: Any) -> Entry:
+        found = self._entries.get(id(container))
+        if found is None:
+            found = self._entries[id(container)] = Entry(container)
+        return found
+
+    def find(self, container: Any) -> Entry | None:
+        return self._entries.get(id(container))
+
+    def is_plainly_certain(self, value: Any) -> bool:
+        """A quick answer, which may be no for a value that is certain."""
+        kind = type(value)
+        if kind in SCALARS or isinstance(value, str):
+            return True
+        is_request_data = kind is RequestMap or kind is RequestList
+        return is_request_data and id(value) not in self._entries and not self.request_is_changed
+
+    def own(self, value: Any) -> Doubt:
+        """The doubt about value itself, leaving aside that of its members."""
+        entry = self._entries.get(id(bare(value)))
+        return doubt_of(value) if entry is None else doubt_of(value) | entry.own
+
+    def extent(self, value: Any) -> Doubt:
+        """The doubt about value itself, and about how many members it has."""
+        entry = self._entries.get(id(bare(value)))
+        return doubt_of(value) if entry is None else doubt_of(value) | entry.own | entry.size
+
+    def inner(self, value: Any, depth: int = 0) -> Doubt:
+        """The doubt about the members of value, at every depth."""
+        container = bare(value)
+        if self.is_plainly_certain(container):
+            return CERTAIN
+        limits.check_depth(depth)
+        entry = self._entries.get(id(container))
+        doubts = [
+            changed(member.doubt, TO_SHORT) if isinstance(member.value, CONTAINERS) else member.doubt
+            for member in (entry.members.values() if entry else ())
+        ]
+        for member in _members_read(container):
+            if not self.is_plainly_certain(member):
+                doubts += changed(self.extent(member), TO_SHORT), self.inner(member, depth + 1)
+        return union(doubts)
+
+    def whole(self, value: Any) -> Doubt:
+        return self.extent(value) | self.inner(value)
+
+    def member(self, holder: Any, key: Any) -> Any:
+        """holder[key] with its doubt. Where there is no such member, the value is None."""
+        container, name = bare(holder), real(bare(key))
+        name, found = lookup(container, name)
+        entry, doubt = self._entries.get(id(container)), self.own(holder)
+        if found is NOT_FOUND:
+            lacking = entry.lacking if entry else None
+            doubt = changed(doubt_of(holder) | lacking(name) if lacking else doubt, _WHEN_LACKING)
+        else:
+            doubt = changed(doubt, _BY_KEY if isinstance(container, dict | Namespace) else _BY_POSITION)
+        if doubt:
+            doubt = frozenset([(level, _narrowed(cause, level, name)) for level, cause in doubt])
+        if key_doubt := doubt_of(key):
+            doubt |= changed(key_doubt, _WHEN_LACKING if found is NOT_FOUND else TO_CHOICE)
+            if found is not NOT_FOUND:
+                self.note_alternatives(found, [container])
+        value = None if found is NOT_FOUND else found
+        stored = entry.members.get(name) if entry and isinstance(name, str | int) else None
+        return doubted(value if stored is None else doubted(value, stored.doubt, stored.sketch), doubt)
+
+    def members(self, holder: Any, *, only_read: bool = False) -> Iterator[tuple[Any, Any]]:
+        """Each key or index, and its member, as a loop gets them: an item does not hang on its position."""
+        container, entry = bare(holder), self.find(bare(holder))
+        doubt = changed(self.own(holder), _BY_KEY)
+        for key, value in list(_pairs_read(container) if only_read else _pairs(container)):
+            stored = entry.members.get(key) if entry else None
+            inherited = frozenset([(level, _narrowed(cause, level, key)) for level, cause in doubt])
+            yield (
+                key,
+                doubted(value if stored is None else doubted(value, stored.doubt, stored.sketch), inherited),
+            )
+
+    def store(self, container: Any, key: Any, value: Any) -> None:
+        """Record that container now has value under key."""
+        is_uncertain = type(value) is Uncertain
+        if isinstance(container, RequestMap | RequestList) and not self.is_plainly_certain(value):
+            self.request_is_changed = True
+        if is_uncertain:
+            self.entry(container).members[key] = value
+        elif entry := self.find(container):
+            entry.members.pop(key, None)
+
+    def doubt(self, container: Any, doubt: Doubt) -> None:
+        """Add to the doubt about a container itself, whichever variable holds it."""
+        if doubt and type(container) not in SCALARS and not isinstance(container, str):
+            self.entry(container).own |= doubt
+            self.request_is_changed |= isinstance(container, RequestMap | RequestList)
+
+    def doubt_throughout(self, container: Any, doubt: Doubt) -> None:
+        if not doubt <= self.own(container):
+            self.doubt(container, doubt)
+            for member in list(_members_read(container)):
+                if isinstance(member, CONTAINERS):
+                    self.doubt_throughout(member, doubt)
+
+    def note_alternatives(self, chosen: Any, others: list[Any]) -> None:
+        if isinstance(chosen, CONTAINERS):
+            self.entry(chosen).alternatives += (
+                other for other in others if isinstance(other, CONTAINERS) and other is not chosen
+            )
+
+    def copied(self, original: Any, copy: Any, depth: int = 0) -> Any:
+        """copy, with the doubts of original, which it is a shallow or deep copy of."""
+        source = bare(original)
+        if source is not copy and isinstance(copy, CONTAINERS) and not self.is_plainly_certain(source):
+            limits.check_depth(depth)
+            if entry := self.find(source):
+                twin = self.entry(copy)
+                twin.own, twin.size, twin.lacking = entry.own, entry.size, entry.lacking
+                twin.members = dict(entry.members)
+            for key, member in list(_pairs_read(source)):
+                if isinstance(member, CONTAINERS) and (inner := lookup(copy, key)[1]) is not NOT_FOUND:
+                    self.copied(member, inner, depth + 1)
+        return doubted(copy, doubt_of(original), original.sketch if type(original) is Uncertain else None)
+
+
+def lookup(container: Any, key: Any) -> tuple[Any, Any]:
+    """The key as container has it, and its member or NOT_FOUND."""
+    if isinstance(container, Namespace):
+        container = getattr(container, NAMESPACE_STORAGE)
+    if isinstance(key, float) and key.is_integer():
+        key = int(key)
+    if isinstance(container, tuple) and key in getattr(container, "_fields", ()):
+        key = container._fields.index(key)  # type: ignore[attr-defined]
+    if isinstance(container, dict) and isinstance(key, str | int):
+        for spelling in (key, str(key)):
+            if (found := container.get(spelling, NOT_FOUND)) is not NOT_FOUND:
+                return spelling, found
+    elif (
+        isinstance(container, list | tuple | str)
+        and isinstance(key, int)
+        and key in range(-len(container), len(container))
+    ):
+        return key % len(container), container[key]
+    return key, NOT_FOUND
+
+
+def _indices(sequence: Sized) -> range:
+    return range(-len(sequence), len(sequence))
+
+
+def _narrowed(cause: Wait, level: Level, key: Any) -> Wait:
+    is_as_read = level in (Level.READ, Level.MISSING) and isinstance(key, str | int)
+    return cause._replace(path=(*cause.path, key)) if is_as_read and cause.awaits in _BY_FIELD else cause
+
+
+def _pairs(container: Any) -> Any:
+    if isinstance(container, Namespace):
+        container = getattr(container, NAMESPACE_STORAGE)
+    if isinstance(container, dict):
+        return container.items()
+    return enumerate(container) if isinstance(container, list | tuple) else ()
+
+
+def _pairs_read(container: Any) -> Any:
+    """Request data that nothing has read yet has no entries, and need not be decoded."""
+    return dict.items(container) if isinstance(container, dict) else _pairs(container)
+
+
+def _members_read(container: Any) -> Iterator[Any]:
+    return (member for _, member in _pairs_read(container))

@@ -1,0 +1,355 @@
+"""Which fields and documents each uncertainty reaches, read from the sketch of a rendering.
+
+The sketch's own text is read line by line, which gives each marked value its path. The text of a skipped branch
+is read from the position of its mark, as if it had been printed there. What it gives before its first `---`
+are fields of the document around it, and the rest are documents that may be hidden.
+"""
+
+import bisect
+import enum
+import functools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fn_templating import limits
+from fn_templating.templates.documents import annotations
+from fn_templating.templates.outline import lines
+from fn_templating.templates.outline.lines import HOLE, Item, Part, Position, Role
+from fn_templating.templates.tracing.doubt import Doubt, union
+from fn_templating.templates.tracing.sketch import MARK, MARKS, Kind, Region
+
+# Marks before a --- belong to the document that it ends.
+_SEPARATOR = re.compile(f"(\n{MARKS})---(?=[\\s\x0e\x10]|$)")
+# Not an alias, and with no escape in it.
+_IS_LITERAL = re.compile(r"[^*\\']*").fullmatch
+_ANNOTATIONS = ("metadata", "annotations")
+_SCALARS = (Role.VALUE, Role.TEXT)
+_MERGE_KEY = "<<"
+_NULLS = ("null", "~")
+_read_line = functools.lru_cache(maxsize=4096)(lines.read_line)
+_LONGEST_CACHED_LINE = 200
+
+
+class Named(NamedTuple):
+    """An item of a list, by its `name` if the template gives it one."""
+
+    name: str | None
+
+
+# A key or a name is a pattern, in which a HOLE stands for any text.
+FieldPath = tuple[str | Named, ...]
+
+
+class Landing(enum.Enum):
+    """How an uncertainty bears on a field."""
+
+    # It was printed there.
+    VALUE = enum.auto()
+    # A skipped branch spells this very field.
+    SKIPPED = enum.auto()
+    # A skipped branch, or an uncertain value, could have given fields or items that match.
+    MAYBE = enum.auto()
+    # A branch decides part of the field's text.
+    TEXT = enum.auto()
+    # The field was given by a branch that ran. That is a choice only if something else could have given it.
+    TAKEN = enum.auto()
+
+
+class Field(NamedTuple):
+    path: FieldPath
+    landing: Landing
+    doubt: Doubt
+    # Whether a branch gave something in place of what was skipped.
+    is_replaced: bool = False
+
+
+class Hidden(NamedTuple):
+    """A document that the rendering may lack. Where the patterns of something are empty, it could be anything."""
+
+    doubt: Doubt
+    lineno: int = 0
+    kinds: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    previous_keys: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    merges: tuple[str, ...] = ()
+    fields: tuple[tuple[FieldPath, Landing], ...] = (((HOLE,), Landing.MAYBE),)
+    is_replaced: bool = False
+
+
+@dataclass(slots=True)
+class DocumentReach:
+    fields: list[Field] = field(default_factory=list)
+    # The doubt about which resource the document is.
+    identity: Doubt = frozenset()
+
+
+class Reach(NamedTuple):
+    # By their number in the output; only those that something uncertain reaches.
+    documents: Mapping[int, DocumentReach]
+    hidden: Sequence[Hidden]
+    # Doubt that may reach anything.
+    everything: Doubt = frozenset()
+
+
+def reach_of(sketch: str, regions: Sequence[Region], document_count: int) -> Reach:
+    pieces = _SEPARATOR.split("\n" + sketch)
+    texts = [text + marks for text, marks in zip(pieces[::2], [*pieces[1::2], ""], strict=True)]
+    if len(texts) != document_count:
+        return Reach({}, [], union(region.doubt for region in regions))
+    documents, hidden, still_open = dict[int, DocumentReach](), list[Hidden](), list[Region]()
+    for number, text in enumerate(texts):
+        if still_open or MARK.search(text):
+            limits.tick()
+            reader = _DocumentReader(text, regions, still_open)
+            documents[number], still_open = reader.read(), reader.still_open
+            hidden += reader.hidden
+    alike: dict[Hidden, list[Doubt]] = {}
+    for one in hidden:
+        alike.setdefault(one._replace(doubt=frozenset()), []).append(one.doubt)
+    return Reach(documents, [one._replace(doubt=union(doubts)) for one, doubts in alike.items()])
+
+
+class _Text:
+    """Lines that were read, with each part's offsets counted from the start of the first."""
+
+    def __init__(self, text: str, above: Position) -> None:
+        self.text = text
+        self.parts: list[Part] = []
+        # Where each line starts, and the position above it.
+        self.starts: list[int] = []
+        self.positions: list[Position] = []
+        offset = 0
+        for line in text.split("\n"):
+            self.starts.append(offset)
+            self.positions.append(above)
+            above, parts = (_read_line if len(line) < _LONGEST_CACHED_LINE else lines.read_line)(above, line)
+            self.parts += [Part(p.role, p.path, p.start + offset, p.end + offset, p.text) for p in parts]
+            offset += len(line) + 1
+        self._ends = [part.end for part in self.parts]
+        named = (part for part in self.parts if part.role is Role.VALUE and part.path[1:][-1:] == ("name",))
+        self.names: dict[lines.Step, str] = {
+            part.path[-2]: part.text if _IS_LITERAL(part.text) else HOLE
+            for part in named
+            if isinstance(part.path[-2], Item)
+        }
+
+    def within(self, start: int, end: int) -> list[Part]:
+        """The parts that have a character between these offsets."""
+        first = bisect.bisect_right(self._ends, start)
+        last = bisect.bisect_left(self.parts, end, first, key=lambda part: part.start)
+        return self.parts[first:last] if self.text[start:end].strip() else []
+
+
+class _DocumentReader:
+    def __init__(self, marked: str, regions: Sequence[Region], already_open: list[Region]) -> None:
+        self._spans: list[tuple[Region, int, int]] = []
+        self._skipped: list[tuple[Region, int]] = []
+        opened, offset, pieces = [(region, 0) for region in already_open], 0, MARK.split(marked)
+        for text, number in zip(pieces[::2], pieces[1::2], strict=False):
+            offset += len(text)
+            if number is None:
+                self._spans += [(*opened.pop(), offset)] if opened else []
+            else:
+                region = regions[int(number)]
+                (self._skipped if region.kind is Kind.SKIPPED else opened).append((region, offset))
+        self._real = _Text("".join(pieces[::2]), Position())
+        self._spans += [(region, start, len(self._real.text)) for region, start in opened]
+        self.still_open = [region for region, _ in opened]
+        self.hidden: list[Hidden] = []
+        self._fields: list[Field] = []
+        # The scalars of which some text is uncertain.
+        self._uncertain: set[Part] = set()
+
+    def read(self) -> DocumentReach:
+        for region, start, end in self._spans:
+            if region.doubt:
+                (self._value if region.kind is Kind.VALUE else self._taken)(region, start, end)
+        for region, offset in self._skipped:
+            self._skip(region, offset)
+        self._follow_anchors()
+        return DocumentReach(self._fields, self._identity())
+
+    def _add(self, path: lines.Path, landing: Landing, region: Region, text: _Text | None = None) -> None:
+        names = self._real.names if text is None else self._real.names | text.names
+        self._fields.append(Field(_field_path(path, names), landing, region.doubt, region.is_replaced))
+
+    def _value(self, region: Region, start: int, end: int) -> None:
+        parts = self._real.within(start, end)
+        if not parts:
+            return
+        outermost = min(parts, key=lambda part: len(part.path) - (part.role is Role.KEY))
+        is_one_item = outermost.role is Role.KEY and isinstance(outermost.path[-1], Item) and len(parts) == 2
+        if is_one_item and (outermost.start, outermost.end) == (parts[1].start, parts[1].end):
+            outermost = parts[1]  # In a flow list, an item has no dash of its own.
+        holder = outermost.path[:-1] if outermost.role is Role.KEY else outermost.path
+        if outermost.role not in _SCALARS and self._is_whole_value(holder, start, end):
+            self._add(holder, Landing.VALUE, region)
+        elif outermost.role not in _SCALARS or _is_merged(holder):
+            self._add((*holder, HOLE), Landing.MAYBE, region)
+            if not holder:
+                self.hidden.append(Hidden(region.doubt))
+        for part in parts:
+            if _is_merged(part.path):
+                continue
+            if part.role in _SCALARS or (part.role is Role.LOOSE and self._is_only_value(part)):
+                self._add(part.path, Landing.VALUE, region)
+                self._uncertain |= {part} if part.text.strip(HOLE) and HOLE not in part.text else set()
+
+    def _is_whole_value(self, holder: lines.Path, start: int, end: int) -> bool:
+        """Whether the text between the offsets is all that there is under the key or item holder."""
+        if not holder or _is_merged(holder):
+            return False
+        size = len(holder)
+        below = (
+            p
+            for p in self._real.parts
+            if p.path[:size] == holder and (p.path[size:] or p.role is not Role.KEY)
+        )
+        return all(start <= part.start and part.end <= end for part in below)
+
+    def _is_only_value(self, part: Part) -> bool:
+        return self._is_whole_value(part.path, part.start, part.end)
+
+    def _taken(self, region: Region, start: int, end: int) -> None:
+        parts = self._real.within(start, end)
+        given_outside = {
+            p.path for p in self._real.parts if p.role is Role.KEY and not start <= p.start < end
+        }
+        for part in _leaves(parts):
+            if part.start < start or part.end > end:
+                self._add(part.path, Landing.TEXT, _replacing(region))
+                self._uncertain.add(part)
+                continue
+            self._add(part.path, Landing.TAKEN, region)
+            is_repeated = part.role is Role.VALUE and any(
+                p.path == part.path for p in parts if p.role is Role.KEY
+            )
+            is_override = part.path in given_outside or (*part.path[:-1], _MERGE_KEY) in given_outside
+            if is_repeated and is_override:
+                self._add(part.path, Landing.SKIPPED, _replacing(region))
+            elif part.text in _NULLS:
+                self._add(part.path, Landing.MAYBE, region)
+
+    def _skip(self, region: Region, offset: int) -> None:
+        real = self._real
+        line = bisect.bisect_right(real.starts, offset) - 1
+        before = real.text[real.starts[line] : offset]
+        after = "" if region.text.endswith("\n") else real.text[offset:].partition("\n")[0]
+        text = _Text(before + region.text + after, real.positions[line])
+        start, end = len(before), len(before) + len(region.text)
+        documents: list[list[Part]] = [[]]
+        for part in text.within(start, end):
+            documents += [[]] if part.role is Role.SEPARATOR else []
+            documents[-1] += [] if part.role is Role.SEPARATOR else [part]
+        for number, parts in enumerate(documents):
+            fields = list(_skipped_fields(parts, start, end, text.names))
+            scalars = [p._replace(text=HOLE) if p.start < start or p.end > end else p for p in parts]
+            top = {part.path[0] for part in parts if part.role is Role.KEY and len(part.path) == 1}
+            is_whole = number or not real.parts or {"apiVersion", "kind"} <= top
+            if any(part.role is Role.LOOSE and not part.path for part in parts):
+                self.hidden.append(Hidden(region.doubt, region.lineno, is_replaced=region.is_replaced))
+            if any(p.path for p in parts) and (is_whole or "kind" in top or _texts(parts, annotations.NAMES)):
+                paths = tuple((_field_path(path, text.names), landing) for path, landing in fields)
+                self.hidden.append(_described(scalars, region)._replace(fields=paths))
+            for path, landing in () if is_whole else fields:
+                self._add(path, Landing.SKIPPED if self._overrides_merged(path) else landing, region, text)
+                self._uncertain |= (
+                    {p for p in real.parts if p.path == path} if landing is Landing.TEXT else set()
+                )
+
+    def _overrides_merged(self, path: lines.Path) -> bool:
+        """Whether a computed key could win over one that `<<` brings into the same map."""
+        if path[-1:] != (HOLE,):
+            return False
+        if _is_merged(path[:-1]):
+            return isinstance(path[-2], Item)
+        return any(part.path == (*path[:-1], _MERGE_KEY) for part in self._real.parts)
+
+    def _follow_anchors(self) -> None:
+        """An alias may repeat an anchored value anywhere."""
+        anchors = [_field_path(p.path, self._real.names) for p in self._real.parts if p.role is Role.ANCHOR]
+        for one in list(self._fields) if anchors else ():
+            if one.landing is not Landing.TAKEN and any(one.path[: len(path)] == path for path in anchors):
+                self._fields.append(one._replace(path=(HOLE,)))
+
+    def _identity(self) -> Doubt:
+        """If the key of the document is uncertain, the document that it stands in for may be hidden."""
+        parts = self._real.parts
+        named: list[FieldPath] = [(*_ANNOTATIONS, name) for name in annotations.NAMES]
+        if not _texts(parts, annotations.NAMES):
+            named += [("kind",), *(("metadata", name) for name in ("name", "generateName", "namespace"))]
+            named += [("metadata",), _ANNOTATIONS]
+        doubt = union(
+            one.doubt
+            for one in self._fields
+            if one.path in named and one.landing in (Landing.VALUE, Landing.SKIPPED, Landing.TEXT)
+        )
+        if doubt:
+            scalars = [part._replace(text=HOLE) if part in self._uncertain else part for part in parts]
+            self.hidden.append(_described(scalars, Region(Kind.VALUE, doubt))._replace(fields=()))
+        return doubt
+
+
+def _replacing(region: Region) -> Region:
+    return Region(region.kind, region.doubt, is_replaced=True)
+
+
+def _is_merged(path: lines.Path) -> bool:
+    return _MERGE_KEY in path[-1:] or (_MERGE_KEY in path[-2:-1] and isinstance(path[-1], Item))
+
+
+def _field_path(path: lines.Path, names: dict[lines.Step, str]) -> FieldPath:
+    steps = (step for at, step in enumerate(path, 1) if not _is_merged(path[:at]))
+    return tuple(Named(names.get(step)) if isinstance(step, Item) else step for step in steps)
+
+
+def _leaves(parts: list[Part]) -> Iterator[Part]:
+    """The scalars, and the keys that have nothing under them among these parts."""
+    for part, following in zip(parts, [*parts[1:], None], strict=True) if parts else ():
+        is_opened = following is not None and following.path[: len(part.path)] == part.path
+        if part.role is not Role.ANCHOR and not (part.role is Role.KEY and is_opened):
+            yield part
+
+
+def _skipped_fields(
+    parts: list[Part], start: int, end: int, names: dict[lines.Step, str]
+) -> Iterator[tuple[lines.Path, Landing]]:
+    keys = {part.path for part in parts if part.role is Role.KEY and start <= part.start and part.end <= end}
+    for part in parts:
+        if part.role is Role.KEY and part.path not in keys:  # The branch gives only part of the key.
+            yield (*part.path[:-1], HOLE), Landing.MAYBE
+    for part in _leaves(parts):
+        own_steps = [part.path[at] for at in range(len(part.path)) if part.path[: at + 1] in keys]
+        spelled = [names.get(step, HOLE) if isinstance(step, Item) else step for step in own_steps]
+        if part.role is Role.LOOSE or _is_merged(part.path):
+            yield (*part.path, HOLE), Landing.MAYBE
+        elif part.role in _SCALARS and not own_steps:
+            yield part.path, Landing.TEXT
+        elif own_steps:
+            yield part.path, Landing.MAYBE if HOLE in "".join(spelled) else Landing.SKIPPED
+
+
+def _texts(parts: list[Part], names: Sequence[str], above: lines.Path = _ANNOTATIONS) -> tuple[str, ...]:
+    """The patterns of the values at any of these names."""
+    size = len(above)
+    found = (p for p in parts if p.path[:size] == above and p.path[size:] and p.path[size] in names)
+    scalars = (part for part in found if part.role not in (Role.KEY, Role.ANCHOR))
+    return tuple(
+        dict.fromkeys(p.text if p.role is Role.VALUE and _IS_LITERAL(p.text) else HOLE for p in scalars)
+    )
+
+
+def _described(parts: list[Part], region: Region) -> Hidden:
+    return Hidden(
+        region.doubt,
+        region.lineno,
+        kinds=_texts(parts, ["kind"], ()),
+        keys=_texts(parts, annotations.NAMES),
+        previous_keys=_texts(parts, [annotations.PREVIOUS_NAME]),
+        names=_texts(parts, ["name"], ("metadata",)),
+        merges=_texts(parts, [annotations.MERGE]),
+        is_replaced=region.is_replaced,
+    )

@@ -1,0 +1,222 @@
+"""A sketch of output: its text, with marks around what is uncertain and where a branch did not run.
+
+For `a: {{ x }}{% if up %}-b{% endif %}`, with both uncertain and `up` false, the sketch is "a: ", an opening
+mark, a HOLE, a closing mark, and the mark of a skipped branch whose text is "-b". Each opening mark and
+each mark of a skipped branch holds the number of its Region.
+"""
+
+import enum
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.values import fragment
+from fn_templating.data.values.absent import Absent
+from fn_templating.data.values.fragment import Fragment
+from fn_templating.data.values.marked import RequestText
+from fn_templating.templates.outline.branches import is_word
+from fn_templating.templates.outline.lines import HOLE
+from fn_templating.templates.tracing.doubt import (
+    TO_SHORT,
+    Doubt,
+    Level,
+    Levels,
+    Uncertain,
+    bare,
+    changed,
+    doubt_of,
+    doubted,
+    is_empty,
+    union,
+)
+from fn_templating.templates.tracing.ledger import Ledger
+
+CLOSE = "\x10"
+MARK = re.compile("\x0e([0-9]+)\x0f|\x10")
+MARKS = "(?:\x0e[0-9]+\x0f|\x10)*+"
+
+_LEADING = re.compile(f"(?:\\s|{MARK.pattern})*+")
+_TRAILING = re.compile("(?:\\s|\x0f[0-9]+\x0e|\x10)*+")
+_UNFIT = re.compile("[\x0e-\x10]")
+_LINE_START = re.compile(r"\n(?=[^\n])")
+_WHOLLY: Levels = {level: None for level in Level if level < Level.CHOICE}
+_MAY_BE_SHORT: Levels = {**TO_SHORT, Level.CHOICE: None, Level.MISSING: None}
+
+
+class Kind(enum.Enum):
+    # An uncertain value that was printed.
+    VALUE = enum.auto()
+    # The output of a branch that ran by an uncertain decision.
+    TAKEN = enum.auto()
+    # A branch that did not run, or a further pass of a loop.
+    SKIPPED = enum.auto()
+
+
+@dataclass(slots=True)
+class Region:
+    kind: Kind
+    doubt: Doubt
+    lineno: int = 0
+    # What a skipped branch could have given, and whether another branch gave something in its place.
+    text: str = ""
+    is_replaced: bool = False
+
+
+class Sketcher:
+    def __init__(self, ledger: Ledger, *, pastes_text: bool) -> None:
+        """pastes_text is true for Go, where a string that the template made is read as YAML."""
+        self._ledger = ledger
+        self._pastes_text = pastes_text
+        self.regions: list[Region] = []
+
+    def mark(self, region: Region) -> str:
+        self.regions.append(region)
+        return f"\x0e{len(self.regions) - 1}\x0f"
+
+    def skipped(self, text: str, doubt: Doubt, lineno: int = 0, *, is_replaced: bool = False) -> str:
+        return self.mark(Region(Kind.SKIPPED, doubt, lineno, text, is_replaced)) if text and doubt else ""
+
+    def sketched(self, value: Any) -> Any:
+        """value with a sketch, if anything in it is uncertain. Its doubt is then that of its text."""
+        if type(value) is Uncertain and value.sketch is not None:
+            return value
+        own, inner = self._ledger.own(value), self._ledger.inner(value)
+        if not (own or inner):
+            return value
+        as_text = changed(own, TO_SHORT) if isinstance(bare(value), dict | list) else own
+        return Uncertain(bare(value), as_text | inner, self._printed(value))
+
+    def of(self, value: Any) -> str:
+        """The sketch of a value that is printed."""
+        value = self.sketched(value)
+        return value.sketch or "" if type(value) is Uncertain else self._certain(value)
+
+    def _certain(self, value: Any) -> str:
+        if type(value) is Fragment:
+            parts = fragment.HOLE_MARK.split(_UNFIT.sub(HOLE, fragment.LINE_MARK.sub("", value.text)))
+            holes = zip(parts[1::3], value.values, parts[3::3], strict=True)
+            return parts[0] + "".join(
+                ("" if kind == fragment.SIGNAL else self.of(member)) + after for kind, member, after in holes
+            )
+        if self._pastes_text and isinstance(value, str) and not (type(value) is RequestText and value):
+            return _UNFIT.sub(HOLE, value)
+        return _word(value)
+
+    def _printed(self, value: Any) -> str:
+        plain = bare(value)
+        if isinstance(plain, dict | list | tuple):
+            return self.of_data(value)
+        text = self._certain(plain) if type(plain) is Fragment or self._pastes_text else HOLE
+        start = len(text) - len(text.lstrip())
+        # Text that is YAML shows which keys the value gave. A lone scalar could as well have been any other.
+        has_keys = "\n" in text.strip() or ": " in text or text.lstrip().startswith(("- ", '{"', '["'))
+        ending = text[len(text.rstrip()) :] if text.strip() else ""
+        return text[:start] + self._value(value, text.strip() if has_keys else HOLE) + ending
+
+    def _value(self, value: Any, text: str) -> str:
+        doubt = self._ledger.own(value)
+        if is_empty(bare(value)):  # However a test was settled, it removes nothing.
+            doubt = changed(doubt, {Level.SETTLED: Level.SHORT})
+        if isinstance(bare(value), Absent):  # It knows for itself whether it waits.
+            doubt = changed(doubt, {Level.MISSING: Level.CHOICE})
+        return self.mark(Region(Kind.VALUE, doubt)) + text + CLOSE
+
+    def of_data(self, value: Any, depth: int = 0) -> str:
+        """Data in YAML's flow style, opened up as far as anything in it is uncertain."""
+        limits.check_depth(depth)
+        plain, own = bare(value), self._ledger.own(value)
+        if not isinstance(plain, dict | list | tuple):
+            return self._value(value, HOLE) if own else _word(plain)
+        if not own and not self._ledger.inner(value):
+            name = plain.get("name") if isinstance(plain, dict) else None
+            return HOLE if name is None else f"{{name: {_word(name)}, {HOLE}: {HOLE}}}"
+        is_map, wholly = isinstance(plain, dict), changed(own, _WHOLLY)
+        if wholly and is_empty(plain):
+            return self._value(value, HOLE)
+        more = self.skipped(f"{HOLE}: {HOLE}, " if is_map else f"{HOLE}, ", changed(own, _MAY_BE_SHORT))
+        entry = self._ledger.find(plain)
+        for key, member in entry.members.items() if entry and is_map else ():
+            if key not in plain:
+                more += self.skipped(f"{_key(key)}: {HOLE}, ", member.doubt)
+        members = ", ".join(
+            f"{_key(key)}: " * is_map + self.of_data(self._without_sketch(member), depth + 1)
+            for key, member in self._ledger.members(value)
+        )
+        text = f"{{{more}{members}}}" if is_map else f"[{more}{members}]"
+        return self.mark(Region(Kind.VALUE, wholly)) + text + CLOSE if wholly else text
+
+    @staticmethod
+    def _without_sketch(value: Any) -> Any:
+        return doubted(bare(value), doubt_of(value))
+
+    def indented(
+        self, sketch: str, lead: str, pad: str, *, pads_blank_lines: bool, moves_documents: bool
+    ) -> str:
+        """A sketch after indent or nindent. A skipped branch moves even where the line that it is on does not."""
+
+        def moved(text: str, *, is_padded: bool) -> str:
+            if not moves_documents and "\n---" in f"\n{text}":
+                return text
+            return ("" if is_padded else pad) + _LINE_START.sub("\n" + pad, text)
+
+        lines = sketch.split("\n")
+        for number, line in enumerate(lines):
+            is_padded = number == 0 or pads_blank_lines or bool(MARK.sub("", line))
+            line = self._rewritten(line, partial(moved, is_padded=is_padded))
+            lines[number] = (lead if number == 0 else pad if is_padded else "") + line
+        return "\n".join(lines)
+
+    def trimmed(self, sketch: str) -> str:
+        """A sketch after trim. The marks at each end stay, though the white space among them goes."""
+        start = _LEADING.match(sketch).end()  # type: ignore[union-attr]
+        head = self._rewritten("".join(sketch[:start].split()), str.lstrip)
+        rest = sketch[start:]
+        end = len(rest) - _TRAILING.match(rest[::-1]).end()  # type: ignore[union-attr]
+        return head + rest[:end] + self._without_space(rest[end:])
+
+    def without_last_break(self, sketch: str) -> str:
+        start = sketch.rfind("\n")
+        return sketch[:start] + self._without_space(sketch[start:]) if start >= 0 else sketch
+
+    def _without_space(self, tail: str) -> str:
+        """Each skipped branch takes along the white space before it, which it would have followed."""
+        kept = ""
+        for found in MARK.finditer(tail):
+            space = MARK.sub("", tail[: found.start()])
+            kept += self._rewritten(found[0], space.__add__)
+        return kept
+
+    def _rewritten(self, sketch: str, change: Callable[[str], str]) -> str:
+        def rewrite(found: re.Match[str]) -> str:
+            region = self.regions[int(found[1])] if found[1] else None
+            if region is None or region.kind is not Kind.SKIPPED:
+                return found[0]
+            return self.mark(replace(region, text=change(region.text)))
+
+        return MARK.sub(rewrite, sketch)
+
+    def assemble(self, chunks: Iterable[fragment.Chunk]) -> Any:
+        """Join output, as fragment.assemble does. Marks come as chunks with no text, and one uncertain value."""
+        pieces = [chunk for chunk in chunks if chunk[0] or chunk[1]]
+        output = fragment.assemble((text, tuple(map(bare, values))) for text, values in pieces if text)
+        doubts = [value.doubt for _, values in pieces for value in values if type(value) is Uncertain]
+        if not doubts:
+            return output
+        sketches = [
+            self._certain(Fragment(text, values)) if text else values[0].sketch for text, values in pieces
+        ]
+        return Uncertain(output, union(doubts), "".join(sketches))
+
+
+def _word(value: Any) -> str:
+    """Enough of a certain value to know a key or the name of an item by."""
+    text = str(value) if isinstance(value, str | int) and not isinstance(value, bool | Absent) else ""
+    return text if is_word(text) else HOLE
+
+
+def _key(key: Any) -> str:
+    return json.dumps(key) if isinstance(key, str) else _word(key)

@@ -1,0 +1,169 @@
+"""One run of a template's tracing form. Its compiled code calls this for every operation."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from jinja2.runtime import BlockReference, LoopContext, Macro
+from jinja2.utils import Namespace
+
+from fn_templating.data.values.absent import Absent, AbsentUsed, Wait
+from fn_templating.data.values.fragment import Chunk, Fragment
+from fn_templating.errors import Fault, LimitFault
+from fn_templating.templates.outline.branches import ANYTHING
+from fn_templating.templates.tracing import decisions, mutations, rules
+from fn_templating.templates.tracing.decisions import Construct, Decision, Findings, Loop
+from fn_templating.templates.tracing.doubt import (
+    TO_CHOICE,
+    Doubt,
+    Level,
+    Uncertain,
+    bare,
+    causes_of,
+    changed,
+    doubt_of,
+    doubted,
+    is_empty,
+    is_mistake,
+    union,
+)
+from fn_templating.templates.tracing.reach import Reach, reach_of
+from fn_templating.templates.tracing.rules import Call, Rule
+
+
+class Trace(Findings):
+    # Under this name, which no template can spell, compiled code finds the trace among its variables.
+    NAME = "trace()"
+    namespace_types = (Namespace, Uncertain)
+
+    def __init__(
+        self,
+        table: Mapping[Any, Rule],
+        *,
+        pastes_text: bool,
+        may_wait: Callable[[Wait], bool] = lambda _: False,
+    ) -> None:
+        """may_wait says whether a missing value waits for this cause, where it would otherwise be a fault."""
+        super().__init__(pastes_text=pastes_text)
+        self._rules = dict(table)
+        self._may_wait = may_wait
+        self._recursive_loops: list[Loop] = []
+        self._sketch: str | None = None
+
+    def pass_on_no_doubt(self, functions: Iterable[Any]) -> None:
+        """For functions that only say something, whose result does not depend on their arguments."""
+        self._rules |= dict.fromkeys(functions, rules.unaffected)
+
+    def finish(self, chunks: Iterable[Chunk]) -> Fragment:
+        output = self.sketcher.assemble(chunks)
+        self._sketch = output.sketch if type(output) is Uncertain else None
+        return bare(output)  # type: ignore[no-any-return]
+
+    def reach(self, document_count: int) -> Reach:
+        """What the uncertainties reach. If the sketch has other documents than the output, that cannot be told."""
+        if self._sketch is None:
+            return Reach({}, [], self.lost)
+        found = reach_of(self._sketch, self.sketcher.regions, document_count)
+        return found._replace(everything=found.everything | self.lost)
+
+    def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        callee, is_certain = bare(function), self.ledger.is_plainly_certain
+        if isinstance(callee, LoopContext):
+            result = callee(self._recursive_loops[-1].through(*args))
+        elif isinstance(callee, Macro | BlockReference) or (not kwargs and all(map(is_certain, args))):
+            result = callee(*args, **kwargs)
+        else:
+            result = self._by_rule(Call(self, callee, args, kwargs))
+        doubt = self.ledger.own(function)
+        return doubted(result, changed(doubt, TO_CHOICE)) if doubt else result
+
+    def _by_rule(self, call: Call) -> Any:
+        rule = self._rules.get(call.function, rules.made_from)
+        try:
+            return rule(call)
+        except LimitFault:
+            raise
+        except (Fault, AbsentUsed):
+            # A helper that fails on an empty value, as `"" | int` does, gets a real one when the source settles.
+            empty = [
+                value
+                for value in call.inputs
+                if is_empty(bare(value)) and not getattr(bare(value), "waits", ())
+            ]
+            doubt = union(map(doubt_of, empty))
+            if rule is rules.unaffected or not (absent := self._awaited(doubt)):
+                raise
+            return doubted(absent[0], doubt)
+
+    def _awaited(self, doubt: Doubt) -> list[Absent]:
+        waits = tuple(sorted(filter(self._may_wait, causes_of(doubt, Level.MISSING)), key=str))
+        return [Absent(waits=waits).changed(derived=True)] if waits else []
+
+    def printed(self, value: Any, starts_line: bool = False, finish: Any = None, *more: Any) -> Any:
+        """A value with its sketch. starts_line is true if a trim marker joined its line to the one above."""
+        if self.ledger.is_plainly_certain(value):
+            return value
+        value = self.sketcher.sketched(value)
+        if type(value) is Uncertain:
+            plain = value.value
+            if (plain is None or is_mistake(plain)) and (absent := self._awaited(value.doubt)):
+                value = Uncertain(absent[0], value.doubt, value.sketch)
+            if starts_line and is_empty(plain):
+                more_lines = self.sketcher.skipped(ANYTHING, value.doubt)
+                value = Uncertain(value.value, value.doubt, f"{value.sketch}{more_lines}")
+        if finish is None or type(bare(value)) is str:
+            return value
+        return self.sketcher.sketched(self.call(finish, value, *more))
+
+    def negated(self, value: Any) -> Any:
+        return doubted(not bare(value), self.tested(value))
+
+    def sequence(self, kind: Callable[[Any], Any], members: Sequence[Any]) -> Any:
+        """A list or a tuple that the template spells out."""
+        return mutations.store_all(self.ledger, kind(map(bare, members)), enumerate(members))
+
+    def mapping(self, *pairs: tuple[Any, Any]) -> Any:
+        return mutations.store_all(self.ledger, {bare(key): bare(value) for key, value in pairs}, pairs)
+
+    def gathered(self, arguments: Any) -> Any:
+        """A macro's varargs or kwargs."""
+        if type(arguments) is dict and Uncertain in map(type, arguments.values()):
+            return self.mapping(*arguments.items())
+        return self.sequence(tuple, arguments) if type(arguments) is tuple else arguments
+
+    def spread(self, arguments: Any) -> Any:
+        """What follows * or ** in a call."""
+        self.lost |= self.ledger.extent(arguments)
+        members = dict(self.ledger.members(arguments))
+        return members if isinstance(bare(arguments), dict) else [*members.values()] or bare(arguments)
+
+    def unfollowed(self, value: Any) -> Any:
+        """For a value that decides what the syntax tree cannot show, such as which file to include."""
+        self.lost |= self.ledger.whole(value)
+        return bare(value)
+
+    def namespace(self, holder: Any) -> "_NamespaceWriter":
+        return _NamespaceWriter(self, holder)
+
+    def decision(self, construct: Construct) -> Decision:
+        return Decision(self, construct)
+
+    def loop(self, construct: Construct, items: Any, variables: Any, shape: Any, is_recursive: bool) -> Loop:
+        loop = Loop(self, construct, items, variables, shape)
+        if is_recursive:
+            self._recursive_loops.append(loop)
+        return loop
+
+    def jumped(self, rest: Construct, *around: Decision) -> Chunk:
+        return decisions.jumped(self, rest, around)
+
+
+class _NamespaceWriter:
+    """What `set ns.name = value` assigns to."""
+
+    def __init__(self, trace: Trace, holder: Any) -> None:
+        self._trace = trace
+        self._holder = holder
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        call = Call(self._trace, type(bare(self._holder)).__setitem__, (self._holder, name, value), {})
+        mutations.setting(call, [(name, value)])
