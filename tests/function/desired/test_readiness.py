@@ -91,6 +91,20 @@ KINDS = [
     ("apiextensions.crossplane.io/v1beta1", "EnvironmentConfig", {}, {}, True),
     ("pkg.crossplane.io/v1", "Provider", {}, conditions(Installed=True, Healthy=True), True),
     ("pkg.crossplane.io/v1", "Provider", {}, conditions(Installed=True, Healthy=False), False),
+    ("networking.k8s.io/v1", "ServiceCIDR", {}, conditions(Ready=True), True),
+    ("networking.k8s.io/v1", "ServiceCIDR", {}, conditions(Ready=False), False),
+    ("v1", "Service", {"type": "ClusterIP"}, conditions(Ready=False), False),
+    *(
+        (f"{group}.crossplane.io/v1alpha1", kind, {}, conditions(Synced=True, **{sign: said}), said is True)
+        for group, kind, sign in (
+            ("ops", "Operation", "Succeeded"),
+            ("ops", "CronOperation", "Scheduling"),
+            ("ops", "WatchOperation", "Watching"),
+            ("apiextensions", "ManagedResourceDefinition", "Established"),
+            ("apiextensions", "ManagedResourceActivationPolicy", "Healthy"),
+        )
+        for said in (True, False, "Unknown")
+    ),
 ]
 
 

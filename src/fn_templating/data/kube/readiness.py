@@ -10,7 +10,7 @@ from fn_templating.data.wire.search import condition_status, may_mention, search
 
 Check = Callable[[Any], bool]
 
-# Kinds in these groups that have no check below have no status to wait for.
+# Kinds in these groups that have no check below are ready once they exist, unless they say otherwise.
 _K8S_IO_GROUPS = """admissionregistration apiextensions apiregistration certificates coordination discovery events
     flowcontrol.apiserver networking node rbac.authorization resource scheduling storage"""
 _BUILT_IN_GROUPS = frozenset(
@@ -134,6 +134,11 @@ _CHECKS: dict[tuple[str, str], Check] = {
     ("gateway.networking.k8s.io", "Gateway"): _has("Programmed"),
     ("gateway.networking.k8s.io", "GatewayClass"): _has("Accepted"),
     ("apiextensions.crossplane.io", "CompositeResourceDefinition"): _has("Established"),
+    ("apiextensions.crossplane.io", "ManagedResourceDefinition"): _has("Established"),
+    ("apiextensions.crossplane.io", "ManagedResourceActivationPolicy"): _has("Healthy"),
+    ("ops.crossplane.io", "Operation"): _has("Succeeded"),
+    ("ops.crossplane.io", "CronOperation"): _has("Scheduling"),
+    ("ops.crossplane.io", "WatchOperation"): _has("Watching"),
     **{
         ("gateway.networking.k8s.io", f"{name}Route"): _route
         for name in ("HTTP", "GRPC", "TCP", "TLS", "UDP")
@@ -181,10 +186,10 @@ def _check_for(api_version: str | None, kind: str | None) -> Check:
     if kind is None:
         return lambda _: False
     group = group_of(api_version)
-    if (group, kind) in _CHECKS:
+    if (group, kind) == ("", "Pod"):  # One that has succeeded says Ready=False.
         return _CHECKS[group, kind]
-    if group in _BUILT_IN_GROUPS:
-        return lambda _: True
-    if kind in _NO_STATUS_IN_ANY_GROUP or kind in _NO_STATUS.get(group, ()):
+    if check := _CHECKS.get((group, kind)):
+        return lambda thing: check(thing) and condition_status(thing, "Ready") != "False"
+    if group in _BUILT_IN_GROUPS or kind in _NO_STATUS_IN_ANY_GROUP or kind in _NO_STATUS.get(group, ()):
         return lambda thing: condition_status(thing, "Ready") in ("True", None)
     return lambda thing: condition_status(thing, "Ready") == "True"
