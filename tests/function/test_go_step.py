@@ -23,6 +23,10 @@ def meta(kind, body):
     return meta_doc(kind, body, GO)
 
 
+def requirement(fields):
+    return meta("ExtraResources", f"requirements: {{r: {{apiVersion: v1, kind: Pod, {fields}}}}}")
+
+
 @pytest.fixture
 def folder(tmp_path):
     for name, text in zip(["_helpers.tpl", "sub/a.yaml", "z.yaml", ".hidden"], [*PARTS, "{{"], strict=True):
@@ -47,6 +51,36 @@ def test_every_source_gives_one_template_in_which_defines_are_shared(folder):
     assert [(reply.keys, reply.resources["a"]["spec"]) for reply in replies] == [(["a", "b"], "large")] * 4
 
 
+@pytest.mark.parametrize("given", [{}, {"apiVersion": "example.org/v1", "kind": "Input"}])
+def test_a_step_with_no_source_renders_the_default_one(given, folder):
+    assert run(given, settings=Settings(default_source=folder)).keys == ["a", "b"]
+    assert run(given, settings=Settings(default_source=folder / "z.yaml")).keys == ["b"]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [{"kind": "Input"}, {"kind": "Template"}, {"kind": None}, {"apiVersion": "a.org/v1", "kind": "Input"}],
+)
+def test_the_kind_of_an_input_that_go_would_run_is_not_checked(head):
+    assert run(go(go_doc("{{ print `a` }}")) | head).keys == ["a"]
+
+
+def test_a_dir_path_counts_from_the_top_and_may_name_a_file_or_an_empty_folder(folder):
+    def read(path):
+        given = go(source="FileSystem", fileSystem={"dirPath": str(path)})
+        return run(given, settings=Settings(template_roots=(folder,)))
+
+    (folder / "empty").mkdir()
+    (folder / "empty/.link").symlink_to(__file__)
+    relative = folder.relative_to("/")
+    assert read(relative).keys == read(f"./{relative}/").keys == ["a", "b"]
+    assert read(folder / "z.yaml").keys == read(relative / "z.yaml").keys == read("z.yaml").keys == ["b"]
+    empty = read(folder / "empty")
+    assert (empty.keys, ["no templates" in warning for warning in empty.warnings]) == ([], [True])
+    assert "outside" in read(folder / "empty/.link").fatal
+    assert "no folder" in read(__file__.lstrip("/")).fatal
+
+
 def test_a_file_whose_name_starts_with_an_underscore_renders(tmp_path):
     (tmp_path / "_a").write_text(go_doc("a"))
     assert run(go(), settings=Settings(default_source=tmp_path)).keys == ["a"]
@@ -55,7 +89,8 @@ def test_a_file_whose_name_starts_with_an_underscore_renders(tmp_path):
 @pytest.mark.parametrize(
     ("given", "word"),
     [
-        (go(), "inline.template"),
+        (go(), "--default-source"),
+        ({}, "--default-source"),
         (go(""), "inline.template"),
         (go(source="Git"), "source"),
         (go(source="Environment", environment={"key": "gone"}), "gone"),
@@ -69,7 +104,7 @@ def test_a_file_whose_name_starts_with_an_underscore_renders(tmp_path):
         (go(go_doc("''")), "empty"),
         (go(meta("Nope", "")), "Nope"),
         (go(meta("ClaimConditions", "conditions: [{type: Ready, status: 'True'}]")), "Ready"),
-        (go(meta("ExtraResources", "requirements: {r: {apiVersion: v1, kind: Node}}") * 2), "'r'"),
+        (go(requirement("matchName: a") + requirement("matchName: b")), "'r'"),
     ],
 )
 def test_what_cannot_run_is_fatal(given, word):
@@ -95,7 +130,9 @@ def test_the_xrs_annotation_overrides_the_ttl():
         return run(go("#", ttl="5m"), xr={"metadata": {"annotations": {f"{GO}/ttl": ttl}}})
 
     assert (run(go("#")).ttl, run(go("#", ttl="5m")).ttl, annotated("10s").ttl) == (60, 300, 10)
-    assert "ttl" in annotated("soon").fatal
+    for bad in ("soon", "1d", "-5s", ""):
+        reply = annotated(bad)
+        assert (reply.keys, reply.ttl, ["ttl" in warning for warning in reply.warnings]) == ([], 300, [True])
 
 
 @pytest.mark.parametrize(
@@ -147,7 +184,13 @@ def test_annotations_steer_and_are_removed(stated, expected):
     ],
 )
 def test_a_name_may_come_from_a_function(annotations):
-    assert run(go(f"apiVersion: v1\nkind: Pod\nmetadata:\n  annotations: {annotations}")).keys == ["a"]
+    reply = run(go(f"apiVersion: v1\nkind: Pod\nmetadata:\n  annotations: {annotations}"))
+    assert reply.resources == {"a": thing("Pod", "v1", metadata={"annotations": {}})}
+
+
+def test_a_later_step_can_index_annotations_that_were_all_directives():
+    later = go_doc("b", 'spec: {{ index .desired.resources.a.resource.metadata.annotations "x" | not }}')
+    assert run([go(go_doc("a")), go(later)]).resources["b"]["spec"] is True
 
 
 def test_an_equal_document_may_repeat_and_an_earlier_steps_key_is_replaced():
@@ -184,6 +227,26 @@ def test_context_is_deep_merged():
     assert run(go(meta("Context", "data: {a: {c: 2}}")), context={"a": {"b": 1}}).context == {
         "a": {"b": 1, "c": 2}
     }
+
+
+@pytest.mark.parametrize("context", [{}, {"a": {"b": 1}}])
+def test_each_context_document_builds_on_the_one_before(context):
+    template = "".join(meta("Context", f"data: {data}") for data in ("{a: {b: 2}}", "{a: {c: 3}}", "{d: 4}"))
+    assert run(go(template), context=context).context == {"a": {"b": 2, "c": 3}, "d": 4}
+
+
+def test_a_responsive_condition_is_passed_on():
+    reply = run(go(meta("ClaimConditions", "conditions: [{type: Responsive, status: 'True'}]")))
+    assert list(reply.conditions) == ["Responsive"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("matchName: b", "matchName: b"), ("namespace: ns, matchName: a", "namespace: ns, matchName: b")],
+)
+def test_a_requirement_may_be_stated_twice(first, second):
+    reply = run(go(requirement(first) + requirement(second)))
+    assert reply.ok["requirements"]["resources"]["r"]["matchName"] == "b"
 
 
 def test_claim_conditions_keep_their_target():

@@ -19,6 +19,7 @@ from fn_templating.templates.helpers import durations
 API_VERSION = "templating.fn.crossplane.io/v1beta1"
 GO_API_VERSION = "gotemplating.fn.crossplane.io/v1beta1"
 
+_GROUP, _GO_GROUP = API_VERSION.partition("/")[0], GO_API_VERSION.partition("/")[0]
 _SOURCE_FIELDS = {
     "Inline": "inline",
     "ConfigMap": "config_map",
@@ -205,13 +206,29 @@ class GoTemplate(_Lenient):
 
 Input = Template | GoTemplate
 
-_KINDS: dict[str, type[Input]] = {"Template": Template, "GoTemplate": GoTemplate}
 _inputs: Cache[bytes, Input] = Cache(4 * limits.MIB)
 
 
+def _group_of(step_input: Mapping[str, Any]) -> str:
+    return str(step_input.get("apiVersion")).partition("/")[0]
+
+
 def is_ours(step_input: Mapping[str, Any]) -> bool:
-    group = str(step_input.get("apiVersion")).partition("/")[0]
-    return group in (API_VERSION.partition("/")[0], GO_API_VERSION.partition("/")[0])
+    return _group_of(step_input) in (_GROUP, _GO_GROUP)
+
+
+def _model_for(step_input: Mapping[str, Any]) -> type[Input] | None:
+    """function-go-templating reads neither apiVersion nor kind, so whatever it would run is a GoTemplate.
+
+    That function needs `source` beside any templates. Without it, they may as well be Jinja's.
+    """
+    group, kind = _group_of(step_input), step_input.get("kind")
+    if group == _GO_GROUP or kind == "GoTemplate":
+        return GoTemplate
+    if kind == "Template":
+        return Template
+    has_templates = any(to_camel(name) in step_input for name in _SOURCE_FIELDS.values())
+    return None if group == _GROUP or (has_templates and "source" not in step_input) else GoTemplate
 
 
 def parse_input(wire: bytes) -> Input:
@@ -232,17 +249,17 @@ def parse_input(wire: bytes) -> Input:
 
 def validate(data: dict[str, Any]) -> tuple[Input | None, list[tuple[tuple[str | int, ...], Fault]]]:
     """The input, or every fault in it, each with the path of its field. Unknown fields come first."""
-    kind = data.get("kind")
-    if not isinstance(kind, str) or kind not in _KINDS:
+    model = _model_for(data)
+    if model is None:
         hint = f"use apiVersion: {API_VERSION} and kind: Template"
         return None, [
             (("kind",), Fault("the step's input must be of kind Template or GoTemplate", hint=hint))
         ]
     try:
-        return _KINDS[kind].model_validate(data), []
+        return model.model_validate(data), []
     except ValidationError as invalid:
         errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        return None, [(error["loc"], _fault(_KINDS[kind], error)) for error in errors]
+        return None, [(error["loc"], _fault(model, error)) for error in errors]
 
 
 def _fault(model: type[BaseModel], error: ErrorDetails) -> Fault:

@@ -17,6 +17,8 @@ from fn_templating.function.source.requirements import Selector
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.documents.document import Document
 
+# function-go-templating lets Responsive through, and Crossplane then ignores it.
+_RESERVED_CONDITIONS = frozenset(CROSSPLANE_CONDITIONS) - {"Responsive"}
 _BASE64_START = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
@@ -59,9 +61,11 @@ def _connection_details(document: Document, draft: Draft) -> None:
 
 
 def _context(document: Document, draft: Draft) -> None:
-    """Each Context document is merged over the request's context, not over the one before it."""
-    merged = deep_merge(draft.request.context, map_in(document, "data"))
-    draft.context = {**(draft.context or {}), **merged}
+    data = map_in(document, "data")
+    context = draft.request.context if draft.context is None else draft.context
+    # Crossplane always sends a context. Given none at all, function-go-templating replaces top-level keys.
+    is_deep = draft.request.message.HasField("context")
+    draft.context = deep_merge(context, data) if is_deep else {**context, **data}
 
 
 def _text(holder: Any, name: str) -> str:
@@ -79,7 +83,7 @@ def _conditions(document: Document, draft: Draft) -> None:
         kind, status, reason, message, target = (
             _text(one, n) for n in ("type", "status", "reason", "message", "target")
         )
-        if kind in CROSSPLANE_CONDITIONS:
+        if kind in _RESERVED_CONDITIONS:
             raise Fault(f"the condition {kind} is reserved")
         status = status if status in ("True", "False") else "Unknown"
         draft.conditions.append(
@@ -89,17 +93,20 @@ def _conditions(document: Document, draft: Draft) -> None:
 
 def _extra_resources(document: Document, draft: Draft) -> None:
     for key, wanted in map_in(document, "requirements").items():
-        if key in draft.extra_resources:
-            raise Fault(f"two requirements have the key '{key}'")
         labels = at(wanted, "matchLabels")
         pairs = labels.items() if isinstance(labels, dict) else ()
-        draft.extra_resources[key] = Selector(
+        selector = Selector(
             _text(wanted, "apiVersion"),
             _text(wanted, "kind"),
             _text(wanted, "namespace") or None,
             _text(wanted, "matchName") or None,
-            tuple((label, "" if value is None else as_text(value)) for label, value in pairs),
+            tuple(sorted((label, "" if value is None else as_text(value)) for label, value in pairs)),
         )
+        # As in function-go-templating, a later requirement replaces one that has a namespace.
+        earlier = draft.extra_resources.get(key, selector)
+        if earlier != selector and earlier.namespace is None:
+            raise Fault(f"two different requirements have the key '{key}'")
+        draft.extra_resources[key] = selector
 
 
 _METAS: dict[str, Callable[[Document, Draft], None]] = {

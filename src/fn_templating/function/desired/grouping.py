@@ -222,7 +222,8 @@ def _group_go(document: Document, xr_group_kind: tuple[str, Any], found: Grouped
         # They count in Go wherever they came from.
         if inserted := [word for word in written if word in annotations.IN_GO]:
             directives.update({word: written[word] for word in inserted})
-            _without_annotations(document, body["metadata"], inserted)
+            left = {word: value for word, value in written.items() if word not in inserted}
+            document.body = {**body, "metadata": {**body["metadata"], "annotations": left}}
     is_named = annotations.GO_NAME in directives
     if body.get("apiVersion") == GO_META_API_VERSION:
         found.metas.append(document)

@@ -12,26 +12,32 @@ class MissingFolder(Fault):
     """The folder that the input names is under no template root."""
 
 
-def read_folder(folder: str, roots: Sequence[os.PathLike[str]]) -> list[File]:
-    """A relative folder counts from the first root that has it."""
+def read_folder(folder: str, roots: Sequence[os.PathLike[str]], *, as_in_go: bool = False) -> list[File]:
+    """A relative folder counts from the first root that has it.
+
+    With as_in_go it may be a single file, and counts from / first, which is where function-go-templating runs.
+    """
     if "\0" in folder:
         raise Fault("a folder's name cannot hold a NUL character")
     allowed = tuple(os.path.join(os.path.realpath(root), "") for root in roots)
-    candidates = [os.path.join(os.path.realpath(os.path.join(root, folder)), "") for root in allowed]
-    inside = [path for path in candidates if path.startswith(allowed)]
+    starts = ("/", *allowed) if as_in_go else allowed
+    candidates = [os.path.realpath(os.path.join(start, folder)) for start in starts]
+    inside = [path for path in candidates if _is_inside(path, allowed)]
     if not inside:
         raise Fault(
             f"the folder {folder} is outside the template root",
             hint=f"--template-root is {', '.join(map(str, roots))}",
         )
-    top = next((path for path in inside if os.path.isdir(path)), None)
+    top = next((path for path in inside if os.path.isdir(path) or (as_in_go and os.path.isfile(path))), None)
     if top is None:
         raise MissingFolder(f"there is no folder {folder}")
     files, size = [], 0
     try:
-        for name, entry in _walk(top, "", allowed, 0):
-            check_size(size := size + entry.stat().st_size)
-            with open(entry.path, "rb") as file:
+        for name, path in (
+            _walk(top, "", allowed, 0) if os.path.isdir(top) else [(os.path.basename(top), top)]
+        ):
+            with open(path, "rb") as file:
+                check_size(size := size + os.fstat(file.fileno()).st_size)
                 files.append(File(name, file.read().decode()))
     except OSError as error:
         raise Fault(f"cannot read the folder {folder}: {error.strerror}") from None
@@ -40,9 +46,12 @@ def read_folder(folder: str, roots: Sequence[os.PathLike[str]]) -> list[File]:
     return files
 
 
-def _walk(
-    folder: str, prefix: str, allowed: tuple[str, ...], depth: int
-) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def _is_inside(path: str, allowed: tuple[str, ...]) -> bool:
+    return os.path.join(path, "").startswith(allowed)
+
+
+def _walk(folder: str, prefix: str, allowed: tuple[str, ...], depth: int) -> Iterator[tuple[str, str]]:
+    """The name and the path of each file."""
     limits.check_depth(depth)
     with os.scandir(folder) as listing:
         entries = sorted(
@@ -56,4 +65,4 @@ def _walk(
         if entry.is_dir():
             yield from _walk(entry.path, name + "/", allowed, depth + 1)
         elif entry.is_file():
-            yield name, entry
+            yield name, entry.path

@@ -46,24 +46,25 @@ def load_jinja(
 
 
 def load_go(given: model.GoTemplate, request: Request, settings: Settings) -> Files:
+    """There are no files if the folder is empty."""
     present = {"Inline": given.inline, "FileSystem": given.file_system, "Environment": given.environment}
     if not given.source and settings.default_source is not None:
-        return _not_empty(read_folder(".", [settings.default_source]), "--default-source")
-    source: str = given.source or next((name for name, fields in present.items() if fields), "Inline")
+        default = settings.default_source.absolute()
+        return Files(tuple(read_folder(str(default), [default], as_in_go=True)))
+    if not given.source and not any(present.values()):
+        raise Fault(
+            "the step has no input that names a source of templates",
+            hint=f"give it one with apiVersion: {model.API_VERSION} and kind: Template, or set --default-source",
+        )
+    source: str = given.source or next(name for name, fields in present.items() if fields)
     if source == "Inline" and given.inline and (given.inline.template or given.inline.templates):
         return Files(inline_files(given.inline))
     if source == "FileSystem" and given.file_system and (folder := given.file_system.dir_path):
-        return _not_empty(read_folder(folder, settings.template_roots), folder)
+        return Files(tuple(read_folder(folder, settings.template_roots, as_in_go=True)))
     if source == "Environment" and given.environment and given.environment.key:
         return Files(_from_environment(given.environment.key, request))
     needed = {"Inline": "inline.template or inline.templates", "FileSystem": "fileSystem.dirPath"}
     raise Fault(f"input needs {needed.get(source, 'environment.key')}")
-
-
-def _not_empty(found: list[File], folder: str) -> Files:
-    if not found:
-        raise Fault(f"the folder {folder} has no templates")
-    return Files(tuple(found))
 
 
 def inline_files(inline: model.Inline | model.GoInline) -> tuple[File, ...]:

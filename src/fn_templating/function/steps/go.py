@@ -21,11 +21,12 @@ from fn_templating.function.source.load import load_go
 from fn_templating.function.steps.call import Call
 from fn_templating.function.steps.rendering import Attempt, rendered
 from fn_templating.templates.documents import stream
-from fn_templating.templates.files import Files
+from fn_templating.templates.files import INLINE_NAME, File, Files
 from fn_templating.templates.go.types import NO_VALUE
 from fn_templating.templates.program import GoOptions, GoProgram, compiled
 
 _TTL_ANNOTATION = "gotemplating.fn.crossplane.io/ttl"
+_NO_TEMPLATES = Files((File(INLINE_NAME, ""),))
 _MISSING_KEY = {
     "missingkey=default": "default",
     "missingkey=invalid": "default",
@@ -35,14 +36,14 @@ _MISSING_KEY = {
 
 
 def run_go(step: GoTemplate, call: Call) -> Draft:
-    _override_ttl(call)
-    files, options = (
-        load_go(step, call.request, call.settings),
-        options_of(step, call.settings.default_options),
-    )
-    renderer = _Renderer(files, options, call)
+    files = load_go(step, call.request, call.settings)
+    options = options_of(step, call.settings.default_options)
+    renderer = _Renderer(files if files.main else _NO_TEMPLATES, options, call)
     rendering = rendered(renderer, holds_outages=step.outages == "Hold")
     draft = build(rendering, Options(True, step.readiness == "Auto" and not call.request.is_operation))
+    if not files.main:
+        draft.warn(None, "the folder has no templates, so this step composes nothing")
+    _override_ttl(call, draft)
     _warn_of_missing_values(renderer.output, draft)
     return draft
 
@@ -126,12 +127,13 @@ def options_of(step: GoTemplate, default_options: tuple[str, ...] = ()) -> GoOpt
     return GoOptions(delims.left or "{{", delims.right or "}}", missing_key)
 
 
-def _override_ttl(call: Call) -> None:
+def _override_ttl(call: Call, draft: Draft) -> None:
+    """A bad value is only a warning, since whoever writes an XR must not be able to stop its pipeline."""
     if isinstance(ttl := at(call.request.xr, "metadata", "annotations", _TTL_ANNOTATION), str):
         try:
             call.ttl_seconds = seconds_of(ttl)
         except ValueError as error:
-            raise Fault(f"the XR's annotation {_TTL_ANNOTATION} {error}") from None
+            draft.warn(None, f"the XR's annotation {_TTL_ANNOTATION} is ignored: it {error}")
 
 
 def _warn_of_missing_values(output: Fragment, draft: Draft) -> None:

@@ -11,12 +11,21 @@ from typing import Any, NamedTuple, Self
 from fn_templating.data.values import fragment
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.values.marked import RequestText
+from fn_templating.data.wire.encode import ConstantMap
 from fn_templating.data.yaml import load, scalars, tree
 from fn_templating.errors import Fault
 from fn_templating.templates.documents import annotations
-from fn_templating.templates.documents.document import Document, Place
+from fn_templating.templates.documents.document import OMIT, Document, Place
 from fn_templating.templates.documents.planner import Planner
-from fn_templating.templates.documents.scalars import Block, Node, Text, Values, Whole, check_joinable
+from fn_templating.templates.documents.scalars import (
+    Block,
+    Constant,
+    Node,
+    Text,
+    Values,
+    Whole,
+    check_joinable,
+)
 from fn_templating.templates.documents.shape import PLACEHOLDER_START, Hole
 from fn_templating.templates.outline.lines import indentation
 
@@ -199,6 +208,11 @@ class GoPlanner(Planner):
 
     def is_directive(self, annotation: str, lineno: int) -> bool:
         return annotation in annotations.IN_GO
+
+    def _map(self, *arguments: Any) -> Node:
+        """Annotations that were all directives stay as an empty map, which later steps may index."""
+        made = super()._map(*arguments)
+        return Constant(ConstantMap({})) if isinstance(made, Constant) and made.value is OMIT else made
 
     def constant(self, scalar: tree.Scalar, place: Place) -> Any:
         _refuse_hole_in_tag(scalar)

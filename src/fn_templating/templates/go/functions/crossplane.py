@@ -23,9 +23,16 @@ def _field(entry: object, name: str, zero: Any) -> Any:
     return value if isinstance(value, type(zero)) else zero
 
 
+class _KubernetesTime(Time):
+    """metav1.Time, which has the methods of the time.Time that it holds in its field Time."""
+
+    def Time(self) -> Time:  # noqa: N802  # Go's name.
+        return Time(self.moment)
+
+
 @functools.lru_cache(maxsize=1024)  # Reading one is slow, and the same few come on every reconcile.
 def _transition_time(text: str) -> Time:
-    return Time(forgiving(ZERO, layouts.read, text, layouts.RFC3339)).UTC()
+    return _KubernetesTime(Time(forgiving(ZERO, layouts.read, text, layouts.RFC3339)).UTC().moment)
 
 
 class Condition(Struct):

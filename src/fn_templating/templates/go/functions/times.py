@@ -148,7 +148,7 @@ def _nanoseconds(duration: Any) -> int:
 
 def _moment(value: Any) -> Moment:
     """As in sprig, anything but a time or an integer stands for now."""
-    if type(value) is Time:
+    if isinstance(value, Time):
         return value.moment
     return Moment(value * SECOND) if type(value) in (int, GoInt) else moments.now()
 
@@ -210,7 +210,7 @@ def duration_round(value: Any) -> str:
     if isinstance(value, str):
         amount = forgiving(0, durations.parse, value)
     else:
-        amount = now().Sub(value) if type(value) is Time else value if type(value) is int else 0
+        amount = now().Sub(value) if isinstance(value, Time) else value if type(value) is int else 0
     whole = (f"{abs(amount) // size}{unit}" for unit, size in _ROUND_UNITS.items() if abs(amount) > size)
     return next(whole, "0s")
 
