@@ -257,6 +257,7 @@ class GoProgram(Program):
         tree = functools.partial(
             translate, text, left=options.left, right=options.right, missing_key=options.missing_key
         )
+        self._options = options
         try:
             generator = Generator
             if options.traces:
@@ -268,6 +269,17 @@ class GoProgram(Program):
             self._main = [self._compile(tree(), source.INLINE_NAME, generator, vars(builtins))]
         except Fault as fault:
             raise self.located(fault.at_lineno(getattr(fault, "line", None))) from None
+
+    def can_print(self, word: str) -> bool:
+        """Whether an action could give the word without taking it from the request."""
+        return any(word in text for text in self._printable_texts)
+
+    @functools.cached_property
+    def _printable_texts(self) -> list[str]:
+        from fn_templating.templates.go.translate import printable_texts
+
+        text = source.joined(self.sources.values())
+        return printable_texts(text, left=self._options.left, right=self._options.right)
 
 
 @functools.cache

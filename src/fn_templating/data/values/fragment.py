@@ -14,6 +14,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.values.absent import AbsentUsed, carried
 from fn_templating.data.values.data import TextLike, as_text, real
+from fn_templating.data.values.included import from_parts
 from fn_templating.errors import Fault
 
 VALUE = "\x01"
@@ -54,7 +55,7 @@ class Fragment(TextLike):
         parts = HOLE_MARK.split(LINE_MARK.sub("", self.text))[::3]
         texts = [as_text(value) for value in self.values]
         limits.reserve(sum(map(len, texts)) + sum(map(len, parts)))
-        return "".join(chain.from_iterable(zip(parts, [*texts, ""], strict=True)))
+        return from_parts(list(chain.from_iterable(zip(parts, [*texts, ""], strict=True))))
 
     def __bool__(self) -> bool:
         return bool(real(self))

@@ -1,10 +1,15 @@
 """Strings and numbers that remember where they came from."""
 
+import re
 from typing import Any
+
+# Text that cannot change the YAML around it, wherever it is pasted.
+INERT = r"[A-Za-z0-9_/](?:[A-Za-z0-9_./@=+-]++|:(?=[A-Za-z0-9_/:])| (?=[A-Za-z0-9]))*+"
+is_inert = re.compile(INERT).fullmatch
 
 
 class RequestText(str):
-    """A string that a Go template took unchanged from the request; it stays inside its YAML node."""
+    """A string that a Go template took unchanged from the request. It cannot leave the place it is printed in."""
 
     __slots__ = ()
 

@@ -147,7 +147,8 @@ class RequestMap(Sourced, dict[str, Any]):
             fields = self.encoded()
             origin, path, read = self.origin, self.path, dict(dict.items(self))
             dict.clear(self)
-            for key in sorted(fields):
+            # Keys come from the request as much as values do, and stay marked in any copy of the map.
+            for key in map(origin.text_type, sorted(fields)) if origin.text_type else sorted(fields):
                 _store(self, key, read[key] if key in read else _decode(fields[key], origin, path, key))
             self._unread = _ALL_READ
         return self

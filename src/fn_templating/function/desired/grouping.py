@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from fn_templating.data.kube.identity import derived_key, group_kind, group_of, identity_waits, type_of
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import as_text, deep_merge, type_name
+from fn_templating.data.values.marked import RequestText
 from fn_templating.errors import Fault
 from fn_templating.function.desired.draft import UNSPECIFIED, Readiness, Resource
 from fn_templating.function.request import Request
@@ -43,8 +45,11 @@ def group_jinja(documents: list[Document], request: Request) -> GroupedDocuments
     return _grouped(documents, request, _group_jinja)
 
 
-def group_go(documents: list[Document], request: Request) -> GroupedDocuments:
-    return _grouped(documents, request, _group_go)
+def group_go(
+    documents: list[Document], request: Request, can_print: Callable[[str], bool]
+) -> GroupedDocuments:
+    """can_print says whether the template has the name of an annotation in text that it prints."""
+    return _grouped(documents, request, partial(_group_go, can_print))
 
 
 def _grouped(documents: list[Document], request: Request, group_one: Callable[..., None]) -> GroupedDocuments:
@@ -206,7 +211,29 @@ def _protect(resource: Resource, value: Any) -> None:
     resource.body = deep_merge(resource.body, sent)
 
 
-def _group_go(document: Document, xr_group_kind: tuple[str, Any], found: GroupedDocuments) -> None:
+def _take_printed_directives(document: Document, can_print: Callable[[str], bool]) -> None:
+    """The planner took out those that the template wrote as keys.
+
+    function-go-templating's count wherever they came from, as they do there. Ours can take over or keep a live
+    resource, so they count only if the template itself could have printed them, and are dropped otherwise.
+    """
+    metadata, left = document.body["metadata"], {}
+    for word, value in metadata["annotations"].items():
+        if word not in annotations.IN_GO:
+            left[word] = value
+        elif word not in annotations.OURS_IN_GO:
+            document.directives[word] = value
+        elif type(word) is not RequestText and can_print(word):
+            document.directives.setdefault(word, value)
+    document.body = {**document.body, "metadata": {**metadata, "annotations": left}}
+
+
+def _group_go(
+    can_print: Callable[[str], bool],
+    document: Document,
+    xr_group_kind: tuple[str, Any],
+    found: GroupedDocuments,
+) -> None:
     body, directives = _body_of(document), document.directives
     kind = body.get("kind")
     if not kind or not isinstance(kind, str):
@@ -215,15 +242,12 @@ def _group_go(document: Document, xr_group_kind: tuple[str, Any], found: Grouped
         )
     if isinstance(written := at(body, "metadata", "annotations"), dict):
         for word, value in written.items():
-            if not isinstance(value, str) and word != annotations.PROTECT:
+            if not isinstance(value, str) and word not in annotations.OURS_IN_GO:
                 raise Fault(
                     f"the annotation {word} must be a string, and is {type_name(value)}", hint="quote it"
                 )
-        # They count in Go wherever they came from.
-        if inserted := [word for word in written if word in annotations.IN_GO]:
-            directives.update({word: written[word] for word in inserted})
-            left = {word: value for word, value in written.items() if word not in inserted}
-            document.body = {**body, "metadata": {**body["metadata"], "annotations": left}}
+        if not annotations.IN_GO.isdisjoint(written):
+            _take_printed_directives(document, can_print)
     is_named = annotations.GO_NAME in directives
     if body.get("apiVersion") == GO_META_API_VERSION:
         found.metas.append(document)

@@ -68,7 +68,7 @@ class _Renderer:
             output = program.run({"request": Doubts(trace.ledger, given, unsettled).request(data)}, trace)
         read = stream.read_go(output)
         self._call.redactor.documents += read
-        documents, keys = group_go(read, request), Keys(given)
+        documents, keys = group_go(read, request, self._program.can_print), Keys(given)
         keys.assign(documents.resources, repeats_allowed=True)
         self.output = output
         attempt = Attempt(documents, keys, self._reads(entries, xr))

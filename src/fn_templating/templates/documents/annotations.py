@@ -22,7 +22,8 @@ CROSSPLANE_NAME = "crossplane.io/composition-resource-name"
 # In order of precedence. Other functions' annotations count so that a move keeps its keys.
 NAMES = (NAME, GO_NAME, "krm.kcl.dev/composition-resource-name", CROSSPLANE_NAME)
 READINESS = (READY, GO_READY, "krm.kcl.dev/ready")
-IN_GO = frozenset((GO_NAME, GO_READY, PREVIOUS_NAME, PROTECT))
+OURS_IN_GO = (PREVIOUS_NAME, PROTECT)
+IN_GO = frozenset((GO_NAME, GO_READY, *OURS_IN_GO))
 
 _OTHERS = frozenset((*NAMES, *READINESS))
 

@@ -1,7 +1,8 @@
 """Go templates' documents, which must read as if each value had been pasted into the text.
 
 Most printed text is inert: it cannot change the YAML around it, so it becomes a hole, and plans are shared
-as in Jinja. Other text is pasted in, unless it came unchanged from the request: that stays in its own node.
+as in Jinja. Other text is pasted in, unless it came unchanged from the request: that stays in its own node,
+except where go_pasting finds that the template left room for more.
 """
 
 import json
@@ -10,13 +11,14 @@ from typing import Any, NamedTuple, Self
 
 from fn_templating.data.values import fragment
 from fn_templating.data.values.fragment import Fragment
-from fn_templating.data.values.marked import RequestText
+from fn_templating.data.values.included import IncludedText, IndentedText, unindented
+from fn_templating.data.values.marked import INERT, RequestText, is_inert
 from fn_templating.data.wire.encode import ConstantMap
 from fn_templating.data.yaml import load, scalars, tree
 from fn_templating.errors import Fault
-from fn_templating.templates.documents import annotations
+from fn_templating.templates.documents import annotations, go_pasting
 from fn_templating.templates.documents.document import OMIT, Document, Place
-from fn_templating.templates.documents.planner import Planner
+from fn_templating.templates.documents.planner import Plan, Planner
 from fn_templating.templates.documents.scalars import (
     Block,
     Constant,
@@ -29,18 +31,19 @@ from fn_templating.templates.documents.scalars import (
 from fn_templating.templates.documents.shape import PLACEHOLDER_START, Hole
 from fn_templating.templates.outline.lines import indentation
 
-_INERT = r"[A-Za-z0-9_/](?:[A-Za-z0-9_./@=+-]++|:(?=[A-Za-z0-9_/:])| (?=[A-Za-z0-9]))*+"
-_is_inert = re.compile(_INERT).fullmatch
 # The simple keys and the values in built text, such as quote's or toYaml's. Taking them out keeps shapes few.
 _split_at_inert = re.compile(
-    rf'((?<=  )[A-Za-z][A-Za-z0-9_-]*+(?=: )|(?:(?<=[:-] )|(?<=")){_INERT}(?="?$))', re.MULTILINE
+    rf'((?<=  )[A-Za-z][A-Za-z0-9_-]*+(?=: )|(?:(?<=[:-] )|(?<=")){INERT}(?="?$))', re.MULTILINE
 ).split
+# Printed, these stay holes. So the planner takes only those that the template wrote for directives.
+_split_at_ours = re.compile(f"({'|'.join(map(re.escape, annotations.OURS_IN_GO))})").split
 _has_long_line = re.compile("^.{200}", re.MULTILINE).search
 _MOST_TO_SPLIT = 16_384
 _STARTS_AS_JSON = re.compile(r"\s*\{").match
 _JSON_PARTS = re.compile(r'"(?:[^"\\]|\\.)*+"?|\{|\}([\s\x02\x030-9]*(?=\{))?').finditer
 # Longer text that starts with a letter is no boolean or null.
 _LONGEST_WORD = 5
+_REQUEST_TYPES = frozenset((RequestText, IndentedText))
 _HOLE = fragment.mark(fragment.VALUE)
 
 
@@ -55,7 +58,13 @@ class _Pastings(dict[str, Any]):
 
     def __missing__(self, text: str) -> Any:
         pasting: Any
-        if _is_inert(text):
+        if annotations.OURS in text and len(parts := _split_at_ours(text)) > 1:
+            pasting = fragment.spliced(
+                Fragment(
+                    _HOLE * len(parts), [part if at % 2 else self[part] for at, part in enumerate(parts)]
+                )
+            )
+        elif is_inert(text):
             pasting = str(text) if len(text) > _LONGEST_WORD and text[0] > "9" else _as_hole(text)
         else:
             # The split only makes plans reusable, and is quadratic in the length of a line.
@@ -72,17 +81,38 @@ def _as_hole(text: str) -> str:
 
 
 def pasted(output: Fragment) -> Fragment:
-    """Output with all text pasted in that is neither inert nor the request's."""
+    """Output with all text pasted in, except what is inert and what must stay in its own node."""
+    pastings = _Pastings()
+    output, has_request_text = _with_built_text(output, pastings)
+    if _STARTS_AS_JSON(output.text):
+        output = Fragment(_separated(output.text), output.values)
+    return _with_request_text(output, pastings) if has_request_text else output
+
+
+def _with_built_text(output: Fragment, pastings: _Pastings) -> tuple[Fragment, bool]:
+    """Also gives whether any string of the request is left that is not inert."""
     printed = output.values
-    values = list(map(_Pastings().__getitem__, printed))
-    to_paste = []
+    values = list(map(pastings.__getitem__, printed))
+    to_paste, has_request_text = [], False
     for position in fragment.positions_of_fragments(values):
-        if type(printed[position]) is RequestText and printed[position]:
-            values[position] = printed[position]
-        else:
-            to_paste.append(position)
-    output = fragment.spliced(Fragment(output.text, values), to_paste)
-    return Fragment(_separated(output.text), output.values) if _STARTS_AS_JSON(output.text) else output
+        text = printed[position]
+        if isinstance(text, RequestText) and text:
+            values[position], has_request_text = text, True
+            continue
+        if type(text) is IncludedText:
+            values[position] = _with_built_text(Fragment(_HOLE * len(text.parts), text.parts), pastings)[0]
+            has_request_text = True
+        to_paste.append(position)
+    return fragment.spliced(Fragment(output.text, values), to_paste), has_request_text
+
+
+def _with_request_text(output: Fragment, pastings: _Pastings) -> Fragment:
+    values, positions = list(output.values), go_pasting.positions_to_paste(output)
+    for position in positions:
+        pasting = pastings[values[position]]
+        holes = [RequestText(hole) if hole in annotations.OURS_IN_GO else hole for hole in pasting.values]
+        values[position] = Fragment(pasting.text, holes)
+    return fragment.spliced(Fragment(output.text, values), positions)
 
 
 def _separated(text: str) -> str:
@@ -101,7 +131,13 @@ def fully_pasted(text: str, values: Values) -> Fragment:
     marked = fragment.mark(fragment.LINE)
     return fragment.spliced(
         Fragment(
-            text, [value if type(value) is RequestText else Fragment(value + marked) for value in values]
+            text,
+            [
+                value
+                if type(value) in _REQUEST_TYPES or value in annotations.OURS_IN_GO
+                else Fragment(value + marked)
+                for value in values
+            ],
         )
     )
 
@@ -123,7 +159,8 @@ class _Setting(NamedTuple):
     def read(self, parts: list[str], lineno: int) -> Any:
         """Parts are literal and printed text in turn."""
         text = "".join(parts)
-        if RequestText in map(type, parts) and self.tag is None:
+        if not _REQUEST_TYPES.isdisjoint(map(type, parts)) and self.tag is None:
+            text = "".join(map(unindented, parts))
             try:
                 node = self._read_alone(self._as_written(parts))
                 return text if node is None else load.to_data(node)
@@ -176,7 +213,9 @@ class _Key(_Scalar):
 
     def join(self, parts: list[str], values: Values) -> Any:
         text, value = "".join(parts), super().join(parts, values)
-        return text if isinstance(value, dict | list) else scalars.key_text(value)
+        key = text if isinstance(value, dict | list) else scalars.key_text(value)
+        # The mark tells a directive that was copied from the request.
+        return RequestText(key) if key in annotations.OURS_IN_GO and RequestText in map(type, parts) else key
 
 
 class _Whole(Whole):
@@ -196,6 +235,12 @@ class _Whole(Whole):
 class _Block(Block):
     __slots__ = ()
 
+    def join(self, parts: list[str], values: Values) -> Any:
+        for position, number, _ in self.slots:
+            if type(value := values[number]) is IndentedText and not self.counts_from_margin(value):
+                parts[position] = value.unindented
+        return super().join(parts, values)
+
     def counts_from_margin(self, value: Any) -> bool:
         further = value.split("\n")[1:]
         return all(indentation(line) >= self.block_indent or not line.strip() for line in further)
@@ -205,6 +250,14 @@ class GoPlanner(Planner):
     """Nulls are kept, nothing becomes a string by its place, and the last of two equal keys wins."""
 
     last_key_wins = True
+
+    def plan(self) -> Plan:
+        try:
+            return super().plan()
+        except Fault as fault:
+            if "could not find expected ':'" in fault.message:
+                fault.hint = "check the indentation; a string of several lines needs | nindent"
+            raise
 
     def is_directive(self, annotation: str, lineno: int) -> bool:
         return annotation in annotations.IN_GO

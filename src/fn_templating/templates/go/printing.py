@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fn_templating import limits
+from fn_templating.data.values.included import IncludedText
 from fn_templating.data.values.marked import RequestText
 from fn_templating.templates.go import verbs
 from fn_templating.templates.go.quoting import quote
@@ -15,7 +16,7 @@ from fn_templating.templates.helpers.text import from_bytes
 
 __all__ = ["quote", "sprint", "sprint_value", "sprintf", "sprintln"]
 
-_TEXTS = frozenset({str, RequestText})
+_TEXTS = frozenset({str, RequestText, IncludedText})
 _INTEGERS = frozenset({int, GoInt})
 _PLAIN = Spec()
 _SMALL = 1024

@@ -5,7 +5,6 @@ from itertools import count
 from typing import Any, NoReturn
 
 from fn_templating.data.values.marked import RequestText
-from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.templates.go.printing import sprint_value
 from fn_templating.templates.go.types import NO_VALUE, Byte, GoInt, type_of
@@ -17,7 +16,7 @@ def show(value: Any) -> str:
     if kind is RequestText or kind is str:
         text: str = value
         return text
-    if isinstance(value, RequestMap | RequestList):  # Its strings must not add keys either.
+    if isinstance(value, dict | list):  # It may hold the request's strings, however it was put together.
         return RequestText(sprint_value(value))
     return NO_VALUE if value is None else sprint_value(value)
 
@@ -45,11 +44,7 @@ def items(value: Any) -> Iterable[Any]:
 def pairs(value: Any) -> Iterable[tuple[Any, Any]]:
     """What a range with two variables visits. It is falsy if there is nothing."""
     if isinstance(value, dict):
-        found = sorted(value.items())
-        if isinstance(value, RequestMap) and (mark := value.origin.text_type):
-            # Keys come from the request as much as values do.
-            return [(mark(key), item) for key, item in found]
-        return found
+        return sorted(value.items())
     visited = items(value)
     if isinstance(value, int):
         raise Fault("can't use a number to iterate over more than one variable")

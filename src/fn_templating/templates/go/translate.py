@@ -41,6 +41,18 @@ def translate(
     return tree
 
 
+def printable_texts(source: str, *, left: str, right: str) -> list[str]:
+    """The template's own text that can reach an action: its string constants, and what `include` can give."""
+    texts = []
+    for name, body in parse(source, calls.NAMES, left=left, right=right).definitions.items():
+        for node in nodes.walk(body):
+            if isinstance(node, nodes.Literal) and isinstance(node.value, str):
+                texts.append(node.value)
+            elif isinstance(node, nodes.Text) and name != nodes.ROOT_NAME:
+                texts.append(node.text)
+    return texts
+
+
 def _place(root: jinja.Node, span: Span) -> None:
     """Give its line to each node that has none yet."""
     level = [root]

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from fn_templating import limits
+from fn_templating.data.values import included
+from fn_templating.data.values.included import IncludedText, trimmed
 from fn_templating.errors import Fault
 from fn_templating.templates.go import printing
 from fn_templating.templates.go.functions.casts import to_string, to_strings
@@ -75,23 +77,24 @@ def camelcase(value: str) -> str:
 
 
 def trim(value: str) -> str:
-    return value.strip(SPACES)
+    return trimmed(value, value.strip(SPACES))
 
 
 def trim_all(characters: str, value: str) -> str:
     if len(characters) < _SHORT:
-        return value.strip(strip_set(characters))
+        return trimmed(value, value.strip(strip_set(characters)))
     # strip would search all the characters again for each one that it removes.
     kept = bytes(map(operator.not_, map(set(characters).__contains__, value)))
-    return value[max(kept.find(1), 0) : kept.rfind(1) + 1]
+    return trimmed(value, value[max(kept.find(1), 0) : kept.rfind(1) + 1])
 
 
 def trim_prefix(prefix: str, value: str) -> str:
-    return value.removeprefix(prefix)
+    left = value.removeprefix(prefix)
+    return trimmed(value, left, len(value) - len(left))
 
 
 def trim_suffix(suffix: str, value: str) -> str:
-    return value.removesuffix(suffix)
+    return trimmed(value, value.removesuffix(suffix))
 
 
 def nospace(value: str) -> str:
@@ -171,11 +174,13 @@ def repeat(count: int, value: str) -> str:
 
 
 def indent(width: int, value: str) -> str:
-    return text.indent_lines(value, width, True, True)
+    made = text.indent_lines(value, width, True, True)
+    return included.indented(value, " " * width, " " * width) if type(value) is IncludedText else made
 
 
 def nindent(width: int, value: str) -> str:
-    return "\n" + text.indent_lines(value, width, True, True)
+    made = "\n" + text.indent_lines(value, width, True, True)
+    return included.indented(value, "\n" + " " * width, " " * width) if type(value) is IncludedText else made
 
 
 def replace(old: str, new: str, value: str) -> str:

@@ -1,0 +1,271 @@
+"""Decides which of the request's strings are pasted into a Go template's output as YAML.
+
+Go pastes every string, so whoever writes an XR can add keys and documents anywhere. Here a string is pasted
+only where the template leaves room for entries, and only if it stays in the collection or block that it is in:
+
+    cidrs: [{{ .cidrs }}]    "a, b" gives two items, but "a], admin: [true" is one string
+    labels:
+      {{ .label }}           "team: a" gives a key, but nothing may be indented less than the print
+    name: {{ .name }}        is never pasted, and neither is a key or anything in quotes
+
+A document that is nothing but such strings is in no collection, so it may hold any YAML.
+
+The text around a print says whether it can be pasted. The document is then parsed with those strings in it,
+to see that no scalar or bracket crosses the edge of one.
+"""
+
+import hashlib
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import yaml
+from yaml import events
+
+from fn_templating import limits
+from fn_templating.cache import Cache
+from fn_templating.data.values import fragment
+from fn_templating.data.values.fragment import Fragment
+from fn_templating.data.values.marked import RequestText
+from fn_templating.templates.documents import annotations
+from fn_templating.templates.outline.lines import indentation
+
+# Any other text is a single node, which a hole reads just as Go does.
+_has_structure = re.compile(r':(?:\s|$)|":|[,\n]|^(?:\s|- |#)').search
+# YAML refuses these, or takes them for line breaks that we do not count.
+_has_odd_character = re.compile(
+    "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]|\r(?!\n)"
+).search
+_follows_key = re.compile(":\x03[0-9?]+\x02 +[\"']?\\Z").search
+_LONGEST_KEY_END = 16
+
+_split_documents = re.compile("\n(?=---(?:[\\s\x03]|$))").split
+_FIRST_MARKER = re.compile(r"\A\s*---(?=\s|$)")
+_has_marker = re.compile(r"^(?:---|\.\.\.)(?:\s|$)|^%", re.MULTILINE).search
+_CONTENT_LINE = re.compile(r"^ *+(?!#|\r?$).*", re.MULTILINE)
+_DASHES = re.compile(r" *+(?:- ++)*+")
+_is_item = re.compile(r" *+-(?:\s|$)").match
+_opens_node = re.compile(r"(?::|\s([|>])[-+0-9]{0,2})\s*+(?:#.*)?$").search
+_has_comment = re.compile(r"(?:^|\s)#").search
+_ends_block_key = re.compile(r"[^#]*?:(?:\s|$)").match
+_ends_flow_key = re.compile(r"[^,\[\]{}#]*?:(?:\s|$)").match
+
+# It stands for each value that is not pasted.
+_WORD = "x"
+# Each try leaves out at least one string. The number is arbitrary, and keeps the work linear.
+_MOST_TRIES = 16
+# By a digest of the document and its strings, so that no value is kept.
+_decisions: Cache[bytes, tuple[int, ...]] = Cache(limits.MIB // 2)
+
+
+class _Print(NamedTuple):
+    """A string that the text around it would let in."""
+
+    # Its position among the document's values.
+    number: int
+    text: str
+    fits_block: bool
+    fits_flow: bool
+    is_document: bool = False
+
+
+class _Extent(NamedTuple):
+    """Where a node is in the text, and the parser's first event for it."""
+
+    start: int
+    end: int
+    event: Any
+
+
+def positions_to_paste(output: Fragment) -> list[int]:
+    """Output has all text pasted in but the request's."""
+    before = output.text.split(fragment.VALUE)
+    hopeful = {
+        position
+        for position, value in enumerate(output.values)
+        if isinstance(value, RequestText)
+        and not _follows_key(before[position][-_LONGEST_KEY_END:])
+        and _has_structure(value)
+        and not _has_odd_character(value)
+    }
+    positions: list[int] = []
+    start = 0
+    for text in _split_documents(output.text) if hopeful else ():
+        end = start + text.count(fragment.VALUE)
+        if strings := {at - start: output.values[at] for at in range(start, end) if at in hopeful}:
+            positions += (start + number for number in _decided(text, strings))
+        start = end
+    return positions
+
+
+def _decided(marked: str, strings: dict[int, str]) -> tuple[int, ...]:
+    key = hashlib.blake2b(ascii((marked, strings)).encode()).digest()
+    numbers = _decisions.get(key)
+    if numbers is None:
+        texts = fragment.HOLE_MARK.split(fragment.LINE_MARK.sub("", marked))[::3]
+        texts[0] = _FIRST_MARKER.sub("", texts[0])
+        numbers = _contained(texts, _prints(texts, strings))
+        _decisions.put(key, numbers, 300 + 40 * len(numbers))
+    return numbers
+
+
+def _prints(texts: list[str], strings: dict[int, str]) -> list[_Print]:
+    """texts is the literal text before, between and after the document's values."""
+    skeleton = _WORD.join(texts)
+    lines = list(_CONTENT_LINE.finditer(skeleton))
+    if len(lines) == len(strings) == len(texts) - 1 and all(line[0].strip() == _WORD for line in lines):
+        return [_Print(number, text, True, False, is_document=True) for number, text in strings.items()]
+    offsets = list(accumulate(len(text) + len(_WORD) for text in texts))
+    starts = [line.start() for line in lines]
+    prints: list[_Print] = []
+    for number, text in strings.items():
+        limits.tick()
+        end = offsets[number]
+        row = bisect_left(starts, end) - 1
+        if row < 0 or lines[row].end() < end:  # It is in a comment.
+            continue
+        before, after = skeleton[starts[row] : end - len(_WORD)], skeleton[end : lines[row].end()]
+        above = lines[row - 1][0] if row else ""
+        below = lines[row + 1][0] if row + 1 < len(lines) else ""
+        own = text if above or before else _FIRST_MARKER.sub("", text)
+        if _has_marker(own) or (after.strip() and _has_comment(text.rpartition("\n")[2])):
+            continue
+        fits_block = not _ends_block_key(after) and _keeps_its_level(above, before, own + after, below)
+        fits_flow = not _ends_flow_key(after) and (above + before).rstrip().endswith(("[", "{", ","))
+        # A line of such strings may follow another, whose commas the skeleton does not show.
+        fits_flow |= not (before + after).strip() and above.strip() == _WORD and _ends_entry(prints)
+        if fits_block or fits_flow:
+            prints.append(_Print(number, text, fits_block, fits_flow))
+    return prints
+
+
+def _ends_entry(prints: list[_Print]) -> bool:
+    return bool(prints) and prints[-1].text.rstrip().endswith(",")
+
+
+def _keeps_its_level(above: str, before: str, text: str, below: str) -> bool:
+    """Whether text starts its line or its list item, and no line of it belongs to anything further out."""
+    if not _DASHES.fullmatch(before):
+        return False
+    lines = _CONTENT_LINE.findall(" " * len(before) + text)
+    if not lines:
+        return True
+    level, is_list = indentation(lines[0]), bool(_is_item(lines[0]))
+    # The template's next line must not end up under a key that the text gives.
+    least = max(len(before), indentation(below))
+    if opened := _opens_node(above):
+        key_column = _DASHES.match(above).end()  # type: ignore[union-attr]
+        if opened[1] or key_column > len(before):
+            least = max(least, key_column if is_list and not opened[1] else key_column + 1)
+    # A list may be indented no more than its key, so a line that is no item could be a key beside that.
+    shares_level = is_list and indentation(above) <= level and _has_key_at(above, level)
+    return level >= least and all(
+        indentation(line) > level or (indentation(line) == level and (not shares_level or _is_item(line)))
+        for line in lines
+    )
+
+
+def _has_key_at(line: str, column: int) -> bool:
+    return (indentation(line) == column and bool(_is_item(line))) or (
+        _DASHES.match(line).end() == column and bool(_opens_node(line))  # type: ignore[union-attr]
+    )
+
+
+def _contained(texts: list[str], prints: list[_Print]) -> tuple[int, ...]:
+    """The numbers of the prints that stay where they are when pasted, and that a hole cannot stand for."""
+    for _ in range(_MOST_TRIES):
+        if not prints:
+            break
+        trial = _Trial(texts, prints)
+        if not trial.refused:
+            return tuple(one.number for at, one in enumerate(prints) if at not in trial.needless)
+        prints = [one for at, one in enumerate(prints) if at not in trial.refused]
+    return ()
+
+
+class _Trial:
+    """Parses a document with some strings pasted in. Its sets hold positions among those."""
+
+    def __init__(self, texts: list[str], prints: Sequence[_Print]) -> None:
+        self._prints = prints
+        self.refused: set[int] = set()
+        self.needless: set[int] = set()
+        self._in_flow: set[int] = set()
+        pieces = [piece for text in texts for piece in (text, _WORD)][:-1]
+        for one in prints:
+            pieces[2 * one.number + 1] = one.text
+        self._text = "".join(pieces)
+        offsets = list(accumulate(map(len, pieces)))
+        self._starts = [offsets[2 * one.number] for one in prints]
+        self._ends = [offsets[2 * one.number] + len(one.text.rstrip()) for one in prints]
+        try:
+            for extent in _extents(self._text):
+                for at in range(
+                    bisect_right(self._ends, extent.start), bisect_left(self._starts, extent.end)
+                ):
+                    self._weigh(at, extent)
+        except yaml.YAMLError as error:
+            self.refused = self.refused or self._blamed(error)
+            return
+        self.refused |= {
+            at
+            for at, one in enumerate(prints)
+            if not (one.fits_flow if at in self._in_flow else one.fits_block)
+        }
+
+    def _weigh(self, at: int, extent: _Extent) -> None:
+        """Judge a print by one node that overlaps it."""
+        one, event = self._prints[at], extent.event
+        start, end = self._starts[at], self._ends[at]
+        is_scalar = isinstance(event, events.ScalarEvent)
+        is_simple = "\n" not in one.text and not one.text[0].isspace()
+        if is_scalar and is_simple and extent.start <= start and end <= extent.end:
+            self.needless.add(at)
+        if extent.start >= start:
+            overhang = self._text[end : extent.end]
+            goes_on_as_word = is_scalar and not event.style and "\n" not in overhang
+            # An anchor or alias would reach other parts of the document.
+            is_allowed = one.is_document or (not event.anchor and (goes_on_as_word or not overhang.strip()))
+            is_allowed = is_allowed and not (is_scalar and self._is_disguised(extent))
+        elif is_scalar:
+            is_allowed = extent.end >= end and event.style not in ("'", '"')
+        else:
+            is_allowed = extent.end > end
+            self._in_flow.add(at)
+        if not is_allowed:
+            self.refused.add(at)
+
+    def _is_disguised(self, scalar: _Extent) -> bool:
+        """Our annotations are told from the template's own by their spelling, which an encoding would hide."""
+        value, tag = scalar.event.value, scalar.event.tag or ""
+        is_escaped = value in annotations.OURS_IN_GO and value not in self._text[scalar.start : scalar.end]
+        return is_escaped or tag.endswith("binary")
+
+    def _blamed(self, error: yaml.YAMLError) -> set[int]:
+        """The last print before the mistake, or all of them if it comes first."""
+        is_unclosed = "scanning" in (getattr(error, "context", None) or "")
+        mark = getattr(error, "context_mark" if is_unclosed else "problem_mark", None)
+        at = bisect_right(self._starts, mark.index) - 1 if mark else -1
+        return {at} if at >= 0 else set(range(len(self._prints)))
+
+
+def _extents(text: str) -> Iterator[_Extent]:
+    """Every scalar, alias and bracketed collection, and the anchor of any other collection."""
+    parser: Any = yaml.CBaseLoader(text.encode(errors="replace"))
+    opened: list[Any] = []
+    while (event := parser.get_event()) is not None:
+        if isinstance(event, events.CollectionStartEvent):
+            limits.check_depth(len(opened))
+            limits.tick()
+            opened.append(event)
+        elif isinstance(event, events.CollectionEndEvent):
+            first = opened.pop()
+            # A pair in a flow list is a map too, but has no brackets: its start takes up no text.
+            if first.flow_style and first.start_mark.index < first.end_mark.index:
+                yield _Extent(first.start_mark.index, event.end_mark.index, first)  # type: ignore[union-attr]
+            elif first.anchor:
+                yield _Extent(first.start_mark.index, first.end_mark.index, first)
+        elif isinstance(event, events.NodeEvent):
+            yield _Extent(event.start_mark.index, event.end_mark.index, event)  # type: ignore[union-attr]
