@@ -1,16 +1,12 @@
-"""Compare our Go templates with Go's own, on random programs.
+"""Compare our Go templates with function-go-templating's, on random programs.
 
-ORACLE_COMMAND reads JSON lines of {"template", "data"}, and answers each with {"text"} or {"error"} from Go's
-text/template, sprig and function-go-templating's functions. The two agree if they give the same text, or
-if both fail.
+The two agree if they give the same text, or if both fail.
 """
 
 import argparse
 import json
 import random
 import re
-import shlex
-import subprocess
 import sys
 from collections import Counter
 
@@ -18,8 +14,9 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.errors import Fault
 from fn_templating.templates.files import INLINE_NAME, File, Files
-from fn_templating.templates.helpers.text import from_bytes, to_bytes
+from fn_templating.templates.helpers.text import to_bytes
 from fn_templating.templates.program import GoOptions, GoProgram
+from tools import go_peer
 
 DATA = {
     "s": "hello",
@@ -243,8 +240,7 @@ def ours(source):
         # The engine makes a fault of any exception, but only a template's own mistakes should end there.
         cause = fault.__cause__ or fault
         return {"error": str(fault)} if isinstance(cause, Fault) else {"crash": repr(cause)}
-    # JSON has no way to hold a byte that is not UTF-8.
-    return {"text": re.sub("[\udc80-\udcff]", "\ufffd", from_bytes(to_bytes(text)))}
+    return {"text": go_peer.as_valid_text(to_bytes(text))}
 
 
 def verdict(got, want):
@@ -257,23 +253,17 @@ def verdict(got, want):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("oracle", metavar="ORACLE_COMMAND")
+    go_peer.add_program_argument(parser)
     parser.add_argument("--count", type=int, default=20_000, help="how many programs (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same programs")
     options = parser.parse_args()
     generator = Generator(options.seed)
     sources = [generator.program() for _ in range(options.count)]
-    questions = "".join(json.dumps({"template": source, "data": DATA}) + "\n" for source in sources)
-    oracle = subprocess.run(
-        shlex.split(options.oracle),
-        input=questions.encode(),
-        stdout=subprocess.PIPE,
-        check=True,
-        timeout=10 + options.count / 200,
-    )
+    with go_peer.started(options.program) as peer:
+        answers = [peer(source, DATA) for source in sources]
     verdicts, disagreements = Counter(), []
-    for source, answer in zip(sources, oracle.stdout.splitlines(), strict=True):
-        got, want = ours(source), json.loads(answer)
+    for source, want in zip(sources, answers, strict=True):
+        got = ours(source)
         found = verdict(got, want)
         verdicts[found] += 1
         if found == "DISAGREE":

@@ -1,16 +1,14 @@
-"""Record Go's answer to every case in tests/templates/go/functions/recorded.
+"""Record function-go-templating's answer to every case in tests/templates/go/functions/recorded.
 
 A case is a line: a pipeline or a whole template, then ` ==> `, then Go's text as JSON or the word `error`.
-To add one, write the pipeline alone and run this. ORACLE_COMMAND reads JSON lines of {"template", "data"},
-and answers each with {"text"} or {"error"} from text/template, sprig and function-go-templating's functions.
+To add one, write the pipeline alone and run this.
 """
 
 import argparse
 import json
-import os
-import shlex
-import subprocess
 from pathlib import Path
+
+from tools import go_peer
 
 FOLDER = Path(__file__).parent.parent / "tests/templates/go/functions/recorded"
 DATA = json.loads((FOLDER / "data.json").read_bytes())
@@ -31,24 +29,22 @@ def template_of(line: str) -> str:
     return source if source.startswith("{{") else f"{{{{ {source} }}}}"
 
 
-def record(path: Path, oracle: list[str]) -> None:
+def record(path: Path, peer: go_peer.Peer) -> None:
     lines = lines_of(path)
-    cases = [index for index, line in enumerate(lines) if is_case(line)]
-    questions = "".join(json.dumps({"template": template_of(lines[at]), "data": DATA}) + "\n" for at in cases)
-    environment = os.environ | {"TZ": "UTC"}
-    run = subprocess.run(oracle, input=questions.encode(), capture_output=True, check=True, env=environment)
-    for at, answer in zip(cases, map(json.loads, run.stdout.splitlines()), strict=True):
-        result = json.dumps(answer["text"], ensure_ascii=False) if "text" in answer else ERROR
-        lines[at] = lines[at].partition(ARROW)[0] + ARROW + result
+    for at, line in enumerate(lines):
+        if is_case(line):
+            answer = peer(template_of(line), DATA)
+            result = json.dumps(answer["text"], ensure_ascii=False) if "text" in answer else ERROR
+            lines[at] = line.partition(ARROW)[0] + ARROW + result
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("oracle", metavar="ORACLE_COMMAND", type=shlex.split)
-    oracle = parser.parse_args().oracle
-    for path in sorted(FOLDER.glob("*.txt")):
-        record(path, oracle)
+    go_peer.add_program_argument(parser)
+    with go_peer.started(parser.parse_args().program) as peer:
+        for path in sorted(FOLDER.glob("*.txt")):
+            record(path, peer)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Where the recordings cannot speak: newer libraries than they came from, and differences made on purpose."""
+"""Where we differ from function-go-templating on purpose, so that no recording can say what is right."""
 
 import pytest
 
@@ -7,33 +7,6 @@ from fn_templating.errors import Fault
 from fn_templating.templates.go.functions import FUNCTIONS
 from tests.templates.go.rendering import render
 from tools.record_go_functions import DATA, template_of
-
-SHA512_OF_ABC = (
-    "ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a"
-    "2192992a274fc1a836ba3c23a3feebbd454d4423643ce80e2a9ac94fa54ca49f"
-)
-
-
-@pytest.mark.parametrize(
-    ("source", "text"),
-    [
-        ('sha512sum "abc"', SHA512_OF_ABC),
-        ('camelcase "myName_x"', "MyNameX"),
-        ('mergeOverwrite (dict "a" 1) (dict "a" (dict "b" 2))', "map[a:map[b:2]]"),
-        ('semverCompare ">=1.0.0-0, <2" "1.5.0-rc"', "true"),
-        ('semverCompare "!=1.0.0" "1.5.0-rc"', "false"),
-        ('(semver "1").LessThanEqual (semver "1.0.0")', "true"),
-        ('(semver "1").GreaterThanEqual (semver "2")', "false"),
-        ('bcrypt (repeat 73 "a") | trunc 17', "failed to encrypt"),
-        ('(getResourceCondition "A" .m | toJson | fromJson).lastTransitionTime', "<no value>"),
-        (
-            '(getComposedResource . "db.main" | getResourceCondition "Ready").LastTransitionTime',
-            "2024-05-01 11:00:00 +0000 UTC",
-        ),
-    ],
-)
-def test_follows_the_libraries_that_function_go_templating_uses(source, text):
-    assert render(template_of(source), DATA) == text
 
 
 @pytest.mark.parametrize(

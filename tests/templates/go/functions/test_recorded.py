@@ -35,8 +35,8 @@ def test_fails_where_go_fails(line):
 
 def test_every_function_has_a_case():
     code = re.sub(r'"(?:\\.|[^"\\])*"|`[^`]*`', "", "\n".join(map(template_of, CASES.values())))
-    # The recordings are from sprig 3.2, which lacks sha512sum. current is our own.
-    assert set(FUNCTIONS) - set(re.findall(r"(?<![.$\w])\w+", code)) == {"current", "sha512sum"}
+    # current is our own.
+    assert set(FUNCTIONS) - set(re.findall(r"(?<![.$\w])\w+", code)) == {"current"}
 
 
 def test_functions_that_reach_outside_are_left_out():

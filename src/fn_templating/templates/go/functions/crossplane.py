@@ -36,7 +36,7 @@ def _transition_time(text: str) -> Time:
 
 
 class Condition(Struct):
-    go_type = "v1.Condition"
+    go_type = "v2.Condition"
     go_fields = ("Type", "Status", "LastTransitionTime", "Reason", "Message", "ObservedGeneration")
 
     def __init__(self, entry: object) -> None:
