@@ -212,3 +212,18 @@ def test_verify_does_not_pass_when_both_fail(command):
 
 def test_the_options_of_verify_need_it(command):
     assert command(FILE, "-o", "xr.yaml").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        'templating.fn.crossplane.io/protect: "true"',
+        '{{- dict "templating.fn.crossplane.io/protect" "true" | toYaml | nindent 4 }}',
+    ],
+)
+def test_outages_and_protect_are_carried_over(annotation):
+    template = HEAD.replace("spec:\n  fixed", f"    {annotation}\nspec:\n  fixed")
+    converted = convert(go_composition(go_step(template, outages="Follow"))).text
+    given = load_all(converted)[0]["spec"]["pipeline"][0]["input"]
+    assert (given["kind"], given["outages"]) == ("Template", "Follow")
+    assert 'templating.fn.crossplane.io/protect: "true"' in outcome(converted, {})[0]

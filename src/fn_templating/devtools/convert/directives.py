@@ -1,4 +1,4 @@
-"""Name and ready annotations that a template puts into a map.
+"""Name, ready and protect annotations that a template puts into a map.
 
 In Jinja they count only as template text, so such a map is printed as Go printed it: as text that is read again.
 """
@@ -9,11 +9,11 @@ from fn_templating.devtools.convert.findings import Unconvertible
 from fn_templating.devtools.convert.follows import Follow
 from fn_templating.devtools.convert.output import Output
 from fn_templating.devtools.convert.variables import call_of
-from fn_templating.templates.documents.annotations import GO_NAME, GO_READY
+from fn_templating.templates.documents.annotations import GO_NAME, GO_READY, PROTECT
 from fn_templating.templates.go import nodes
 from fn_templating.templates.outline.lines import HOLE, indentation
 
-_NAMES = (GO_NAME, GO_READY)
+_NAMES = (GO_NAME, GO_READY, PROTECT)
 _READERS = ("index", "get", "dig", "hasKey", "omit", "unset", "eq", "ne")
 _ANNOTATIONS = ("metadata", "annotations")
 # A macro does not know what it stands under.
@@ -30,12 +30,17 @@ def is_in_data(template: nodes.Template) -> bool:
     ]
     is_in_define = any(map(_writes_one, defined))
     for part in (*nodes.walk(template.body), *defined):
-        name, arguments = call_of(part) if isinstance(part, nodes.Pipeline) else ("", [])
-        if name == "fromYaml" and is_in_define:
+        if isinstance(part, nodes.Pipeline) and is_in_define and call_of(part)[0] == "fromYaml":
             return True
-        if name not in _READERS and any(getattr(argument, "value", None) in _NAMES for argument in arguments):
+        if isinstance(part, nodes.Pipeline) and any(map(_spells_one, part.commands)):
             return True
     return False
+
+
+def _spells_one(command: nodes.Command) -> bool:
+    is_read = isinstance(command.head, nodes.Function) and command.head.name in _READERS
+    operands = (command.head, *command.arguments)
+    return not is_read and any(getattr(operand, "value", None) in _NAMES for operand in operands)
 
 
 def _writes_one(part: object) -> bool:
@@ -59,7 +64,7 @@ def may_hold(output: Output) -> bool:
 
 def print_as_text(output: Output, data: Expr) -> None:
     output.findings.note(
-        "as in Go, a name or ready annotation in this data counts; if an earlier step composes that name, "
+        "as in Go, a name, ready or protect annotation in this data counts; if an earlier step composes that name, "
         "add the annotation templating.fn.crossplane.io/merge: Replace"
     )
     margin = output.cursor.text
@@ -76,7 +81,7 @@ def check_key(output: Output, follow: Follow) -> None:
     )
     if is_key and may_hold(output):
         raise Unconvertible(
-            "this key may be a name or ready annotation, which in Jinja counts only as template text",
+            "this key may be a name, ready or protect annotation, which in Jinja counts only as template text",
             hint="print the whole map with toYaml",
         )
 

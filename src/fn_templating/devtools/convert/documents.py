@@ -26,7 +26,7 @@ class Key(NamedTuple):
 
 
 ANY_KEY = Key("", False)
-DROPPED_ANNOTATION = "a name or ready annotation that comes with this data is dropped"
+DROPPED_ANNOTATION = "a name, ready or protect annotation that comes with this data is dropped"
 _MAY_VANISH = ("status", "metadata", "labels", "annotations")
 
 

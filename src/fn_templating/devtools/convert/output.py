@@ -40,7 +40,7 @@ class Output:
         self.findings = findings
         self.cursor = cursor
         self.is_macro = is_macro
-        # Whether the template puts a name or ready annotation into a map.
+        # Whether the template puts a name, ready or protect annotation into a map.
         self.has_directives_from_data = has_directives_from_data
         self.pieces: list[Piece] = []
         # Of the Go node that is being converted: what can follow it, and the indentation of its line.
