@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
 _WIDEST_EXCERPT = 140
+# It finds nothing any more, but scripts that ignore it must not fail.
+_RETIRED_RULE = "live-default"
 _RULES = textwrap.fill(
     ", ".join(Rule), 76, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
 )
@@ -33,7 +35,7 @@ Rules:
 
 \b
 A comment silences rules on its line, or on the next if it stands alone:
-  # lint-ignore: editable-key, live-default
+  # lint-ignore: editable-key, unstable-value
 
 Exit status: 0 if there is no error; 1 if there is one, or with --strict a warning; 2 on wrong usage.
 """
@@ -72,7 +74,7 @@ Exit status: 0 if there is no error; 1 if there is one, or with --strict a warni
     "--ignore",
     "ignored",
     multiple=True,
-    type=click.Choice([rule.value for rule in Rule]),
+    type=click.Choice([*(rule.value for rule in Rule), _RETIRED_RULE]),
     metavar="RULE",
     help="Do not report this rule. Can be repeated.",
 )

@@ -84,3 +84,7 @@ def test_the_examples_are_clean():
 def test_the_manual_lists_every_rule_with_its_severity():
     rows = re.findall(r"^\| `([a-z-]+)` \| (error|warning)", (ROOT / "docs/lint.md").read_text("utf-8"), re.M)
     assert rows == [(rule, rule.severity) for rule in Rule]
+
+
+def test_a_rule_that_is_gone_can_still_be_ignored(run):
+    assert run("a: 1  # lint-ignore: live-default", "--strict", "--ignore", "live-default").exit_code == 0

@@ -15,10 +15,16 @@ XR: Path = ("xr",)
 REQUEST: Path = ("request",)
 OBSERVED: Path = (*REQUEST, "observed", "resources")
 _XR_IN_REQUEST = (*REQUEST, "observed", "composite", "resource")
-# Data that can vanish for a while.
-_LIVE = (("resources",), ("connection",), ("lookup",), OBSERVED)
 # Where a template can read back what it wrote before.
-_STORED = (*_LIVE, (*XR, "status"), (*REQUEST, "extraResources"), (*REQUEST, "requiredResources"))
+_STORED = (
+    ("resources",),
+    ("connection",),
+    ("lookup",),
+    OBSERVED,
+    (*XR, "status"),
+    (*REQUEST, "extraResources"),
+    (*REQUEST, "requiredResources"),
+)
 # A long chain of assignments would otherwise take quadratic time.
 _MOST_PATHS = 200
 _LONGEST_PATH = 50
@@ -146,7 +152,7 @@ class Flow:
         """What a loop over value binds. An item is its own identity, whatever its list was made from."""
         if value.path is None:
             return Value(reads=frozenset((*read, Wild.ITEM) for read in value.reads))
-        return self.field(value, Wild.ITEM, 0).without(Rule.LIVE_DEFAULT)
+        return self.field(value, Wild.ITEM, 0)
 
     def position(self, value: Value, offset: int, *, may_be_key: bool = False) -> Value:
         """The index in a loop over value. Go's is a key instead if value is a map."""
@@ -157,21 +163,10 @@ class Flow:
             return UNKNOWN
         return Value(hazards=frozenset((Hazard(Rule.POSITIONAL_KEY, offset, spelling(path)),)))
 
-    def defaulted(self, value: Value, fallback: Value, offset: int) -> Value:
+    def defaulted(self, value: Value, fallback: Value) -> Value:
         result = either(value, fallback)
         if not fallback.reads and not fallback.members:
             result = replace(result, path=value.path, members=value.members)
-        if value.comes_from(_LIVE):
-            result = result.without(Rule.LIVE_DEFAULT)
-            # A random value that is read back from the spec it was written to is lost only with its resource.
-            is_random = any(one.rule is Rule.UNSTABLE_VALUE for one in fallback.hazards)
-            is_read_back = is_random and not {"status", "connection", "connectionDetails"} & {
-                *(value.path or ())
-            }
-            if not (is_read_back or fallback.comes_from(_STORED) or self._is_sure(value.path)):
-                subject = spelling(value.path) if value.path else "what it stands in for"
-                hazard = Hazard(Rule.LIVE_DEFAULT, offset, subject.removeprefix("request"))
-                return replace(result, hazards=result.hazards | {hazard})
         return replace(result, needs=fallback.needs)
 
     def unstable(self, name: str, arguments: Value, offset: int) -> Value:
@@ -192,11 +187,9 @@ class Flow:
 
     def settled(self, value: Value) -> Value:
         """The value, less the doubts that the conditions around here remove."""
-        if not self._guards or not (value.needs or value.hazards):
+        if not self._guards or not value.needs:
             return value
-        tested = {one for guard in self._guards for one in guard.hazards if one.rule is Rule.LIVE_DEFAULT}
-        needs = frozenset(path for path in value.needs if self.first_doubt(path))
-        return replace(value, needs=needs, hazards=value.hazards - tested)
+        return replace(value, needs=frozenset(path for path in value.needs if self.first_doubt(path)))
 
     def first_doubt(self, path: Path) -> Path | None:
         """The first part of path that an XR may lack here."""
@@ -210,11 +203,11 @@ class Flow:
         looped = max((index for index, step in enumerate(path) if step is Wild.ITEM), default=0)
         return [(*XR, *part) for part in self._schema.optional_parts(path[1:]) if len(part) >= looped]
 
-    def _is_sure(self, path: Path | None) -> bool:
+    def _is_sure(self, path: Path) -> bool:
         reads = (read for guard in self._guards for read in guard.reads)
-        return path is not None and any(read[: len(path)] == path for read in reads)
+        return any(read[: len(path)] == path for read in reads)
 
     def printed(self, value: Value, offset: int, *, as_key: bool = False) -> None:
         doubts = frozenset(filter(None, map(self.first_doubt, value.needs)))
-        noted = Print(offset, replace(self.settled(value), needs=doubts))
+        noted = Print(offset, replace(value, needs=doubts))
         (self.keys if as_key else self.prints).append(noted)

@@ -146,11 +146,13 @@ class GoReader:
             case "get" | "hasKey", [holder, _]:
                 return present(flow.fields(holder, arguments[1:]))
             case "dig", [_, *_, fallback, holder]:
-                return flow.defaulted(flow.fields(holder, arguments[:-2]), fallback, offset)
+                return flow.defaulted(flow.fields(holder, arguments[:-2]), fallback)
             case ("default", [fallback, value]) | ("or" | "coalesce", [value, fallback]):
-                return flow.defaulted(value, fallback, offset)
+                return flow.defaulted(value, fallback)
             case "ternary" | "or" | "coalesce", _:
                 return either(*values)
+            case "current", [value]:
+                return value
             case "first" | "last", [items]:
                 return flow.field(items, Wild.KEY, offset)
             case "dict", _:

@@ -73,7 +73,7 @@ class Expressions:
                 return replace(either(condition, *values), needs=mixed(*values).needs)
             case nodes.Or():
                 left, right = self.value(node.left), self.value(node.right)
-                return self._flow.defaulted(left, right, self._offset(node.right))
+                return self._flow.defaulted(left, right)
             case nodes.Compare(ops=[nodes.Operand(op="in" | "notin", expr=holder)]):
                 (key, offset), within = self._argument(node.expr), self.value(holder)
                 if isinstance(key.constant, str) and self._flow.type_of(within) == "object":
@@ -218,19 +218,19 @@ class Expressions:
             everything = replace(everything, reads=everything.reads | reads)
         match name:
             case "default" | "d":
-                return flow.defaulted(
-                    subject, named.get("default_value", (*values, UNKNOWN, UNKNOWN)[1]), offset
-                )
+                return flow.defaulted(subject, named.get("default_value", (*values, UNKNOWN, UNKNOWN)[1]))
             case "dig" | "get" if node.dyn_args is None:
                 keys = arguments[1:] if name == "dig" else arguments[1:2]
                 found = flow.fields(subject, keys)
                 fallback = named.get("default", values[2] if name == "get" and values[2:] else None)
-                return present(found) if fallback is None else flow.defaulted(found, fallback, offset)
+                return present(found) if fallback is None else flow.defaulted(found, fallback)
             case "required":
                 flow.guard(subject)
                 return present(subject)
             case "optional":
                 return present(subject)
+            case "current" if not is_method:
+                return subject
             case "first" | "last":
                 return flow.field(subject, Wild.KEY, offset)
             case "connection" | "lookup" if not is_method:

@@ -23,20 +23,17 @@ _GO_PREFIX = annotations.GO_NAME.rpartition("/")[0]
 class _Wording(NamedTuple):
     when_absent: str
     guards: str
-    waiting: str
     lasting: str
 
 
 _JINJA = _Wording(
     "printing it is fatal",
     "use | default(...), | optional or an if",
-    "with no default, a new resource waits and a live one keeps its value",
     "password(), unique_name() and uuid5() give values that last",
 )
 _GO = _Wording(
     "Go prints <no value> or fails",
     "use default or with",
-    "Jinja templates wait for a value and keep the live one; see fn-templating convert",
     "derive it from the XR, or read it back from the observed resource",
 )
 
@@ -163,10 +160,7 @@ class Output:
                 self._once(Rule.OPTIONAL_FIELD, path, one.offset, message, wording.guards + in_xrd)
         is_stored = not self._unit.is_operation and spot.document.literal("kind") != "Context"
         for rule, offset, subject in sorted(one.value.hazards):
-            if rule is Rule.LIVE_DEFAULT and self._is_resource(spot):
-                message = f"this default overwrites the live value whenever {subject} is gone for a moment"
-                self._once(rule, offset, offset, message, wording.waiting)
-            elif rule is Rule.UNSTABLE_VALUE and is_stored:
+            if rule is Rule.UNSTABLE_VALUE and is_stored:
                 message = f"{subject} gives a new value on every reconcile, and each write starts the next"
                 self._once(rule, offset, offset, message, wording.lasting)
 

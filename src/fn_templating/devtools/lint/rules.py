@@ -25,7 +25,8 @@ class Rule(enum.StrEnum):
     IGNORED_INPUT = "ignored-input"
     UNREAD_SOURCE = "unread-source"
     OPTIONAL_FIELD = "optional-field"
-    LIVE_DEFAULT = "live-default"
+    STRAY_KEY = "stray-key"
+    YAML_AS_TEXT = "yaml-as-text"
     EDITABLE_KEY = "editable-key"
     POSITIONAL_KEY = "positional-key"
     UNSTABLE_VALUE = "unstable-value"
@@ -40,7 +41,8 @@ _WARNINGS = (
     Rule.IGNORED_INPUT,
     Rule.UNREAD_SOURCE,
     Rule.OPTIONAL_FIELD,
-    Rule.LIVE_DEFAULT,
+    Rule.STRAY_KEY,
+    Rule.YAML_AS_TEXT,
     Rule.EDITABLE_KEY,
     Rule.POSITIONAL_KEY,
     Rule.UNSTABLE_VALUE,

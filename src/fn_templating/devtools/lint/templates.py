@@ -1,6 +1,6 @@
 """Lints the templates of one unit."""
 
-from fn_templating.devtools.lint import tags
+from fn_templating.devtools.lint import slips, tags
 from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.jinja_reader import JinjaReader
 from fn_templating.devtools.lint.jinja_syntax import check_compiles, parse_jinja
@@ -33,7 +33,10 @@ def _lint_jinja(unit: Unit, findings: Findings) -> None:
     for name, parsed in files.items():
         if parsed is not None:
             flow = JinjaReader(name, files, unit, findings).read()
-            Output(parsed.source, Placement(parsed.source.text, parsed.tags), flow, unit, findings).check()
+            placement = Placement(parsed.source.text, parsed.tags)
+            Output(parsed.source, placement, flow, unit, findings).check()
+            slips.check_top_level_keys(parsed.source, placement, findings)
+            slips.check_yaml_as_text(parsed.source, parsed.tags, placement, findings)
             if parsed.is_valid:
                 check_compiles(parsed, unit.delimiters, findings)
 
@@ -48,4 +51,6 @@ def _lint_go(unit: Unit, findings: Findings) -> None:
     found = tags.go_tags(source.text, options.left, options.right)
     if template := parse_go(source, found, options, findings):
         flow = GoReader(template, source, unit, findings).read()
-        Output(source, Placement(source.text, found), flow, unit, findings).check()
+        placement = Placement(source.text, found)
+        Output(source, placement, flow, unit, findings).check()
+        slips.check_top_level_keys(source, placement, findings)
