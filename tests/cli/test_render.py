@@ -371,3 +371,10 @@ def test_a_template_that_is_laid_out_wrongly_in_its_file_gets_a_hint(tmp_path, r
     assert right in text
     files = write(tmp_path, "xr.yaml", XR), write(tmp_path, "c.yaml", text.replace(right, wrong))
     assert hint in run("render", *files).stderr
+
+
+def test_slips_of_layout_are_remarked_on(tmp_path):
+    result = render(tmp_path, doc("a", "spec:\n  tags:\n    {{ xr.spec | to_yaml }}\nregion: north"))
+    assert result.exit_code == 0
+    assert "a (Thing): region is at the top level" in result.stderr
+    assert "to_yaml gives a string" in result.stderr

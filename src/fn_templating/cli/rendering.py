@@ -148,6 +148,7 @@ def _draw(cluster: Cluster, options: RenderOptions) -> bool:
         lines = graph.mermaid() if options.mermaid else graph.tree(str(identity(cluster.xr)))
         terminal.emit("".join(f"{line}\n" for line in lines))
     reports.show_simulated_faults(simulation)
+    reports.show_holds(simulation.run)
     return not simulation.run.faults
 
 

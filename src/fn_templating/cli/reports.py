@@ -8,16 +8,25 @@ import click
 from fn_templating.cli import terminal
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait
+from fn_templating.devtools.lint.rendered import slips_in
 from fn_templating.devtools.manifests.objects import Object
 from fn_templating.devtools.simulator.apply import has_owned_fields
+from fn_templating.devtools.simulator.delays import delays, holds, ways_out
 from fn_templating.devtools.simulator.diff import Change, Verb
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.simulation import Round, Simulation
 from fn_templating.errors import Fault, abridged, and_more
-from fn_templating.function.outcome import Progress, State
+from fn_templating.function.desired.waiting import THE_TEMPLATE
 
 _MOST_LISTED = 10
-_COLOURS = {"created": "green", "changed": "yellow", "DELETED": "red", "waiting": "cyan", "kept": "magenta"}
+_COLOURS = {
+    "created": "green",
+    "changed": "yellow",
+    "DELETED": "red",
+    "waiting": "cyan",
+    "kept": "magenta",
+    "held": "magenta",
+}
 
 
 def _label(word: str) -> str:
@@ -28,20 +37,6 @@ def _brief(items: Iterable[str]) -> list[str]:
     return abridged(list(items), _MOST_LISTED)
 
 
-def _held(run: Run) -> Iterator[tuple[str, str]]:
-    """A label and a sentence for each document that did not simply apply."""
-    for progress in run.in_state(State.WAITING, State.PARTIAL, State.KEPT):
-        yield "kept" if progress.state is State.KEPT else "waiting", _sentence(progress)
-
-
-def _sentence(progress: Progress) -> str:
-    waits = f"waits for {', '.join(_brief(map(str, progress.waits)))}" if progress.waits else ""
-    if progress.state is State.KEPT:
-        return f"{progress.name} stays as last applied{f', and {waits}' if waits else ''}"
-    partial = progress.state is State.PARTIAL
-    return f"{progress.name} {waits}{', and keeps its live values meanwhile' if partial else ''}"
-
-
 def show_faults(run: Run) -> None:
     _show_results(run, notes=True)
     for fault in run.faults:
@@ -49,7 +44,7 @@ def show_faults(run: Run) -> None:
 
 
 def _show_results(run: Run, *, notes: bool) -> None:
-    for caution in _brief(map(terminal.fault_text, run.cautions)):
+    for caution in _brief(map(terminal.fault_text, (*run.cautions, *slips_in(run)))):
         terminal.warn(caution)
     for result in run.results:
         if result.is_warning:
@@ -61,12 +56,25 @@ def _show_results(run: Run, *, notes: bool) -> None:
 def show_remarks(run: Run, pipeline: Pipeline, *, notes: bool) -> None:
     """On standard error, what the YAML does not show."""
     _show_results(run, notes=notes)
-    held = list(_held(run))
-    for label, sentence in held[:_MOST_LISTED]:
-        terminal.note(sentence, label)
-    for more in and_more(len(held), _MOST_LISTED):
-        terminal.note(f"{more}; --simulate shows them all", "waiting")
+    _show_delays(list(delays(run)), run)
     _show_unvalidated(run, pipeline)
+
+
+def show_holds(run: Run) -> None:
+    _show_delays(holds(run), run)
+
+
+def _show_delays(found: list[tuple[str, str]], run: Run) -> None:
+    for label, sentence in found[:_MOST_LISTED]:
+        terminal.note(sentence, label)
+    for more in and_more(len(found), _MOST_LISTED):
+        terminal.note(f"{more}; --simulate shows them all", found[_MOST_LISTED][0])
+    _show_ways_out(run)
+
+
+def _show_ways_out(*runs: Run) -> None:
+    for way in dict.fromkeys(way for run in runs for way in ways_out(run)):
+        terminal.note(way)
 
 
 def _show_unvalidated(run: Run, pipeline: Pipeline) -> None:
@@ -114,7 +122,7 @@ def show_passes(simulation: Simulation, *, err: bool) -> None:
             *(("created", f"{key} ({done.run.resources[key]['kind']})") for key in done.created),
             *(("changed", key) for key in done.changed),
             *(("DELETED", key) for key in done.deleted),
-            *_held(done.run),
+            *delays(done.run),
             *(("made up", f"{key}: {', '.join(made)}") for key, made in round_.made_up.items()),
         ]
         state = "failed" if done.run.faults else "ready" if done.run.ready else "not ready"
@@ -139,6 +147,7 @@ def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> boo
         show_simulated_faults(simulation)
         return False
     _show_results(run, notes=True)
+    _show_ways_out(*(round_.reconcile.run for round_ in simulation.rounds))
     _show_unvalidated(run, pipeline)
     if any(at(step.input, "kind") == "GoTemplate" for step in pipeline.steps):
         terminal.note("Go templates wait for nothing, so the fields that they read were not made up")
@@ -157,10 +166,7 @@ def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> boo
 def _reasons(simulation: Simulation) -> Iterator[str]:
     run = simulation.run
     waits = [(progress.name, wait) for _, progress in sorted(run.progress.items()) for wait in progress.waits]
-    # What waits only for something else that waits is not a cause.
-    causes = [
-        (name, wait) for name, wait in waits if wait.key in run.resources or wait.key not in run.progress
-    ]
+    causes = [(name, wait) for name, wait in waits if _is_a_cause(name, wait, run)]
     for name, wait in causes or waits:
         yield f"{name} waits for {wait}{_why_not(wait, simulation)}"
     for key in run.unready:
@@ -169,11 +175,23 @@ def _reasons(simulation: Simulation) -> Iterator[str]:
         yield "a step marks the XR itself not ready"
 
 
+def _is_a_cause(name: str, wait: Wait, run: Run) -> bool:
+    """A wait for something that itself waits, or is hidden by another wait, only passes the cause on."""
+    if wait.key is None:
+        return name != THE_TEMPLATE or wait.awaits not in (Awaits.STATUS, Awaits.CONTEXT)
+    return wait.key in run.resources or not (wait.key in run.progress or run.notes.hiding(wait.key))
+
+
 def _why_not(wait: Wait, simulation: Simulation) -> str:
     if wait in simulation.refused:
         return f": {simulation.refused[wait]}"
     if wait.awaits is Awaits.LOOKUP:
         return ": give that object with --required-resources"
-    if wait.key is not None and wait.key not in (*simulation.run.resources, *simulation.run.progress):
-        return f": nothing composes {wait.key}"
-    return ""
+    if wait.awaits is Awaits.LOOKUP_READINESS:
+        return ": give that object a status that says so"
+    run = simulation.run
+    if wait.key is None or wait.key in run.resources or wait.key in run.progress:
+        return ""
+    return (
+        f": a condition hides {wait.key}" if run.notes.hiding(wait.key) else f": nothing composes {wait.key}"
+    )

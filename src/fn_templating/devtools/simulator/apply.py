@@ -5,9 +5,12 @@ from typing import Any
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge, plain
 from fn_templating.devtools.manifests.objects import Object, as_stored, patched, without
-from fn_templating.function.desired.last_applied import last_applied
+from fn_templating.function.desired.last_applied import last_applied, last_applied_status, status_is_managed
 
 _MANAGER_PREFIX = "apiextensions.crossplane.io/composed/"
+_COMPOSITE_MANAGER = "apiextensions.crossplane.io/composite"
+# Stands for every provider, controller and person.
+_OTHER_MANAGER = "other"
 _IDENTITY = ("name", "namespace")
 
 
@@ -34,15 +37,49 @@ def applied(live: Object, before: Object, desired: Object) -> Object:
     """The object once desired is applied to it. Fields that were applied before, and are not now, go."""
     after: Object = as_stored(deep_merge(withdrawn(live, before, desired), desired))
     fields = without(desired, "apiVersion", "kind") | {"metadata": without(desired["metadata"], *_IDENTITY)}
-    entry = {
-        "manager": f"{_MANAGER_PREFIX}offline",
-        "operation": "Apply",
-        "apiVersion": desired["apiVersion"],
-        "fieldsType": "FieldsV1",
-        "fieldsV1": _field_set(fields),
-    }
     others = [other for other in _managed_fields(live) if not _is_crossplanes(other)]
-    return patched(after, {"metadata": {"managedFields": [entry, *others]}})
+    return _with_entries(after, [_entry(f"{_MANAGER_PREFIX}offline", desired, _field_set(fields)), *others])
+
+
+def owned_status(xr: Object) -> Object:
+    """The status that the pipeline last wrote to an XR; nothing, unless its managedFields say."""
+    return {"status": plain(last_applied_status(xr))} if status_is_managed(xr) else {}
+
+
+def with_owned_status(xr: Object, written: Object) -> Object:
+    """Record which fields the pipeline wrote, so that a hold does not take over those that others wrote."""
+    entry = _entry(_COMPOSITE_MANAGER, xr, _field_set(written)) | {"subresource": "status"}
+    if not written["status"]:
+        # Crossplane always owns the XR's references. An empty f:status would claim all of the status.
+        entry = _entry(_COMPOSITE_MANAGER, xr, {"f:spec": {"f:resourceRefs": {}}})
+    return _with_entries(xr, [entry, *_entries_of_others(xr, _COMPOSITE_MANAGER)])
+
+
+def with_foreign_fields(thing: Object, patch: Object) -> Object:
+    """Record that somebody else wrote these fields, which tells a map that they filled from one that was applied."""
+    if not (fields := _field_set(patched({}, without(patch, "status")))):
+        return thing
+    earlier = (at(e, "fieldsV1") for e in _managed_fields(thing) if at(e, "manager") == _OTHER_MANAGER)
+    entry = _entry(_OTHER_MANAGER, thing, deep_merge(next(earlier, {}), fields)) | {"operation": "Update"}
+    return _with_entries(thing, [*_entries_of_others(thing, _OTHER_MANAGER), entry])
+
+
+def _entry(manager: str, thing: Object, fields: Object) -> Object:
+    return {
+        "manager": manager,
+        "operation": "Apply",
+        "apiVersion": thing["apiVersion"],
+        "fieldsType": "FieldsV1",
+        "fieldsV1": fields,
+    }
+
+
+def _entries_of_others(thing: Object, manager: str) -> list[Any]:
+    return [entry for entry in _managed_fields(thing) if at(entry, "manager") != manager]
+
+
+def _with_entries(thing: Object, entries: list[Any]) -> Object:
+    return patched(thing, {"metadata": {"managedFields": entries}})
 
 
 def is_within(part: object, whole: object) -> bool:

@@ -4,10 +4,12 @@ Nothing else acts here. Whoever drives the cluster plays the providers, through 
 set_connection(), and the user, through edit_xr().
 """
 
+import copy
 import hashlib
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.kube.readiness import is_ready
@@ -28,7 +30,15 @@ from fn_templating.devtools.manifests.objects import (
     without,
 )
 from fn_templating.devtools.simulator import compose
-from fn_templating.devtools.simulator.apply import applied, is_within, owned_fields, withdrawn
+from fn_templating.devtools.simulator.apply import (
+    applied,
+    is_within,
+    owned_fields,
+    owned_status,
+    with_foreign_fields,
+    with_owned_status,
+    withdrawn,
+)
 from fn_templating.devtools.simulator.controllers import with_readiness
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
@@ -70,7 +80,14 @@ class Cluster:
         # Everything else that functions can look up.
         self.objects = {identity(thing): thing for thing in objects}
         self._applied = {key: owned_fields(thing) for key, thing in self.resources.items()}
-        self._applied_status: Object = {}
+        self._applied_status = owned_status(self.xr)
+
+    def copy(self) -> Self:
+        """A cluster that goes its own way from here. The objects are shared, as none is changed in place."""
+        other = copy.copy(self)
+        other.resources, other.objects = dict(self.resources), dict(self.objects)
+        other._applied = dict(self._applied)
+        return other
 
     @property
     def ready(self) -> bool:
@@ -99,7 +116,8 @@ class Cluster:
 
     def patch(self, key: str, patch: Object) -> None:
         """Change a composed resource, its status included, with a JSON merge patch."""
-        self.resources[key] = _revised(self.resource(key), as_stored(_edited(self.resource(key), patch)))
+        edited = with_foreign_fields(as_stored(_edited(self.resource(key), patch)), patch)
+        self.resources[key] = _revised(self.resource(key), edited)
 
     def set_ready(self, key: str, ready: bool = True) -> None:
         """Write the status that the resource's own controller would."""
@@ -164,7 +182,7 @@ class Cluster:
         synced = {"type": "Synced", "status": "True", "reason": "ReconcileSuccess"}
         conditions = [*conditions_of(run.xr), *compose.timed(synced), *compose.xr_conditions(run)]
         xr = with_conditions(deep_merge(withdrawn(self.xr, self._applied_status, status), status), conditions)
-        self._applied_status = status
+        xr, self._applied_status = with_owned_status(xr, status), status
         legacy = not identity(xr).namespace and at(xr, "spec", "crossplane") is None
         references = {"resourceRefs": [reference(thing) for _, thing in sorted(self.resources.items())]}
         self.xr = patched(xr, {"spec": references if legacy else {"crossplane": references}})

@@ -1,6 +1,6 @@
 """What Crossplane adds to a pipeline's desired state: ownership, names and the XR's conditions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge, type_name
@@ -13,6 +13,7 @@ from fn_templating.devtools.manifests.objects import (
     with_conditions,
     without,
 )
+from fn_templating.devtools.manifests.stray_keys import stray_keys
 from fn_templating.devtools.simulator import cautions
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
@@ -52,6 +53,8 @@ def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object]
         return run
     for key, thing in run.resources.items():
         run.cautions += _findings(run, key, cautions.overruled(desired[key], thing))
+        if not (pipeline.validates and pipeline.definitions.of(thing)):
+            run.cautions += _stray(run, key)
         (run.faults if pipeline.validates else run.cautions).extend(
             _findings(run, key, cautions.refused(thing))
         )
@@ -65,6 +68,12 @@ def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object]
 def _findings(run: Run, key: str, messages: Iterable[str]) -> list[Fault]:
     kind = run.resources[key]["kind"]
     return [Fault(f"{key} ({kind}): {message}", at=run.place_of(key)) for message in messages]
+
+
+def _stray(run: Run, key: str) -> Iterator[Fault]:
+    thing = run.resources[key]
+    for _, found in stray_keys(thing["apiVersion"], thing["kind"], thing):
+        yield Fault(f"{key} ({thing['kind']}): {found.message}", hint=found.hint, at=run.place_of(key))
 
 
 def _composed(run: Run, xr: Object, observed: Mapping[str, Object]) -> dict[str, Object]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from fn_templating.devtools.simulator.delays import is_held
 from fn_templating.devtools.simulator.simulation import Simulation
 from fn_templating.function.outcome import State
 
@@ -69,13 +70,15 @@ def graph_of(simulation: Simulation) -> Graph:
     for progress in runs[-1].progress.values():
         if progress.state is State.WAITING:
             remarks[progress.name] = "waiting"
+        elif is_held(progress) and progress.name in remarks:
+            remarks[progress.name] += ", protected" if progress.is_protected else ", held"
     for progress in runs[-1].progress.values():
-        for wait in progress.waits:
+        for wait in (*progress.waits, *progress.held_for):
             if wait.key is not None:
-                remarks.setdefault(wait.key, "not composed")
+                remarks.setdefault(wait.key, "hidden" if runs[-1].notes.hiding(wait.key) else "not composed")
     dependents: dict[str, set[str]] = defaultdict(set)
     for progress in (progress for run in runs for progress in run.progress.values()):
-        for key in progress.uses.union(wait.key for wait in progress.waits):
+        for key in progress.uses.union(wait.key for wait in (*progress.waits, *progress.held_for)):
             if key in remarks and progress.name in remarks and key != progress.name:
                 dependents[key].add(progress.name)
     return Graph(dict(sorted(remarks.items())), {key: sorted(dependents[key]) for key in sorted(dependents)})

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from fn_templating.devtools.manifests.openapi import OpenApi
 from fn_templating.devtools.simulator.functions import Functions
 from fn_templating.devtools.simulator.requirements import Store, call_until_satisfied
 from fn_templating.errors import Fault, Location
+from fn_templating.function.desired.waiting import THE_TEMPLATE
+from fn_templating.function.notes import CONTEXT_KEY, Notes
 from fn_templating.function.outcome import Outcome, Progress, State
 from fn_templating.function.source.folder import MissingFolder
 from fn_templating.function.source.load import MissingConfigMap
@@ -62,6 +64,8 @@ class Run:
     cautions: list[Fault] = field(default_factory=list)
     conditions: list[Object] = field(default_factory=list)
     progress: dict[str, Progress] = field(default_factory=dict)
+    # What the steps of ours told each other, as the last one left it.
+    notes: Notes = field(default_factory=Notes)
     # By key, the last step of ours that composed the resource, and its templates.
     origins: dict[str, tuple[Step, Mapping[str, str]]] = field(default_factory=dict)
     outputs: dict[str, Object] = field(default_factory=dict)
@@ -127,6 +131,7 @@ class Pipeline:
         wires = [desired.resource for desired in state.desired.resources.values()]
         self._decoded = {wire: self._decoded.get(wire) or decoded(wire) for wire in wires}
         _take_desired(run, state, self._decoded)
+        _take_notes(run)
         return run
 
     def _request(self, step: Step, state: Message) -> Message:
@@ -170,7 +175,7 @@ def _record(run: Run, step: Step, outcome: Outcome, response: Message) -> None:
         if progress.is_resource:
             run.origins[progress.name] = step, sources
             run.progress[progress.name] = progress
-        else:
+        elif progress.name != THE_TEMPLATE:
             run.progress[f"{progress.name} #{len(run.progress)}"] = progress
     if response.HasField("output"):
         run.outputs[step.name] = decoded(response.output)
@@ -197,3 +202,22 @@ def _take_desired(run: Run, state: Message, resources: Mapping[bytes, Object]) -
         run.resources[key] = resources[desired.resource]
         if desired.ready != fnv1.READY_TRUE:
             run.unready.append(key)
+
+
+def _take_notes(run: Run) -> None:
+    """A step reports only its own part, but it may patch what an earlier one holds, or end that one's wait."""
+    entries = run.context.get(CONTEXT_KEY)
+    if not (entries and isinstance(entries, list)):
+        return
+    run.notes = Notes.from_data(entries[-1])
+    if THE_TEMPLATE in run.notes.waiting:
+        run.progress[f"{THE_TEMPLATE} #{len(run.progress)}"] = run.notes.waiting[THE_TEMPLATE]
+    for key, held in run.notes.held.items():
+        if last := run.progress.get(key):
+            run.progress[key] = replace(
+                last,
+                state=held.state if last.state is State.APPLIED else last.state,
+                held_fields=held.held_fields,
+                held_for=held.held_for,
+                is_protected=held.is_protected,
+            )

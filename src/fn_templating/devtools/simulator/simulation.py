@@ -9,7 +9,13 @@ from typing import Any
 from fn_templating.data.kube.readiness import is_ready
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Path, Wait, path_text
-from fn_templating.devtools.manifests.objects import Object, identity, is_secret
+from fn_templating.devtools.manifests.objects import (
+    Object,
+    connection_secret,
+    identity,
+    is_secret,
+    secret_data,
+)
 from fn_templating.devtools.manifests.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.devtools.simulator.cluster import Cluster, Pass
 from fn_templating.devtools.simulator.controllers import ADDRESS
@@ -22,6 +28,8 @@ _MOST_RESTLESS_PASSES = 10
 _LONGEST_LIST = 100
 # What a provider gives every managed resource, so that hand-written guards on them open too.
 _MANAGED_FIELDS = (("status", "atProvider", "id"), ("metadata", "annotations", "crossplane.io/external-name"))
+# The detail that a resource gets when it must have some, and nothing says which.
+_ANY_DETAIL = ("endpoint",)
 _BY_LAST_WORD: dict[str, Any] = {"port": 443, "count": 1, "replicas": 1, "ip": ADDRESS}
 _BY_TYPE: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -75,17 +83,17 @@ def simulate(cluster: Cluster, *, providers: bool = True) -> Simulation:
 
 def _provide(cluster: Cluster, run: Run, refused: dict[Wait, str]) -> dict[str, list[str]]:
     made_up: dict[str, list[str]] = defaultdict(list)
-    waits = {wait for progress in run.progress.values() for wait in progress.waits}
+    waits = {wait for progress in run.progress.values() for wait in (*progress.waits, *progress.held_for)}
     # Longest first, so that a map which is also read by its fields gets those fields.
     for wait in sorted(waits, key=lambda wait: (-len(wait.path), str(wait))):
-        if wait.key not in cluster.resources or not wait.path:
+        if wait.key not in cluster.resources:
             continue
         try:
-            if wait.awaits is Awaits.CONNECTION:
-                name = str(wait.path[0])
-                cluster.set_connection(wait.subject, {name: str(_scalar(wait.subject, wait.path))})
-                made_up[wait.subject].append(f"connection detail {name}")
-            elif wait.awaits is Awaits.FIELD and _fill(cluster, wait.subject, wait.path):
+            if wait.awaits is Awaits.CONNECTION and (wait.path or not _has_details(cluster, wait.subject)):
+                path = wait.path or _ANY_DETAIL
+                cluster.set_connection(wait.subject, {str(path[0]): str(_scalar(wait.subject, path))})
+                made_up[wait.subject].append(f"connection detail {path[0]}")
+            elif wait.awaits is Awaits.FIELD and wait.path and _fill(cluster, wait.subject, wait.path):
                 made_up[wait.subject].append(path_text(wait.path))
         except Fault as fault:
             refused[wait] = str(fault)
@@ -94,6 +102,11 @@ def _provide(cluster: Cluster, run: Run, refused: dict[Wait, str]) -> dict[str, 
             _make_ready(cluster, key)
             made_up[key].append("ready")
     return dict(sorted(made_up.items()))
+
+
+def _has_details(cluster: Cluster, key: str) -> bool:
+    named = connection_secret(cluster.resources[key])
+    return named is not None and bool(secret_data(cluster.objects.get(named, {})))
 
 
 def _make_ready(cluster: Cluster, key: str) -> None:
