@@ -40,6 +40,17 @@ def test_lint_finds_nothing_in_the_examples():
     assert "0 errors, 0 warnings" in result.output
 
 
+def test_no_outage_damages_an_example():
+    result = run("test", EXAMPLES, "--outages")
+    assert result.exit_code == 0, result.output
+    untried = [line for line in result.stdout.splitlines() if "no outages" in line or " 0 outages" in line]
+    # These have no resource with a status to lose.
+    assert [line.partition(".test.yaml")[0].rpartition("/")[2] for line in untried] == [
+        "derived-names",
+        "operation",
+    ]
+
+
 def test_the_index_lists_every_example():
     listed = re.findall(r"^\| \[(.+?)\]", (EXAMPLES / "README.md").read_text(encoding="utf-8"), re.M)
     assert sorted(listed) == [folder.name for folder in FOLDERS]

@@ -58,6 +58,7 @@ LIVES = {
         "ingress",
         fleeting="availableReplicas",
     ),
+    "failover": Life("primary standby record", {"zoneId": "Z2"}, "record", {"standby": False}),
     "go-template": Life(
         "group user-auditor user-deployer",
         {"path": "/groups/"},
@@ -75,6 +76,7 @@ _PROVIDED_KINDS = {
     "iam.aws.m.upbound.io": "Role",
     "iam.aws.upbound.io": "Group User",
     "rds.aws.m.upbound.io": "Instance",
+    "route53.aws.m.upbound.io": "Record",
     "s3.aws.m.upbound.io": "Bucket BucketVersioning",
     "sqs.aws.m.upbound.io": "Queue",
 }

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 import click
 
 from fn_templating.cli import terminal
-from fn_templating.errors import Fault
+from fn_templating.errors import Fault, abridged
 
 if TYPE_CHECKING:
     from fn_templating.devtools.scenarios.runner import FileVerdict, Verdict
 
 _ENDINGS = (".test.yaml", ".test.yml")
+_MOST_HOLDS_SHOWN = 5
 _EPILOG = """\b
 A scenario:
   composition: composition.yaml
@@ -37,9 +38,12 @@ Exit status: 0 if every scenario passes; 1 if one fails, or none is found; 2 on 
 @click.argument("paths", nargs=-1, type=terminal.existing_path(), metavar="[PATH]...")
 @click.option("-u", "--update", is_flag=True, help="Write the snapshots, rather than compare with them.")
 @click.option(
+    "--outages", is_flag=True, help="Then put each settled XR through outages, and fail if one does damage."
+)
+@click.option(
     "--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write the verdicts as JUnit XML."
 )
-def command(paths: tuple[Path, ...], update: bool, junit: Path | None) -> None:
+def command(paths: tuple[Path, ...], update: bool, outages: bool, junit: Path | None) -> None:
     """Play scenarios in a cluster that is only memory, and check what they expect.
 
     A PATH is a scenario file, or a folder that is searched for *.test.yaml (by default, this one).
@@ -52,8 +56,8 @@ def command(paths: tuple[Path, ...], update: bool, junit: Path | None) -> None:
 
     played = []
     for file in files:
-        played.append(run_file(file, update=update))
-        _show(played[-1])
+        played.append(run_file(file, update=update, outages=outages))
+        _show(played[-1], outages=outages)
     verdicts = [verdict for file_verdict in played for verdict in file_verdict.verdicts]
     failed = sum(bool(verdict.failures) for verdict in verdicts)
     summary = f"{len(verdicts) - failed} passed, {failed} failed"
@@ -77,23 +81,40 @@ def _search(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names if name.endswith(_ENDINGS) and name[0] != ".")
 
 
-def _show(played: FileVerdict) -> None:
+def _show(played: FileVerdict, *, outages: bool) -> None:
     for verdict in played.verdicts:
         title = f"{played.file}: {verdict.name}"
         if verdict.failures:
             terminal.say(f"{click.style('FAIL', fg='red', bold=True)} {title}")
             terminal.say(textwrap.indent(_explanation(verdict), "     "))
         else:
-            steps = terminal.count(verdict.steps_passed, "step")
-            terminal.say(f"{click.style('ok  ', fg='green')} {title} ({steps})")
+            counts = terminal.count(verdict.steps_passed, "step")
+            if verdict.trial:
+                counts += f", {terminal.count(verdict.trial.outage_count, 'outage')}"
+            elif outages:
+                counts += ", no outages: it has no composed resources that settle"
+            terminal.say(f"{click.style('ok  ', fg='green')} {title} ({counts})")
+            for line in _holds(verdict):
+                terminal.say(f"     {click.style(line, dim=True)}")
     if played.updated_snapshots:
         terminal.say(f"     updated {played.updated_snapshots}")
 
 
+def _holds(verdict: Verdict) -> Iterator[str]:
+    for step, sentences in verdict.holds.items():
+        yield f'held in "{step}":'
+        yield from (f"  {sentence}" for sentence in abridged(sentences, _MOST_HOLDS_SHOWN))
+    yield from verdict.ways_out
+
+
 def _explanation(verdict: Verdict) -> str:
     lines = [f'in "{verdict.failed_step}":'] if verdict.failed_step else []
+    if verdict.trial:
+        lines.append(f'in outages after "{verdict.trial.settled.step}":')
     for failure in verdict.failures:
         lines.append(terminal.fault_text(failure.fault, failure.sources))
         if failure.diff:
             lines.append(terminal.coloured_diff(["--- expected", "+++ found", *failure.diff], "  "))
-    return "\n".join(lines)
+    if verdict.trial and verdict.trial.damage:
+        lines.append("list what is meant to follow an outage under followsOutages in the scenario")
+    return "\n".join([*lines, *_holds(verdict)])

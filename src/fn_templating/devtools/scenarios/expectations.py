@@ -15,6 +15,7 @@ from fn_templating.devtools.manifests.objects import (
 from fn_templating.devtools.scenarios.matching import Mismatch, mismatches, shown
 from fn_templating.devtools.scenarios.model import Condition, Expect
 from fn_templating.devtools.simulator.cluster import Pass
+from fn_templating.devtools.simulator.delays import why_kept
 from fn_templating.devtools.simulator.pipeline import Run
 from fn_templating.errors import did_you_mean
 from fn_templating.function.outcome import State
@@ -37,8 +38,9 @@ class Aftermath:
 
 def unmet(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
     run = after.run
-    held = [progress for progress in run.progress.values() if progress.is_resource]
-    waits = {progress.name: ", ".join(map(str, progress.waits)) for progress in held if progress.waits}
+    composed = [progress for progress in run.progress.values() if progress.is_resource]
+    waits = {progress.name: ", ".join(map(str, progress.waits)) for progress in composed if progress.waits}
+    kept = {p.name: why_kept(p) for p in composed if p.state in (State.KEPT, State.PARTIAL)}
     if expect.error is not None and not any(expect.error in str(fault) for fault in run.faults):
         found = "; ".join(map(str, run.faults)) or "none"
         yield Mismatch(("error",), f"expected an error that says {shown(expect.error)}, found {found}")
@@ -48,7 +50,7 @@ def unmet(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
         ("changed", expect.changed, {key for done in after.passes for key in done.changed}),
         # A deletion that nobody expected is never let through.
         ("deleted", expect.deleted or [], {key for done in after.passes for key in done.deleted}),
-        ("kept", expect.kept, [p.name for p in held if p.state in (State.KEPT, State.PARTIAL)]),
+        ("kept", expect.kept, kept),
         ("unready", expect.unready, run.unready),
         ("waiting", expect.waiting, waits),
     ):
@@ -57,6 +59,9 @@ def unmet(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
     for key, text in (expect.waiting or {}).items():
         if text and key in waits and text not in waits[key]:
             yield Mismatch(("waiting", key), f"expected a wait for {shown(text)}, found one for {waits[key]}")
+    for key, text in (expect.kept or {}).items():
+        if text and key in kept and text not in kept[key]:
+            yield Mismatch(("kept", key), f"expected a reason with {shown(text)}, found that it {kept[key]}")
     if expect.ready not in (None, after.ready):
         yield Mismatch(
             ("ready",),

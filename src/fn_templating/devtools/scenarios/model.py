@@ -17,7 +17,7 @@ from fn_templating.errors import Fault, Location, did_you_mean
 _TYPES = {"bool": "true or false", "dict": "a map", "list": "a list", "model": "a map", "string": "a string"}
 _XR_PARTS = {"apiVersion", "kind", "metadata", "spec", "status"}
 # What an Operation lacks: an XR, and composed resources that live on.
-_XR_FIELDS = {"xr", "xrd", "observed_resources"}
+_XR_FIELDS = {"xr", "xrd", "observed_resources", "follows_outages"}
 _XR_ACTIONS = {"xr", "delete", "patch", "status", "connection", "ready", "unready", "simulate"}
 _XR_EXPECTATIONS = {
     "created",
@@ -52,6 +52,7 @@ def _as_status(given: object) -> object:
 
 Text = Annotated[str, Field(min_length=1)]
 Fields = Annotated[Object, Field(min_length=1)]
+Paths = Annotated[list[Text], Field(min_length=1)]
 Details = Annotated[dict[str, Annotated[str | None, BeforeValidator(_as_detail)]], Field(min_length=1)]
 # A path, an object written in place, or a list of either.
 Objects = Any
@@ -88,7 +89,7 @@ class Expect(_Strict):
     created: list[str] | None = None
     changed: list[str] | None = None
     deleted: list[str] | None = None
-    kept: list[str] | None = None
+    kept: Annotated[dict[str, Text | None], BeforeValidator(_as_map)] | None = None
     unready: list[str] | None = None
     waiting: Annotated[dict[str, Text | None], BeforeValidator(_as_map)] | None = None
     resources: Annotated[dict[str, Object], Field(min_length=1)] | None = None
@@ -149,6 +150,7 @@ class Scenario(_Strict):
     context: Object = {}
     template_roots: list[Text] = []
     skip_steps: list[Text] = []
+    follows_outages: Annotated[dict[str, Paths | None], BeforeValidator(_as_map)] = {}
     steps: Annotated[list[Step], Field(min_length=1)]
 
     @property

@@ -19,12 +19,16 @@ from fn_templating.devtools.manifests.files import (
 )
 from fn_templating.devtools.manifests.objects import Identity, Object, identity
 from fn_templating.devtools.scenarios.expectations import Aftermath, unmet
+from fn_templating.devtools.scenarios.following import unexpected
 from fn_templating.devtools.scenarios.matching import Mismatch
 from fn_templating.devtools.scenarios.model import Scenario, Step, scenario_of
+from fn_templating.devtools.scenarios.outages import Moment, Trial, try_outages
 from fn_templating.devtools.scenarios.snapshots import Snapshots
 from fn_templating.devtools.simulator import compose
 from fn_templating.devtools.simulator.cluster import Cluster, Pass
+from fn_templating.devtools.simulator.delays import holds, ways_out
 from fn_templating.devtools.simulator.inputs import Inputs, named_objects
+from fn_templating.devtools.simulator.pipeline import Run
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
@@ -48,6 +52,11 @@ class Verdict:
     failed_step: str | None = None
     failures: list[Failure] = field(default_factory=list)
     seconds: float = 0
+    # By the name of a step, what was held when it ended; and how holds of those kinds end.
+    holds: dict[str, list[str]] = field(default_factory=dict)
+    ways_out: list[str] = field(default_factory=list)
+    # None unless outages were asked for, and there was a settled state to start them from.
+    trial: Trial | None = None
 
 
 @dataclass
@@ -57,7 +66,7 @@ class FileVerdict:
     updated_snapshots: Path | None = None
 
 
-def run_file(file: Path, *, update: bool = False) -> FileVerdict:
+def run_file(file: Path, *, update: bool = False, outages: bool = False) -> FileVerdict:
     """Play each scenario of a file: one to a YAML document."""
     played = FileVerdict(file)
     snapshots = Snapshots(file, update=update)
@@ -70,7 +79,7 @@ def run_file(file: Path, *, update: bool = False) -> FileVerdict:
             name = str(at(document.data, "name") or f"scenario {number}")
             if any(verdict.name == name for verdict in played.verdicts):
                 raise document.fault(f"an earlier scenario is named {name} too", "name")
-            played.verdicts.append(_verdict(name, document, snapshots))
+            played.verdicts.append(_verdict(name, document, snapshots, outages=outages))
         if snapshots.save([verdict.name for verdict in played.verdicts if verdict.failures]):
             played.updated_snapshots = snapshots.path
     except Fault as fault:
@@ -78,23 +87,35 @@ def run_file(file: Path, *, update: bool = False) -> FileVerdict:
     return played
 
 
-def _verdict(name: str, document: Document, snapshots: Snapshots) -> Verdict:
+def _verdict(name: str, document: Document, snapshots: Snapshots, *, outages: bool) -> Verdict:
     verdict, started, source = Verdict(name), time.perf_counter(), document
     try:
         scenario = scenario_of(document)
-        stage = _Stage(scenario, document)
+        stage, moments = _Stage(scenario, document), list[Moment]()
         for index, (step, step_name) in enumerate(zip(scenario.steps, scenario.step_names, strict=True)):
             verdict.failed_step, source = step_name, document.part("steps", index)
             after = stage.play(step, source)
+            _note_holds(verdict, step_name, after.run)
+            if outages and stage.cluster:
+                moments.append(Moment(step_name, stage.cluster.copy(), after.run))
             differences = snapshots.check(name, step_name, after) if step.expect.snapshot else ()
             verdict.failures = _failures(step, source, after, differences)
             if verdict.failures:
                 break
             verdict.steps_passed, verdict.failed_step = index + 1, None
+        if not verdict.failures and (trial := try_outages(moments)):
+            verdict.trial = trial
+            verdict.failures = list(map(Failure, unexpected(trial, scenario.follows_outages, document)))
     except Fault as fault:
         verdict.failures.append(Failure(fault.at(source.location())))
     verdict.seconds = time.perf_counter() - started
     return verdict
+
+
+def _note_holds(verdict: Verdict, step_name: str, run: Run) -> None:
+    if held := holds(run):
+        verdict.holds[step_name] = [sentence for _, sentence in held]
+        verdict.ways_out += (way for way in ways_out(run) if way not in verdict.ways_out)
 
 
 def _failures(
@@ -118,12 +139,12 @@ class _Stage:
         settings = Settings(template_roots=roots or Settings.template_roots, new_password=self._password)
         inputs = _inputs(scenario, document)
         self._pipeline = inputs.pipeline(settings, "skipSteps: [{}]")
-        self._cluster = None
+        self.cluster = None
         self._objects: dict[Identity, Object] = {identity(thing): thing for thing in inputs.objects()}
         if inputs.xr:
             observed = compositions.by_key(inputs.observed)
-            self._cluster = Cluster(self._pipeline, inputs.xr.data, observed, self._objects.values())
-            self._objects = self._cluster.objects
+            self.cluster = Cluster(self._pipeline, inputs.xr.data, observed, self._objects.values())
+            self._objects = self.cluster.objects
 
     def _password(self, key: str, field_name: str, length: int, alphabet: str) -> str:
         """The same on every run, but not in every step, so that one which is made again shows."""
@@ -138,15 +159,15 @@ class _Stage:
         self._objects |= {
             identity(thing): thing for thing in named_objects(_objects(source, "requiredResources"))
         }
-        if self._cluster is None:
+        if self.cluster is None:
             run = compose.render(self._pipeline, None, {}, Store(self._objects.values()))
             return Aftermath([Pass(run)], {} if run.faults else run.resources, {})
-        _act(step, source, self._cluster)
-        simulation = simulate(self._cluster, providers=step.simulate)
+        _act(step, source, self.cluster)
+        simulation = simulate(self.cluster, providers=step.simulate)
         if fault := simulation.restlessness():
             raise fault
         passes = [round_.reconcile for round_ in simulation.rounds]
-        return Aftermath(passes, self._cluster.resources, self._cluster.xr, self._cluster.ready)
+        return Aftermath(passes, self.cluster.resources, self.cluster.xr, self.cluster.ready)
 
 
 def _act(step: Step, source: Document, cluster: Cluster) -> None:
