@@ -7,6 +7,7 @@ import pytest
 from fn_templating.data.nested import at
 from fn_templating.data.yaml import load_all
 from fn_templating.devtools.manifests.objects import patched, secret_data, without
+from fn_templating.templates.documents.annotations import PROTECT
 from tests.cluster import definitions
 from tests.cluster.crossplane import COMPOSED_MANAGER, Composite, assert_unwritten
 from tests.cluster.definitions import FREE_MAP, TEXT
@@ -275,15 +276,81 @@ def test_a_secret_is_edited_while_one_of_its_values_waits(api, namespace):
     assert secret_data(composite.resources()["held"]) == {"id": b"1", "size": b"3"}
 
 
-def test_a_field_that_was_kept_can_still_be_removed(api, namespace):
+def test_an_edit_removes_a_field_while_another_one_waits(api, namespace):
     body = "spec: {set: [{{ resources.source.status.id }}], free: {{ {'a': 1} if xr.spec.size }} }"
     composite = composed(api, namespace, doc("held", body), id="1")
     set_source(composite)
+    assert composite.resources()["held"]["spec"] == {"set": ["1"], "free": {"a": 1}}
     composite.edit(size=0)
     composite.settle()
-    assert composite.resources()["held"]["spec"] == {"set": ["1"], "free": {"a": 1}}
-    set_source(composite, id="2")
-    assert composite.resources()["held"]["spec"] == {"set": ["2"]}
+    assert composite.resources()["held"]["spec"] == {"set": ["1"]}
+
+
+def test_a_field_that_was_held_can_still_be_removed(api, namespace):
+    body = "spec: {set: [a], free: {{ {'a': 1} if resources.source.status.id }} }"
+    composite = composed(api, namespace, doc("held", body), id="1")
+    set_source(composite)
+    assert composite.resources()["held"]["spec"] == {"set": ["a"], "free": {"a": 1}}
+    set_source(composite, other="1")
+    assert composite.resources()["held"]["spec"] == {"set": ["a"]}
+
+
+@pytest.mark.parametrize(
+    ("case", "old", "new"),
+    [
+        (
+            "a Deployment that was scaled and given a sidecar",
+            "image: web:1",
+            "image: {{ id | default('x') }}",
+        ),
+        (
+            "a Deployment that was scaled and given a sidecar",
+            "[--b, --a]",
+            "{{ ['b', 'a'] if id else ['b'] }}",
+        ),
+        (
+            "a Deployment that was scaled and given a sidecar",
+            "        - {name: A, value: $(Z)}\n",
+            "        {% if id %}\n        - {name: A, value: $(Z)}\n        {% endif %}\n",
+        ),
+        ("a Service with allocated ports and addresses", "port: 443", "port: {{ 443 if id else 444 }} "),
+        ("a Secret with stringData", "åsa", "{{ id | default('nobody') }}"),
+        ("a ConfigMap", "'1'", "{{ 'one' if id }}"),
+        ("a custom resource with every kind of list and map", "[b, a]", "[{{ id or 'b' }}, a]"),
+        ("a custom resource with every kind of list and map", "{a: x}", "{{ {'a': 'x'} if id }}"),
+    ],
+)
+def test_a_held_field_writes_nothing(api, namespace, case, old, new):
+    kind, api_version, body, patch, style = CASES[case]
+    template = "{% set id = resources.source.status.id %}\n" + doc(
+        "held", body.replace(old, new), kind, api_version
+    )
+    composite = composed(api, namespace, template, id="1")
+    api.patch(composite.resources()["held"], *load_all(patch), "other", style=style)
+    composite.settle()
+    before = composite.resources()["held"]
+    set_source(composite)
+    assert composite.condition("Rendered")["reason"] == "Holding"
+    assert_unwritten(before, composite.resources()["held"])
+    set_source(composite, id="1")
+    assert composite.condition("Rendered")["reason"] == "Complete"
+    assert_unwritten(before, composite.resources()["held"])
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_a_protected_resource_is_unwritten_until_its_annotation_is_removed(api, namespace, case):
+    document = doc("held", case.body, case.kind, case.api_version).replace("'held'", f"held, {PROTECT}: true")
+    composite = composed(api, namespace, "{% if xr.spec.size %}\n" + document + "{% endif %}", id="1")
+    api.patch(composite.resources()["held"], *load_all(case.patch), "other", style=case.style)
+    composite.settle()
+    before = composite.resources()["held"]
+    composite.edit(size=0)
+    composite.settle()
+    assert PROTECT in composite.condition("Rendered")["message"]
+    assert_unwritten(before, composite.resources()["held"])
+    api.patch(before, {"metadata": {"annotations": {PROTECT: None}}}, "other")
+    composite.settle()
+    assert "held" not in composite.resources()
 
 
 def test_the_xrs_status_keeps_its_values_and_leaves_those_of_others_alone(api, namespace):
