@@ -2,8 +2,14 @@
 
 import pytest
 
+from fn_templating.data.yaml import load_all
+from fn_templating.devtools.manifests.objects import without
+from fn_templating.devtools.simulator.compose import render
+from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.templates.documents.annotations import GO_NAME
 from tests.devtools.convert.kit import DB, HEAD, assert_same, convert, go_composition, go_step, jinja_of
+from tests.devtools.kit import cluster
+from tests.devtools.kit import thing as named
 
 META = "---\napiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1\n"
 LABELS = '{{- define "app.labels" -}}\napp: {{ .name }}\nsize: {{ .size | quote }}\n{{- end }}\n'
@@ -299,6 +305,24 @@ def test_a_later_step_still_finds_required_resources_in_the_context():
     asks = f"{META}kind: ExtraResources\nrequirements:\n  m: {wanted}"
     reads = '{{ range getExtraResourcesFromContext . "m" }}\n' + thing(".resource.data.owner") + "{{ end }}"
     assert_same(go_step(asks), go_step(reads, "second"))
+
+
+def test_an_unready_required_resource_holds_only_what_a_later_step_makes_of_it():
+    asks = f"{META}kind: ExtraResources\nrequirements:\n  m: {{apiVersion: a/v1, kind: Db, matchName: d}}"
+    reads = (
+        '{{ range getExtraResourcesFromContext . "m" }}{{ if .resource.status.id }}\n'
+        + thing('"user"')
+        + "\n{{ end }}{{ end }}"
+    )
+    text = convert(go_composition(go_step(asks), go_step(reads, "second"))).text
+    steps = [step | {"credentials": []} for step in load_all(text)[0]["spec"]["pipeline"]]
+    played = cluster(*steps, objects=[named("d", "Db", "a/v1", status={"id": "1"})])
+    assert played.reconcile().created == ["user"]
+    played.resources["old"] = played.resources["user"] | {"kind": "Old"}
+    played.objects = {name: without(one, "status") for name, one in played.objects.items()}
+    assert list(
+        render(played.pipeline, played.xr, played.resources, Store(played.objects.values())).resources
+    ) == ["user"]
 
 
 def test_the_ready_annotation_still_counts():

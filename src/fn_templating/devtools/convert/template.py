@@ -258,6 +258,10 @@ class _Pass:
                 lines.append(f"    {{% for key, objects in {found}.items() %}}")
                 key, found = f"{setting.left} key {setting.right}", "objects"
             lines += (f"    {key}:", "      items:", f"      {{% for found in {found} %}}")
-            lines += (f"      - resource: {setting.left} found {setting.right}", "      {% endfor %}")
+            # The step that reads an object judges its readiness. An uncertain Context would hold every deletion.
+            lines += (
+                f"      - resource: {setting.left} found | current {setting.right}",
+                "      {% endfor %}",
+            )
             lines += ["    {% endfor %}"] * is_computed
         return "\n" * (not text.endswith("\n")) + "\n".join(lines) + "\n"
