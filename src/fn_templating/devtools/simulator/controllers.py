@@ -43,6 +43,12 @@ def _daemon_set(thing: Object) -> Object:
 
 # By group and kind, the status of an object that is ready, where that is not a Ready condition.
 _READY_STATUS: dict[tuple[str, str], Callable[[Object], Object]] = {
+    # These have no status, so no condition can be written to them.
+    **{("", kind): lambda _: {} for kind in ("ConfigMap", "Secret", "ServiceAccount")},
+    **{
+        ("rbac.authorization.k8s.io", kind): lambda _: {}
+        for kind in ("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding")
+    },
     ("", "PersistentVolume"): lambda _: {"phase": "Bound"},
     ("", "PersistentVolumeClaim"): lambda _: {"phase": "Bound"},
     ("", "Pod"): lambda _: {"phase": "Running"} | _true("Ready"),
