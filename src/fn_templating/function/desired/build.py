@@ -54,6 +54,8 @@ def build(rendering: Rendering, options: Options) -> Draft:
     order = Order(
         keys, _awaited_documents(hidden, rendering), {} if options.is_go else _missing_values(rendering)
     )
+    if holds.documents:
+        keeping.excuse_stand_ins(holds, keys)
     place_resources(keys, order, draft, auto_ready=auto_ready)
     if options.is_go:
         go_meta.write_go(documents, draft)

@@ -37,6 +37,7 @@ def _filled(value: Any, live: Any, applied: Callable[[], Any]) -> Any:
     """applied gives the part of live that is ours, which is slow to work out and often not needed."""
     if not waits(value):
         return value
+    value = _shaped_like(value, live)
     if isinstance(value, dict):
         made = dict(_whole(value[UNKNOWN_KEYS], live, applied, {})) if UNKNOWN_KEYS in value else {}
         for key, member in value.items():
@@ -54,6 +55,12 @@ def _filled(value: Any, live: Any, applied: Callable[[], Any]) -> Any:
         for item in value
     )
     return [item for item in items if item is not OMIT] or OMIT
+
+
+def _shaped_like(value: Any, live: Any) -> Any:
+    """A value that waits and is printed with `to_yaml | indent` is read as a map, but may be a list or a scalar."""
+    is_only_unknown = isinstance(value, dict) and len(value) == 1 and UNKNOWN_KEYS in value
+    return value[UNKNOWN_KEYS] if is_only_unknown and not isinstance(live, dict | None) else value
 
 
 def _whole(absent: Absent, live: Any, applied: Callable[[], Any], nothing: Any) -> Any:
@@ -79,6 +86,7 @@ def with_last_values(value: Any, last: Any, *, everything: bool = False) -> Any:
     value or is left out. A list waits as a whole."""
     if not everything and not waits(value):
         return value
+    value = _shaped_like(value, last)
     if not isinstance(value, dict):
         return OMIT if last is None else last
     made = last.copy() if UNKNOWN_KEYS in value and isinstance(last, dict) else {}

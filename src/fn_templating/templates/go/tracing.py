@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from fn_templating.data.nested import at
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.go import calls, fields, runtime, signatures
 from fn_templating.templates.go.functions.casts import to_string
 from fn_templating.templates.outline.branches import GO_NAME_ENTRY
 from fn_templating.templates.outline.operations import go_name
 from fn_templating.templates.tracing import mutations, rules
-from fn_templating.templates.tracing.doubt import Uncertain, bare, doubt_of, doubted
+from fn_templating.templates.tracing.doubt import TO_CHOICE, Uncertain, bare, changed, doubt_of, doubted
 from fn_templating.templates.tracing.rules import Call, Rule
 
 
@@ -24,6 +25,15 @@ def _extra_resources(call: Call) -> Any:
         request.get("requiredResources", {}).get(bare(call.args[1]), {}).get("items"), list
     )
     return _in_request("requiredResources" if is_required else "extraResources", None, "items")(call)
+
+
+def _condition(call: Call) -> Any:
+    """It takes a resource, or an entry that holds one. Nothing but the status counts, not the connection details."""
+    name, given = call.args
+    ledger = call.ledger
+    resource = ledger.member(given, "resource") if at(bare(given), "resource") else given
+    doubt = ledger.whole(ledger.member(resource, "status")) | doubt_of(name)
+    return doubted(call.run(), changed(doubt, TO_CHOICE))
 
 
 def _dict(call: Call) -> Any:
@@ -110,6 +120,7 @@ _FUNCTIONS: dict[str, Rule] = {
     "getComposedResource": _in_request("observed", "resources", None, "resource"),
     "getComposedConnectionDetails": _in_request("observed", "resources", None, "connectionDetails"),
     "getCredentialData": _in_request("credentials", None, "credentialData", "data"),
+    "getResourceCondition": _condition,
     "getExtraResources": _extra_resources,
     "getExtraResourcesFromContext": _in_request("context", EXTRA_RESOURCES, None, "items"),
     "setResourceNameAnnotation": _name_annotation,

@@ -30,6 +30,18 @@ def _traced(call: Call, function: Any, *args: Any, **kwargs: Any) -> Any:
     return call.findings.call(function, *args, **kwargs)
 
 
+def _storing(rule: Rule) -> Rule:
+    """For a helper that keeps an absent argument inside its result, where printing would not find its doubt."""
+
+    def storing(call: Call) -> Any:
+        assert isinstance(call.findings, Trace), "only a trace makes calls"
+        awaiting = call.findings.awaiting
+        kwargs = {name: awaiting(value) for name, value in call.kwargs.items()}
+        return rule(call._replace(args=tuple(map(awaiting, call.args)), kwargs=kwargs))
+
+    return storing
+
+
 def _field(call: Call) -> Any:
     start, first, *rest = call.args
     if rest and isinstance(bare(start), TemplateModule | LoopContext):
@@ -116,14 +128,14 @@ _MAP_METHODS: dict[str, Rule] = {
     "items": _listing(keys=True, values=True),
     "keys": _listing(keys=True, values=False),
     "values": _listing(keys=False, values=True),
-    "update": _update,
+    "update": _storing(_update),
     "setdefault": _setdefault,
     "pop": _pop,
 }
 _LIST_METHODS: dict[str, Rule] = {
     "copy": rules.copy,
-    "append": _append,
-    "extend": lambda call: mutations.extending(call, call.args[-1]),
+    "append": _storing(_append),
+    "extend": _storing(lambda call: mutations.extending(call, call.args[-1])),
 }
 
 
@@ -196,9 +208,9 @@ _HELPERS: dict[str, Rule] = {
     "merge": lambda call: mutations.merging(call, in_place=False, last_wins=True),
     "with_defaults": lambda call: mutations.merging(call, in_place=False, last_wins=False),
     **dict.fromkeys(("length", "count"), rules.length),
-    **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), rules.dumped),
-    **dict.fromkeys(("indent", "nindent"), _indent),
-    **dict.fromkeys(("dict", "namespace"), _new_map),
+    **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), _storing(rules.dumped)),
+    **dict.fromkeys(("indent", "nindent"), _storing(_indent)),
+    **dict.fromkeys(("dict", "namespace"), _storing(_new_map)),
     "dig": lambda call: _dig(call, call.inputs[0], call.args[1:], call.kwargs.get("default", NOT_GIVEN)),
     "get": lambda call: _get(call, *call.args) if len(call.args) > 1 else rules.made_from(call),
     "first": _end(0),

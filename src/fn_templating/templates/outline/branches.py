@@ -49,10 +49,20 @@ class BranchText:
     def __init__(self, definitions: Definitions) -> None:
         self._definitions = definitions
         self._calls: dict[object, str] = {}
+        self._callers: dict[str, str] = {}
         self._depth = 0
 
-    def of(self, body: Sequence[nodes.Node]) -> str:
-        return self._body(body, {})
+    def of(self, body: Sequence[nodes.Node], macro: str | None = None) -> str:
+        """macro is the name of the one that body is in."""
+        return self._body(body, {} if macro is None else {_CALLER: self._caller_of(macro)})
+
+    def _caller_of(self, macro: str) -> str:
+        """What `caller()` could give: the text of any call block of the macro."""
+        if macro not in self._callers:
+            texts = [self._body(block.body, {}) for block in self._definitions.call_blocks_of(macro)]
+            are_lines = all(text.endswith("\n") for text in texts)
+            self._callers[macro] = ("".join(texts) if are_lines else "") or HOLE
+        return self._callers[macro]
 
     def _body(self, body: Sequence[nodes.Node], known: _Known) -> str:
         limits.tick()
@@ -102,7 +112,7 @@ class BranchText:
             return "".join(texts)
         # These share a line with the text around them, so one after another they would spell something new.
         if any("\n" in text or ": " in text for text in texts):
-            return "".join(f"{HOLE}{text}{HOLE}" if "\n" in text else f"{HOLE}: {HOLE}" for text in texts)
+            return "".join(f"{HOLE}{text}{HOLE}" if "\n" in text else _any_entry(text) for text in texts)
         return HOLE
 
     def _output(self, node: nodes.Output, known: _Known) -> Iterator[str]:
@@ -185,6 +195,13 @@ def is_joined_to_line_above(before: nodes.Node | None, printed: nodes.Node) -> b
         return before is not None and printed.lineno > before.lineno
     is_open = bool(before.data.rpartition("\n")[2].strip())
     return is_open and printed.lineno > before.lineno + before.data.count("\n")
+
+
+def _any_entry(text: str) -> str:
+    """Any key and value in place of text. In a flow map, it keeps the commas that set it apart."""
+    before = f"{HOLE}, " if "," in text.partition(": ")[0] else ""
+    after = ", " if text.rstrip().endswith(",") else ""
+    return f"{before}{HOLE}: {HOLE}{after}"
 
 
 def _is_pattern(text: str) -> bool:

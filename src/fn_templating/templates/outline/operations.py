@@ -104,6 +104,14 @@ class Definitions:
         applied = operation(node) if isinstance(node, nodes.Call) else None
         return self._macros.get(applied.name.removeprefix("."), []) if applied else []
 
+    def call_blocks_of(self, name: str) -> Iterable[nodes.CallBlock]:
+        """Each call block that may call the macro of this name."""
+        for tree in self.files.values():
+            for block in tree.find_all(nodes.CallBlock):
+                called = [definition.macro.name for definition in self.called_by(block.call)]
+                if name in called or not called:
+                    yield block
+
     def every_macro(self) -> Iterable[Definition]:
         return (definition for same_name in self._macros.values() for definition in same_name)
 

@@ -55,6 +55,7 @@ class TracingGenerator(Generator):
         self._loops: list[_OpenLoop] = []
         # Go's variables that have been given a value by this point of the code.
         self._locals: set[str] = set()
+        self._macro: str | None = None
         self._joined_to_line_above: set[int] = set()
 
     def write_commons(self) -> None:
@@ -114,11 +115,14 @@ class TracingGenerator(Generator):
         self._declare(node.target)
 
     def macro_body(self, node: nodes.Macro | nodes.CallBlock, frame: Frame) -> tuple[Frame, MacroRef]:
-        outside = self._locals, self._loops
-        self._locals, self._loops = set(), []
+        outside = self._locals, self._loops, self._macro
+        self._locals, self._loops, self._macro = set(), [], getattr(node, "name", None)
         compiled = super().macro_body(node, frame)
-        self._locals, self._loops = outside
+        self._locals, self._loops, self._macro = outside
         return compiled
+
+    def _text(self, body: Sequence[nodes.Node]) -> str:
+        return self._outline.texts.of(body, self._macro)
 
     def _declare(self, target: nodes.Node) -> None:
         self._locals |= {part.name for part in (target, *target.iter_child_nodes()) if _is_go_variable(part)}  # type: ignore[attr-defined]
@@ -221,7 +225,7 @@ class TracingGenerator(Generator):
         name, branches, jumps = self.temporary_identifier(), branches_of(node), list(_jumps(node))
         construct = Construct(
             node.lineno,
-            tuple(map(self._outline.texts.of, branches)),
+            tuple(map(self._text, branches)),
             has_else=bool(node.else_ or node.elif_),
             has_break=nodes.Break in map(type, jumps),
         )
@@ -253,16 +257,20 @@ class TracingGenerator(Generator):
 
     def visit_For(self, node: nodes.For, frame: Frame) -> None:
         name, jumps = self.temporary_identifier(), [jump for child in node.body for jump in _jumps(child)]
-        texts = (ANYTHING,) if node.recursive else tuple(map(self._outline.texts.of, (node.body, node.else_)))
+        texts = (ANYTHING,) if node.recursive else tuple(map(self._text, (node.body, node.else_)))
         construct = Construct(
-            node.lineno, texts, has_else=bool(node.else_), has_break=nodes.Break in map(type, jumps)
+            node.lineno,
+            texts,
+            has_else=bool(node.else_),
+            has_break=nodes.Break in map(type, jumps),
+            is_loop=True,
         )
         compiled = self._compiled(construct, [node], frame)
         self.newline(node)
         arguments = f", {compiled.variables}, {_shape(node.target)}, {node.recursive})"
         self._wrapped(f"{name} = trace.loop({compiled.construct}, ", node.iter, arguments, frame)
         self.simple_write(f"{name}.open()", frame)
-        skipped = {id(jump): self._outline.texts.of(rest) for jump, rest in _skipped_by_jumps(node.body, [])}
+        skipped = {id(jump): self._text(rest) for jump, rest in _skipped_by_jumps(node.body, [])}
         node.iter = local(name)
         node.test = node.test and call_of(f"{name}.admits", node.test).set_lineno(node.lineno)
         # Jinja makes the variable `loop` only for a body that mentions it.

@@ -49,6 +49,7 @@ class Construct(NamedTuple):
     changes: tuple[tuple[int | None, Keys, How], ...] = ()
     has_else: bool = False
     has_break: bool = False
+    is_loop: bool = False
 
 
 class Findings:
@@ -144,8 +145,10 @@ class _Changes:
         """A variable or a member that the construct may have set, with the doubt that this leaves."""
         if how is How.SET_LONGER and isinstance(bare(value), list):
             return doubted(value, changed(doubt, _ALL_SHORT))
-        was_set_here = has_ended and bare(value) is not bare(before) and not self._construct.has_else
-        if was_set_here and not causes_of(doubt_of(before), Level.READ, Level.TEXT):
+        # With an else, or a pass that may be missing, the source could have given the variable another scalar.
+        has_rival = self._construct.has_else or self._construct.is_loop
+        was_set_here = has_ended and bare(value) is not bare(before)
+        if was_set_here and not has_rival and not causes_of(doubt_of(before), Level.READ, Level.TEXT):
             doubt = _without_sources_of(value, doubt)
         self.note_alternatives(value, before)
         return doubted(value, doubt)

@@ -4,7 +4,7 @@ Containers hold plain values, so that helpers work on them as ever, and a change
 through another. What is uncertain about them is kept here, by their identity.
 """
 
-from collections.abc import Callable, Iterator, Sized
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from jinja2.utils import Namespace
@@ -38,6 +38,8 @@ _WHEN_LACKING: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT, Le
 _BY_KEY: Levels = {Level.SHORT: None}
 # With an item missing before it, another item has that position.
 _BY_POSITION: Levels = {Level.SHORT: Level.CHOICE}
+# In a list that is short, another item is the last.
+_FROM_THE_END: Levels = {**_BY_POSITION, Level.READ: Level.CHOICE}
 # Each field of these is a source of its own.
 _BY_FIELD = (Awaits.STATUS, Awaits.CONTEXT)
 
@@ -116,11 +118,14 @@ class Ledger:
     def member(self, holder: Any, key: Any) -> Any:
         """holder[key] with its doubt. Where there is no such member, the value is None."""
         container, name = bare(holder), real(bare(key))
+        is_from_the_end = isinstance(container, list) and isinstance(name, int) and name < 0
         name, found = lookup(container, name)
         entry, doubt = self._entries.get(id(container)), self.own(holder)
         if found is NOT_FOUND:
             lacking = entry.lacking if entry else None
             doubt = changed(doubt_of(holder) | lacking(name) if lacking else doubt, _WHEN_LACKING)
+        elif is_from_the_end:
+            doubt = changed(doubt, _FROM_THE_END)
         else:
             doubt = changed(doubt, _BY_KEY if isinstance(container, dict | Namespace) else _BY_POSITION)
         if doubt:
@@ -208,10 +213,6 @@ def lookup(container: Any, key: Any) -> tuple[Any, Any]:
     ):
         return key % len(container), container[key]
     return key, NOT_FOUND
-
-
-def _indices(sequence: Sized) -> range:
-    return range(-len(sequence), len(sequence))
 
 
 def _narrowed(cause: Wait, level: Level, key: Any) -> Wait:

@@ -269,11 +269,21 @@ class _DocumentReader:
         return any(part.path == (*path[:-1], _MERGE_KEY) for part in self._real.parts)
 
     def _follow_anchors(self) -> None:
-        """An alias may repeat an anchored value anywhere."""
-        anchors = [_field_path(p.path, self._real.names) for p in self._real.parts if p.role is Role.ANCHOR]
-        for one in list(self._fields) if anchors else ():
-            if one.landing is not Landing.TAKEN and any(one.path[: len(path)] == path for path in anchors):
-                self._fields.append(one._replace(path=(HOLE,)))
+        """An alias repeats an anchored value, and so what is uncertain in it."""
+        anchors: list[FieldPath] = []
+        for part in self._real.parts:
+            if part.role is Role.ANCHOR:
+                anchors.append(_field_path(part.path, self._real.names))
+            elif part.role is not Role.KEY and part.text.startswith("*"):
+                alias = _field_path(part.path, self._real.names)
+                repeated = dict.fromkeys(
+                    one._replace(path=(*alias, *one.path[len(anchor) :]))
+                    for one in self._fields
+                    for anchor in anchors
+                    if one.path[: len(anchor)] == anchor
+                )
+                limits.reserve_items(len(self._fields) + len(repeated))
+                self._fields += repeated
 
     def _identity(self) -> Doubt:
         """If the key of the document is uncertain, the document that it stands in for may be hidden."""

@@ -94,18 +94,26 @@ class Trace(Findings):
                 raise
             return doubted(absent[0], doubt)
 
-    def _awaited(self, doubt: Doubt) -> list[Absent]:
-        waits = tuple(sorted(filter(self._may_wait, causes_of(doubt, Level.MISSING)), key=str))
+    def _awaited(self, doubt: Doubt, *levels: Level) -> list[Absent]:
+        waits = tuple(sorted(filter(self._may_wait, causes_of(doubt, Level.MISSING, *levels)), key=str))
         return [Absent(waits=waits).changed(derived=True)] if waits else []
+
+    def awaiting(self, value: Any) -> Any:
+        """For a value on its way to the output. If it is absent only until a source settles, it waits."""
+        if type(value) is Uncertain and is_mistake(value.value):
+            # What a stand-in lacks, the real value may have.
+            absent = self._awaited(value.doubt, Level.CHOICE)
+            return Uncertain(absent[0], value.doubt, value.sketch) if absent else value
+        return value
 
     def printed(self, value: Any, starts_line: bool = False, finish: Any = None, *more: Any) -> Any:
         """A value with its sketch. starts_line is true if a trim marker joined its line to the one above."""
         if self.ledger.is_plainly_certain(value):
             return value
-        value = self.sketcher.sketched(value)
+        value = self.awaiting(self.sketcher.sketched(value))
         if type(value) is Uncertain:
             plain = value.value
-            if (plain is None or is_mistake(plain)) and (absent := self._awaited(value.doubt)):
+            if plain is None and (absent := self._awaited(value.doubt)):
                 value = Uncertain(absent[0], value.doubt, value.sketch)
             if starts_line and is_empty(plain):
                 more_lines = self.sketcher.skipped(ANYTHING, value.doubt)
@@ -119,9 +127,11 @@ class Trace(Findings):
 
     def sequence(self, kind: Callable[[Any], Any], members: Sequence[Any]) -> Any:
         """A list or a tuple that the template spells out."""
+        members = [*map(self.awaiting, members)]
         return mutations.store_all(self.ledger, kind(map(bare, members)), enumerate(members))
 
     def mapping(self, *pairs: tuple[Any, Any]) -> Any:
+        pairs = tuple((self.awaiting(key), self.awaiting(value)) for key, value in pairs)
         return mutations.store_all(self.ledger, {bare(key): bare(value) for key, value in pairs}, pairs)
 
     def gathered(self, arguments: Any) -> Any:

@@ -14,9 +14,11 @@ from typing import Any, NamedTuple
 
 from fn_templating import limits
 from fn_templating.data.nested import at
-from fn_templating.data.values.absent import Path, Wait, path_text
+from fn_templating.data.values.absent import Absent, Path, Wait, path_text
+from fn_templating.data.values.data import plain
 from fn_templating.data.yaml import scalars
 from fn_templating.errors import Fault
+from fn_templating.function.desired.live_values import waits
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches, may_be_equal
 from fn_templating.templates.tracing.doubt import Level, causes_of
@@ -98,6 +100,31 @@ def _pattern(step: str | Named) -> str:
     return step if isinstance(step, str) else step.name or HOLE
 
 
+def with_optional_stand_ins(body: Any, fields: Sequence[Field]) -> Any:
+    """A value that waits inside a stand-in has never been live. Waiting for it would freeze the whole resource."""
+    chosen = (one for one in fields if causes_of(one.doubt, Level.CHOICE))
+    # Every printed value that waits is a choice itself, so only those further down are inside one.
+    depths = {Landing.TAKEN: (), Landing.VALUE: (HOLE,)}
+    return _with_optional(
+        body, [(*one.path, *depths[one.landing]) for one in chosen if one.landing in depths]
+    )
+
+
+def _with_optional(value: Any, paths: list[FieldPath]) -> Any:
+    if not paths or not waits(value):
+        return value
+    if isinstance(value, Absent):
+        return value.changed(optional=True) if () in paths else value
+
+    def below(key: Any) -> list[FieldPath]:
+        is_key = isinstance(key, str)
+        return [path[1:] for path in paths if not (path and is_key) or matches(_pattern(path[0]), key)]
+
+    if isinstance(value, list):
+        return [_with_optional(item, below(None)) for item in value]
+    return {key: _with_optional(member, below(key)) for key, member in value.items()}
+
+
 class Held(NamedTuple):
     body: Any
     # The fields that differ from what was rendered, as a template would spell them, and what they hang on.
@@ -122,7 +149,8 @@ def held(
     mode = _mode_in_report if is_report else mode_of
     rules = [_Rule(one.path, mode(one), one) for one in fields]
     holder = _Holder()
-    body = holder.value(body, applied, live, [rule for rule in rules if rule.mode > Mode.NOTHING], ())
+    # A map that is decoded lazily would compare as equal to an empty one of another class.
+    body = holder.value(body, plain(applied), live, [rule for rule in rules if rule.mode > Mode.NOTHING], ())
     return Held(body, tuple(sorted(holder.fields)), frozenset(holder.causes))
 
 
@@ -132,7 +160,7 @@ class _Holder:
         self.causes: set[Wait] = set()
 
     def _keep(self, new: Any, old: Any, rules: list[_Rule], where: Path) -> Any:
-        if new is not _MISSING and type(new) is not bool and type(old) is not bool and new == old:
+        if new is not _MISSING and type(new) is not bool and type(old) is not bool and old == new:
             return new
         if new is not old:
             self.fields.add(path_text(where))

@@ -13,7 +13,7 @@ from fn_templating.function.desired.draft import Draft, Resource
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied, last_applied_status, last_authored
 from fn_templating.function.desired.outages import hidden as hidden_documents
-from fn_templating.function.desired.outages.fields import Held, held, with_choices
+from fn_templating.function.desired.outages.fields import Held, held, with_choices, with_optional_stand_ins
 from fn_templating.function.desired.outages.weighing import Holds, in_order
 from fn_templating.function.outcome import Progress, State
 from fn_templating.function.scope.doubts import readiness_of
@@ -22,6 +22,14 @@ from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches
 from fn_templating.templates.tracing.doubt import Doubt, Level, causes_of, union
 from fn_templating.templates.tracing.reach import Field, Hidden, Landing, Reach
+
+
+def excuse_stand_ins(holds: Holds, keys: Keys) -> None:
+    """Let a live resource go without the values that only an outage made it ask for."""
+    for key, resource in keys.own.items():
+        found = holds.documents.get(resource.document.number)
+        if found and resource.document.absent and key in keys.given.observed.objects:
+            resource.body = with_optional_stand_ins(resource.body, found.fields)
 
 
 def hold_fields(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool) -> None:

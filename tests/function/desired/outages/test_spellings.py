@@ -1,0 +1,113 @@
+"""One small example of each kind of fault that random templates have found."""
+
+import pytest
+
+from fn_templating.devtools.simulator.apply import applied
+from tests.harness import doc, go, go_doc, meta_doc, ready, run, status_doc, thing, unready
+
+NET = "$.observed.resources.net.resource.status"
+
+
+def live(**spec):
+    return applied({}, {}, thing(metadata={"name": "a"}, spec={"edit": 1, **spec}))
+
+
+def spec_after(body, net, before, *, above="", in_go=False):
+    """The spec of a live resource whose field `edit` is edited, while net is as given."""
+    document = go_doc if in_go else doc
+    text = above + document("net") + document("a", f"spec:\n  edit: 2\n{body}")
+    reply = run(go(text) if in_go else text, observed={"net": net, "a": live(**before)})
+    return reply.resources["a"]["spec"]
+
+
+def test_a_map_whose_inner_map_became_empty_is_held():
+    body = f'  it: {{{{ printf "tags: %s" ({NET}.tags | default dict | toJson) | fromYaml | toJson }}}}'
+    before = {"it": {"tags": {"a": "b"}}}
+    assert spec_after(body, unready(), before, in_go=True) == {"edit": 2, **before}
+
+
+@pytest.mark.parametrize(
+    ("body", "in_go"),
+    [
+        ("  it: {{ resources.net.status.ids[-1] }}", False),
+        ("  it: {{ resources.net.status.ids | last }}", False),
+        (f"  it: {{{{ last {NET}.ids }}}}", True),
+        (
+            f'  {{{{- $it := "" }}}}{{{{ range {NET}.ids }}}}{{{{ $it = . }}}}{{{{ end }}}}\n  it: {{{{ $it }}}}',
+            True,
+        ),
+    ],
+)
+def test_the_last_item_of_a_list_that_may_be_short_is_a_choice(body, in_go):
+    assert spec_after(body, unready(ids=["one"]), {"it": "two"}, in_go=in_go) == {"edit": 2, "it": "two"}
+
+
+def test_a_choice_under_an_anchor_holds_its_aliases_and_nothing_else():
+    body = "  it: &it {up: {{ resources.net is ready }} }\n  again: *it\n  merged: {<<: *it}"
+    before = {name: {"up": True} for name in ("it", "again", "merged")}
+    assert spec_after(body, unready(), before) == {"edit": 2, **before}
+
+
+def test_a_list_that_waits_behind_to_yaml_freezes_no_edit():
+    body = "  ids: {{ resources.net.status.ids | to_yaml | nindent(4) }}"
+    assert spec_after(body, unready(), {"ids": ["one"]}) == {"edit": 2, "ids": ["one"]}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "{% if resources.net is ready %}\n  it: {a: 1}\n{% else %}\n  b: {{ resources.net.status.id }}\n{% endif %}",
+        '  it: {{ {"a": 1} if resources.net is ready else {"b": resources.net.status.id} }}',
+    ],
+)
+def test_a_value_that_waits_inside_a_stand_in_freezes_no_edit(body):
+    assert spec_after(body, unready(), {"it": {"a": 1}}) == {"edit": 2, "it": {"a": 1}}
+
+
+@pytest.mark.parametrize(
+    "value", ["{a: 1{% if true %}, b: 2{% endif %} }", "{ {% if true %}b: 2, {% endif %}a: 1}"]
+)
+def test_a_branch_inside_a_flow_map_inside_a_skipped_branch_is_held(value):
+    body = f"{{% if resources.net is ready %}}\n  it: {value}\n{{% endif %}}"
+    assert spec_after(body, unready(), {"it": {"a": 1, "b": 2}}) == {"edit": 2, "it": {"a": 1, "b": 2}}
+
+
+def test_a_call_block_that_is_left_out_holds_only_its_own_fields():
+    macro = "{% macro when(on) %}{% if on %}{{ caller() }}{% endif %}{% endmacro %}\n"
+    body = "spec:\n  edit: 2\n{% call when(resources.net is ready) %}\n  it: 1\n{% endcall %}"
+    observed = {"net": unready(), "a": live(it=1), "dropped": ready()}
+    reply = run(macro + doc("net") + doc("a", body), observed=observed)
+    assert (reply.keys, reply.resources["a"]["spec"]) == (["a", "net"], {"edit": 2, "it": 1})
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "(resources.net.status.at | default({})).id",
+        "xr.status.id | to_yaml | nindent(4)",
+        '{"id": xr.status.id}',
+        "[xr.status.id]",
+        "dict(id=xr.status.id)",
+    ],
+)
+def test_a_value_that_is_absent_until_its_source_settles_waits_wherever_it_is_put(value):
+    text = (
+        doc("net")
+        + status_doc("{id: {{ resources.net.status.id }} }")
+        + doc("a", f"spec:\n  it: {{{{ {value} }}}}")
+    )
+    reply = run(text, observed={"net": unready()})
+    assert (reply.keys, "a waits" in reply.waiting) == (["net"], True)
+
+
+def test_a_key_that_is_absent_from_an_uncertain_context_waits():
+    first = doc("net") + meta_doc("Context", "data: {net: {{ resources.net.status.at }} }")
+    second = doc("a", 'spec: {it: {{ {"Running": 1}.get(context.net.phase, 0) }} }')
+    assert run([first, second], observed={"net": unready(at={"id": 1})}).keys == ["net"]
+
+
+def test_a_condition_does_not_hang_on_connection_details():
+    body = 'spec: {up: "{{ (getResourceCondition "Ready" .observed.resources.net).Status }}"} # connectionDetails'
+    net = ready() | {"spec": {"writeConnectionSecretToRef": {"name": "net"}}}
+    reply = run(go(go_doc("net") + go_doc("a", body)), observed={"net": net, "a": live(up="False")})
+    assert reply.resources["a"]["spec"] == {"up": "True"}
