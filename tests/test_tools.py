@@ -8,7 +8,9 @@ import pytest
 from tests.examples import ROOT
 
 
-@pytest.mark.parametrize("tool", ["benchmark", "soak", "fuzz_go_templates", "record_go_functions"])
+@pytest.mark.parametrize(
+    "tool", ["benchmark", "soak", "fuzz_go_templates", "fuzz_outages", "record_go_functions"]
+)
 def test_a_tool_says_how_to_use_it(tool):
     done = subprocess.run(
         [sys.executable, "-m", f"tools.{tool}", "--help"], cwd=ROOT, capture_output=True, text=True
