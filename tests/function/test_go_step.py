@@ -229,10 +229,10 @@ def test_context_is_deep_merged():
     }
 
 
-@pytest.mark.parametrize("context", [{}, {"a": {"b": 1}}])
-def test_each_context_document_builds_on_the_one_before(context):
+@pytest.mark.parametrize(("context", "merged"), [({"a": {"b": 1}}, {"b": 2, "c": 3}), ({}, {"c": 3})])
+def test_context_documents_add_up_as_in_go(context, merged):
     template = "".join(meta("Context", f"data: {data}") for data in ("{a: {b: 2}}", "{a: {c: 3}}", "{d: 4}"))
-    assert run(go(template), context=context).context == {"a": {"b": 2, "c": 3}, "d": 4}
+    assert run(go(template), context=context).context == {"a": merged, "d": 4}
 
 
 def test_a_responsive_condition_is_passed_on():

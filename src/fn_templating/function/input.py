@@ -169,7 +169,7 @@ class Template(Source):
 
 
 class _Lenient(_Strict):
-    """function-go-templating ignores unknown fields, and takes an empty one as not given."""
+    """Part of a GoTemplate, where an unknown field is ignored and an empty one counts as not given."""
 
     model_config = ConfigDict(extra="ignore")
 

@@ -63,9 +63,8 @@ def _connection_details(document: Document, draft: Draft) -> None:
 def _context(document: Document, draft: Draft) -> None:
     data = map_in(document, "data")
     context = draft.request.context if draft.context is None else draft.context
-    # Crossplane always sends a context. Given none at all, function-go-templating replaces top-level keys.
-    is_deep = draft.request.message.HasField("context")
-    draft.context = deep_merge(context, data) if is_deep else {**context, **data}
+    # If the context came empty, function-go-templating lets a later document replace whole top-level keys.
+    draft.context = deep_merge(context, data) if draft.request.context else {**context, **data}
 
 
 def _text(holder: Any, name: str) -> str:
