@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.harness import GO, OURS, go, go_doc, run, thing
+from tests.harness import GO, OURS, go, go_doc, ready, run, thing, unready
 
 V = "{{ $v := .observed.composite.resource.spec.v }}\n"
 ESCAPE = "x\n  admin: true"
@@ -77,6 +77,7 @@ def test_a_string_that_would_leave_stays_one_string(place, value, shape):
     [
         ("\n    a: 1\n    {{ $v }}", "b: 2\n  admin: true"),
         ("\n  - a\n  {{ $v }}", "- b\n  admin: true"),
+        ("\n  - a: 1\n    b: 2\n  {{ $v }}", "- c\n  admin: true"),
         ("|\n{{ $v }}", "  admin: true"),
         ("\n{{ $v }}", "admin:"),
     ],
@@ -226,3 +227,28 @@ def test_an_escape_does_not_disguise_an_annotation():
 )
 def test_our_annotations_count_however_the_template_writes_them(writing):
     assert run(go(go_doc("a", writing)), observed=LIVE).keys == ["old"]
+
+
+GUARD = "{{ $db := .observed.resources.db.resource }}" + go_doc("db")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "spec: {cidrs: [{{ with $db.status.cidrs }}{{ . }}{{ end }}]}",
+        "spec:\n  own: 1\n  {{ with $db.status.line }}{{ . }}{{ end }}",
+        'spec:{{ include "t" $db | nindent 2 }}'
+        '{{ define "t" }}own: 1\n{{ with .status.cidrs }}cidrs: [{{ . }}]{{ end }}{{ end }}',
+    ],
+)
+def test_what_a_pasted_string_gave_is_held_in_an_outage(body):
+    template = go(GUARD + go_doc("a", body))
+    made = run(template, observed={"db": ready(cidrs="a, b", line="cidrs: [a, b]")}).resources["a"]
+    assert made["spec"]["cidrs"] == ["a", "b"]
+    assert run(template, observed={"db": unready(), "a": made}).resources["a"]["spec"] == made["spec"]
+
+
+def test_a_guarded_manifest_is_kept_in_an_outage():
+    template = go(V + GUARD + "---\n{{ if $db.status.id }}{{ $v }}{{ end }}")
+    observed = {"db": unready(), "a": thing("Pod", "v1")}
+    assert run(template, {"v": MANIFEST % "a"}, observed=observed).keys == ["a", "db"]

@@ -66,6 +66,8 @@ class _Print(NamedTuple):
     # Its position among the document's values.
     number: int
     text: str
+    # Whether it would stay inside each of the things that it may turn out to be in.
+    fits_scalar: bool
     fits_block: bool
     fits_flow: bool
     is_document: bool = False
@@ -116,7 +118,7 @@ def _prints(texts: list[str], strings: dict[int, str]) -> list[_Print]:
     skeleton = _WORD.join(texts)
     lines = list(_CONTENT_LINE.finditer(skeleton))
     if len(lines) == len(strings) == len(texts) - 1 and all(line[0].strip() == _WORD for line in lines):
-        return [_Print(number, text, True, False, is_document=True) for number, text in strings.items()]
+        return [_Print(number, text, True, True, False, is_document=True) for number, text in strings.items()]
     offsets = list(accumulate(len(text) + len(_WORD) for text in texts))
     starts = [line.start() for line in lines]
     prints: list[_Print] = []
@@ -132,12 +134,13 @@ def _prints(texts: list[str], strings: dict[int, str]) -> list[_Print]:
         own = text if above or before else _FIRST_MARKER.sub("", text)
         if _has_marker(own) or (after.strip() and _has_comment(text.rpartition("\n")[2])):
             continue
-        fits_block = not _ends_block_key(after) and _keeps_its_level(above, before, own + after, below)
+        fits_scalar = not _ends_block_key(after) and _keeps_its_level(above, before, own + after, below)
+        fits_block = fits_scalar and not _leaves_its_list(" " * len(before) + own)
         fits_flow = not _ends_flow_key(after) and (above + before).rstrip().endswith(("[", "{", ","))
         # A line of such strings may follow another, whose commas the skeleton does not show.
         fits_flow |= not (before + after).strip() and above.strip() == _WORD and _ends_entry(prints)
-        if fits_block or fits_flow:
-            prints.append(_Print(number, text, fits_block, fits_flow))
+        if fits_scalar or fits_flow:
+            prints.append(_Print(number, text, fits_scalar, fits_block, fits_flow))
     return prints
 
 
@@ -159,18 +162,15 @@ def _keeps_its_level(above: str, before: str, text: str, below: str) -> bool:
         key_column = _DASHES.match(above).end()  # type: ignore[union-attr]
         if opened[1] or key_column > len(before):
             least = max(least, key_column if is_list and not opened[1] else key_column + 1)
-    # A list may be indented no more than its key, so a line that is no item could be a key beside that.
-    shares_level = is_list and indentation(above) <= level and _has_key_at(above, level)
-    return level >= least and all(
-        indentation(line) > level or (indentation(line) == level and (not shares_level or _is_item(line)))
-        for line in lines
-    )
+    return level >= least and all(indentation(line) >= level for line in lines)
 
 
-def _has_key_at(line: str, column: int) -> bool:
-    return (indentation(line) == column and bool(_is_item(line))) or (
-        _DASHES.match(line).end() == column and bool(_opens_node(line))  # type: ignore[union-attr]
-    )
+def _leaves_its_list(text: str) -> bool:
+    """A list may be indented no more than its key, so a line that is no item could be a key beside that one."""
+    lines = _CONTENT_LINE.findall(text)
+    if not lines or not _is_item(lines[0]):
+        return False
+    return any(indentation(line) <= indentation(lines[0]) and not _is_item(line) for line in lines)
 
 
 def _contained(texts: list[str], prints: list[_Print]) -> tuple[int, ...]:
@@ -193,6 +193,7 @@ class _Trial:
         self.refused: set[int] = set()
         self.needless: set[int] = set()
         self._in_flow: set[int] = set()
+        self._in_scalar: set[int] = set()
         pieces = [piece for text in texts for piece in (text, _WORD)][:-1]
         for one in prints:
             pieces[2 * one.number + 1] = one.text
@@ -209,11 +210,13 @@ class _Trial:
         except yaml.YAMLError as error:
             self.refused = self.refused or self._blamed(error)
             return
-        self.refused |= {
-            at
-            for at, one in enumerate(prints)
-            if not (one.fits_flow if at in self._in_flow else one.fits_block)
-        }
+        self.refused |= {at for at in range(len(prints)) if not self._fits(at)}
+
+    def _fits(self, at: int) -> bool:
+        one = self._prints[at]
+        if at in self._in_flow:
+            return one.fits_flow
+        return one.fits_scalar if at in self._in_scalar else one.fits_block
 
     def _weigh(self, at: int, extent: _Extent) -> None:
         """Judge a print by one node that overlaps it."""
@@ -231,6 +234,7 @@ class _Trial:
             is_allowed = is_allowed and not (is_scalar and self._is_disguised(extent))
         elif is_scalar:
             is_allowed = extent.end >= end and event.style not in ("'", '"')
+            self._in_scalar.add(at)
         else:
             is_allowed = extent.end > end
             self._in_flow.add(at)
