@@ -39,8 +39,8 @@ DATA = {
     "status": {"conditions": [{"type": "Ready", "status": "True", "reason": "Available"}]},
 }
 
-# Go's errors that we do not share, on purpose.
-INTENDED = re.compile(r"expected int; got int64")
+# What Go says where we differ on purpose: we take an int64 for an int, and a condition's status for a string.
+INTENDED = re.compile(r"expected int; got int64|v1\.ConditionStatus")
 
 # The grammar, by the type that an expression usually has. <name> stands for another rule.
 OPERANDS = {
@@ -248,7 +248,7 @@ def verdict(got, want):
         return "both fail"
     if got == want:
         return "same text"
-    return "intended" if "text" in got and INTENDED.search(want.get("error", "")) else "DISAGREE"
+    return "intended" if "text" in got and any(map(INTENDED.search, want.values())) else "DISAGREE"
 
 
 def main():
