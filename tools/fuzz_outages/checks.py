@@ -147,7 +147,7 @@ def _watching_traces(found):
         elif attempt.reach.everything:
             found.append(Finding("tracing lost track", str(attempt.reach.everything)))
         elif plain.get(renderer, bodies) != bodies:
-            found.append(Finding("tracing differs", str([*losses(plain[renderer], bodies)])))
+            found.append(Finding("tracing differs", f"{plain[renderer]} became {bodies}"))
         return attempt, *rest
 
     with mock.patch.object(rendering, "_without_wrong_guesses", watched):

@@ -30,14 +30,15 @@ def _traced(call: Call, function: Any, *args: Any, **kwargs: Any) -> Any:
     return call.findings.call(function, *args, **kwargs)
 
 
-def _storing(rule: Rule) -> Rule:
+def _storing(rule: Rule, *, only_keywords: bool = False) -> Rule:
     """For a helper that keeps an absent argument inside its result, where printing would not find its doubt."""
 
     def storing(call: Call) -> Any:
         assert isinstance(call.findings, Trace), "only a trace makes calls"
         awaiting = call.findings.awaiting
         kwargs = {name: awaiting(value) for name, value in call.kwargs.items()}
-        return rule(call._replace(args=tuple(map(awaiting, call.args)), kwargs=kwargs))
+        args = call.args if only_keywords else tuple(map(awaiting, call.args))
+        return rule(call._replace(args=args, kwargs=kwargs))
 
     return storing
 
@@ -128,14 +129,14 @@ _MAP_METHODS: dict[str, Rule] = {
     "items": _listing(keys=True, values=True),
     "keys": _listing(keys=True, values=False),
     "values": _listing(keys=False, values=True),
-    "update": _storing(_update),
+    "update": _storing(_update, only_keywords=True),
     "setdefault": _setdefault,
     "pop": _pop,
 }
 _LIST_METHODS: dict[str, Rule] = {
     "copy": rules.copy,
     "append": _storing(_append),
-    "extend": _storing(lambda call: mutations.extending(call, call.args[-1])),
+    "extend": lambda call: mutations.extending(call, call.args[-1]),
 }
 
 
@@ -210,7 +211,7 @@ _HELPERS: dict[str, Rule] = {
     **dict.fromkeys(("length", "count"), rules.length),
     **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), _storing(rules.dumped)),
     **dict.fromkeys(("indent", "nindent"), _storing(_indent)),
-    **dict.fromkeys(("dict", "namespace"), _storing(_new_map)),
+    **dict.fromkeys(("dict", "namespace"), _storing(_new_map, only_keywords=True)),
     "dig": lambda call: _dig(call, call.inputs[0], call.args[1:], call.kwargs.get("default", NOT_GIVEN)),
     "get": lambda call: _get(call, *call.args) if len(call.args) > 1 else rules.made_from(call),
     "first": _end(0),

@@ -74,7 +74,11 @@ _READS = {"go.index": 1, "go.get": 1, "go.load": 1, "dig": 1, "get": 1} | dict.f
 )
 _PICKS = ("and", "or", "default", "d", "go.default", "go.coalesce", "go.ternary", "go.argument", "go.last_of")
 _LENGTHENS = ("+", "go.append", "go.push", "go.prepend", "go.concat")
-_NEW_CONTAINERS = (*_LENGTHENS, ".copy", "merge", "list", "pick", "omit", "go.list", "go.pick", "go.omit")
+_NEW_CONTAINERS = (
+    *_LENGTHENS,
+    *".copy .keys .values merge list pick omit keys values".split(),
+    *"go.list go.pick go.omit go.keys go.values go.pluck go.uniq go.compact go.without go.splitList".split(),
+)
 _DEEP_COPIES = ("deep_copy", "go.deepCopy", "go.getCompositeResource", "go.getComposedResource")
 _JINJA_SCOPES = (nodes.For, nodes.With, nodes.FilterBlock, nodes.CallBlock, nodes.AssignBlock)
 

@@ -17,6 +17,7 @@ from fn_templating.templates.tracing.doubt import (
     Doubt,
     Level,
     Uncertain,
+    at_level,
     bare,
     causes_of,
     changed,
@@ -79,7 +80,7 @@ class Trace(Findings):
     def _by_rule(self, call: Call) -> Any:
         rule = self._rules.get(call.function, rules.made_from)
         try:
-            return rule(call)
+            result = rule(call)
         except LimitFault:
             raise
         except (Fault, AbsentUsed):
@@ -93,6 +94,11 @@ class Trace(Findings):
             if rule is rules.unaffected or not (absent := self._awaited(doubt)):
                 raise
             return doubted(absent[0], doubt)
+        if type(result) is Absent and result.waits and rule not in (rules.unaffected, rules.current):
+            # Any helper gives way to a value that waits, even one that is deep inside an argument.
+            causes = causes_of(union(map(self.ledger.whole, call.inputs)), Level.MISSING)
+            return doubted(result, at_level(Level.MISSING, causes))
+        return result
 
     def _awaited(self, doubt: Doubt, *levels: Level) -> list[Absent]:
         waits = tuple(sorted(filter(self._may_wait, causes_of(doubt, Level.MISSING, *levels)), key=str))

@@ -72,6 +72,20 @@ def test_a_branch_inside_a_flow_map_inside_a_skipped_branch_is_held(value):
     assert spec_after(body, unready(), {"it": {"a": 1, "b": 2}}) == {"edit": 2, "it": {"a": 1, "b": 2}}
 
 
+def test_a_value_that_waits_inside_an_argument_leaves_the_result_uncertain():
+    above = '{% set copy = {"id": resources.net.status.id} | deep_copy %}\n'
+    body = "{% for key in copy %}\n  {{ key }}: 1\n{% endfor %}"
+    assert spec_after(body, unready(), {"id": 1}, above=above) == {"edit": 2, "id": 1}
+
+
+def test_sorting_a_new_list_in_go_leaves_the_rest_of_the_request_certain():
+    loop = f"spec: {{ids: [{{{{ range values {NET}.tags | sortAlpha }}}}{{{{ . }}}}, {{{{ end }}}}] }}"
+    spare = f"{{{{ if $.observed.composite.resource.spec.spare }}}}\n{go_doc('spare')}{{{{ end }}}}"
+    observed = {"net": unready(tags={"a": "b"}), "spare": ready()}
+    reply = run(go(go_doc("net") + go_doc("a", loop) + spare), {"spare": False}, observed=observed)
+    assert reply.keys == ["a", "net"]
+
+
 def test_a_call_block_that_is_left_out_holds_only_its_own_fields():
     macro = "{% macro when(on) %}{% if on %}{{ caller() }}{% endif %}{% endmacro %}\n"
     body = "spec:\n  edit: 2\n{% call when(resources.net is ready) %}\n  it: 1\n{% endcall %}"
