@@ -276,7 +276,7 @@ class _Walk:
         is_held = callee is not None and not callee.is_local and callee.name in definitions.variables
         if not applied.name or (is_held and not definitions.called_by(node)):
             self._change(self.value(node.node), (), How.ANY)
-            for definition in definitions.every_macro():
+            for definition in () if applied.name in definitions.joiners else definitions.every_macro():
                 self._macro(definition, {}, _somewhere(arguments))
 
     def _macro(self, definition: Definition, bound: dict[Variable, _Aliases], unbound: _Aliases) -> None:

@@ -1,6 +1,7 @@
 """What a node of the syntax tree applies, under one naming for both dialects, and which macro a call means."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -87,9 +88,18 @@ class Definitions:
         self.files = files
         self.is_go = is_go
         # Every name that the Jinja of any file sets, or takes as a parameter.
-        self.variables = {
+        stores = Counter(
             name.name for tree in files.values() for name in tree.find_all(nodes.Name) if name.ctx != "load"
-        }
+        )
+        self.variables = set(stores)
+        joiners = Counter(
+            getattr(assignment.target, "name", "")
+            for tree in files.values()
+            for assignment in tree.find_all(nodes.Assign)
+            if getattr(operation(assignment.node), "name", "") == "joiner"
+        )
+        # Those that are never given anything but a joiner, and so hold no macro.
+        self.joiners = {name for name, count in joiners.items() if count == stores[name]}
         self._macros: dict[str, list[Definition]] = {}
         for file, tree in files.items():
             for macro in tree.find_all(nodes.Macro):
