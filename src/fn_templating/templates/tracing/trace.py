@@ -91,7 +91,8 @@ class Trace(Findings):
                 if is_empty(bare(value)) and not getattr(bare(value), "waits", ())
             ]
             doubt = union(map(doubt_of, empty))
-            if rule is rules.unaffected or not (absent := self._awaited(doubt)):
+            levels = [Level.CHOICE] if any(is_mistake(bare(value)) for value in empty) else []
+            if rule is rules.unaffected or not (absent := self._awaited(doubt, *levels)):
                 raise
             return doubted(absent[0], doubt)
         if type(result) is Absent and result.waits and rule not in (rules.unaffected, rules.current):

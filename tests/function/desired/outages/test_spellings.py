@@ -3,7 +3,7 @@
 import pytest
 
 from fn_templating.devtools.simulator.apply import applied
-from tests.harness import doc, go, go_doc, meta_doc, ready, run, status_doc, thing, unready
+from tests.harness import doc, go, go_doc, jinja, meta_doc, ready, run, status_doc, thing, unready
 
 NET = "$.observed.resources.net.resource.status"
 
@@ -86,6 +86,19 @@ def test_sorting_a_new_list_in_go_leaves_the_rest_of_the_request_certain():
     assert reply.keys == ["a", "net"]
 
 
+def test_a_joiner_in_a_loop_holds_nothing_else():
+    files = {
+        "_other": "{% macro add() %}{% do found.append(1) %}{% endmacro %}",
+        "main": doc("net")
+        + '{% set comma = joiner(",") %}\n'
+        + doc(
+            "a", 'spec: {ids: "{% for id in resources.net.status.ids %}{{ comma() }}{{ id }}{% endfor %}"}'
+        ),
+    }
+    reply = run(jinja(inline={"files": files}), observed={"net": unready(ids=["one"]), "dropped": ready()})
+    assert reply.keys == ["a", "net"]
+
+
 def test_a_call_block_that_is_left_out_holds_only_its_own_fields():
     macro = "{% macro when(on) %}{% if on %}{{ caller() }}{% endif %}{% endmacro %}\n"
     body = "spec:\n  edit: 2\n{% call when(resources.net is ready) %}\n  it: 1\n{% endcall %}"
@@ -101,6 +114,7 @@ def test_a_call_block_that_is_left_out_holds_only_its_own_fields():
         "xr.status.id | to_yaml | nindent(4)",
         '{"id": xr.status.id}',
         "[xr.status.id]",
+        "(resources.net.status.at | default({})).tags.setdefault('a', 1)",
         "dict(id=xr.status.id)",
     ],
 )
