@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from fn_templating.templates import helpers
-from fn_templating.templates.jinja import absence, yaml_text
+from fn_templating.templates.jinja import absence, selections, yaml_text
 
 PAGE = Path(__file__).parent.parent / "docs/helpers.md"
 EXAMPLE = re.compile(r"^ *(\{\{ .* \}\}) -> (.*)$", re.MULTILINE)
@@ -25,6 +25,7 @@ are shown as JSON. A helper that is given an absent value returns it, and one th
 `filesizeformat`; functions `dict`, `namespace`, `cycler`, `joiner`; tests such as `defined`, `none`, `string`, \
 `mapping` and `in` | [Jinja's manual](https://jinja.palletsprojects.com/en/stable/templates/) |
 | `lookup`, `connection`, `password`, `unique_name` | [Other objects and secrets](secrets.md) |
+| `file_text` | [Templates](templates.md#files-that-are-not-templates) |
 | `wait`, `is ready` | [Waiting](waiting.md) |
 | `debug`, `warn`, `fail` | [Debugging](debugging.md) |
 
@@ -37,7 +38,7 @@ def documented():
     names = {}
     tests = {f"is {name}": test for name, test in helpers.TESTS.items()}
     for name, helper in (
-        absence.HELPERS | absence.ALIASES | yaml_text.HELPERS | helpers.HELPERS | tests
+        absence.HELPERS | absence.ALIASES | yaml_text.HELPERS | helpers.HELPERS | selections.HELPERS | tests
     ).items():
         names.setdefault(inspect.unwrap(helper), []).append(name)
     modules = list(dict.fromkeys(helper.__module__ for helper in names))

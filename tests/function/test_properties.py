@@ -110,7 +110,9 @@ def test_any_string_in_any_place_comes_out_unchanged(v):
     embedded = resources["a"].pop("embedded")
     assert [json.loads(text) for text in embedded[::2]] == [[v]] * 2
     assert [load_all(text) for text in embedded[1::2]] == [[[v]]] * 2
-    expected = dict.fromkeys(["whole", "double", "single", "literal", "folded"], v) | {
+    expected = dict.fromkeys(["whole", "double", "single"], v) | {
+        # These block scalars drop the line breaks at their end.
+        **dict.fromkeys(["literal", "folded"], v.rstrip("\n")),
         "plain": f"x-{v}-y",
         "flow": [v, {"a": v}],
         "key": {v: 1},

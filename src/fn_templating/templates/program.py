@@ -24,7 +24,7 @@ from fn_templating.templates import files as source
 from fn_templating.templates.codegen import Generator
 from fn_templating.templates.files import Files
 from fn_templating.templates.jinja import fields, vocabulary
-from fn_templating.templates.jinja.codegen import JinjaGenerator
+from fn_templating.templates.jinja.codegen import JinjaGenerator, names_set_in
 from fn_templating.templates.jinja.parse import Delimiters, parse
 from fn_templating.templates.jinja_internals import LoaderlessEnvironment, template_of
 
@@ -198,7 +198,11 @@ class JinjaProgram(Program):
         self._templates: dict[str, Template] = {}
         words = vocabulary.vocabulary(follows_uses=options.follows_uses)
         self._runtime = _runtime(words)
-        vars(self._environment).update(filters=words.filters, tests=vocabulary.TESTS)
+        vars(self._environment).update(
+            filters=words.filters,
+            tests=vocabulary.TESTS,
+            unknown_name=functools.partial(vocabulary.unknown_name, self._sets),
+        )
         # Only the names that occur anywhere in the text are put in scope, which keeps each call's setup small.
         self.request_names = vocabulary.REQUEST_NAMES.intersection(
             re.findall(r"\w+", "\n".join(self.sources.values()))
@@ -215,6 +219,14 @@ class JinjaProgram(Program):
             raise Fault(
                 "the source has no file to render", hint="files whose names start with _ are only imported"
             )
+
+    @functools.cached_property
+    def _variables(self) -> set[str]:
+        """Every name that any file gives a value. It is worked out only once a template reads one that has none."""
+        return {"caller"}.union(*(names_set_in(tree) for _, tree in self._valid_trees()))
+
+    def _sets(self, name: str) -> bool:
+        return name in self._variables
 
     def _tree(self, name: str) -> nodes.Template:
         return parse(self.sources[name], self._delimiters, self._first_linenos[self._names.index(name)])

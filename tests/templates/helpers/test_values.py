@@ -82,7 +82,7 @@ def optional():
 )
 def test_gives(name, arguments, expected):
     result = HELPERS[name](*arguments)
-    assert (result, type(result)) == (expected, type(expected))
+    assert (result, str if isinstance(result, str) else type(result)) == (expected, type(expected))
 
 
 @pytest.mark.parametrize(

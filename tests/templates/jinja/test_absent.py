@@ -175,14 +175,13 @@ def test_an_optional_value_leaves_its_key_or_item_out(expression):
 
 
 @pytest.mark.parametrize("place", ['spec: "@"', "spec: x-@", "spec: |\n  @", "spec: { @: 1}"])
-@pytest.mark.parametrize("expression", OMITTED)
+@pytest.mark.parametrize("expression", [one for one in OMITTED if " if " not in one])
 def test_an_optional_value_inside_a_string_suggests_a_default(expression, place):
     assert "default" in run(doc("a", place.replace("@", f"{{{{ {expression} }}}}")), SPEC).fatal
 
 
-@pytest.mark.parametrize("expression", ["'a' ~ none", "'a' ~ ('b' if false)"])
-def test_joining_nothing_to_text_is_fatal(expression):
-    assert run(doc("a", f"spec: {{{{ {expression} }}}}")).fatal.startswith("template:5: ")
+def test_joining_null_to_text_is_fatal():
+    assert run(doc("a", "spec: {{ 'a' ~ none }}")).fatal.startswith("template:5: ")
 
 
 @pytest.mark.parametrize(
@@ -214,8 +213,3 @@ def test_an_unknown_name_is_fatal_with_the_nearest_one():
     message = run(doc("a", "spec: {{ resorces.db }}")).fatal
     assert "resorces" in message
     assert "'resources'" in message
-
-
-@pytest.mark.parametrize("test", ["{% for x in resorces %}{% endfor %}", "{% if resorces.db %}{% endif %}"])
-def test_an_unknown_name_that_is_not_printed_is_absent(test):
-    assert run(test + doc("a")).keys == ["a"]

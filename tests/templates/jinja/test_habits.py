@@ -1,7 +1,10 @@
 """What authors bring from Helm and Go either does what they mean, or is refused with a hint."""
 
+import re
+
 import pytest
 
+from fn_templating.templates.jinja import calls, vocabulary
 from tests.harness import doc, jinja, ready, run, spec_of
 
 SPEC = {"region": "eu", "port": 80, "env": {"a": "1", "bc": "2"}}
@@ -56,3 +59,91 @@ def test_quoted_and_dumped_values_are_dependencies(shown):
 
 def test_debug_needs_no_label():
     assert run("{{ debug(xr.spec.port) }}", SPEC).results("NORMAL") == ["debug: 80"]
+
+
+DATA = {"port": 80, "zones": ["a", "b"], "labels": {"app": "x", "app.k8s.io/name": "y"}, "tags": {"a": "1"}}
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("spec: \"{% for z in xr.spec.zones %}{{ z }}{{ ',' if not loop.last }}{% endfor %}\"", "a,b"),
+        ("spec: {{ 'a' ~ ('b' if false) }}", "a"),
+        ("{% macro m() %}a{{ 'b' if false }}{% endmacro %}\nspec: {{ m() | upper }}", "A"),
+        ("spec: {{ dig(xr, 'spec.port') }}", 80),
+        ("spec: {{ dig(xr, 'spec.zones.1') }}", "b"),
+        ("spec: {{ dig(xr, 'spec', 'labels.app.k8s.io/name') }}", "y"),
+        ("spec: {{ dig(xr.spec.labels, 'app.k8s.io/part-of', default=0) }}", 0),
+        ("spec: {{ xr.get('spec.port', 0) }}", 0),
+        ("spec: [\"{{ xr.spec.zones | join(',') }}\"]", ["a,b"]),
+        ("spec: |-\n  [{{ xr.spec.zones | join(', ') }}]", "[a, b]"),
+        (
+            "{% set c = cycler(1, 2) %}\nspec: [{{ c.next() }}, {{ c.current }}, {{ c.next() }}, {{ c.next() }}]",
+            [1, 2, 2, 1],
+        ),
+        ("spec: {{ xr.spec.tags | map_values('int') }}", {"a": 1}),
+        ("spec: {{ {'a': {'id': 1} } | map_values(attribute='id') }}", {"a": 1}),
+        ("spec: {{ xr.spec.port | mandatory }}", 80),
+        ("spec: {{ xr.spec.zones | select('search', 'b') | list }}", ["b"]),
+    ],
+)
+def test_habits_of_jinja_and_ansible_work(body, expected):
+    assert spec_of(body, DATA) == expected
+
+
+def test_a_dotted_path_waits_for_a_resource_that_is_not_there_yet():
+    reply = run(doc("db") + doc("a", "spec: {{ dig(resources, 'db.status.id') }}"))
+    assert reply.waiting == "a waits for status.id of db"
+
+
+def test_a_file_can_be_read_as_text():
+    rules = "expr: {{ $value }}\n{% broken\n"
+    files = {"main": doc("a", "spec: |\n  {{ file_text('_rules') }}"), "_rules": rules.replace("\n", "\r\n")}
+    assert run(jinja(inline={"files": files})).resources["a"]["spec"] == rules
+
+
+@pytest.mark.parametrize(
+    ("body", "hint"),
+    [
+        ("spec: [{{ xr.spec.zones | join(', ') }}]", "print the list itself"),
+        ("{% set z = ','.join(xr.spec.zones[:1]) %}\nspec: [c, {{ z }}]", "print the list itself"),
+        ('spec: ["{{ xr.spec.zones | join(\'", "\') }}"]', "print the list itself"),
+        ("spec: {{ xr.spec.class | default(omit) }}", "| optional"),
+        ("spec: {{ 'a: 1' | load_yaml }}", "'from_yaml'"),
+        ("spec: {{ 'a' | regex_search('a') }}", "'regex_find'"),
+        ("spec: {{ 'a: 1\\n---\\nb: 1' | from_yaml }}", "from_yaml_all"),
+        ("spec:\n{% for z in xr.spec.zones %}\n  zone: {{ z }}\n{% endfor %}", "each pass of a loop"),
+        ("spec:\n  a: 1\n{% for k in xr.spec.tags %}\n  {{ k }}: 2\n{% endfor %}", "a loop or a printed map"),
+        ("spec: {{ environment.region }}", "function-environment-configs"),
+        ("{% macro m() %}a: {{ xr.spec.tags }}{% endmacro %}\nspec: {{ m() | sha256 }}", "as_json"),
+        ("{% macro m() %}a: {{ xr.spec.x | optional }}{% endmacro %}\nspec: {{ m() | sha256 }}", "as_json"),
+        ("spec: {{ file_text('templat') }}", "did you mean 'template'"),
+    ],
+)
+def test_habits_that_cannot_work_get_the_right_hint(body, hint):
+    assert hint in run(doc("a", body), DATA).fatal
+
+
+METHODS = [
+    *(f"'a'.{m}" for m in calls._TEXT),
+    *(f"{{}}.{m}" for m in calls._MAP),
+    *(f"[].{m}" for m in calls._LIST),
+]
+CALLEES = [
+    *(f"1 | {name}" for name in vocabulary.FILTERS if not name.startswith("_")),
+    *(f"1 is {name}" for name in vocabulary.TESTS if name.isidentifier()),
+    *vocabulary.FUNCTIONS,
+    *vocabulary.REQUEST_FUNCTIONS,
+    *METHODS,
+    *("cycler(1).next", "joiner()", "1 | to_yaml(1) | indent", "1 | to_yaml(x=1) | nindent"),
+]
+INTERNAL = re.compile(
+    r"lambda|<locals>|\b_[a-z]|[a-z]_\(|\b(sync_)?do_|\btest_|[A-Z]\w+\.\w+\(|\b(kw)?args\b|context,"
+)
+
+
+@pytest.mark.parametrize("callee", CALLEES)
+def test_no_message_names_an_internal_function(callee):
+    for arguments in ("", "1, 1, 1, 1, 1, 1, 1", "nonsense=1", "{}"):
+        fault = run(doc("a", f"spec: {{{{ {callee}({arguments}) }}}}")).outcome.fault
+        assert not (fault and (fault.is_internal or INTERNAL.search(str(fault)))), str(fault)

@@ -81,6 +81,16 @@ class Wait(NamedTuple):
         return f"{field} of {self.subject}" if field else f"{self.subject} to exist"
 
 
+class Lost(enum.IntEnum):
+    """What present data went into an absent value, and would be lost with it."""
+
+    NOTHING = 0
+    # Text or a number, as in `name ~ absent`. Only an `optional` on the whole leaves it out.
+    SCALAR = 1
+    # Members of a list or a map, as in `zones + absent`. Taking that for empty would delete what they give.
+    MEMBERS = 2
+
+
 class Expectations(Protocol):
     """Says whether what a value waits for may still come."""
 
@@ -89,6 +99,9 @@ class Expectations(Protocol):
 
     def has_source(self, wait: Wait) -> bool:
         """False for a key that nothing composes and nothing observes."""
+
+    def is_unsettled(self, wait: Wait) -> bool:
+        """Whether the rule for outages protects what hangs on the value."""
 
 
 class AbsentUsed(Exception):
@@ -108,6 +121,9 @@ class Absent(Undefined):
         "advice",
         "derived",
         "expectations",
+        "is_blank",
+        "is_unset",
+        "lost",
         "misspelt",
         "optional",
         "path",
@@ -137,6 +153,11 @@ class Absent(Undefined):
         self.advice: str | None = None
         self.optional = False
         self.derived = False
+        self.lost = Lost.NOTHING
+        # Whether it comes from a variable that nothing sets.
+        self.is_unset = False
+        # Whether it is the result of an `if` with no `else`, which prints nothing inside a string.
+        self.is_blank = False
         # What it compares as: the length of an absent list equals 0.
         self.stands_for: int | None = None
 
@@ -153,16 +174,39 @@ class Absent(Undefined):
             path=self.path,
         )
         other.advice, other.derived, other.optional = self.advice, self.derived, self.optional
-        other.stands_for = self.stands_for
+        other.stands_for, other.lost, other.is_unset = self.stands_for, self.lost, self.is_unset
         for name, value in fields.items():
             setattr(other, name, value)
         return other
+
+    def check_tested(self) -> None:
+        """Refuse a test of this value where "false" would hide a mistake."""
+        if self.is_unset:
+            hint = self.advice or (did_you_mean(*self.misspelt) if self.misspelt else None)
+            raise Fault(
+                f"nothing sets the variable '{self.root}'", hint=hint or "to allow that, use `is defined`"
+            )
+        if self.lost is Lost.MEMBERS:
+            self.check_dropped()
+
+    def check_dropped(self) -> None:
+        """Refuse to take this value for empty if present data went into it, unless its source may still give it."""
+        if self.lost and not any(
+            self.expectations is None or self.expectations.is_unsettled(w) for w in self.waits
+        ):
+            raise self.fault()
 
     @property
     def resource_keys(self) -> frozenset[str]:
         return frozenset(wait.key for wait in self.waits if wait.key is not None)
 
     def fault(self, *, in_text: bool = False) -> Fault:
+        if self.lost and not self.is_unset and self.advice is None:
+            hint = did_you_mean(*self.misspelt) if self.misspelt else None
+            return Fault(
+                f"{self.spelling} is absent, and so is all that it was combined with",
+                hint=hint or "if it may be, give it a default of its own",
+            )
         if self.optional and in_text:
             return Fault(
                 f"{self.spelling} is absent, and part of a string cannot be left out",
@@ -183,15 +227,19 @@ class Absent(Undefined):
         raise AttributeError(name)
 
     def __bool__(self) -> bool:
+        self.check_tested()
         return False
 
     def __len__(self) -> int:
         return 0
 
     def __iter__(self) -> Iterator[Any]:
+        self.check_tested()
+        self.check_dropped()
         return iter(())
 
     def __eq__(self, other: object) -> bool:
+        self.check_tested()
         if other is None:
             return self.optional
         return isinstance(other, Absent) or (self.stands_for is not None and other == self.stands_for)
@@ -217,18 +265,26 @@ class Absent(Undefined):
 def null_in_text() -> Absent:
     """What none becomes inside a string, where there is no way to leave it out."""
     absent = Absent("a value inside a string")
-    absent.advice = 'it is null, or an if with no else; give it a default, as in | default("")'
+    absent.advice = 'it is null; give it a default, as in | default("")'
     return absent
 
 
-def carried(values: Iterable[object]) -> Absent | None:
+def carried(values: Iterable[object], lost: Lost = Lost.NOTHING) -> Absent | None:
     """The absence of something computed from values, if any is absent: a mistake first, then every wait."""
     absent = [value for value in values if isinstance(value, Absent)]
     if not absent:
         return None
     first = min(absent, key=lambda value: 1 if value.waits else 2 if value.optional else 0)
-    if not first.waits:
-        return first.changed(derived=True, stands_for=None)
-    waits = tuple(dict.fromkeys(wait for value in absent for wait in value.waits))
-    optional = all(value.optional for value in absent)
-    return first.changed(derived=True, stands_for=None, waits=waits, optional=optional)
+    lost = max(lost, *(value.lost for value in absent))
+    optional = all(value.optional for value in absent) and not lost
+    waits = tuple(dict.fromkeys(wait for value in absent for wait in value.waits)) if first.waits else ()
+    return first.changed(derived=True, stands_for=None, waits=waits, optional=optional, lost=lost)
+
+
+def lost_with(operands: Iterable[object]) -> Lost:
+    """What would be lost if an absent value took these operands with it."""
+    present = [one for one in operands if one is not None and not isinstance(one, Absent)]
+    if any(isinstance(one, dict | list | tuple) and one for one in present):
+        return Lost.MEMBERS
+    is_data = (not isinstance(one, str | dict | list | tuple) or one for one in present)
+    return Lost.SCALAR if any(is_data) else Lost.NOTHING

@@ -53,6 +53,8 @@ def as_text(value: object) -> str:
         return "true" if value else "false"
     if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_WHOLE_FLOAT:
         return str(int(value))
+    if isinstance(value, Absent) and value.is_blank:
+        return ""
     if isinstance(value, int | float | TextLike | Absent):
         return str(value)
     if value is None:
@@ -61,26 +63,30 @@ def as_text(value: object) -> str:
     raise Fault(f"{type_name(value)} cannot be part of a string", hint=hint)
 
 
-def plain(value: Any, depth: int = 0) -> Any:
+def plain(value: Any, depth: int = 0, keep: tuple[type, ...] = ()) -> Any:
     """A deep copy made of exactly dict, list, str, int, float, bool and None, within the limits.
 
-    Optional absent members are left out; any other absence raises AbsentUsed.
+    Optional absent members are left out; any other absence raises AbsentUsed. The types in keep stay as they are.
     """
     kind = type(value)
     if kind is str:
         if len(value) > 1024:
             limits.reserve(len(value))
         return value
-    if kind is int or kind is bool or value is None:
+    if kind is int or kind is bool or value is None or kind in keep:
         return value
     if not depth:
         check_size(value)
     if isinstance(value, dict):
         limits.check_depth(depth)
-        return {plain(as_text(k)): plain(v, depth + 1) for k, v in value.items() if not is_left_out(v)}
+        return {
+            plain(as_text(k), 0, keep): plain(v, depth + 1, keep)
+            for k, v in value.items()
+            if not is_left_out(v)
+        }
     if isinstance(value, list | tuple | range):
         limits.check_depth(depth)
-        return [plain(item, depth + 1) for item in value if not is_left_out(item)]
+        return [plain(item, depth + 1, keep) for item in value if not is_left_out(item)]
     if isinstance(value, str | TextLike | Absent):
         return plain(str(value))
     if isinstance(value, int | float):
@@ -152,6 +158,6 @@ def deep_merge(base: Any, over: Any, *, null_removes: bool = False, depth: int =
     for key, value in over.items():
         if value is None and null_removes:
             merged.pop(key, None)
-        else:
+        elif not is_left_out(value):
             merged[key] = deep_merge(merged.get(key), value, null_removes=null_removes, depth=depth + 1)
     return merged

@@ -12,7 +12,7 @@ from itertools import chain
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.data.values.absent import AbsentUsed, carried
+from fn_templating.data.values.absent import AbsentUsed, Lost, carried
 from fn_templating.data.values.data import TextLike, as_text, real
 from fn_templating.data.values.included import from_parts
 from fn_templating.errors import Fault
@@ -35,6 +35,8 @@ RESERVED = re.compile("[\x01-\x07]")
 # Rendered text holds marks and the indentation of every line, so it is larger than the data it gives.
 _TEXT_PER_VALUE_LIMIT = 4
 
+_AS_DATA_HINT = "to use its YAML as text, pipe it into as_json or as_yaml first"
+
 Chunk = tuple[str, tuple[Any, ...]]
 
 
@@ -50,9 +52,15 @@ class Fragment(TextLike):
         self.is_aligned = is_aligned
 
     def __str__(self) -> str:
-        if (absent := carried(self.values)) is not None:
-            raise AbsentUsed(absent)
         parts = HOLE_MARK.split(LINE_MARK.sub("", self.text))[::3]
+        values = [value for value in self.values if not getattr(value, "is_blank", False)]
+        has_more = len(values) > 1 or any(map(str.strip, parts))
+        if (absent := carried(values, Lost.SCALAR if has_more else Lost.NOTHING)) is not None:
+            if has_more and any(getattr(value, "optional", False) for value in values):
+                absent.advice = _AS_DATA_HINT
+            raise AbsentUsed(absent)
+        if any(isinstance(value, dict | list) for value in values):
+            raise Fault("a block or a macro that prints a map or a list has no text", hint=_AS_DATA_HINT)
         texts = [as_text(value) for value in self.values]
         limits.reserve(sum(map(len, texts)) + sum(map(len, parts)))
         return from_parts(list(chain.from_iterable(zip(parts, [*texts, ""], strict=True))))

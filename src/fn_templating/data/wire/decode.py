@@ -52,7 +52,19 @@ class DerivedList(Sourced, list[Any]):
     """What a helper made from request data. It is the template's own to change."""
 
 
-class DerivedMap(Sourced, dict[str, Any]):
+class ComparesInFull(dict[str, Any]):
+    """For other kinds of map: dict's own comparison would see only the keys of a RequestMap that were read."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        return other == self if isinstance(other, RequestMap) else dict.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+class DerivedMap(Sourced, ComparesInFull):
     pass
 
 
@@ -172,7 +184,9 @@ class RequestMap(Sourced, dict[str, Any]):
         return dict(self.items())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, dict) and self.copy() == other
+        return isinstance(other, dict) and dict.__eq__(
+            self._read_all(), other._read_all() if isinstance(other, RequestMap) else other
+        )
 
     def __ne__(self, other: object) -> bool:
         return not self == other

@@ -8,7 +8,7 @@ from typing import Any
 
 from fn_templating import limits
 from fn_templating.data.wire import raw
-from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.decode import ComparesInFull, RequestMap
 from fn_templating.data.wire.raw import BOOL, LIST, NULL, NUMBER, STRING, STRUCT
 from fn_templating.errors import Fault
 
@@ -18,7 +18,7 @@ _SMALL = 2048
 _MOST_HEADS = 10_000
 
 
-class ConstantMap(dict[str, Any]):
+class ConstantMap(ComparesInFull):
     """Part of a document with no holes. It is shared between calls, so it is never changed."""
 
     __slots__ = ("wire",)

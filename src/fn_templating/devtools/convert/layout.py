@@ -234,7 +234,8 @@ def _in_line(run: _Run, parts: list[str]) -> str:
     gaps = [*map(_tidy, (run.before.gap(-1), *run.gaps, run.after.gap(0)))]
     if run.before.text[-1:].isspace() or not run.before.text:
         gaps[0] = ""
-    if run.after.text[:1].isspace() or not run.after.text:
+    # A line of only tags that ends in a dash would give its indentation to the next line alone, not to every branch.
+    if run.after.text[:1].isspace() or not run.after.text or run.margin is not None:
         gaps[-1] = ""
     tags = run.tags
     if run.margin is not None and run.ending and not any(gaps):

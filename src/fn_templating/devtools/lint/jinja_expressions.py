@@ -15,7 +15,7 @@ from fn_templating.devtools.lint.rules import Rule, Severity
 from fn_templating.devtools.lint.schema import Wild
 from fn_templating.errors import did_you_mean, nearest
 from fn_templating.templates import helpers
-from fn_templating.templates.jinja import hints, vocabulary
+from fn_templating.templates.jinja import habits, hints, vocabulary
 
 _HYPHENATED = re.compile(r"\w+-(\w+)(?:-\w+)*")
 _BY_KEY = (("resources",), ("desired",))
@@ -106,10 +106,7 @@ class Expressions:
         """Asking after a variable that nothing sets is fair, unless its name is nearly that of another."""
         if isinstance(node, nodes.Name) and node.name not in self._scope:
             known = [*self._scope.names(), *vocabulary.REQUEST_DATA]
-            if (
-                not nearest(vocabulary.name_here(node.name), known)
-                and node.name not in self._parsed.variables
-            ):
+            if not nearest(habits.name_here(node.name), known) and node.name not in self._parsed.variables:
                 self._scope.assign(node.name, UNKNOWN, 0)
         return self.value(node)
 
@@ -131,11 +128,7 @@ class Expressions:
             hint = hints.for_syntax(f"{{{{ {name} }}}}")
             if name in vocabulary.NAMES and not hint:
                 hint = did_you_mean(name, scope.names()) or f"if you mean the function, call it: {name}(...)"
-            hint = (
-                hint
-                or did_you_mean(name, scope.names())
-                or vocabulary.hint_for(name, vocabulary.REQUEST_DATA)
-            )
+            hint = hint or did_you_mean(name, scope.names()) or habits.hint_for(name, vocabulary.REQUEST_DATA)
             self._report(Rule.UNKNOWN_VARIABLE, offset, f"there is no variable '{name}'", hint)
         return scope.peek(name)
 
@@ -164,7 +157,7 @@ class Expressions:
 
     def _check_name(self, kind: str, name: str, table: Collection[str], offset: int) -> None:
         if name not in table:
-            hint = vocabulary.hint_for(name, table)
+            hint = habits.hint_for(name, table)
             if kind == "filter" and name in vocabulary.NAMES:
                 hint = f"it is a function: write {name}(...)"
             elif kind != "test" and name in vocabulary.FILTERS:

@@ -18,6 +18,7 @@ from fn_templating.devtools.lint.tags import STRING, Tag, blocks, jinja_tags, ta
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.files import File, Files
 from fn_templating.templates.jinja import hints
+from fn_templating.templates.jinja.codegen import names_set_in
 from fn_templating.templates.jinja.parse import Delimiters, parse
 from fn_templating.templates.program import JinjaOptions, JinjaProgram
 
@@ -64,15 +65,7 @@ class Parsed:
     @cached_property
     def variables(self) -> frozenset[str]:
         """Every name that is set anywhere in the file."""
-        names = set()
-        for node in self.tree.find_all((nodes.Name, nodes.Macro, nodes.Import, nodes.FromImport)):
-            if isinstance(node, nodes.FromImport):
-                names |= {name if isinstance(name, str) else name[1] for name in node.names}
-            elif isinstance(node, nodes.Import):
-                names.add(node.target)
-            elif isinstance(node, nodes.Macro) or (isinstance(node, nodes.Name) and node.ctx != "load"):
-                names.add(node.name)
-        return frozenset(names)
+        return frozenset(names_set_in(self.tree))
 
     def offset(self, node: nodes.Node, tokens_on: int = 0) -> int:
         return self._offsets[min((node.lineno or 1) + tokens_on, len(self._offsets)) - 1]

@@ -1,5 +1,7 @@
 """Lints the templates of one unit."""
 
+import re
+
 from fn_templating.devtools.lint import slips, tags
 from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.jinja_reader import JinjaReader
@@ -10,8 +12,11 @@ from fn_templating.devtools.lint.rules import Rule
 from fn_templating.devtools.lint.sources import Joined
 from fn_templating.devtools.lint.unit import Unit
 from fn_templating.errors import Fault
-from fn_templating.templates.files import check_size
+from fn_templating.templates.files import check_size, is_import_only
 from fn_templating.templates.program import GoOptions
+
+# A file that file_text() reads is no template, and may have any braces in it.
+_READ_AS_TEXT = re.compile(r"""\bfile_text\(\s*["']([^"']+)""")
 
 
 def lint_templates(unit: Unit, findings: Findings) -> None:
@@ -29,6 +34,9 @@ def lint_templates(unit: Unit, findings: Findings) -> None:
 
 def _lint_jinja(unit: Unit, findings: Findings) -> None:
     sources = unit.libraries | unit.files
+    for name in {name for source in sources.values() for name in _READ_AS_TEXT.findall(source.text)}:
+        if name in unit.libraries or is_import_only(name):
+            sources.pop(name, None)
     files = {name: parse_jinja(source, unit.delimiters, findings) for name, source in sources.items()}
     for name, parsed in files.items():
         if parsed is not None:

@@ -10,6 +10,7 @@ from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import as_text, deep_merge, type_name
 from fn_templating.data.values.marked import RequestText
+from fn_templating.data.values.written import WrittenKey, WrittenText
 from fn_templating.errors import Fault
 from fn_templating.function.desired.draft import UNSPECIFIED, Readiness, Resource
 from fn_templating.function.request import Request
@@ -70,9 +71,9 @@ def _group_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Grou
         return
     body, directives = _body_of(document), document.directives
     api_version, kind, metadata = body.get("apiVersion"), body.get("kind"), _metadata_of(body)
-    name = name_in(directives)
     if "annotations" in metadata:
-        _drop_inserted_directives(document, metadata)
+        _take_printed_jinja_directives(document, metadata)
+    name = name_in(directives)
     if document.absent and (_has_unknown_identity(body) if name is None else isinstance(name, Absent)):
         found.nameless.append(document)
         return
@@ -141,11 +142,21 @@ def _without_annotations(document: Document, metadata: dict[str, Any], unwanted:
     document.body = {**document.body, "metadata": {**rest, "annotations": left} if left else rest}
 
 
-def _drop_inserted_directives(document: Document, metadata: dict[str, Any]) -> None:
-    """The planner took out those that the template wrote, so these came with data, such as the XR's own."""
-    written = metadata.get("annotations")
-    if isinstance(written, dict) and (unwanted := list(filter(annotations.is_jinja_directive, written))):
-        _without_annotations(document, metadata, unwanted)
+def _take_printed_jinja_directives(document: Document, metadata: dict[str, Any]) -> None:
+    """The planner took out those that are YAML. These came in a printed map, and count if the template wrote them."""
+    given = metadata.get("annotations")
+    if not isinstance(given, dict) or not (found := list(filter(annotations.is_jinja_directive, given))):
+        return
+    for word in found:
+        if isinstance(given[word], WrittenText | Absent):
+            annotations.check_known(word)
+            document.directives.setdefault(str(word), given[word])
+        elif type(word) is WrittenKey and word not in document.directives:
+            raise Fault(
+                f"the template names the annotation {word}, but did not give it this value in the same map",
+                hint="write it under metadata.annotations, or as a key and a value of one {...}",
+            )
+    _without_annotations(document, metadata, found)
 
 
 def with_strings(body: dict[str, Any], document: Document) -> dict[str, Any]:
@@ -211,7 +222,7 @@ def _protect(resource: Resource, value: Any) -> None:
     resource.body = deep_merge(resource.body, sent)
 
 
-def _take_printed_directives(document: Document, can_print: Callable[[str], bool]) -> None:
+def _take_printed_go_directives(document: Document, can_print: Callable[[str], bool]) -> None:
     """The planner took out those that the template wrote as keys.
 
     function-go-templating's count wherever they came from, as they do there. Ours can take over or keep a live
@@ -247,7 +258,7 @@ def _group_go(
                     f"the annotation {word} must be a string, and is {type_name(value)}", hint="quote it"
                 )
         if not annotations.IN_GO.isdisjoint(written):
-            _take_printed_directives(document, can_print)
+            _take_printed_go_directives(document, can_print)
     is_named = annotations.GO_NAME in directives
     if body.get("apiVersion") == GO_META_API_VERSION:
         found.metas.append(document)

@@ -95,10 +95,13 @@ class Lookups:
 
     def _result(self, selector: Selector, found: list[bytes] | None) -> Any:
         origin = _Found(selector, self._resources)
-        if found is None or (selector.name is not None and not found):
-            self.unsettled.update((absent := origin.absent(())).waits)
-            return absent
-        self.unsettled.update(unready_object(one) for one in map(RequestMap, found) if not is_settled(one))
+        is_missing = found is None or (selector.name is not None and not found)
+        unready = [unready_object(one) for one in map(RequestMap, found or ()) if not is_settled(one)]
+        if is_missing or unready:
+            self.unsettled.update(origin.absent(()).waits if is_missing else unready)
+            self._resources.unsettled_lookups.add(str(selector))
+        if is_missing or found is None:
+            return origin.absent(())
         if selector.name is not None:
             return RequestMap(found[0], origin)
         items = RequestList(RequestMap(wire, origin, (position,)) for position, wire in enumerate(found))

@@ -10,7 +10,7 @@ from fn_templating.data.values.data import as_text, real, snapshot
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.values.marked import traced
 from fn_templating.data.wire.decode import Origin, RequestMap, WatchedMap
-from fn_templating.errors import Fault, LimitFault
+from fn_templating.errors import Fault, LimitFault, did_you_mean
 from fn_templating.function.notes import Notes
 from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.scope import generated, request_data
@@ -70,11 +70,13 @@ class RequestNames:
         self._connections: set[str] = set()
         self._lookups: Lookups | None = None
         self._doubts: Doubts | None = None
+        self._sources: Mapping[str, str] = {}
         self.passwords = generated.Passwords(resources, fresh_passwords)
         self.remarks: list[Remark] = []
 
     def render(self, program: JinjaProgram, tracing: "tuple[Trace, Doubts] | None" = None) -> Fragment:
         trace, self._doubts = tracing or (None, None)
+        self._sources = program.sources
         names: dict[str, Any] = {vocabulary.READY_TEST: self._view.test_ready}
         for name in program.request_names:
             member = getattr(self, f"_{name}")
@@ -143,7 +145,7 @@ class RequestNames:
         found = context if isinstance(context, Absent) else at(context, ENVIRONMENT_KEY)
         if isinstance(found, RequestMap) and found.wire is not None:
             return RequestMap(found.wire, _ENVIRONMENT)
-        return RequestMap(b"", _ENVIRONMENT) if found is None else found
+        return RequestMap(b"", _NoEnvironment("environment")) if found is None else found
 
     def _values(self) -> RequestMap:
         found = at(RequestMap(self._given.message.input), "values")
@@ -183,6 +185,11 @@ class RequestNames:
     @property
     def _password(self) -> Helper:
         return self.passwords.password
+
+    def _file_text(self, name: str) -> str:
+        if (text := self._sources.get(name := as_text(name))) is None:
+            raise Fault(f"there is no file '{name}'", hint=did_you_mean(name, self._sources))
+        return text
 
     def _unique_name(self, text: str = "") -> str:
         return generated.unique_name(self._given.xr, as_text(text))
@@ -267,6 +274,12 @@ def _read_only(value: Any, origin: Origin, path: Path) -> Any:
     return RequestMap.of(
         {key: _read_only(member, origin, (*path, key)) for key, member in value.items()}, origin, path
     )
+
+
+class _NoEnvironment(Origin):
+    def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
+        advice = "no earlier step gave an environment; function-environment-configs does that"
+        return super().absent(path).changed(advice=advice)
 
 
 class _Desired(Origin):

@@ -51,6 +51,8 @@ class Resources(Origin):
         self._adopted = given.earlier.adopted
         self._answers = answers
         self.assumed: dict[tuple[Ask, Any], Any] = {}
+        # What lookup() did not find by name, or found unsettled.
+        self.unsettled_lookups: set[str] = set()
         # The objects that the template was given, by key.
         self.objects: dict[str, RequestMap] = {}
 
@@ -120,6 +122,11 @@ class Resources(Origin):
             return wait.awaits is not Awaits.LOOKUP
         is_field = wait.awaits is Awaits.FIELD
         return self.is_awaited(Wait(Awaits.READINESS if is_field else Awaits.CONNECTION, wait.subject))
+
+    def is_unsettled(self, wait: Wait) -> bool:
+        return (
+            wait.subject in self.unsettled_lookups if wait.awaits is Awaits.LOOKUP else self.is_expected(wait)
+        )
 
     def has_source(self, wait: Wait) -> bool:
         is_missing = (

@@ -1,5 +1,7 @@
 """Directives, the annotations that tell the function what to do with a document, and the meta kinds' versions."""
 
+from fn_templating.errors import Fault, did_you_mean
+
 META_API_VERSION = "meta.templating.fn.crossplane.io/v1alpha1"
 GO_META_API_VERSION = "meta.gotemplating.fn.crossplane.io/v1alpha1"
 # The key of the context under which function-go-templating passes on the objects that it asked for.
@@ -26,6 +28,13 @@ OURS_IN_GO = (PREVIOUS_NAME, PROTECT)
 IN_GO = frozenset((GO_NAME, GO_READY, *OURS_IN_GO))
 
 _OTHERS = frozenset((*NAMES, *READINESS))
+
+
+def check_known(annotation: str, lineno: int | None = None) -> None:
+    if annotation.startswith(OURS) and annotation not in KNOWN:
+        words = [known.removeprefix(OURS) for known in KNOWN]
+        hint = did_you_mean(annotation.removeprefix(OURS), words) or f"ours are {', '.join(words)}"
+        raise Fault(f"unknown annotation {annotation}", hint=hint, lineno=lineno)
 
 
 def is_jinja_directive(annotation: object) -> bool:

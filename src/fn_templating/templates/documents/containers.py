@@ -42,7 +42,7 @@ class Keyed(Entry):
         if type(key) is Absent:
             made[UNKNOWN_KEYS] = key
         elif key in made and not self.replaces:
-            raise duplicate_key(key, self.lineno)
+            raise duplicate_key(key, self.lineno, is_computed=True)
         elif value is not OMIT:
             made[key] = value
 
@@ -82,7 +82,7 @@ class Spread(Entry):
         elif value is not OMIT:
             for key, item in value.items():
                 if key in made and key is not UNKNOWN_KEYS:
-                    raise duplicate_key(key, self.lineno)
+                    raise duplicate_key(key, self.lineno, is_computed=True)
                 made[key] = item
         return value is not OMIT
 

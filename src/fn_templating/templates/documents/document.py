@@ -125,9 +125,10 @@ class Document:
             return self.wait_for(used.absent)
 
 
-def duplicate_key(key: str, lineno: int) -> Fault:
-    return Fault(
-        f"the key '{key}' appears twice in one map",
-        hint="if these are two documents, put --- between them, on a line that no {%- or -%} joins to another",
-        lineno=lineno,
-    )
+def duplicate_key(key: str, lineno: int, *, is_computed: bool = False, is_in_loop: bool = False) -> Fault:
+    hint = "if these are two documents, put --- between them, on a line that no {%- or -%} joins to another"
+    if is_computed:
+        hint = "a loop or a printed map gave it again: leave it out with omit, or use merge to say which wins"
+    elif is_in_loop and key not in ("apiVersion", "kind", "metadata"):
+        hint = "each pass of a loop gives it: for a list, start each item with -; for documents, put --- in the loop"
+    return Fault(f"the key '{key}' appears twice in one map", hint=hint, lineno=lineno)

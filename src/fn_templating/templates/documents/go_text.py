@@ -275,7 +275,7 @@ class GoPlanner(Planner):
         _refuse_hole_in_tag(scalar)
         texts, holes = self.shape.split(scalar.value)
         if scalar.style in ("|", ">"):
-            return _Block(texts, holes, self.shape.block_indent(scalar))
+            return _Block(texts, holes, self.shape.block_layout(scalar))
         if texts == ["", ""] and scalar.tag is None:
             return _Whole(holes[0], scalar, parent)
         return _Scalar(texts, holes, _Setting.of(scalar, parent))

@@ -6,10 +6,19 @@ from fn_templating import limits
 from fn_templating.data.values import fragment
 from fn_templating.data.wire.encode import ConstantMap, check_number
 from fn_templating.data.yaml import load, scalars, tree
-from fn_templating.errors import Fault, did_you_mean
+from fn_templating.errors import Fault
 from fn_templating.templates.documents import annotations, containers
 from fn_templating.templates.documents.document import OMIT, Document, Place, duplicate_key
-from fn_templating.templates.documents.scalars import Block, Constant, Node, Text, Values, Whole, WholeKey
+from fn_templating.templates.documents.scalars import (
+    Block,
+    BracketedItem,
+    Constant,
+    Node,
+    Text,
+    Values,
+    Whole,
+    WholeKey,
+)
 from fn_templating.templates.documents.shape import PLACEHOLDER_START, Shape
 
 # The field of each kind whose scalars are all strings.
@@ -96,12 +105,7 @@ class Planner:
         return Plan(root or Constant(OMIT), self._directives, lineno, self.shape, self._spread_lists)
 
     def is_directive(self, annotation: str, lineno: int) -> bool:
-        if annotation.startswith(annotations.OURS) and annotation not in annotations.KNOWN:
-            words = [known.removeprefix(annotations.OURS) for known in annotations.KNOWN]
-            hint = did_you_mean(annotation.removeprefix(annotations.OURS), words)
-            raise Fault(
-                f"unknown annotation {annotation}", hint=hint or f"ours are {', '.join(words)}", lineno=lineno
-            )
+        annotations.check_known(annotation, lineno)
         return annotations.is_jinja_directive(annotation)
 
     def constant(self, scalar: tree.Scalar, place: Place) -> Any:
@@ -120,7 +124,9 @@ class Planner:
     def with_holes(self, scalar: tree.Scalar, place: Place, parent: tree.Collection | None) -> Node:
         texts, holes = self.shape.split(scalar.value)
         if scalar.style in ("|", ">"):
-            return Block(texts, holes, self.shape.block_indent(scalar))
+            return Block(texts, holes, self.shape.block_layout(scalar))
+        if texts == ["", ""] and isinstance(parent, tree.Sequence) and parent.flow:
+            return BracketedItem(holes[0], place, is_quoted=not tree.is_plain(scalar))
         if texts == ["", ""] and tree.is_plain(scalar):
             return Whole(holes[0], place)
         return Text(texts, holes)
@@ -218,7 +224,10 @@ class Planner:
             if not tree.is_merge_key(key):
                 name = None if PLACEHOLDER_START in key.value else scalars.key_text(tree.scalar_value(key))
                 if name in names and not self.last_key_wins:
-                    raise duplicate_key(name, self.shape.lineno(tree.line_of(key)))
+                    first = next(earlier for text, earlier, _ in pairs if text == name)
+                    linenos = [self.shape.lineno(tree.line_of(one)) for one in (first, key)]
+                    is_again = linenos[0] == linenos[1] and tree.line_of(first) != tree.line_of(key)
+                    raise duplicate_key(name, linenos[1], is_in_loop=is_again)
                 if name is not None:
                     names.add(name)
                 pairs.append((name, key, value))

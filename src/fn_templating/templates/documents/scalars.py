@@ -6,10 +6,11 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.marked import QuotedText
+from fn_templating.data.values.written import JoinedItems, WrittenKey
 from fn_templating.errors import Fault
 from fn_templating.templates.documents.document import Document, Place
 from fn_templating.templates.documents.indented import Indented
-from fn_templating.templates.documents.shape import Hole
+from fn_templating.templates.documents.shape import BlockLayout, Hole
 from fn_templating.templates.helpers.text import indent_lines
 from fn_templating.templates.outline.lines import indentation
 
@@ -55,6 +56,26 @@ class Whole(Node):
             raise fault.at_lineno(self.lineno) from None
 
 
+class BracketedItem(Whole):
+    """A value that is a whole item of a list in brackets, with or without quotes."""
+
+    __slots__ = ("_quoted",)
+
+    def __init__(self, hole: Hole, place: Place, *, is_quoted: bool) -> None:
+        super().__init__(hole, place)
+        self._quoted = Text(["", ""], [hole]) if is_quoted else None
+
+    def fill(self, values: Values, document: Document) -> Any:
+        value = values[self.number]
+        if type(value) is JoinedItems and (self._quoted is None or value.has_quotes):
+            raise Fault(
+                "the result of join is one string, and would be one item of this list",
+                hint="print the list itself, without the brackets and the join; for one string, put it in quotes",
+                lineno=self.lineno,
+            )
+        return super().fill(values, document) if self._quoted is None else self._quoted.fill(values, document)
+
+
 class Text(Node):
     """A string made of literal text and values."""
 
@@ -92,6 +113,14 @@ class WholeKey(Text):
 
     def fill(self, values: Values, document: Document) -> Any:
         value = values[self.slots[0][1]]
+        if type(value) is WrittenKey:
+            return value
+        if type(value) is Absent and value.is_blank:
+            raise Fault(
+                "a key is the result of an if with no else",
+                hint="put the line inside {% if %}",
+                lineno=self.slots[0][2],
+            )
         return (
             document.whole(value, Place.STRING)
             if type(value) is QuotedText
@@ -107,11 +136,11 @@ def check_joinable(parts: list[str]) -> None:
 class Block(Text):
     """A block scalar, where a value's further lines take the indentation of the line it is on."""
 
-    __slots__ = ("block_indent", "line_indents")
+    __slots__ = ("block_indent", "chomping", "line_indents")
 
-    def __init__(self, texts: list[str], holes: list[Hole], block_indent: int) -> None:
+    def __init__(self, texts: list[str], holes: list[Hole], layout: BlockLayout) -> None:
         super().__init__(texts, holes)
-        self.block_indent = block_indent
+        self.block_indent, self.chomping = layout
         self.line_indents = [indentation(texts[0].rpartition("\n")[2])]
         for text in texts[1:-1]:
             self.line_indents.append(
@@ -124,16 +153,20 @@ class Block(Text):
             if "\n" not in text:
                 continue
             if self.counts_from_margin(values[number]):
-                parts[position] = self._from_margin(text, is_last=position == len(parts) - 2)
+                parts[position] = self._from_margin(text)
             elif line_indent:
                 parts[position] = indent_lines(text, line_indent, first=False, blank=False)
-        return super().join(parts, values)
+        text = super().join(parts, values)
+        if self.chomping == "+" or parts[-1] not in ("", "\n"):
+            return text
+        # The value ends the scalar, so its line breaks are chomped like any others there.
+        content = text.rstrip("\n")
+        return content + "\n" * (bool(content) and not self.chomping)
 
     def counts_from_margin(self, value: Any) -> bool:
         """Whether the value's lines were indented to stand in the YAML text, as Helm has it."""
         return isinstance(value, Indented) and value.asked
 
-    def _from_margin(self, text: str, *, is_last: bool) -> str:
+    def _from_margin(self, text: str) -> str:
         first, *rest = text.split("\n")
-        text = "\n".join([first, *(line[min(self.block_indent, indentation(line)) :] for line in rest)])
-        return text.rstrip("\n") if is_last and self.parts[-1] in ("", "\n") else text
+        return "\n".join([first, *(line[min(self.block_indent, indentation(line)) :] for line in rest)])

@@ -15,6 +15,7 @@ PLACEHOLDER_START = f"z{secrets.token_hex(5)}q"
 _PLACEHOLDER = re.compile(PLACEHOLDER_START + "([0-9]+)z")
 _ANY_LINENO = re.compile("([0-9]+)\x02")
 _SPREAD_SUFFIX, _SPREAD_PREFIX = ": 0", "- "
+_BLOCK_HEADER = re.compile(r"[|>]\d?([-+]?)\d?\s*(?:#.*)?$")
 _NOT_CONTENT = re.compile(r"\s*(#|$)")
 
 _HINTS = (
@@ -32,6 +33,13 @@ class Hole(NamedTuple):
     number: int
     kind: str
     lineno: int
+
+
+class BlockLayout(NamedTuple):
+    # How many columns YAML takes off each line of a block scalar.
+    indent: int
+    # What it does with the line breaks at the end: "-" drops them, "+" keeps them, and "" keeps one.
+    chomping: str
 
 
 class Shape:
@@ -75,14 +83,14 @@ class Shape:
             return None
         return hole
 
-    def block_indent(self, scalar: tree.Scalar) -> int:
-        """How many columns YAML takes off each line of a block scalar."""
+    def block_layout(self, scalar: tree.Scalar) -> BlockLayout:
         if self._lines is None:
             self._lines = self.yaml.split("\n")
         below = map(self._lines.__getitem__, range(tree.line_of(scalar) + 1, len(self._lines)))
         written = next((line for line in below if line.strip()), "")
         read = next((line for line in scalar.value.split("\n") if line.strip()), "")
-        return indentation(written) - indentation(read)
+        header = _BLOCK_HEADER.search(self._lines[tree.line_of(scalar)])
+        return BlockLayout(indentation(written) - indentation(read), header[1] if header else "")
 
     def lineno(self, line: int) -> int:
         """The template line that made this line of the text, or the nearest one above it."""

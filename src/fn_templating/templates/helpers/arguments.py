@@ -3,11 +3,12 @@
 The helpers themselves take clean arguments, so Go's functions call them with no conversion in between.
 """
 
+import enum
 import functools
 import inspect
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent, AbsentUsed, carried
@@ -16,6 +17,29 @@ from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.errors import Fault
 
 Helper = Callable[..., Any]
+H = TypeVar("H", bound=Helper)
+
+
+class Operands(enum.Enum):
+    """Which arguments of a helper are its data. For most helpers only the first is, and the others say how."""
+
+    FIRST = enum.auto()
+    # All are. One that is optional and absent is skipped.
+    COMBINED = enum.auto()
+    # The first is. If what is taken from it is optional and absent, nothing is taken.
+    REDUCED = enum.auto()
+    # All are, and none can be skipped.
+    ALL = enum.auto()
+    # The first argument says how, as a format does.
+    AFTER_FIRST = enum.auto()
+
+
+def operands(which: Operands) -> Callable[[H], H]:
+    def mark(helper: H) -> H:
+        helper.operands = which  # type: ignore[attr-defined]
+        return helper
+
+    return mark
 
 
 def wrong_type(wanted: str, value: object, hint: str | None = None) -> Exception:

@@ -10,7 +10,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.values.data import as_text
 from fn_templating.errors import Fault
-from fn_templating.templates.helpers.arguments import as_number, as_whole, table
+from fn_templating.templates.helpers.arguments import Operands, as_number, as_whole, operands, table
 from fn_templating.templates.helpers.text import joined, split
 
 _PLACEHOLDER = re.compile(r"%(?:\((\w*)\))?([-+ #0]*+)(\d*+)(?:\.(\d*+))?(.?)", re.ASCII | re.DOTALL)
@@ -64,6 +64,7 @@ def wordwrap(text: str, width: int = 79, break_long_words: bool = True, wrapstri
     return joined(lines, wrapstring)
 
 
+@operands(Operands.AFTER_FIRST)
 def format_(pattern: str, /, *values: Any, **named: Any) -> str:
     """Fill the `%s`, `%d`, `%x`, `%f` or `%(name)s` placeholders of a pattern, as printf does.
 

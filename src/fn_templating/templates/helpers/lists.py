@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent, AbsentUsed
-from fn_templating.data.values.data import check_size, plain, to_json_text
+from fn_templating.data.values.data import check_size, is_left_out, plain, to_json_text
 from fn_templating.errors import Fault, LimitFault
-from fn_templating.templates.helpers.arguments import as_list, members, table
+from fn_templating.templates.helpers.arguments import Operands, as_list, members, operands, table
 
 
 class Group(NamedTuple):
@@ -29,6 +29,7 @@ def list_(value: Any) -> list[Any]:
     return list(as_list(value))
 
 
+@operands(Operands.AFTER_FIRST)
 def range_(*bounds: int) -> list[int]:
     """Count up to a stop, which is left out: `range(stop)` or `range(start, stop, step)`.
 
@@ -56,7 +57,7 @@ def flatten(items: list[Any], levels: int | None = None) -> list[Any]:
         limits.check_depth(depth)
         nested = [item if isinstance(item, list | tuple) else (item,) for item in items]
         limits.reserve_items(sum(map(len, nested)))
-        items = [item for inner in nested for item in inner]
+        items = [item for inner in nested for item in inner if not is_left_out(item)]
     return list(items)
 
 
@@ -100,12 +101,23 @@ def _filtered(items: list[Any], others: list[Any], keep_shared: bool) -> list[An
     return [item for item in _comparable(items, None, True) if (_identity(item) in known) == keep_shared]
 
 
+@operands(Operands.REDUCED)
 def difference(items: list[Any], others: list[Any]) -> list[Any]:
     """Keep the items that are not among `others`.
 
     {{ ["a", "b", "c"] | difference(["b"]) }} -> ["a", "c"]
     """
     return _filtered(items, others, keep_shared=False)
+
+
+@operands(Operands.COMBINED)
+def union(*lists: list[Any]) -> list[Any]:
+    """The items of all the lists, each once.
+
+    {{ ["a", "b"] | union(["b", "c"]) }} -> ["a", "b", "c"]
+    """
+    limits.reserve_items(sum(map(len, lists)))
+    return unique([item for items in lists for item in items])
 
 
 def intersect(items: list[Any], others: list[Any]) -> list[Any]:
@@ -229,6 +241,7 @@ def slice_(items: list[Any], slices: int, fill_with: Any = None) -> list[list[An
     return [items[starts[n] : starts[n + 1]] + (filler if n >= longer else []) for n in range(slices)]
 
 
+@operands(Operands.ALL)
 def zip_(*lists: list[Any]) -> list[list[Any]]:
     """Pair up the items of several lists, as far as the shortest goes.
 
@@ -238,6 +251,7 @@ def zip_(*lists: list[Any]) -> list[list[Any]]:
     return [list(row) for row in zip(*lists, strict=False)]
 
 
+@operands(Operands.ALL)
 def product(*lists: list[Any]) -> list[list[Any]]:
     """Every way to take one item from each list.
 
@@ -257,6 +271,7 @@ HELPERS = table(
     compact,
     unique,
     difference,
+    union,
     intersect,
     sort,
     dictsort,

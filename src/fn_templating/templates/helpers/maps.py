@@ -7,10 +7,12 @@ from typing import Any
 
 from fn_templating import limits
 from fn_templating.data.values.data import as_text, check_size, deep_merge, plain
+from fn_templating.data.values.written import WrittenKey, WrittenText
 from fn_templating.errors import Fault
-from fn_templating.templates.helpers.arguments import as_list, table
+from fn_templating.templates.helpers.arguments import Operands, as_list, operands, table
 
 
+@operands(Operands.COMBINED)
 def merge(base: dict[str, Any], *others: dict[str, Any]) -> dict[str, Any]:
     """Merge maps deeply; the right side wins, and a list replaces a list.
 
@@ -22,6 +24,18 @@ def merge(base: dict[str, Any], *others: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
+@operands(Operands.COMBINED)
+def combine(base: dict[str, Any], *others: dict[str, Any], recursive: bool = False) -> dict[str, Any]:
+    """Ansible's merge: the right side wins, and a map replaces a map unless `recursive`.
+
+    {{ {"a": {"x": 1}, "b": 1} | combine({"a": {"y": 2}}) }} -> {"a": {"y": 2}, "b": 1}
+    """
+    return (
+        merge(base, *others) if recursive else dict(pair for one in (base, *others) for pair in one.items())
+    )
+
+
+@operands(Operands.COMBINED)
 def with_defaults(base: dict[str, Any], *defaults: dict[str, Any]) -> dict[str, Any]:
     """Fill in, at every depth, what a map lacks or has empty, as sprig's `merge` does. The left side wins.
 
@@ -53,7 +67,7 @@ def deep_copy(value: Any) -> Any:
     {{ {"a": [1]} | deep_copy }} -> {"a": [1]}
     """
     check_size(value)
-    return plain(value)
+    return plain(value, keep=(WrittenKey, WrittenText))
 
 
 def pairs(collection: Any) -> list[list[Any]]:
@@ -88,6 +102,7 @@ def pick(mapping: dict[str, Any], *keys: Any) -> dict[str, Any]:
     return {key: mapping[key] for key in _names(keys) if key in mapping}
 
 
+@operands(Operands.REDUCED)
 def omit(mapping: dict[str, Any], *keys: Any) -> dict[str, Any]:
     """Leave out these keys, given one by one or as a list.
 
@@ -140,5 +155,24 @@ def from_entries(entries: list[Any], key: str = "key", value: str = "value") -> 
     return made
 
 
-HELPERS = table(merge, with_defaults, deep_copy, pick, omit, keys, values, pairs, to_entries, from_entries)
+def dict2items(mapping: dict[str, Any], key_name: str = "key", value_name: str = "value") -> list[Any]:
+    """Ansible's name for `to_entries`.
+
+    {{ {"a": 1} | dict2items }} -> [{"key": "a", "value": 1}]
+    """
+    return to_entries(mapping, key_name, value_name)
+
+
+def items2dict(entries: list[Any], key_name: str = "key", value_name: str = "value") -> dict[str, Any]:
+    """Ansible's name for `from_entries`.
+
+    {{ [{"name": "a", "value": 1}] | items2dict(key_name="name") }} -> {"a": 1}
+    """
+    return from_entries(entries, key_name, value_name)
+
+
+HELPERS = table(
+    *(merge, combine, with_defaults, deep_copy, pick, omit, keys, values, pairs),
+    *(to_entries, from_entries, dict2items, items2dict),
+)
 TESTS = {"list": is_list}

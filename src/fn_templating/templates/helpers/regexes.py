@@ -79,6 +79,23 @@ def matching(text: str, pattern: str) -> bool:
     return regex_match(text, pattern)
 
 
+def search(text: str, pattern: str) -> bool:
+    """Ansible's name for `matching`.
+
+    {{ "eu-west-1" is search("west") }} -> true
+    """
+    return regex_match(text, pattern)
+
+
+def match(text: str, pattern: str) -> bool:
+    """Whether a regular expression matches at the start of the text, as in Ansible.
+
+    {{ "eu-west-1" is match("west") }} -> false
+    """
+    found = next(_matches(pattern, to_bytes(text)), None)
+    return found is not None and found.start() == 0
+
+
 def regex_find(text: str, pattern: str, group: Any = 0) -> str | Absent:
     """The first match, or one `group` of it by number or name; absent if there is none.
 
@@ -190,4 +207,4 @@ def regex_escape(text: str) -> str:
 
 
 HELPERS = table(regex_match, regex_find, regex_find_all, regex_replace, regex_split, regex_escape)
-TESTS = table(matching)
+TESTS = table(matching, search, match)

@@ -11,6 +11,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.values.data import as_text
 from fn_templating.data.values.marked import QuotedText
+from fn_templating.data.values.written import JoinedItems
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers.arguments import members, table
 
@@ -204,7 +205,12 @@ def join(items: list[Any], separator: str = "", attribute: str | None = None) ->
     {{ ["a", 1, true] | join(",") }} -> "a,1,true"
     {{ [{"id": "a"}, {"id": "b"}] | join("+", attribute="id") }} -> "a+b"
     """
-    return joined(map(as_text, members(items, attribute)), separator)
+    text = joined(map(as_text, members(items, attribute)), separator)
+    if "," not in separator:
+        return text
+    items_text = JoinedItems(text)
+    items_text.has_quotes = '"' in separator or "'" in separator
+    return items_text
 
 
 def quote(text: str) -> str:

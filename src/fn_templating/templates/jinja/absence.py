@@ -7,8 +7,8 @@ import functools
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.data.values.absent import Absent, carried
-from fn_templating.data.values.data import as_text, check_size, real, type_name
+from fn_templating.data.values.absent import Absent, Lost, carried
+from fn_templating.data.values.data import as_text, check_size, is_left_out, real, type_name
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.wire.decode import Sourced, derived
 from fn_templating.errors import Fault
@@ -18,6 +18,8 @@ from fn_templating.templates.jinja.wrapper import Helper, sees_everything
 NO_DEFAULT: Any = object()
 _DIGGABLE = (dict, list, tuple, Absent)
 _LONGEST_JSONPATH = 2000
+_MOST_DOTS = 50
+_OBJECT_FIELDS = ("metadata", "spec", "status")
 
 
 def _resolved(value: Any) -> Any:
@@ -37,6 +39,13 @@ def default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
     if type(value) is Fragment:
         value = _resolved(value)
     if value is None or type(value) is Absent:
+        if (
+            value is not None
+            and value.lost is Lost.MEMBERS
+            and isinstance(default_value, dict | list)
+            and not default_value
+        ):
+            value.check_dropped()
         return default_value
     return default_value if boolean and not value else value
 
@@ -52,9 +61,11 @@ def optional(value: Any) -> Any:
     value = _resolved(value)
     if not isinstance(value, Absent):
         return value
+    if value.lost is Lost.MEMBERS:
+        value.check_dropped()
     expectations = value.expectations
     waits = tuple(wait for wait in value.waits if expectations is None or expectations.is_expected(wait))
-    return value.changed(optional=True, waits=waits)
+    return value.changed(optional=True, waits=waits, lost=Lost.NOTHING, is_unset=False)
 
 
 @sees_everything
@@ -86,9 +97,53 @@ def required(value: Any, message: str = "") -> Any:
 def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT) -> Any:
     """Follow map keys and list indices into anything. With no `default`, what is absent is left out.
 
+    A key with dots that is not there is read as a path.
+
+    {{ dig({"a": {"b.c": 1}}, "a.b.c") }} -> 1
     {{ dig({"a": [10, 20]}, "a", 1) }} -> 20
     {{ "text" | dig("a", "b", default="none") }} -> "none"
     """
+    found = field(value if isinstance(value, _DIGGABLE) or not keys else None, *keys)
+    if found is None or type(found) is Absent or (keys and type(keys[-1]) is int):
+        return _dug(value, path_in(value, keys), default)
+    return found
+
+
+def path_in(value: Any, keys: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The keys, with each that is really a path taken apart."""
+    if not any(isinstance(key, str) and "." in key for key in keys) or any(
+        type(key) is Absent for key in keys
+    ):
+        return keys
+    path: tuple[Any, ...] = ()
+    for key in keys:
+        rest = key.split(".", _MOST_DOTS) if isinstance(key, str) else [key]
+        while rest:
+            size = _parts_in_next_key(value, rest) if isinstance(key, str) else 1
+            step = ".".join(rest[:size]) if isinstance(key, str) else key
+            if isinstance(value, list) and isinstance(step, str) and step.isdecimal() and "." in key:
+                step = int(step)
+            value, path, rest = (
+                field(value if isinstance(value, _DIGGABLE) else None, step),
+                (*path, step),
+                rest[size:],
+            )
+    return path
+
+
+def _parts_in_next_key(value: Any, parts: list[str]) -> int:
+    """The longest key that is there wins. A resource that is not there yet is known by the field after its key."""
+    if isinstance(value, dict):
+        for size in range(len(parts), 0, -1):
+            member = value.get(".".join(parts[:size]), NO_DEFAULT)
+            if member is not NO_DEFAULT and (size == len(parts) or isinstance(member, _DIGGABLE)):
+                return size
+    if isinstance(value, list) or parts[0] in _OBJECT_FIELDS:
+        return 1
+    return next((size for size, part in enumerate(parts) if part in _OBJECT_FIELDS), len(parts))
+
+
+def _dug(value: Any, keys: tuple[Any, ...], default: Any) -> Any:
     found = field(value if isinstance(value, _DIGGABLE) or not keys else None, *keys)
     if (
         keys
@@ -112,11 +167,11 @@ def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT) -> Any:
 
 @sees_everything
 def get(value: Any, key: Any, default: Any = NO_DEFAULT) -> Any:
-    """`dig` with one key.
+    """`dig` with one key, which is never read as a path.
 
     {{ get({"a": 1}, "b", default=2) }} -> 2
     """
-    return dig(value, key, default=default)
+    return _dug(value, (key,), default)
 
 
 @sees_everything
@@ -130,6 +185,9 @@ def length(value: Any) -> Any:
         return value.changed(derived=True, stands_for=0)
     if not isinstance(value, str | list | tuple | dict):
         raise Fault(f"{type_name(value)} has no length")
+    if type(value) in (list, tuple, dict):
+        members = value.values() if isinstance(value, dict) else value
+        return len(value) - (sum(map(is_left_out, members)) if Absent in map(type, members) else 0)
     return len(value)
 
 
@@ -181,7 +239,7 @@ HELPERS = {
     helper.__name__: helper
     for helper in (default, optional, required, current, dig, get, length, jsonpath, condition)
 }
-ALIASES = {"d": default, "count": length}
+ALIASES: dict[str, Helper] = {"d": default, "count": length, "mandatory": required}
 # The most used helpers of all only pick a value, so they need no guard.
 UNWRAPPED: dict[str, Helper] = {
     "default": default,

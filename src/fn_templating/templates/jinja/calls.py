@@ -3,7 +3,11 @@
 import re
 import string
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
+
+from jinja2.runtime import LoopContext
+from jinja2.utils import Cycler
 
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent, carried
@@ -11,6 +15,7 @@ from fn_templating.data.values.data import TextLike, as_text, check_size, real, 
 from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.errors import Fault, LimitFault, did_you_mean
 from fn_templating.templates.helpers import HELPERS
+from fn_templating.templates.helpers.arguments import Operands, operands
 from fn_templating.templates.helpers.text import strip_set
 from fn_templating.templates.jinja import absence
 from fn_templating.templates.jinja.fields import field
@@ -104,17 +109,19 @@ def new_map(start: Any = (), /, **more: Any) -> dict[Any, Any]:
 
 @sees_everything
 def _get(mapping: Any, key: Any, default: Any = absence.NO_DEFAULT) -> Any:
-    return absence.dig(mapping, key, default=default)
+    return absence.get(mapping, key, default=default)
 
 
 def _table(methods: dict[str, Helper]) -> dict[str, Helper]:
     return {name: wrapped(name, method) for name, method in methods.items()}
 
 
+@operands(Operands.AFTER_FIRST)
 def _format(text: str, /, *args: Any, **kwargs: Any) -> str:
     return _Formatter().vformat(text, args, kwargs)
 
 
+@operands(Operands.AFTER_FIRST)
 def _join(separator: str, items: Any) -> Any:
     return HELPERS["join"](items, separator)
 
@@ -168,6 +175,8 @@ def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
                 f"{name}: {target.spelling} is absent", hint="start from | default([]) or | default({})"
             )
         return _MAP[name](target, *args, **kwargs) if name == "get" else carried((target, *args))
+    elif isinstance(target, Cycler | LoopContext):
+        return wrapped(name, sees_everything(partial(callable_of(field(target, name)))))(*args, **kwargs)
     else:
         return callable_of(field(target, name))(*args, **kwargs)
     if name in methods:

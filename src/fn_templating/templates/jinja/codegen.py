@@ -9,7 +9,8 @@ from jinja2.visitor import NodeTransformer
 
 from fn_templating.errors import Fault
 from fn_templating.templates.codegen import Generator, call_of
-from fn_templating.templates.jinja import vocabulary, yaml_text
+from fn_templating.templates.documents import annotations
+from fn_templating.templates.jinja import habits, vocabulary, yaml_text
 from fn_templating.templates.jinja.calls import CHANGING
 from fn_templating.templates.jinja_internals import ImportWriter, is_local, local, passed_argument
 
@@ -20,8 +21,14 @@ _MORE_ON_THE_LINE = re.compile(r"\S| +[^\s#]")
 _MARGIN = re.compile(r"(?: |- )+")
 
 
+def _data_parts(operands: list[nodes.Expr]) -> int:
+    """A literal string or number, such as a unit, is no loss when the value beside it is absent."""
+    return sum(not isinstance(operand, nodes.Const) for operand in operands)
+
+
 def _binary(self: "JinjaGenerator", node: nodes.BinExpr, frame: Frame) -> None:
-    self.visit(call_of("arithmetic", node.left, nodes.Const(node.operator), node.right), frame)
+    data_parts = nodes.Const(_data_parts([node.left, node.right]))
+    self.visit(call_of("arithmetic", node.left, nodes.Const(node.operator), node.right, data_parts), frame)
 
 
 def _unary(self: "JinjaGenerator", node: nodes.UnaryExpr, frame: Frame) -> None:
@@ -41,6 +48,14 @@ def _helper_code(name: str) -> str | None:
     return f"function_{name}" if name in vocabulary.FUNCTIONS else None
 
 
+def names_set_in(tree: nodes.Template) -> set[str]:
+    names = {found.name for found in tree.find_all(nodes.Name) if found.ctx != "load"}
+    names.update(found.name for found in tree.find_all(nodes.Macro))
+    names.update(found.target for found in tree.find_all(nodes.Import))
+    imported = (name for found in tree.find_all(nodes.FromImport) for name in found.names)
+    return names.union(name if isinstance(name, str) else name[1] for name in imported)
+
+
 class _WrittenStar(NodeTransformer):
     def visit_Const(self, node: nodes.Const) -> nodes.Expr:
         return local("written_star") if node.value == "*" else node
@@ -51,23 +66,13 @@ class JinjaGenerator(Generator, ImportWriter):
     visit_Pos = visit_Neg = _unary
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
-        names = list(node.find_all((nodes.Name, nodes.Macro, nodes.FromImport)))
-        self._mentioned = {found.name for found in names if isinstance(found, nodes.Name)}
-        self._shadowed = {
-            found.name
-            for found in names
-            if isinstance(found, nodes.Macro) or (isinstance(found, nodes.Name) and found.ctx != "load")
-        } | {
-            name if isinstance(name, str) else name[1]
-            for found in names
-            if isinstance(found, nodes.FromImport)
-            for name in found.names
-        }
+        self._mentioned = {found.name for found in node.find_all(nodes.Name)}
+        self._shadowed = names_set_in(node)
         super().visit_Template(node, frame)
 
     def write_commons(self) -> None:
         super().write_commons()
-        self.writeline("undefined = unknown_name")
+        self.writeline("undefined = environment.unknown_name")
         self.writeline("cond_expr_undefined = left_out")
 
     def pull_dependencies(self, body: Any) -> None:
@@ -119,7 +124,20 @@ class JinjaGenerator(Generator, ImportWriter):
             raise Fault(
                 "a string is not valid Unicode", hint="write \\U0001F600, not a pair", lineno=node.lineno
             )
+        is_directive = annotations.is_jinja_directive(node.value)
+        self.write("written_key(" * is_directive)
         super().visit_Const(node, frame)
+        self.write(")" * is_directive)
+
+    def visit_Dict(self, node: nodes.Dict, frame: Frame) -> None:
+        keys = [pair.key for pair in node.items]
+        may_direct = any(
+            not isinstance(k, nodes.Const) or annotations.is_jinja_directive(k.value) for k in keys
+        )
+        if may_direct:
+            self.write_callee(local("written_map"), frame)
+        super().visit_Dict(node, frame)
+        self.write(")" * may_direct)
 
     def visit_Tuple(self, node: nodes.Tuple, frame: Frame) -> None:
         if node.ctx == "store":
@@ -130,11 +148,10 @@ class JinjaGenerator(Generator, ImportWriter):
             self.write(")")
 
     def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
-        # An if with no else prints nothing in plain Jinja. Here it would leave out the whole key.
-        for part in node.nodes:
-            if isinstance(part, nodes.CondExpr) and part.expr2 is None:
-                part.expr2 = nodes.Const(None)
-        self.visit(call_of("joined", *node.nodes), frame)
+        call = call_of("joined", *node.nodes)
+        if (count := _data_parts(node.nodes)) > 1:
+            call.kwargs.append(nodes.Keyword("data_parts", nodes.Const(count)))
+        self.visit(call, frame)
 
     def visit_Compare(self, node: nodes.Compare, frame: Frame) -> None:
         first = node.ops[0]
@@ -197,7 +214,7 @@ class JinjaGenerator(Generator, ImportWriter):
         if node.name not in table:
             raise Fault(
                 f"there is no {kind} '{node.name}'",
-                hint=vocabulary.hint_for(node.name, table),
+                hint=habits.hint_for(node.name, table),
                 lineno=node.lineno,
             )
         passed = passed_argument(table[node.name])

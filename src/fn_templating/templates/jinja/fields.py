@@ -7,7 +7,7 @@ from jinja2.environment import TemplateModule
 from jinja2.runtime import LoopContext, TemplateReference
 from jinja2.utils import Cycler, Namespace
 
-from fn_templating.data.values.absent import Absent, AbsentUsed, carried
+from fn_templating.data.values.absent import Absent, AbsentUsed, carried, lost_with
 from fn_templating.data.values.data import TextLike, real, type_name
 from fn_templating.data.wire.decode import Origin, RequestMap, Sourced
 from fn_templating.errors import Fault
@@ -131,7 +131,7 @@ def _attribute(value: Any, name: str) -> Any:
 def sliced(value: Any, start: Any, stop: Any, step: Any) -> Any:
     """value[start:stop:step]."""
     value = real(value)
-    if (absent := carried((value, start, stop, step))) is not None:
+    if (absent := carried((value, start, stop, step), lost_with([value]))) is not None:
         return absent
     if not isinstance(value, str | list | tuple):
         raise Fault(f"{type_name(value)} cannot be sliced")

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.data.values.absent import Absent, AbsentUsed, carried
-from fn_templating.data.values.data import as_text, check_size, real, type_name
+from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, carried, lost_with
+from fn_templating.data.values.data import as_text, check_size, is_left_out, real, type_name
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers import HELPERS
 
@@ -31,22 +31,29 @@ _ORDER: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def joined(*parts: Any) -> Any:
-    """a ~ b."""
+def joined(*parts: Any, data_parts: int = 1) -> Any:
+    """a ~ b. data_parts is how many of the parts are not spelled out."""
     try:
         texts = parts if _ONLY_TEXT(map(type, parts)) else tuple(map(as_text, parts))
     except AbsentUsed as used:
-        return carried((*parts, used.absent))
+        absent = [part for part in parts if isinstance(part, Absent) and not part.is_blank]
+        is_data_lost = data_parts > max(len(absent), 1)
+        return carried((*absent, used.absent), Lost.SCALAR if is_data_lost else Lost.NOTHING)
     if (size := sum(map(len, texts))) > 256:
         limits.reserve(size)
     return "".join(texts)
 
 
-def arithmetic(left: Any, sign: str, right: Any) -> Any:
+def arithmetic(left: Any, sign: str, right: Any, data_parts: int = 1) -> Any:
     try:
         if type(left) is not int or type(right) is not int:
             left, right = real(left), real(right)
-            if (absent := carried((left, right))) is not None:
+            if sign == "+" and any(map(is_left_out, (left, right))):
+                kept = right if is_left_out(left) else left
+                if isinstance(kept, list | tuple):
+                    return list(kept)
+            lost = lost_with((left, right)) if Absent in (type(left), type(right)) else Lost.NOTHING
+            if (absent := carried((left, right), lost if data_parts > 1 else Lost.NOTHING)) is not None:
                 if sign in "-/" and isinstance(left, Absent) and isinstance(right, Absent):
                     absent.advice = f'a.b{sign}c is arithmetic: write such a key as a["b{sign}c"]'
                 return absent
@@ -121,6 +128,8 @@ def _compared(left: Any, sign: str, right: Any) -> Any:
 
 
 def _comparable(value: Any) -> Any:
+    if isinstance(value, Absent):
+        value.check_tested()
     if isinstance(value, Absent) and value.stands_for is not None:
         return value.stands_for
     return real(value)
@@ -131,6 +140,9 @@ def contains(container: Any, member: Any) -> bool:
     if isinstance(member := real(member), Absent):
         return bool(member)
     check_search(container, member)
+    if isinstance(container, Absent):
+        container.check_tested()
+        return False
     return container is not None and member in real(container)
 
 

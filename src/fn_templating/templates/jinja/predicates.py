@@ -29,8 +29,11 @@ def false_if_absent(test: Helper) -> Helper:
     @functools.wraps(test)
     def check(*args: Any, **kwargs: Any) -> bool:
         args = tuple(map(real, args))
+        absent = [arg for arg in args if isinstance(arg, Absent)]
+        for value in absent:
+            value.check_tested()
         try:
-            return not any(isinstance(arg, Absent) for arg in args) and bool(test(*args, **kwargs))
+            return not absent and bool(test(*args, **kwargs))
         except AbsentUsed:
             return False
 

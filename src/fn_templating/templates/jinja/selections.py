@@ -1,10 +1,15 @@
-"""Those of Jinja's list filters that would lose track of what an absence means."""
+"""Applying a filter to each member
+
+Jinja's own `map`, `first` and `last` are replaced here too, since they would lose track of what is absent.
+"""
 
 from typing import Any
 
 from jinja2 import filters, pass_context
 from jinja2.runtime import Context
 
+from fn_templating.data.wire.decode import Sourced
+from fn_templating.templates.helpers.arguments import as_list, as_map
 from fn_templating.templates.jinja import absence
 from fn_templating.templates.jinja.fields import field
 from fn_templating.templates.jinja.wrapper import Helper
@@ -18,11 +23,30 @@ def _map(context: Context, items: Any, /, *args: Any, **kwargs: Any) -> Any:
     return (absence.default(item, fallback) for item in filters.sync_do_map(context, items, **kwargs))
 
 
+@pass_context
+def map_values(_context: Context, mapping: Any, /, *args: Any, **kwargs: Any) -> dict[Any, Any]:
+    """Apply a filter to each value of a map, or take an `attribute` of each, as `map` does for a list.
+
+    It is only a filter, not a function.
+
+        {{ {"a": "x", "b": "y"} | map_values("upper") }} -> {"a": "X", "b": "Y"}
+    """
+    members = as_map(mapping)
+    return dict(zip(members, _map(_context, list(members.values()), *args, **kwargs), strict=True))
+
+
 def _end(position: int) -> Helper:
-    return lambda items: field(items if isinstance(items, list | str) else list(items), position)
+    def end(items: Any) -> Any:
+        # A list from the request is read as it is, since it knows what it means for it to have no items.
+        is_whole = isinstance(items, str) or (isinstance(items, Sourced) and isinstance(items, list))
+        return field(items if is_whole else as_list(items), position)
+
+    return end
 
 
+HELPERS: dict[str, Helper] = {"map_values": map_values}
 FILTERS: dict[str, Helper] = {
+    **HELPERS,
     "map": _map,
     "first": _end(0),
     "last": _end(-1),

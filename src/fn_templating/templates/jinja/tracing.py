@@ -10,13 +10,14 @@ from jinja2.runtime import LoopContext
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import TextLike
 from fn_templating.data.values.fragment import Fragment
-from fn_templating.templates.jinja import calls, fields
+from fn_templating.templates.jinja import absence, calls, fields
 from fn_templating.templates.jinja.codegen import JinjaGenerator
 from fn_templating.templates.jinja.vocabulary import Vocabulary
+from fn_templating.templates.outline.branches import moves_to_its_tag
 from fn_templating.templates.outline.changes import CHANGING
 from fn_templating.templates.tracing import mutations, rules
 from fn_templating.templates.tracing.codegen import TracingGenerator
-from fn_templating.templates.tracing.doubt import Uncertain, bare, changed, doubt_of, doubted
+from fn_templating.templates.tracing.doubt import Uncertain, bare, changed, doubt_of, doubted, union
 from fn_templating.templates.tracing.rules import NOT_GIVEN, Call, Rule
 from fn_templating.templates.tracing.trace import Trace
 
@@ -54,6 +55,15 @@ def _field(call: Call) -> Any:
 def _dig(call: Call, start: Any, keys: tuple[Any, ...], fallback: Any) -> Any:
     call.findings.allow_missing(bare(start), [*map(bare, keys)])
     return rules.read(call, start, keys, None if fallback is NOT_GIVEN else fallback)
+
+
+def _dig_path(call: Call) -> Any:
+    start, keys = call.inputs[0], call.args[1:]
+    plain = tuple(map(bare, keys))
+    if (path := absence.path_in(bare(start), plain)) != plain:
+        doubt = union(map(doubt_of, keys))
+        keys = tuple(doubted(key, doubt) for key in path)
+    return _dig(call, start, keys, call.kwargs.get("default", NOT_GIVEN))
 
 
 def _get(call: Call, start: Any, key: Any, *more: Any) -> Any:
@@ -183,8 +193,20 @@ def _trim(call: Call) -> Any:
 
 
 def _end_line(call: Call) -> Any:
-    """A skipped branch at the end of the file may not end its line either."""
-    return _printed(call, lambda sketch: sketch + "\n")
+    included, column, is_in_block_scalar = call.args
+    result, sketcher = call.run(), call.findings.sketcher
+    if type(included) is not Uncertain:
+        return result
+    sketch = included.sketch or ""
+    # With no output, it is the first skipped branch that says whether the file is indented itself.
+    text = included.value.text or sketcher.first_skipped(sketch)
+    if moves_to_its_tag(text, column, is_in_block_scalar):
+        pad = " " * column
+        sketch = sketcher.indented(
+            f"\n{sketch}", "", pad, pads_blank_lines=False, moves_documents=is_in_block_scalar
+        )[1:]
+    is_ended = result.text.endswith("\n") and not included.value.text.endswith("\n")
+    return Uncertain(result, included.doubt, sketch + "\n" * is_ended)
 
 
 def _default(call: Call) -> Any:
@@ -212,7 +234,7 @@ _HELPERS: dict[str, Rule] = {
     **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), _storing(rules.dumped)),
     **dict.fromkeys(("indent", "nindent"), _storing(_indent)),
     **dict.fromkeys(("dict", "namespace"), _storing(_new_map, only_keywords=True)),
-    "dig": lambda call: _dig(call, call.inputs[0], call.args[1:], call.kwargs.get("default", NOT_GIVEN)),
+    "dig": _dig_path,
     "get": lambda call: _get(call, *call.args) if len(call.args) > 1 else rules.made_from(call),
     "first": _end(0),
     "last": _end(-1),

@@ -1,8 +1,7 @@
 """Every name that a Jinja template can use, and the names that its compiled code needs."""
 
 import functools
-import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import Any
 
 from jinja2 import pass_context
@@ -12,40 +11,39 @@ from jinja2.utils import Cycler, Joiner, Namespace
 from fn_templating.data.values import fragment
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import snapshot
-from fn_templating.errors import did_you_mean
+from fn_templating.data.values.written import WrittenKey
 from fn_templating.templates import helpers
-from fn_templating.templates.jinja import absence, calls, fields, operators, predicates, selections, yaml_text
+from fn_templating.templates.jinja import (
+    absence,
+    calls,
+    directives,
+    fields,
+    habits,
+    operators,
+    predicates,
+    selections,
+    yaml_text,
+)
 from fn_templating.templates.jinja.dependencies import following_uses
 from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
 from fn_templating.templates.jinja_internals import passed_argument
 
 # Each call brings its own values for these; see function.scope.names.
 REQUEST_DATA = ("xr", "resources", "desired", "environment", "context", "values", "credentials", "request")
-REQUEST_FUNCTIONS = ("connection", "lookup", "password", "unique_name", "debug", "warn", "fail", "wait")
+REQUEST_FUNCTIONS = (
+    "connection",
+    "lookup",
+    "password",
+    "unique_name",
+    "file_text",
+    "debug",
+    "warn",
+    "fail",
+    "wait",
+)
 READY_TEST = "is ready"
 # What "*" compiles to in a call of lookup(). A subclass, so that no string from data is this object.
 WRITTEN_STAR = type("Star", (str,), {})("*")
-
-_KNOWN_ELSEWHERE = {
-    "b64enc": "b64encode",
-    "b64dec": "b64decode",
-    "toString": "string",
-    "len": "length",
-    "printf": "format",
-    "sha256sum": "sha256",
-    "uniq": "unique",
-    "nil": "none",
-    "null": "none",
-    "str": "string",
-    "combine": "merge",
-}
-_SPELLED_OTHERWISE = {
-    **dict.fromkeys(("observed", "composite", "oxr"), "the XR is 'xr', and what it composed is 'resources'"),
-    **{name: f"did you mean 'xr.{name}'?" for name in ("spec", "status", "metadata")},
-    **dict.fromkeys(("contains", "has", "has_key", "hasKey"), "write a in b"),
-    "ternary": "write a if condition else b",
-    "setResourceNameAnnotation": "write the annotation templating.fn.crossplane.io/name",
-}
 
 
 @pass_context
@@ -55,7 +53,7 @@ def _is_ready(context: Context, value: Any) -> Any:
 
 
 def _wrapped(table: dict[str, Helper]) -> dict[str, Helper]:
-    return {name: wrapped(name, helper) for name, helper in table.items()}
+    return {name: wrapped(yaml_text.SPELLED_AS.get(name, name), helper) for name, helper in table.items()}
 
 
 _COPIERS = {
@@ -64,7 +62,7 @@ _COPIERS = {
 }
 _HELPERS = _wrapped(helpers.HELPERS | _COPIERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS)
 _HELPERS |= absence.UNWRAPPED
-FILTERS = _wrapped(helpers.JINJA_FILTERS | selections.FILTERS | yaml_text.INTERNAL) | _HELPERS
+FILTERS = _wrapped({**helpers.JINJA_FILTERS, **selections.FILTERS, **yaml_text.INTERNAL}) | _HELPERS
 TESTS = _wrapped(
     predicates.TESTS
     | {name: predicates.false_if_absent(test) for name, test in helpers.TESTS.items()}
@@ -77,39 +75,27 @@ FUNCTIONS = {
         "dict": sees_everything(lambda *maps, **more: calls.new_map(*maps, **more)),
         "namespace": sees_everything(lambda *maps, **more: Namespace(calls.new_map(*maps, **more))),
         "cycler": lambda *items: Cycler(*items),
-        "joiner": lambda sep=", ": Joiner(sep),
+        "joiner": lambda sep=", ": wrapped("a joiner", Joiner(sep).__call__),
     }
 )
 REQUEST_NAMES = frozenset((*REQUEST_DATA, *REQUEST_FUNCTIONS))
 NAMES = REQUEST_NAMES.union(FUNCTIONS)
 
-_SUGGESTED = (*sorted(NAMES), "none")
 
-
-def name_here(name: str) -> str:
-    """What a name from Go, sprig or Helm is most likely called here."""
-    return _KNOWN_ELSEWHERE.get(name) or re.sub(r"(?<=[a-z0-9])([A-Z])", r"_\1", name).lower()
-
-
-def hint_for(name: str, known: Iterable[str]) -> str | None:
-    public = [*(word for word in known if not word.startswith("_")), "none"]
-    return _SPELLED_OTHERWISE.get(name) or did_you_mean(name_here(name), public)
-
-
-def _unknown_name(hint: str | None = None, name: str | None = None) -> Absent:
-    """Stands for a variable that was never set, or a macro's parameter that was not given."""
+def unknown_name(is_set: Callable[[str], bool], hint: str | None = None, name: str | None = None) -> Absent:
+    """Stands for a variable that has no value here, or a macro's parameter that was not given."""
     absent = Absent(hint, name=name)
-    if name in NAMES:
-        absent.advice = f"if you mean the function, call it: {name}(...)"
-    elif name in _SPELLED_OTHERWISE:
-        absent.advice = _SPELLED_OTHERWISE[name]
-    elif name is not None:
-        absent.misspelt = (_KNOWN_ELSEWHERE.get(name, name), _SUGGESTED)
+    if name is not None:
+        absent.is_unset = not is_set(name)
+        absent.advice = habits.advice_for(name)
+        if absent.advice is None and name in NAMES:
+            absent.advice = f"if you mean the function, call it: {name}(...)"
+        absent.misspelt = (habits.name_here(name), (*sorted(NAMES), "none"))
     return absent
 
 
 def _left_out(_: str) -> Absent:
-    return Absent("the result of an if with no else").changed(optional=True)
+    return Absent("the result of an if with no else").changed(optional=True, is_blank=True)
 
 
 def _signal_of(value: Any) -> fragment.Fragment:
@@ -147,7 +133,8 @@ class Vocabulary:
             "unpacked": calls.unpacked,
             "snapshot": snapshot,
             "checked": operators.checked,
-            "unknown_name": _unknown_name,
+            "written_key": WrittenKey,
+            "written_map": directives.written_map,
             "left_out": _left_out,
             "written_star": WRITTEN_STAR,
             "signal_of": _signal_of,

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from jinja2 import TemplateSyntaxError
 
 from fn_templating.templates.jinja import yaml_text
+from fn_templating.templates.outline.lines import HOLE, Position, read_line
 
 Token = tuple[int, str, str]
 
@@ -24,6 +25,8 @@ _TAG_ENDS = {
 _STILL_YAML = frozenset(
     ("filter", "indent", "nindent", "raw_yaml", "first", "blank", "width", "true", "false")
 )
+# Tags whose output stands where they do.
+_PRINTING = ("include", "filter", "call")
 _LEADING_BREAK = re.compile(r"[ \t]*(\n|\Z)")
 _DASH_LAST = re.compile(r"(^|raw\s*)-")
 _DASH_FIRST = re.compile(r"\S*-(\s*(end)?raw.*)?", re.DOTALL)
@@ -56,6 +59,12 @@ class _Construct:
     gives_value: bool = False
     # An if that starts its body has no break before it to take.
     starts_body: bool = False
+    # Dashes may build one line out of pieces, and that rests on the white space that plain Jinja leaves.
+    # The first says that this is so of its lines that end in a dash, and the second of its lines with none.
+    keeps_dashed_lines: bool = False
+    keeps_plain_lines: bool = False
+    # Where two dashes meet, the indentation before them goes on to whatever text runs next, in any branch.
+    has_dashes_that_meet: bool = False
 
 
 @dataclass
@@ -64,6 +73,7 @@ class _Tag:
     word: str = ""
     body: _Body = field(default_factory=_Body)
     construct: _Construct = field(default_factory=_Construct)
+    outermost: _Construct = field(default_factory=_Construct)
 
     @property
     def prints(self) -> bool:
@@ -76,6 +86,12 @@ class _Tag:
     @property
     def dash_last(self) -> bool:
         return bool(_DASH_LAST.search(self.tokens[-1][2]))
+
+    @property
+    def indentation_after(self) -> int | None:
+        """That of the next line, if this tag's dash took it along with a line break."""
+        _, line_break, indentation = self.tokens[-1][2].rpartition("\n")
+        return len(indentation) if line_break and self.dash_last else None
 
     @property
     def last_line(self) -> int:
@@ -93,11 +109,18 @@ class _Run:
     starts_line: bool = False
     ends_line: bool = False
 
+    @property
+    def column(self) -> int:
+        return len(self.before.original.rpartition("\n")[2])
+
 
 def tidied(tokens: Iterable[Token]) -> Iterator[Token]:
     texts, tags = _grouped(tokens)
     _pair_constructs(tags)
-    runs = [run for run in _runs(texts, tags) if run.starts_line and run.ends_line]
+    every_run = [run for run in _runs(texts, tags) if run.starts_line]
+    dashed = [run for run in every_run if run.tags[-1].indentation_after is not None]
+    _find_pieced_lines(dashed, every_run, tags, texts)
+    runs = [run for run in every_run if run.ends_line]
     for run in runs:
         break_is_taken = "\n" not in run.after.original and run.after is not texts[-1]
         if (
@@ -106,9 +129,11 @@ def tidied(tokens: Iterable[Token]) -> Iterator[Token]:
             and _only_controls_flow(run)
         ):
             run.tags[0].body.helm_style = True
-    for run in runs:
-        if not run.tags[0].dash_first and not run.tags[-1].dash_last:
-            _remove_line(run)
+    whole_lines = [run for run in runs if not run.tags[0].dash_first and not run.tags[-1].dash_last]
+    whole_lines += _with_line_breaks_restored(dashed, every_run)
+    in_block_scalars = _includes_in_block_scalars(texts, tags, runs)
+    for run in sorted(whole_lines, key=lambda run: run.tags[0].tokens[0][0]):
+        _remove_line(run, is_in_block_scalar=id(run.tags[0]) in in_block_scalars)
     for text, tag in zip(texts, [*tags, _Tag([])], strict=True):
         if text.text:
             yield text.line, "data", text.text
@@ -143,6 +168,7 @@ def _pair_constructs(tags: list[_Tag]) -> None:
     bodies = [_Body()]
     for tag in tags:
         tag.body = bodies[-1]
+        tag.outermost = open_tags[0].construct if open_tags else tag.construct
         if open_tags and tag.word in ("else", "elif", f"end{open_tags[-1].word}"):
             tag.construct = open_tags[-1].construct
             if tag.word.startswith("end") and _captures(open_tags.pop()):
@@ -177,8 +203,69 @@ def _runs(texts: list[_Text], tags: list[_Tag]) -> Iterator[_Run]:
             start = end + 1
 
 
-def _remove_line(run: _Run) -> None:
+def _find_pieced_lines(
+    dashed: list[_Run], every_run: list[_Run], tags: list[_Tag], texts: list[_Text]
+) -> None:
+    """Mark the constructs in which one dash takes a line's indentation and another takes a line break."""
+    joining = {id(tag.construct) for tag in tags if tag.dash_first and tag.word not in ("if", "for")}
+    taken = {id(text) for text, tag in zip(texts, tags, strict=False) if tag.dash_first and not text.text}
+    below = {id(run.before): run for run in every_run if not run.before.original}
+    for run in dashed:
+        construct, is_taken = run.tags[-1].construct, id(run.after) in taken
+        if is_taken or (run.column and id(construct) in joining) or run.tags[0].dash_first:
+            construct.keeps_dashed_lines = True
+            construct.keeps_plain_lines |= not is_taken
+        run.tags[-1].outermost.has_dashes_that_meet |= is_taken
+        # With a dash at each end it takes both line breaks, so a line of tags below it must leave its own.
+        if run.tags[0].dash_first and (other := below.get(id(run.after))):
+            other.tags[-1].construct.keeps_dashed_lines = other.tags[-1].construct.keeps_plain_lines = True
+
+
+def _with_line_breaks_restored(dashed: list[_Run], every_run: list[_Run]) -> Iterator[_Run]:
+    """Make lines of tags that end in a dash into ordinary lines of tags.
+
+    The dash takes the indentation of the next line, and in plain Jinja the tag's own stands in for it. That holds
+    only while the text before the tag runs once and always, so the indentation moves to the line that needs it.
+    """
+    tag_lines = {
+        id(run.before) for run in every_run if run.ends_line or run.tags[-1].indentation_after is not None
+    }
+    lent: dict[int, int] = {}
+    for run in dashed:
+        last, following = run.tags[-1], run.tags[-1].indentation_after or 0
+        column = lent.get(id(run.before), run.column)
+        if (
+            last.construct.keeps_dashed_lines
+            or last.outermost.has_dashes_that_meet
+            or any(t.word in _PRINTING for t in run.tags)
+        ):
+            continue
+        if id(run.after) in tag_lines and not run.after.text:
+            column = lent[id(run.after)] = max(column, following) if last.word.startswith("end") else column
+        else:
+            column = 0 if _captures(last) and not last.word.startswith("end") else min(column, following)
+        run.after.text, run.after.line = "\n" + " " * column + run.after.text, run.after.line - 1
+        yield run
+
+
+def _includes_in_block_scalars(texts: list[_Text], tags: list[_Tag], runs: list[_Run]) -> set[int]:
+    """The ids of the indented includes whose text is part of a block scalar."""
+    indented = {id(run.tags[0]): run.column for run in runs if run.tags[0].word == "include" and run.column}
+    found, position, line = set[int](), Position(), ""
+    for text, tag in zip(texts, tags, strict=False) if indented else ():
+        *whole_lines, line = (line + text.original).split("\n")
+        for whole in whole_lines:
+            position, _ = read_line(position, whole)
+        if position.header and indented.get(id(tag), 0) > (position.scalar_column or 0):
+            found.add(id(tag))
+        line += HOLE * tag.prints
+    return found
+
+
+def _remove_line(run: _Run, *, is_in_block_scalar: bool) -> None:
     before, after = run.before, run.after
+    if run.tags[0].construct.keeps_plain_lines:
+        return
     for text in run.between:
         text.text = ""
     if not any(tag.word == "filter" and tag.construct.gives_value for tag in run.tags):
@@ -194,7 +281,9 @@ def _remove_line(run: _Run) -> None:
         after.text, after.line = after.text[blank.end() :], after.line + len(blank[1])
     for tag in run.tags:
         if tag.word == "include":
-            tag.tokens = _ending_its_line(tag.tokens)
+            tag.tokens = _on_its_own_line(tag.tokens, run.column, is_in_block_scalar)
+        elif tag.word == "filter":
+            tag.tokens = _without_new_line(tag.tokens)
 
 
 def _takes_break_before(run: _Run) -> bool:
@@ -220,10 +309,37 @@ def _captures(tag: _Tag) -> bool:
     return tag.word.removeprefix("end") in ("macro", "call", "set", "block", "filter")
 
 
-def _ending_its_line(include: list[Token]) -> list[Token]:
+def _on_its_own_line(include: list[Token], column: int, is_in_block_scalar: bool) -> list[Token]:
     line = include[0][0]
+    arguments = [("operator", "("), ("integer", str(column)), ("operator", ",")]
+    arguments += ("name", str(is_in_block_scalar)), ("operator", ")")
+    opening = [("name", "filter"), ("name", yaml_text.END_LINE), *arguments]
 
-    def tag(*names: str) -> list[Token]:
-        return [include[0], *((line, "name", name) for name in names), include[-1]]
+    def tag(*parts: tuple[str, str]) -> list[Token]:
+        return [include[0], *((line, kind, value) for kind, value in parts), include[-1]]
 
-    return [*tag("filter", yaml_text.END_LINE), *include, *tag("endfilter")]
+    return [*tag(*opening), *include, *tag(("name", "endfilter"))]
+
+
+def _without_new_line(tokens: list[Token]) -> list[Token]:
+    """`filter nindent(n)` on a line of its own is at a new line already, so it becomes `indent(n, true)`."""
+    start = max(
+        (at for at, (_, kind, value) in enumerate(tokens) if (kind, value) == ("name", "nindent")), default=0
+    )
+    end = max((at for at, (_, _, value) in enumerate(tokens) if value == ")"), default=0)
+    if not start or end < start or any(value == "|" for _, _, value in tokens[start:]):
+        return tokens
+    line = tokens[end][0]
+    first = [
+        (line, "operator", ","),
+        (line, "name", "first"),
+        (line, "operator", "="),
+        (line, "name", "true"),
+    ]
+    return [
+        *tokens[:start],
+        (tokens[start][0], "name", "indent"),
+        *tokens[start + 1 : end],
+        *first,
+        *tokens[end:],
+    ]

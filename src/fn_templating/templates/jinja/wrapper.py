@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from jinja2 import TemplateRuntimeError
+from jinja2.utils import Cycler
 
 from fn_templating import limits
-from fn_templating.data.values.absent import Absent, AbsentUsed, carried
-from fn_templating.data.values.data import real, type_name
+from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, carried, lost_with
+from fn_templating.data.values.data import is_left_out, real, type_name
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.wire.decode import Sourced, derived
 from fn_templating.errors import Fault, LimitFault
+from fn_templating.templates.helpers.arguments import Operands
 from fn_templating.templates.jinja_internals import passed_argument
 
 Helper = Callable[..., Any]
@@ -20,6 +22,7 @@ H = TypeVar("H", bound=Helper)
 
 _BAD_ARGUMENTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, TemplateRuntimeError)
 _SPECIAL = frozenset((Absent, Fragment))
+_NOT_THE_TEMPLATES = ("context", "self", "args", "kwargs")
 _SMALL = 256
 
 
@@ -31,6 +34,9 @@ def sees_everything(helper: H) -> H:
 
 def wrapped(name: str, helper: Helper) -> Helper:
     screens = not getattr(helper, "sees_everything", False)
+    which = getattr(helper, "operands", Operands.FIRST)
+    # Jinja passes its context to some helpers, before what the template gave.
+    first = 1 if passed_argument(helper) else 0
     is_ordinary = _SPECIAL.isdisjoint
 
     @functools.wraps(helper)
@@ -39,7 +45,8 @@ def wrapped(name: str, helper: Helper) -> Helper:
             is_one_text = len(args) == 1 and not kwargs and type(args[0]) is str
             if screens and not is_one_text and not is_ordinary(map(type, (*args, *kwargs.values()))):
                 args, kwargs = tuple(map(real, args)), {key: real(value) for key, value in kwargs.items()}
-                if (absent := carried((*args, *kwargs.values()))) is not None:
+                args = _without_left_out(args, which)
+                if (absent := carried((*args, *kwargs.values()), _lost(args[first:], which))) is not None:
                     return absent
             result = helper(*args, **kwargs)
             if type(result) is str and len(result) < _SMALL:
@@ -47,7 +54,7 @@ def wrapped(name: str, helper: Helper) -> Helper:
             result = _bounded(result)
             return _nothing_from(args) if screens and type(result) is list and not result else result
         except AbsentUsed as used:
-            return carried((used.absent,))
+            return carried((used.absent,), _lost(args[first:], which))
         except LimitFault:
             raise
         except Fault as fault:
@@ -60,12 +67,30 @@ def wrapped(name: str, helper: Helper) -> Helper:
     return call
 
 
+def _without_left_out(args: tuple[Any, ...], which: Operands) -> tuple[Any, ...]:
+    """With an empty map or list in place of each operand that can be skipped."""
+    present = [arg for arg in args if not is_left_out(arg)]
+    if which is Operands.COMBINED and present:
+        return tuple(
+            ({} if isinstance(present[0], dict) else []) if is_left_out(arg) else arg for arg in args
+        )
+    if which is Operands.REDUCED:
+        return (*args[:1], *([] if is_left_out(arg) else arg for arg in args[1:]))
+    return args
+
+
+def _lost(args: tuple[Any, ...], which: Operands) -> Lost:
+    if which in (Operands.FIRST, Operands.REDUCED):
+        return lost_with(args[:1])
+    return lost_with(args[1:] if which is Operands.AFTER_FIRST else args)
+
+
 def _bounded(result: Any) -> Any:
     if isinstance(result, str):
         limits.reserve(len(result))
     elif type(result) in (list, dict, tuple):
         limits.reserve_items(len(result))
-    elif hasattr(result, "__next__") or type(result) is range:
+    elif (hasattr(result, "__next__") and not isinstance(result, Cycler)) or type(result) is range:
         return _listed(result)
     else:
         limits.tick()
@@ -97,8 +122,9 @@ def _misuse(
         signature = inspect.signature(helper)
         signature.bind(*args, **kwargs)
     except TypeError as mismatch:
+        known = [word for word in signature.parameters if word.lstrip("_") not in _NOT_THE_TEMPLATES]
         return Fault(
-            f"{name}: {mismatch}", hint=f"its parameters are {', '.join(signature.parameters)}", helper=name
+            f"{name}: {mismatch}", hint=f"its parameters are {', '.join(known) or 'none'}", helper=name
         )
     except ValueError:  # Some built-in methods have no signature.
         pass

@@ -4,6 +4,7 @@ The only helpers whose result can be read as YAML, and those that read a block a
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from fn_templating import limits
@@ -18,6 +19,7 @@ from fn_templating.templates.documents import stream
 from fn_templating.templates.documents.indented import Indented, yaml_text
 from fn_templating.templates.helpers.text import strip_set
 from fn_templating.templates.jinja.wrapper import sees_everything
+from fn_templating.templates.outline.branches import moves_to_its_tag
 
 _VALUE = mark(fragment.VALUE)
 _LINE_START = re.compile(r"\n(?=[^\n])")
@@ -51,14 +53,25 @@ def from_yaml(text: Any) -> Any:
 
     {{ "a: [1, yes]" | from_yaml }} -> {"a": [1, true]}
     """
+    return _only(_loaded(text, "from_yaml"), "from_yaml")
+
+
+@sees_everything
+def from_yaml_all(text: Any) -> list[Any]:
+    """The data in each YAML document of the text. Empty documents are skipped.
+
+    {{ "a: 1\\n---\\nb: 2" | from_yaml_all }} -> [{"a": 1}, {"b": 2}]
+    """
+    return _loaded(text, "from_yaml_all")
+
+
+def _loaded(text: Any, helper: str) -> list[Any]:
     if isinstance(text, Fragment):
-        documents = snapshot(_documents(text))
-    else:
-        try:
-            documents = [document for document in yaml.load_all(as_text(text)) if document is not None]
-        except yaml.YamlFault as fault:
-            raise Fault(f"from_yaml: line {fault.line + 1} of its text: {fault.message}") from None
-    return _only(documents, "from_yaml")
+        return list(snapshot(_documents(text)))
+    try:
+        return [document for document in yaml.load_all(as_text(text)) if document is not None]
+    except yaml.YamlFault as fault:
+        raise Fault(f"{helper}: line {fault.line + 1} of its text: {fault.message}") from None
 
 
 @sees_everything
@@ -91,13 +104,14 @@ def _documents(block: Any) -> list[Any]:
         )
     documents = stream.read_embedded(fragment.assemble([(mark(fragment.VALUE, 0), (block,))]))
     if waiting := [absent for document in documents for absent in document.absent]:
-        raise AbsentUsed(carried(waiting) or waiting[0])
+        raise AbsentUsed(waiting[0] if (absent := carried(waiting)) is None else absent)
     return [document.body for document in documents]
 
 
 def _only(documents: list[Any], helper: str) -> Any:
     if len(documents) > 1:
-        raise Fault(f"{helper} reads one document, and got {len(documents)}")
+        hint = "use from_yaml_all" if helper == "from_yaml" else None
+        raise Fault(f"{helper} reads one document, and got {len(documents)}", hint=hint)
     return documents[0] if documents else None
 
 
@@ -205,16 +219,20 @@ def trim(value: Any, characters: str | None = None) -> Any:
 
 
 @sees_everything
-def end_line(included: Fragment) -> Fragment:
-    """Ends the line for an include that stands alone on it, in case the file does not."""
+def end_line(included: Fragment, column: int = 0, is_in_block_scalar: bool = False) -> Fragment:
+    """For an include that stands alone on its line. The file moves to the tag's column, and ends the line."""
+    if moves_to_its_tag(included.text, column, is_in_block_scalar):
+        included = _indented(included, column, " " * column * (not included.text.startswith("\n")))
     is_open = included.text and not included.text.endswith("\n")
     return Fragment(included.text + "\n", included.values) if is_open else included
 
 
 HELPERS = {
     helper.__name__: helper
-    for helper in (to_yaml, from_yaml, as_json, as_yaml, raw_yaml, indent, nindent, trim)
+    for helper in (to_yaml, from_yaml, from_yaml_all, as_json, as_yaml, raw_yaml, indent, nindent, trim)
 }
 # The compiler puts these in.
 FOR_INDENT, END_LINE = "_to_yaml_for_indent", "_end_line"
-INTERNAL = {FOR_INDENT: to_yaml_for_indent, END_LINE: end_line}
+# What a message calls them.
+SPELLED_AS = {FOR_INDENT: "to_yaml", END_LINE: "include"}
+INTERNAL: dict[str, Callable[..., Any]] = {FOR_INDENT: to_yaml_for_indent, END_LINE: end_line}

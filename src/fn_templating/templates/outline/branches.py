@@ -38,7 +38,7 @@ _LONGEST_TEXT = 256 * 1024
 _DEEPEST_CALL = 20
 _MARGIN = re.compile(r"(?: |- )+")
 _SILENT = frozenset(("debug", "warn", "fail", "wait", "go.fail"))
-_UNCHANGED = frozenset(("go.show", "go.str", "go.argument", "go.toString", "_end_line"))
+_UNCHANGED = frozenset(("go.show", "go.str", "go.argument", "go.toString"))
 _CALLER = Variable("caller")
 
 # The text of each variable that is known.
@@ -149,6 +149,11 @@ class BranchText:
             return ""
         if not texts:
             return HOLE
+        if name == "_end_line":
+            column, is_in_block_scalar = (constant_of(argument) for argument in applied.arguments[1:])
+            moves = isinstance(column, int) and moves_to_its_tag(texts[0], column, bool(is_in_block_scalar))
+            text = _indented(f"\n{texts[0]}", column)[1:] if moves and isinstance(column, int) else texts[0]
+            return text if text.endswith("\n") else f"{text}\n"
         if name in _UNCHANGED:
             return texts[0]
         if name in ("trim", "go.trim") and len(texts) == 1:
@@ -184,6 +189,15 @@ class BranchText:
             self._calls[key] = self._body(body, known) if self._depth < _DEEPEST_CALL else ANYTHING
             self._depth -= 1
         return self._calls[key]
+
+
+def moves_to_its_tag(included: str, column: int, is_in_block_scalar: bool) -> bool:
+    """An included file that is indented itself stays where it is, and so does one that has whole documents."""
+    if not column or not included:
+        return False
+    lines = (line for line in included.split("\n") if line.strip())
+    first = next((line for line in lines if is_in_block_scalar or not line.startswith("#")), "")
+    return not first.startswith(" ") and (is_in_block_scalar or "\n---" not in f"\n{included}")
 
 
 def is_joined_to_line_above(before: nodes.Node | None, printed: nodes.Node) -> bool:

@@ -170,6 +170,10 @@ class Sketcher:
             lines[number] = (lead if number == 0 else pad if is_padded else "") + line
         return "\n".join(lines)
 
+    def first_skipped(self, sketch: str) -> str:
+        regions = (self.regions[int(number)] for number in MARK.findall(sketch) if number)
+        return next((region.text for region in regions if region.text), "")
+
     def trimmed(self, sketch: str) -> str:
         """A sketch after trim. The marks at each end stay, though the white space among them goes."""
         start = _LEADING.match(sketch).end()  # type: ignore[union-attr]

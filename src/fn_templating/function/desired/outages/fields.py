@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Path, Wait, path_text
-from fn_templating.data.values.data import plain
 from fn_templating.data.yaml import scalars
 from fn_templating.errors import Fault
 from fn_templating.function.desired.live_values import waits
@@ -149,8 +148,7 @@ def held(
     mode = _mode_in_report if is_report else mode_of
     rules = [_Rule(one.path, mode(one), one) for one in fields]
     holder = _Holder()
-    # A map that is decoded lazily would compare as equal to an empty one of another class.
-    body = holder.value(body, plain(applied), live, [rule for rule in rules if rule.mode > Mode.NOTHING], ())
+    body = holder.value(body, applied, live, [rule for rule in rules if rule.mode > Mode.NOTHING], ())
     return Held(body, tuple(sorted(holder.fields)), frozenset(holder.causes))
 
 

@@ -1,0 +1,161 @@
+"""An absent value never takes data that is there with it, unless that is a fault."""
+
+import inspect
+
+import pytest
+
+from fn_templating.templates.jinja import vocabulary
+from tests.harness import doc, ready, run, spec_of, unready
+
+SPEC = {"zones": ["a", "b"], "tags": {"team": "t"}, "name": "shop", "subnets": [{"id": 2}, {}]}
+OPTIONAL = ["xr.spec.more | optional", "xr.spec.get('more')", "dig(xr, 'more')", "(1 if false)"]
+
+
+def looping(expression):
+    return f"{{% for z in {expression} %}}\n" + doc("s-{{ loop.index }}") + "{% endfor %}"
+
+
+@pytest.mark.parametrize("optional", OPTIONAL)
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("xr.spec.tags | merge(@)", {"team": "t"}),
+        ("@ | merge(xr.spec.tags)", {"team": "t"}),
+        ("{'a': 1} | merge(@, {'b': 2})", {"a": 1, "b": 2}),
+        ("{'a': {'b': 1} } | merge({'a': {'b': @} })", {"a": {"b": 1}}),
+        ("xr.spec.tags | with_defaults(@)", {"team": "t"}),
+        ("xr.spec.tags | combine(@)", {"team": "t"}),
+        ("xr.spec.tags | omit(@)", {"team": "t"}),
+        ("xr.spec.zones + @", ["a", "b"]),
+        ("@ + xr.spec.zones + @", ["a", "b"]),
+        ("xr.spec.zones | union(@)", ["a", "b"]),
+        ("xr.spec.zones | difference(@)", ["a", "b"]),
+        ("[xr.spec.zones, [@] ] | flatten | length", 2),
+        ("['a', @] | length", 1),
+        ("[@, 'a'] | first", "a"),
+        ("['a', @] | join('-')", "a"),
+    ],
+)
+def test_what_combines_collections_skips_an_optional_operand(expression, expected, optional):
+    assert spec_of(f"spec: {{{{ {expression.replace('@', f'({optional})')} }}}}", SPEC) == expected
+
+
+def test_with_every_operand_left_out_the_key_is_too():
+    body = "spec: {a: 1, b: {{ xr.spec.x | optional | merge(xr.spec.y | optional) }} }"
+    assert spec_of(body) == {"a": 1}
+
+
+MIXED = [
+    "xr.spec.zones + xr.spec.more",
+    "xr.spec.more + xr.spec.zones",
+    "(xr.spec.zones + xr.spec.more) | sort | unique",
+    "xr.spec.tags | merge(xr.spec.more)",
+    "(xr.spec.more | merge(xr.spec.tags)).items()",
+    "xr.spec.zones | reject('eq', xr.spec.more)",
+    "xr.spec.zones[: xr.spec.more]",
+    "xr.spec.more | zip(xr.spec.zones)",
+    "xr.spec.subnets | sort(attribute='id')",
+]
+
+
+@pytest.mark.parametrize("expression", MIXED)
+@pytest.mark.parametrize(
+    "use",
+    [
+        looping("@"),
+        looping("(@) | default([])"),
+        "{% if @ %}\n" + doc("a") + "{% endif %}",
+        "{% if (@) | length > 0 %}\n" + doc("a") + "{% endif %}",
+        "{% if 'a' in (@) %}\n" + doc("a") + "{% endif %}",
+        doc("a", "spec: {{ (@) | optional }}"),
+    ],
+)
+def test_members_that_went_into_an_absent_value_are_never_taken_for_none(expression, use):
+    assert "is absent" in run(use.replace("@", expression), SPEC).fatal
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "xr.spec.name ~ '-' ~ @",
+        "xr.spec.name + @",
+        "'%s-%s' | format(xr.spec.name, @)",
+        "xr.spec.name | trunc(@)",
+    ],
+)
+def test_text_that_went_into_an_absent_value_is_left_out_only_on_request(expression):
+    implied = expression.replace("@", "(xr.spec.more | optional)")
+    assert "xr.spec.more is absent" in run(doc("a", f"spec: {{{{ {implied} }}}}"), SPEC).fatal
+    asked = f"({expression.replace('@', 'xr.spec.more')}) | optional"
+    assert spec_of(f"spec: {{a: 1, b: {{{{ {asked} }}}} }}", SPEC) == {"a": 1}
+
+
+@pytest.mark.parametrize(
+    "expression", ["@ ~ 'Gi'", "@ * 1024", "'%dGi' | format(@)", "','.join(@)", "@ | join(',')"]
+)
+def test_a_literal_beside_an_optional_value_is_no_data(expression):
+    value = expression.replace("@", "(xr.spec.more | optional)")
+    assert spec_of(f"spec: {{a: 1, b: {{{{ {value} }}}} }}") == {"a": 1}
+
+
+def test_a_mixed_loop_holds_while_its_source_is_unready_and_is_a_fault_once_that_is_ready():
+    template, live = doc("db") + looping("xr.spec.zones + resources.db.status.zones"), {"s-1": {}}
+    assert run(template, SPEC, observed={"db": unready(), **live}).keys == ["db", "s-1"]
+    assert "status.zones is absent" in run(template, SPEC, observed={"db": ready(), **live}).fatal
+
+
+def takes_more_than_its_value(helper):
+    parameters = [p for p in inspect.signature(helper).parameters.values() if "context" not in p.name]
+    return len(parameters) > 1 or any(p.kind is p.VAR_POSITIONAL for p in parameters)
+
+
+# The absent argument of these is a key or a fallback, so their result is a member, or is not absent at all.
+PICKERS = {"default", "d", "dig", "get", "required", "mandatory", "range", "format"}
+HELPERS = sorted(
+    name
+    for name, helper in vocabulary.FILTERS.items()
+    if not name.startswith("_") and name not in PICKERS and takes_more_than_its_value(helper)
+)
+
+
+@pytest.mark.parametrize("absent", ["xr.spec.more", "xr.spec.more | optional"])
+@pytest.mark.parametrize("data", ["xr.spec.zones", "xr.spec.tags", "xr.spec.name"])
+@pytest.mark.parametrize("helper", HELPERS)
+def test_no_helper_drops_its_data_for_an_absent_argument(helper, data, absent):
+    expression = f"{data} | {helper}({absent})"
+    printed = run(doc("a", f"spec: {{a: 1, b: {{{{ {expression} }}}} }}"), SPEC)
+    assert printed.outcome.fault or "b" in printed.resources["a"]["spec"]
+    looped = run(looping(expression), SPEC)
+    assert looped.outcome.fault or looped.keys
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "for z in zones",
+        "for k, v in zones.items()",
+        "if zones",
+        "if not zones.a",
+        "if zones == 1",
+        "if zones > 1",
+        "if 1 in zones",
+        "if zones is string",
+        "if zones | length",
+        "for z in zones | sort",
+    ],
+)
+def test_a_loop_or_a_test_over_a_variable_that_nothing_sets_is_a_fault(use):
+    template = f"{{% set zone = 1 %}}{{% {use} %}}{{% end{use.split()[0]} %}}"
+    assert "nothing sets the variable 'zones'" in run(template).fatal
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% if zones is defined %}{% endif %}{% for z in zones | default([]) %}{% endfor %}",
+        "{% if false %}{% set zones = [1] %}{% endif %}{% for z in zones %}{% endfor %}",
+        "{% macro m(zones) %}{% if zones or caller %}{% endif %}{% endmacro %}{{ m() }}",
+    ],
+)
+def test_a_variable_that_may_be_unset_can_be_tested(template):
+    assert run(f"{template}\n{doc('a')}").keys == ["a"]
