@@ -14,7 +14,7 @@ from tests.devtools import kit
 from tests.examples import ROOT
 from tools import generate_reference
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^(?:`(?P<file>[\w.-]+)`:\n\n)?```(?P<language>\w*)\n(?P<text>.*?)^```$", re.M | re.S)
 
 # The XR, live resources and cluster that the templates in the docs speak of.
@@ -41,25 +41,59 @@ def fences(page):
     return list(FENCE.finditer(page.read_text(encoding="utf-8")))
 
 
-def templates():
+def templates(*, in_outage):
+    """Each template's fence, with the text of the next one."""
     for page in PAGES:
         found = fences(page)
         for block, following in zip(found, [*found[1:], None], strict=False):
-            if block["language"] == "jinja":
-                result = following["text"] if following and following["text"].startswith("# gives") else None
+            result = following["text"] if following else ""
+            is_template = block["language"] in ("jinja", "gotemplate")
+            if is_template and result.startswith("# in an outage") == in_outage:
                 line = block.string.count("\n", 0, block.start()) + 1
-                yield pytest.param(block["text"], result, id=f"{page.name}:{line}")
+                yield pytest.param(block, result, id=f"{page.name}:{line}")
 
 
-@pytest.mark.parametrize(("template", "result"), list(templates()))
-def test_each_template_renders_and_gives_what_is_shown(template, result):
-    is_whole = re.search("^kind:", template, re.M)
-    reply = harness.run(template if is_whole else harness.doc("shown", template), SPEC, **STATE)
+def is_whole(block):
+    return re.search("^kind:", block["text"], re.M)
+
+
+def step(block, key, *others):
+    """The input that runs a fence, as the body of key unless it is whole, and composes others too."""
+    is_go = block["language"] == "gotemplate"
+    dialect, doc = (harness.go, harness.go_doc) if is_go else (harness.jinja, harness.doc)
+    return dialect(
+        "".join(map(doc, others)) + (block["text"] if is_whole(block) else doc(key, block["text"]))
+    )
+
+
+@pytest.mark.parametrize(("block", "result"), list(templates(in_outage=False)))
+def test_each_template_renders_and_gives_what_is_shown(block, result):
+    reply = harness.run(step(block, "shown"), SPEC, **STATE)
     assert reply.ok
-    if result is not None:
+    if result.startswith("# gives"):
         (expected,) = load_all(result)
-        got = reply.resources if is_whole else reply.resources["shown"]
+        got = reply.resources if is_whole(block) else reply.resources["shown"]
         assert harness.typed({key: got[key] for key in expected}) == harness.typed(expected)
+
+
+def specs(resources):
+    return harness.typed({key: body.get("spec") for key, body in resources.items() if key != "db"})
+
+
+@pytest.mark.parametrize(("block", "result"), list(templates(in_outage=True)))
+def test_each_outage_goes_as_shown(block, result):
+    """docs/waiting.md says what the keys of the result mean."""
+    (shown,) = load_all(result)
+    given, db = step(block, "app", "db"), {"db": harness.unready(**shown.pop("db", {}))}
+    reply = harness.run(given, SPEC, observed=db | shown.pop("live"))
+    assert specs(reply.resources) == specs(shown.pop("sent"))
+    if rendered := shown.pop("rendered", None):
+        condition = reply.conditions["Rendered"]
+        assert condition["reason"] == rendered["reason"]
+        assert condition.get("message", "").partition("; to let go")[0] == rendered.get("message", "")
+    if "new" in shown:
+        assert specs(harness.run(given, SPEC, observed=db).resources) == specs(shown.pop("new"))
+    assert shown == {}
 
 
 def test_the_tutorial_works_from_an_empty_folder(tmp_path, monkeypatch):
