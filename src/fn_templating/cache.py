@@ -1,32 +1,35 @@
-"""What cachetools' LRU cache lacks for our use: a lock, and counts of hits and misses for the metrics."""
+"""What cachetools' cache lacks for our use: a lock, and counts of hits and misses for the metrics."""
 
 import threading
 from operator import itemgetter
 from typing import Generic, TypeVar
 
-from cachetools import LRUCache
+from cachetools import FIFOCache
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 
 class Cache(Generic[K, V]):
-    """It is bounded by weight, since entries range from a line of YAML to a megabyte of template."""
+    """It is bounded by weight, since entries range from a line of YAML to a megabyte of template.
+
+    The oldest entry goes first, so a read changes nothing and needs no lock. An entry that is in use is then made
+    again once each time the cache fills up, which costs little beside filling it.
+    """
 
     def __init__(self, capacity: int) -> None:
         self.hits = self.misses = 0
-        self._entries: LRUCache[K, tuple[V, float]] = LRUCache(capacity, getsizeof=itemgetter(1))
+        self._entries: FIFOCache[K, tuple[V, float]] = FIFOCache(capacity, getsizeof=itemgetter(1))
         self._lock = threading.Lock()
 
     def get(self, key: K) -> V | None:
-        with self._lock:
-            try:
-                value = self._entries[key][0]
-            except KeyError:
-                self.misses += 1
-                return None
-            self.hits += 1
-            return value
+        try:
+            value = self._entries[key][0]
+        except KeyError:
+            self.misses += 1
+            return None
+        self.hits += 1
+        return value
 
     def put(self, key: K, value: V, weight: int) -> None:
         """Keep a value of about weight bytes. One that is heavier than the whole cache is kept alone."""

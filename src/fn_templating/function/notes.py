@@ -144,3 +144,7 @@ def _waits_data(waits: Any) -> list[Any]:
 
 def _waits(data: Any) -> tuple[Wait, ...]:
     return tuple(Wait(Awaits(awaits), str(subject), tuple(path)) for awaits, subject, *path in data)
+
+
+# What the first of our steps is given. It is shared between calls, so it is never changed.
+NO_NOTES = Notes()

@@ -10,7 +10,7 @@ from fn_templating.data.wire.decode import Origin, RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.data.wire.search import condition_status
-from fn_templating.function.notes import CONTEXT_KEY, Notes
+from fn_templating.function.notes import CONTEXT_KEY, NO_NOTES, Notes
 
 ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
 
@@ -34,13 +34,13 @@ class Request:
         """Take our notes out of the context. Crossplane gives a step its own last context back when it calls again."""
         entries = self.context.peek(CONTEXT_KEY) if self.message.context else None
         if entries is None:
-            return Notes()
+            return NO_NOTES
         rest = {key: value for key, value in self.context.items() if key != CONTEXT_KEY}
         self.context = RequestMap(encode_struct(rest), _CONTEXT)
         self.earlier_entries = list(entries) if isinstance(entries, list) else [entries]
         if self.earlier_entries and at(self.earlier_entries[-1], "step") == self.step_id:
             self.own_entry = self.earlier_entries.pop()
-        return Notes.from_data(self.earlier_entries[-1]) if self.earlier_entries else Notes()
+        return Notes.from_data(self.earlier_entries[-1]) if self.earlier_entries else NO_NOTES
 
     @cached_property
     def input_digest(self) -> str:

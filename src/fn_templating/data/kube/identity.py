@@ -5,8 +5,6 @@ from typing import Any
 
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent
-from fn_templating.data.wire.decode import RequestMap
-from fn_templating.data.wire.search import string_pair
 from fn_templating.errors import Fault
 
 # The key and the type of the Secret that holds a v2 XR's connection details.
@@ -16,11 +14,6 @@ CONNECTION_SECRET_TYPE = "connection.crossplane.io/v1alpha1"
 
 def group_of(api_version: object) -> str:
     return api_version.rpartition("/")[0] if isinstance(api_version, str) else ""
-
-
-def type_of(live: RequestMap) -> tuple[str | None, str | None]:
-    """A live object's apiVersion and kind."""
-    return string_pair(live, "apiVersion", "kind")
 
 
 def group_kind(thing: Any) -> tuple[str, Any]:

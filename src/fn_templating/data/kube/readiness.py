@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from fn_templating.data.kube.identity import group_kind, group_of, type_of
+from fn_templating.data.kube.identity import group_kind, group_of
 from fn_templating.data.nested import at
-from fn_templating.data.wire.search import condition_status, may_mention, searchable
+from fn_templating.data.wire.search import condition_status, may_mention, searchable, type_of
 
 Check = Callable[[Any], bool]
 
@@ -152,10 +152,8 @@ _CHECKS: dict[tuple[str, str], Check] = {
 
 def is_ready(thing: Any) -> bool:
     thing = searchable(thing)
-    return _check_for(*type_of(thing))(thing) and not (
-        may_mention(thing, "deletionTimestamp", under="metadata")
-        and at(thing, "metadata", "deletionTimestamp")
-    )
+    check = _check_for(*type_of(thing))
+    return (check(thing) if check else condition_status(thing, "Ready") == "True") and not is_deleting(thing)
 
 
 def is_deleting(thing: Any) -> bool:
@@ -182,7 +180,8 @@ def has_readiness(thing: Any) -> bool:
 
 
 @functools.lru_cache(maxsize=1024)
-def _check_for(api_version: str | None, kind: str | None) -> Check:
+def _check_for(api_version: str | None, kind: str | None) -> Check | None:
+    """None for most kinds, which go by their Ready condition."""
     if kind is None:
         return lambda _: False
     group = group_of(api_version)
@@ -192,4 +191,4 @@ def _check_for(api_version: str | None, kind: str | None) -> Check:
         return lambda thing: check(thing) and condition_status(thing, "Ready") != "False"
     if group in _BUILT_IN_GROUPS or kind in _NO_STATUS_IN_ANY_GROUP or kind in _NO_STATUS.get(group, ()):
         return lambda thing: condition_status(thing, "Ready") in ("True", None)
-    return lambda thing: condition_status(thing, "Ready") == "True"
+    return None

@@ -9,6 +9,7 @@ A mark is a control character for its kind, a lineno (see errors.Fault), and END
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from fn_templating import limits
@@ -38,6 +39,7 @@ _TEXT_PER_VALUE_LIMIT = 4
 _AS_DATA_HINT = "to use its YAML as text, pipe it into as_json or as_yaml first"
 
 Chunk = tuple[str, tuple[Any, ...]]
+_text_of, _values_of = itemgetter(0), itemgetter(1)
 
 
 class Fragment(TextLike):
@@ -100,13 +102,10 @@ def literal(text: str, lineno: int | None) -> str:
 
 def assemble(chunks: Iterable[Chunk]) -> Fragment:
     """Join what a template yielded, and put the text of printed fragments in place of their marks."""
-    texts: list[str] = []
-    values: list[Any] = []
-    for text, group in chunks:
-        texts.append(text)
-        values += group
+    chunks = list(chunks)
+    texts = list(map(_text_of, chunks))
     _reserve_text(texts)
-    return spliced(Fragment("".join(texts), values))
+    return spliced(Fragment("".join(texts), list(chain.from_iterable(map(_values_of, chunks)))))
 
 
 def positions_of_fragments(values: Sequence[Any]) -> list[int]:

@@ -23,12 +23,11 @@ def searchable(data: Any) -> RequestMap:
     return data if is_encoded else RequestMap(encode_struct(plain(data)))
 
 
-def may_mention(data: object, text: str, under: str | None = None) -> bool:
-    """Whether text may be part of a key or a string, at any depth of data or of its member `under`."""
+def may_mention(data: object, text: str) -> bool:
+    """Whether text may be part of a key or a string, at any depth of data."""
     if type(data) is not RequestMap or data.wire is None:
         return True
-    wire = data.wire if under is None else data.encoded().get(under, b"")
-    return wire.find(text.encode()) >= 0  # `in` is slower, since it first tries the bytes as a number.
+    return data.wire.find(text.encode()) >= 0  # `in` is slower, since it first tries the bytes as a number.
 
 
 def may_have_string(data: object, text: str, under: str | None = None) -> bool:
@@ -39,10 +38,10 @@ def may_have_string(data: object, text: str, under: str | None = None) -> bool:
     return wire.find(_as_value(text)) >= 0
 
 
-def string_pair(data: RequestMap, first: str, second: str) -> tuple[str | None, str | None]:
-    """Two members that many maps have alike, such as apiVersion and kind. What is not a string gives None."""
-    fields = data.encoded()
-    return _strings(fields.get(first, b""), fields.get(second, b""))
+def type_of(live: RequestMap) -> tuple[str | None, str | None]:
+    """A live object's apiVersion and kind. What is not a string gives None."""
+    get = live.encoded().get
+    return _strings(get("apiVersion", b""), get("kind", b""))
 
 
 @functools.lru_cache(maxsize=1024)

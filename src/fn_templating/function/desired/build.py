@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from fn_templating.data.kube.identity import identity_waits, type_of
+from fn_templating.data.kube.identity import identity_waits
 from fn_templating.data.kube.readiness import is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait
+from fn_templating.data.wire.search import type_of
 from fn_templating.errors import Fault
 from fn_templating.function.desired import go_meta, readiness, usages, waiting
 from fn_templating.function.desired.composite import CompositeWriter
@@ -51,9 +52,8 @@ def build(rendering: Rendering, options: Options) -> Draft:
 
     # 1. What each document gives, with live values in place of those that wait.
     hidden = [*holds.hidden, *_nameless(rendering, draft)]
-    order = Order(
-        keys, _awaited_documents(hidden, rendering), {} if options.is_go else _missing_values(rendering)
-    )
+    awaited = _awaited_documents(hidden, rendering) if hidden else []
+    order = Order(keys, awaited, _missing_values(rendering) if holds.documents and not options.is_go else {})
     if holds.documents:
         keeping.excuse_stand_ins(holds, keys)
     place_resources(keys, order, draft, auto_ready=auto_ready)
@@ -75,12 +75,15 @@ def build(rendering: Rendering, options: Options) -> Draft:
         usages.add_usages(keys, draft, auto_ready=auto_ready)
     if draft.given.earlier.unexplained:
         keeping.keep_explained(keys, draft, auto_ready=auto_ready)
-    hidden += _unknown_names(draft)
-    keeping.keep_hidden(hidden, _holds_every_deletion(holds, draft), draft, auto_ready=auto_ready)
+    is_in_doubt = holds is not NOTHING_HELD or bool(draft.notes.waiting or draft.context_waits_for)
+    hidden += _unknown_names(draft) if is_in_doubt else ()
+    anything = _holds_every_deletion(holds, draft) if is_in_doubt else holds.everything
+    keeping.keep_hidden(hidden, anything, draft, auto_ready=auto_ready)
     if options.usages and draft.notes.kept:
         for key, causes in usages.of_kept_resources(draft):
             keeping.keep(key, draft, causes, auto_ready=auto_ready)
-    keeping.note_unexplained(holds, draft)
+    if is_in_doubt:
+        keeping.note_unexplained(holds, draft)
 
     # 4. What the XR says of all that.
     if waiting.THE_TEMPLATE in draft.given.earlier.waiting:
@@ -143,7 +146,7 @@ def _missing_values(rendering: Rendering) -> dict[str, tuple[Wait, ...]]:
     """By key, the sources of the empty values that a document prints or loops over."""
     holds = rendering.holds
     found = {}
-    for key, resource in rendering.keys.own.items() if holds.documents else ():
+    for key, resource in rendering.keys.own.items():
         if reached := holds.documents.get(resource.document.number):
             doubt = union(one.doubt for one in reached.fields if one.landing is not Landing.TAKEN)
             found[key] = holds.awaited_in(doubt, Level.MISSING)

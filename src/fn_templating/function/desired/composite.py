@@ -4,11 +4,12 @@ import base64
 from collections.abc import Callable
 from typing import Any
 
-from fn_templating.data.kube.identity import CONNECTION_KEY, CONNECTION_SECRET_TYPE, type_of
+from fn_templating.data.kube.identity import CONNECTION_KEY, CONNECTION_SECRET_TYPE
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Wait
 from fn_templating.data.values.data import as_text, deep_merge, type_name
 from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.search import type_of
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.function.desired import live_values
 from fn_templating.function.desired.draft import Condition, Draft
@@ -29,7 +30,7 @@ from fn_templating.function.outcome import Progress
 from fn_templating.function.request import Request
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.documents.annotations import META_API_VERSION
-from fn_templating.templates.documents.document import OMIT, UNKNOWN_KEYS, Document
+from fn_templating.templates.documents.document import OMIT, Document
 
 CROSSPLANE_CONDITIONS = ("Ready", "Synced", "Healthy", "Responsive", "UpToDate")
 
@@ -39,8 +40,8 @@ _TARGETS = ("Composite", "CompositeAndClaim")
 
 
 def merge_status(status: Any, draft: Draft) -> None:
-    if draft.status is None:
-        draft.status = at(RequestMap(draft.request.message.desired.composite.resource), "status")
+    if draft.status is None and (earlier := draft.request.message.desired.composite.resource):
+        draft.status = RequestMap(earlier).peek("status")
     draft.status = deep_merge(draft.status, status)
 
 
@@ -94,15 +95,17 @@ class CompositeWriter:
                 hint=f"to compose another {document.body['kind']}, give it a {annotations.NAME} annotation",
             )
         _check_fields(document.body, ("apiVersion", "kind", "metadata", "status"), "the XR's document")
-        if any(at(document.body, "metadata", name) is not None for name in ("labels", "annotations")):
+        metadata = document.body.get("metadata")
+        if metadata and any(at(metadata, name) is not None for name in ("labels", "annotations")):
             self._draft.warn(
                 document.lineno, "Crossplane ignores labels and annotations that a function gives the XR"
             )
-        xr, given = self._draft.request.xr, map_in(document, "status")
-        last = at(xr, "status")
-        if document.absent and (isinstance(given, Absent) or UNKNOWN_KEYS in given):
-            # Which fields it has is not known, and those of Crossplane and of the report are not ours to send.
-            last = {name: value for name, value in last_applied_status(xr).items() if name != "debug"}
+        last = None
+        if document.absent or annotations.AFTER in document.directives:
+            # The fields of Crossplane, of other managers and of the report are not ours to send.
+            last = last_applied_status(self._draft.request.xr)
+            if isinstance(given := map_in(document, "status"), Absent) or "debug" not in given:
+                last = {name: value for name, value in last.items() if name != "debug"}
         if status := self._settled(document, "status", "the XR's status", last):
             merge_status(status, self._draft)
         if (ready := readiness_from(document.directives)) is not None:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from fn_templating.data.kube.identity import derived_key, group_kind, group_of, identity_waits, type_of
+from fn_templating.data.kube.identity import derived_key, group_kind, group_of, identity_waits
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import as_text, deep_merge, type_name
 from fn_templating.data.values.marked import RequestText
 from fn_templating.data.values.written import WrittenKey, WrittenText
+from fn_templating.data.wire.search import type_of
 from fn_templating.errors import Fault
 from fn_templating.function.desired.draft import UNSPECIFIED, Readiness, Resource
 from fn_templating.function.request import Request

@@ -11,10 +11,10 @@ from fn_templating.data.kube.identity import (
     identity_parts,
     kind_text,
     short_form,
-    type_of,
 )
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Wait
+from fn_templating.data.wire.search import type_of
 from fn_templating.errors import Fault
 from fn_templating.function.desired.draft import Resource
 from fn_templating.function.desired.grouping import name_in

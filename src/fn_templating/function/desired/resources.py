@@ -21,6 +21,7 @@ from fn_templating.templates.documents import annotations
 def place_resources(keys: Keys, order: Order, draft: Draft, *, auto_ready: bool) -> None:
     observed, notes = draft.observed, draft.notes
     follows_others = bool(draft.request.message.desired.resources or notes)
+    unready = observed.unready() if auto_ready else ()
     for key, resource in keys.own.items():
         live = observed.objects.get(key)
         if resource.document.absent:
@@ -45,7 +46,7 @@ def place_resources(keys: Keys, order: Order, draft: Draft, *, auto_ready: bool)
                 raise Fault("an Operation's resources need metadata.name", lineno=resource.document.lineno)
         draft.resources[key] = resource.body
         ready = inherited if resource.ready is None else resource.ready
-        if ready is None and auto_ready and live is not None and observed.is_ready(key):
+        if ready is None and auto_ready and live is not None and key not in unready:
             ready = True
         if isinstance(ready, bool):
             draft.ready[key] = ready

@@ -87,7 +87,8 @@ def _write_resources(draft: Draft, response: Message) -> None:
 
 def _write_composite(draft: Draft, composite: Message) -> None:
     if draft.status:
-        composite.resource = encode_struct({**RequestMap(composite.resource), "status": draft.status})
+        earlier = RequestMap(composite.resource) if composite.resource else {}
+        composite.resource = encode_struct({**earlier, "status": draft.status})
     if draft.xr_ready is not None:
         composite.ready = _READY[draft.xr_ready]
     if draft.connection_details:
@@ -97,7 +98,7 @@ def _write_composite(draft: Draft, composite: Message) -> None:
 def _write_context(draft: Draft, response: Message, own_note: dict[str, Any]) -> None:
     request = draft.request
     entries = request.earlier_entries
-    if draft.notes or own_note or entries:
+    if own_note or entries or draft.notes:
         entries = [*entries, {"step": request.step_id, **draft.notes.to_data(), **own_note}]
     elif draft.context is None and request.own_entry is None:
         return

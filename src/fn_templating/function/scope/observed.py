@@ -17,17 +17,22 @@ class Observed:
     def __init__(self, message: Message) -> None:
         entries = message.observed.resources
         self.objects = {key: RequestMap(entries[key].resource, ANYWHERE, (key,)) for key in entries}
-        self._ready: dict[str, bool] = {}
+        self._unready: frozenset[str] | None = None
 
     @cached_property
     def short_forms(self) -> ShortForms:
         return ShortForms(self.objects.items())
 
+    def unready(self) -> frozenset[str]:
+        """The keys of those that fail the check for their kind, whatever annotations say."""
+        if self._unready is None:
+            self._unready = frozenset(
+                [key for key, live in self.objects.items() if not readiness.is_ready(live)]
+            )
+        return self._unready
+
     def is_ready(self, key: str) -> bool:
-        """By the check for its kind, whatever annotations say."""
-        if (ready := self._ready.get(key)) is None:
-            ready = self._ready[key] = key in self.objects and readiness.is_ready(self.objects[key])
-        return ready
+        return key in self.objects and key not in self.unready()
 
 
 class Given(NamedTuple):

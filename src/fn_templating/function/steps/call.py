@@ -5,7 +5,7 @@ from typing import Any
 
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Location
-from fn_templating.function.notes import Notes
+from fn_templating.function.notes import NO_NOTES
 from fn_templating.function.request import Request
 from fn_templating.function.response.redaction import Redactor
 from fn_templating.function.scope.names import Remark
@@ -22,7 +22,7 @@ class Call:
         self.request = Request(message)
         self.requirements = Requirements(self.request)
         self.redactor = Redactor(message)
-        self.notes = Notes()
+        self.notes = NO_NOTES
         self.ttl_seconds = settings.ttl_seconds
         self.files: Sequence[File] = ()
         self.program: Program | None = None

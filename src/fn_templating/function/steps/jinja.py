@@ -104,7 +104,7 @@ class _Renderer:
 
     def unsettled_at_fault(self) -> Unsettled | None:
         observed, reads = self._given.observed, self._names.reads(self.program)
-        unready = frozenset(key for key in observed.objects if not observed.is_ready(key))
+        unready = observed.unready()
         may_be_cause = reads.missing or reads.lookups or reads.xr_status or not unready.isdisjoint(reads.keys)
         is_possible = may_be_cause or (self._given.earlier and (reads.context or reads.desired))
         return Unsettled(unready) if is_possible and self.is_worth_tracing() else None

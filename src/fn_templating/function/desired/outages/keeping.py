@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.data.kube.identity import type_of
 from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Wait
 from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.search import type_of
 from fn_templating.function.desired.draft import Draft, Resource
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied, last_applied_status, last_authored

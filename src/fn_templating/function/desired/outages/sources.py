@@ -18,21 +18,28 @@ from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 
 _CONNECTION_SECRET = "writeConnectionSecretToRef"
+_ALL_SETTLED = Unsettled(frozenset(), frozenset(), frozenset())
 
 
 def unsettled_resources(keys: Keys, reads: Reads) -> Unsettled:
     """Among the connection details, only those that were read are looked at."""
     observed, earlier = keys.given.observed, keys.given.request.message.desired.resources
-    suspects = {key for key in observed.objects if not observed.is_ready(key)}
-    suspects.update(key for key, resource in keys.own.items() if resource.ready is False)
-    suspects.update(key for key in earlier if readiness.stated(key, keys) is False)
+    objects = observed.objects
+    denied = [key for key, resource in keys.own.items() if resource.ready is False]
+    if earlier:
+        denied += (key for key in earlier if readiness.stated(key, keys) is False)
+    is_all_there = (
+        not (earlier or keys.secrets or keys.given.earlier.waiting) and keys.own.keys() <= objects.keys()
+    )
+    if is_all_there and not (denied or observed.unready() or reads.connections):
+        return _ALL_SETTLED
     resources = frozenset(
         key
-        for key in suspects
-        if key in observed.objects and not is_settled(observed.objects[key], readiness.stated(key, keys))
+        for key in observed.unready().union(denied)
+        if key in objects and not is_settled(objects[key], readiness.stated(key, keys))
     )
     connections = (key for key in reads.connections if lacks_connection_details(key, keys.given))
-    unobserved = frozenset(key for key in keys.composed() if key not in observed.objects)
+    unobserved = frozenset(key for key in keys.composed() if key not in objects)
     return Unsettled(resources, frozenset(connections) - resources, unobserved)
 
 
@@ -56,9 +63,9 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
             readiness_of, unsettled.unobserved if reads.any_missing else unsettled.unobserved & missing
         )
         # A key that nothing has composed so far may be hidden by an earlier step, or belong to a later one.
-        has_later_step = not request.xr_is_ready and (
-            missing or not all(map(keys.is_composed, given.observed.objects))
-        )
+        has_later_step = (
+            missing or not all(map(keys.is_composed, given.observed.objects.keys() - keys.own))
+        ) and not request.xr_is_ready
         if earlier.hidden or (given.observed.objects and has_later_step) or has_lost_a_resource(given):
             found += [*map(readiness_of, missing)] or [Wait(Awaits.REASON, "missing resources")]
     if reads.xr_status and (

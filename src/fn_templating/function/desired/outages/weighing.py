@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fn_templating import limits
-from fn_templating.data.kube.identity import type_of
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
+from fn_templating.data.wire.search import type_of
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied_status, status_is_managed
