@@ -38,6 +38,12 @@ def may_have_string(data: object, text: str, under: str | None = None) -> bool:
     return wire.find(_as_value(text)) >= 0
 
 
+def item_count(data: object, key: str) -> int:
+    """How many items the list under key has. Anything else has none."""
+    value = searchable(data).encoded().get(key, b"") if isinstance(data, dict) else b""
+    return len(raw.items(value)) if raw.is_list(value) else 0
+
+
 def type_of(live: RequestMap) -> tuple[str | None, str | None]:
     """A live object's apiVersion and kind. What is not a string gives None."""
     get = live.encoded().get

@@ -81,13 +81,15 @@ class _Renderer:
     def _reads(self, entries: dict[str, Any], xr: WatchedMap | None) -> Reads:
         program, message = self._program, self._given.request.message
         with_details = entries if program.mentions_connection_details else ()
-        answered = (*message.extra_resources.values(), *message.required_resources.values())
-        objects = (RequestMap(item.resource) for answer in answered for item in answer.items)
+        lookups = []
+        for answers in filter(None, (message.extra_resources, message.required_resources)):
+            objects = (RequestMap(item.resource) for answer in answers.values() for item in answer.items)
+            lookups += [unready_object(thing) for thing in objects if not is_settled(thing)]
         return Reads(
             with_details or _Opened(entries),
             any_missing=program.mentions_resources,
             connections=with_details,
-            lookups=[unready_object(thing) for thing in objects if not is_settled(thing)],
+            lookups=lookups,
             xr_status=xr is not None and xr.was_asked_for("status"),
             context=True,
             desired=True,

@@ -7,7 +7,7 @@ from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Wait
 from fn_templating.data.values.data import deep_merge
 from fn_templating.data.wire.decode import RequestMap
-from fn_templating.data.wire.search import may_mention
+from fn_templating.data.wire.search import item_count, may_mention
 from fn_templating.function.desired import readiness
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
@@ -87,9 +87,10 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
 
 def has_lost_a_resource(given: Given) -> bool:
     """Whether the XR refers to more resources than are observed. It does not say under which key."""
-    spec = at(given.request.xr, "spec")
-    references = at(at(spec, "crossplane") or spec, "resourceRefs")
-    return isinstance(references, list) and len(references) > len(given.observed.objects)
+    if not may_mention(xr := given.request.xr, "resourceRefs"):
+        return False
+    spec = at(xr, "spec")
+    return item_count(at(spec, "crossplane") or spec, "resourceRefs") > len(given.observed.objects)
 
 
 def written_status(documents: GroupedDocuments, request: Request) -> Any:
