@@ -13,7 +13,7 @@ CONTEXT_KEY = "templating.fn.crossplane.io/steps"
 
 
 class UncertainField(NamedTuple):
-    """A field of the context or of the XR's status that a step wrote an uncertain value to."""
+    """A field of the context, the XR's status or a resource that a step wrote an uncertain value to."""
 
     # Its keys are patterns, as in templates.outline.patterns.
     path: tuple[str, ...]
@@ -46,6 +46,10 @@ class Notes:
     context_waits: list[Path] = field(default_factory=list)
     uncertain_context: list[UncertainField] = field(default_factory=list)
     uncertain_status: list[UncertainField] = field(default_factory=list)
+    # Each path starts with the key of a desired resource.
+    uncertain_desired: list[UncertainField] = field(default_factory=list)
+    # Keys whose `ready` annotation was left out, and whose readiness nothing else tells.
+    unready: set[str] = field(default_factory=set)
 
     def __bool__(self) -> bool:
         return bool(
@@ -56,6 +60,8 @@ class Notes:
             or self.adopted
             or self.uncertain_context
             or self.uncertain_status
+            or self.uncertain_desired
+            or self.unready
         )
 
     def copy(self) -> "Notes":
@@ -91,6 +97,8 @@ class Notes:
             "contextWaits": list(map(list, self.context_waits)),
             "uncertainContext": [[list(path), *rest] for path, *rest in self.uncertain_context],
             "uncertainStatus": [[list(path), *rest] for path, *rest in self.uncertain_status],
+            "uncertainDesired": [[list(path), *rest] for path, *rest in self.uncertain_desired],
+            "unready": sorted(self.unready),
         }
 
     @classmethod
@@ -107,6 +115,8 @@ class Notes:
                 list(map(tuple, data["contextWaits"])),
                 [UncertainField(tuple(path), *rest) for path, *rest in data["uncertainContext"]],
                 [UncertainField(tuple(path), *rest) for path, *rest in data["uncertainStatus"]],
+                [UncertainField(tuple(path), *rest) for path, *rest in data["uncertainDesired"]],
+                set(data["unready"]),
             )
         except (LookupError, TypeError, ValueError, AttributeError):
             raise Fault(

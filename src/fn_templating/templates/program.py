@@ -22,6 +22,7 @@ from fn_templating.data.values.fragment import Fragment
 from fn_templating.errors import Fault, LimitFault, Location, did_you_mean
 from fn_templating.templates import files as source
 from fn_templating.templates.codegen import Generator
+from fn_templating.templates.documents.annotations import READINESS
 from fn_templating.templates.files import Files
 from fn_templating.templates.jinja import fields, vocabulary
 from fn_templating.templates.jinja.codegen import JinjaGenerator, names_set_in
@@ -161,6 +162,10 @@ class Program:
             case TemplateError() | TypeError() | ValueError() | RuntimeError():
                 return Fault(str(error))  # Such as a macro's arguments, or unpacking: these name no values.
         return Fault(f"the template failed with {type(error).__name__}")
+
+    @functools.cached_property
+    def mentions_ready_annotation(self) -> bool:
+        return any(name in text for text in self.sources.values() for name in READINESS)
 
     def _compile(
         self, tree: nodes.Template, name: str, generator_class: type[Generator], names: dict[str, Any]

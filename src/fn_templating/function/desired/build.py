@@ -69,6 +69,8 @@ def build(rendering: Rendering, options: Options) -> Draft:
         _note_uncertainty(hidden, rendering, draft, waits=not options.is_go)
     elif hidden:
         _note_uncertainty(hidden, rendering, draft, waits=False)
+    if draft.notes:
+        keeping.pass_on_live_values(keys, draft)
 
     # 3. Live resources that no document gives, but that must not be deleted.
     if options.usages:
@@ -163,6 +165,7 @@ def _note_uncertainty(hidden: list[Hidden], rendering: Rendering, draft: Draft, 
                 notes.hidden[pattern] = in_order((*notes.hidden.get(pattern, ()), *awaited.get(one, ())))
     notes.uncertain_status = list(holds.uncertain_status or notes.uncertain_status)
     notes.uncertain_context += holds.uncertain_context
+    notes.unready.update(holds.unready)
     causes = [cause for one in holds.hidden for cause in awaited.get(one, ())]
     if waits and (causes := [*causes, *holds.awaited_in(holds.everything)]):
         earlier = notes.waiting.get(waiting.THE_TEMPLATE)

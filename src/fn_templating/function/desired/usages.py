@@ -10,6 +10,7 @@ from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Wait
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.keys import Keys
+from fn_templating.function.desired.last_applied import last_applied
 
 # A Usage's key is stored in clusters: usage:USER->USED.
 _PREFIX, _ARROW = "usage:", "->"
@@ -45,6 +46,8 @@ def add_usages(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
             draft.notes.release(key)
             if auto_ready and draft.observed.is_ready(key):
                 draft.ready[key] = True
+        elif key in live and not (user in live and used in live) and not is_deleting(live[key]):
+            draft.resources[key] = last_applied(live[key])  # An end is gone, and is being created again.
 
 
 def of_kept_resources(draft: Draft) -> Iterator[tuple[str, tuple[Wait, ...]]]:

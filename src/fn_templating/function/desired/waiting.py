@@ -142,7 +142,10 @@ def refuse_cycles(keys: Keys, draft: Draft) -> None:
     }
     for key, progress in uncreated.items():
         # A Secret that waits for another's password waits for its own too, and gets it then.
-        if all(wait.awaits is Awaits.PASSWORD for wait in progress.waits if wait.key == key):
+        # A patch that reads its base in `desired` gets it once the base's own waits are over.
+        if all(
+            wait.awaits in (Awaits.PASSWORD, Awaits.CREATION) for wait in progress.waits if wait.key == key
+        ):
             graph[key] = [needed for needed in graph[key] if needed != key]
     try:
         graphlib.TopologicalSorter(graph).prepare()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fn_templating.data.kube.readiness import is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
+from fn_templating.function.notes import UncertainField
 from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, doubted
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 HIDDEN_RESOURCES = Wait(Awaits.REASON, "hidden resources to show")
 # The cause for what ExtraResources gave, when the requirements themselves may be uncertain.
 REQUIREMENTS = Wait(Awaits.REASON, "the requirements of ExtraResources to settle")
+# The cause for the fields of desired resources that were uncertain in the step that gave them.
+EARLIER_STEPS = Wait(Awaits.REASON, "what an earlier step composed to settle")
 _DEEPEST_OBJECT = 5
 
 
@@ -34,6 +37,8 @@ class Unsettled(NamedTuple):
     connections: frozenset[str] = frozenset()
     # Composed, and not observed.
     unobserved: frozenset[str] = frozenset()
+    # Believed because nothing tells their readiness, unless the template left out a `ready` annotation.
+    unjudged: frozenset[str] = frozenset()
 
 
 def readiness_of(key: str) -> Wait:
@@ -83,7 +88,7 @@ class Doubts:
     def resources(self, by_key: Any, inner: tuple[str, ...] = ()) -> Any:
         """inner is the way from a member of by_key to its object."""
         self._lacking(by_key, self._listing_causes(), lambda key: [readiness_of(key)])
-        for key in self._unsettled.resources:
+        for key in self._unsettled.resources | self._unsettled.unjudged:
             self._ledger.entry(by_key[key])
             self._object(at(by_key[key], *inner), readiness_of(key))
         return by_key
@@ -116,7 +121,7 @@ class Doubts:
                     self._ledger.entry(container)
                 self._object(thing, unready_object(thing))
 
-    def desired(self, by_key: Any) -> Any:
+    def desired(self, by_key: Any, inner: tuple[str, ...] = ()) -> Any:
         """What earlier steps composed. `is ready` on one of these asks about its observed resource."""
         earlier = self._given.earlier
         missing = [key for key in (*earlier.waiting, *earlier.kept) if earlier.is_held_back(key)]
@@ -129,7 +134,22 @@ class Doubts:
             key = str(getattr(thing, "path", ("",))[0])
             if key in self._unsettled.resources or key in self._unsettled.unobserved:
                 self._member(thing, "status", at_level(Level.MISSING, [readiness_of(key)]))
+        names = {key: name for name, key in earlier.adopted.items() if key not in by_key}
+        kept = [UncertainField((key,), True, False) for key in earlier.kept]
+        for (key, *path), is_stand_in, _ in (*earlier.uncertain_desired, *kept):
+            if (name := names.get(key, key)) in by_key:
+                doubt = at_level(Level.CHOICE if is_stand_in else Level.READ, [EARLIER_STEPS])
+                self._below(by_key, (name, *inner, *path) if path else (name,), doubt)
         return by_key
+
+    def _below(self, container: Any, path: tuple[str, ...], doubt: Doubt) -> None:
+        """Add doubt to the field at path, or to the first on the way that is no map."""
+        key, *rest = path
+        members, member = self._ledger.entry(container).members, at(container, key)
+        if rest and isinstance(member, dict):
+            self._below(member, tuple(rest), doubt)
+        else:
+            members[key] = doubted(members.get(key, member), doubt)
 
     def context(self, context: Any, path: Path = ()) -> Any:
         """path leads from the whole context to this part of it."""
@@ -151,7 +171,7 @@ class Doubts:
                 self._member(by_key[key], "connectionDetails", self._connection_doubt(key))
         if at(desired, "resources") is not None and self._given.earlier:
             self._ledger.entry(desired)
-            self.desired(desired["resources"])
+            self.desired(desired["resources"], ("resource",))
         if self._given.earlier.uncertain_status and isinstance(at(desired, "composite", "resource"), dict):
             for container in (desired, desired["composite"]):
                 self._ledger.entry(container)

@@ -53,6 +53,8 @@ class Reads(NamedTuple):
     xr_status: bool = False
     context: bool = False
     desired: bool = False
+    # Whether the template has a `ready` annotation anywhere, even in a branch that did not run.
+    ready_annotation: bool = False
 
 
 class RequestNames:
@@ -104,6 +106,7 @@ class RequestNames:
             self._watched_xr is not None and self._watched_xr.was_asked_for("status"),
             everything or not mentioned.isdisjoint(("context", "environment")),
             everything or "desired" in mentioned,
+            program.mentions_ready_annotation,
         )
 
     # render() finds each of these by the name that templates use.

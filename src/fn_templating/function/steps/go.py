@@ -93,6 +93,7 @@ class _Renderer:
             xr_status=xr is not None and xr.was_asked_for("status"),
             context=True,
             desired=True,
+            ready_annotation=program.mentions_ready_annotation,
         )
 
     def is_worth_tracing(self) -> bool:

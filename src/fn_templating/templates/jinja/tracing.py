@@ -213,6 +213,13 @@ def _default(call: Call) -> Any:
     return rules.default(call, call.inputs[0], call.inputs[1:])
 
 
+def _combine(call: Call) -> Any:
+    if any(map(doubt_of, call.kwargs.values())):
+        return rules.made_from(call)
+    of_maps = call._replace(function=functools.partial(call.function, **call.kwargs), kwargs={})
+    return mutations.merging(of_maps, in_place=False, last_wins=True)
+
+
 def _indent(call: Call) -> Any:
     return rules.indentation(call, 0, Fragment) if call.args else rules.made_from(call)
 
@@ -229,6 +236,7 @@ _HELPERS: dict[str, Rule] = {
     **dict.fromkeys(("default", "d", "optional"), _default),
     **dict.fromkeys(("deep_copy", "pick", "omit", "required"), rules.copy),
     "merge": lambda call: mutations.merging(call, in_place=False, last_wins=True),
+    "combine": _combine,
     "with_defaults": lambda call: mutations.merging(call, in_place=False, last_wins=False),
     **dict.fromkeys(("length", "count"), rules.length),
     **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), _storing(rules.dumped)),

@@ -132,6 +132,8 @@ class BranchText:
             return known.get(variable, HOLE)
         if isinstance(text := constant_of(node), str):
             return text if self._definitions.is_go or is_word(text) else HOLE
+        if isinstance(node, nodes.Dict):
+            return self._flow_map(node, known)
         if (applied := operation(node)) is None:
             return HOLE
         if applied.name == _CALLER.name:
@@ -142,6 +144,15 @@ class BranchText:
         if isinstance(node, nodes.Filter) and node.node is None:
             texts[0] = block or ""
         return self._applied(applied, texts)
+
+    def _flow_map(self, node: nodes.Dict, known: _Known) -> str:
+        """A map that is spelled out has those keys, so a document that is one has a known kind and key."""
+        entries = []
+        for pair in node.items:
+            key, value = self._expression(pair.key, known), self._expression(pair.value, known)
+            is_known = isinstance(pair.value, nodes.Dict) or _is_pattern(value)
+            entries.append(f"{key if _is_pattern(key) else HOLE}: {value if is_known else HOLE}")
+        return f"{{{', '.join(entries)}}}"
 
     def _applied(self, applied: Operation, texts: list[str]) -> str:
         name = applied.name

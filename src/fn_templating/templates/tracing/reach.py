@@ -353,6 +353,8 @@ def _texts(parts: list[Part], names: Sequence[str], above: lines.Path = _ANNOTAT
 
 
 def _described(parts: list[Part], region: Region) -> Hidden:
+    # Annotations that are printed as a whole may say that the document is a patch.
+    is_printed = any(p.path in (_ANNOTATIONS[:1], _ANNOTATIONS) and HOLE in p.text for p in parts)
     return Hidden(
         region.doubt,
         region.lineno,
@@ -360,6 +362,6 @@ def _described(parts: list[Part], region: Region) -> Hidden:
         keys=_texts(parts, annotations.NAMES),
         previous_keys=_texts(parts, [annotations.PREVIOUS_NAME]),
         names=_texts(parts, ["name"], ("metadata",)),
-        merges=_texts(parts, [annotations.MERGE]),
+        merges=_texts(parts, [annotations.MERGE]) or (HOLE,) * is_printed,
         is_replaced=region.is_replaced,
     )

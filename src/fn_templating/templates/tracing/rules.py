@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fn_templating import limits
-from fn_templating.data.values.absent import Absent
+from fn_templating.data.values.absent import Absent, Wait
 from fn_templating.data.values.data import TextLike
 from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.templates.outline.branches import FORMAT_VERB
@@ -23,7 +23,9 @@ from fn_templating.templates.tracing.doubt import (
     Level,
     Levels,
     Uncertain,
+    at_level,
     bare,
+    causes_of,
     changed,
     doubt_of,
     doubted,
@@ -37,6 +39,7 @@ NOT_GIVEN: Any = object()
 NOT_WAITING: Levels = {Level.MISSING: Level.CHOICE}
 _TO_TEXT: Levels = {Level.READ: Level.TEXT}
 _TO_ABSENT: Levels = {**TO_CHOICE, Level.MISSING: Level.MISSING}
+_MAY_LACK = (Level.SHORT, Level.MISSING)
 # What Go prints for nil, so comparing with one of these asks whether a value is there.
 _NOTHINGS = ("<no value>", "<nil>")
 
@@ -132,7 +135,17 @@ def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bo
     # An argument that turns up among the members is a default.
     known |= {id(bare(value)): doubted(value, changed(every, TO_CHOICE)) for value in scalars if selects}
     _mark_members(ledger, result, known, made, 0)
+    if selects and (len(containers) > 1 or any(isinstance(bare(value), list) for value in containers)):
+        _mark_overridable(ledger, result, causes_of(extent) | causes_of(inner, *_MAY_LACK))
     return result
+
+
+def _mark_overridable(ledger: Ledger, result: Any, causes: set[Wait]) -> None:
+    """In a map that was put together from parts, a part that is missing could have won any key."""
+    for key, member in ledger.members(result) if causes and isinstance(result, dict) else ():
+        read = {cause._replace(path=()) for cause in causes_of(doubt_of(member), Level.READ)}
+        others = {cause for cause in causes if cause._replace(path=()) not in read}
+        ledger.store(result, key, doubted(member, at_level(Level.CHOICE, others)))
 
 
 def _gather(ledger: Ledger, value: Any, known: dict[int, Any], depth: int) -> None:

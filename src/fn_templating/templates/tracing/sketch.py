@@ -98,13 +98,19 @@ class Sketcher:
     def _certain(self, value: Any) -> str:
         if type(value) is Fragment:
             parts = fragment.HOLE_MARK.split(_UNFIT.sub(HOLE, fragment.LINE_MARK.sub("", value.text)))
-            holes = zip(parts[1::3], value.values, parts[3::3], strict=True)
+            holes = zip(parts[:-1:3], parts[1::3], value.values, parts[3::3], strict=True)
             return parts[0] + "".join(
-                ("" if kind == fragment.SIGNAL else self.of(member)) + after for kind, member, after in holes
+                ("" if kind == fragment.SIGNAL else self._after(before, member)) + after
+                for before, kind, member, after in holes
             )
         if self._pastes_text and isinstance(value, str) and not (type(value) is RequestText and value):
             return _UNFIT.sub(HOLE, value)
         return _word(value)
+
+    def _after(self, before: str, value: Any) -> str:
+        """At the margin, Go pastes a string of the request as whole documents, and the sketch must have as many."""
+        is_pasted = self._pastes_text and type(value) is RequestText and before[-1:] in ("", "\n")
+        return _UNFIT.sub(HOLE, value) if is_pasted and "\n---" in f"\n{value}" else self.of(value)
 
     def _printed(self, value: Any) -> str:
         plain = bare(value)

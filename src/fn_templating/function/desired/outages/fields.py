@@ -78,7 +78,7 @@ def with_choices(fields: Sequence[Field], rivals: Iterable[Field] = (), base: An
     choices = [
         one._replace(landing=Landing.VALUE)
         for one in taken
-        if _has(base, one.path) or any(_may_meet(one.path, path) for path in skipped)
+        if _has(base, one.path) or any(may_meet(one.path, path) for path in skipped)
     ]
     return [*fields, *choices]
 
@@ -90,7 +90,7 @@ def _has(value: Any, path: FieldPath) -> bool:
     return any(_has(value[key], path[1:]) for key in keys)
 
 
-def _may_meet(one: FieldPath, other: FieldPath) -> bool:
+def may_meet(one: FieldPath, other: FieldPath) -> bool:
     limits.tick()
     return all(may_be_equal(_pattern(a), _pattern(b)) for a, b in zip(one, other, strict=False))
 
@@ -221,15 +221,15 @@ class _Holder:
     def _list(self, new: Any, old: list[Any], rules: list[_Rule], where: Path) -> Any:
         rules = [rule for rule in rules if isinstance(rule.path[0], Named) or rule.path[0] == HOLE]
         if not isinstance(new, list):
-            lost = [rule for rule in rules if any(_fits(rule, _name_of(item)) for item in old)]
+            lost = [rule for rule in rules if any(_fits(rule, name_of(item)) for item in old)]
             return self._keep(new, old, lost, where) if lost else new
         new_named, old_named = _by_name(new), _by_name(old)
         firm = [rule for rule in rules if rule.mode > Mode.FIELDS]
-        unnamed = [item for item in new if _name_of(item) not in old_named or _name_of(item) not in new_named]
+        unnamed = [item for item in new if name_of(item) not in old_named or name_of(item) not in new_named]
         old_unnamed = [
-            item for item in old if _name_of(item) not in old_named or _name_of(item) not in new_named
+            item for item in old if name_of(item) not in old_named or name_of(item) not in new_named
         ]
-        lost_names = {_name_of(item) for item in _lost(old_unnamed, unnamed)}
+        lost_names = {name_of(item) for item in _lost(old_unnamed, unnamed)}
         if losing := [rule for rule in firm if any(_fits(rule, name) for name in lost_names)]:
             return self._keep(new, old, losing, where)
         # A choice may also put the same items in another order.
@@ -264,14 +264,14 @@ def _fits(rule: _Rule, name: str | None) -> bool:
     return matches(pattern, name) if name is not None else HOLE in pattern or rule.path[0] == Named(None)
 
 
-def _name_of(item: Any) -> str | None:
+def name_of(item: Any) -> str | None:
     name = at(item, "name")
     return None if name is None or isinstance(name, dict | list) else str(name)
 
 
 def _by_name(items: list[Any]) -> dict[str | None, int]:
     """The position of each item that has a name of its own."""
-    names = list(map(_name_of, items))
+    names = list(map(name_of, items))
     counts = Counter(names)
     return {name: index for index, name in enumerate(names) if name is not None and counts[name] == 1}
 

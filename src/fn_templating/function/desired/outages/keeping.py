@@ -1,6 +1,7 @@
 """Applying what is held to the desired state: fields of resources, whole resources, and the XR's reports."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from fn_templating import limits
@@ -12,9 +13,19 @@ from fn_templating.data.wire.search import type_of
 from fn_templating.function.desired.draft import Draft, Resource
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied, last_applied_status, last_authored
+from fn_templating.function.desired.live_values import waiting_paths
 from fn_templating.function.desired.outages import hidden as hidden_documents
-from fn_templating.function.desired.outages.fields import Held, held, with_choices, with_optional_stand_ins
+from fn_templating.function.desired.outages import overlays
+from fn_templating.function.desired.outages.fields import (
+    Held,
+    Mode,
+    held,
+    mode_of,
+    with_choices,
+    with_optional_stand_ins,
+)
 from fn_templating.function.desired.outages.weighing import Holds, in_order
+from fn_templating.function.notes import UncertainField
 from fn_templating.function.outcome import Progress, State
 from fn_templating.function.scope.doubts import readiness_of
 from fn_templating.templates.documents.annotations import PREVIOUS_NAME, PROTECT
@@ -36,25 +47,47 @@ def hold_fields(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool
     """replaces_freely is true for Go, where any document replaces an earlier step's without an annotation."""
     for resource in draft.composed:
         live = draft.observed.objects.get(resource.key)
+        fields = _fields_of(resource, Reach(holds.documents, holds.hidden), draft)
         if live is not None and resource.state is not State.KEPT:
-            _hold_resource(resource, live, holds, draft)
+            _hold_resource(resource, live, fields, holds, draft)
+        _pass_on(resource.key, fields, draft)
     for key, body in draft.request.desired.items():
-        live = draft.observed.objects.get(key)
-        if live is not None and key not in keys.own and keys.is_earlier(key):
+        if key not in keys.own and keys.is_earlier(key):
             overriding = [one for one in holds.hidden if replaces_freely or one.merges or not one.kinds]
-            fields = [
-                f for one in _rivals(overriding, key, keys.name_of(key), body) for f in _as_choices(one)
-            ]
-            _send(key, _held(body, live, fields), draft)
+            rivals = _rivals(overriding, key, keys.name_of(key), body)
+            fields = [field for one in rivals for field in hidden_documents.fields_of(one)]
+            fields += [*overlays.showing_through(body, body, fields)]
+            if (live := draft.observed.objects.get(key)) is not None:
+                _send(key, _held(body, live, fields), draft)
+            _pass_on(key, fields, draft)
 
 
-def _as_choices(hidden: Hidden) -> list[Field]:
-    """Over an earlier step's resource, even a computed key may have replaced a value."""
-    fields = hidden_documents.fields_of(hidden)
-    return [one._replace(landing=Landing.SKIPPED) if one.path[-1:] == (HOLE,) else one for one in fields]
+def _pass_on(key: str, fields: Sequence[Field], draft: Draft) -> None:
+    """Tell later steps, which may read the resource in `desired`. Paths end before an item or a computed key."""
+    is_taken = any(one.landing is Landing.TAKEN and one.path == ("kind",) for one in fields)
+    found = {UncertainField((key,), False, False)} if is_taken else set()
+    for one in fields:
+        if (is_stand_in := mode_of(one) > Mode.NOTHING) or not is_taken:
+            path = takewhile(lambda step: isinstance(step, str) and HOLE not in step, one.path)
+            found.add(UncertainField((key, *map(str, path)), is_stand_in, False))
+    draft.notes.uncertain_desired += sorted(found)
 
 
-def _hold_resource(resource: Resource, live: Any, holds: Holds, draft: Draft) -> None:
+def pass_on_live_values(keys: Keys, draft: Draft) -> None:
+    """A live value may have the changes of a later step in it already, so that step must not make them again."""
+    replaced = {key for key, resource in keys.own.items() if resource.merge != "Patch"}
+    notes, earlier = draft.notes, draft.given.earlier.uncertain_desired
+    own = notes.uncertain_desired[len(earlier) :]
+    notes.uncertain_desired = [*(one for one in earlier if one.path[0] not in replaced), *own]
+    for key, resource in keys.own.items():
+        if resource.state is State.KEPT:
+            notes.uncertain_desired.append(UncertainField((key,), True, False))
+        elif resource.waits and resource.body is not None:
+            paths = waiting_paths(resource.document.body, (key,))
+            notes.uncertain_desired += (UncertainField(tuple(map(str, p)), True, False) for p in paths)
+
+
+def _hold_resource(resource: Resource, live: Any, fields: list[Field], holds: Holds, draft: Draft) -> None:
     found = holds.documents.get(resource.document.number)
     frozen = causes_of(holds.everything) | causes_of(
         found.identity if found else frozenset(), Level.CHOICE, Level.MISSING
@@ -72,7 +105,7 @@ def _hold_resource(resource: Resource, live: Any, holds: Holds, draft: Draft) ->
     if frozen:
         result = Held(last_applied(live, resource.body), (), frozenset(frozen))
     else:
-        result = _held(resource.body, live, _fields_of(resource, Reach(holds.documents, holds.hidden), draft))
+        result = _held(resource.body, live, fields)
     if result.causes:
         resource.state = State.KEPT if frozen else State.PARTIAL
         resource.held_fields, resource.held_for = result.fields, in_order(result.causes)
@@ -97,7 +130,10 @@ def _fields_of(resource: Resource, reach: Reach, draft: Draft) -> list[Field]:
             others += hidden_documents.fields_of(hidden)
     base = draft.request.desired.get(resource.key) if resource.key not in draft.given.earlier.kept else None
     maybe = [one._replace(landing=Landing.MAYBE) for one in others]
-    return [*with_choices(fields, others, base), *maybe]
+    fields = [*with_choices(fields, others, base), *maybe]
+    is_patch = resource.merge == "Patch"
+    shown = overlays.showing_through(base, resource.body, fields) if is_patch else ()
+    return [*fields, *shown, *overlays.covered(base, fields, replaces=not is_patch)]
 
 
 def _rivals(hidden: Sequence[Hidden], key: str, name: str, body: Any) -> list[Hidden]:

@@ -12,7 +12,13 @@ from fn_templating.function.desired import readiness
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.request import Request
-from fn_templating.function.scope.doubts import Unsettled, objects_in, readiness_of, unready_object
+from fn_templating.function.scope.doubts import (
+    EARLIER_STEPS,
+    Unsettled,
+    objects_in,
+    readiness_of,
+    unready_object,
+)
 from fn_templating.function.scope.names import Reads
 from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
@@ -38,9 +44,12 @@ def unsettled_resources(keys: Keys, reads: Reads) -> Unsettled:
         for key in observed.unready().union(denied)
         if key in objects and not is_settled(objects[key], readiness.stated(key, keys))
     )
+    unsaid = {key for key in observed.unready() - resources if readiness.stated(key, keys) is None}
+    resources |= unsaid.intersection(keys.given.earlier.unready)
+    unjudged = frozenset(unsaid - resources if reads.ready_annotation else ())
     connections = (key for key in reads.connections if lacks_connection_details(key, keys.given))
     unobserved = frozenset(key for key in keys.composed() if key not in objects)
-    return Unsettled(resources, frozenset(connections) - resources, unobserved)
+    return Unsettled(resources, frozenset(connections) - resources, unobserved, unjudged)
 
 
 def lacks_connection_details(key: str, given: Given) -> bool:
@@ -55,8 +64,8 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
     given = keys.given
     request, earlier = given.request, given.earlier
     found = [*reads.lookups, *(Wait(Awaits.CONNECTION, key) for key in unsettled.connections)]
-    if unsettled.resources:
-        found += map(readiness_of, unsettled.resources.intersection(reads.keys))
+    if doubtful := unsettled.resources | unsettled.unjudged:
+        found += map(readiness_of, doubtful.intersection(reads.keys))
     if reads.missing or reads.any_missing:
         missing = {keys.resolve(name) for name in reads.missing}
         found += map(
@@ -82,6 +91,7 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
     if reads.desired and earlier:
         found += (Wait(Awaits.CREATION, key) for key in (*earlier.waiting, *earlier.kept))
         found += [Wait(Awaits.REASON, "earlier steps")] * bool(earlier.hidden or earlier.uncertain_status)
+        found += [EARLIER_STEPS] * bool(earlier.uncertain_desired)
     return sorted(found, key=str)
 
 

@@ -7,21 +7,24 @@ that are unsettled for a reason of their own, and adds what follows from them un
 
 import enum
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
+from fn_templating.data.values.data import deep_merge
 from fn_templating.data.wire.search import type_of
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied_status, status_is_managed
 from fn_templating.function.desired.outages import hidden as hidden_documents
-from fn_templating.function.desired.outages import sources
+from fn_templating.function.desired.outages import overlays, sources
 from fn_templating.function.desired.outages.fields import Mode, mode_of
 from fn_templating.function.notes import UncertainField
-from fn_templating.function.scope.doubts import HIDDEN_RESOURCES, REQUIREMENTS, Unsettled
-from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
+from fn_templating.function.scope.doubts import EARLIER_STEPS, HIDDEN_RESOURCES, REQUIREMENTS, Unsettled
+from fn_templating.templates.documents.annotations import EXTRA_RESOURCES, READINESS
 from fn_templating.templates.documents.document import Document
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches, overlap
@@ -29,6 +32,7 @@ from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, Level, causes_
 from fn_templating.templates.tracing.reach import DocumentReach, Field, Hidden, Landing, Reach
 
 NOTHING_REACHED = Reach({}, [])
+_READY_ANNOTATIONS = [("metadata", "annotations", name) for name in READINESS]
 
 
 class Weight(enum.IntEnum):
@@ -65,6 +69,8 @@ class Holds(NamedTuple):
     uncertain_context: Sequence[UncertainField] = ()
     # What would be held too, if a later step composed a key that nothing has so far.
     unexplained: Reach = NOTHING_REACHED
+    # The resources that are not ready only by a `ready` annotation that was left out.
+    unready: Collection[str] = ()
 
     def awaited_in(self, doubt: Doubt, *levels: Level) -> tuple[Wait, ...]:
         return in_order(cause for cause in causes_of(doubt, *levels) if cause in self.awaited)
@@ -96,10 +102,20 @@ class Scales:
         }
         self._uncertain_status = set(earlier.uncertain_status)
         self._requirements = _SETTLED
+        self._unready = {key for key in unsettled.unjudged if self._may_be_annotated(key)}
         self._verdicts: dict[Wait, _Verdict] = {}
         self._xr_kind = type_of(keys.given.request.xr)[1]
         while reach is not NOTHING_REACHED and self._follow():
             limits.tick()
+
+    def _may_be_annotated(self, key: str) -> bool:
+        """Whether a branch that did not run has its `ready` annotation, which then says that it is not ready."""
+        resource = self._keys.own.get(key)
+        reached = resource and self._reach.documents.get(resource.document.number)
+        fields = [*reached.fields] if reached else []
+        for hidden in self._reach.hidden:
+            fields += hidden_documents.fields_of(hidden) if self._keys.name_of(key) in hidden.keys else ()
+        return any(one.path in _READY_ANNOTATIONS for one in fields)
 
     def _follow(self) -> bool:
         """Adds what follows from the verdicts so far. Says whether there was anything to add."""
@@ -125,8 +141,9 @@ class Scales:
         }
         hidden = [one._replace(doubt=doubt) for one in reach.hidden if (doubt := self._weighed(one.doubt))]
         everything = self._weighed(reach.everything)
-        status, context = self._status_fields(), self._meta_fields(("Context",), "data")
-        details = self._meta_fields(hidden_documents.CONNECTION_KINDS, "data")
+        status = self._status_fields()
+        context = self._meta_fields(("Context",), "data", self._given.request.context)
+        details = self._meta_fields(hidden_documents.CONNECTION_KINDS, "data", self._earlier_details())
         uncertain_context = self._uncertain(context)
         if self._requirements.weight:
             is_awaited = self._requirements.weight is Weight.AWAITED
@@ -149,6 +166,7 @@ class Scales:
             sorted(self._uncertain_status),
             uncertain_context,
             self._unexplained(),
+            self._unready,
         )
 
     def _unexplained(self) -> Reach:
@@ -175,22 +193,36 @@ class Scales:
         )
 
     def _status_fields(self) -> list[Field]:
-        return self._written(self._documents.statuses, (self._xr_kind or "",), "status")
+        return self._written(self._documents.statuses, (self._xr_kind or "",), "status", None)
 
-    def _meta_fields(self, kinds: tuple[str, ...], key: str) -> list[Field]:
-        return self._written([one for one in self._documents.metas if one.body["kind"] in kinds], kinds, key)
+    def _earlier_details(self) -> Any:
+        request = self._given.request
+        secrets = (at(request.desired.get(key), "data") or {} for key in self._keys.secrets)
+        return reduce(deep_merge, secrets, dict(request.message.desired.composite.connection_details))
 
-    def _written(self, documents: list[Document], kinds: tuple[str, ...], key: str) -> list[Field]:
-        """The uncertain fields under key, in these documents and in hidden ones of the same kinds."""
+    def _meta_fields(self, kinds: tuple[str, ...], key: str, base: Any = None) -> list[Field]:
+        documents = [one for one in self._documents.metas if one.body["kind"] in kinds]
+        return self._written(documents, kinds, key, base)
+
+    def _written(self, documents: list[Document], kinds: tuple[str, ...], key: str, base: Any) -> list[Field]:
+        """The uncertain fields under key, in these documents and in hidden ones of the same kinds.
+
+        base is what earlier steps wrote, which the documents are merged over. It is None where a value that
+        shows through does no harm.
+        """
         reached = self._reach.documents
-        own = [field for one in documents if one.number in reached for field in reached[one.number].fields]
-        fields = hidden_documents.under(own, key)
+        own = [reached[one.number].fields if one.number in reached else [] for one in documents]
+        own = [self._weighed_fields(hidden_documents.under(fields, key)) for fields in own]
+        fields, unknown = [*chain(*own)], list[Field]()
         for hidden in self._reach.hidden:
-            fields += hidden_documents.fields_as(hidden, kinds, key)
-        lost = self._reach.everything
-        if lost:
-            fields += Field((HOLE,), Landing.MAYBE, lost), Field((), Landing.VALUE, _as_choice(lost))
-        return self._weighed_fields(fields)
+            given = self._weighed_fields(hidden_documents.fields_as(hidden, kinds, key))
+            (fields if hidden.kinds else unknown).extend(given)
+        if base is not None and fields:
+            layers = [(at(one.body, key), found) for one, found in zip(documents, own, strict=True)]
+            fields += [*overlays.showing_through_layers(base, layers, fields)]
+        if lost := self._weighed(self._reach.everything):
+            unknown += Field((HOLE,), Landing.MAYBE, lost), Field((), Landing.VALUE, _as_choice(lost))
+        return [*fields, *unknown]
 
     def _uncertain(self, fields: list[Field]) -> list[UncertainField]:
         found = []
@@ -246,6 +278,8 @@ class Scales:
             case Awaits.CREATION:
                 is_hidden = earlier.is_held_back(cause.subject) or earlier.hiding(cause.subject)
                 return _SETTLED if not is_hidden else _AWAITED if earlier.waiting else _QUIET
+        if cause == EARLIER_STEPS:
+            return _QUIET
         if cause == HIDDEN_RESOURCES:
             weights = [w for key, w in self._hidden_keys.items() if key not in self._given.observed.objects]
             return _Verdict(max([*weights, Weight(sources.has_lost_a_resource(self._given))]))
@@ -255,7 +289,7 @@ class Scales:
         if key in self._unsettled.resources or key in self._unsettled.unobserved:
             return Weight.AWAITED
         if key in self._given.observed.objects:
-            return Weight.SETTLED
+            return Weight.AWAITED if key in self._unready else Weight.SETTLED
         weights = [weight for pattern, weight in self._hidden_keys.items() if matches(pattern, key)]
         return max([*weights, Weight(sources.has_lost_a_resource(self._given))])
 
@@ -268,11 +302,17 @@ class Scales:
         verdict = _combined(one for one in self._uncertain_status if overlap(one.path, path))
         if verdict.weight or request.xr_is_ready:
             return verdict
-        # A later step wrote a field that the pipeline owns and that nothing has written so far.
-        is_later = (
-            written is None and status_is_managed(request.xr) and _at(last_applied_status(request.xr), path)
+        # What the pipeline owns and nothing has written so far is a later step's, or is left from an outage.
+        is_later = status_is_managed(request.xr) and _lacks(
+            written, _at(last_applied_status(request.xr), path)
         )
         return _QUIET if stored is None or path[:1] in ((), ("conditions",)) or is_later else _SETTLED
+
+
+def _lacks(written: Any, owned: Any) -> bool:
+    if isinstance(written, dict) and isinstance(owned, dict):
+        return any(_lacks(written.get(key), member) for key, member in owned.items())
+    return written is None and owned is not None
 
 
 def _as_choice(doubt: Doubt) -> Doubt:

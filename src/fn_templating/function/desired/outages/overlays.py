@@ -1,0 +1,66 @@
+"""What is uncertain where a document patches or replaces the resource of an earlier step, its base.
+
+In one document, a field that is left out is simply missing. Over a base there are two more ways to lose it: the
+base's value shows through a patch that may be short, and a branch that ran covers what the base has.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.nested import at
+from fn_templating.data.values.data import deep_merge
+from fn_templating.function.desired.live_values import waits
+from fn_templating.function.desired.outages.fields import Mode, may_meet, mode_of, name_of
+from fn_templating.templates.tracing.doubt import Level, at_level, causes_of, union
+from fn_templating.templates.tracing.reach import Field, Landing, Named
+
+_IDENTITY = (("apiVersion",), ("kind",))
+
+
+def showing_through(base: Any, body: Any, fields: Sequence[Field]) -> Iterator[Field]:
+    """Each value of the base that is still in body stands in for what a branch that did not run could give."""
+    omitted = [one for one in fields if one.landing in (Landing.SKIPPED, Landing.MAYBE)]
+    omitted += (one for one in fields if one.landing is Landing.VALUE and mode_of(one) > Mode.NOTHING)
+    for path, value in _leaves(base) if omitted else ():
+        sent = at(body, *path)
+        if path not in _IDENTITY and not waits([value, sent]) and sent == value:
+            doubt = union(one.doubt for one in omitted if may_meet(one.path, path))
+            if doubt:
+                yield Field(path, Landing.VALUE, at_level(Level.CHOICE, causes_of(doubt)))
+
+
+def showing_through_layers(
+    base: Any, layers: Sequence[tuple[Any, Sequence[Field]]], fields: Sequence[Field]
+) -> Iterator[Field]:
+    """For documents that are merged, each given as its data and its uncertain fields.
+
+    What lies under the documents that hang on a source is the base, and all the documents that do not.
+    """
+    maps = [(data, causes_of(union(f.doubt for f in own))) for data, own in layers if isinstance(data, dict)]
+    merged = reduce(deep_merge, (data for data, _ in maps), base)
+    for cause in causes_of(union(one.doubt for one in fields)):
+        limits.tick()
+        below = reduce(deep_merge, (data for data, causes in maps if cause not in causes), base)
+        yield from showing_through(below, merged, [one for one in fields if cause in causes_of(one.doubt)])
+
+
+def covered(base: Any, fields: Sequence[Field], *, replaces: bool) -> Iterator[Field]:
+    """What the base would have kept if a branch had not run. A patch replaces a list whole."""
+    taken = [one for one in fields if one.landing is Landing.TAKEN]
+    whole = union(one.doubt for one in taken if replaces and one.path in _IDENTITY)
+    for path, value in _leaves(base) if taken else ():
+        if not isinstance(value, list):
+            yield from [Field(path, Landing.MAYBE, whole)] if whole else ()
+        elif doubt := whole | union(one.doubt for one in taken if may_meet(one.path, path)):
+            yield from (Field((*path, Named(name)), Landing.MAYBE, doubt) for name in {*map(name_of, value)})
+
+
+def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    limits.check_depth(len(path))
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from _leaves(member, (*path, key)) if isinstance(key, str) else ()
+    elif path:
+        yield path, value
