@@ -101,6 +101,16 @@ def test_examples(body, expected):
     ("body", "included", "expected"),
     [
         ("  a:\n    @\n  d: 1", "b: 1\nc:\n- 2", {"a": {"b": 1, "c": [2]}, "d": 1}),
+        ("  a:\n  - @\n  d: 1", "b: 1\nc: 2\n", {"a": [{"b": 1, "c": 2}], "d": 1}),
+        ("  a:\n    @ # why\n  d: 1", "b: 1\nc: 2\n", {"a": {"b": 1, "c": 2}, "d": 1}),
+        ("  a:\n    {% include '_part' -%}\n  d: 1", "b: 1\nc: 2\n", {"a": {"b": 1, "c": 2}, "d": 1}),
+        ("  a: |\n    {% if 1 %}@{% endif %}", "---\nb: 1\n", {"a": "---\nb: 1\n"}),
+        (
+            "  a:\n    {% filter nindent(4) %}\n    @\n    {% endfilter %}\n    d: 1",
+            "b: 1\n",
+            {"a": {"b": 1, "d": 1}},
+        ),
+        ("  {% set s %}\n    @\n  {% endset %}\n  a: {{ s | string }}", "#!/bin/sh\n", {"a": "#!/bin/sh\n"}),
         ("  a:\n    @", "# labels\n    b: 1\n    c: 2\n", {"a": {"b": 1, "c": 2}}),
         ("  a: |\n    @\n  d: 1", "#cloud-config\nb: [1]\n", {"a": "#cloud-config\nb: [1]\n", "d": 1}),
         ("  a: |\n    @", "---\nb: 1\n---\nc: 1\n", {"a": "---\nb: 1\n---\nc: 1\n"}),
@@ -121,3 +131,40 @@ def test_an_indented_include_of_documents_stays_at_the_margin():
 @pytest.mark.parametrize(("header", "expected"), [("|", "x\n"), ("|-", "x"), ("|+", "x\n\n\n"), (">", "x\n")])
 def test_a_block_scalar_chomps_the_value_that_ends_it(header, expected):
     assert spec_of(f"spec:\n  a: {header}\n    {{{{ xr.spec.v }}}}\n  b: 1", {"v": "x\n\n"})["a"] == expected
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "\n    {% filter nindent(4) %}",
+        "\n    {% filter nindent(4) -%}\n",
+        "\n    {%- filter nindent(4) %}\n",
+        " {% filter nindent(4) %}\n",
+        "\n    {% filter trim | nindent(4) %}\n",
+        "\n    {% filter nindent('4' | int,) %}\n",
+    ],
+)
+def test_nindent_puts_no_blank_line_before_a_shebang(opening):
+    body = f"spec:\n  a: |{opening}#!/bin/sh\nls\n{{% endfilter %}}\n  b: 1"
+    assert spec_of(body) == {"a": "#!/bin/sh\nls\n", "b": 1}
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [
+        ("\n{%- if true -%}\na\n{%- endif -%}\n{% endmacro %}", "a"),
+        ("\na\n{%- set b = 1 -%}\n{% endmacro %}", "a"),
+        ("\n  {% for x in [1, 2] -%}\n  {{ x }}\n  {% endfor -%}\n{% endmacro %}", "  1\n  2\n  "),
+        ("\n  a\n  {% endmacro -%}", "  a\n  "),
+        ("\n{% filter nindent(2) %}\na\n{% endfilter %}\n{% endmacro %}", "\n  a\n"),
+    ],
+)
+def test_the_text_of_a_macro_stays_the_same_since_names_and_hashes_are_made_from_it(rest, expected):
+    assert spec_of(f"{{% macro m() %}}{rest}\nspec: {{{{ m() | string }}}}") == expected
+
+
+@pytest.mark.parametrize("end", ["{% endfor %}", "{% endfor -%}"])
+def test_a_dash_moves_no_key_of_a_macro(end):
+    loop = "  {% for k in 'bc' -%}\n  {{ k }}: 1\n  " + end
+    template = "{% macro m() %}\na:\n" + loop + "\nd: 1\n{% endmacro %}\nspec:\n  {{ m() }}"
+    assert spec_of(template) == {"a": {"b": 1, "c": 1}, "d": 1}

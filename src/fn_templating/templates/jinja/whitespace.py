@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from jinja2 import TemplateSyntaxError
 
+from fn_templating import limits
 from fn_templating.templates.jinja import yaml_text
 from fn_templating.templates.outline.lines import HOLE, Position, read_line
 
@@ -25,8 +26,11 @@ _TAG_ENDS = {
 _STILL_YAML = frozenset(
     ("filter", "indent", "nindent", "raw_yaml", "first", "blank", "width", "true", "false")
 )
-# Tags whose output stands where they do.
-_PRINTING = ("include", "filter", "call")
+# Blocks whose output stands where their first tag does.
+_PRINTING = ("filter", "call")
+# What stands before a tag or a value that starts a line, or a list item.
+MARGIN = re.compile(r"(?: |- )+")
+_COMMENT_OR_BREAK = re.compile(r"[ \t]+#|[ \t]*(\n|\Z)")
 _LEADING_BREAK = re.compile(r"[ \t]*(\n|\Z)")
 _DASH_LAST = re.compile(r"(^|raw\s*)-")
 _DASH_FIRST = re.compile(r"\S*-(\s*(end)?raw.*)?", re.DOTALL)
@@ -49,6 +53,12 @@ class _Body:
     """
 
     helm_style: bool = False
+    outer: "_Body | None" = None
+    # Whether it has text of its own, and not only tags.
+    has_text: bool = False
+    # Names and hashes are made from a macro's or a block's text, so there a final dash means just what it does
+    # in plain Jinja. The exception is a body in which that would move a line to another column.
+    keeps_dashes: bool = False
 
 
 @dataclass
@@ -78,6 +88,11 @@ class _Tag:
     @property
     def prints(self) -> bool:
         return self.tokens[0][1] == "variable_begin"
+
+    @property
+    def body_after(self) -> _Body:
+        """That of the text which follows it, unless it opens a new one."""
+        return self.body.outer if self.body.outer and _closes_body(self) else self.body
 
     @property
     def dash_first(self) -> bool:
@@ -117,8 +132,14 @@ class _Run:
 def tidied(tokens: Iterable[Token]) -> Iterator[Token]:
     texts, tags = _grouped(tokens)
     _pair_constructs(tags)
-    every_run = [run for run in _runs(texts, tags) if run.starts_line]
+    for text, tag in zip(texts, tags, strict=False):
+        tag.body.has_text |= bool(text.original.strip())
+    all_runs = list(_runs(texts, tags))
+    in_block_scalars = _in_block_scalars(texts, tags)
+    every_run = [run for run in all_runs if run.starts_line]
     dashed = [run for run in every_run if run.tags[-1].indentation_after is not None]
+    _find_moved_lines(dashed, every_run)
+    dashed = [run for run in dashed if not run.tags[-1].body_after.keeps_dashes]
     _find_pieced_lines(dashed, every_run, tags, texts)
     runs = [run for run in every_run if run.ends_line]
     for run in runs:
@@ -131,9 +152,14 @@ def tidied(tokens: Iterable[Token]) -> Iterator[Token]:
             run.tags[0].body.helm_style = True
     whole_lines = [run for run in runs if not run.tags[0].dash_first and not run.tags[-1].dash_last]
     whole_lines += _with_line_breaks_restored(dashed, every_run)
-    in_block_scalars = _includes_in_block_scalars(texts, tags, runs)
     for run in sorted(whole_lines, key=lambda run: run.tags[0].tokens[0][0]):
-        _remove_line(run, is_in_block_scalar=id(run.tags[0]) in in_block_scalars)
+        _remove_line(run, in_block_scalars)
+    removed = set(map(id, whole_lines))
+    at_line_start = {id(texts[0]), *(id(run.after) for run in whole_lines)}
+    for run in all_runs:
+        if id(run) not in removed and ("\n" in run.before.text or id(run.before) in at_line_start):
+            _align_include(run)
+        _drop_blank_line_of_nindent(run, in_block_scalars, is_removed=id(run) in removed)
     for text, tag in zip(texts, [*tags, _Tag([])], strict=True):
         if text.text:
             yield text.line, "data", text.text
@@ -178,7 +204,8 @@ def _pair_constructs(tags: list[_Tag]) -> None:
             tag.construct.gives_value = tag.word == "filter" and not names <= _STILL_YAML
             open_tags.append(tag)
             if _captures(tag):
-                bodies.append(_Body())
+                is_text = tag.word in ("macro", "set") or tag.construct.gives_value
+                bodies.append(_Body(outer=tag.body, keeps_dashes=is_text or tag.body.keeps_dashes))
 
 
 def _runs(texts: list[_Text], tags: list[_Tag]) -> Iterator[_Run]:
@@ -201,6 +228,31 @@ def _runs(texts: list[_Text], tags: list[_Tag]) -> Iterator[_Run]:
             run.ends_line = blank is not None and bool(blank[1] or is_last or breaks_after(end))
             yield run
             start = end + 1
+
+
+def _find_moved_lines(dashed: list[_Run], every_run: list[_Run]) -> None:
+    """Mark the bodies in which the indentation before a final dash would go to a line that it does not suit."""
+    plain = [
+        run
+        for run in every_run
+        if run.ends_line
+        and not run.tags[0].dash_first
+        and not run.tags[-1].dash_last
+        and _only_controls_flow(run)
+    ]
+    constructs = {id(tag.construct) for run in plain for tag in run.tags}
+    above_plain = {id(run.before) for run in plain if not run.before.original}
+    last_texts = {
+        id(run.before) for run in every_run if _closes_body(run.tags[0]) and not run.before.original
+    }
+    for run in dashed:
+        last = run.tags[-1]
+        is_at_end = id(run.after) in last_texts and last.word != "endfor"
+        if not run.column or run.tags[0].dash_first or is_at_end:
+            continue
+        is_too_deep = bool(run.after.text) and (last.indentation_after or 0) < run.column
+        if is_too_deep or id(last.construct) in constructs or id(run.after) in above_plain:
+            last.body_after.keeps_dashes = False
 
 
 def _find_pieced_lines(
@@ -237,38 +289,49 @@ def _with_line_breaks_restored(dashed: list[_Run], every_run: list[_Run]) -> Ite
         if (
             last.construct.keeps_dashed_lines
             or last.outermost.has_dashes_that_meet
-            or any(t.word in _PRINTING for t in run.tags)
+            or any(
+                t.word in _PRINTING or (t.word == "include" and not _can_move(t, run.column))
+                for t in run.tags
+            )
         ):
             continue
-        if id(run.after) in tag_lines and not run.after.text:
+        if _captures(last) and not _closes_body(last):
+            column = 0
+        elif id(run.after) in tag_lines and not run.after.text:
             column = lent[id(run.after)] = max(column, following) if last.word.startswith("end") else column
         else:
-            column = 0 if _captures(last) and not last.word.startswith("end") else min(column, following)
+            column = following if last.word == "include" else min(column, following)
         run.after.text, run.after.line = "\n" + " " * column + run.after.text, run.after.line - 1
         yield run
 
 
-def _includes_in_block_scalars(texts: list[_Text], tags: list[_Tag], runs: list[_Run]) -> set[int]:
-    """The ids of the indented includes whose text is part of a block scalar."""
-    indented = {id(run.tags[0]): run.column for run in runs if run.tags[0].word == "include" and run.column}
+def _in_block_scalars(texts: list[_Text], tags: list[_Tag]) -> set[int]:
+    """The ids of the includes and the nindent blocks whose text is part of a block scalar."""
+    wanted = {id(tag) for tag in tags if tag.word == "include" or _nindent_at(tag)}
     found, position, line = set[int](), Position(), ""
-    for text, tag in zip(texts, tags, strict=False) if indented else ():
+    for text, tag in zip(texts, tags, strict=False) if wanted else ():
         *whole_lines, line = (line + text.original).split("\n")
         for whole in whole_lines:
             position, _ = read_line(position, whole)
-        if position.header and indented.get(id(tag), 0) > (position.scalar_column or 0):
-            found.add(id(tag))
+        if id(tag) in wanted:
+            limits.tick()
+            # The column of a filter block says nothing, since the filter indents its text.
+            is_filter = tag.word == "filter"
+            here = read_line(position, line)[0] if is_filter else position
+            if here.header and (is_filter or len(line) > (here.scalar_column or 0)):
+                found.add(id(tag))
         line += HOLE * tag.prints
     return found
 
 
-def _remove_line(run: _Run, *, is_in_block_scalar: bool) -> None:
-    before, after = run.before, run.after
-    if run.tags[0].construct.keeps_plain_lines:
+def _remove_line(run: _Run, in_block_scalars: set[int]) -> None:
+    before, after, first = run.before, run.after, run.tags[0]
+    if first.construct.keeps_plain_lines and _only_controls_flow(run):
         return
     for text in run.between:
         text.text = ""
-    if not any(tag.word == "filter" and tag.construct.gives_value for tag in run.tags):
+    is_kept = first.body.keeps_dashes and run.tags[-1].dash_last
+    if not is_kept and not any(tag.word == "filter" and tag.construct.gives_value for tag in run.tags):
         before.text = before.text.rstrip(" \t")
     if _takes_break_before(run):
         before.text = before.text.removesuffix("\n")
@@ -281,9 +344,8 @@ def _remove_line(run: _Run, *, is_in_block_scalar: bool) -> None:
         after.text, after.line = after.text[blank.end() :], after.line + len(blank[1])
     for tag in run.tags:
         if tag.word == "include":
-            tag.tokens = _on_its_own_line(tag.tokens, run.column, is_in_block_scalar)
-        elif tag.word == "filter":
-            tag.tokens = _without_new_line(tag.tokens)
+            column = run.column if _can_move(tag, run.column) else 0
+            _put_in_filter(tag, yaml_text.END_LINE, column, id(tag) in in_block_scalars)
 
 
 def _takes_break_before(run: _Run) -> bool:
@@ -309,37 +371,65 @@ def _captures(tag: _Tag) -> bool:
     return tag.word.removeprefix("end") in ("macro", "call", "set", "block", "filter")
 
 
-def _on_its_own_line(include: list[Token], column: int, is_in_block_scalar: bool) -> list[Token]:
-    line = include[0][0]
-    arguments = [("operator", "("), ("integer", str(column)), ("operator", ",")]
-    arguments += ("name", str(is_in_block_scalar)), ("operator", ")")
-    opening = [("name", "filter"), ("name", yaml_text.END_LINE), *arguments]
-
-    def tag(*parts: tuple[str, str]) -> list[Token]:
-        return [include[0], *((line, kind, value) for kind, value in parts), include[-1]]
-
-    return [*tag(*opening), *include, *tag(("name", "endfilter"))]
+def _closes_body(tag: _Tag) -> bool:
+    return tag.word.startswith("end") and _captures(tag)
 
 
-def _without_new_line(tokens: list[Token]) -> list[Token]:
-    """`filter nindent(n)` on a line of its own is at a new line already, so it becomes `indent(n, true)`."""
-    start = max(
-        (at for at, (_, kind, value) in enumerate(tokens) if (kind, value) == ("name", "nindent")), default=0
-    )
-    end = max((at for at, (_, _, value) in enumerate(tokens) if value == ")"), default=0)
-    if not start or end < start or any(value == "|" for _, _, value in tokens[start:]):
-        return tokens
-    line = tokens[end][0]
-    first = [
-        (line, "operator", ","),
-        (line, "name", "first"),
-        (line, "operator", "="),
-        (line, "name", "true"),
-    ]
-    return [
-        *tokens[:start],
-        (tokens[start][0], "name", "indent"),
-        *tokens[start + 1 : end],
-        *first,
-        *tokens[end:],
-    ]
+def _can_move(include: _Tag, column: int) -> bool:
+    """In a macro or a block with no text to line up with, the tag is indented only to be read more easily."""
+    return column > 0 and (include.body.outer is None or include.body.has_text)
+
+
+def _align_include(run: _Run) -> None:
+    """For an include that shares its line with a list's dash or a comment: further lines follow the first."""
+    margin = run.before.text.rpartition("\n")[2]
+    if MARGIN.fullmatch(margin) and _COMMENT_OR_BREAK.match(run.after.original):
+        for tag in run.tags:
+            if tag.word == "include" and not tag.dash_last and _can_move(tag, len(margin)):
+                _put_in_filter(tag, "indent", len(margin))
+
+
+def _put_in_filter(tag: _Tag, name: str, column: int, *flags: bool) -> None:
+    first, last = tag.tokens[0], tag.tokens[-1]
+    opening = [("name", "filter"), ("name", name), ("operator", "("), ("integer", str(column))]
+    for flag in flags:
+        opening += ("operator", ","), ("name", str(flag))
+
+    def tokens(*parts: tuple[str, str]) -> list[Token]:
+        return [first, *((first[0], kind, value) for kind, value in parts), last]
+
+    tag.tokens = [*tokens(*opening, ("operator", ")")), *tag.tokens, *tokens(("name", "endfilter"))]
+
+
+def _nindent_at(tag: _Tag) -> int:
+    """Which token names the last filter of a filter block, if that is nindent. Otherwise 0."""
+    depth = last_name = 0
+    for position, (_, kind, value) in enumerate(tag.tokens if tag.word == "filter" else ()):
+        if kind == "operator":
+            depth += (value in "([{") - (value in ")]}")
+        elif kind == "name" and not depth:
+            last_name = position
+    return last_name if tag.tokens[last_name][2] == "nindent" else 0
+
+
+def _drop_blank_line_of_nindent(run: _Run, in_block_scalars: set[int], *, is_removed: bool) -> None:
+    """nindent starts with a line break. In a block scalar, one more beside its tag would be a blank line."""
+    tag = next((tag for tag in run.tags if tag.word == "filter" and id(tag) in in_block_scalars), None)
+    if tag is None:
+        return
+    if not is_removed and (blank := _LEADING_BREAK.match(run.after.text)):
+        run.after.text, run.after.line = run.after.text[blank.end() :], run.after.line + len(blank[1])
+    if run.starts_line and not run.tags[0].dash_first:
+        run.before.text = run.before.text.rstrip(" \t")
+        _indent_in_place_of_nindent(tag)
+
+
+def _indent_in_place_of_nindent(tag: _Tag) -> None:
+    """`nindent(n)` becomes `indent(n, first=true)`."""
+    name = _nindent_at(tag)
+    code = [at for at, (_, kind, _) in enumerate(tag.tokens) if kind != "whitespace"]
+    (line, _, closing), before_closing = tag.tokens[code[-2]], tag.tokens[code[-3]][2]
+    if closing == ")" and before_closing != "(":
+        first = [("operator", ","), ("name", "first"), ("operator", "="), ("name", "true")]
+        tag.tokens[code[-2] : code[-2]] = [(line, *token) for token in first[before_closing == "," :]]
+        tag.tokens[name] = (tag.tokens[name][0], "name", "indent")
