@@ -33,6 +33,8 @@ from fn_templating.templates.jinja_internals import LoaderlessEnvironment, templ
 if TYPE_CHECKING:
     from fn_templating.templates.tracing.trace import Trace
 
+# How Python names the function when it refuses the `*` or `**` arguments of a call.
+_PYTHON_CALLEE = re.compile(r"^(?:\S+\(\)|<.*?>) (?=argument after|got multiple)")
 _NEXT_FILE: fragment.Chunk = ("\n---\n", ())
 _NEXT_FILE_AFTER_BREAK: fragment.Chunk = ("---\n", ())
 # In compiled code's globals: each lineno, and the line of Python at which it starts.
@@ -160,7 +162,8 @@ class Program:
             case AbsentUsed():
                 return Fault(f"{error.absent.spelling} is absent, and is needed here")
             case TemplateError() | TypeError() | ValueError() | RuntimeError():
-                return Fault(str(error))  # Such as a macro's arguments, or unpacking: these name no values.
+                # Such as a macro's arguments, or unpacking: these name no values.
+                return Fault(_PYTHON_CALLEE.sub("in a call: ", str(error)))
         return Fault(f"the template failed with {type(error).__name__}")
 
     @functools.cached_property

@@ -72,6 +72,10 @@ DATA = {"port": 80, "zones": ["a", "b"], "labels": {"app": "x", "app.k8s.io/name
         ("{% macro m() %}a{{ 'b' if false }}{% endmacro %}\nspec: {{ m() | upper }}", "A"),
         ("spec: {{ dig(xr, 'spec.port') }}", 80),
         ("spec: {{ dig(xr, 'spec.zones.1') }}", "b"),
+        ("spec: {{ dig(xr, '.spec.zones[-1]') }}", "b"),
+        ("spec: {{ dig(xr.spec, 'zones[0]') }}", "a"),
+        ("spec: {{ dig(xr.spec, '.port', default=0) }}", 0),
+        ("spec: [\"{{ 1 }}{{ ',' }}{{ 2 }}\"]", ["1,2"]),
         ("spec: {{ dig(xr, 'spec', 'labels.app.k8s.io/name') }}", "y"),
         ("spec: {{ dig(xr.spec.labels, 'app.k8s.io/part-of', default=0) }}", 0),
         ("spec: {{ xr.get('spec.port', 0) }}", 0),
@@ -108,6 +112,15 @@ def test_a_file_can_be_read_as_text():
         ("spec: [{{ xr.spec.zones | join(', ') }}]", "print the list itself"),
         ("{% set z = ','.join(xr.spec.zones[:1]) %}\nspec: [c, {{ z }}]", "print the list itself"),
         ('spec: ["{{ xr.spec.zones | join(\'", "\') }}"]', "print the list itself"),
+        (
+            "spec: [{% for z in xr.spec.zones %}{{ z }}{{ ', ' if not loop.last }}{% endfor %}]",
+            "printed comma",
+        ),
+        (
+            "spec: [{% for z in xr.spec.zones %}'{{ z }}'{{ ',' if not loop.last }}{% endfor %}]",
+            "commas as text",
+        ),
+        ("spec: {{ map_values(xr.spec.tags, 'int') }}", "write | map_values"),
         ("spec: {{ xr.spec.class | default(omit) }}", "| optional"),
         ("spec: {{ 'a: 1' | load_yaml }}", "'from_yaml'"),
         ("spec: {{ 'a' | regex_search('a') }}", "'regex_find'"),
@@ -138,12 +151,12 @@ CALLEES = [
     *("cycler(1).next", "joiner()", "1 | to_yaml(1) | indent", "1 | to_yaml(x=1) | nindent"),
 ]
 INTERNAL = re.compile(
-    r"lambda|<locals>|\b_[a-z]|[a-z]_\(|\b(sync_)?do_|\btest_|[A-Z]\w+\.\w+\(|\b(kw)?args\b|context,"
+    r"fn_templating|lambda|<locals>|\b_[a-z]|[a-z]_\(|\b(sync_)?do_|\btest_|[A-Z]\w+\.\w+\(|\b(kw)?args\b|context,"
 )
 
 
 @pytest.mark.parametrize("callee", CALLEES)
 def test_no_message_names_an_internal_function(callee):
-    for arguments in ("", "1, 1, 1, 1, 1, 1, 1", "nonsense=1", "{}"):
+    for arguments in ("", "1, 1, 1, 1, 1, 1, 1", "nonsense=1", "{}", "*1", "**1", "a=1, **{'a': 1}"):
         fault = run(doc("a", f"spec: {{{{ {callee}({arguments}) }}}}")).outcome.fault
         assert not (fault and (fault.is_internal or INTERNAL.search(str(fault)))), str(fault)

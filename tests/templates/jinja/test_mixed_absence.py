@@ -25,6 +25,7 @@ def looping(expression):
         ("{'a': {'b': 1} } | merge({'a': {'b': @} })", {"a": {"b": 1}}),
         ("xr.spec.tags | with_defaults(@)", {"team": "t"}),
         ("xr.spec.tags | combine(@)", {"team": "t"}),
+        ("dict(xr.spec.tags, team=@)", {"team": "t"}),
         ("xr.spec.tags | omit(@)", {"team": "t"}),
         ("xr.spec.zones + @", ["a", "b"]),
         ("@ + xr.spec.zones + @", ["a", "b"]),
@@ -38,6 +39,12 @@ def looping(expression):
 )
 def test_what_combines_collections_skips_an_optional_operand(expression, expected, optional):
     assert spec_of(f"spec: {{{{ {expression.replace('@', f'({optional})')} }}}}", SPEC) == expected
+
+
+def test_update_keeps_a_member_that_an_optional_value_would_replace():
+    assert spec_of("{% set m = {'a': 1} %}{% do m.update({'a': xr.spec.a | optional}) %}\nspec: {{ m }}") == {
+        "a": 1
+    }
 
 
 def test_with_every_operand_left_out_the_key_is_too():
@@ -79,6 +86,7 @@ def test_members_that_went_into_an_absent_value_are_never_taken_for_none(express
     [
         "xr.spec.name ~ '-' ~ @",
         "xr.spec.name + @",
+        "'%s-%s' % (xr.spec.name, @)",
         "'%s-%s' | format(xr.spec.name, @)",
         "xr.spec.name | trunc(@)",
     ],
@@ -137,6 +145,9 @@ def test_no_helper_drops_its_data_for_an_absent_argument(helper, data, absent):
         "if zones",
         "if not zones.a",
         "if zones == 1",
+        "if xr.spec == zones",
+        "if xr.spec.more != zones",
+        "if zones is ready",
         "if zones > 1",
         "if 1 in zones",
         "if zones is string",

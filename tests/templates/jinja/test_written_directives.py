@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import OURS, doc, run, thing
+from tests.harness import OURS, doc, run, spec_of, thing
 
 NAME = f"{OURS}/name"
 HEAD = "---\napiVersion: example.org/v1\nkind: Thing\n"
@@ -18,6 +18,9 @@ USERS = {"metadata": {"name": "shop", "annotations": {NAME: "theirs", "team": "t
         "metadata:\n  annotations: {{- {'@': 'repo'} | to_yaml | nindent(4) }}",
         "metadata:\n  annotations: {{ xr.metadata.annotations | merge({'@': 'repo'}) }}",
         "{% set key = '@' %}\nmetadata:\n  annotations: {{ {key: 'repo'} }}",
+        "{% set ours = '" + OURS + "' %}\nmetadata:\n  annotations: {{ {ours ~ '/name': 'repo'} }}",
+        "{% set ours = '" + OURS + "/' %}\nmetadata:\n  annotations: {{ {ours + 'name': 'repo'} }}",
+        "{% set a %}@: {{ 'repo' }}{% endset %}\nmetadata:\n  annotations: {{ a | from_yaml | merge({}) }}",
         "{% set a = {} %}{% do a.update({'@': 'repo'}) %}\nmetadata:\n  annotations: {{ a }}",
         "metadata:\n  annotations:\n{% for k, v in {'@': 'repo'}.items() %}\n    {{ k }}: {{ v }}\n{% endfor %}",
     ],
@@ -39,7 +42,11 @@ def test_the_others_count_too():
 
 @pytest.mark.parametrize(
     "annotations",
-    ["xr.metadata.annotations", "xr.metadata.annotations | to_json | from_json | merge({'a': 'b'})"],
+    [
+        "xr.metadata.annotations",
+        "xr.metadata.annotations | to_json | from_json | merge({'a': 'b'})",
+        "{'" + OURS + "/' ~ xr.metadata.name.replace('shop', 'name'): 'theirs'}",
+    ],
 )
 def test_one_from_the_request_does_not(annotations):
     assert run(f"{HEAD}metadata:\n  annotations: {{{{ {annotations} }}}}", xr=USERS).keys == [
@@ -59,3 +66,14 @@ def test_one_from_the_request_does_not(annotations):
 def test_a_name_is_never_dropped_or_taken_over_in_silence(annotations, message):
     template = f"{HEAD}metadata:\n  annotations: {{{{ {annotations.replace('@', NAME)} }}}}"
     assert message in run(template, xr=USERS).fatal
+
+
+def test_a_key_that_is_printed_in_part_is_not_dropped_in_silence():
+    template = f"{{% set ours = '{OURS}' %}}\n{HEAD}metadata:\n  annotations:\n    {{{{ ours }}}}/name: repo"
+    assert "did not give it this value" in run(template).fatal
+
+
+def test_in_a_block_that_becomes_text_they_are_ordinary_keys():
+    block = f"{{% set a %}}\n{NAME}: a\n{OURS}/ready: true\n{{% endset %}}\n"
+    texts = spec_of(block + "spec: [{{ a | as_json }}, {{ a | as_yaml }}]")
+    assert texts == [f'{{"{NAME}":"a","{OURS}/ready":true}}', f"{NAME}: a\n{OURS}/ready: true"]

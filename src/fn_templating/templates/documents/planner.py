@@ -4,6 +4,7 @@ from typing import Any
 
 from fn_templating import limits
 from fn_templating.data.values import fragment
+from fn_templating.data.values.written import WrittenKey
 from fn_templating.data.wire.encode import ConstantMap, check_number
 from fn_templating.data.yaml import load, scalars, tree
 from fn_templating.errors import Fault
@@ -12,7 +13,10 @@ from fn_templating.templates.documents.document import OMIT, Document, Place, du
 from fn_templating.templates.documents.scalars import (
     Block,
     BracketedItem,
+    BracketedText,
     Constant,
+    DirectiveValue,
+    KeyText,
     Node,
     Text,
     Values,
@@ -129,11 +133,12 @@ class Planner:
             return BracketedItem(holes[0], place, is_quoted=not tree.is_plain(scalar))
         if texts == ["", ""] and tree.is_plain(scalar):
             return Whole(holes[0], place)
-        return Text(texts, holes)
+        is_bracketed = isinstance(parent, tree.Sequence) and parent.flow and tree.is_plain(scalar)
+        return (BracketedText if is_bracketed else Text)(texts, holes)
 
     def key_with_holes(self, scalar: tree.Scalar, parent: tree.Collection) -> Node:
         texts, holes = self.shape.split(scalar.value)
-        return (WholeKey if texts == ["", ""] and tree.is_plain(scalar) else Text)(texts, holes)
+        return (WholeKey if texts == ["", ""] and tree.is_plain(scalar) else KeyText)(texts, holes)
 
     def _node(
         self,
@@ -183,6 +188,8 @@ class Planner:
                 entries.append(self._entry(node, key, value, place))
             elif path == _TO_ANNOTATIONS and self.is_directive(name, self.shape.lineno(tree.line_of(key))):
                 self._directives[name] = self._node(value, Place.STRING, node)
+            elif not self._is_resource and annotations.is_jinja_directive(name):
+                named[WrittenKey(name)] = DirectiveValue(self._node(value, place.under(name), node))
             else:
                 inner = Place.STRING_MAP if path == () and name == self._string_field else place.under(name)
                 further = path is not None and _TO_ANNOTATIONS[len(path) :][:1] == (name,)

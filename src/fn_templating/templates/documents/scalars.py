@@ -6,7 +6,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.marked import QuotedText
-from fn_templating.data.values.written import JoinedItems, WrittenKey
+from fn_templating.data.values.written import JoinedItems, WrittenKey, WrittenText
 from fn_templating.errors import Fault
 from fn_templating.templates.documents.document import Document, Place
 from fn_templating.templates.documents.indented import Indented
@@ -84,7 +84,7 @@ class Text(Node):
     def __init__(self, texts: list[str], holes: list[Hole]) -> None:
         self.parts = [part for text in texts for part in (text, "")][:-1]
         self.slots = [(2 * position + 1, hole.number, hole.lineno) for position, hole in enumerate(holes)]
-        self.only_joins = type(self) is Text and len(self.parts) <= _FEW_PARTS
+        self.only_joins = type(self).join is Text.join and len(self.parts) <= _FEW_PARTS
 
     def fill(self, values: Values, document: Document) -> Any:
         parts: list[Any] = self.parts.copy()
@@ -106,6 +106,47 @@ class Text(Node):
     def join(self, parts: list[str], values: Values) -> Any:
         check_joinable(parts)
         return "".join(parts)
+
+
+class DirectiveValue(Node):
+    """The value of one of our annotations in a block that is read as data, which may yet become a resource's."""
+
+    __slots__ = ("node",)
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+    def fill(self, values: Values, document: Document) -> Any:
+        value = self.node.fill(values, document)
+        return WrittenText(value) if isinstance(value, str) else value
+
+
+class KeyText(Text):
+    """A key made of text and values. One that starts with our domain is marked, so it is not dropped unseen."""
+
+    __slots__ = ()
+
+    def fill(self, values: Values, document: Document) -> Any:
+        key = super().fill(values, document)
+        return WrittenKey(key) if type(values[self.slots[0][1]]) is WrittenKey and type(key) is str else key
+
+
+class BracketedText(Text):
+    """An unquoted string inside brackets, where a printed comma looks as if it would part two items."""
+
+    __slots__ = ()
+
+    def fill(self, values: Values, document: Document) -> Any:
+        for _, number, lineno in self.slots:
+            value = values[number]
+            if type(value) is JoinedItems or (isinstance(value, str) and value.strip() == ","):
+                raise Fault(
+                    "a printed comma is part of a string, so this would be one item",
+                    hint="print the list itself, or write the comma as {% if not loop.last %},{% endif %}; "
+                    "for one string, put it in quotes",
+                    lineno=lineno,
+                )
+        return super().fill(values, document)
 
 
 class WholeKey(Text):

@@ -25,6 +25,10 @@ _HINTS = (
         "could not find expected ':'",
         "a value alone on a line adds no keys: use <<: {{ map }}, or {% do %} to print nothing",
     ),
+    (
+        "did not find expected ','",
+        "close each bracket, and write commas as text, since a printed one is part of a string",
+    ),
     ("did not find expected", "check the indentation; output of a macro or include needs | indent(n)"),
 )
 

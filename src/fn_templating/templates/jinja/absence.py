@@ -4,6 +4,7 @@ Helpers that are given absent values, rather than passing them on.
 """
 
 import functools
+import re
 from typing import Any
 
 from fn_templating import limits
@@ -19,6 +20,8 @@ NO_DEFAULT: Any = object()
 _DIGGABLE = (dict, list, tuple, Absent)
 _LONGEST_JSONPATH = 2000
 _MOST_DOTS = 50
+_INDEX = re.compile(r"-?[0-9]{1,9}")
+_INDEX_IN_BRACKETS = re.compile(rf"\[({_INDEX.pattern})\]")
 _OBJECT_FIELDS = ("metadata", "spec", "status")
 
 
@@ -111,24 +114,39 @@ def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT) -> Any:
 
 def path_in(value: Any, keys: tuple[Any, ...]) -> tuple[Any, ...]:
     """The keys, with each that is really a path taken apart."""
-    if not any(isinstance(key, str) and "." in key for key in keys) or any(
-        type(key) is Absent for key in keys
-    ):
+    if not any(map(_may_be_path, keys)) or Absent in map(type, keys):
         return keys
-    path: tuple[Any, ...] = ()
+    path: list[Any] = []
     for key in keys:
-        rest = key.split(".", _MOST_DOTS) if isinstance(key, str) else [key]
-        while rest:
-            size = _parts_in_next_key(value, rest) if isinstance(key, str) else 1
-            step = ".".join(rest[:size]) if isinstance(key, str) else key
-            if isinstance(value, list) and isinstance(step, str) and step.isdecimal() and "." in key:
-                step = int(step)
-            value, path, rest = (
-                field(value if isinstance(value, _DIGGABLE) else None, step),
-                (*path, step),
-                rest[size:],
-            )
-    return path
+        steps = _steps_of(value, key) if _may_be_path(key) else [key]
+        value = _member(value, *steps)
+        path += steps
+    return tuple(path)
+
+
+def _may_be_path(key: Any) -> bool:
+    return isinstance(key, str) and ("." in key or key.endswith("]"))
+
+
+def _member(value: Any, *keys: Any) -> Any:
+    return field(value if isinstance(value, _DIGGABLE) or not keys else None, *keys)
+
+
+def _steps_of(value: Any, key: str) -> list[str | int]:
+    """The keys and indices in `a.b.0`, which may also be spelled `a.b[0]` or `.a.b[0]`."""
+    if isinstance(value, dict) and key in value:
+        return [key]
+    parts = _INDEX_IN_BRACKETS.sub(r".\1", key).split(".", _MOST_DOTS)
+    # A key such as `.dockerconfigjson` keeps its dot.
+    if not parts[0] and (len(parts) > 2 or isinstance(value, list)):
+        del parts[0]
+    steps: list[str | int] = []
+    while parts:
+        size = _parts_in_next_key(value, parts)
+        step = ".".join(parts[:size])
+        steps.append(int(step) if isinstance(value, list) and _INDEX.fullmatch(step) else step)
+        value, parts = _member(value, steps[-1]), parts[size:]
+    return steps
 
 
 def _parts_in_next_key(value: Any, parts: list[str]) -> int:
@@ -144,7 +162,7 @@ def _parts_in_next_key(value: Any, parts: list[str]) -> int:
 
 
 def _dug(value: Any, keys: tuple[Any, ...], default: Any) -> Any:
-    found = field(value if isinstance(value, _DIGGABLE) or not keys else None, *keys)
+    found = _member(value, *keys)
     if (
         keys
         and type(keys[-1]) is int

@@ -11,7 +11,7 @@ from jinja2.utils import Cycler
 
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent, carried
-from fn_templating.data.values.data import TextLike, as_text, check_size, real, type_name
+from fn_templating.data.values.data import TextLike, as_text, check_size, is_left_out, real, type_name
 from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.errors import Fault, LimitFault, did_you_mean
 from fn_templating.templates.helpers import HELPERS
@@ -92,6 +92,10 @@ def _changing(name: str) -> Helper:
             args = ([args[0]] if name == "extend" else {args[0]: None},) if args[0].waits else ((),)
         elif name in ("sort", "remove"):
             check_size(target)
+        if name == "update" and target and len(args) < 2:
+            # An optional value that is absent does not replace one that is there.
+            given = dict(*args, **kwargs)
+            args, kwargs = ({k: v for k, v in given.items() if k not in target or not is_left_out(v)},), {}
         result = getattr(target, name)(*args, **kwargs)
         if not len(target) % 1024 or name in ("extend", "update"):
             limits.reserve_items(len(target))
@@ -103,7 +107,9 @@ def _changing(name: str) -> Helper:
 def new_map(start: Any = (), /, **more: Any) -> dict[Any, Any]:
     """dict(...)."""
     made: dict[Any, Any] = {}
-    _MAP["update"](made, start, **more)
+    _MAP["update"](made, start)
+    if more:
+        _MAP["update"](made, more)
     return made
 
 

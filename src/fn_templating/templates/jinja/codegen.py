@@ -1,4 +1,4 @@
-"""Code for the Jinja dialect: every read, call and operator goes through the language package."""
+"""Code for the Jinja dialect: every read, call and operator goes through this package."""
 
 import re
 from typing import Any
@@ -10,15 +10,14 @@ from jinja2.visitor import NodeTransformer
 from fn_templating.errors import Fault
 from fn_templating.templates.codegen import Generator, call_of
 from fn_templating.templates.documents import annotations
-from fn_templating.templates.jinja import habits, vocabulary, yaml_text
+from fn_templating.templates.jinja import directives, habits, vocabulary, yaml_text
 from fn_templating.templates.jinja.calls import CHANGING
+from fn_templating.templates.jinja.whitespace import MARGIN
 from fn_templating.templates.jinja_internals import ImportWriter, is_local, local, passed_argument
 
 _STARTS_DOCUMENT = re.compile(r"(?:\s|#.*\n)*+---").match
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
 _MORE_ON_THE_LINE = re.compile(r"\S| +[^\s#]")
-# What stands before a value that starts a line, or a list item.
-_MARGIN = re.compile(r"(?: |- )+")
 
 
 def _data_parts(operands: list[nodes.Expr]) -> int:
@@ -27,6 +26,9 @@ def _data_parts(operands: list[nodes.Expr]) -> int:
 
 
 def _binary(self: "JinjaGenerator", node: nodes.BinExpr, frame: Frame) -> None:
+    if node.operator == "+" and directives.ends_directive([node.right]):
+        self.visit(nodes.Concat([node.left, node.right]), frame)
+        return
     data_parts = nodes.Const(_data_parts([node.left, node.right]))
     self.visit(call_of("arithmetic", node.left, nodes.Const(node.operator), node.right, data_parts), frame)
 
@@ -94,7 +96,7 @@ class JinjaGenerator(Generator, ImportWriter):
             )
         if _MORE_ON_THE_LINE.match(after):
             self.write_printed(node, frame, "within_line")
-        elif margin := _MARGIN.fullmatch((before or "").rpartition("\n")[2]):
+        elif margin := MARGIN.fullmatch((before or "").rpartition("\n")[2]):
             self.write_printed(node, frame, "at_column", str(margin.end()))
         else:
             self.write_printed(node, frame, "snapshot")
@@ -124,7 +126,7 @@ class JinjaGenerator(Generator, ImportWriter):
             raise Fault(
                 "a string is not valid Unicode", hint="write \\U0001F600, not a pair", lineno=node.lineno
             )
-        is_directive = annotations.is_jinja_directive(node.value)
+        is_directive = directives.starts_directive(node.value)
         self.write("written_key(" * is_directive)
         super().visit_Const(node, frame)
         self.write(")" * is_directive)
@@ -151,6 +153,8 @@ class JinjaGenerator(Generator, ImportWriter):
         call = call_of("joined", *node.nodes)
         if (count := _data_parts(node.nodes)) > 1:
             call.kwargs.append(nodes.Keyword("data_parts", nodes.Const(count)))
+        if directives.ends_directive(node.nodes[1:]):
+            call.kwargs.append(nodes.Keyword("ends_directive", nodes.Const(True)))
         self.visit(call, frame)
 
     def visit_Compare(self, node: nodes.Compare, frame: Frame) -> None:

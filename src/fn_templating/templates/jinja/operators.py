@@ -7,6 +7,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, carried, lost_with
 from fn_templating.data.values.data import as_text, check_size, is_left_out, real, type_name
+from fn_templating.data.values.written import WrittenKey
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers import HELPERS
 
@@ -31,8 +32,12 @@ _ORDER: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def joined(*parts: Any, data_parts: int = 1) -> Any:
-    """a ~ b. data_parts is how many of the parts are not spelled out."""
+def joined(*parts: Any, data_parts: int = 1, ends_directive: bool = False) -> Any:
+    """a ~ b.
+
+    data_parts is how many of the parts are not spelled out. ends_directive says that those after the first spell
+    the end of an annotation's name, as in `prefix ~ "/name"`.
+    """
     try:
         texts = parts if _ONLY_TEXT(map(type, parts)) else tuple(map(as_text, parts))
     except AbsentUsed as used:
@@ -41,6 +46,8 @@ def joined(*parts: Any, data_parts: int = 1) -> Any:
         return carried((*absent, used.absent), Lost.SCALAR if is_data_lost else Lost.NOTHING)
     if (size := sum(map(len, texts))) > 256:
         limits.reserve(size)
+    if ends_directive and type(parts[0]) is WrittenKey:
+        return WrittenKey("".join(texts))
     return "".join(texts)
 
 
@@ -63,7 +70,8 @@ def arithmetic(left: Any, sign: str, right: Any, data_parts: int = 1) -> Any:
             _reserve_result(left, sign, right)
         result = _ARITHMETIC[sign](left, right)
     except AbsentUsed as used:
-        return carried((used.absent,))
+        # The values of a format are data, as they are for the filter.
+        return carried((used.absent,), lost_with(right) if isinstance(right, tuple) else Lost.NOTHING)
     except ZeroDivisionError:
         raise Fault("division by zero") from None
     except OverflowError:
@@ -116,6 +124,8 @@ def _compared(left: Any, sign: str, right: Any) -> Any:
     if isinstance(left, _CONTAINERS) and isinstance(right, _CONTAINERS):
         check_size(left)  # Python compares shared members again each time, and cannot be interrupted.
     if sign in ("==", "!="):
+        if type(right) is Absent:
+            right.check_tested()  # The left side may answer without asking it.
         return bool(left == right) == (sign == "==")
     try:
         if sign in _ORDER:

@@ -49,6 +49,8 @@ WRITTEN_STAR = type("Star", (str,), {})("*")
 @pass_context
 @sees_everything
 def _is_ready(context: Context, value: Any) -> Any:
+    if type(value) is Absent and value.is_unset:
+        value.check_tested()
     return context.parent[READY_TEST](value)
 
 
@@ -90,6 +92,8 @@ def unknown_name(is_set: Callable[[str], bool], hint: str | None = None, name: s
         absent.advice = habits.advice_for(name)
         if absent.advice is None and name in NAMES:
             absent.advice = f"if you mean the function, call it: {name}(...)"
+        elif absent.advice is None and name in FILTERS:
+            absent.advice = f"if you mean the filter, write | {name}"
         absent.misspelt = (habits.name_here(name), (*sorted(NAMES), "none"))
     return absent
 
