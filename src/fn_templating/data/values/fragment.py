@@ -56,7 +56,11 @@ class Fragment(TextLike):
     def __str__(self) -> str:
         parts = HOLE_MARK.split(LINE_MARK.sub("", self.text))[::3]
         values = [value for value in self.values if not getattr(value, "is_blank", False)]
-        has_more = len(values) > 1 or any(map(str.strip, parts))
+        has_text = any(map(str.strip, parts))
+        if self.values and not values and not has_text:
+            # An `if` with no `else` that is all of a macro is a whole value, and so takes a default.
+            raise AbsentUsed(self.values[0])
+        has_more = len(values) > 1 or has_text
         if (absent := carried(values, Lost.SCALAR if has_more else Lost.NOTHING)) is not None:
             if has_more and any(getattr(value, "optional", False) for value in values):
                 absent.advice = _AS_DATA_HINT

@@ -139,7 +139,7 @@ class BracketedText(Text):
     def fill(self, values: Values, document: Document) -> Any:
         for _, number, lineno in self.slots:
             value = values[number]
-            if type(value) is JoinedItems or (isinstance(value, str) and value.strip() == ","):
+            if isinstance(value, str) and value.strip() == ",":
                 raise Fault(
                     "a printed comma is part of a string, so this would be one item",
                     hint="print the list itself, or write the comma as {% if not loop.last %},{% endif %}; "

@@ -7,6 +7,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, carried, lost_with
 from fn_templating.data.values.data import as_text, check_size, is_left_out, real, type_name
+from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.values.written import WrittenKey
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers import HELPERS
@@ -41,6 +42,8 @@ def joined(*parts: Any, data_parts: int = 1, ends_directive: bool = False) -> An
     try:
         texts = parts if _ONLY_TEXT(map(type, parts)) else tuple(map(as_text, parts))
     except AbsentUsed as used:
+        if used.absent.is_blank and Fragment in map(type, parts):
+            return joined(*map(real, parts), data_parts=data_parts)
         absent = [part for part in parts if isinstance(part, Absent) and not part.is_blank]
         is_data_lost = data_parts > max(len(absent), 1)
         return carried((*absent, used.absent), Lost.SCALAR if is_data_lost else Lost.NOTHING)
