@@ -274,6 +274,7 @@ class GoProgram(Program):
         # Whether it can reach these at all, other than by going through everything in the request.
         self.mentions_resources = "resources" in text or "getComposed" in text
         self.mentions_connection_details = "onnectionDetails" in text
+        self.mentions_desired_readiness = "desired" in text and (".ready" in text or '"ready"' in text)
         tree = functools.partial(
             translate, text, left=options.left, right=options.right, missing_key=options.missing_key
         )

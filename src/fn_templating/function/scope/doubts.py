@@ -169,9 +169,13 @@ class Doubts:
             self.resources(by_key, ("resource",))
             for key in self._unsettled.resources | self._unsettled.connections:
                 self._member(by_key[key], "connectionDetails", self._connection_doubt(key))
-        if at(desired, "resources") is not None and self._given.earlier:
+        if (entries := at(desired, "resources")) is not None:
             self._ledger.entry(desired)
-            self.desired(desired["resources"], ("resource",))
+            if self._given.earlier:
+                self.desired(entries, ("resource",))
+            # An earlier step, of any function, judged this by the observed resource.
+            for key in (self._unsettled.resources | self._unsettled.unobserved) & entries.keys():
+                self._below(entries, (key, "ready"), at_level(Level.CHOICE, [readiness_of(key)]))
         if self._given.earlier.uncertain_status and isinstance(at(desired, "composite", "resource"), dict):
             for container in (desired, desired["composite"]):
                 self._ledger.entry(container)

@@ -86,7 +86,7 @@ class _Renderer:
             objects = (RequestMap(item.resource) for answer in answers.values() for item in answer.items)
             lookups += [unready_object(thing) for thing in objects if not is_settled(thing)]
         return Reads(
-            with_details or _Opened(entries),
+            entries if program.mentions_desired_readiness else with_details or _Opened(entries),
             any_missing=program.mentions_resources,
             connections=with_details,
             lookups=lookups,

@@ -288,7 +288,7 @@ class _DocumentReader:
     def _identity(self) -> Doubt:
         """If the key of the document is uncertain, the document that it stands in for may be hidden."""
         parts = self._real.parts
-        named: list[FieldPath] = [(*_ANNOTATIONS, name) for name in annotations.NAMES]
+        named: list[FieldPath] = [(*_ANNOTATIONS, name) for name in (*annotations.NAMES, annotations.MERGE)]
         if not _texts(parts, annotations.NAMES):
             named += [("kind",), *(("metadata", name) for name in ("name", "generateName", "namespace"))]
             named += [("metadata",), _ANNOTATIONS]

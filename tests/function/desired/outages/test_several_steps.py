@@ -220,3 +220,26 @@ def test_a_hidden_document_that_is_a_map_literal_holds_only_its_own_key():
     literal = f"---\n{{{{ {{'apiVersion': 'example.org/v1', 'kind': 'Thing', 'metadata': {metadata} }} }}}}\n"
     observed = {"net": unready(), "a": ready(), "dropped": ready()}
     assert run(doc("net") + when(UP, literal), observed=observed).keys == ["a", "net"]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        go(go_when('eq (toString .desired.resources.net.ready) "READY_TRUE"', go_doc("a"))),
+        when("request.desired.resources.net.ready | default('') == 'READY_TRUE'", doc("a")),
+    ],
+)
+@pytest.mark.parametrize("outage", ["unready", "gone"])
+def test_the_readiness_that_an_earlier_step_reported_is_as_uncertain_as_its_resource(later, outage):
+    assert_unharmed([SOURCES, later], outage)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        doc(f"{{{{ 'a' if {UP} else 'b' }}}}", "spec: {size: 2}", merge="Patch"),
+        doc("a", "spec: {size: 2}", merge=f"{{{{ 'Patch' if {UP} else 'Replace' }}}}"),
+    ],
+)
+def test_a_choice_of_what_to_patch_or_how_changes_no_base(later):
+    assert_unharmed([base("{size: 1, zone: a}") + doc("b", "spec: {size: 1}"), later], "unready")

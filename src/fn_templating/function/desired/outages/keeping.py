@@ -31,7 +31,7 @@ from fn_templating.function.scope.doubts import readiness_of
 from fn_templating.templates.documents.annotations import PREVIOUS_NAME, PROTECT
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches
-from fn_templating.templates.tracing.doubt import Doubt, Level, causes_of, union
+from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, causes_of, union
 from fn_templating.templates.tracing.reach import Field, Hidden, Landing, Reach
 
 
@@ -55,11 +55,17 @@ def hold_fields(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool
         if key not in keys.own and keys.is_earlier(key):
             overriding = [one for one in holds.hidden if replaces_freely or one.merges or not one.kinds]
             rivals = _rivals(overriding, key, keys.name_of(key), body)
-            fields = [field for one in rivals for field in hidden_documents.fields_of(one)]
+            fields = [field for one in rivals for field in _over_a_base(one)]
             fields += [*overlays.showing_through(body, body, fields)]
             if (live := draft.observed.objects.get(key)) is not None:
                 _send(key, _held(body, live, fields), draft)
             _pass_on(key, fields, draft)
+
+
+def _over_a_base(hidden: Hidden) -> list[Field]:
+    """One with no fields is a document whose key was chosen. Under another key it could have changed anything."""
+    chosen = at_level(Level.CHOICE, causes_of(hidden.doubt, Level.CHOICE, Level.MISSING))
+    return hidden_documents.fields_of(hidden) or [Field((HOLE,), Landing.MAYBE, chosen)] * bool(chosen)
 
 
 def _pass_on(key: str, fields: Sequence[Field], draft: Draft) -> None:
