@@ -37,9 +37,9 @@ def go(template=None, **fields):
     return {"apiVersion": f"{GO}/v1beta1", "kind": "GoTemplate", **source, **fields}
 
 
-def doc(key, body="", kind="Thing", api=API, **steering):
+def doc(key, body="", kind="Thing", api=API, **directives):
     """One document of a Jinja template, with body on line 5. Each keyword is an annotation of ours."""
-    named = {"name": key, **steering} if key is not None else steering
+    named = {"name": key, **directives} if key is not None else directives
     pairs = ", ".join(f"{OURS}/{name.replace('_', '-')}: {value}" for name, value in named.items())
     metadata = f"metadata: {{annotations: {{{pairs} }} }}" if named else ""
     return f"---\napiVersion: {api}\nkind: {kind}\n{metadata}\n{body}\n"

@@ -31,4 +31,5 @@ def test_threads_that_evict_each_other_get_their_own_values():
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(use, range(8)))
-    assert cache.hits and cache.misses
+    assert cache.hits
+    assert cache.misses

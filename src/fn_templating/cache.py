@@ -34,4 +34,7 @@ class Cache(Generic[K, V]):
     def put(self, key: K, value: V, weight: int) -> None:
         """Keep a value of about weight bytes. One that is heavier than the whole cache is kept alone."""
         with self._lock:
-            self._entries.setdefault(key, (value, min(weight, self._entries.maxsize)))
+            # The watchdog can interrupt a change half way, so the entries are put back only once it is complete.
+            entries, self._entries = self._entries, FIFOCache(self._entries.maxsize, itemgetter(1))
+            entries.setdefault(key, (value, min(weight, entries.maxsize)))
+            self._entries = entries

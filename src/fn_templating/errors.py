@@ -70,6 +70,9 @@ class LimitFault(Fault):
 class Cancelled(LimitFault):
     """The caller stopped waiting, so nobody will read the result."""
 
+    def __init__(self, message: str = "the caller stopped waiting") -> None:
+        super().__init__(message)
+
 
 def and_more(count: int, most: int) -> list[str]:
     """The words that end a list of count items of which only most are shown; nothing if all are."""

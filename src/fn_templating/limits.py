@@ -1,26 +1,43 @@
 """What one call may use, and the checks that hold it to that.
 
-Code that can run long calls tick(); code that can grow a value calls reserve() or reserve_items() first.
+The watchdog looks after time and memory, so no code has to. Only code that makes a large value in one step, which
+cannot be interrupted, calls reserve() or reserve_items() first.
 """
 
-import threading
+import math
+import sys
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
+import psutil
+
+from fn_templating import watchdog
 from fn_templating.errors import Cancelled, LimitFault
 
 MIB = 1024 * 1024
 _BYTES_PER_ITEM = 16
-_CHECK_EVERY_SECONDS = 0.02
-_CHECK_EVERY_BYTES = 8 * MIB
-_LONG_CALL_SECONDS = 0.1
-_RESTING_BYTES = 128 * MIB
 
-# Long calls take turns, so that however many there are, short calls compete with one of them.
-_long_call_turn = threading.Lock()
+
+class Allowance(NamedTuple):
+    """What a call may use in this process, if there is another where it could have more."""
+
+    seconds: float = math.inf
+    memory_bytes: float = math.inf
+    # The largest template to compile here.
+    template_bytes: float = math.inf
+    # The largest value to make here. One step of native code can neither be interrupted nor share the processor, and
+    # what it takes grows with the values that it is given.
+    value_bytes: float = math.inf
+
+
+_NO_OTHER_PROCESS = Allowance()
+
+
+class Outgrown(BaseException):
+    """The call passed its allowance. That is no fault, so no code that handles faults may catch it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +50,7 @@ class Limits:
     depth: int = 200
     template_bytes: int = 1 * MIB
     response_bytes: int = 4 * MIB
+    allowance: Allowance = _NO_OTHER_PROCESS
 
     @property
     def items(self) -> int:
@@ -45,44 +63,44 @@ def size_text(size: int) -> str:
 
 
 class Budget:
-    """One call's use of the limits, in force inside a with block."""
+    """One call's use of the limits, in force inside a with block.
 
-    __slots__ = (
-        "_cpu_at_start",
-        "_has_turn",
-        "_is_wanted",
-        "_memory_at_start",
-        "_next_check",
-        "_token",
-        "_unchecked_bytes",
-        "iterations_left",
-        "limits",
-    )
+    Time and memory are those of the whole process, which therefore runs one call at a time.
+    """
+
+    # Measured from the watchdog's first look on: most calls end before it, and so pay for no system call.
+    _cpu_at_start: float | None = None
+    _memory_at_start: int | None = None
+    _is_compiling = False
+    _stopped_by: BaseException | None = None
 
     def __init__(self, limits: Limits, is_wanted: Callable[[], bool] = lambda: True) -> None:
         self.limits = limits
         self.iterations_left = limits.iterations
+        self.room_for_a_value = min(limits.value_bytes, limits.allowance.value_bytes)
         self._is_wanted = is_wanted
-        self._next_check = time.monotonic() + min(_CHECK_EVERY_SECONDS, limits.seconds)
-        self._unchecked_bytes = 0
-        self._has_turn = False
-        # Measured from the first check on: most calls end before it, and so pay for no system call.
-        self._cpu_at_start: float | None = None
-        self._memory_at_start = 0
 
     def __enter__(self) -> Self:
         self._token = _budget.set(self)
+        watchdog.watch(self._check, sys._getframe(1))
         return self
 
-    def __exit__(self, *_: object) -> None:
-        _budget.reset(self._token)
-        if self._has_turn:
-            _long_call_turn.release()
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        try:
+            watchdog.release(self._check)
+        finally:
+            _budget.reset(self._token)
+        if self._stopped_by is not None and (raised is None or isinstance(self._stopped_by, Outgrown)):
+            raise self._stopped_by  # Something caught the interruption, so what it went on to make may be wrong.
 
-    def restart_clock(self) -> None:
+    def start_compiling(self, template_bytes: int) -> None:
         """Compiling happens once and has the time limit to itself, so that the first call can be as slow as any."""
-        if self._cpu_at_start is not None:
-            self._cpu_at_start = time.thread_time()
+        if template_bytes > self.limits.allowance.template_bytes:
+            raise Outgrown
+        self._is_compiling, self._cpu_at_start = True, None
+
+    def stop_compiling(self) -> None:
+        self._cpu_at_start, self._is_compiling = None, False
 
     def restart_iterations(self) -> None:
         """The limit is on one rendering, so that a template that fits it also does in an outage."""
@@ -93,59 +111,37 @@ class Budget:
         self.iterations_left -= 1
         if self.iterations_left < 0:
             raise LimitFault(f"the template passed the limit of {self.limits.iterations} iterations")
-        if time.monotonic() > self._next_check:
-            self._check()
 
-    def tick(self) -> None:
-        if time.monotonic() > self._next_check:
-            self._check()
+    def _check(self) -> BaseException | None:
+        """This runs on the watchdog's thread."""
+        self._stopped_by = self._stopped_by or self._reason_to_stop()
+        return self._stopped_by
 
-    def reserve(self, size: int) -> None:
-        self._unchecked_bytes += size
-        if self._unchecked_bytes > _CHECK_EVERY_BYTES or time.monotonic() > self._next_check:
-            self._check()
-
-    def _check(self) -> None:
-        import psutil  # Slow to import, and few calls get here.
-
-        memory = psutil.Process().memory_info().rss
-        if self._cpu_at_start is None:
-            self._cpu_at_start, self._memory_at_start = time.thread_time(), memory
-        # CPU time, not wall time: a burst of other calls must not fail this one.
-        used = time.thread_time() - self._cpu_at_start
-        if used > self.limits.seconds:
-            raise LimitFault(f"rendering passed the time limit of {self.limits.seconds:g} seconds")
-        # Calls that start on top of each other's growth get less, so that together they stay bounded too.
-        allowed = self.limits.memory_bytes
-        if memory - self._memory_at_start > (
-            allowed // 8 if memory > 2 * allowed + _RESTING_BYTES else allowed
-        ):
-            raise LimitFault(f"rendering passed the memory limit of {size_text(self.limits.memory_bytes)}")
-        if used > _LONG_CALL_SECONDS:
-            self._take_turn()
+    def _reason_to_stop(self) -> BaseException | None:
+        is_compiling, cpu_at_start = self._is_compiling, self._cpu_at_start
+        cpu, memory = time.process_time(), psutil.Process().memory_info().rss
+        if cpu_at_start is None:
+            cpu_at_start = self._cpu_at_start = cpu
+        if self._memory_at_start is None:
+            self._memory_at_start = memory
+        limits, seconds, grown = self.limits, cpu - cpu_at_start, memory - self._memory_at_start
         if not self._is_wanted():
-            raise Cancelled("the caller stopped waiting")
-        self._unchecked_bytes = 0
-        self._next_check = time.monotonic() + _CHECK_EVERY_SECONDS
-
-    def _take_turn(self) -> None:
-        if self._has_turn:
-            self._has_turn = False
-            _long_call_turn.release()
-            time.sleep(0.0005)  # Lets a waiting thread take the lock.
-        while not self._has_turn and self._is_wanted():
-            self._has_turn = _long_call_turn.acquire(timeout=1)
+            return Cancelled()
+        allowance, is_over = limits.allowance, seconds > limits.seconds or grown > limits.memory_bytes
+        is_slow = seconds > allowance.seconds and not is_compiling
+        if is_slow or grown > allowance.memory_bytes or (is_over and allowance != _NO_OTHER_PROCESS):
+            return Outgrown()
+        if seconds > limits.seconds:
+            return LimitFault(f"rendering passed the time limit of {limits.seconds:g} seconds")
+        if grown > limits.memory_bytes:
+            return LimitFault(f"rendering passed the memory limit of {size_text(limits.memory_bytes)}")
+        return None
 
 
 class _Untimed(Budget):
     """In force outside any call, as when a command reads its files: sizes count, time does not."""
 
-    __slots__ = ()
-
     def iterate(self) -> None:
-        pass
-
-    def _check(self) -> None:
         pass
 
 
@@ -153,30 +149,23 @@ _budget: ContextVar[Budget] = ContextVar("budget", default=_Untimed(Limits()))  
 budget = _budget.get
 
 
-def tick() -> None:
-    """Stop if the call is out of time or memory, or was cancelled."""
-    budget().tick()
-
-
 def reserve(size: int) -> None:
-    """Refuse a text of this many characters if it is too large. Also ticks."""
-    current = budget()
-    if size > current.limits.value_bytes:
-        raise LimitFault(f"a value would pass the size limit of {size_text(current.limits.value_bytes)}")
-    current.reserve(max(size, 0))
+    """Refuse a text of this many characters if it is too large."""
+    if size > budget().room_for_a_value:
+        if size <= (most := budget().limits.value_bytes):
+            raise Outgrown
+        raise LimitFault(f"a value would pass the size limit of {size_text(most)}")
 
 
 def reserve_items(count: int) -> None:
-    """Refuse a list or map of this many items if it is too large. Also ticks."""
-    current = budget()
-    if count > current.limits.items:
-        raise LimitFault(f"a list or map would pass the limit of {current.limits.items} items")
-    current.reserve(max(count, 0) * _BYTES_PER_ITEM)
+    """Refuse a list or map of this many items if it is too large."""
+    if count * _BYTES_PER_ITEM > budget().room_for_a_value:
+        if count <= (most := budget().limits.items):
+            raise Outgrown
+        raise LimitFault(f"a list or map would pass the limit of {most} items")
 
 
 def check_depth(depth: int) -> None:
-    """Refuse data nested this deeply if it is too deep. Also ticks."""
-    current = budget()
-    if depth > current.limits.depth:
-        raise LimitFault(f"a value is nested deeper than the limit of {current.limits.depth} levels")
-    current.tick()
+    """Refuse data nested this deeply if it is too deep."""
+    if depth > (most := budget().limits.depth):
+        raise LimitFault(f"a value is nested deeper than the limit of {most} levels")

@@ -6,14 +6,15 @@ from typing import Any
 
 import click
 from crossplane.function import cli as sdk
-from crossplane.function import logging, runtime
+from crossplane.function import logging
 
 from fn_templating.errors import Fault
-from fn_templating.function.function import Function
 from fn_templating.function.input import seconds_of
 from fn_templating.function.settings import Settings
 from fn_templating.limits import MIB, Limits
 from fn_templating.server import tuning
+from fn_templating.server.certificates import credentials_from
+from fn_templating.server.lanes import Lanes
 from fn_templating.server.metrics import Metrics
 from fn_templating.server.service import Listener, serve
 
@@ -97,9 +98,9 @@ def command(**flags: Any) -> None:
     logging.configure(logging.Level.DEBUG if flags["debug"] else logging.Level.INFO)
     listener, metrics = _listener(flags), Metrics()
     _serve_metrics(metrics, flags["metrics_address"], listener.address)
-    function = Function(_settings(flags))
+    lanes = Lanes(_settings(flags))
     tuning.after_loading()
-    serve(function, listener, metrics, log_calls=flags["debug"])
+    serve(lanes, listener, metrics, log_calls=flags["debug"])
 
 
 for _parameter in command.params:
@@ -131,10 +132,7 @@ def _listener(flags: dict[str, Any]) -> Listener:
     if not flags["insecure"]:
         if not flags["tls_certs_dir"]:
             raise click.UsageError("set TLS_SERVER_CERTS_DIR or --tls-server-certs-dir, or pass --insecure")
-        try:
-            credentials = runtime.load_credentials(flags["tls_certs_dir"])
-        except OSError as error:
-            raise Fault(f"cannot read {error.filename}: {error.strerror}") from None
+        credentials = credentials_from(Path(flags["tls_certs_dir"]))
     return Listener(
         address=f"unix:{flags['address']}" if flags["network"] == "unix" else flags["address"],
         credentials=credentials,

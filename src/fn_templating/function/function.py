@@ -32,7 +32,10 @@ class Function:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_LEVEL * self._settings.limits.depth))
 
     def run(self, request: bytes, is_wanted: Callable[[], bool] = lambda: True) -> Outcome:
-        """Never raises: whatever goes wrong is one fatal result. Work stops once is_wanted gives False."""
+        """Whatever goes wrong is one fatal result. Work stops once is_wanted gives False.
+
+        The only exception that comes out is Outgrown, and only if the limits have an allowance.
+        """
         try:
             message = messages.Request.FromString(request)
         except DecodeError:
@@ -47,6 +50,15 @@ class Function:
             return _fatal(call, _as_fault(error))
         finally:
             call.close()
+
+    def refuse(self, request: bytes, fault: Fault) -> Outcome:
+        """A fatal result, without running anything. The fault must hold nothing from the request."""
+        try:
+            response = write.response_to(messages.Request.FromString(request))
+        except DecodeError:
+            response = messages.Response()
+        write.write_results(response, fnv1.SEVERITY_FATAL, [str(fault)])
+        return Outcome(response.SerializeToString(), fault, list, dict)
 
 
 def _respond(call: Call) -> Outcome:

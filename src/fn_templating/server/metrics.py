@@ -6,21 +6,11 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, st
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
-from fn_templating.errors import Cancelled, LimitFault
-from fn_templating.function.outcome import Outcome
+from fn_templating.server.answers import RESULTS
 from fn_templating.templates.documents.stream import plans
 from fn_templating.templates.program import programs
 
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5)
-_RESULTS = ("complete", "waiting", "fault", "limit", "cancelled")
-
-
-def result_of(outcome: Outcome) -> str:
-    if outcome.fault is None:
-        return "waiting" if outcome.is_waiting else "complete"
-    if isinstance(outcome.fault, Cancelled):
-        return "cancelled"
-    return "limit" if isinstance(outcome.fault, LimitFault) else "fault"
 
 
 class Metrics(Collector):
@@ -34,7 +24,7 @@ class Metrics(Collector):
             buckets=_BUCKETS,
             registry=self.registry,
         )
-        self._seconds = {result: seconds.labels(result) for result in _RESULTS}
+        self._seconds = {result: seconds.labels(result) for result in (*RESULTS, "busy")}
         self.registry.register(self)
 
     def observe(self, result: str, seconds: float) -> None:

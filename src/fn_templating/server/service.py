@@ -7,7 +7,6 @@ where a slow template would block the rest. This one uses its service names, cre
 import signal
 import threading
 import time
-import traceback
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, cast
@@ -18,15 +17,15 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from fn_templating.errors import Fault
-from fn_templating.function.function import Function
-from fn_templating.function.outcome import Outcome
-from fn_templating.server.metrics import Metrics, result_of
+from fn_templating.server.answers import Answer
+from fn_templating.server.lanes import MOST_WAITING_CALLS, Busy, Lanes
+from fn_templating.server.metrics import Metrics
 from fn_templating.server.pool import Pool
 
 # v1 and v1beta1 are the same on the wire.
 _FUNCTION_SERVICES = [name for name in runtime.SERVICE_NAMES if name != reflection.SERVICE_NAME]
-# More than Crossplane's 100 concurrent reconciles, so that a quick call never queues behind slow ones.
-_THREADS = 128
+# Some are always left for quick calls.
+_THREADS = MOST_WAITING_CALLS + 16
 # Within Kubernetes' default of 30 seconds.
 _STOP_GRACE_SECONDS = 25
 
@@ -43,31 +42,37 @@ class Listener:
 
 
 class _Runner:
-    def __init__(self, function: Function, metrics: Metrics, *, log_calls: bool) -> None:
-        self._function = function
+    def __init__(self, lanes: Lanes, metrics: Metrics, *, log_calls: bool) -> None:
+        self._lanes = lanes
         self._metrics = metrics
         self._log_calls = log_calls
 
     def run(self, request: bytes, context: grpc.ServicerContext) -> bytes:
         started = time.perf_counter()
-        outcome = self._function.run(request, context.is_active)
-        result, seconds = result_of(outcome), time.perf_counter() - started
-        self._metrics.observe(result, seconds)
-        if self._log_calls or outcome.fault is not None:
-            _log(outcome, result=result, ms=round(seconds * 1000, 2), request_bytes=len(request))
-        return outcome.response
+        try:
+            answer = self._lanes.answer(request, context.is_active)
+        except Busy as busy:
+            self._metrics.observe("busy", time.perf_counter() - started)
+            context.set_code(grpc.StatusCode.RESOURCE_EXHAUSTED)
+            context.set_details(str(busy))
+            return b""
+        seconds = time.perf_counter() - started
+        self._metrics.observe(answer.result, seconds)
+        if self._log_calls or answer.place is not None:
+            _log(answer, result=answer.result, ms=round(seconds * 1000, 2), request_bytes=len(request))
+        return answer.response
 
 
-def _log(outcome: Outcome, **facts: Any) -> None:
+def _log(answer: Answer, **facts: Any) -> None:
     """No message is logged: it may name resources, and it is on the XR already."""
-    log, fault = logging.get_logger(), outcome.fault
-    if fault is None:
+    log = logging.get_logger()
+    if answer.place is None:
         log.debug("Ran function", **facts)
-    elif fault.is_internal and fault.__cause__ is not None:
-        frames = traceback.extract_tb(fault.__cause__.__traceback__)
-        log.error(fault.message, stack=[f"{frame.filename}:{frame.lineno}" for frame in frames], **facts)
+    elif answer.internal_error is not None:
+        message, stack = answer.internal_error
+        log.error(message, stack=stack, **facts)
     else:
-        log.info("Returned a fatal result", at=str(fault.location or "input"), **facts)
+        log.info("Returned a fatal result", at=answer.place, **facts)
 
 
 def _listen(server: grpc.Server, address: str, credentials: grpc.ServerCredentials | None) -> int:
@@ -82,7 +87,7 @@ def _listen(server: grpc.Server, address: str, credentials: grpc.ServerCredentia
         ) from None
 
 
-def serve(function: Function, listener: Listener, metrics: Metrics, *, log_calls: bool) -> None:
+def serve(lanes: Lanes, listener: Listener, metrics: Metrics, *, log_calls: bool) -> None:
     """Serve until SIGTERM or SIGINT, then finish the calls that were accepted."""
     options = [
         ("grpc.max_receive_message_length", listener.max_receive_bytes),
@@ -93,7 +98,7 @@ def serve(function: Function, listener: Listener, metrics: Metrics, *, log_calls
         # Crossplane looks for new replicas only when a connection closes.
         options.append(("grpc.max_connection_age_ms", int(listener.max_connection_age_seconds * 1000)))
     server = grpc.server(cast(ThreadPoolExecutor, Pool(_THREADS)), options=options)
-    handler: Any = grpc.unary_unary_rpc_method_handler(_Runner(function, metrics, log_calls=log_calls).run)
+    handler: Any = grpc.unary_unary_rpc_method_handler(_Runner(lanes, metrics, log_calls=log_calls).run)
     for name in _FUNCTION_SERVICES:
         server.add_registered_method_handlers(name, {"RunFunction": handler})
     reflection.enable_server_reflection((*runtime.SERVICE_NAMES, health.SERVICE_NAME), server)

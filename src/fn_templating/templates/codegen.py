@@ -6,7 +6,6 @@ from typing import Any
 from jinja2 import nodes
 from jinja2.compiler import CodeGenerator, Frame, MacroRef
 
-from fn_templating import limits
 from fn_templating.data.values import fragment
 from fn_templating.templates.jinja_internals import local
 
@@ -32,7 +31,6 @@ class Generator(CodeGenerator):
         self.write(f") is str else {finish[0]}({', '.join(('printed', *finish[1:]))}))")
 
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
-        limits.tick()
         if frame.require_output_check:
             if self.has_known_extends:
                 return

@@ -133,7 +133,10 @@ class Program:
             return trace.finish(self._chunks(scope | {trace.NAME: trace}))
         except Exception as error:
             linenos = _linenos(traceback.walk_tb(error.__traceback__))
-            raise self._as_fault(error).at_lineno(linenos[-1] if linenos else 1) from error
+            fault = self._as_fault(error).at_lineno(linenos[-1] if linenos else 1)
+            if fault is error:
+                raise
+            raise fault from error
 
     def _chunks(self, scope: Mapping[str, Any]) -> list[Any]:
         chunks: list[Any] = []
@@ -328,10 +331,11 @@ programs: Cache[tuple[Files, JinjaOptions | GoOptions], Program] = Cache(28 * li
 def compiled(files: Files, options: JinjaOptions | GoOptions) -> Program:
     program = programs.get((files, options))
     if program is None:
+        limits.budget().start_compiling(sum(len(file.text) for file in (*files.main, *files.libraries)))
         program = (
             GoProgram(files, options) if isinstance(options, GoOptions) else JinjaProgram(files, options)
         )
-        limits.budget().restart_clock()
+        limits.budget().stop_compiling()
         size = sum(map(len, program.sources.values()))
         programs.put(
             (files, options),

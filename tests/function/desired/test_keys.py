@@ -142,7 +142,7 @@ spec:
         (doc("a", api="1"), "apiVersion"),
     ],
 )
-def test_wrong_steering_is_fatal(template, word):
+def test_wrong_directives_are_fatal(template, word):
     message = run(template, desired=EARLIER).fatal
     assert message.startswith("template:")
     assert word in message
@@ -158,10 +158,10 @@ def test_wrong_steering_is_fatal(template, word):
         "\n  annotations:\n{% for k, v in xr.metadata.annotations.items() %}\n    {{ k }}: {{ v }}\n{% endfor %}",
     ],
 )
-def test_steering_inside_inserted_data_is_dropped(metadata):
-    steering = dict.fromkeys([*NAMES, f"{OURS}/after", f"{OURS}/unknown"], "x") | {f"{OURS}/ready": "True"}
+def test_directives_inside_inserted_data_are_dropped(metadata):
+    directives = dict.fromkeys([*NAMES, f"{OURS}/after", f"{OURS}/unknown"], "x") | {f"{OURS}/ready": "True"}
     reply = run(
-        doc(None, f"metadata: {metadata}"), xr={"metadata": {"annotations": steering | {"mine": "kept"}}}
+        doc(None, f"metadata: {metadata}"), xr={"metadata": {"annotations": directives | {"mine": "kept"}}}
     )
     assert reply.resources == {"thing.example.org": thing(metadata={"annotations": {"mine": "kept"}})}
     assert reply.readiness == {"thing.example.org": None}
@@ -237,9 +237,11 @@ def test_an_object_that_may_be_adopted_stays_while_its_name_waits():
     assert run(template, observed={"net": {}, "old": {"metadata": {"name": "db"}}}).keys == ["net", "old"]
 
 
-@pytest.mark.parametrize("steering", [{}, {"previous_name": "thing.example.org"}])
-def test_two_claimants_are_fatal(steering):
-    message = run(doc("one", **steering) + doc("two", **steering), observed={"thing.example.org": {}}).fatal
+@pytest.mark.parametrize("directives", [{}, {"previous_name": "thing.example.org"}])
+def test_two_claimants_are_fatal(directives):
+    message = run(
+        doc("one", **directives) + doc("two", **directives), observed={"thing.example.org": {}}
+    ).fatal
     assert "'one'" in message
     assert "'two'" in message
 

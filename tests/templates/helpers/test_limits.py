@@ -1,4 +1,4 @@
-"""Helpers refuse to build what is too large. Called bare, so that no check of the result can stand in."""
+"""A helper whose result can be many times its arguments refuses before it builds it. The watchdog bounds the rest."""
 
 import pytest
 
@@ -37,10 +37,6 @@ CASES = [
     ("join", [COPIES]),
     ("wordwrap", [TEXT, 1, True, TEXT]),
     ("split", [TEXT]),
-    ("title", [TEXT]),
-    ("snake_case", [TEXT]),
-    ("camel_case", [TEXT]),
-    ("list", [TEXT]),
     ("range", [HUGE]),
     ("range", [-(2**64), 2**64]),
     ("range", [10**400, 10**400 + 1]),
@@ -57,7 +53,6 @@ CASES = [
     ("groupby", [[{"a": TEXT}] * 900, "a"]),
     ("dictsort", [dict.fromkeys(ITEMS, TEXT), False, "value"]),
     ("merge", [holding_itself(), holding_itself()]),
-    ("to_entries", [dict.fromkeys(ITEMS)]),
     ("round", [1.5, HUGE]),
     ("to_json", [COPIES]),
     ("to_json", [holding_itself()]),
@@ -65,19 +60,10 @@ CASES = [
     ("to_json", [[[[ITEMS]]], 8]),
     ("from_json", ["[" * 300 + "]" * 300]),
     ("from_json", ["[" * 9000]),
-    ("from_json", [str(ITEMS * 2)]),
-    ("b64encode", [TEXT]),
-    ("b32encode", [TEXT]),
-    ("encrypt_aes", [TEXT, "key"]),
     ("urlencode", [TEXT]),
     ("urlencode", [dict.fromkeys(ITEMS, TEXT)]),
-    ("urldecode", ["%20" * 2000]),
-    ("clean_path", ["a/" * 2000]),
     ("regex_replace", [TEXT, "", TEXT]),
     ("regex_replace", [TEXT, ".+", "$0" * 900]),
-    ("regex_find_all", [TEXT, "a"]),
-    ("regex_split", [TEXT, " "]),
-    ("regex_escape", ["." * 9000]),
     ("regex_match", [TEXT, "[ab]{1000}" * 30]),
     ("regex_match", ["a", "a" * 70_000]),
     ("semver", ["1" * 2000]),
@@ -107,5 +93,5 @@ def test_indentation_is_refused():
     [("random_string", [8_000_000]), ("regex_find_all", ["a" * 500_000, "a"]), ("unique", [[0.5] * 500_000])],
 )
 def test_long_work_stops_when_the_caller_has_gone(name, arguments):
-    with limits.Budget(limits.Limits(), is_wanted=lambda: False), pytest.raises(LimitFault, match="stopped"):
+    with pytest.raises(LimitFault, match="stopped"), limits.Budget(limits.Limits(), is_wanted=lambda: False):
         HELPERS[name](*arguments)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from fn_templating import limits
 from fn_templating.data.values.absent import Awaits, Wait
 from fn_templating.function.desired import readiness
 from fn_templating.function.desired.keys import Keys
@@ -50,7 +49,6 @@ class Order:
                     or fnmatchcase(self._keys.short_form(name, key) or name, pattern)
                 )
             found += (key for key in self._matches[pattern] if key != own_key)
-            limits.tick()
         return found
 
     def waits_for(self, patterns: tuple[str, ...], own_key: str | None = None) -> tuple[Wait, ...]:
@@ -86,7 +84,6 @@ class Order:
         if start not in self._needs:
             found, queue = {start}, [start]
             while queue:
-                limits.tick()
                 more = self._needed_directly(queue.pop()) - found
                 found |= more
                 queue += more

@@ -4,7 +4,6 @@ import graphlib
 from collections.abc import Iterator
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Wait
@@ -63,7 +62,6 @@ def of_kept_resources(draft: Draft) -> Iterator[tuple[str, tuple[Wait, ...]]]:
 def _break_cycles(needs: Graph, existing: set[tuple[str, str]]) -> list[str]:
     """Usages in a circle could never be deleted. Returns the keys, each after those that it needs."""
     while True:
-        limits.tick()
         try:
             return list(
                 graphlib.TopologicalSorter({key: sorted(needs[key]) for key in sorted(needs)}).static_order()

@@ -4,7 +4,6 @@ import graphlib
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from fn_templating import limits
 from fn_templating.data.kube.readiness import condition
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait, path_text
@@ -168,7 +167,6 @@ def warn_of_endless_waits(keys: Keys, draft: Draft) -> None:
     for wait, place in places.items():
         if len(draft.warnings) >= _MOST_WARNINGS:
             break
-        limits.tick()
         key = wait.key
         if key is None or key in unknown:
             continue

@@ -5,7 +5,6 @@ from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import as_text, real, type_name
@@ -65,7 +64,6 @@ class _Shown:
         self._room -= 4
         if self._room < 0 or depth > _DEEPEST:
             return _CUT
-        limits.tick()
         if isinstance(value, dict):
             return self._map(value, depth, is_secret=is_secret)
         if isinstance(value, list | tuple):

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.messages import Message
@@ -79,7 +78,6 @@ class Redactor:
         text = text[:_LONGEST_TEXT]
         spans: list[tuple[int, int]] = []
         for form in self._substrings:
-            limits.tick()
             if form in text:
                 spans += _spans(form, text)
         spans.sort()

@@ -123,7 +123,6 @@ def _prints(texts: list[str], strings: dict[int, str]) -> list[_Print]:
     starts = [line.start() for line in lines]
     prints: list[_Print] = []
     for number, text in strings.items():
-        limits.tick()
         end = offsets[number]
         row = bisect_left(starts, end) - 1
         if row < 0 or lines[row].end() < end:  # It is in a comment.
@@ -262,7 +261,6 @@ def _extents(text: str) -> Iterator[_Extent]:
     while (event := parser.get_event()) is not None:
         if isinstance(event, events.CollectionStartEvent):
             limits.check_depth(len(opened))
-            limits.tick()
             opened.append(event)
         elif isinstance(event, events.CollectionEndEvent):
             first = opened.pop()

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.data.values import fragment
 from fn_templating.data.values.written import WrittenKey
 from fn_templating.data.wire.encode import ConstantMap, check_number
@@ -152,7 +151,6 @@ class Planner:
             if PLACEHOLDER_START in node.value:
                 return self.with_holes(node, place, parent)
             return Constant(self.constant(node, place))
-        limits.tick()
         if isinstance(node, tree.Mapping):
             return self._map(node, place, path)
         return self._list(node, Place.ANYWHERE)

@@ -50,7 +50,6 @@ def _read(output: Fragment, reading: _Reading) -> list[Document]:
     values, start = output.values, 0
     # The split takes each document's last line break, which Shape puts back.
     texts = _split("\n" + output.text.removesuffix("\n"))
-    tick = limits.budget().tick
     previous: str | None = None
     for number, text in enumerate(texts):
         try:
@@ -69,7 +68,6 @@ def _read(output: Fragment, reading: _Reading) -> list[Document]:
         if document.body is not None or document.absent or document.directives:
             document.number = number
             documents.append(document)
-        tick()
     return documents
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote_plus
 
-from fn_templating import limits
 from fn_templating.errors import Fault
 from fn_templating.templates.go.printing import sprint, sprintf, sprintln
 from fn_templating.templates.go.types import NO_VALUE, Byte, GoInt, GoStruct, is_nil, kind_of, type_of
@@ -122,9 +121,7 @@ def ge(left: Any, right: Any) -> bool:
 
 def _escaper(escape: Callable[[str], str]) -> Callable[..., str]:
     def escaped(*values: Any) -> str:
-        text = escape(sprint(*[NO_VALUE if value is None else value for value in values]))
-        limits.reserve(len(text))
-        return text
+        return escape(sprint(*[NO_VALUE if value is None else value for value in values]))
 
     return escaped
 

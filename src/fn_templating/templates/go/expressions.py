@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from jinja2 import nodes as jinja
 
-from fn_templating import limits
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.go import calls, emit, fields, nodes, runtime, signatures
 from fn_templating.templates.go.literals import INT64
@@ -84,7 +83,6 @@ class Expressions:
         return Value(emit.failure(Fault("can't give argument to non-function")))
 
     def _operand(self, operand: nodes.Operand, wanted: str = ANY, function: str = "") -> Value:
-        limits.tick()
         return _or_failure(lambda: self._typed_operand(operand, wanted, function))
 
     def _typed_operand(self, operand: nodes.Operand, wanted: str, function: str) -> Value:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fn_templating import limits
 from fn_templating.templates.go.nodes import Comment, Span, SyntaxFault, Tag, Text
 
 _SPACES = " \t\r\n"
@@ -66,7 +65,6 @@ class Lexer:
     def pieces(self) -> Iterator[Text | Comment | Tokens]:
         source, at, trims_next = self._source, 0, False
         while (start := source.find(self._left, at)) >= 0:
-            limits.tick()
             inside = start + len(self._left)
             trims = _TRIM_MARKER.match(source, inside) is not None
             if start > at:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from fn_templating import limits
 from fn_templating.errors import did_you_mean
 from fn_templating.templates.go import literals, nodes
 from fn_templating.templates.go.lexer import Token
@@ -100,7 +99,6 @@ class ActionParser:
         return nodes.Command(span, head, arguments)
 
     def _operand(self, context: str) -> nodes.Operand:
-        limits.tick()
         first = self._take()
         names = [first.text[1:]] if first.kind == "field" else []
         term = (

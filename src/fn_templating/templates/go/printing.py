@@ -199,7 +199,6 @@ class _Formatter(_Writer):
 
     def run(self) -> str:
         while (percent := self._layout.find("%", self._at)) >= 0:
-            limits.tick()
             self.write(self._layout[self._at : percent])
             self._at = percent + 1
             self._directive()

@@ -1,7 +1,5 @@
 """Writing text as a Go literal, as strconv does."""
 
-from fn_templating import limits
-
 _ESCAPES = {"\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v"}
 _STRAY_BYTES = range(0xDC80, 0xDD00)
 
@@ -12,8 +10,6 @@ def quote(text: str, mark: str = '"', *, ascii_only: bool = False) -> str:
     if not text.isprintable() or (ascii_only and not text.isascii()):
         unprintable = (c for c in set(text) if not c.isprintable() or (ascii_only and not c.isascii()))
         text = text.translate({ord(c): _escape(c) for c in unprintable})
-    if len(text) > 1024:
-        limits.reserve(len(text))
     return f"{mark}{text}{mark}"
 
 

@@ -10,7 +10,6 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from fn_templating import limits
 from fn_templating.data.values.absent import Absent, AbsentUsed, carried
 from fn_templating.data.values.data import as_text, is_left_out, real, type_name
 from fn_templating.data.wire.decode import RequestList, RequestMap
@@ -136,7 +135,6 @@ def members(items: list[Any], attribute: str | None) -> list[Any]:
     """What each item holds under a dotted path, which must be there; with no path, the items."""
     steps = [] if attribute is None else attribute.split(".")
     for step in steps:
-        limits.tick()
         items = [_member(item, step) for item in items]
     items = list(map(real, items))
     if (absent := carried(items)) is not None:

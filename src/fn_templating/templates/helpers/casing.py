@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from fn_templating import limits
 from fn_templating.templates.helpers.arguments import table
 
 # What Go counts as white space. Python adds four control characters.
@@ -46,7 +45,6 @@ def _class_of(character: str) -> str:
 
 
 def _lower_words(text: str, connector: str) -> Iterator[str]:
-    limits.reserve_items(len(text))
     classes = "".join(map(_class_of, text)).replace("s-", "ss")
     words = [(word[0][0], text[word.start() : word.end()]) for word in _WORD.finditer(classes)]
     kinds = "".join(kind for kind, _ in words).replace("s", "-")
@@ -86,7 +84,6 @@ def pascal_case(text: str) -> str:
 
     {{ "http_server-name" | pascal_case }} -> "HttpServerName"
     """
-    limits.reserve_items(len(text))
     body = text.lstrip(_CONNECTORS)
     made = list(text[: len(text) - len(body)])
     previous, in_capitals = "", False

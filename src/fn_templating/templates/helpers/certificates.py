@@ -6,7 +6,6 @@ Each call makes a new one, in PEM form, so keep the first in a Secret and read i
 import datetime
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.data.values.data import as_text, check_size
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers.arguments import as_list, as_map, table
@@ -20,7 +19,6 @@ _LONGEST_KEY = 7000
 def _new_key(kind: str, rsa_bits: int) -> Any:
     from cryptography.hazmat.primitives.asymmetric import dsa, ec, ed25519, rsa
 
-    limits.tick()
     match kind:
         case "rsa":
             return rsa.generate_private_key(65537, rsa_bits)
@@ -50,7 +48,6 @@ def read_key(text: str) -> Any:
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-    limits.tick()
     if len(text) > _LONGEST_KEY:
         raise LimitFault(f"a private key passes the limit of {_LONGEST_KEY} characters")
     try:

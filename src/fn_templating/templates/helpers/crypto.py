@@ -8,7 +8,6 @@ import hmac
 import os
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.errors import Fault
 from fn_templating.templates.helpers.arguments import table
 from fn_templating.templates.helpers.text import from_bytes, to_bytes
@@ -26,7 +25,6 @@ def bcrypt(password: str) -> str:
     """
     from bcrypt import gensalt, hashpw
 
-    limits.tick()
     if len(to_bytes(password)) > BCRYPT_MOST_BYTES:
         raise Fault(f"bcrypt takes at most {BCRYPT_MOST_BYTES} bytes", helper="bcrypt")
     return hashpw(to_bytes(password), gensalt(_BCRYPT_COST, b"2a")).decode()
@@ -64,7 +62,6 @@ def encrypt_aes(text: str, key: str) -> str:
     if not text:
         return ""
     data, start = to_bytes(text), os.urandom(_AES_BLOCK)
-    limits.reserve(len(data) * 4 // 3)
     padding = _AES_BLOCK - len(data) % _AES_BLOCK
     encrypted = _cipher(key, start).encryptor().update(data + bytes([padding]) * padding)
     return base64.b64encode(start + encrypted).decode()

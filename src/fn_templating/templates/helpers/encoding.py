@@ -24,7 +24,6 @@ def b64encode(text: str) -> str:
     {{ "a" | b64encode }} -> "YQ=="
     """
     data = to_bytes(text)
-    limits.reserve(len(data) * 4 // 3)
     return base64.b64encode(data).decode()
 
 
@@ -42,7 +41,6 @@ def b32encode(text: str) -> str:
     {{ "a" | b32encode }} -> "ME======"
     """
     data = to_bytes(text)
-    limits.reserve(len(data) * 8 // 5)
     return base64.b32encode(data).decode()
 
 
@@ -90,7 +88,6 @@ def _finite_number(text: str) -> float:
 
 def parse_json(text: str, *, floats_only: bool = False) -> Any:
     """The data in a JSON document, within the limits."""
-    limits.reserve_items(text.count(",") + text.count("[") // 2 + text.count("{") // 2)
     try:
         data = json.loads(
             text,

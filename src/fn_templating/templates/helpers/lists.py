@@ -24,7 +24,6 @@ def list_(value: Any) -> list[Any]:
     {{ "ab" | list }} -> ["a", "b"]
     """
     if isinstance(value, str):
-        limits.reserve_items(len(value))
         return list(value)
     return list(as_list(value))
 

@@ -50,7 +50,6 @@ def with_defaults(base: dict[str, Any], *defaults: dict[str, Any]) -> dict[str, 
 
 def _filled(base: dict[str, Any], defaults: dict[str, Any], depth: int) -> dict[str, Any]:
     limits.check_depth(depth)
-    limits.tick()
     filled = dict(base.items())
     for key, value in defaults.items():
         present = filled.get(key)
@@ -135,7 +134,6 @@ def to_entries(mapping: dict[str, Any], key: str = "key", value: str = "value") 
 
     {{ {"TZ": "UTC"} | to_entries("name") }} -> [{"name": "TZ", "value": "UTC"}]
     """
-    limits.reserve_items(3 * len(mapping))
     return [{key: name, value: member} for name, member in mapping.items()]
 
 

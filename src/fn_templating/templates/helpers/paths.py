@@ -5,7 +5,6 @@ These work on text with slashes, and never look at a file.
 
 import posixpath
 
-from fn_templating import limits
 from fn_templating.templates.helpers.arguments import table
 
 
@@ -39,7 +38,6 @@ def clean_path(path: str) -> str:
 
     {{ "a//b/../c/" | clean_path }} -> "a/c"
     """
-    limits.reserve_items(path.count("/"))
     # normpath stops at a NUL in some Python versions, and keeps two leading slashes.
     cleaned = posixpath.normpath(path.replace("\0", "\ud800")).replace("\ud800", "\0")
     return cleaned[1:] if cleaned.startswith("//") else cleaned

@@ -33,7 +33,6 @@ def shuffle(items: list[Any]) -> list[Any]:
 
     {{ [2, 1, 3] | shuffle | sort }} -> [1, 2, 3]
     """
-    limits.reserve_items(len(items))
     return _source.sample(items, len(items))
 
 

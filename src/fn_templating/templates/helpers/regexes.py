@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.data.values.absent import Absent
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers.arguments import table
@@ -50,16 +49,13 @@ def _matches(pattern: str, data: bytes) -> Iterator[Any]:
         start, end = match.span()
         if end > start or start != last_end:
             yield match
-        limits.tick()
         position = last_end = end
         if end == start:
             position += len(to_bytes(from_bytes(data[end : end + 4])[:1])) or 1
 
 
 def _listed(texts: Iterator[bytes]) -> list[str]:
-    found = [from_bytes(text) for text in islice(texts, limits.budget().limits.items + 1)]
-    limits.reserve_items(len(found))
-    return found
+    return [from_bytes(text) for text in texts]
 
 
 def regex_match(text: str, pattern: str) -> bool:
@@ -129,7 +125,6 @@ def _group_number(regex: Any, name: str) -> int | None:
 
 def _replacement_parts(regex: Any, replacement: str) -> list[str | int | None]:
     """Literal text and group numbers; None stands for a group that the pattern lacks."""
-    limits.reserve_items(replacement.count("$"))
     parts: list[str | int | None] = []
     end = 0
     for reference in _REFERENCE.finditer(replacement):
@@ -202,7 +197,6 @@ def regex_escape(text: str) -> str:
 
     {{ "a.b" | regex_escape }} -> "a\\.b"
     """
-    limits.reserve(len(text) + sum(map(text.count, _SPECIAL)))
     return text.translate(_ESCAPES)
 
 

@@ -30,15 +30,12 @@ def from_bytes(data: bytes) -> str:
 
 def joined(pieces: Iterable[str], separator: str = "") -> str:
     """Join pieces as they are made, and stop as soon as they pass a limit."""
-    budget = limits.budget()
-    most, size, kept = budget.limits.value_bytes, -len(separator), []
+    most, size, kept = limits.budget().limits.value_bytes, -len(separator), []
     for piece in pieces:
         kept.append(piece)
         size += len(piece) + len(separator)
         if size > most:
             break
-        if not len(kept) & 0xFF:
-            budget.tick()
     limits.reserve(size)
     return separator.join(kept)
 
@@ -101,7 +98,6 @@ def title(text: str) -> str:
 
     {{ "the team's DB" | title }} -> "The Team's Db"
     """
-    limits.reserve_items(len(text) // 2)
     return _WORD_START.sub(lambda start: start[0].upper(), text.lower())
 
 
@@ -110,7 +106,6 @@ def upper_initials(text: str) -> str:
 
     {{ "readOnly db-user" | upper_initials }} -> "ReadOnly Db-User"
     """
-    limits.reserve_items(len(text) // 2)
     return re.sub(r"\b\w", lambda start: start[0].title(), text)
 
 

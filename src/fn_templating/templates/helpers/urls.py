@@ -7,7 +7,6 @@ import re
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-from fn_templating import limits
 from fn_templating.data.values.data import as_text
 from fn_templating.errors import Fault
 from fn_templating.templates.helpers.arguments import table
@@ -39,7 +38,6 @@ def _escaped(text: str, safe: str) -> str:
 
 
 def _unescaped(text: str) -> str:
-    limits.reserve_items(text.count("%"))
     if _BAD_ESCAPE.search(text):
         raise _invalid("a % is not followed by two hexadecimal digits")
     return unquote(text, errors="surrogateescape")

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fn_templating import limits
 from fn_templating.data.values.data import as_text, check_size
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers.arguments import table
@@ -52,7 +51,6 @@ class Version(NamedTuple):
 
 
 def _check_length(text: str) -> None:
-    limits.tick()
     if len(text) > _LONGEST:
         raise LimitFault(f"a version or constraint passes the limit of {_LONGEST} characters")
 

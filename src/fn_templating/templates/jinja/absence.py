@@ -7,7 +7,6 @@ import functools
 import re
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.data.values.absent import Absent, Lost, carried
 from fn_templating.data.values.data import as_text, check_size, is_left_out, real, type_name
 from fn_templating.data.values.fragment import Fragment
@@ -218,7 +217,6 @@ def jsonpath(value: Any, path: str) -> list[Any]:
         raise Fault(f"the path is longer than the limit of {_LONGEST_JSONPATH} characters")
     if ".." in path:
         check_size(value)
-    limits.tick()
     return [match.value for match in _parsed_jsonpath(path).find(value)]
 
 

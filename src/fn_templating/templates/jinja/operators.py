@@ -149,7 +149,6 @@ def _comparable(value: Any) -> Any:
 
 
 def contains(container: Any, member: Any) -> bool:
-    limits.tick()
     if isinstance(member := real(member), Absent):
         return bool(member)
     check_search(container, member)

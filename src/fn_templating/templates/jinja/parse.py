@@ -9,7 +9,6 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
-from fn_templating import limits
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.jinja import hints, whitespace
 
@@ -43,11 +42,11 @@ def parse(text: str, delimiters: Delimiters, first_lineno: int = 1) -> nodes.Tem
     def tokens() -> Iterator[whitespace.Token]:
         raw = environment.lexer.tokeniter(text.replace(_SHELL_LENGTH, _HIDDEN_SHELL_LENGTH), None)
         try:
-            tidied = list(whitespace.tidied(_ticking(raw)))
+            tidied = list(whitespace.tidied(raw))
         except TemplateSyntaxError as error:
             error.lineno += offset
             raise
-        for line, kind, value in _ticking(iter(tidied)):
+        for line, kind, value in tidied:
             yield line + offset, kind, value.replace(_HIDDEN_SHELL_LENGTH, _SHELL_LENGTH)
 
     parser = Parser(environment, "")
@@ -64,10 +63,3 @@ def parse(text: str, delimiters: Delimiters, first_lineno: int = 1) -> nodes.Tem
         ) from None
     except ValueError:
         raise LimitFault("a number is longer than the limit", lineno=parser.stream.current.lineno) from None
-
-
-def _ticking(tokens: Iterator[whitespace.Token]) -> Iterator[whitespace.Token]:
-    tick = limits.budget().tick
-    for token in tokens:
-        tick()
-        yield token

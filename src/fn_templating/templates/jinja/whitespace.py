@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 
 from jinja2 import TemplateSyntaxError
 
-from fn_templating import limits
 from fn_templating.templates.jinja import yaml_text
 from fn_templating.templates.outline.lines import HOLE, Position, read_line
 
@@ -314,7 +313,6 @@ def _in_block_scalars(texts: list[_Text], tags: list[_Tag]) -> set[int]:
         for whole in whole_lines:
             position, _ = read_line(position, whole)
         if id(tag) in wanted:
-            limits.tick()
             # The column of a filter block says nothing, since the filter indents its text.
             is_filter = tag.word == "filter"
             here = read_line(position, line)[0] if is_filter else position

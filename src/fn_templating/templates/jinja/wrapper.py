@@ -92,8 +92,6 @@ def _bounded(result: Any) -> Any:
         limits.reserve_items(len(result))
     elif (hasattr(result, "__next__") and not isinstance(result, Cycler)) or type(result) is range:
         return _listed(result)
-    else:
-        limits.tick()
     return result
 
 

@@ -16,7 +16,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from jinja2 import nodes
 
-from fn_templating import limits
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.operations import (
     Definitions,
@@ -65,7 +64,6 @@ class BranchText:
         return self._callers[macro]
 
     def _body(self, body: Sequence[nodes.Node], known: _Known) -> str:
-        limits.tick()
         text = "".join([self._statement(node, known) for node in body])
         return text if len(text) <= _LONGEST_TEXT else ANYTHING
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from jinja2 import nodes
 
-from fn_templating import limits
 from fn_templating.templates.outline.operations import (
     Definition,
     Definitions,
@@ -123,7 +122,6 @@ class _Walk:
     def statements(self, body: Iterable[nodes.Node], *, is_visible: bool) -> None:
         """is_visible says whether a Jinja variable that is set here can be seen after the branch."""
         for node in body:
-            limits.tick()
             match node:
                 case nodes.Expr():
                     self.value(node)

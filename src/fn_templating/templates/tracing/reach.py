@@ -102,7 +102,6 @@ def reach_of(sketch: str, regions: Sequence[Region], document_count: int) -> Rea
     documents, hidden, still_open = dict[int, DocumentReach](), list[Hidden](), list[Region]()
     for number, text in enumerate(texts):
         if still_open or MARK.search(text):
-            limits.tick()
             reader = _DocumentReader(text, regions, still_open)
             documents[number], still_open = reader.read(), reader.still_open
             hidden += reader.hidden

@@ -1,4 +1,4 @@
-"""Nothing checks a Go function's result, so each one that can grow a value must refuse by itself."""
+"""A function whose result can be many times its arguments refuses before it builds it."""
 
 import pytest
 
@@ -23,8 +23,6 @@ CASES = [
     ("cat", COPIES),
     ("quote", ["\\" * 9000]),
     ("squote", [LONGEST]),
-    ("nospace", [" " + "é" * 9000]),
-    ("snakecase", [TEXT]),
     ("splitList", ["", TEXT]),
     ("split", [" ", TEXT]),
     ("toStrings", [[[TEXT]] * 900]),
@@ -45,25 +43,19 @@ CASES = [
     ("uniq", [[doubled(60)]]),
     *((name, [value]) for name in (*WRITERS, "deepCopy") for value in (doubled(60), holding_itself())),
     ("toJson", ["<" * 9000]),
-    ("toRawJson", ["\\" * 9000]),
     ("toYaml", [{"a": {"b": "a\n" * 4000}}]),
     ("toYaml", ["\0" * 9000]),
     ("fromYaml", [LAUGHS]),
     ("fromYaml", ["[" * 300]),
     ("fromJson", ["[" * 300 + "]" * 300]),
-    ("b64enc", [TEXT]),
-    ("b32enc", [TEXT]),
-    ("encryptAES", ["key", TEXT]),
     ("urlJoin", [{"path": TEXT}]),
     ("urlJoin", [{"opaque": TEXT, "query": TEXT}]),
     ("regexMatch", ["[ab]{1000}" * 30, TEXT]),
     ("regexReplaceAll", ["", TEXT, TEXT]),
     ("regexReplaceAllLiteral", ["a", TEXT, TEXT]),
-    ("regexQuoteMeta", ["." * 9000]),
     ("toDate", ["1" * 5000, ""]),
     ("randAlphaNum", [HUGE]),
     ("randBytes", [HUGE]),
-    ("shuffle", [TEXT]),
     ("setResourceNameAnnotation", [LONGEST]),
     ("htpasswd", [":" + LONGEST, ""]),
     ("genPrivateKey", [LONGEST]),

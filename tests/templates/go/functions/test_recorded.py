@@ -30,7 +30,8 @@ def test_fails_where_go_fails(line):
     with pytest.raises(Fault) as raised:
         render(template_of(line), DATA)
     # Neither a limit, a mistake in the case's syntax, nor a Python exception that the engine caught.
-    assert type(raised.value.__cause__) is Fault
+    assert type(raised.value) is Fault
+    assert "root" in [frame.name for frame in raised.traceback]  # The function that a template compiles to.
 
 
 def test_every_function_has_a_case():

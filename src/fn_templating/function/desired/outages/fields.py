@@ -91,7 +91,6 @@ def _has(value: Any, path: FieldPath) -> bool:
 
 
 def may_meet(one: FieldPath, other: FieldPath) -> bool:
-    limits.tick()
     return all(may_be_equal(_pattern(a), _pattern(b)) for a, b in zip(one, other, strict=False))
 
 
@@ -280,13 +279,11 @@ def _lost(old: list[Any], new: list[Any]) -> list[Any]:
     """The old items that no new one has all of. Each new item stands for one old item at most."""
     left, lost = list(new), []
     for item in old:
-        limits.tick()
         if item in left:
             left.remove(item)
         elif not _is_blank(item):
             lost.append(item)
     for item in list(lost):
-        limits.tick()
         if (index := next((n for n, other in enumerate(left) if _is_within(item, other)), None)) is not None:
             del left[index]
             lost.remove(item)

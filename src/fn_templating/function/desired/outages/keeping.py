@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Wait
@@ -207,7 +206,6 @@ def keep_hidden(hidden: Sequence[Hidden], anything: Doubt, draft: Draft, *, auto
     xr_kind = type_of(draft.request.xr)[1]
     composing = [one for one in hidden if hidden_documents.composes(one, xr_kind)]
     for key, live in _dropped(draft):
-        limits.tick()
         doubts = [one.doubt for one in composing if hidden_documents.could_give(one, key, live)]
         doubts += (
             one.doubt for one in hidden if hidden_documents.could_give_connection_secret(one, key, live)

@@ -41,7 +41,6 @@ def showing_through_layers(
     maps = [(data, causes_of(union(f.doubt for f in own))) for data, own in layers if isinstance(data, dict)]
     merged = reduce(deep_merge, (data for data, _ in maps), base)
     for cause in causes_of(union(one.doubt for one in fields)):
-        limits.tick()
         below = reduce(deep_merge, (data for data, causes in maps if cause not in causes), base)
         yield from showing_through(below, merged, [one for one in fields if cause in causes_of(one.doubt)])
 

@@ -11,7 +11,6 @@ from functools import reduce
 from itertools import chain
 from typing import Any, NamedTuple
 
-from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
 from fn_templating.data.values.data import deep_merge
@@ -106,7 +105,7 @@ class Scales:
         self._verdicts: dict[Wait, _Verdict] = {}
         self._xr_kind = type_of(keys.given.request.xr)[1]
         while reach is not NOTHING_REACHED and self._follow():
-            limits.tick()
+            pass
 
     def _may_be_annotated(self, key: str) -> bool:
         """Whether a branch that did not run has its `ready` annotation, which then says that it is not ready."""

@@ -72,7 +72,6 @@ def to_string(value: Any) -> str:
 def items_of(value: Any) -> list[Any] | None:
     """The items of a slice, or None for anything else."""
     if isinstance(value, bytes):
-        limits.reserve_items(len(value))
         return list(map(Byte, value))
     return value if isinstance(value, list) else None
 

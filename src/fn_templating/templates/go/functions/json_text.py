@@ -69,7 +69,6 @@ def _document(value: Any, margin: str, escapes: tuple[tuple[str, str], ...]) -> 
     for character, escape in escapes:
         if character in text:
             text = replace(text, character, escape)
-    limits.reserve(len(text))
     return text
 
 

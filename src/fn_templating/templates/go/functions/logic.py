@@ -4,13 +4,10 @@ import math
 from collections.abc import Hashable
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.data.values.data import check_size
 from fn_templating.errors import Fault
 from fn_templating.templates.go import types
 from fn_templating.templates.go.functions.table import table
-
-_SHORT = 1024
 
 
 def default(fallback: Any, *given: Any) -> Any:
@@ -70,15 +67,11 @@ def identity(value: Any) -> Hashable:
 
 def _identity(value: Any) -> Hashable:
     if isinstance(value, str):
-        if len(value) > _SHORT:
-            limits.tick()
         return value
     content: Hashable
     if isinstance(value, dict):
-        limits.tick()
         content = frozenset((key, _identity(member)) for key, member in value.items())
     elif isinstance(value, list):
-        limits.tick()
         content = tuple(map(_identity, value))
     elif isinstance(value, types.GoStruct):
         content = tuple(map(_identity, vars(value).values()))

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from fn_templating import limits
 from fn_templating.errors import Fault
 from fn_templating.templates.go.functions.casts import decimal_or_zero, to_float64, to_int64, wrapped
 from fn_templating.templates.go.functions.table import table
@@ -97,7 +96,6 @@ def _exactly(operation: Callable[[Any, Any], Any], *values: Any) -> float:
         raise Fault("infinity and NaN are not decimals")
     result, *others = (Fraction(repr(number)) for number in numbers)
     for other in others:
-        limits.tick()
         result = operation(result, other)
     try:
         return float(result)

@@ -100,7 +100,6 @@ def trim_suffix(suffix: str, value: str) -> str:
 def nospace(value: str) -> str:
     data = to_bytes(value)
     kept = data.translate(None, _SPACE_BYTES)
-    limits.reserve(len(kept))
     # sprig takes each byte for a character, which garbles text that is not ASCII.
     return value if len(kept) == len(data) else kept.decode("latin-1")
 

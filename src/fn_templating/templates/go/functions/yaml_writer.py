@@ -94,7 +94,6 @@ def _text(text: str, column: int) -> str:
 
 def _natural_order(left: str, right: str) -> int:
     """yaml.v3's order of keys: runs of digits by their value, and other characters before letters."""
-    limits.tick()
     at = len(os.path.commonprefix((left, right)))  # noqa: RUF071  # Keys, not paths.
     if at in (len(left), len(right)):
         return len(left) - len(right)
@@ -135,7 +134,6 @@ def _as_data(value: Any) -> Any:
     if isinstance(value, Struct):
         return value.yaml_data()
     if isinstance(value, bytes):
-        limits.reserve_items(len(value))
         return list(value)
     return value
 
@@ -161,9 +159,7 @@ def _node(value: Any, column: int, depth: int) -> str:
 
 
 def to_yaml(value: Any) -> str:
-    text = _node(_as_data(value), 0, 0) + "\n"
-    limits.reserve(len(text))
-    return text
+    return _node(_as_data(value), 0, 0) + "\n"
 
 
 FUNCTIONS = table(to_yaml)

@@ -1,0 +1,70 @@
+"""Where each call runs, so that a heavy one can neither fail another nor keep a light one waiting for long.
+
+There are three lanes, and each runs one call at a time, which makes its time and memory that call's own. A call
+starts in the server's process. If it outgrows a lane's allowance, it is dropped there and starts again in the next,
+which is safe as a call changes nothing. Only the last lane can say that a call passed the time or memory limit.
+"""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from fn_templating.errors import Cancelled, LimitFault
+from fn_templating.function.function import Function
+from fn_templating.function.settings import Settings
+from fn_templating.limits import MIB, Allowance
+from fn_templating.server.answers import Answer, answer, answer_from
+from fn_templating.server.worker import Worker
+
+_IN_THE_SERVER = Allowance(seconds=0.05, memory_bytes=32 * MIB, template_bytes=64 * 1024, value_bytes=MIB)
+_IN_THE_FIRST_WORKER = Allowance(seconds=0.5, memory_bytes=96 * MIB)
+_LARGEST_REQUEST_IN_THE_SERVER = MIB // 2
+# A call that waits for a worker holds its request and a thread, and some threads must stay free for light calls.
+_MOST_WAITING_BYTES = 400 * MIB
+MOST_WAITING_CALLS = 112
+
+
+class Busy(Exception):
+    """Too much waits for the workers. The call has done nothing wrong, and can be made again."""
+
+
+class Lanes:
+    def __init__(self, settings: Settings) -> None:
+        def allowing(allowance: Allowance) -> Settings:
+            return replace(settings, limits=replace(settings.limits, allowance=allowance))
+
+        self._function = Function(allowing(_IN_THE_SERVER))
+        self._turn = threading.Lock()
+        self._workers = Worker(allowing(_IN_THE_FIRST_WORKER)), Worker(settings)
+        self._counting = threading.Lock()
+        self._waiting_calls = self._waiting_bytes = 0
+
+    def answer(self, request: bytes, is_wanted: Callable[[], bool]) -> Answer:
+        if len(request) <= _LARGEST_REQUEST_IN_THE_SERVER:
+            with self._turn:
+                if found := answer(self._function, request, is_wanted):
+                    return found
+        with self._admitted(len(request)):
+            for worker in self._workers:
+                if found := worker.answer(request, is_wanted):
+                    return found
+        killed = LimitFault("the call passed the limit of time or memory, and its process was ended")
+        return answer_from(self._function.refuse(request, killed if is_wanted() else Cancelled()))
+
+    @contextlib.contextmanager
+    def _admitted(self, size: int) -> Iterator[None]:
+        with self._counting:
+            is_full = (
+                self._waiting_calls >= MOST_WAITING_CALLS or self._waiting_bytes + size > _MOST_WAITING_BYTES
+            )
+            if is_full and self._waiting_calls:
+                raise Busy("too many large or slow calls are waiting; try again, or add replicas")
+            self._waiting_calls += 1
+            self._waiting_bytes += size
+        try:
+            yield
+        finally:
+            with self._counting:
+                self._waiting_calls -= 1
+                self._waiting_bytes -= size
