@@ -7,10 +7,15 @@ import click
 import grpc
 import psutil
 
+from tests.harness import go
+from tests.server.client import serialised
 from tests.server.running import METHOD, started
 from tools.benchmark import workloads
 
 SAMPLES = 10
+FAILING = "{{ fail('too long') if xr.spec.text }}", go('{{ fail "too long" }}')
+# The largest goes to a worker.
+FAILING_SIZES = 100, 100_000, 1_000_000
 
 
 @click.command()
@@ -18,26 +23,31 @@ SAMPLES = 10
 @click.option("--templates", default=2000, show_default=True)
 @click.option("--callers", default=8, show_default=True)
 @click.option(
-    "--most-megabytes", default=150, show_default=True, help="Fail if the server's memory passes this."
+    "--most-megabytes",
+    default=200,
+    show_default=True,
+    help="Fail if all its processes together pass this.",
 )
 def main(calls, templates, callers, most_megabytes):
-    """Half the templates are Jinja and half Go, and each call picks one at random."""
+    """Half the templates are Jinja and half Go, and each call picks one at random. A tenth of the calls fail."""
     rng = random.Random(0)
     made = (workloads.new_template(rng, ("jinja", "go")[n % 2], rng.randint(2, 8)) for n in range(templates))
     requests = list(map(workloads.serialised, made))
+    failing = [serialised(template, {"text": "x" * size}) for template in FAILING for size in FAILING_SIZES]
     with started("--insecure") as server, grpc.insecure_channel(server.address) as channel:
         process, call, highest = psutil.Process(server.process.pid), channel.unary_unary(METHOD), 0
         for sample in range(1, SAMPLES + 1):
+            chosen = [
+                (rng.choice(requests), b"Queue") if n % 10 else (rng.choice(failing), b"too long")
+                for n in range(calls // SAMPLES)
+            ]
             with ThreadPoolExecutor(callers) as pool:
-                replies = pool.map(
-                    lambda request: call(request, timeout=60), rng.choices(requests, k=calls // SAMPLES)
-                )
-                if not all(b"Queue" in reply for reply in replies):
-                    raise click.ClickException("a call composed no queue")
-            highest = max(highest, megabytes := process.memory_info().rss / 1e6)
-            click.echo(
-                f"{sample * calls // SAMPLES:>8} calls: {megabytes:.0f} MB, {sum(process.cpu_times()[:2]):.0f} s of CPU"
-            )
+                if not all(pool.map(lambda pair: pair[1] in call(pair[0], timeout=60), chosen)):
+                    raise click.ClickException("a call gave the wrong response")
+            family = [process, *process.children()]
+            highest = max(highest, megabytes := sum(one.memory_full_info().pss for one in family) / 1e6)
+            seconds = sum(sum(one.cpu_times()[:2]) for one in family)
+            click.echo(f"{sample * calls // SAMPLES:>8} calls: {megabytes:.0f} MB, {seconds:.0f} s of CPU")
     if highest > most_megabytes:
         raise click.ClickException(f"memory reached {highest:.0f} MB")
 

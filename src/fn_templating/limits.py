@@ -12,8 +12,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-import psutil
-
 from fn_templating import watchdog
 from fn_templating.errors import Cancelled, LimitFault
 
@@ -31,9 +29,8 @@ class Allowance(NamedTuple):
     # The largest value to make here. One step of native code can neither be interrupted nor share the processor, and
     # what it takes grows with the values that it is given.
     value_bytes: float = math.inf
-
-
-_NO_OTHER_PROCESS = Allowance()
+    # Whether other threads use time and memory here too, so that passing a limit may not be the call's doing.
+    is_shared: bool = False
 
 
 class Outgrown(BaseException):
@@ -50,7 +47,7 @@ class Limits:
     depth: int = 200
     template_bytes: int = 1 * MIB
     response_bytes: int = 4 * MIB
-    allowance: Allowance = _NO_OTHER_PROCESS
+    allowance: Allowance = Allowance()  # noqa: RUF009  # It is immutable.
 
     @property
     def items(self) -> int:
@@ -82,16 +79,20 @@ class Budget:
 
     def __enter__(self) -> Self:
         self._token = _budget.set(self)
-        watchdog.watch(self._check, sys._getframe(1))
+        watchdog.watch(self._should_stop, sys._getframe(1))
         return self
 
-    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
-        try:
-            watchdog.release(self._check)
-        finally:
-            _budget.reset(self._token)
-        if self._stopped_by is not None and (raised is None or isinstance(self._stopped_by, Outgrown)):
-            raise self._stopped_by  # Something caught the interruption, so what it went on to make may be wrong.
+    def __exit__(self, _: object, raised: BaseException | None, __: object) -> None:
+        self.end(raised)
+
+    def end(self, raised: BaseException | None) -> None:
+        """Raises the reason, if the work was stopped."""
+        watchdog.release(self._should_stop)
+        _budget.reset(self._token)
+        if (reason := self._stopped_by) is not None:
+            if isinstance(reason, LimitFault) and isinstance(raised, watchdog.Interrupted) and raised.lineno:
+                reason.at_lineno(raised.lineno)
+            raise reason
 
     def start_compiling(self, template_bytes: int) -> None:
         """Compiling happens once and has the time limit to itself, so that the first call can be as slow as any."""
@@ -112,30 +113,36 @@ class Budget:
         if self.iterations_left < 0:
             raise LimitFault(f"the template passed the limit of {self.limits.iterations} iterations")
 
-    def _check(self) -> BaseException | None:
+    def _should_stop(self) -> bool:
         """This runs on the watchdog's thread."""
         self._stopped_by = self._stopped_by or self._reason_to_stop()
-        return self._stopped_by
+        return self._stopped_by is not None
 
     def _reason_to_stop(self) -> BaseException | None:
-        is_compiling, cpu_at_start = self._is_compiling, self._cpu_at_start
+        if not self._is_wanted():
+            return Cancelled()
+        limits, allowance, is_compiling = self.limits, self.limits.allowance, self._is_compiling
+        seconds, grown = self._used()
+        if seconds > limits.seconds:
+            fault = LimitFault(f"rendering passed the time limit of {limits.seconds:g} seconds")
+        elif grown > limits.memory_bytes:
+            fault = LimitFault(f"rendering passed the memory limit of {size_text(limits.memory_bytes)}")
+        else:
+            # A template that was dropped for being slow to compile would be compiled again by every call.
+            is_slow = seconds > allowance.seconds and not is_compiling
+            return Outgrown() if is_slow or grown > allowance.memory_bytes else None
+        return Outgrown() if allowance.is_shared else fault
+
+    def _used(self) -> tuple[float, int]:
+        """Seconds of CPU, and bytes of memory."""
+        import psutil  # Slow to import, and most commands end before they get here.
+
         cpu, memory = time.process_time(), psutil.Process().memory_info().rss
-        if cpu_at_start is None:
+        if (cpu_at_start := self._cpu_at_start) is None:
             cpu_at_start = self._cpu_at_start = cpu
         if self._memory_at_start is None:
             self._memory_at_start = memory
-        limits, seconds, grown = self.limits, cpu - cpu_at_start, memory - self._memory_at_start
-        if not self._is_wanted():
-            return Cancelled()
-        allowance, is_over = limits.allowance, seconds > limits.seconds or grown > limits.memory_bytes
-        is_slow = seconds > allowance.seconds and not is_compiling
-        if is_slow or grown > allowance.memory_bytes or (is_over and allowance != _NO_OTHER_PROCESS):
-            return Outgrown()
-        if seconds > limits.seconds:
-            return LimitFault(f"rendering passed the time limit of {limits.seconds:g} seconds")
-        if grown > limits.memory_bytes:
-            return LimitFault(f"rendering passed the memory limit of {size_text(limits.memory_bytes)}")
-        return None
+        return cpu - cpu_at_start, memory - self._memory_at_start
 
 
 class _Untimed(Budget):

@@ -12,8 +12,8 @@ import traceback
 from collections.abc import Callable
 from types import FrameType
 
-# Gives the exception that should stop the work, or None.
-Check = Callable[[], BaseException | None]
+# Says whether the work should stop.
+Check = Callable[[], bool]
 
 _SECONDS_BETWEEN_LOOKS = 0.02
 _IDLE_LOOKS_BEFORE_SLEEP = 50
@@ -25,6 +25,13 @@ _is_needed = threading.Event()
 # For each check: the thread, the frame that runs the work, and the time before which it is left alone.
 _watched: dict[Check, tuple[int, FrameType, float]] = {}
 _thread: threading.Thread | None = None
+
+
+class Interrupted(BaseException):
+    """It is not an Exception, so no code that handles errors can take it for one, and keep a result made after it."""
+
+    # The line of the template that was running, once that is known.
+    lineno: int | None = None
 
 
 def watch(check: Check, frame: FrameType) -> None:
@@ -59,7 +66,7 @@ def _look_for_ever() -> None:
 
 def _look() -> None:
     for check, (thread, frame, not_before) in list(_watched.items()):
-        if time.monotonic() < not_before or (error := check()) is None:
+        if time.monotonic() < not_before or not check():
             continue
         newest = sys._current_frames().get(thread)
         stack = [running for running, _ in traceback.walk_stack(newest)] if newest else []
@@ -67,16 +74,9 @@ def _look() -> None:
             del _watched[check]
         elif not any(map(_is_importing, stack[: stack.index(frame)])):
             _watched[check] = thread, frame, time.monotonic() + _SECONDS_BETWEEN_INTERRUPTIONS
-            _raise_in(thread, error)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Interrupted))
 
 
 def _is_importing(frame: FrameType) -> bool:
     """Some native modules cannot be imported a second time, so an import is left to finish."""
     return frame.f_code.co_filename.startswith("<frozen importlib")
-
-
-def _raise_in(thread: int, error: BaseException) -> None:
-    """Python takes only a class, and calls it without arguments."""
-    kind = type(error)
-    raised = type(kind.__name__, (kind,), {"__init__": lambda self: kind.__init__(self, *error.args)})
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(raised))

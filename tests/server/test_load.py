@@ -7,7 +7,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
+import psutil
 
+from fn_templating.function.function import Function
+from fn_templating.server.lanes import MOST_WAITING_CALLS
 from tests.harness import doc, read_response
 from tests.server.client import (
     DIRECT,
@@ -23,20 +26,111 @@ from tests.server.client import (
 )
 from tests.server.running import METHOD, started
 
+LARGE = {"text": "x" * 600_000}
 
-def compiled(server):
-    return metric(server, "fn_templating_cache_lookups_total", cache="templates")
+
+def busy_workers(server):
+    children = psutil.Process(server.process.pid).children()
+    return [child for child in children if sum(child.cpu_times()[:2]) > 2]
+
+
+def fatal(response):
+    return next(result["message"] for result in response["results"] if result["severity"] == "SEVERITY_FATAL")
 
 
 def test_other_calls_are_answered_while_runaways_run_and_cancelled_ones_stop():
     with started("--insecure", *UNLIMITED) as server, channel_to(server) as channel:
-        runaways = [channel.unary_unary(METHOD).future(serialised(RUNAWAY)) for _ in range(4)]
-        assert eventually(lambda: compiled(server) == 4)
-        assert keys_in(ask(channel, doc("a"))) == ["a"]
+        runaways = [channel.unary_unary(METHOD).future(serialised(RUNAWAY)) for _ in range(3)]
+        assert eventually(lambda: busy_workers(server))
+        assert keys_in(ask(channel, doc("small"))) == ["small"]
+        assert keys_in(ask(channel, doc("large"), LARGE)) == ["large"]
         assert not any(call.done() for call in runaways)
         for call in runaways:
             call.cancel()
-        assert eventually(lambda: calls(server, result="cancelled") == 4)
+        assert eventually(lambda: calls(server, result="cancelled") == 3)
+
+
+def test_only_the_call_that_passes_a_limit_is_failed_and_it_is_told_the_line():
+    hoard = "{% set l = [] %}\n{% for n in range(9000) %}{% do l.append('x' * 90000 ~ n) %}{% endfor %}"
+    flags = "--max-render-seconds=1", f"--max-iterations={10**15}", "--max-memory=50"
+    with started("--insecure", *flags) as server, channel_to(server) as channel, ThreadPoolExecutor() as pool:
+        slow, greedy = pool.submit(ask, channel, RUNAWAY), pool.submit(ask, channel, hoard)
+        while not (slow.done() and greedy.done()):
+            assert keys_in(ask(channel, doc("a"), LARGE)) == keys_in(ask(channel, doc("a"))) == ["a"]
+    assert "time limit" in fatal(slow.result())
+    assert "memory limit" in fatal(greedy.result())
+    assert ":2" in fatal(greedy.result())
+
+
+def test_a_call_that_moves_to_a_worker_gets_the_same_response():
+    template = "{% set large = 'x' * 2000000 %}" + doc("a", "spec: {{ large | length }}")
+    expected = Function().run(serialised(template)).response
+    with started("--insecure") as server, channel_to(server) as channel:
+        assert read_response(channel.unary_unary(METHOD)(serialised(template))) == read_response(expected)
+        assert psutil.Process(server.process.pid).children()
+
+
+def test_a_worker_that_is_killed_fails_its_own_call_and_is_replaced():
+    with started("--insecure", *UNLIMITED) as server, channel_to(server) as channel:
+        runaway = channel.unary_unary(METHOD).future(serialised(RUNAWAY))
+        assert eventually(lambda: busy_workers(server))
+        for worker in psutil.Process(server.process.pid).children():
+            worker.kill()
+        assert "limit" in fatal(read_response(runaway.result()))
+        assert keys_in(ask(channel, doc("a"), LARGE)) == ["a"]
+
+
+def test_workers_end_when_the_server_is_killed():
+    with started("--insecure", *UNLIMITED) as server, channel_to(server) as channel:
+        runaway = channel.unary_unary(METHOD).future(serialised(RUNAWAY))
+        assert eventually(lambda: busy_workers(server))
+        workers = psutil.Process(server.process.pid).children()
+        server.process.kill()
+        assert runaway.exception()
+    assert eventually(lambda: all(map(has_ended, workers)))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_heavy_calls_past_what_may_wait_are_turned_away_and_light_ones_are_not():
+    request = serialised("{% set large = 'x' * 2000000 %}" + RUNAWAY)
+    with started("--insecure", *UNLIMITED) as server, channel_to(server) as channel:
+        heavy = [channel.unary_unary(METHOD).future(request) for _ in range(MOST_WAITING_CALLS + 3)]
+        assert eventually(lambda: sum(call.done() for call in heavy) == 3)
+        assert {call.code() for call in heavy if call.done()} == {grpc.StatusCode.RESOURCE_EXHAUSTED}
+        assert calls(server, result="busy") == 3
+        assert keys_in(ask(channel, doc("a"))) == ["a"]
+
+
+def test_callers_that_never_send_their_request_block_nobody():
+    def silence():
+        done.wait()
+        yield from ()
+
+    done = threading.Event()
+    with started("--insecure") as server, channel_to(server) as channel:
+        ask(channel, doc("a"))
+        stalled = [channel.stream_unary(METHOD).future(silence()) for _ in range(4)]
+        try:
+            assert keys_in(ask(channel, doc("a"))) == ["a"]
+            assert not any(call.done() for call in stalled)
+        finally:
+            done.set()
+
+
+def test_failing_calls_leave_no_request_behind():
+    request = serialised("{{ fail('too long') }}", {"text": "x" * 400_000})
+    with started("--insecure") as server, channel_to(server) as channel:
+        memory = psutil.Process(server.process.pid).memory_info
+        before = memory().rss
+        for _ in range(200):
+            channel.unary_unary(METHOD)(request)
+        assert memory().rss - before < 50 * len(request)
 
 
 def test_concurrent_calls_see_only_their_own_data():
@@ -52,7 +146,9 @@ def test_sigterm_loses_no_accepted_call():
     slow = "{% for a in range(200000) %}{% endfor %}" + doc("a")
     with started("--insecure") as server, channel_to(server) as channel:
         accepted = [channel.unary_unary(METHOD).future(serialised(slow)) for _ in range(20)]
-        assert eventually(lambda: compiled(server) == 20)
+        assert eventually(
+            lambda: metric(server, "fn_templating_cache_lookups_total", cache="templates") == 20
+        )
         server.process.send_signal(signal.SIGTERM)
         assert [keys_in(read_response(call.result())) for call in accepted] == [["a"]] * 20
         assert server.process.wait() == 0

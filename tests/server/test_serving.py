@@ -89,6 +89,34 @@ def test_only_a_client_with_a_valid_certificate_is_served(tmp_path):
         assert calls(server) == 1
 
 
+def test_rotated_certificates_serve_new_connections(tmp_path):
+    def swap_in(version):
+        (tmp_path / version).mkdir()
+        credentials = write_certificates(tmp_path / version)
+        (tmp_path / "..data_tmp").symlink_to(version)
+        (tmp_path / "..data_tmp").rename(tmp_path / "..data")
+        return credentials
+
+    def keys_with(credentials):
+        options = [
+            *DIRECT,
+            ("grpc.ssl_target_name_override", SERVER_NAME),
+            ("grpc.use_local_subchannel_pool", 1),
+        ]
+        with grpc.secure_channel(server.address, credentials, options) as channel:
+            return keys_in(ask(channel, doc("a")))
+
+    old = swap_in("..first")
+    with started("--tls-server-certs-dir", str(tmp_path)) as server:
+        assert keys_with(old) == ["a"]
+        new = swap_in("..second")
+        assert keys_with(new) == ["a"]
+        with pytest.raises(grpc.RpcError):
+            keys_with(old)
+        (tmp_path / "..second" / "tls.key").write_text("half written")
+        assert keys_with(new) == ["a"]
+
+
 def test_the_flags_and_variables_of_function_go_templating_work(tmp_path):
     (tmp_path / "a.tmpl").write_text(go_doc("a", "spec: {{ .observed.composite.resource.spec.size }}"))
     env = {

@@ -21,6 +21,7 @@ from fn_templating.function.steps.go import run_go
 from fn_templating.function.steps.jinja import run_jinja
 from fn_templating.limits import Budget
 from fn_templating.templates.files import normalised
+from fn_templating.watchdog import Interrupted
 
 # Room for data at the depth limit inside macros that are as deep, well within a thread's stack.
 _FRAMES_PER_LEVEL = 12
@@ -44,8 +45,7 @@ class Function:
             )
         call = Call(message, self._settings)
         try:
-            with Budget(self._settings.limits, is_wanted):
-                return _respond(call)
+            return _respond_within(Budget(self._settings.limits, is_wanted), call)
         except Exception as error:
             return _fatal(call, _as_fault(error))
         finally:
@@ -59,6 +59,15 @@ class Function:
             response = messages.Response()
         write.write_results(response, fnv1.SEVERITY_FATAL, [str(fault)])
         return Outcome(response.SerializeToString(), fault, list, dict)
+
+
+def _respond_within(budget: Budget, call: Call) -> Outcome:
+    try:
+        with budget:
+            return _respond(call)
+    except Interrupted as stop:  # It came just as the with block was ending.
+        budget.end(stop)
+        raise
 
 
 def _respond(call: Call) -> Outcome:

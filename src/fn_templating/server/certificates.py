@@ -31,8 +31,8 @@ def credentials_from(folder: Path) -> grpc.ServerCredentials:
 def _read(folder: Path) -> list[bytes]:
     # The kubelet swaps the link ..data to a new folder, and the three files must be of one version.
     version = (folder / "..data").resolve() if (folder / "..data").is_dir() else folder
-    return [(version / name).read_bytes() for name in ("tls.key", "tls.crt", "ca.crt")]
+    return [(version / name).read_bytes() for name in ("tls.crt", "tls.key", "ca.crt")]
 
 
-def _configuration(key: bytes, certificate: bytes, authority: bytes) -> grpc.ServerCertificateConfiguration:
+def _configuration(certificate: bytes, key: bytes, authority: bytes) -> grpc.ServerCertificateConfiguration:
     return grpc.ssl_server_certificate_configuration([(key, certificate)], authority)

@@ -2,7 +2,7 @@
 
 There are three lanes, and each runs one call at a time, which makes its time and memory that call's own. A call
 starts in the server's process. If it outgrows a lane's allowance, it is dropped there and starts again in the next,
-which is safe as a call changes nothing. Only the last lane can say that a call passed the time or memory limit.
+which is safe as a call changes nothing. Only a worker can say that a call passed the time or memory limit.
 """
 
 import contextlib
@@ -17,7 +17,9 @@ from fn_templating.limits import MIB, Allowance
 from fn_templating.server.answers import Answer, answer, answer_from
 from fn_templating.server.worker import Worker
 
-_IN_THE_SERVER = Allowance(seconds=0.05, memory_bytes=32 * MIB, template_bytes=64 * 1024, value_bytes=MIB)
+_IN_THE_SERVER = Allowance(
+    seconds=0.05, memory_bytes=32 * MIB, template_bytes=64 * 1024, value_bytes=MIB, is_shared=True
+)
 _IN_THE_FIRST_WORKER = Allowance(seconds=0.5, memory_bytes=96 * MIB)
 _LARGEST_REQUEST_IN_THE_SERVER = MIB // 2
 # A call that waits for a worker holds its request and a thread, and some threads must stay free for light calls.

@@ -7,6 +7,7 @@ where a slow template would block the rest. This one uses its service names, cre
 import signal
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, cast
@@ -18,6 +19,7 @@ from grpc_reflection.v1alpha import reflection
 
 from fn_templating.errors import Fault
 from fn_templating.server.answers import Answer
+from fn_templating.server.intake import Intake
 from fn_templating.server.lanes import MOST_WAITING_CALLS, Busy, Lanes
 from fn_templating.server.metrics import Metrics
 from fn_templating.server.pool import Pool
@@ -46,8 +48,11 @@ class _Runner:
         self._lanes = lanes
         self._metrics = metrics
         self._log_calls = log_calls
+        self._intake = Intake()
 
-    def run(self, request: bytes, context: grpc.ServicerContext) -> bytes:
+    def run(self, requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
+        """The one request is taken as a stream, which is the same on the wire, so that we choose when it is read."""
+        request = self._intake.read(requests)
         started = time.perf_counter()
         try:
             answer = self._lanes.answer(request, context.is_active)
@@ -91,6 +96,8 @@ def serve(lanes: Lanes, listener: Listener, metrics: Metrics, *, log_calls: bool
     """Serve until SIGTERM or SIGINT, then finish the calls that were accepted."""
     options = [
         ("grpc.max_receive_message_length", listener.max_receive_bytes),
+        # Without this, gRPC lets callers send ever more of the requests that we have not begun to read.
+        ("grpc.http2.bdp_probe", 0),
         ("grpc.max_send_message_length", listener.max_send_bytes),
         ("grpc.so_reuseport", 0),  # Otherwise a second server would silently share the port.
     ]
@@ -98,7 +105,7 @@ def serve(lanes: Lanes, listener: Listener, metrics: Metrics, *, log_calls: bool
         # Crossplane looks for new replicas only when a connection closes.
         options.append(("grpc.max_connection_age_ms", int(listener.max_connection_age_seconds * 1000)))
     server = grpc.server(cast(ThreadPoolExecutor, Pool(_THREADS)), options=options)
-    handler: Any = grpc.unary_unary_rpc_method_handler(_Runner(lanes, metrics, log_calls=log_calls).run)
+    handler: Any = grpc.stream_unary_rpc_method_handler(_Runner(lanes, metrics, log_calls=log_calls).run)
     for name in _FUNCTION_SERVICES:
         server.add_registered_method_handlers(name, {"RunFunction": handler})
     reflection.enable_server_reflection((*runtime.SERVICE_NAMES, health.SERVICE_NAME), server)

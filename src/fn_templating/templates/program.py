@@ -28,6 +28,7 @@ from fn_templating.templates.jinja import fields, vocabulary
 from fn_templating.templates.jinja.codegen import JinjaGenerator, names_set_in
 from fn_templating.templates.jinja.parse import Delimiters, parse
 from fn_templating.templates.jinja_internals import LoaderlessEnvironment, template_of
+from fn_templating.watchdog import Interrupted
 
 # The tracing form is imported only once it is needed, since most commands never need it.
 if TYPE_CHECKING:
@@ -137,6 +138,9 @@ class Program:
             if fault is error:
                 raise
             raise fault from error
+        except Interrupted as stop:
+            stop.lineno = (_linenos(traceback.walk_tb(stop.__traceback__)) or [1])[-1]
+            raise
 
     def _chunks(self, scope: Mapping[str, Any]) -> list[Any]:
         chunks: list[Any] = []
