@@ -25,8 +25,9 @@ from fn_templating.templates.codegen import Generator
 from fn_templating.templates.documents.annotations import READINESS
 from fn_templating.templates.files import Files
 from fn_templating.templates.jinja import fields, vocabulary
-from fn_templating.templates.jinja.codegen import JinjaGenerator, names_set_in
+from fn_templating.templates.jinja.codegen import JinjaGenerator
 from fn_templating.templates.jinja.parse import Delimiters, parse
+from fn_templating.templates.jinja.variables import Variables
 from fn_templating.templates.jinja_internals import LoaderlessEnvironment, template_of
 from fn_templating.watchdog import Interrupted
 
@@ -216,7 +217,7 @@ class JinjaProgram(Program):
         vars(self._environment).update(
             filters=words.filters,
             tests=vocabulary.TESTS,
-            unknown_name=functools.partial(vocabulary.unknown_name, self._sets),
+            unknown_name=functools.partial(vocabulary.unknown_name, lambda: self._variables),
         )
         # Only the names that occur anywhere in the text are put in scope, which keeps each call's setup small.
         self.request_names = vocabulary.REQUEST_NAMES.intersection(
@@ -236,12 +237,9 @@ class JinjaProgram(Program):
             )
 
     @functools.cached_property
-    def _variables(self) -> set[str]:
-        """Every name that any file gives a value. It is worked out only once a template reads one that has none."""
-        return {"caller"}.union(*(names_set_in(tree) for _, tree in self._valid_trees()))
-
-    def _sets(self, name: str) -> bool:
-        return name in self._variables
+    def _variables(self) -> Variables:
+        """They are worked out only once a template reads one that has no value."""
+        return Variables(self._valid_trees())
 
     def _tree(self, name: str) -> nodes.Template:
         return parse(self.sources[name], self._delimiters, self._first_linenos[self._names.index(name)])

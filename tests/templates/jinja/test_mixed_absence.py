@@ -5,7 +5,7 @@ import inspect
 import pytest
 
 from fn_templating.templates.jinja import vocabulary
-from tests.harness import doc, ready, run, spec_of, unready
+from tests.harness import doc, jinja, ready, run, spec_of, unready
 
 SPEC = {"zones": ["a", "b"], "tags": {"team": "t"}, "name": "shop", "subnets": [{"id": 2}, {}]}
 OPTIONAL = ["xr.spec.more | optional", "xr.spec.get('more')", "dig(xr, 'more')", "(1 if false)"]
@@ -62,6 +62,13 @@ MIXED = [
     "xr.spec.zones[: xr.spec.more]",
     "xr.spec.more | zip(xr.spec.zones)",
     "xr.spec.subnets | sort(attribute='id')",
+    "('a,' ~ xr.spec.more).split(',')",
+    "('a,' + xr.spec.more | optional) | upper | split(',')",
+    "('a,%s' % xr.spec.more) | regex_split(',')",
+    "'a\\n{}'.format(xr.spec.more).splitlines()",
+    "(xr.spec.name ~ ',' ~ xr.spec.more).rsplit(',')",
+    "'[1, %s]' | format(xr.spec.more) | from_json",
+    "('[1, ' ~ xr.spec.more ~ ']') | from_yaml",
 ]
 
 
@@ -104,6 +111,78 @@ def test_text_that_went_into_an_absent_value_is_left_out_only_on_request(express
 def test_a_literal_beside_an_optional_value_is_no_data(expression):
     value = expression.replace("@", "(xr.spec.more | optional)")
     assert spec_of(f"spec: {{a: 1, b: {{{{ {value} }}}} }}") == {"a": 1}
+
+
+# select and its kin are for lists, though they can go through the characters of a string.
+@pytest.mark.parametrize(
+    "helper", [name for name in vocabulary.FILTERS if not name.startswith(("_", "select", "reject"))]
+)
+def test_no_helper_splits_literal_text_into_nothing(helper):
+    for call in (helper, f"{helper}(',')"):
+        whole = run(doc("a", f"spec: {{{{ '[1,2]' | {call} is list }}}}"))
+        if not whole.outcome.fault and whole.resources["a"].get("spec") is True:
+            assert run(looping(f"('[1,' ~ xr.spec.more ~ ']') | {call}")).outcome.fault, call
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "xr.spec.more.split(',')",
+        "(xr.spec.more ~ '').split(',')",
+        "range(1, xr.spec.more + 1)",
+        "xr.spec['in-' ~ xr.spec.more]",
+    ],
+)
+def test_a_loop_that_loses_no_member_is_empty(expression):
+    assert run(doc("a") + looping(expression), SPEC).keys == ["a"]
+
+
+@pytest.mark.parametrize("optional", OPTIONAL)
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "z in [@, 'a', @]",
+        "z in ('a', @)",
+        "z in {'a': 1, 'b': @}",
+        "z in {'a': 1, 'b': @}.keys()",
+        "z in {'b': @, 'c': 'a'}.values()",
+        "z, _ in {'a': 1, 'b': @}.items()",
+        "z, _ in {'a': 1, 'b': @} | items",
+        "z in 'ab' | list if z in {'a': 1, 'b': @}",
+    ],
+)
+def test_a_loop_skips_a_member_that_is_left_out(loop, optional):
+    body = "{{ z }} {{ loop.index }}/{{ loop.length }}"
+    assert spec_of(f"spec: {{% for {loop.replace('@', optional)} %}}{body}{{% endfor %}}") == "a 1/1"
+
+
+@pytest.mark.parametrize(
+    "members",
+    ["['a', 'b' if @]", "['c' if false, 'a'] + (['b'] if @ else [])", "{'a': 1, 'b': 1 if @}.keys()"],
+)
+def test_a_member_that_an_outage_leaves_out_keeps_its_resource(members):
+    loop = (
+        f"{{% for z in {members.replace('@', 'resources.db.status.on')} %}}\n{doc('s-{{ z }}')}{{% endfor %}}"
+    )
+    live = {"s-a": {}, "s-b": {}}
+    assert run(doc("db") + loop, observed={"db": unready(), **live}).keys == ["db", "s-a", "s-b"]
+    assert run(doc("db") + loop, observed={"db": ready(), **live}).keys == ["db", "s-a"]
+
+
+def test_the_first_member_after_one_that_is_left_out_is_held_in_an_outage():
+    body = "spec: {host: {{ ['a' if false, resources.db.status.host | default('none')] | first }} }"
+    observed = {"db": unready(), "a": {"spec": {"host": "live"}}}
+    assert run(doc("db") + doc("a", body), observed=observed).resources["a"]["spec"] == {"host": "live"}
+
+
+def test_what_an_include_after_a_dash_hides_in_an_outage_is_held():
+    part = "{% if resources.db.status.on %}\nb: 1\n{% endif %}\n"
+    files = {"main": doc("db") + doc("a", "spec:\n  c: new\n  {%- include '_part' %}"), "_part": part}
+    observed = {"db": unready(), "a": {"spec": {"b": 1, "c": "old"}}}
+    assert run(jinja(inline={"files": files}), observed=observed).resources["a"]["spec"] == {
+        "b": 1,
+        "c": "new",
+    }
 
 
 def test_a_mixed_loop_holds_while_its_source_is_unready_and_is_a_fault_once_that_is_ready():
@@ -170,3 +249,44 @@ def test_a_loop_or_a_test_over_a_variable_that_nothing_sets_is_a_fault(use):
 )
 def test_a_variable_that_may_be_unset_can_be_tested(template):
     assert run(f"{template}\n{doc('a')}").keys == ["a"]
+
+
+LOOP = "{% for z in zones %}{% endfor %}"
+
+
+@pytest.mark.parametrize(
+    ("main", "part"),
+    [
+        ("{% macro m(zones) %}{% endmacro %}" + LOOP, ""),
+        ("{% macro m() %}{% set zones = [1] %}{% endmacro %}" + LOOP, ""),
+        ("{% macro m(zones) %}{% include '_part' %}{% endmacro %}" + LOOP, ""),
+        ("{% for zones in [[1]] %}{% endfor %}" + LOOP, ""),
+        ("{% for n in [1] %}{% set zones = [n] %}{% endfor %}" + LOOP, ""),
+        ("{% include '_part' %}" + LOOP, "{% set zones = [1] %}"),
+        ("{% macro m(zones) %}{% endmacro %}{% include '_part' %}", LOOP),
+        ("{% set zones = [1] %}{% import '_part' as part %}", LOOP),
+    ],
+)
+def test_a_variable_that_is_set_only_out_of_sight_is_a_fault(main, part):
+    fatal = run(jinja(inline={"files": {"main": main, "_part": part}})).fatal
+    assert "nothing sets the variable 'zones'" in fatal
+    assert "is not seen here" in fatal
+
+
+@pytest.mark.parametrize(
+    "giver",
+    [
+        "{% if false %}{% set zones = [1] %}{% endif %}",
+        "{% with zones = [1] %}{% include '_loop' %}{% endwith %}",
+        "{% macro m(zones) %}{% include '_outer' %}{% endmacro %}",
+        "{% for zones in [] %}{% include '_lo' ~ 'op' %}{% endfor %}",
+        "{% for zones in [] %}{% import '_loop' as part with context %}{% endfor %}",
+    ],
+)
+def test_a_file_can_test_a_variable_that_it_is_only_sometimes_given(giver):
+    files = {
+        "main": giver + "{% include '_loop' %}\n" + doc("a"),
+        "_outer": "{% include '_loop' %}",
+        "_loop": LOOP,
+    }
+    assert run(jinja(inline={"files": files})).keys == ["a"]

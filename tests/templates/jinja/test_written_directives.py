@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import OURS, doc, run, spec_of, thing
+from tests.harness import OURS, doc, jinja, run, spec_of, thing
 
 NAME = f"{OURS}/name"
 HEAD = "---\napiVersion: example.org/v1\nkind: Thing\n"
@@ -77,3 +77,27 @@ def test_in_a_block_that_becomes_text_they_are_ordinary_keys():
     block = f"{{% set a %}}\n{NAME}: a\n{OURS}/ready: true\n{{% endset %}}\n"
     texts = spec_of(block + "spec: [{{ a | as_json }}, {{ a | as_yaml }}]")
     assert texts == [f'{{"{NAME}":"a","{OURS}/ready":true}}', f"{NAME}: a\n{OURS}/ready: true"]
+
+
+@pytest.mark.parametrize(
+    "annotations",
+    [
+        "{'@': 'repo'} | to_json | from_json",
+        "({'a': [{'@': 'repo'}]} | to_yaml | from_yaml).a[0]",
+        "{'@': 'repo'} | to_json | b64encode | b64decode | from_yaml_all | first",
+        "('@: ' ~ xr.metadata.name) | from_yaml",
+        "block | as_json | from_json",
+        "file_text('_part') | replace('repo', 'other') | from_yaml",
+    ],
+)
+def test_one_that_went_through_text_is_not_dropped_in_silence(annotations):
+    main = f"{{% set block %}}@: repo{{% endset %}}\n{HEAD}metadata:\n  annotations: {{{{ {annotations} }}}}"
+    files = {"main": main.replace("@", NAME), "_part": f"{NAME}: repo"}
+    assert "did not give it this value" in run(jinja(inline={"files": files})).fatal
+
+
+def test_a_user_cannot_cause_that_fault():
+    annotations = f"([{{'{OURS}/ready': true}}, xr.metadata.annotations] | to_json | from_json)[1]"
+    assert run(f"{HEAD}metadata:\n  annotations: {{{{ {annotations} }}}}", xr=USERS).keys == [
+        "thing.example.org"
+    ]

@@ -85,10 +85,12 @@ class Lost(enum.IntEnum):
     """What present data went into an absent value, and would be lost with it."""
 
     NOTHING = 0
+    # Literal text, as in `absent ~ "Gi"`. It counts only once it is split into members.
+    LITERAL = 1
     # Text or a number, as in `name ~ absent`. Only an `optional` on the whole leaves it out.
-    SCALAR = 1
+    SCALAR = 2
     # Members of a list or a map, as in `zones + absent`. Taking that for empty would delete what they give.
-    MEMBERS = 2
+    MEMBERS = 3
 
 
 class Expectations(Protocol):
@@ -191,7 +193,7 @@ class Absent(Undefined):
 
     def check_dropped(self) -> None:
         """Refuse to take this value for empty if present data went into it, unless its source may still give it."""
-        if self.lost and not any(
+        if self.lost > Lost.LITERAL and not any(
             self.expectations is None or self.expectations.is_unsettled(w) for w in self.waits
         ):
             raise self.fault()
@@ -201,7 +203,7 @@ class Absent(Undefined):
         return frozenset(wait.key for wait in self.waits if wait.key is not None)
 
     def fault(self, *, in_text: bool = False) -> Fault:
-        if self.lost and not self.is_unset and self.advice is None:
+        if self.lost > Lost.LITERAL and not self.is_unset and self.advice is None:
             hint = did_you_mean(*self.misspelt) if self.misspelt else None
             return Fault(
                 f"{self.spelling} is absent, and so is all that it was combined with",
@@ -276,7 +278,7 @@ def carried(values: Iterable[object], lost: Lost = Lost.NOTHING) -> Absent | Non
         return None
     first = min(absent, key=lambda value: 1 if value.waits else 2 if value.optional else 0)
     lost = max(lost, *(value.lost for value in absent))
-    optional = all(value.optional for value in absent) and not lost
+    optional = all(value.optional for value in absent) and lost <= Lost.LITERAL
     waits = tuple(dict.fromkeys(wait for value in absent for wait in value.waits)) if first.waits else ()
     return first.changed(derived=True, stands_for=None, waits=waits, optional=optional, lost=lost)
 

@@ -18,8 +18,8 @@ from fn_templating.devtools.lint.tags import STRING, Tag, blocks, jinja_tags, ta
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.files import File, Files
 from fn_templating.templates.jinja import hints
-from fn_templating.templates.jinja.codegen import names_set_in
 from fn_templating.templates.jinja.parse import Delimiters, parse
+from fn_templating.templates.jinja.variables import names_set_in
 from fn_templating.templates.program import JinjaOptions, JinjaProgram
 
 MOST_ATTEMPTS = 50

@@ -20,6 +20,7 @@ from fn_templating.function.scope.observed import Given
 from fn_templating.function.scope.resources import Ask, Resources
 from fn_templating.function.source.requirements import Requirements
 from fn_templating.templates.jinja import vocabulary
+from fn_templating.templates.jinja.directives import authors_text
 from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
 from fn_templating.templates.program import JinjaProgram
 
@@ -192,7 +193,7 @@ class RequestNames:
     def _file_text(self, name: str) -> str:
         if (text := self._sources.get(name := as_text(name))) is None:
             raise Fault(f"there is no file '{name}'", hint=did_you_mean(name, self._sources))
-        return text
+        return authors_text(text)
 
     def _unique_name(self, text: str = "") -> str:
         return generated.unique_name(self._given.xr, as_text(text))

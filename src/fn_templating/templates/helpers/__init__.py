@@ -56,9 +56,7 @@ HELPERS: dict[str, Helper] = {name: helper for topic in _TOPICS for name, helper
 TESTS: dict[str, Helper] = regexes.TESTS | maps.TESTS | network.TESTS
 
 # Those of Jinja's own filters that neither hide a failure, print Python's forms nor grow a value.
-JINJA_FILTERS: dict[str, Helper] = {
-    name: FILTERS[name] for name in ("abs", "filesizeformat", "items", "reverse")
-}
+JINJA_FILTERS: dict[str, Helper] = {name: FILTERS[name] for name in ("abs", "filesizeformat", "reverse")}
 
 # Helpers whose value changes on every reconcile.
 UNSTABLE = frozenset(times.UNSTABLE | crypto.UNSTABLE | certificates.UNSTABLE | randomness.UNSTABLE)

@@ -9,7 +9,7 @@ from fn_templating import limits
 from fn_templating.data.values.data import as_text, check_size, deep_merge, plain
 from fn_templating.data.values.written import WrittenKey, WrittenText
 from fn_templating.errors import Fault
-from fn_templating.templates.helpers.arguments import Operands, as_list, operands, table
+from fn_templating.templates.helpers.arguments import Operands, as_list, as_map, operands, table
 
 
 @operands(Operands.COMBINED)
@@ -25,14 +25,16 @@ def merge(base: dict[str, Any], *others: dict[str, Any]) -> dict[str, Any]:
 
 
 @operands(Operands.COMBINED)
-def combine(base: dict[str, Any], *others: dict[str, Any], recursive: bool = False) -> dict[str, Any]:
-    """Ansible's merge: the right side wins, and a map replaces a map unless `recursive`.
+def combine(base: Any, *others: Any, recursive: bool = False) -> dict[str, Any]:
+    """Ansible's merge: the right side wins, and a map replaces a map unless `recursive`. It takes lists of maps too.
 
     {{ {"a": {"x": 1}, "b": 1} | combine({"a": {"y": 2}}) }} -> {"a": {"y": 2}, "b": 1}
+    {{ [{"a": 1}, {"b": 2}] | combine }} -> {"a": 1, "b": 2}
     """
-    return (
-        merge(base, *others) if recursive else dict(pair for one in (base, *others) for pair in one.items())
-    )
+    maps = [
+        as_map(one) for given in (base, *others) for one in (as_list(given) if is_list(given) else [given])
+    ]
+    return merge(*maps) if recursive and maps else dict(pair for one in maps for pair in one.items())
 
 
 @operands(Operands.COMBINED)

@@ -75,20 +75,25 @@ def matching(text: str, pattern: str) -> bool:
     return regex_match(text, pattern)
 
 
-def search(text: str, pattern: str) -> bool:
+def _flagged(pattern: str, ignorecase: bool, multiline: bool) -> str:
+    """The pattern with Ansible's two options in RE2's spelling."""
+    return "(?i)" * ignorecase + "(?m)" * multiline + pattern
+
+
+def search(text: str, pattern: str, ignorecase: bool = False, multiline: bool = False) -> bool:
     """Ansible's name for `matching`.
 
-    {{ "eu-west-1" is search("west") }} -> true
+    {{ "eu-west-1" is search("WEST", ignorecase=true) }} -> true
     """
-    return regex_match(text, pattern)
+    return regex_match(text, _flagged(pattern, ignorecase, multiline))
 
 
-def match(text: str, pattern: str) -> bool:
+def match(text: str, pattern: str, ignorecase: bool = False, multiline: bool = False) -> bool:
     """Whether a regular expression matches at the start of the text, as in Ansible.
 
     {{ "eu-west-1" is match("west") }} -> false
     """
-    found = next(_matches(pattern, to_bytes(text)), None)
+    found = next(_matches(_flagged(pattern, ignorecase, multiline), to_bytes(text)), None)
     return found is not None and found.start() == 0
 
 
@@ -151,7 +156,15 @@ def replace_all(text: str, pattern: str, replacement: str, literal: bool) -> str
     return joined(pieces())
 
 
-def regex_replace(text: str, pattern: str, replacement: str, literal: bool = False) -> str:
+def regex_replace(
+    text: str,
+    pattern: str,
+    replacement: str,
+    literal: bool = False,
+    *,
+    ignorecase: bool = False,
+    multiline: bool = False,
+) -> str:
     """Replace every match; unless `literal`, `$1` or `${name}` in the replacement is a group and `$$` is `$`.
 
     {{ "My App!" | regex_replace("[^A-Za-z]+", "-") }} -> "My-App-"
@@ -166,7 +179,7 @@ def regex_replace(text: str, pattern: str, replacement: str, literal: bool = Fal
                 "the replacement names a group that the pattern lacks",
                 hint="write ${1}x rather than $1x, and $$ for a dollar sign",
             )
-    return replace_all(text, pattern, replacement, literal)
+    return replace_all(text, _flagged(pattern, ignorecase, multiline), replacement, literal)
 
 
 def regex_split(text: str, pattern: str, limit: int = -1) -> list[str]:

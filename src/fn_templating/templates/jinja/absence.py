@@ -12,6 +12,7 @@ from fn_templating.data.values.data import as_text, check_size, is_left_out, rea
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.wire.decode import Sourced, derived
 from fn_templating.errors import Fault
+from fn_templating.templates.helpers.arguments import as_list, as_map
 from fn_templating.templates.jinja.fields import field
 from fn_templating.templates.jinja.wrapper import Helper, sees_everything
 
@@ -93,6 +94,15 @@ def required(value: Any, message: str = "") -> Any:
     if value is None or value == "":
         raise Fault(as_text(message) or "a required value is empty")
     return value
+
+
+@sees_everything
+def mandatory(value: Any, msg: str = "") -> Any:
+    """Ansible's `required`: it fails only if the value is absent, and lets null and the empty string pass.
+
+    {{ "" | mandatory(msg="set spec.suffix, even if it is empty") }} -> ""
+    """
+    return required(value, msg) if isinstance(real(value), Absent) else value
 
 
 @sees_everything
@@ -202,10 +212,17 @@ def length(value: Any) -> Any:
         return value.changed(derived=True, stands_for=0)
     if not isinstance(value, str | list | tuple | dict):
         raise Fault(f"{type_name(value)} has no length")
-    if type(value) in (list, tuple, dict):
-        members = value.values() if isinstance(value, dict) else value
-        return len(value) - (sum(map(is_left_out, members)) if Absent in map(type, members) else 0)
-    return len(value)
+    return len(present(value))
+
+
+def present(value: Any) -> Any:
+    """A list or a map without the members that are left out. If there are none, it is the very same one."""
+    if type(value) is dict:
+        if Absent in map(type, value.values()) and any(map(is_left_out, value.values())):
+            return as_map(value)
+    elif type(value) in (list, tuple) and Absent in map(type, value) and any(map(is_left_out, value)):
+        return as_list(value)
+    return value
 
 
 def jsonpath(value: Any, path: str) -> list[Any]:
@@ -253,9 +270,9 @@ def copying(helper: Helper) -> Helper:
 
 HELPERS = {
     helper.__name__: helper
-    for helper in (default, optional, required, current, dig, get, length, jsonpath, condition)
+    for helper in (default, optional, required, mandatory, current, dig, get, length, jsonpath, condition)
 }
-ALIASES: dict[str, Helper] = {"d": default, "count": length, "mandatory": required}
+ALIASES: dict[str, Helper] = {"d": default, "count": length}
 # The most used helpers of all only pick a value, so they need no guard.
 UNWRAPPED: dict[str, Helper] = {
     "default": default,

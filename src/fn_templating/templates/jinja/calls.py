@@ -20,7 +20,7 @@ from fn_templating.templates.helpers.text import strip_set
 from fn_templating.templates.jinja import absence
 from fn_templating.templates.jinja.fields import field
 from fn_templating.templates.jinja.operators import check_search
-from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
+from fn_templating.templates.jinja.wrapper import Helper, result_of, sees_everything, wrapped
 
 CHANGING = ("append", "extend", "insert", "setdefault", "update")
 _MOST_COMPARISONS = 10**9
@@ -150,9 +150,9 @@ _MAP = _table(
     | {
         "copy": absence.copying(lambda mapping: mapping.copy()),
         "get": _get,
-        "items": lambda mapping: list(mapping.items()),
-        "keys": lambda mapping: [*mapping],
-        "values": lambda mapping: list(mapping.values()),
+        "items": lambda mapping: list(absence.present(mapping).items()),
+        "keys": lambda mapping: [*absence.present(mapping)],
+        "values": lambda mapping: list(absence.present(mapping).values()),
     }
 )
 _LIST = _table(
@@ -168,7 +168,7 @@ def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     """target.name(...)."""
     if isinstance(target, dict):
         if name == "items" and not args and not kwargs:  # By far the most used, and it needs no guard.
-            limits.reserve_items(len(pairs := list(target.items())))
+            limits.reserve_items(len(pairs := list(absence.present(target).items())))
             return pairs
         methods = _MAP
     elif isinstance(target, str | TextLike):
@@ -180,7 +180,9 @@ def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
             raise Fault(
                 f"{name}: {target.spelling} is absent", hint="start from | default([]) or | default({})"
             )
-        return _MAP[name](target, *args, **kwargs) if name == "get" else carried((target, *args))
+        if name == "get":
+            return _MAP[name](target, *args, **kwargs)
+        return result_of(name, carried((target, *args)))
     elif isinstance(target, Cycler | LoopContext):
         return wrapped(name, sees_everything(partial(callable_of(field(target, name)))))(*args, **kwargs)
     else:
@@ -206,7 +208,7 @@ def callable_of(function: Any) -> Any:
 def items_of(value: Any) -> Any:
     """What a for loop goes through."""
     if isinstance(value, _ITERABLE):
-        return value
+        return absence.present(value)
     if value is None:
         return ()
     if isinstance(value, TextLike):

@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import nodes
 from jinja2.compiler import Frame, operators
+from jinja2.idtracking import Symbols
 from jinja2.visitor import NodeTransformer
 
 from fn_templating.errors import Fault
@@ -12,8 +13,10 @@ from fn_templating.templates.codegen import Generator, call_of
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.jinja import directives, habits, vocabulary, yaml_text
 from fn_templating.templates.jinja.calls import CHANGING
+from fn_templating.templates.jinja.variables import names_set_in
 from fn_templating.templates.jinja.whitespace import MARGIN
 from fn_templating.templates.jinja_internals import ImportWriter, is_local, local, passed_argument
+from fn_templating.templates.outline.operations import constant_of
 
 _STARTS_DOCUMENT = re.compile(r"(?:\s|#.*\n)*+---").match
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
@@ -50,12 +53,9 @@ def _helper_code(name: str) -> str | None:
     return f"function_{name}" if name in vocabulary.FUNCTIONS else None
 
 
-def names_set_in(tree: nodes.Template) -> set[str]:
-    names = {found.name for found in tree.find_all(nodes.Name) if found.ctx != "load"}
-    names.update(found.name for found in tree.find_all(nodes.Macro))
-    names.update(found.target for found in tree.find_all(nodes.Import))
-    imported = (name for found in tree.find_all(nodes.FromImport) for name in found.names)
-    return names.union(name if isinstance(name, str) else name[1] for name in imported)
+def _is_set_around(name: str, symbols: Symbols | None) -> bool:
+    """Whether this scope, or one around it, has a statement or a parameter that sets the variable."""
+    return symbols is not None and (name in symbols.stores or _is_set_around(name, symbols.parent))
 
 
 class _WrittenStar(NodeTransformer):
@@ -105,6 +105,14 @@ class JinjaGenerator(Generator, ImportWriter):
         node.filter.set_lineno(node.lineno)
         super().visit_FilterBlock(node, frame)
 
+    def visit_Name(self, node: nodes.Name, frame: Frame) -> None:
+        if node.ctx != "load" or _is_set_around(node.name, frame.symbols):
+            super().visit_Name(node, frame)
+            return
+        variable = frame.symbols.ref(node.name)
+        unknown = f"undefined(name={node.name!r}, read_in={self.name!r})"
+        self.write(f"({unknown} if {variable} is missing else {variable})")
+
     def visit_Getattr(self, node: nodes.Getattr | nodes.Getitem, frame: Frame) -> None:
         if isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice):
             bounds = (bound or nodes.Const(None) for bound in (node.arg.start, node.arg.stop, node.arg.step))
@@ -126,10 +134,14 @@ class JinjaGenerator(Generator, ImportWriter):
             raise Fault(
                 "a string is not valid Unicode", hint="write \\U0001F600, not a pair", lineno=node.lineno
             )
-        is_directive = directives.starts_directive(node.value)
-        self.write("written_key(" * is_directive)
+        marking = ""
+        if isinstance(node.value, str) and directives.keys_in(node.value):
+            marking = "authors_text("
+        elif directives.starts_directive(node.value):
+            marking = "written_key("
+        self.write(marking)
         super().visit_Const(node, frame)
-        self.write(")" * is_directive)
+        self.write(")" * bool(marking))
 
     def visit_Dict(self, node: nodes.Dict, frame: Frame) -> None:
         keys = [pair.key for pair in node.items]
@@ -181,8 +193,16 @@ class JinjaGenerator(Generator, ImportWriter):
         elif not is_local(function):
             function = call_of("callable_of", function)
         if _is_named(node, "lookup"):
+            self._refuse_ansibles_lookup(node)
             _WrittenStar().generic_visit(node)
         self.write_call(function, first, node, frame, forward_caller=forward_caller)
+
+    def _refuse_ansibles_lookup(self, node: nodes.Call) -> None:
+        hint = habits.advice_for_lookup(constant_of(node.args[0])) if node.args else None
+        if hint and "lookup" not in self._shadowed:
+            raise Fault(
+                "lookup reads objects of the cluster, unlike Ansible's", hint=hint, lineno=node.lineno
+            )
 
     def _refuse_sprig_order(self, name: str, node: nodes.Call) -> None:
         """With the value last, these would give the literal text, or nothing, and no fault."""

@@ -1,21 +1,30 @@
 """Our annotations in a map that the template spells out.
 
 They count only if the template wrote them, or an XR's own annotations could rename a resource. So the compiler
-marks each string that is the name of one, and a map marks the value that it gives to such a name.
+marks each string that is the name of one, and a map marks the value that it gives to such a name. JSON and YAML text
+keeps the mark of the name alone, which makes it a fault to use what is read back, where it would be dropped unseen.
 """
 
+import functools
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from jinja2 import nodes
 
 from fn_templating.data.values.absent import Absent, AbsentUsed, carried
 from fn_templating.data.values.data import as_text, is_left_out, real
-from fn_templating.data.values.written import WrittenKey, WrittenText
+from fn_templating.data.values.fragment import Fragment
+from fn_templating.data.values.written import TextWithKeys, WrittenKey, WrittenText
 from fn_templating.templates.documents import annotations
+from fn_templating.templates.helpers.arguments import Helper
 
 _NAMES = (*annotations.KNOWN, *annotations.IN_GO)
 _DOMAINS = frozenset(name.partition("/")[0] for name in _NAMES)
 _WORDS = frozenset(name.partition("/")[2] for name in _NAMES)
+_AS_KEY = re.compile(
+    f"({'|'.join(map(re.escape, {*_NAMES, *annotations.NAMES, *annotations.READINESS}))})[\"']? *:"
+)
 
 
 def starts_directive(text: object) -> bool:
@@ -49,3 +58,62 @@ def _written(key: str, value: Any) -> Any:
         return WrittenText(",".join(as_text(item) for item in items if not is_left_out(item)))
     except AbsentUsed as used:
         return carried((used.absent,))
+
+
+def keys_in(text: str) -> frozenset[str]:
+    """Those that stand as keys in JSON or YAML text."""
+    may_have_any = "crossplane.io/" in text or "kcl.dev/" in text  # This is far quicker than the search.
+    return frozenset(_AS_KEY.findall(text) if may_have_any else ())
+
+
+def authors_text(text: str) -> str:
+    """For a string or a file of the template."""
+    return _with_keys(text, keys_in(text))
+
+
+def _with_keys(text: str, keys: frozenset[str]) -> str:
+    if not keys:
+        return text
+    marked = text if isinstance(text, TextWithKeys) else TextWithKeys(text)
+    marked.written_keys = keys
+    return marked
+
+
+def writing(helper: Helper) -> Helper:
+    """For a helper that turns data or a block into text."""
+
+    @functools.wraps(helper)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        text = helper(*args, **kwargs)
+        return _with_keys(text, frozenset(_written_keys(args))) if keys_in(text) else text
+
+    return call
+
+
+def _written_keys(value: Any) -> Iterator[str]:
+    if isinstance(value, Fragment):
+        yield from keys_in(value.text)
+        value = list(value.values)
+    if type(value) is dict:
+        yield from (key for key in value if type(key) is WrittenKey)
+    if type(value) in (dict, list, tuple):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _written_keys(member)
+
+
+def reading(helper: Helper) -> Helper:
+    """For a helper that turns text into data."""
+
+    @functools.wraps(helper)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        data = helper(*args, **kwargs)
+        keys = getattr(args[0], "written_keys", None) if args else None
+        return _marked(data, keys) if keys else data
+
+    return call
+
+
+def _marked(data: Any, keys: frozenset[str]) -> Any:
+    if isinstance(data, dict):
+        return {WrittenKey(key) if key in keys else key: _marked(value, keys) for key, value in data.items()}
+    return [_marked(item, keys) for item in data] if isinstance(data, list) else data

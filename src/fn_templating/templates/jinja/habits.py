@@ -56,6 +56,18 @@ _SPELLED_OTHERWISE = {
     "item": "name the loop's variable: {% for item in items %}",
     "setResourceNameAnnotation": "write the annotation templating.fn.crossplane.io/name",
 }
+_ANSIBLE_LOOKUPS = {
+    "file": 'to read a file of the source or a library, write file_text("_name")',
+    "template": 'write {% include "_name" %}, in a set block if you need its text',
+    **dict.fromkeys(("env", "vars"), "pass it in the input's values, or read environment"),
+    "password": "use password(...)",
+    "dict": "use dict2items",
+}
+
+
+def advice_for_lookup(plugin: object) -> str | None:
+    """For the first argument of a lookup, which here is an apiVersion."""
+    return _ANSIBLE_LOOKUPS.get(str(plugin).removeprefix("ansible.builtin."))
 
 
 def name_here(name: str) -> str:

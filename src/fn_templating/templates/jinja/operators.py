@@ -8,9 +8,11 @@ from fn_templating import limits
 from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, carried, lost_with
 from fn_templating.data.values.data import as_text, check_size, is_left_out, real, type_name
 from fn_templating.data.values.fragment import Fragment
-from fn_templating.data.values.written import WrittenKey
+from fn_templating.data.values.marked import Traced
+from fn_templating.data.values.written import WrittenKey, remembering
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers import HELPERS
+from fn_templating.templates.jinja.wrapper import is_blank, literal_in
 
 _ONLY_TEXT = frozenset((str,)).issuperset
 _MOST_BITS = 4096
@@ -46,11 +48,13 @@ def joined(*parts: Any, data_parts: int = 1, ends_directive: bool = False) -> An
             return joined(*map(real, parts), data_parts=data_parts)
         absent = [part for part in parts if isinstance(part, Absent) and not part.is_blank]
         is_data_lost = data_parts > max(len(absent), 1)
-        return carried((*absent, used.absent), Lost.SCALAR if is_data_lost else Lost.NOTHING)
+        return carried((*absent, used.absent), Lost.SCALAR if is_data_lost else literal_in(parts))
     if (size := sum(map(len, texts))) > 256:
         limits.reserve(size)
     if ends_directive and type(parts[0]) is WrittenKey:
         return WrittenKey("".join(texts))
+    if texts is not parts and isinstance(parts[0], Traced):
+        return remembering(parts[0], "".join(texts))
     return "".join(texts)
 
 
@@ -62,8 +66,14 @@ def arithmetic(left: Any, sign: str, right: Any, data_parts: int = 1) -> Any:
                 kept = right if is_left_out(left) else left
                 if isinstance(kept, list | tuple):
                     return list(kept)
+                if isinstance(kept, str) and any(map(is_blank, (left, right))):
+                    return kept
+            if sign == "%" and isinstance(left, str) and is_blank(right):
+                right = (right,)
             lost = lost_with((left, right)) if Absent in (type(left), type(right)) else Lost.NOTHING
-            if (absent := carried((left, right), lost if data_parts > 1 else Lost.NOTHING)) is not None:
+            if (
+                absent := carried((left, right), lost if data_parts > 1 else literal_in((left, right)))
+            ) is not None:
                 if sign in "-/" and isinstance(left, Absent) and isinstance(right, Absent):
                     absent.advice = f'a.b{sign}c is arithmetic: write such a key as a["b{sign}c"]'
                 return absent
@@ -74,7 +84,8 @@ def arithmetic(left: Any, sign: str, right: Any, data_parts: int = 1) -> Any:
         result = _ARITHMETIC[sign](left, right)
     except AbsentUsed as used:
         # The values of a format are data, as they are for the filter.
-        return carried((used.absent,), lost_with(right) if isinstance(right, tuple) else Lost.NOTHING)
+        lost = lost_with(right) if isinstance(right, tuple) else Lost.NOTHING
+        return carried((used.absent,), max(lost, literal_in([left])))
     except ZeroDivisionError:
         raise Fault("division by zero") from None
     except OverflowError:
@@ -154,6 +165,8 @@ def contains(container: Any, member: Any) -> bool:
     check_search(container, member)
     if isinstance(container, Absent):
         container.check_tested()
+        return False
+    if type(container) is dict and isinstance(member, str) and is_left_out(container.get(member)):
         return False
     return container is not None and member in real(container)
 

@@ -42,7 +42,7 @@ def parse(text: str, delimiters: Delimiters, first_lineno: int = 1) -> nodes.Tem
     def tokens() -> Iterator[whitespace.Token]:
         raw = environment.lexer.tokeniter(text.replace(_SHELL_LENGTH, _HIDDEN_SHELL_LENGTH), None)
         try:
-            tidied = list(whitespace.tidied(raw))
+            tidied = list(whitespace.tidied(raw, text))
         except TemplateSyntaxError as error:
             error.lineno += offset
             raise

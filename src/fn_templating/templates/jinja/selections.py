@@ -1,6 +1,6 @@
 """Applying a filter to each member
 
-Jinja's own `map`, `first` and `last` are replaced here too, since they would lose track of what is absent.
+Jinja's own `map`, `items`, `first` and `last` are replaced here too, since they would lose track of what is absent.
 """
 
 from typing import Any
@@ -48,6 +48,7 @@ HELPERS: dict[str, Helper] = {"map_values": map_values}
 FILTERS: dict[str, Helper] = {
     **HELPERS,
     "map": _map,
+    "items": lambda mapping: filters.do_items(absence.present(mapping)),
     "first": _end(0),
     "last": _end(-1),
     **{name: filters.FILTERS[name] for name in ("select", "reject", "selectattr", "rejectattr")},

@@ -44,6 +44,16 @@ def _storing(rule: Rule, *, only_keywords: bool = False) -> Rule:
     return storing
 
 
+def _by_position(rule: Rule) -> Rule:
+    """For a rule that pairs members with those of its result, which it cannot do if some are left out."""
+
+    def pairing(call: Call) -> Any:
+        is_whole = all(absence.present(value) is value for value in map(bare, call.inputs))
+        return rule(call) if is_whole else rules.made_from(call)
+
+    return pairing
+
+
 def _field(call: Call) -> Any:
     start, first, *rest = call.args
     if rest and isinstance(bare(start), TemplateModule | LoopContext):
@@ -131,7 +141,7 @@ def _listing(*, keys: bool, values: bool, order: Any = iter) -> Rule:
             return rules.made_from(call)
         return rules.listing(call, order, keys=keys, values=values)
 
-    return rule
+    return _by_position(rule)
 
 
 _MAP_METHODS: dict[str, Rule] = {
@@ -193,18 +203,21 @@ def _trim(call: Call) -> Any:
 
 
 def _end_line(call: Call) -> Any:
-    included, column, is_in_block_scalar = call.args
+    included, column, scalar_margin = call.args
     result, sketcher = call.run(), call.findings.sketcher
     if type(included) is not Uncertain:
         return result
     sketch = included.sketch or ""
     # With no output, it is the first skipped branch that says whether the file is indented itself.
     text = included.value.text or sketcher.first_skipped(sketch)
-    if moves_to_its_tag(text, column, is_in_block_scalar):
+    if moves_to_its_tag(text, column, scalar_margin):
         pad = " " * column
         sketch = sketcher.indented(
-            f"\n{sketch}", "", pad, pads_blank_lines=False, moves_documents=is_in_block_scalar
+            f"\n{sketch}", "", pad, pads_blank_lines=False, moves_documents=bool(scalar_margin)
         )[1:]
+    if call.kwargs:  # It follows a dash, which took the line break before it.
+        is_joined = result.text and not result.text.startswith("\n")
+        return Uncertain(result, included.doubt, included.sketch if is_joined else f"\n{sketch}")
     is_ended = result.text.endswith("\n") and not included.value.text.endswith("\n")
     return Uncertain(result, included.doubt, sketch + "\n" * is_ended)
 
@@ -214,7 +227,7 @@ def _default(call: Call) -> Any:
 
 
 def _combine(call: Call) -> Any:
-    if any(map(doubt_of, call.kwargs.values())):
+    if any(map(doubt_of, call.kwargs.values())) or any(isinstance(bare(a), list | tuple) for a in call.args):
         return rules.made_from(call)
     of_maps = call._replace(function=functools.partial(call.function, **call.kwargs), kwargs={})
     return mutations.merging(of_maps, in_place=False, last_wins=True)
@@ -229,16 +242,16 @@ def _end(position: int) -> Rule:
         is_list = isinstance(bare(call.inputs[0]), list)
         return rules.read(call, call.inputs[0], [position]) if is_list else rules.made_from(call)
 
-    return rule
+    return _by_position(rule)
 
 
 _HELPERS: dict[str, Rule] = {
     **dict.fromkeys(("default", "d", "optional"), _default),
-    **dict.fromkeys(("deep_copy", "pick", "omit", "required"), rules.copy),
+    **dict.fromkeys(("deep_copy", "pick", "omit", "required", "mandatory"), rules.copy),
     "merge": lambda call: mutations.merging(call, in_place=False, last_wins=True),
     "combine": _combine,
     "with_defaults": lambda call: mutations.merging(call, in_place=False, last_wins=False),
-    **dict.fromkeys(("length", "count"), rules.length),
+    **dict.fromkeys(("length", "count"), _by_position(rules.length)),
     **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), _storing(rules.dumped)),
     **dict.fromkeys(("indent", "nindent"), _storing(_indent)),
     **dict.fromkeys(("dict", "namespace"), _storing(_new_map, only_keywords=True)),
@@ -261,13 +274,14 @@ _TESTS: dict[str, Rule] = dict.fromkeys(
 _OPERATIONS: dict[str, Rule] = {
     **dict.fromkeys(("field", "field_1", "field_2", "field_or_none"), _field),
     **dict.fromkeys(("call_method", "call_changing_method"), _method),
-    **dict.fromkeys(("items_of", "pairs_of", "checked", "callable_of", "signal_of"), rules.copy),
+    **dict.fromkeys(("items_of", "pairs_of"), _by_position(rules.copy)),
+    **dict.fromkeys(("checked", "callable_of", "signal_of"), rules.copy),
     "snapshot": lambda call: _printed(call, str),
     "within_line": lambda call: _printed(call, call.findings.sketcher.without_last_break),
     "at_column": _at_column,
     "joined": lambda call: rules.words(call, call.args),
     "arithmetic": _arithmetic,
-    "compared": _compared,
+    "compared": _by_position(_compared),
     "unpacked": _unpacked,
 }
 

@@ -25,6 +25,7 @@ from fn_templating.templates.jinja import (
     yaml_text,
 )
 from fn_templating.templates.jinja.dependencies import following_uses
+from fn_templating.templates.jinja.variables import Variables
 from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
 from fn_templating.templates.jinja_internals import passed_argument
 
@@ -42,6 +43,7 @@ REQUEST_FUNCTIONS = (
     "wait",
 )
 READY_TEST = "is ready"
+_OUT_OF_SCOPE = "what a loop, a macro or another file sets is not seen here: pass it in, or use a namespace()"
 # What "*" compiles to in a call of lookup(). A subclass, so that no string from data is this object.
 WRITTEN_STAR = type("Star", (str,), {})("*")
 
@@ -62,7 +64,15 @@ _COPIERS = {
     name: absence.copying(helpers.HELPERS[name])
     for name in ("merge", "with_defaults", "deep_copy", "pick", "omit")
 }
-_HELPERS = _wrapped(helpers.HELPERS | _COPIERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS)
+_PLAIN = helpers.HELPERS | _COPIERS | absence.HELPERS | absence.ALIASES | yaml_text.HELPERS
+_HELPERS = _wrapped(
+    _PLAIN
+    | {
+        name: directives.writing(_PLAIN[name])
+        for name in ("to_json", "tojson", "to_yaml", "as_json", "as_yaml")
+    }
+    | {name: directives.reading(_PLAIN[name]) for name in ("from_json", "from_yaml", "from_yaml_all")}
+)
 _HELPERS |= absence.UNWRAPPED
 FILTERS = _wrapped({**helpers.JINJA_FILTERS, **selections.FILTERS, **yaml_text.INTERNAL}) | _HELPERS
 TESTS = _wrapped(
@@ -84,12 +94,22 @@ REQUEST_NAMES = frozenset((*REQUEST_DATA, *REQUEST_FUNCTIONS))
 NAMES = REQUEST_NAMES.union(FUNCTIONS)
 
 
-def unknown_name(is_set: Callable[[str], bool], hint: str | None = None, name: str | None = None) -> Absent:
-    """Stands for a variable that has no value here, or a macro's parameter that was not given."""
+def unknown_name(
+    variables: Callable[[], Variables],
+    hint: str | None = None,
+    name: str | None = None,
+    read_in: str | None = None,
+) -> Absent:
+    """Stands for a variable that has no value here, or a macro's parameter that was not given.
+
+    read_in is the file that reads it, and is given only if nothing around that place sets it.
+    """
     absent = Absent(hint, name=name)
     if name is not None:
-        absent.is_unset = not is_set(name)
+        absent.is_unset = read_in is not None and name not in variables().given_to(read_in)
         absent.advice = habits.advice_for(name)
+        if absent.is_unset and name in variables().set_anywhere:
+            absent.advice = _OUT_OF_SCOPE
         if absent.advice is None and name in NAMES:
             absent.advice = f"if you mean the function, call it: {name}(...)"
         elif absent.advice is None and name in FILTERS:
@@ -138,6 +158,7 @@ class Vocabulary:
             "snapshot": snapshot,
             "checked": operators.checked,
             "written_key": WrittenKey,
+            "authors_text": directives.authors_text,
             "written_map": directives.written_map,
             "left_out": _left_out,
             "written_star": WRITTEN_STAR,

@@ -7,11 +7,12 @@ trim_blocks gets the second wrong, and with Helm-style `{%-` it runs whole block
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from jinja2 import TemplateSyntaxError
 
 from fn_templating.templates.jinja import yaml_text
-from fn_templating.templates.outline.lines import HOLE, Position, read_line
+from fn_templating.templates.outline.lines import HOLE, Position, indentation, read_line
 
 Token = tuple[int, str, str]
 
@@ -104,8 +105,8 @@ class _Tag:
     @property
     def indentation_after(self) -> int | None:
         """That of the next line, if this tag's dash took it along with a line break."""
-        _, line_break, indentation = self.tokens[-1][2].rpartition("\n")
-        return len(indentation) if line_break and self.dash_last else None
+        _, line_break, margin = self.tokens[-1][2].rpartition("\n")
+        return len(margin) if line_break and self.dash_last else None
 
     @property
     def last_line(self) -> int:
@@ -127,15 +128,35 @@ class _Run:
     def column(self) -> int:
         return len(self.before.original.rpartition("\n")[2])
 
+    @property
+    def printing_includes(self) -> list[_Tag]:
+        """Those that are not inside a set block or a macro which starts and ends on this line."""
+        bodies = self.tags[0].body, self.tags[-1].body_after
+        is_one_block = bodies[0] is bodies[1] and any(tag.word in ("endset", "endmacro") for tag in self.tags)
+        return [
+            tag for tag in self.tags if tag.word == "include" and (tag.body is bodies[0] or not is_one_block)
+        ]
 
-def tidied(tokens: Iterable[Token]) -> Iterator[Token]:
+
+class _DashedInclude(NamedTuple):
+    """An include on a line of its own, whose first dash took the line break and the indentation before it."""
+
+    run: _Run
+    tag: _Tag
+    column: int
+    # Whether the line above is a key or a list's dash, whose value is still to come.
+    starts_value: bool
+
+
+def tidied(tokens: Iterable[Token], source: str) -> Iterator[Token]:
     texts, tags = _grouped(tokens)
     _pair_constructs(tags)
     for text, tag in zip(texts, tags, strict=False):
         tag.body.has_text |= bool(text.original.strip())
     all_runs = list(_runs(texts, tags))
-    in_block_scalars = _in_block_scalars(texts, tags)
     every_run = [run for run in all_runs if run.starts_line]
+    dashed_includes = _dashed_includes(every_run, tags, source.split("\n"))
+    in_block_scalars = _in_block_scalars(texts, tags, dashed_includes)
     dashed = [run for run in every_run if run.tags[-1].indentation_after is not None]
     _find_moved_lines(dashed, every_run)
     dashed = [run for run in dashed if not run.tags[-1].body_after.keeps_dashes]
@@ -153,6 +174,8 @@ def tidied(tokens: Iterable[Token]) -> Iterator[Token]:
     whole_lines += _with_line_breaks_restored(dashed, every_run)
     for run in sorted(whole_lines, key=lambda run: run.tags[0].tokens[0][0]):
         _remove_line(run, in_block_scalars)
+    for include in dashed_includes:
+        _give_own_line(include, in_block_scalars)
     removed = set(map(id, whole_lines))
     at_line_start = {id(texts[0]), *(id(run.after) for run in whole_lines)}
     for run in all_runs:
@@ -288,10 +311,8 @@ def _with_line_breaks_restored(dashed: list[_Run], every_run: list[_Run]) -> Ite
         if (
             last.construct.keeps_dashed_lines
             or last.outermost.has_dashes_that_meet
-            or any(
-                t.word in _PRINTING or (t.word == "include" and not _can_move(t, run.column))
-                for t in run.tags
-            )
+            or any(tag.word in _PRINTING for tag in run.tags)
+            or not all(_can_move(tag, run.column) for tag in run.printing_includes)
         ):
             continue
         if _captures(last) and not _closes_body(last):
@@ -304,12 +325,48 @@ def _with_line_breaks_restored(dashed: list[_Run], every_run: list[_Run]) -> Ite
         yield run
 
 
-def _in_block_scalars(texts: list[_Text], tags: list[_Tag]) -> set[int]:
-    """The ids of the includes and the nindent blocks whose text is part of a block scalar."""
+def _dashed_includes(every_run: list[_Run], tags: list[_Tag], lines: list[str]) -> list[_DashedInclude]:
+    found = []
+    first_tags = {id(tag.body): tag for tag in reversed(tags)}
+    for run in every_run:
+        first, last = run.tags[0], run.tags[-1]
+        include = next((tag for tag in run.tags if tag.word == "include"), None)
+        if include is None or not first.dash_first or any(map(_captures, run.tags)):
+            continue
+        has_line_above = run.before.text or first is not first_tags[id(first.body)]
+        if last.dash_last:
+            is_alone = last.indentation_after is not None and not first.body.keeps_dashes
+        else:
+            is_alone = bool(_COMMENT_OR_BREAK.match(run.after.text)) and (
+                run.ends_line or bool(run.after.text)
+            )
+        if is_alone and has_line_above and _can_move(include, 1):
+            number = first.tokens[0][0] - 1
+            opening = first.tokens[0][2].removesuffix("-")
+            above = (lines[at].strip() for at in reversed(range(number)))
+            text_above = next((line for line in above if line and not line.startswith(opening)), "")
+            starts_value = text_above == "-" or text_above.endswith(":")
+            found.append(_DashedInclude(run, include, indentation(lines[number]), starts_value))
+    return found
+
+
+def _give_own_line(include: _DashedInclude, in_block_scalars: dict[int, int]) -> None:
+    scalar_margin, after = in_block_scalars.get(id(include.tag), 0), include.run.after
+    may_join = not include.starts_value and not scalar_margin
+    if (following := include.run.tags[-1].indentation_after) is not None:
+        if may_join and not yaml_text.WHOLE_LINE.match(after.text):
+            return  # The dashes build one line out of pieces.
+        after.text, after.line = "\n" + " " * following + after.text, after.line - 1
+    _put_in_filter(include.tag, yaml_text.END_LINE, include.column, scalar_margin, may_join=may_join)
+
+
+def _in_block_scalars(texts: list[_Text], tags: list[_Tag], dashed: list[_DashedInclude]) -> dict[int, int]:
+    """For the id of each include and nindent block in a block scalar, the least indentation of that one's lines."""
+    taken = {id(include.run.before): "\n" + " " * include.column for include in dashed}
     wanted = {id(tag) for tag in tags if tag.word == "include" or _nindent_at(tag)}
-    found, position, line = set[int](), Position(), ""
+    found, position, line = dict[int, int](), Position(), ""
     for text, tag in zip(texts, tags, strict=False) if wanted else ():
-        *whole_lines, line = (line + text.original).split("\n")
+        *whole_lines, line = (line + text.original + taken.get(id(text), "")).split("\n")
         for whole in whole_lines:
             position, _ = read_line(position, whole)
         if id(tag) in wanted:
@@ -317,12 +374,12 @@ def _in_block_scalars(texts: list[_Text], tags: list[_Tag]) -> set[int]:
             is_filter = tag.word == "filter"
             here = read_line(position, line)[0] if is_filter else position
             if here.header and (is_filter or len(line) > (here.scalar_column or 0)):
-                found.add(id(tag))
+                found[id(tag)] = (here.scalar_column or 0) + 1
         line += HOLE * tag.prints
     return found
 
 
-def _remove_line(run: _Run, in_block_scalars: set[int]) -> None:
+def _remove_line(run: _Run, in_block_scalars: dict[int, int]) -> None:
     before, after, first = run.before, run.after, run.tags[0]
     if first.construct.keeps_plain_lines and _only_controls_flow(run):
         return
@@ -340,10 +397,10 @@ def _remove_line(run: _Run, in_block_scalars: set[int]) -> None:
     blank = _LEADING_BREAK.match(after.text)
     if blank:
         after.text, after.line = after.text[blank.end() :], after.line + len(blank[1])
-    for tag in run.tags:
+    for tag in run.printing_includes if run.tags[-1].dash_last else run.tags:
         if tag.word == "include":
             column = run.column if _can_move(tag, run.column) else 0
-            _put_in_filter(tag, yaml_text.END_LINE, column, id(tag) in in_block_scalars)
+            _put_in_filter(tag, yaml_text.END_LINE, column, in_block_scalars.get(id(tag), 0))
 
 
 def _takes_break_before(run: _Run) -> bool:
@@ -387,11 +444,13 @@ def _align_include(run: _Run) -> None:
                 _put_in_filter(tag, "indent", len(margin))
 
 
-def _put_in_filter(tag: _Tag, name: str, column: int, *flags: bool) -> None:
+def _put_in_filter(tag: _Tag, name: str, column: int, *numbers: int, **flags: bool) -> None:
     first, last = tag.tokens[0], tag.tokens[-1]
     opening = [("name", "filter"), ("name", name), ("operator", "("), ("integer", str(column))]
-    for flag in flags:
-        opening += ("operator", ","), ("name", str(flag))
+    for number in numbers:
+        opening += ("operator", ","), ("integer", str(number))
+    for word, flag in flags.items():
+        opening += ("operator", ","), ("name", word), ("operator", "="), ("name", str(flag))
 
     def tokens(*parts: tuple[str, str]) -> list[Token]:
         return [first, *((first[0], kind, value) for kind, value in parts), last]
@@ -410,7 +469,7 @@ def _nindent_at(tag: _Tag) -> int:
     return last_name if tag.tokens[last_name][2] == "nindent" else 0
 
 
-def _drop_blank_line_of_nindent(run: _Run, in_block_scalars: set[int], *, is_removed: bool) -> None:
+def _drop_blank_line_of_nindent(run: _Run, in_block_scalars: dict[int, int], *, is_removed: bool) -> None:
     """nindent starts with a line break. In a block scalar, one more beside its tag would be a blank line."""
     tag = next((tag for tag in run.tags if tag.word == "filter" and id(tag) in in_block_scalars), None)
     if tag is None:

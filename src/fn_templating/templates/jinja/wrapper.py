@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from jinja2 import TemplateRuntimeError
@@ -12,6 +12,8 @@ from fn_templating import limits
 from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, carried, lost_with
 from fn_templating.data.values.data import is_left_out, real, type_name
 from fn_templating.data.values.fragment import Fragment
+from fn_templating.data.values.marked import Traced
+from fn_templating.data.values.written import remembering
 from fn_templating.data.wire.decode import Sourced, derived
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers.arguments import Operands
@@ -24,6 +26,11 @@ _BAD_ARGUMENTS = (TypeError, ValueError, LookupError, AttributeError, Arithmetic
 _SPECIAL = frozenset((Absent, Fragment))
 _NOT_THE_TEMPLATES = ("context", "self", "args", "kwargs")
 _SMALL = 256
+# The helpers and methods that make members out of text.
+_SPLITTING = frozenset(
+    """from_json from_yaml from_yaml_all list partition regex_find_all regex_split rpartition rsplit split
+    splitlines""".split()
+)
 
 
 def sees_everything(helper: H) -> H:
@@ -46,15 +53,20 @@ def wrapped(name: str, helper: Helper) -> Helper:
             if screens and not is_one_text and not is_ordinary(map(type, (*args, *kwargs.values()))):
                 args, kwargs = tuple(map(real, args)), {key: real(value) for key, value in kwargs.items()}
                 args = _without_left_out(args, which)
-                if (absent := carried((*args, *kwargs.values()), _lost(args[first:], which))) is not None:
-                    return absent
+                given = (*args, *kwargs.values())
+                if name == "format":  # There an if with no else prints nothing.
+                    given = (*given[:1], *(arg for arg in given[1:] if not is_blank(arg)))
+                if (absent := carried(given, _lost(args[first:], which))) is not None:
+                    return result_of(name, absent)
             result = helper(*args, **kwargs)
+            if args and type(args[0]) is not str and type(result) is str and isinstance(args[0], Traced):
+                result = remembering(args[0], result)
             if type(result) is str and len(result) < _SMALL:
                 return result
             result = _bounded(result)
             return _nothing_from(args) if screens and type(result) is list and not result else result
         except AbsentUsed as used:
-            return carried((used.absent,), _lost(args[first:], which))
+            return result_of(name, carried((used.absent,), _lost(args[first:], which)))
         except LimitFault:
             raise
         except Fault as fault:
@@ -65,6 +77,15 @@ def wrapped(name: str, helper: Helper) -> Helper:
             raise _misuse(name, helper, args, kwargs, error) from error
 
     return call
+
+
+def is_blank(value: object) -> bool:
+    return type(value) is Absent and value.is_blank
+
+
+def result_of(name: str, absent: Any) -> Any:
+    """What a helper or a method gives for an absent value. Text that went into it would have become members."""
+    return carried((absent,), Lost.MEMBERS) if name in _SPLITTING and absent.lost else absent
 
 
 def _without_left_out(args: tuple[Any, ...], which: Operands) -> tuple[Any, ...]:
@@ -82,7 +103,13 @@ def _without_left_out(args: tuple[Any, ...], which: Operands) -> tuple[Any, ...]
 def _lost(args: tuple[Any, ...], which: Operands) -> Lost:
     if which in (Operands.FIRST, Operands.REDUCED):
         return lost_with(args[:1])
-    return lost_with(args[1:] if which is Operands.AFTER_FIRST else args)
+    if which is Operands.AFTER_FIRST:
+        return max(lost_with(args[1:]), literal_in(args[:1]))
+    return lost_with(args)
+
+
+def literal_in(parts: Iterable[object]) -> Lost:
+    return Lost.LITERAL if any(isinstance(part, str) and part for part in parts) else Lost.NOTHING
 
 
 def _bounded(result: Any) -> Any:

@@ -13,7 +13,7 @@ from fn_templating.data.values import fragment
 from fn_templating.data.values.absent import Absent, AbsentUsed, carried
 from fn_templating.data.values.data import as_text, snapshot, to_json_text
 from fn_templating.data.values.fragment import Fragment, mark
-from fn_templating.data.values.marked import Traced
+from fn_templating.data.values.written import TextWithKeys
 from fn_templating.errors import Fault
 from fn_templating.templates.documents import stream
 from fn_templating.templates.documents.indented import Indented, yaml_text
@@ -22,10 +22,12 @@ from fn_templating.templates.jinja.wrapper import sees_everything
 from fn_templating.templates.outline.branches import moves_to_its_tag
 
 _VALUE = mark(fragment.VALUE)
+# A key, an item, a comment or the start of a document.
+WHOLE_LINE = re.compile(r" *(- |#|---)|.*:( |$)", re.MULTILINE)
 _LINE_START = re.compile(r"\n(?=[^\n])")
 
 
-class YamlText(Traced, str):
+class YamlText(TextWithKeys):
     """What to_yaml gives: a string, which indent and nindent can turn back into its data."""
 
     data: Any
@@ -219,12 +221,28 @@ def trim(value: Any, characters: str | None = None) -> Any:
 
 
 @sees_everything
-def end_line(included: Fragment, column: int = 0, is_in_block_scalar: bool = False) -> Fragment:
-    """For an include that stands alone on its line. The file moves to the tag's column, and ends the line."""
-    if moves_to_its_tag(included.text, column, is_in_block_scalar):
-        included = _indented(included, column, " " * column * (not included.text.startswith("\n")))
-    is_open = included.text and not included.text.endswith("\n")
-    return Fragment(included.text + "\n", included.values) if is_open else included
+def end_line(included: Fragment, column: int, scalar_margin: int, may_join: bool | None = None) -> Fragment:
+    """For an include that stands alone on its line. The file moves to the tag's column, and ends the line.
+
+    may_join is given after `{%-`, which took the line break before the tag. The file then starts a line instead of
+    ending one, unless it may join the line above and is only a piece of a line.
+    """
+    text = included.text
+    if may_join is not None and (not text or (may_join and _is_piece_of_line(text))):
+        return included
+    if moves_to_its_tag(text, column, scalar_margin):
+        included = _indented(included, column, " " * column * (not text.startswith("\n")))
+    if may_join is None:
+        is_open = text and not text.endswith("\n")
+        return Fragment(included.text + "\n", included.values) if is_open else included
+    if text.startswith("\n"):
+        return included
+    return Fragment("\n" + included.text.removesuffix("\n"), included.values)
+
+
+def _is_piece_of_line(text: str) -> bool:
+    line = fragment.LINE_MARK.sub("", text).removesuffix("\n")
+    return "\n" not in line and not WHOLE_LINE.match(line)
 
 
 HELPERS = {

@@ -159,10 +159,11 @@ class BranchText:
         if not texts:
             return HOLE
         if name == "_end_line":
-            column, is_in_block_scalar = (constant_of(argument) for argument in applied.arguments[1:])
-            moves = isinstance(column, int) and moves_to_its_tag(texts[0], column, bool(is_in_block_scalar))
-            text = _indented(f"\n{texts[0]}", column)[1:] if moves and isinstance(column, int) else texts[0]
-            return text if text.endswith("\n") else f"{text}\n"
+            column, scalar_margin = (getattr(argument, "value", 0) for argument in applied.arguments[1:])
+            moves = moves_to_its_tag(texts[0], column, scalar_margin)
+            text = _indented(f"\n{texts[0]}", column)[1:] if moves else texts[0]
+            # It has a keyword only after a dash, which took the line break before it.
+            return "\n" * bool(applied.keywords) + (text if text.endswith("\n") else f"{text}\n")
         if name in _UNCHANGED:
             return texts[0]
         if name in ("trim", "go.trim") and len(texts) == 1:
@@ -200,13 +201,19 @@ class BranchText:
         return self._calls[key]
 
 
-def moves_to_its_tag(included: str, column: int, is_in_block_scalar: bool) -> bool:
-    """An included file that is indented itself stays where it is, and so does one that has whole documents."""
+def moves_to_its_tag(included: str, column: int, scalar_margin: int) -> bool:
+    """An included file that is indented itself stays where it is, and so does one that has whole documents.
+
+    scalar_margin is the least indentation that keeps a line in the block scalar around the tag, or 0 if there is
+    none. There every line must have it. Elsewhere the first line decides, as the others are placed by it.
+    """
     if not column or not included:
         return False
     lines = (line for line in included.split("\n") if line.strip())
-    first = next((line for line in lines if is_in_block_scalar or not line.startswith("#")), "")
-    return not first.startswith(" ") and (is_in_block_scalar or "\n---" not in f"\n{included}")
+    if scalar_margin:
+        return not all(line.startswith(" " * scalar_margin) for line in lines)
+    first = next((line for line in lines if not line.lstrip().startswith("#")), "")
+    return not first.startswith(" ") and "\n---" not in f"\n{included}"
 
 
 def is_joined_to_line_above(before: nodes.Node | None, printed: nodes.Node) -> bool:
