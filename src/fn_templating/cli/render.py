@@ -23,6 +23,7 @@ _IGNORED_FLAGS = (
 )
 _EXAMPLES = """\b
 Examples:
+  fn-templating render xr.yaml
   fn-templating render xr.yaml composition.yaml
   fn-templating render xr.yaml composition.yaml --simulate
   fn-templating render xr.yaml composition.yaml -o observed.yaml --diff
@@ -70,7 +71,9 @@ def _flag(*names: str, about: str) -> _Decorator:
 
 
 @click.command("render", short_help="Show what a Composition or an Operation makes.", epilog=_EXAMPLES)
-@click.argument("files", nargs=-1, required=True, type=existing_path(), metavar="XR COMPOSITION [FUNCTIONS]")
+@click.argument(
+    "files", nargs=-1, required=True, type=existing_path(), metavar="XR [COMPOSITION [FUNCTIONS]]"
+)
 @_paths("-o", "--observed-resources", about="The composed resources that exist.")
 @_paths("-e", "--required-resources", "--extra-resources", about="Objects that functions can look up.")
 @_paths("-s", "--required-schemas", about="OpenAPI v3 documents that answer functions' requests for schemas.")
@@ -107,7 +110,7 @@ def command(**given: Any) -> None:
     """Run a Composition's pipeline for an XR and print the result, with no cluster and no Docker.
 
     It takes the arguments and flags of `crossplane render`. To render an Operation, give its file in place
-    of XR and COMPOSITION.
+    of XR and COMPOSITION. In a project, XR is enough.
 
     Template and GoTemplate steps run in this process. FUNCTIONS is needed only for other functions, which
     must be running already, and annotated with render.crossplane.io/runtime: Development.

@@ -16,6 +16,7 @@ from fn_templating.devtools.manifests.files import (
 )
 from fn_templating.devtools.manifests.objects import Object, identity, stream
 from fn_templating.devtools.manifests.openapi import OpenApi
+from fn_templating.devtools.manifests.project import find_project
 from fn_templating.devtools.simulator import compose
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.diff import changes
@@ -68,15 +69,19 @@ def render(options: RenderOptions) -> bool:
 def read_inputs(options: RenderOptions) -> Inputs:
     first, *rest = options.files
     objects = read_objects(first)
+    project = find_project(first, or_crossplanes=not rest)
     if len(objects) == 1 and compositions.is_operation(objects[0]):
         for name in ("simulate", "graph", "mermaid", "diff", "observed_resources", "xrd"):
             if getattr(options, name):
                 raise click.UsageError(f"--{name.replace('_', '-')} does not apply to an Operation")
         xr, subject = None, objects[0]
-    elif not rest:
+    elif not (rest or project.file):
         raise click.UsageError("give an XR and then its Composition, or an Operation")
     elif options.watched_resource:
         raise click.UsageError("--watched-resource applies only to an Operation")
+    elif not rest:
+        xr = compositions.the_xr(objects, first)
+        subject = project.composition_for(xr)
     else:
         xr, second = compositions.the_xr(objects, first), rest.pop(0)
         subject = compositions.composition_for(xr, read_objects(second), second)
@@ -102,7 +107,7 @@ def read_inputs(options: RenderOptions) -> Inputs:
         skipped_steps=options.skip_step,
         skips_unavailable=options.skip_unavailable,
         validates=bool(options.crds),
-    )
+    ).within(project)
 
 
 def _context(options: RenderOptions) -> Object:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +15,6 @@ from fn_templating.errors import Fault, abridged
 if TYPE_CHECKING:
     from fn_templating.devtools.scenarios.runner import FileVerdict, Verdict
 
-_ENDINGS = (".test.yaml", ".test.yml")
 _MOST_HOLDS_SHOWN = 5
 _EPILOG = """\b
 A scenario:
@@ -46,14 +44,17 @@ Exit status: 0 if every scenario passes; 1 if one fails, or none is found; 2 on 
 def command(paths: tuple[Path, ...], update: bool, outages: bool, junit: Path | None) -> None:
     """Play scenarios in a cluster that is only memory, and check what they expect.
 
-    A PATH is a scenario file, or a folder that is searched for *.test.yaml (by default, this one).
+    A PATH is a scenario file, or a folder that is searched for *.test.yaml. The default is the
+    project's scenarios, or outside a project this folder.
     """
-    files = dict.fromkeys(file for path in paths or [Path()] for file in _scenario_files(path))
-
     from fn_templating.cli.junit import junit_xml
     from fn_templating.devtools.manifests.files import write_text
+    from fn_templating.devtools.manifests.project import find_project
     from fn_templating.devtools.scenarios.runner import run_file
 
+    files = dict.fromkeys(
+        file for path in paths or find_project().scenario_paths for file in _scenario_files(path)
+    )
     played = []
     for file in files:
         played.append(run_file(file, update=update, outages=outages))
@@ -69,16 +70,12 @@ def command(paths: tuple[Path, ...], update: bool, outages: bool, junit: Path | 
 
 
 def _scenario_files(path: Path) -> list[Path]:
-    files = sorted(_search(path)) if path.is_dir() else [path]
+    from fn_templating.devtools.manifests.files import SCENARIO_ENDINGS, files_below
+
+    files = sorted(files_below(path, SCENARIO_ENDINGS)) if path.is_dir() else [path]
     if not files:
         raise Fault(f"there is no scenario in {path}", hint="their files are named *.test.yaml")
     return files
-
-
-def _search(root: Path) -> Iterator[Path]:
-    for folder, below, names in os.walk(root):
-        below[:] = (name for name in below if not name.startswith("."))
-        yield from (Path(folder, name) for name in names if name.endswith(_ENDINGS) and name[0] != ".")
 
 
 def _show(played: FileVerdict, *, outages: bool) -> None:

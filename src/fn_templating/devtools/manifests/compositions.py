@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from fn_templating.data.nested import at
 from fn_templating.data.yaml import tree
@@ -144,6 +145,45 @@ def composition_for(xr: Document, objects: list[Document], source: object) -> Do
                 message = f"the Composition in {composition.file} does not match the selector's label {label}"
                 raise xr.fault(message, *selector, label)
     return composition
+
+
+def selected_for(xr: Document, compositions: list[Document], definitions: Definitions) -> Document:
+    """The one among a project's Compositions that Crossplane would select for the XR."""
+
+    def chosen(*path: str) -> Any:
+        return at(xr.data, "spec", "crossplane", *path) or at(xr.data, "spec", *path)
+
+    def name_of(composition: Document) -> str:
+        return identity(composition.data).name
+
+    wanted = {field: xr.data[field] for field in ("apiVersion", "kind")}
+    of_its_kind = [one for one in compositions if at(one.data, "spec", "compositeTypeRef") == wanted]
+    if not of_its_kind:
+        message = f"the project has no Composition for {xr.kind} in {xr.data['apiVersion']}"
+        raise xr.fault(
+            message, "kind", hint="name its file, or list it under compositions in the project file"
+        )
+    definition = definitions.of(xr.data)
+    xrd = definition.source.data["spec"] if definition else {}
+    labels = chosen("compositionSelector", "matchLabels")
+    labels = labels if isinstance(labels, dict) else {}
+    name = at(xrd, "enforcedCompositionRef", "name") or chosen("compositionRef", "name")
+    if name := name or (None if labels else at(xrd, "defaultCompositionRef", "name")):
+        found, how = [one for one in of_its_kind if name_of(one) == name], f"is named {name}"
+    else:
+        found = [
+            one
+            for one in of_its_kind
+            if all(at(one.data, "metadata", "labels", label) == value for label, value in labels.items())
+        ]
+        how = "has the labels of the compositionSelector"
+    if len(found) == 1:
+        return found[0]
+    listed = ", ".join(f"{name_of(one)} in {one.file}" for one in found or of_its_kind)
+    if not found:
+        raise xr.fault(f"no Composition for {xr.kind} {how}", "spec", hint=f"the project has {listed}")
+    hint = "name the file of one, or give the XR a compositionRef"
+    raise xr.fault(f"several Compositions fit this XR: {listed}", "kind", hint=hint)
 
 
 def check_defines(xr: Document, xrds: list[Document]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ _LIKELY_CAUSES = {
     r"\{[{%]": "indent all of a template, its tags and --- too, under `template: |`; "
     "a Helm chart must go through helm template first",
 }
+SCENARIO_ENDINGS = (".test.yaml", ".test.yml")
 _SUFFIXES = (".yaml", ".yml", ".json")
 # A provider's CRDs, or a dump of 2,000 live objects, are far larger than anything a template makes.
 _FILE_LIMITS = Limits(seconds=math.inf, value_bytes=64 * MIB, memory_bytes=4096 * MIB)
@@ -119,6 +121,15 @@ def read_documents(path: Path) -> list[Document]:
         if not files:
             raise Fault(f"the folder {path} has no .yaml, .yml or .json file")
     return [document for file in files for document in parse_documents(read_text(file), str(file))]
+
+
+def files_below(root: Path, endings: tuple[str, ...] = _SUFFIXES) -> Iterator[Path]:
+    """The files with these endings at any depth of a folder, in name order and without dot entries."""
+    for folder, below, names in os.walk(root):
+        below[:] = sorted(name for name in below if not name.startswith("."))
+        for name in sorted(names):
+            if name.lower().endswith(endings) and not name.startswith("."):
+                yield Path(folder, name)
 
 
 def objects_in(documents: Iterable[Document]) -> Iterator[Document]:

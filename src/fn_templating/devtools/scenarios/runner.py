@@ -18,6 +18,7 @@ from fn_templating.devtools.manifests.files import (
     read_objects,
 )
 from fn_templating.devtools.manifests.objects import Identity, Object, identity
+from fn_templating.devtools.manifests.project import find_project
 from fn_templating.devtools.scenarios.expectations import Aftermath, unmet
 from fn_templating.devtools.scenarios.following import unexpected
 from fn_templating.devtools.scenarios.matching import Mismatch
@@ -194,7 +195,14 @@ def _inputs(scenario: Scenario, document: Document) -> Inputs:
         return _objects(document, name)
 
     xr = None
-    if scenario.operation is None:
+    names_no_subject = scenario.operation is None and scenario.composition is None
+    project = find_project(Path(document.file), or_crossplanes=names_no_subject)
+    if names_no_subject:
+        if project.file is None:
+            raise document.fault("the scenario needs a composition and an xr, or an operation")
+        xr = compositions.the_xr(objects("xr"), "xr")
+        subject = project.composition_for(xr)
+    elif scenario.operation is None:
         xr = compositions.the_xr(objects("xr"), "xr")
         subject = compositions.composition_for(xr, objects("composition"), "composition")
     else:
@@ -215,7 +223,7 @@ def _inputs(scenario: Scenario, document: Document) -> Inputs:
         context=scenario.context,
         skipped_steps=scenario.skip_steps,
         validates=bool(scenario.xrd or scenario.crds),
-    )
+    ).within(project)
 
 
 def _objects(document: Document, name: str) -> list[Document]:

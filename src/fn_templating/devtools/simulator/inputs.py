@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
-from typing import Any
 
-from fn_templating.data.nested import at
 from fn_templating.devtools.manifests import compositions, definitions
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.files import Document, expect, of_kind
-from fn_templating.devtools.manifests.objects import Object, patched, reference
+from fn_templating.devtools.manifests.folders import Folders
+from fn_templating.devtools.manifests.objects import Object, identity, reference
 from fn_templating.devtools.manifests.openapi import OpenApi
-from fn_templating.devtools.simulator.functions import Functions, development_targets, runs_in_process
+from fn_templating.devtools.manifests.project import Project
+from fn_templating.devtools.simulator.functions import Functions, development_targets
 from fn_templating.devtools.simulator.pipeline import Pipeline
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.function.settings import Settings
@@ -39,18 +38,29 @@ class Inputs:
     skipped_steps: Collection[str] = ()
     skips_unavailable: bool = False
     validates: bool = False
+    project: Project = field(default_factory=Project)
+
+    def within(self, project: Project) -> "Inputs":
+        """With the project's objects added. Where both have one, the one that was given wins."""
+        own = Definitions(project.xrds).of(self.xr.data) if self.xr else None
+        return replace(
+            self,
+            functions=_added(project.functions, of_kind(self.functions, ("Function",))),
+            xrds=self.xrds or ([own.source] if own else []),
+            crds=[*project.crds, *project.xrds, *of_kind(self.crds, definitions.KINDS)],
+            required=_added(project.required_resources, self.required),
+            credentials=_added(project.credentials, of_kind(self.credentials, ("Secret",))),
+            context=project.settings.context | self.context,
+            validates=self.validates or bool(own or project.crds),
+            project=project,
+        )
 
     def pipeline(self, settings: Settings, how_to_skip: str, timeout_seconds: float = 60) -> Pipeline:
         """how_to_skip spells the option that skips a step, with {} for its name."""
-        steps = compositions.steps_of(self.subject)
-        beside = Path(self.subject.file).parent / "templates"
-        if settings.template_roots == Settings.template_roots and beside.is_dir():
-            settings = replace(settings, template_roots=(beside,))
-        if settings.template_roots != Settings.template_roots:
-            steps = [
-                replace(step, input=_rerooted(step.input)) if runs_in_process(step) else step
-                for step in steps
-            ]
+        given_roots = () if settings.template_roots == Settings.template_roots else settings.template_roots
+        folders = Folders(self.subject, [*given_roots, *self.project.template_roots])
+        steps = [folders.located(step) for step in compositions.steps_of(self.subject)]
+        settings = replace(settings, template_roots=folders.roots)
         if self.watched:
             entry = {"requirementName": _WATCHED, **reference(self.watched.data)}
             steps = [replace(step, required_resources=[*step.required_resources, entry]) for step in steps]
@@ -75,16 +85,9 @@ class Inputs:
         return named_objects([*self.required, *([self.watched] if self.watched else ())])
 
 
-def _rerooted(source: Any) -> Any:
-    """An input that names folders as a pod sees them, with those made relative to the roots given here."""
-    if isinstance(libraries := at(source, "libraries"), list):
-        source = source | {"libraries": list(map(_rerooted, libraries))}
-    folder, (root,) = at(source, "fileSystem", "dirPath"), Settings.template_roots
-    if isinstance(folder, str) and PurePosixPath(folder).is_relative_to(root.as_posix()):
-        return patched(
-            source, {"fileSystem": {"dirPath": str(PurePosixPath(folder).relative_to(root.as_posix()))}}
-        )
-    return source
+def _added(defaults: list[Document], given: list[Document]) -> list[Document]:
+    replaced = {identity(one.data) for one in given}
+    return [*(one for one in defaults if identity(one.data) not in replaced), *given]
 
 
 def named_objects(documents: list[Document]) -> list[Object]:

@@ -1,0 +1,59 @@
+"""Where the template folders that steps name lie on the author's machine, as opposed to in a pod."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from fn_templating.data.nested import at
+from fn_templating.devtools.manifests.compositions import Step
+from fn_templating.devtools.manifests.crossplane_projects import function_folder
+from fn_templating.devtools.manifests.files import Document
+from fn_templating.devtools.manifests.objects import Object, patched
+from fn_templating.function.input import GO_API_VERSION, is_ours
+from fn_templating.function.settings import Settings
+
+GO_TYPE = {"apiVersion": GO_API_VERSION, "kind": "GoTemplate"}
+
+
+def embedded_folder(step: Step) -> Path | None:
+    """The folder under functions/ that a step renders. An input that names a source takes its place."""
+    if at(step.input, "source") or at(step.input, "kind") == "Template":
+        return None
+    return function_folder(step.function, Path(step.source.file))
+
+
+class Folders:
+    """The template roots of one Composition or Operation: those given, and then `templates` beside it."""
+
+    def __init__(self, subject: Document, given: Sequence[Path]) -> None:
+        beside = Path(subject.file).parent / "templates"
+        self._local = (*given, *([beside] if beside.is_dir() else ()))
+        self._embedded: list[Path] = []
+
+    @property
+    def roots(self) -> tuple[Path, ...]:
+        """Those that the steps located so far need."""
+        return (*(self._local or Settings.template_roots), *self._embedded)
+
+    def located(self, step: Step) -> Step:
+        """The step, with an input that finds its folders under the roots."""
+        if folder := embedded_folder(step):
+            self._embedded.append(folder)
+            source: Object = {"source": "FileSystem", "fileSystem": {"dirPath": str(folder.resolve())}}
+            return replace(step, input=(step.input or {}) | GO_TYPE | source)
+        if self._local and step.input and is_ours(step.input):
+            return replace(step, input=_rerooted(step.input))
+        return step
+
+
+def _rerooted(source: Any) -> Any:
+    """An input that names folders as a pod sees them, with those made relative to the roots given here."""
+    if isinstance(libraries := at(source, "libraries"), list):
+        source = source | {"libraries": list(map(_rerooted, libraries))}
+    folder, (root,) = at(source, "fileSystem", "dirPath"), Settings.template_roots
+    if isinstance(folder, str) and PurePosixPath(folder).is_relative_to(root.as_posix()):
+        return patched(
+            source, {"fileSystem": {"dirPath": str(PurePosixPath(folder).relative_to(root.as_posix()))}}
+        )
+    return source

@@ -1,0 +1,191 @@
+"""The project file, which names a repository's files once so that no command needs flags.
+
+To add a setting, add a field to ProjectFile: the checks of the file and its JSON schema follow from it.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from fn_templating.devtools.manifests import compositions, definitions
+from fn_templating.devtools.manifests.crossplane_projects import CrossplaneProject, folders_above
+from fn_templating.devtools.manifests.definitions import XRD, Definitions
+from fn_templating.devtools.manifests.files import (
+    SCENARIO_ENDINGS,
+    Document,
+    files_below,
+    objects_in,
+    parse_documents,
+    read_documents,
+    read_text,
+)
+from fn_templating.devtools.manifests.models import Strict, Text
+from fn_templating.devtools.manifests.objects import Object
+from fn_templating.errors import did_you_mean
+
+FILE_NAME = "fn-templating.yaml"
+PIPELINE_KINDS = ("Composition", *compositions.OPERATION_KINDS)
+
+
+def _as_list(given: object) -> object:
+    return [given] if isinstance(given, str) else given
+
+
+_ONE_OR_MORE = BeforeValidator(_as_list, json_schema_input_type=Text | list[Text])
+Paths = Annotated[list[Text], _ONE_OR_MORE]
+
+
+class ProjectFile(Strict):
+    """A project of fn-templating. Paths count from this file, and folders are searched at any depth."""
+
+    compositions: Paths = Field(default=["apis"], description="The Compositions and Operations.")
+    xrds: Paths = Field(default=[], description="XRDs, besides those that lie among the Compositions.")
+    template_roots: Paths = Field(
+        default=["templates"], description="The folders that fileSystem.dirPath counts from."
+    )
+    crds: Paths = Field(default=[], description="The CRDs that composed resources are checked against.")
+    required_resources: Paths = Field(
+        default=[], description="Objects that functions can look up, such as EnvironmentConfigs."
+    )
+    credentials: Paths = Field(default=[], description="The Secrets that the steps' credentials name.")
+    functions: Paths = Field(default=[], description="Manifests of other Functions that are running.")
+    context: Object = Field(default={}, description="The initial context of every pipeline.")
+    scenarios: Paths = Field(default=["."], description="Where test looks for *.test.yaml.")
+    function_name: Text = Field(
+        default="function-templating",
+        description="The installed name of this function, which build gives to steps of functions/NAME.",
+    )
+
+
+@dataclass
+class Project:
+    """What a project holds, read when it is first asked for. With no file it holds nothing."""
+
+    file: Path | None = None
+    settings: ProjectFile = field(default_factory=ProjectFile)
+
+    def paths(self, given: Iterable[str]) -> list[Path]:
+        """The paths of a setting, as seen from the working folder. A default that does not exist is left out."""
+        if self.file is None:
+            return []
+        return [path for one in given if (path := Path(os.path.normpath(self.file.parent / one))).exists()]
+
+    @property
+    def template_roots(self) -> list[Path]:
+        return self.paths(self.settings.template_roots)
+
+    @property
+    def scenario_paths(self) -> list[Path]:
+        return self.paths(self.settings.scenarios) or [Path()]
+
+    @cached_property
+    def pipelines(self) -> list[Document]:
+        """The Compositions and Operations."""
+        return self._objects(self.settings.compositions, PIPELINE_KINDS)
+
+    @cached_property
+    def xrds(self) -> list[Document]:
+        return self._objects([*self.settings.compositions, *self.settings.xrds], (XRD,))
+
+    @cached_property
+    def crds(self) -> list[Document]:
+        return self._objects(self.settings.crds, definitions.KINDS)
+
+    @cached_property
+    def required_resources(self) -> list[Document]:
+        return self._objects(self.settings.required_resources)
+
+    @cached_property
+    def credentials(self) -> list[Document]:
+        return self._objects(self.settings.credentials, ("Secret",))
+
+    @cached_property
+    def functions(self) -> list[Document]:
+        return self._objects(self.settings.functions, ("Function",))
+
+    def composition_for(self, xr: Document) -> Document:
+        return compositions.selected_for(xr, self.pipelines, Definitions(self.xrds))
+
+    def _objects(self, given: Iterable[str], kinds: tuple[str, ...] = ()) -> list[Document]:
+        return find_objects(self.paths(given), kinds, skipped=self.template_roots)
+
+
+def find_project(near: Path | None = None, *, or_crossplanes: bool = False) -> Project:
+    """The project that near lies in, or else that of the working folder.
+
+    With or_crossplanes, a project of Crossplane's or Upbound's will do. A command asks for that only when it
+    was not told its Composition, since such a project was not written to give these commands defaults.
+    """
+    for start in (near, Path()) if near else (Path(),):
+        for folder in folders_above(start):
+            if (file := folder / FILE_NAME).is_file():
+                return _read(file)
+        if or_crossplanes and (other := CrossplaneProject.above(start)):
+            return Project(other.file, ProjectFile(compositions=other.pipeline_folders))
+    return Project()
+
+
+def _read(file: Path) -> Project:
+    documents = read_documents(file)
+    if len(documents) > 1:
+        raise documents[1].fault("the project file takes one document")
+    if not documents:
+        return Project(file)
+    document = documents[0]
+    settings = ProjectFile.read(document, "the project file")
+    for name, declared in ProjectFile.model_fields.items():
+        if name in settings.model_fields_set and _ONE_OR_MORE in declared.metadata:
+            _check_exist(document, str(declared.alias), getattr(settings, name))
+    return Project(file, settings)
+
+
+def _check_exist(document: Document, setting: str, paths: list[str]) -> None:
+    for index, given in enumerate(paths):
+        path = Path(document.file).parent / given
+        if not os.path.exists(path):  # noqa: PTH110 - pathlib raises for a name that is too long.
+            hint = did_you_mean(path.name, (beside.name for beside in path.parent.glob("*")))
+            raise document.fault(f"{setting} names {given}, which does not exist", setting, index, hint=hint)
+
+
+def find_objects(
+    paths: Iterable[Path], kinds: tuple[str, ...] = (), skipped: Iterable[Path] = ()
+) -> list[Document]:
+    """The objects of these kinds, or of any, in files and at any depth of folders."""
+    found: list[Document] = []
+    for file in find_files(paths, kinds, skipped):
+        documents = parse_documents(read_text(file), str(file))
+        objects = objects_in(one for one in documents if not kinds or one.kind or isinstance(one.data, list))
+        found += (one for one in objects if not kinds or one.kind in kinds)
+    return found
+
+
+def find_files(
+    paths: Iterable[Path], kinds: tuple[str, ...] = (), skipped: Iterable[Path] = ()
+) -> list[Path]:
+    """The files that are named, and those in folders that mention one of the kinds.
+
+    A repository has YAML that is no manifest, such as templates and Helm values, so the rest is never parsed.
+    The search stays out of any skipped folder that lies inside the one it was given.
+    """
+    mention = re.compile(rf"""\bkind["']?\s*:\s*["']?({"|".join(kinds)})\b""")
+    avoided = [folder.resolve() for folder in skipped]
+
+    def search(root: Path) -> Iterator[Path]:
+        inside = [folder for folder in avoided if root.resolve() in folder.parents]
+        for file in files_below(root):
+            if file.name == FILE_NAME or file.name.endswith(SCENARIO_ENDINGS):
+                continue
+            if not any(map(file.resolve().is_relative_to, inside)) and mention.search(read_text(file)):
+                yield file
+
+    found: dict[Path, Path] = {}
+    for path in paths:
+        for file in search(path) if path.is_dir() else [path]:
+            found.setdefault(file.resolve(), file)
+    return list(found.values())
