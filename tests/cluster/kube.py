@@ -1,12 +1,10 @@
-"""A real etcd and kube-apiserver on loopback, and as much of a client as the tests need. No controller runs."""
+"""A real etcd and kube-apiserver on loopback, and as much of a client as the tests need."""
 
 import contextlib
 import http.client
 import json
 import secrets
-import socket
 import ssl
-import subprocess
 import time
 from urllib.parse import urlencode
 
@@ -14,8 +12,10 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from fn_templating.devtools.manifests.objects import identity
+from tests.cluster.programs import HOST, free_ports, running
 
-HOST = "127.0.0.1"
+CROSSPLANE_USER = "system:serviceaccount:crossplane-system:crossplane"
+_ADMIN = "tests"
 
 
 class Refused(Exception):
@@ -39,18 +39,37 @@ def eventually(attempt, seconds=60):
 
 
 class Api:
-    def __init__(self, port, certificate, token):
+    def __init__(self, programs, folder, port, tokens):
+        self._programs, self._folder, self._port, self._tokens = programs, folder, port, tokens
+        self._certificate = folder / "apiserver.crt"
         self._connection = http.client.HTTPSConnection(
-            HOST, port, timeout=30, context=ssl.create_default_context(cafile=certificate)
+            HOST, port, timeout=30, context=ssl.create_default_context(cafile=self._certificate)
         )
-        self._token = token
         self._kinds = {}
 
     def close(self):
         self._connection.close()
 
+    def kubeconfig(self, user=_ADMIN):
+        """The path of a file with which another program is this user."""
+        cluster = {"server": f"https://{HOST}:{self._port}", "certificate-authority": str(self._certificate)}
+        config = {
+            "clusters": [{"name": "tests", "cluster": cluster}],
+            "users": [{"name": user, "user": {"token": self._tokens[user]}}],
+            "contexts": [{"name": "tests", "context": {"cluster": "tests", "user": user}}],
+            "current-context": "tests",
+        }
+        file = self._folder / f"{user.rpartition(':')[2]}.kubeconfig"
+        file.write_text(json.dumps(config))
+        return file
+
+    def controllers(self, names):
+        """A context in which these controllers of Kubernetes run. None does otherwise."""
+        flags = {"kubeconfig": self.kubeconfig(), "leader_elect": "false", "secure_port": 0}
+        return running(self._programs / "kube-controller-manager", self._folder, controllers=names, **flags)
+
     def request(self, method, path, body=None, content_type="application/json", **query):
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content_type}
+        headers = {"Authorization": f"Bearer {self._tokens[_ADMIN]}", "Content-Type": content_type}
         try:
             self._connection.request(method, f"{path}?{urlencode(query)}", body and json.dumps(body), headers)
             response = self._connection.getresponse()
@@ -121,31 +140,15 @@ class Api:
         )
 
 
-def _free_ports(count):
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for _ in range(count)]
-
-
-@contextlib.contextmanager
-def _running(program, folder, **flags):
-    arguments = [f"--{flag.replace('_', '-')}={value}" for flag, value in flags.items()]
-    with (
-        (folder / f"{program.name}.log").open("w") as log,
-        subprocess.Popen([program, *arguments], stdout=log, stderr=log) as process,
-    ):
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
 @contextlib.contextmanager
 def api_server(programs, folder):
     """Keeps its data and logs in folder."""
-    etcd_port, peer_port, port = _free_ports(3)
+    etcd_port, peer_port, port = free_ports(3)
     etcd_url, peer_url = f"http://{HOST}:{etcd_port}", f"http://{HOST}:{peer_port}"
-    token, tokens, key = secrets.token_hex(), folder / "tokens.csv", folder / "accounts.key"
-    tokens.write_text(f"{token},tests,tests,system:masters\n")
+    token_file, key = folder / "tokens.csv", folder / "accounts.key"
+    groups = {_ADMIN: "system:masters", CROSSPLANE_USER: "system:serviceaccounts"}
+    tokens = {user: secrets.token_hex() for user in groups}
+    token_file.write_text("".join(f"{tokens[user]},{user},{user},{groups[user]}\n" for user in groups))
     key.write_bytes(
         ec.generate_private_key(ec.SECP256R1()).private_bytes(
             serialization.Encoding.PEM,
@@ -154,7 +157,7 @@ def api_server(programs, folder):
         )
     )
     with (
-        _running(
+        running(
             programs / "etcd",
             folder,
             data_dir=folder / "etcd",
@@ -164,7 +167,7 @@ def api_server(programs, folder):
             initial_advertise_peer_urls=peer_url,
             initial_cluster=f"default={peer_url}",
         ) as etcd,
-        _running(
+        running(
             programs / "kube-apiserver",
             folder,
             etcd_servers=etcd_url,
@@ -173,7 +176,7 @@ def api_server(programs, folder):
             endpoint_reconciler_type="none",
             secure_port=port,
             cert_dir=folder,
-            token_auth_file=tokens,
+            token_auth_file=token_file,
             authorization_mode="RBAC",
             service_account_issuer=f"https://{HOST}",
             service_account_key_file=key,
@@ -187,7 +190,7 @@ def api_server(programs, folder):
         def connect():
             assert etcd.poll() is None, (folder / "etcd.log").read_text()
             assert server.poll() is None, (folder / "kube-apiserver.log").read_text()
-            api = Api(port, folder / "apiserver.crt", token)
+            api = Api(programs, folder, port, tokens)
             with contextlib.closing(api):
                 return api.request("GET", "/readyz") == "ok" and api
 

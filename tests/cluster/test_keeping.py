@@ -9,7 +9,7 @@ from fn_templating.data.yaml import load_all
 from fn_templating.devtools.manifests.objects import patched, secret_data, without
 from fn_templating.templates.documents.annotations import PROTECT
 from tests.cluster import definitions
-from tests.cluster.crossplane import COMPOSED_MANAGER, Composite, assert_unwritten
+from tests.cluster.composite import COMPOSED_MANAGER, assert_unwritten
 from tests.cluster.definitions import FREE_MAP, TEXT
 from tests.cluster.kube import Refused
 from tests.devtools.kit import API, XR, composition, doc, fields, xr_status, xrd
@@ -144,7 +144,9 @@ HOLDS = {
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _installed(api):
+def _defined(api, installed):
+    if installed.is_v1:
+        pytest.skip("Crossplane v1 cannot compose a namespaced resource")
     item = fields(port={"type": "integer"}, protocol=TEXT | {"default": "TCP"}, note=TEXT)
     spec = fields(
         atomic=fields(a=TEXT) | {"x-kubernetes-map-type": "atomic"},
@@ -159,20 +161,23 @@ def _installed(api):
         free=FREE_MAP,
     )
     api.define(definitions.crd(API, "Thing", fields(spec=spec, status=FREE_MAP), namespaced=True))
-    definitions.define_composite(api, xrd("Namespaced", status=fields(seen=FREE_MAP)))
+    installed.permit(
+        "kept", ["", "apps", "batch", "example.org", "networking.k8s.io", "rbac.authorization.k8s.io"]
+    )
+    installed.define(xrd("Namespaced", status=fields(seen=FREE_MAP)))
 
 
-def composed(api, namespace, template, **status):
+def composed(crossplane, namespace, template, **status):
     """An XR of the template and of a resource, `source`, that has this status."""
     xr = patched(XR, {"metadata": {"namespace": namespace}})
-    composite = Composite(api, xr, composition(doc("source") + template))
+    composite = crossplane.compose(xr, composition(doc("source") + template))
     composite.settle()
     set_source(composite, **status)
     return composite
 
 
 def set_source(composite, **status):
-    composite.api.update_status(composite.resources()["source"] | {"status": status}, "provider")
+    composite.set_status("source", status)
     composite.settle()
 
 
@@ -181,18 +186,18 @@ def owned(thing):
     return entry["fieldsV1"]
 
 
-def shared_with_another_manager(api, namespace, case, hold):
+def shared_with_another_manager(crossplane, namespace, case, hold):
     template = HOLDS[hold].format(document=doc("held", case.body, case.kind, case.api_version))
-    composite = composed(api, namespace, template, id="1")
-    api.patch(composite.resources()["held"], *load_all(case.patch), "other", style=case.style)
+    composite = composed(crossplane, namespace, template, id="1")
+    composite.api.patch(composite.resources()["held"], *load_all(case.patch), "other", style=case.style)
     composite.settle()
     return composite
 
 
 @pytest.mark.parametrize("hold", HOLDS)
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
-def test_keeping_writes_nothing_and_takes_over_no_field(api, namespace, case, hold):
-    composite = shared_with_another_manager(api, namespace, case, hold)
+def test_keeping_writes_nothing_and_takes_over_no_field(crossplane, namespace, case, hold):
+    composite = shared_with_another_manager(crossplane, namespace, case, hold)
     before = composite.resources()["held"]
     set_source(composite)
     assert "held" in composite.condition("Rendered")["message"]
@@ -221,8 +226,10 @@ _DEFAULTS_ARE_TAKEN_OVER = pytest.mark.xfail(
         pytest.param(_ONLY_DEFAULTS, "guard", id="the same, under a guard", marks=_DEFAULTS_ARE_TAKEN_OVER),
     ],
 )
-def test_where_the_applied_value_cannot_be_read_back_at_most_its_owner_changes(api, namespace, case, hold):
-    composite = shared_with_another_manager(api, namespace, case, hold)
+def test_where_the_applied_value_cannot_be_read_back_at_most_its_owner_changes(
+    crossplane, namespace, case, hold
+):
+    composite = shared_with_another_manager(crossplane, namespace, case, hold)
     before = composite.resources()["held"]
     for status in ({}, {"id": "1"}):
         set_source(composite, **status)
@@ -232,14 +239,14 @@ def test_where_the_applied_value_cannot_be_read_back_at_most_its_owner_changes(a
     assert owned(after) == owned(before)
 
 
-def test_a_plain_copy_would_take_over_the_fields_of_others(api, namespace):
+def test_a_plain_copy_would_take_over_the_fields_of_others(crossplane, namespace):
     """So these cases do tell keeping from copying."""
-    composite = shared_with_another_manager(api, namespace, next(iter(CASES.values())), "wait")
+    composite = shared_with_another_manager(crossplane, namespace, next(iter(CASES.values())), "wait")
     before = composite.resources()["held"]
     copy = patched(without(before, "status"), {"metadata": {"managedFields": None}})
     (manager,) = (e["manager"] for e in before["metadata"]["managedFields"] if e["operation"] == "Apply")
     assert at(owned(before), "f:spec", "f:replicas") is None
-    assert at(owned(api.apply(copy, manager)), "f:spec", "f:replicas") == {}
+    assert at(owned(composite.api.apply(copy, manager)), "f:spec", "f:replicas") == {}
 
 
 @pytest.mark.parametrize(
@@ -256,10 +263,10 @@ def test_a_plain_copy_would_take_over_the_fields_of_others(api, namespace):
         ("Thing", API, "spec: {free: {{ source.map }} }", {"spec": {"free": {"theirs": "x"}}}),
     ],
 )
-def test_a_value_that_vanishes_writes_nothing(api, namespace, kind, api_version, body, theirs):
+def test_a_value_that_vanishes_writes_nothing(crossplane, namespace, kind, api_version, body, theirs):
     template = "{% set source = resources.source.status %}\n" + doc("held", body, kind, api_version)
-    composite = composed(api, namespace, template, id="1", map={"a": "x"}, ports=[{"port": 80}])
-    before = api.patch(
+    composite = composed(crossplane, namespace, template, id="1", map={"a": "x"}, ports=[{"port": 80}])
+    before = composite.api.patch(
         composite.resources()["held"], theirs or {"metadata": {"labels": {"theirs": "x"}}}, "other"
     )
     set_source(composite)
@@ -267,18 +274,18 @@ def test_a_value_that_vanishes_writes_nothing(api, namespace, kind, api_version,
     assert_unwritten(before, composite.resources()["held"])
 
 
-def test_a_secret_is_edited_while_one_of_its_values_waits(api, namespace):
+def test_a_secret_is_edited_while_one_of_its_values_waits(crossplane, namespace):
     body = "stringData: {id: {{ resources.source.status.id }}, size: {{ xr.spec.size }} }"
-    composite = composed(api, namespace, doc("held", body, "Secret", "v1"), id="1")
+    composite = composed(crossplane, namespace, doc("held", body, "Secret", "v1"), id="1")
     set_source(composite)
     composite.edit(size=3)
     composite.settle()
     assert secret_data(composite.resources()["held"]) == {"id": b"1", "size": b"3"}
 
 
-def test_an_edit_removes_a_field_while_another_one_waits(api, namespace):
+def test_an_edit_removes_a_field_while_another_one_waits(crossplane, namespace):
     body = "spec: {set: [{{ resources.source.status.id }}], free: {{ {'a': 1} if xr.spec.size }} }"
-    composite = composed(api, namespace, doc("held", body), id="1")
+    composite = composed(crossplane, namespace, doc("held", body), id="1")
     set_source(composite)
     assert composite.resources()["held"]["spec"] == {"set": ["1"], "free": {"a": 1}}
     composite.edit(size=0)
@@ -286,9 +293,9 @@ def test_an_edit_removes_a_field_while_another_one_waits(api, namespace):
     assert composite.resources()["held"]["spec"] == {"set": ["1"]}
 
 
-def test_a_field_that_was_held_can_still_be_removed(api, namespace):
+def test_a_field_that_was_held_can_still_be_removed(crossplane, namespace):
     body = "spec: {set: [a], free: {{ {'a': 1} if resources.source.status.id }} }"
-    composite = composed(api, namespace, doc("held", body), id="1")
+    composite = composed(crossplane, namespace, doc("held", body), id="1")
     set_source(composite)
     assert composite.resources()["held"]["spec"] == {"set": ["a"], "free": {"a": 1}}
     set_source(composite, other="1")
@@ -320,13 +327,13 @@ def test_a_field_that_was_held_can_still_be_removed(api, namespace):
         ("a custom resource with every kind of list and map", "{a: x}", "{{ {'a': 'x'} if id }}"),
     ],
 )
-def test_a_held_field_writes_nothing(api, namespace, case, old, new):
+def test_a_held_field_writes_nothing(crossplane, namespace, case, old, new):
     kind, api_version, body, patch, style = CASES[case]
     template = "{% set id = resources.source.status.id %}\n" + doc(
         "held", body.replace(old, new), kind, api_version
     )
-    composite = composed(api, namespace, template, id="1")
-    api.patch(composite.resources()["held"], *load_all(patch), "other", style=style)
+    composite = composed(crossplane, namespace, template, id="1")
+    composite.api.patch(composite.resources()["held"], *load_all(patch), "other", style=style)
     composite.settle()
     before = composite.resources()["held"]
     set_source(composite)
@@ -338,25 +345,25 @@ def test_a_held_field_writes_nothing(api, namespace, case, old, new):
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
-def test_a_protected_resource_is_unwritten_until_its_annotation_is_removed(api, namespace, case):
+def test_a_protected_resource_is_unwritten_until_its_annotation_is_removed(crossplane, namespace, case):
     document = doc("held", case.body, case.kind, case.api_version).replace("'held'", f"held, {PROTECT}: true")
-    composite = composed(api, namespace, "{% if xr.spec.size %}\n" + document + "{% endif %}", id="1")
-    api.patch(composite.resources()["held"], *load_all(case.patch), "other", style=case.style)
+    composite = composed(crossplane, namespace, "{% if xr.spec.size %}\n" + document + "{% endif %}", id="1")
+    composite.api.patch(composite.resources()["held"], *load_all(case.patch), "other", style=case.style)
     composite.settle()
     before = composite.resources()["held"]
     composite.edit(size=0)
     composite.settle()
     assert PROTECT in composite.condition("Rendered")["message"]
     assert_unwritten(before, composite.resources()["held"])
-    api.patch(before, {"metadata": {"annotations": {PROTECT: None}}}, "other")
+    composite.api.patch(before, {"metadata": {"annotations": {PROTECT: None}}}, "other")
     composite.settle()
     assert "held" not in composite.resources()
 
 
-def test_the_xrs_status_keeps_its_values_and_leaves_those_of_others_alone(api, namespace):
+def test_the_xrs_status_keeps_its_values_and_leaves_those_of_others_alone(crossplane, namespace):
     template = xr_status("{seen: {{ resources.source.status.map }} }")
-    composite = composed(api, namespace, template, map={"a": "x"})
-    api.patch(composite.xr, {"status": {"seen": {"theirs": "x"}}}, "other", "status")
+    composite = composed(crossplane, namespace, template, map={"a": "x"})
+    composite.api.patch(composite.xr, {"status": {"seen": {"theirs": "x"}}}, "other", "status")
     set_source(composite)
     assert composite.status == {"seen": {"a": "x", "theirs": "x"}}
     set_source(composite, map={"b": "x"})

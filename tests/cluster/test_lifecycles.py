@@ -6,9 +6,10 @@ import pytest
 
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.objects import identity, patched, secret_data, without
-from fn_templating.devtools.simulator import compose
-from tests.cluster import definitions
-from tests.cluster.crossplane import Composite, FirstAnswerIsFinal, LiveObjects, assert_unwritten, pipeline_of
+from tests.cluster.composite import assert_unwritten
+from tests.cluster.examples import composition_of, created
+from tests.cluster.imitation import FirstAnswerIsFinal, pipeline_of
+from tests.devtools.kit import thing
 from tests.examples import EXAMPLES, objects, one
 
 
@@ -69,47 +70,7 @@ LIVES = {
     ),
     "patch-and-transform": Life("vpc security-group", {"region": "eu-west-1"}, "vpc security-group"),
 }
-_PROVIDED_KINDS = {
-    "cloudplatform.gcp.upbound.io": "Folder",
-    "ec2.aws.m.upbound.io": "SecurityGroup Subnet VPC",
-    "elasticache.aws.m.upbound.io": "ReplicationGroup",
-    "iam.aws.m.upbound.io": "Role",
-    "iam.aws.upbound.io": "Group User",
-    "rds.aws.m.upbound.io": "Instance",
-    "route53.aws.m.upbound.io": "Record",
-    "s3.aws.m.upbound.io": "Bucket BucketVersioning",
-    "sqs.aws.m.upbound.io": "Queue",
-}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _installed(api):
-    for group, kinds in _PROVIDED_KINDS.items():
-        for kind in kinds.split():
-            api.define(definitions.managed_resource(f"{group}/v1beta1", kind))
-    api.define(definitions.usage())
-    for example in LIVES:
-        definitions.define_composite(api, one(f"{example}/xrd.yaml"))
-    api.apply(one("configmap/templates.yaml"))
-    api.apply(one("library/library.yaml"))
-
-
-def composition_of(example):
-    """Without the steps of other functions, which do not run here."""
-    composition = one(f"{example}/composition.yaml")
-    steps = [s for s in composition["spec"]["pipeline"] if s["functionRef"]["name"] == "function-templating"]
-    return patched(composition, {"spec": {"pipeline": steps}})
-
-
-def created(api, namespace, example, composition=None):
-    """The example's XR, named after the test's namespace so that cluster-scoped ones do not meet."""
-    if example == "application":
-        database = patched(one("application/database.yaml"), {"metadata": {"namespace": namespace}})
-        api.apply(database)
-        api.apply(database, "crossplane", "status")
-    xr = one(f"{example}/xr.yaml")
-    xr["metadata"] = dict.fromkeys(xr["metadata"], namespace)
-    return Composite(api, xr, composition or composition_of(example))
+pytestmark = pytest.mark.usefixtures("examples")
 
 
 def assert_at_rest(composite):
@@ -127,8 +88,8 @@ def test_every_composition_among_the_examples_has_a_lifecycle():
 
 
 @pytest.mark.parametrize("example", LIVES)
-def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(api, namespace, example):
-    life, composite = LIVES[example], created(api, namespace, example)
+def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(crossplane, namespace, example):
+    life, composite = LIVES[example], created(crossplane, namespace, example)
 
     def keys(words):
         return set(words.format(namespace).split())
@@ -138,18 +99,22 @@ def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(api, nam
     assert_at_rest(composite)
 
     status = composite.status
-    for key in keys(life.keys):
-        composite.lose_status(key)
-    in_outage = composite.resources()
+    # A Usage's status is Crossplane's own, and it would write that again.
+    provided = {key for key in keys(life.keys) if not (crossplane.is_real and key.startswith("usage:"))}
+    with composite.paused():
+        for key in provided:
+            composite.lose_status(key)
+        in_outage = composite.resources()
     composite.settle()
     assert_unwritten(in_outage, composite.resources())
     assert_at_rest(composite)
     assert without(composite.status, life.fleeting) == without(status, life.fleeting)
     assert composite.ready == (example == "derived-names")  # The API server gives a Namespace its phase.
 
-    for key in keys(life.keys):
-        composite.provide(key)
-    recovered = composite.resources()
+    with composite.paused():
+        for key in provided:
+            composite.provide(key)
+        recovered = composite.resources()
     composite.settle()
     assert (composite.resources(), composite.status, composite.ready) == (recovered, status, True)
 
@@ -157,11 +122,9 @@ def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(api, nam
     composite.settle()
     edited = composite.resources()
     assert written(recovered, edited) == keys(life.changed)
-    for key, thing in recovered.items():
-        assert edited[key]["metadata"]["uid"] == thing["metadata"]["uid"]
-        assert set(at(edited[key], "spec", "forProvider") or ()) == set(
-            at(thing, "spec", "forProvider") or ()
-        )
+    for key, old in recovered.items():
+        assert edited[key]["metadata"]["uid"] == old["metadata"]["uid"]
+        assert set(at(edited[key], "spec", "forProvider") or ()) == set(at(old, "spec", "forProvider") or ())
 
     if life.removal:
         composite.edit(**life.removal)
@@ -170,21 +133,25 @@ def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(api, nam
 
 
 @pytest.mark.parametrize("example", LIVES)
-def test_an_xr_that_waits_causes_no_further_write(api, namespace, example):
-    composite = created(api, namespace, example)
+def test_an_xr_that_waits_causes_no_further_write(crossplane, namespace, example):
+    composite = created(crossplane, namespace, example)
     composite.settle()
     assert_at_rest(composite)
 
 
 @pytest.mark.parametrize("example", [name for name in LIVES if name != "go-template"])
-def test_a_response_sent_while_a_config_map_is_fetched_is_harmless_as_the_last_word(api, namespace, example):
-    composition = composition_of(example)
+def test_a_response_sent_while_a_config_map_is_fetched_is_harmless_as_the_last_word(
+    crossplane, namespace, example
+):
+    if crossplane.is_real:
+        pytest.skip("only the imitation can be made to stop at the first response")
+    api, composition = crossplane.api, composition_of(example)
     for step in composition["spec"]["pipeline"]:
         if inline := step["input"].pop("inline", None):
             named = {"name": step["step"], "namespace": namespace}
             api.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": named, "data": inline})
             step["input"]["configMap"] = named
-    composite = created(api, namespace, example, composition)
+    composite = created(crossplane, namespace, example, composition)
     composite.converge()
     before = composite.resources(), composite.status
     for _ in range(2):
@@ -195,8 +162,8 @@ def test_a_response_sent_while_a_config_map_is_fetched_is_harmless_as_the_last_w
     assert (composite.resources(), composite.status, composite.ready) == (*before, True)
 
 
-def test_an_edit_during_an_outage_applies_and_keeps_the_vanished_value(api, namespace):
-    composite = created(api, namespace, "folders")
+def test_an_edit_during_an_outage_applies_and_keeps_the_vanished_value(crossplane, namespace):
+    composite = created(crossplane, namespace, "folders")
     composite.converge()
     before = composite.resources()["app-shop"]["spec"]["forProvider"]
     composite.lose_status("customer")
@@ -206,25 +173,25 @@ def test_an_edit_during_an_outage_applies_and_keeps_the_vanished_value(api, name
     assert composite.resources()["app-shop"]["spec"]["forProvider"] == before | {"displayName": "Shop"}
 
 
-def test_a_deployment_is_untouched_while_the_object_that_it_looks_up_is_gone(api, namespace):
-    composite = created(api, namespace, "application")
+def test_a_deployment_is_untouched_while_the_object_that_it_looks_up_is_gone(crossplane, namespace):
+    composite = created(crossplane, namespace, "application")
     composite.converge()
     before = composite.resources()
-    api.delete(patched(one("application/database.yaml"), {"metadata": {"namespace": namespace}}))
+    crossplane.api.delete(patched(one("application/database.yaml"), {"metadata": {"namespace": namespace}}))
     composite.settle()
     assert composite.resources() == before
     assert "deployment waits for" in composite.condition("Rendered")["message"]
 
 
-def test_a_password_is_the_first_one_for_good(api, namespace):
-    composite = created(api, namespace, "database")
+def test_a_password_is_the_first_one_for_good(crossplane, namespace):
+    composite = created(crossplane, namespace, "database")
     composite.reconcile()
     first = composite.resources()["admin"]
     password = secret_data(first)["password"]
     assert len(password) == 32
     composite.converge()
     composite.lose_status("instance")
-    composite.pipeline = pipeline_of(api, composition_of("database"))  # The function restarts.
+    composite.use(composition_of("database"))  # In the imitation, the function restarts.
     composite.edit(storageGB=80)
     composite.settle()
     assert composite.resources()["admin"] == first
@@ -233,14 +200,15 @@ def test_a_password_is_the_first_one_for_good(api, namespace):
     assert details["url"] == b"postgres://app:%s@%s:5432/postgres" % (password, details["host"])
 
 
-def test_the_operation_scales_previews_down_and_changes_nothing_else(api, namespace):
+def test_the_operation_scales_previews_down_and_changes_nothing_else(api, crossplane, namespace):
+    if crossplane.is_v1:
+        pytest.skip("Crossplane v1 has no Operations")
     production, preview = (
-        api.apply(patched(thing, {"metadata": {"namespace": namespace}}))
-        for thing in objects("operation/deployments.yaml")
+        api.apply(patched(deployment, {"metadata": {"namespace": namespace}}))
+        for deployment in objects("operation/deployments.yaml")
     )
-    run = compose.render(pipeline_of(api, one("operation/operation.yaml")), None, {}, LiveObjects(api))
-    for thing in run.resources.values():
-        api.apply(thing, "ops.crossplane.io/operation")
-    assert run.outputs == {"park": {"parked": 1}}
+    spec = one("operation/operation.yaml")["spec"]["operationTemplate"]["spec"]
+    outputs = crossplane.operate(thing(namespace, "Operation", "ops.crossplane.io/v1alpha1", spec=spec))
+    assert outputs == {"park": {"parked": 1}}
     assert api.get(identity(production)) == production
     assert api.get(identity(preview))["spec"] == preview["spec"] | {"replicas": 0}

@@ -8,8 +8,8 @@ from fn_templating.devtools.manifests.objects import patched
 from fn_templating.devtools.manifests.openapi import OpenApi
 from fn_templating.function.response.debug import XRD_LINES
 from tests.cluster import definitions
-from tests.cluster.crossplane import Composite
 from tests.cluster.definitions import FREE_MAP, TEXT
+from tests.cluster.imitation import ImitatedComposite
 from tests.cluster.kube import Refused
 from tests.devtools.kit import XR, composition, doc, fields, step, xrd
 from tests.examples import one, template_inputs
@@ -57,7 +57,7 @@ def debugged(api, namespace, status):
         api, patched(xrd("Namespaced", status=status), {"spec": {"names": {"kind": kind}}})
     )
     xr = patched(XR, {"kind": kind, "metadata": {"namespace": namespace}})
-    return Composite(api, xr, composition(step({"inline": {"template": DEBUGGING}, "debug": True})))
+    return ImitatedComposite(api, xr, composition(step({"inline": {"template": DEBUGGING}, "debug": True})))
 
 
 def test_the_documented_xrd_lines_hold_a_report_that_settles(api, namespace):

@@ -1,6 +1,7 @@
 """Certificates as Crossplane mounts them."""
 
 import datetime
+import ipaddress
 
 import grpc
 from cryptography import x509
@@ -8,6 +9,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 SERVER_NAME = "function-templating"
+_LOOPBACK = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
 
 
 def write_certificates(folder):
@@ -18,7 +20,7 @@ def write_certificates(folder):
         x509.CertificateBuilder(
             name, name, key.public_key(), x509.random_serial_number(), now - hour, now + hour
         )
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName(SERVER_NAME)]), critical=False)
+        .add_extension(x509.SubjectAlternativeName([x509.DNSName(SERVER_NAME), _LOOPBACK]), critical=False)
         .sign(key, hashes.SHA256())
         .public_bytes(serialization.Encoding.PEM)
     )

@@ -1,10 +1,10 @@
 """The reads and writes of Crossplane's reconciler, made against a real API server.
 
-offline/ runs the pipeline and adds owners and labels. This does the rest, in Crossplane's order: names, deletions,
+The simulator runs the pipeline and adds owners and labels. This does the rest, in Crossplane's order: names, deletions,
 references, resources, the XR's status and its conditions.
 """
 
-import difflib
+import contextlib
 import hashlib
 import itertools
 import json
@@ -14,29 +14,27 @@ from pathlib import Path
 
 from fn_templating.data.nested import at
 from fn_templating.data.wire.messages import Response
-from fn_templating.data.yaml import dump
 from fn_templating.devtools.manifests.compositions import steps_of
 from fn_templating.devtools.manifests.objects import (
     KEY_ANNOTATION,
     Identity,
     conditions_of,
     identity,
-    patched,
     reference,
     with_conditions,
     without,
 )
 from fn_templating.devtools.manifests.openapi import OpenApi
 from fn_templating.devtools.simulator import compose
-from fn_templating.devtools.simulator.controllers import with_readiness
 from fn_templating.devtools.simulator.functions import Functions
 from fn_templating.devtools.simulator.pipeline import Pipeline
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.function.outcome import Outcome
+from tests.cluster import definitions
+from tests.cluster.composite import COMPOSED_MANAGER, Composite, diff
 from tests.devtools.kit import documents
 
 COMPOSITE_MANAGER = "apiextensions.crossplane.io/composite"
-COMPOSED_MANAGER = "apiextensions.crossplane.io/composed/"
 _MOST_PASSES = 10
 
 
@@ -81,41 +79,49 @@ def pipeline_of(api, subject, functions=Functions):
     return Pipeline(steps_of(documents(subject)[0]), functions(), openapi=LiveSchemas(api))
 
 
-class Composite:
-    """One v2 XR, and the controllers that act on it and on its resources."""
+class ImitatedCrossplane:
+    is_real = is_v1 = False
+
+    def __init__(self, api):
+        self.api = api
+        api.define(definitions.usage())
+
+    def define(self, xrd):
+        definitions.define_composite(self.api, xrd)
+
+    def permit(self, name, groups, resources=()):
+        """The imitation has every right."""
+
+    def compose(self, xr, composition):
+        return ImitatedComposite(self.api, xr, composition)
+
+    def operate(self, operation):
+        """Run an Operation, and give each step's output."""
+        run = compose.render(pipeline_of(self.api, operation), None, {}, LiveObjects(self.api))
+        for thing in run.resources.values():
+            self.api.apply(thing, "ops.crossplane.io/operation")
+        return run.outputs
+
+    def end_test(self):
+        """Nothing runs between tests."""
+
+
+class ImitatedComposite(Composite):
+    """One v2 XR, which is reconciled only when a test asks."""
 
     def __init__(self, api, xr, composition):
-        self.api = api
-        self.pipeline = pipeline_of(api, composition)
-        self._named = identity(api.apply(xr))
+        super().__init__(api, identity(api.apply(xr)))
+        self.use(composition)
         self._clock = (datetime(2030, 1, 1, tzinfo=UTC) + timedelta(minutes=n) for n in itertools.count())
-        self._ever_composed = {}
         labels = {compose.COMPOSITE_LABEL: self._named.name}
         selection = _machinery(compositionRef={"name": "app"}, compositionRevisionRef={"name": "app-1"})
         api.patch(xr, {"metadata": {"labels": labels}, **selection}, "crossplane")
 
-    @property
-    def xr(self):
-        return self.api.get(self._named)
+    def use(self, composition):
+        self.pipeline = pipeline_of(self.api, composition)
 
-    @property
-    def status(self):
-        return without(self.xr.get("status", {}), "conditions")
-
-    @property
-    def ready(self):
-        return self.condition("Ready")["status"] == "True"
-
-    def condition(self, name):
-        return next(condition for condition in conditions_of(self.xr) if condition["type"] == name)
-
-    def resources(self):
-        """What the API server has of everything that was ever composed, whatever the XR refers to now."""
-        found = {key: self.api.get(named) for key, named in self._ever_composed.items()}
-        return {key: t for key, t in found.items() if t and "deletionTimestamp" not in t["metadata"]}
-
-    def edit(self, **spec):
-        self.api.patch(self.xr, {"spec": spec})
+    def paused(self):
+        return contextlib.nullcontext()
 
     def reconcile(self, pipeline=None, now=None):
         """By default a minute after the last one."""
@@ -152,43 +158,7 @@ class Composite:
             run = self.reconcile(now=now)
             if (after := [self.xr, self.resources()]) == before:
                 return run
-        raise AssertionError(f"every reconcile writes; the last:\n{_diff(before, after)}")
-
-    def provide(self, key):
-        """Do what the resource's own controller does, up to making it ready."""
-        thing = self.api.get(self._ever_composed[key])
-        if at(thing, "spec", "forProvider") is not None:
-            name = thing["metadata"]["name"]
-            filled = {
-                "metadata": {
-                    "annotations": {"crossplane.io/external-create-succeeded": "2030-01-01T00:00:00Z"}
-                },
-                "spec": {"forProvider": {"lateInitialised": True}},
-            }
-            facts = {"id": f"id-{name}", "arn": f"arn:{name}", "port": 5432}
-            facts |= dict.fromkeys(("address", "primaryEndpointAddress"), f"{name}.example.org")
-            thing = patched(self.api.patch(thing, filled, "provider"), {"status": {"atProvider": facts}})
-        if "status" in thing or thing["kind"] == "Usage":
-            self.api.update_status(with_readiness(thing, True), "provider")
-
-    def converge(self):
-        """Make resources ready one by one. The XR must not be ready while more is to come."""
-        provided = set()
-        self.settle()
-        while pending := sorted(self.resources().keys() - provided):
-            was_ready, before = self.ready, self.resources().keys()
-            self.provide(pending[0])
-            provided.add(pending[0])
-            self.settle()
-            assert before <= self.resources().keys(), "a resource was deleted on the way"
-            assert not was_ready or before == self.resources().keys(), "the XR was ready too early"
-        assert self.ready
-        assert {condition["status"] for condition in conditions_of(self.xr)} == {"True"}
-
-    def lose_status(self, key):
-        """As after a restore from backup."""
-        if "status" in (thing := self.api.get(self._ever_composed[key])):
-            self.api.update_status(without(thing, "status"), "provider")
+        raise AssertionError(f"every reconcile writes; the last:\n{diff(before, after)}")
 
     @property
     def _manager(self):
@@ -202,14 +172,6 @@ class Composite:
             if condition not in (without(held, "lastTransitionTime") for held in conditions_of(xr)):
                 xr = with_conditions(xr, [condition | {"lastTransitionTime": f"{now:%Y-%m-%dT%H:%M:%SZ}"}])
         self.api.update_status(xr, "crossplane")
-
-
-def assert_unwritten(before, after):
-    assert before == after, _diff(before, after)
-
-
-def _diff(*versions):
-    return "".join(difflib.unified_diff(*(dump(version).splitlines(keepends=True) for version in versions)))
 
 
 def _machinery(**fields):
