@@ -9,6 +9,7 @@ import pytest
 
 from fn_templating.cli import serve
 from fn_templating.data.yaml import load_all
+from fn_templating.devtools.manifests.project import ProjectFile
 from tests import harness
 from tests.devtools import kit
 from tests.examples import ROOT
@@ -110,6 +111,21 @@ def test_the_tutorial_works_from_an_empty_folder(tmp_path, monkeypatch):
             shown = [line for line in block["text"].splitlines() if line != "..."]
             assert [line for line in shown if line not in output.splitlines()] == [], output
     assert commands >= 6
+
+
+def test_the_commands_of_a_new_project_work_as_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in fences(ROOT / "docs/projects.md")[0]["text"].splitlines():
+        program, *arguments = line.split()
+        if program == "cd":
+            monkeypatch.chdir(*arguments)
+        else:
+            assert kit.run(*arguments).exit_code == 0, line
+
+
+def test_every_field_of_the_project_file_is_documented():
+    page = (ROOT / "docs/projects.md").read_text(encoding="utf-8")
+    assert [one.alias for one in ProjectFile.model_fields.values() if f"| `{one.alias}` |" not in page] == []
 
 
 def test_the_readmes_render_command_works(monkeypatch):

@@ -42,7 +42,7 @@ Exit status: 0 if there is no error; 1 if there is one, or with --strict a warni
 
 
 @click.command("lint", short_help="Find mistakes in Compositions and templates.", epilog=_EPILOG)
-@click.argument("paths", nargs=-1, required=True, type=terminal.existing_path(), metavar="PATH...")
+@click.argument("paths", nargs=-1, type=terminal.existing_path(), metavar="[PATH]...")
 @click.option(
     "--xrd",
     "xrds",
@@ -91,10 +91,22 @@ def command(
     """Find mistakes in Jinja and Go templates without running them, and report all of them at once.
 
     A PATH is a Composition, an Operation, a ConfigMap of templates, a template, or a folder of any of these.
+    The default is the project's Compositions and templates.
     """
     from fn_templating.devtools.lint.run import lint
+    from fn_templating.devtools.manifests.project import find_project
 
-    report = lint(paths, xrds=xrds, template_roots=template_roots, dialect=dialect, ignored=ignored)
+    project = find_project(*paths[:1], or_crossplanes=not paths)
+    if not (paths or project.file):
+        raise click.UsageError("give a PATH, or run this in a project; fn-templating init makes one")
+    report = lint(
+        paths or project.source_paths,
+        project=project,
+        xrds=xrds,
+        template_roots=template_roots,
+        dialect=dialect,
+        ignored=ignored,
+    )
     {"text": _show_text, "json": _show_json, "github": _show_github}[form](report)
     for note in report.notes:
         terminal.note(note)

@@ -10,9 +10,11 @@ from fn_templating.errors import Fault, did_you_mean
 from fn_templating.server import tuning
 
 SUBCOMMANDS = {
+    "init": "Start a project, with a Composition and its test.",
     "render": "Render a Composition for an XR, without Docker or a cluster.",
     "lint": "Find mistakes in Compositions and templates.",
     "test": "Run scenario files.",
+    "build": "Put template files into Compositions, for a cluster.",
     "convert": "Rewrite a Composition's Go templates as Jinja.",
 }
 

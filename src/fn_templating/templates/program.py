@@ -27,6 +27,7 @@ from fn_templating.templates.files import Files
 from fn_templating.templates.jinja import fields, vocabulary
 from fn_templating.templates.jinja.codegen import JinjaGenerator
 from fn_templating.templates.jinja.parse import Delimiters, parse
+from fn_templating.templates.jinja.references import reachable
 from fn_templating.templates.jinja.variables import Variables
 from fn_templating.templates.jinja_internals import LoaderlessEnvironment, template_of
 from fn_templating.watchdog import Interrupted
@@ -212,6 +213,7 @@ class JinjaProgram(Program):
         super().__init__(files, lines_between=0)
         self._delimiters = options.delimiters
         self._templates: dict[str, Template] = {}
+        self._rendered = [name for name, _ in files.main if not source.is_import_only(name)]
         words = vocabulary.vocabulary(follows_uses=options.follows_uses)
         self._runtime = _runtime(words)
         vars(self._environment).update(
@@ -229,7 +231,7 @@ class JinjaProgram(Program):
 
             self._generator, self._rules = TracingJinjaGenerator, rules_for(words)
             self._outline(dict(self._valid_trees()))
-        self._main = [self.template(name) for name, _ in files.main if not source.is_import_only(name)]
+        self._main = [self.template(name) for name in self._rendered]
         self.is_blank = not any(self.sources[template.name or ""].strip() for template in self._main)
         if not self._main:
             raise Fault(
@@ -244,14 +246,12 @@ class JinjaProgram(Program):
     def _tree(self, name: str) -> nodes.Template:
         return parse(self.sources[name], self._delimiters, self._first_linenos[self._names.index(name)])
 
+    def reachable_files(self) -> dict[str, nodes.Template | None]:
+        """The files that a run could use. The others have no say in it, so a build can leave them out."""
+        return reachable(self._rendered, self.sources, self._tree)
+
     def _valid_trees(self) -> Iterator[tuple[str, nodes.Template]]:
-        for name in self.sources:
-            try:
-                yield name, self._tree(name)
-            except LimitFault:
-                raise
-            except Fault:
-                continue  # A mistake in a library counts only once something imports it.
+        return ((name, tree) for name, tree in self.reachable_files().items() if tree is not None)
 
     def template(self, name: str) -> Template:
         """Libraries are compiled when they are first used."""

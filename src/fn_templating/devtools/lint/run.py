@@ -18,6 +18,8 @@ from fn_templating.devtools.manifests import definitions
 from fn_templating.devtools.manifests.compositions import Step, steps_of
 from fn_templating.devtools.manifests.definitions import XRD, Definitions
 from fn_templating.devtools.manifests.files import Document, of_kind, read_objects
+from fn_templating.devtools.manifests.folders import embedded_folder, embedded_input
+from fn_templating.devtools.manifests.project import Project
 from fn_templating.errors import Fault, nearest
 from fn_templating.function import input as model
 
@@ -34,6 +36,7 @@ class Report(NamedTuple):
 def lint(
     paths: Sequence[Path],
     *,
+    project: Project | None = None,
     xrds: Sequence[Path] = (),
     template_roots: Sequence[Path] = (),
     dialect: str | None = None,
@@ -43,7 +46,7 @@ def lint(
     findings = Findings(ignored)
     files = Files(findings)
     files.read(paths)
-    run = _Run(files, _read_xrds(xrds), template_roots, findings)
+    run = _Run(files, _read_xrds(xrds), template_roots, findings, project or Project())
     pipelines = [one for one in files.objects if one.document.kind in PIPELINE_KINDS]
     units = [unit for one in pipelines for unit in run.units_of(one)]
     run.check_xrds_fit()
@@ -71,7 +74,10 @@ def _read_xrds(paths: Sequence[Path]) -> list[Document]:
 
 
 class _Run:
-    def __init__(self, files: Files, xrds: list[Document], roots: Sequence[Path], findings: Findings) -> None:
+    def __init__(
+        self, files: Files, xrds: list[Document], roots: Sequence[Path], findings: Findings, project: Project
+    ) -> None:
+        self._project = project
         self._files, self._roots, self._findings = files, roots, findings
         self._given_xrds = xrds
         self._readers: list[StepReader] = []
@@ -79,7 +85,9 @@ class _Run:
         self._used_xrd = False
         found = [one.document for one in files.objects if one.document.kind == XRD]
         self._xrds = [*filter(self._is_sound, found), *xrds]
-        self._definitions = Definitions(self._xrds)
+        read = {Path(file).resolve() for file in files.texts}
+        others = [xrd for xrd in project.xrds if Path(xrd.file).resolve() not in read]
+        self._definitions = Definitions([*others, *self._xrds])
 
     def _is_sound(self, xrd: Document) -> bool:
         try:
@@ -100,11 +108,17 @@ class _Run:
 
     def units_of(self, pipeline: Object) -> Iterator[Unit]:
         manifest, document = pipeline
-        steps = [step for step in self._steps(document) if _is_ours(step)]
+        steps = [step for step in self._steps(document) if _is_ours(step) or embedded_folder(step)]
         is_operation = document.kind != "Composition"
         schema = self._schema(pipeline) if steps and not is_operation else Schema()
         for step in steps:
-            reader = StepReader(manifest, step.source.part("input"), self._files, self._roots, self._findings)
+            if folder := embedded_folder(step):
+                given, roots = dataclasses.replace(step.source, data=embedded_input(step, ".")), [folder]
+            else:
+                given, roots = step.source.part("input"), list(self._roots)
+            reader = StepReader(
+                manifest, given, self._files, roots, self._findings, self._project.template_roots
+            )
             self._readers.append(reader)
             if unit := reader.unit(schema, is_operation=is_operation):
                 yield unit

@@ -36,10 +36,16 @@ def config_map_templates(config_map: Object) -> Templates:
 
 class StepReader:
     def __init__(
-        self, manifest: Manifest, given: Document, files: Files, roots: Sequence[Path], findings: Findings
+        self,
+        manifest: Manifest,
+        given: Document,
+        files: Files,
+        roots: Sequence[Path],
+        findings: Findings,
+        project_roots: Sequence[Path],
     ) -> None:
         self._manifest, self._given, self._files, self._findings = manifest, given, files, findings
-        self._roots = roots
+        self._roots, self._project_roots = roots, project_roots
         self._has_every_source = True
         # What this step's sources turned out to be.
         self.config_maps: list[Object] = []
@@ -167,9 +173,11 @@ class StepReader:
             Path(self._manifest.file).parent / "templates",
         ]
         tails = [parts[start:] for start in range(len(parts) + bool(self._roots))]
-        found = next(
-            (one for tail in tails for root in roots if (one := root.joinpath(*tail)).is_dir()), None
-        )
+        # A project's roots are tried as render and build try them.
+        below_root = parts[1:] if folder.startswith("/templates") else parts
+        exact = [root.joinpath(*below_root) for root in (*self._roots, *self._project_roots)]
+        likely = (root.joinpath(*tail) for tail in tails for root in roots)
+        found = next((one for one in (*exact, *likely) if one.is_dir()), None)
         if found is None:
             self._unread(path, f"the folder {folder}", "say where it is with --template-root")
             return {}

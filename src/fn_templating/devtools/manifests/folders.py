@@ -13,14 +13,18 @@ from fn_templating.devtools.manifests.objects import Object, patched
 from fn_templating.function.input import GO_API_VERSION, is_ours
 from fn_templating.function.settings import Settings
 
-GO_TYPE = {"apiVersion": GO_API_VERSION, "kind": "GoTemplate"}
-
 
 def embedded_folder(step: Step) -> Path | None:
     """The folder under functions/ that a step renders. An input that names a source takes its place."""
     if at(step.input, "source") or at(step.input, "kind") == "Template":
         return None
     return function_folder(step.function, Path(step.source.file))
+
+
+def embedded_input(step: Step, dir_path: str) -> Object:
+    """The input that says what such a step leaves unsaid."""
+    source = {"source": "FileSystem", "fileSystem": {"dirPath": dir_path}}
+    return (step.input or {}) | {"apiVersion": GO_API_VERSION, "kind": "GoTemplate"} | source
 
 
 class Folders:
@@ -40,8 +44,7 @@ class Folders:
         """The step, with an input that finds its folders under the roots."""
         if folder := embedded_folder(step):
             self._embedded.append(folder)
-            source: Object = {"source": "FileSystem", "fileSystem": {"dirPath": str(folder.resolve())}}
-            return replace(step, input=(step.input or {}) | GO_TYPE | source)
+            return replace(step, input=embedded_input(step, str(folder.resolve())))
         if self._local and step.input and is_ours(step.input):
             return replace(step, input=_rerooted(step.input))
         return step

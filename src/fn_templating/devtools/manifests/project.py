@@ -30,6 +30,8 @@ from fn_templating.devtools.manifests.objects import Object
 from fn_templating.errors import did_you_mean
 
 FILE_NAME = "fn-templating.yaml"
+# How each file that `build -o` writes begins.
+BUILT_MARK = "# Do not edit. fn-templating build made this from "
 PIPELINE_KINDS = ("Composition", *compositions.OPERATION_KINDS)
 
 
@@ -79,6 +81,12 @@ class Project:
     @property
     def template_roots(self) -> list[Path]:
         return self.paths(self.settings.template_roots)
+
+    @property
+    def source_paths(self) -> list[Path]:
+        """Where the Compositions and their templates are, with the fixtures that could be ConfigMap sources."""
+        config_maps = find_files(self.paths(self.settings.required_resources), ("ConfigMap",))
+        return [*self.paths(self.settings.compositions), *self.template_roots, *config_maps]
 
     @property
     def scenario_paths(self) -> list[Path]:
@@ -171,7 +179,7 @@ def find_files(
     """The files that are named, and those in folders that mention one of the kinds.
 
     A repository has YAML that is no manifest, such as templates and Helm values, so the rest is never parsed.
-    The search stays out of any skipped folder that lies inside the one it was given.
+    The search passes over built files, and any skipped folder that lies inside the one it was given.
     """
     mention = re.compile(rf"""\bkind["']?\s*:\s*["']?({"|".join(kinds)})\b""")
     avoided = [folder.resolve() for folder in skipped]
@@ -181,7 +189,9 @@ def find_files(
         for file in files_below(root):
             if file.name == FILE_NAME or file.name.endswith(SCENARIO_ENDINGS):
                 continue
-            if not any(map(file.resolve().is_relative_to, inside)) and mention.search(read_text(file)):
+            if inside and any(map(file.resolve().is_relative_to, inside)):
+                continue
+            if mention.search(text := read_text(file)) and not text.startswith(BUILT_MARK):
                 yield file
 
     found: dict[Path, Path] = {}

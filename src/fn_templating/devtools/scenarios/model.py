@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from fn_templating.data.values.data import as_text
 from fn_templating.devtools.manifests.files import Document
@@ -42,13 +42,22 @@ def _as_status(given: object) -> object:
 
 Fields = Annotated[Object, Field(min_length=1)]
 Paths = Annotated[list[Text], Field(min_length=1)]
-Details = Annotated[dict[str, Annotated[str | None, BeforeValidator(_as_detail)]], Field(min_length=1)]
+Detail = Annotated[str | None, BeforeValidator(_as_detail, json_schema_input_type=str | float | bool | None)]
+Details = Annotated[dict[str, Detail], Field(min_length=1)]
+Reasons = Annotated[
+    dict[str, Text | None],
+    BeforeValidator(_as_map, json_schema_input_type=list[str] | dict[str, Text | None]),
+]
+PathsByKey = Annotated[
+    dict[str, Paths | None],
+    BeforeValidator(_as_map, json_schema_input_type=list[str] | dict[str, Paths | None]),
+]
 # A path, an object written in place, or a list of either.
-Objects = Any
+Objects = Annotated[Any, WithJsonSchema({"type": ["string", "object", "array"]})]
 
 
 class Condition(Strict):
-    status: Annotated[Text, BeforeValidator(_as_status)]
+    status: Annotated[Text, BeforeValidator(_as_status, json_schema_input_type=Text | bool)]
     reason: Text | None = None
     message: Text | None = None
 
@@ -58,9 +67,9 @@ class Expect(Strict):
     created: list[str] | None = None
     changed: list[str] | None = None
     deleted: list[str] | None = None
-    kept: Annotated[dict[str, Text | None], BeforeValidator(_as_map)] | None = None
+    kept: Reasons | None = None
     unready: list[str] | None = None
-    waiting: Annotated[dict[str, Text | None], BeforeValidator(_as_map)] | None = None
+    waiting: Reasons | None = None
     resources: Annotated[dict[str, Object], Field(min_length=1)] | None = None
     ready: bool | None = None
     status: Fields | None = None
@@ -119,7 +128,7 @@ class Scenario(Strict):
     context: Object = {}
     template_roots: list[Text] = []
     skip_steps: list[Text] = []
-    follows_outages: Annotated[dict[str, Paths | None], BeforeValidator(_as_map)] = {}
+    follows_outages: PathsByKey = {}
     steps: Annotated[list[Step], Field(min_length=1)]
 
     @property

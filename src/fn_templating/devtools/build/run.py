@@ -1,0 +1,121 @@
+"""Builds the files that the command was given."""
+
+import bisect
+import itertools
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fn_templating.data.nested import at
+from fn_templating.devtools.build.inlining import Inliner
+from fn_templating.devtools.manifests.block_style import block_lines
+from fn_templating.devtools.manifests.compositions import is_operation, steps_of
+from fn_templating.devtools.manifests.files import Document, objects_in, parse_documents, read_text
+from fn_templating.devtools.manifests.folders import Folders
+from fn_templating.devtools.manifests.project import PIPELINE_KINDS, Project, find_files, find_project
+from fn_templating.devtools.manifests.rewriting import rewritten
+from fn_templating.errors import Fault
+
+# kubectl apply keeps a copy of an object in an annotation, which Kubernetes limits to this.
+_MOST_BYTES_FOR_KUBECTL = 256 * 1024
+# YAML allows this nowhere but at the start of a document.
+_MARKER = re.compile(r"^(?=---(?:\s|$))", re.M)
+
+
+class Options(NamedTuple):
+    template_roots: Sequence[Path] = ()
+    function_name: str | None = None
+
+
+class Built(NamedTuple):
+    """One file's result."""
+
+    source: Path
+    # Its path below the output folder.
+    name: Path
+    text: str
+    notes: list[Fault]
+
+
+def build(paths: Sequence[Path], options: Options) -> list[Built]:
+    """Each file that has a Composition or an Operation, below paths or else in the project."""
+    if not paths:
+        project = find_project(or_crossplanes=True)
+        paths = project.paths(project.settings.compositions)
+    built: dict[Path, Built] = {}
+    for path in paths:
+        skipped = [*options.template_roots, *find_project(path).template_roots]
+        for file in find_files([path], PIPELINE_KINDS, skipped):
+            if result := _build_file(file, _output_name(file, path), find_project(file), options):
+                built.setdefault(file.resolve(), result)
+            elif file == path:
+                raise Fault(f"there is no Composition or Operation in {file}")
+    if not built:
+        raise Fault(f"there is no Composition or Operation in {', '.join(map(str, paths)) or 'the project'}")
+    return list(built.values())
+
+
+def _output_name(file: Path, given: Path) -> Path:
+    """In a project, a file has one name however it was asked for."""
+    project = find_project(file, or_crossplanes=True)
+    for folder in (*project.paths(project.settings.compositions), given):
+        if (full := file.parent.resolve() / file.name).parent.is_relative_to(folder.resolve()):
+            return full.relative_to(folder.resolve())
+    return Path(file.name)
+
+
+def _build_file(file: Path, name: Path, project: Project, options: Options) -> Built | None:
+    text = read_text(file)
+    documents = parse_documents(text, str(file))
+    notes: list[Fault] = []
+    new_data, has_pipeline = [], False
+    for document in documents:
+        steps: dict[int, Any] = {}
+        for owner in _pipelines_in(document):
+            has_pipeline = True
+            folders = Folders(owner, [*options.template_roots, *project.template_roots])
+            inliner = Inliner(folders, options.function_name or project.settings.function_name)
+            # A Composition in Crossplane v1's Resources mode has no steps, and passes as it is.
+            if not at(owner.data, "spec", "resources") or at(owner.data, "spec", "mode") == "Pipeline":
+                steps |= {id(step.source.data): inliner.inlined(step) for step in steps_of(owner)}
+            notes += [*inliner.notes, *_size_notes(owner, _replaced(owner.data, steps))]
+        new_data.append(_replaced(document.data, steps))
+    if not has_pipeline:
+        return None
+    if file.suffix.lower() == ".json":
+        # YAML's blocks are easier to review than JSON's strings, and JSON has no comments to keep.
+        text = "---\n".join("".join(f"{line}\n" for line in block_lines(data)) for data in new_data)
+        return Built(file, name.with_suffix(".yaml"), text, notes)
+    return Built(file, name, _with_data(text, documents, new_data), notes)
+
+
+def _pipelines_in(document: Document) -> Iterator[Document]:
+    for found in objects_in([document] if document.kind or isinstance(document.data, list) else []):
+        is_crossplanes = found.data["apiVersion"].startswith("apiextensions.crossplane.io/")
+        if is_operation(found) or (found.kind == "Composition" and is_crossplanes):
+            yield found
+
+
+def _size_notes(owner: Document, data: Any) -> Iterator[Fault]:
+    if len(json.dumps(data, ensure_ascii=False).encode()) > _MOST_BYTES_FOR_KUBECTL:
+        yield owner.fault(f"this {owner.kind} is over 256 KiB when built, so it needs server-side apply")
+
+
+def _replaced(data: Any, by_id: dict[int, Any]) -> Any:
+    if id(data) in by_id:
+        return by_id[id(data)]
+    if isinstance(data, dict):
+        return {key: _replaced(value, by_id) for key, value in data.items()}
+    return [_replaced(item, by_id) for item in data] if isinstance(data, list) else data
+
+
+def _with_data(text: str, documents: list[Document], new_data: list[Any]) -> str:
+    """The file's text, with each document that is not empty changed to hold its new data."""
+    parts = [part for part in _MARKER.split(text) if part]
+    first_lines = list(itertools.accumulate((part.count("\n") for part in parts[:-1]), initial=1))
+    for document, data in zip(documents, new_data, strict=True):
+        index = bisect.bisect_right(first_lines, document.location().line) - 1
+        parts[index] = rewritten(parts[index], data)
+    return "".join(parts)

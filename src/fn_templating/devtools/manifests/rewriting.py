@@ -1,0 +1,141 @@
+"""The text of one YAML document, changed to hold other data, and otherwise left as it was written.
+
+Only entries whose data differ are written again, in block style, below any comments that were inside them. The
+result is read back. If it is not the data that was asked for, as when an edit removes an anchor that is used
+elsewhere, the whole document is written again instead.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import yaml
+
+from fn_templating.devtools.manifests.block_style import block_lines
+from fn_templating.devtools.manifests.files import parse_documents
+from fn_templating.errors import Fault
+
+
+@dataclass
+class _Node:
+    """Where a node is written. The parser's own nodes do not say that of an alias."""
+
+    start: int
+    end: int
+    is_block: bool = False
+    children: list["_Node"] = field(default_factory=list)
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    lines: list[str]
+
+
+def rewritten(text: str, new: Any) -> str:
+    """text has plain line breaks. The result ends with one, so that another document can follow it."""
+    text = text if text.endswith("\n") else text + "\n"
+    if (old := _data_in(text)) == new:
+        return text
+    document = _Document(text)
+    edits = document.edits(document.root, old, new)
+    if edits is not None and _data_in(result := document.applied(edits)) == new:
+        return result
+    marker = ["---"] if text.startswith("---") else []
+    return "".join(f"{line}\n" for line in [*marker, *document.comments(0, len(text)), *block_lines(new)])
+
+
+def _data_in(text: str) -> Any:
+    try:
+        return parse_documents(text, "")[0].data
+    except Fault:
+        return None
+
+
+class _Document:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        # The text with its scalars blanked out, so that each # in it starts a comment.
+        blanked = list(text)
+        open_nodes = [_Node(0, 0)]
+        events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
+        for event in events:
+            start, end = event.start_mark.index, event.end_mark.index
+            if isinstance(event, yaml.CollectionStartEvent):
+                open_nodes.append(_Node(start, end, is_block=not event.flow_style))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                node = open_nodes.pop()
+                node.end = node.children[-1].end if node.is_block else end
+                open_nodes[-1].children.append(node)
+            elif isinstance(event, yaml.NodeEvent):
+                is_block_text = getattr(event, "style", "") in ("|", ">")
+                body = text.index("\n", start) if is_block_text else start
+                blanked[body:end] = " " * (end - body)
+                end = start + len(text[start:end].rstrip())
+                open_nodes[-1].children.append(_Node(start, end))
+        self._blanked = "".join(blanked)
+        self.root = open_nodes[0].children[0]
+
+    def comments(self, start: int, end: int) -> list[str]:
+        return [
+            self._text[start + at.start() :].partition("\n")[0]
+            for at in re.finditer("#.*", self._blanked[start:end])
+        ]
+
+    def edit(self, start: int, end: int, data: Any) -> _Edit:
+        """Put data in the place of what is written from start to the end of the line that end is in."""
+        end = self._text.index("\n", end)
+        return _Edit(start, end, [*self.comments(start, end), *(block_lines(data) if data else ())])
+
+    def edits(self, node: _Node, old: Any, new: Any) -> list[_Edit] | None:
+        """The edits inside a node, or None if it must be written again as a whole."""
+        if not (node.is_block and new and type(old) is type(new)):
+            return None
+        if isinstance(old, list):
+            return list(self._item_edits(node, old, new)) if len(old) <= len(new) else None
+        keys = [self._text[key.start : key.end].strip("'\"") for key in node.children[::2]]
+        # They differ if the map has a merge key.
+        return list(self._entry_edits(node, old, new)) if keys == list(old) else None
+
+    def _item_edits(self, node: _Node, old: list[Any], new: list[Any]) -> Iterator[_Edit]:
+        dashes = [self._dash_before(item) for item in node.children]
+        for item, dash, before, after in zip(node.children, dashes, old, new, strict=False):
+            if before != after:
+                yield from self.edits(item, before, after) or [self.edit(dash, item.end, [after])]
+        if added := new[len(old) :]:
+            yield self._appended(node, dashes[0], added)
+
+    def _entry_edits(self, node: _Node, old: dict[str, Any], new: dict[str, Any]) -> Iterator[_Edit]:
+        added = {key: value for key, value in new.items() if key not in old}
+        for name, key, value in zip(old, node.children[::2], node.children[1::2], strict=True):
+            if name not in new:
+                # What is new takes the place of the first entry that goes.
+                yield self.edit(key.start, value.end, added)
+                added = {}
+            elif old[name] != new[name]:
+                inside = self.edits(value, old[name], new[name])
+                yield from inside or [self.edit(key.start, value.end, {name: new[name]})]
+        if added:
+            yield self._appended(node, node.children[0].start, added)
+
+    def _dash_before(self, item: _Node) -> int:
+        return re.sub("#.*", lambda at: " " * len(at[0]), self._blanked[: item.start]).rindex("-")
+
+    def _margin(self, position: int) -> str:
+        return " " * (position - self._text.rfind("\n", 0, position) - 1)
+
+    def _appended(self, node: _Node, first_entry: int, data: Any) -> _Edit:
+        end, margin = self._text.index("\n", node.end) + 1, self._margin(first_entry)
+        return _Edit(end, end, [*(line and margin + line for line in block_lines(data)), ""])
+
+    def applied(self, edits: list[_Edit]) -> str:
+        parts, position = list[str](), 0
+        for start, end, lines in sorted(edits, key=lambda edit: edit.start):
+            margin = self._margin(start)
+            parts += (
+                self._text[position:start],
+                "\n".join([*lines[:1], *(line and margin + line for line in lines[1:])]),
+            )
+            position = end
+        return "".join(parts) + self._text[position:]

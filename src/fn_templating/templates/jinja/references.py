@@ -1,0 +1,63 @@
+"""Which of a step's files its templates can reach, by import, include, extends or file_text()."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+from jinja2 import nodes
+
+from fn_templating.errors import Fault, LimitFault
+
+_READER = "file_text"
+
+
+def reachable(
+    rendered: Iterable[str], names: Collection[str], tree_of: Callable[[str], nodes.Template]
+) -> dict[str, nodes.Template | None]:
+    """Each file that a run could use, in the order of names. Its tree is None if it can only be read as text.
+
+    Once a template chooses a name at run time, that is every file.
+    """
+    trees: dict[str, nodes.Template | None] = {}
+    read: set[str] = set()
+    pending = list(rendered)
+    while pending:
+        if (name := pending.pop()) in trees or name not in names:
+            continue
+        try:
+            trees[name] = tree = tree_of(name)
+        except LimitFault:
+            raise
+        except Fault:
+            trees[name] = None  # A mistake in a library counts only once something runs it.
+            continue
+        for found in _run_by(tree):
+            pending += names if found is None else [found]
+        for found in _read_by(tree):
+            read.update(names if found is None else [found])
+    return {name: trees.get(name) for name in names if name in trees or name in read}
+
+
+def _run_by(tree: nodes.Template) -> Iterator[str | None]:
+    """None stands for a name that is not spelt out."""
+    for tag in tree.find_all((nodes.Import, nodes.FromImport, nodes.Include, nodes.Extends)):
+        yield from _choices(tag.template)  # type: ignore[attr-defined]
+
+
+def _read_by(tree: nodes.Template) -> Iterator[str | None]:
+    arguments = {id(call.node): call.args[0] for call in tree.find_all(nodes.Call) if call.args}
+    for name in tree.find_all(nodes.Name):
+        if name.name == _READER:
+            yield from _choices(arguments.get(id(name)))
+
+
+def _choices(name: nodes.Node | None) -> Iterator[str | None]:
+    match name:
+        case nodes.Const(value=str(text)):
+            yield text
+        case nodes.List(items=choices) | nodes.Tuple(items=choices):
+            for choice in choices:
+                yield from _choices(choice)
+        case nodes.CondExpr():
+            yield from _choices(name.expr1)
+            yield from _choices(name.expr2)
+        case _:
+            yield None
