@@ -207,6 +207,13 @@ spec:
                   type: string
               type: object
             type: array
+          lookupNamespaces:
+            default: []
+            description: Other namespaces that a namespaced XR's own data may choose for lookup(). * is a wildcard.
+            items:
+              minLength: 1
+              type: string
+            type: array
           metadata:
             type: object
           outages:

@@ -75,7 +75,7 @@ def test_a_whole_lifecycle_passes(tmp_path):
         ("resources: {net: {kind: {$matches: ^X}}}", 'a string that matches ^X, found "Thing"'),
         ("resources: {net: {metadata: {ownerReferences: []}}}", "expected a list of 0, found 1"),
         ("status: {network: n-1}", 'status.network: expected "n-1", found nothing'),
-        ("connection: {port: 5432}", 'connection.port: expected "5432", found nothing'),
+        ("connection: {port: 5432}", 'connection.port: expected "(hidden)", found nothing'),
         ("context: {a: 1}", "context.a: expected 1, found nothing"),
         ("conditions: {Rendered: {status: True}}", 'expected "True", found "False"'),
         ("conditions: {Rendered: {status: False, message: nope}}", 'expected it to say "nope"'),
@@ -195,7 +195,7 @@ def test_snapshots_are_written_on_request_repeat_with_their_passwords_and_show_a
     assert_passes(play(tmp_path, steps, template=SECRET))
     result = play(tmp_path, "- expect: {snapshot: true}", template=SECRET.replace("admin", "root"))
     assert result.exit_code == 1
-    assert "-  user: admin\n       +  user: root" in result.stdout
+    assert "-  user: (hidden, old)\n       +  user: (hidden, new)" in result.stdout
 
 
 def test_update_keeps_the_snapshots_of_a_failing_scenario_and_drops_unused_ones(tmp_path):

@@ -98,7 +98,7 @@ def _show_remarks(remarks: list["Remark"]) -> None:
             if others
             else ""
         )
-        terminal.note(f"{click.style(f'{file}:{first}:', bold=True)} {message}{also}")
+        terminal.note(f"{terminal.style(f'{file}:{first}:', bold=True)} {message}{also}")
     for remark in sorted(set(remarks)):
         if remark.is_refusal:
             terminal.show_fault(Fault(remark.message, at=remark.place))
@@ -133,9 +133,9 @@ def _show_comparison(comparison: "Comparison") -> bool:
     agrees = not differences and fault is None
     verdict = terminal.count(len(differences), "difference") if differences else "the same"
     verdict = f"not compared, as both fail: {fault}" if fault else verdict
-    terminal.say(f"{phase[0].upper()}{phase[1:]}: {click.style(verdict, fg='green' if agrees else 'red')}")
+    terminal.say(f"{phase[0].upper()}{phase[1:]}: {terminal.style(verdict, fg='green' if agrees else 'red')}")
     for where, go, jinja in differences:
-        terminal.say(f"  {click.style(where, bold=True)}")
+        terminal.say(f"  {terminal.style(where, bold=True)}")
         terminal.say(terminal.coloured_diff((f"- Go:    {go}", f"+ Jinja: {jinja}"), "    "))
     for where in unstable:
         terminal.say(f"  {where} changes on every run, so it is not compared")

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import click
 
+from fn_templating.cli import terminal
 from fn_templating.devtools.scenarios.runner import FileVerdict, Verdict
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -22,8 +23,10 @@ def junit_xml(files: list[FileVerdict], explain: Callable[[Verdict], str]) -> st
             names = {"name": verdict.name, "classname": str(file.file), "file": str(file.file)}
             case = ElementTree.SubElement(suite, "testcase", names, time=f"{verdict.seconds:.3f}")
             if verdict.failures:
-                failure = ElementTree.SubElement(case, "failure", message=str(verdict.failures[0].fault))
-                failure.text = click.unstyle(explain(verdict))
+                with terminal.redacting(verdict.redacted):
+                    message = terminal.printable(str(verdict.failures[0].fault))
+                    failure = ElementTree.SubElement(case, "failure", message=message)
+                    failure.text = click.unstyle(terminal.printable(explain(verdict)))
     ElementTree.indent(root)
     text = _NOT_IN_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'

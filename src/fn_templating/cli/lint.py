@@ -120,19 +120,21 @@ def _show_text(report: Report) -> None:
     }
     for finding in report.findings:
         place, colour = finding.place, _COLOURS[finding.severity]
-        severity = click.style(f"{finding.severity}:", fg=colour, bold=True)
-        rule = click.style(f"[{finding.rule}]", dim=True)
-        shown = [f"{click.style(f'{place}:', bold=True)} {severity} {_printable(finding.message)} {rule}"]
+        severity = terminal.style(f"{finding.severity}:", fg=colour, bold=True)
+        rule = terminal.style(f"[{finding.rule}]", dim=True)
+        shown = [f"{terminal.style(f'{place}:', bold=True)} {severity} {_printable(finding.message)} {rule}"]
         if line := "".join(lines[place.file][place.line - 1 : place.line]):
             shown += _excerpt(line, finding)
         if finding.hint:
-            shown.append(f"  {click.style('hint:', fg='cyan')} {_printable(finding.hint)}")
+            shown.append(f"  {terminal.style('hint:', fg='cyan')} {_printable(finding.hint)}")
         terminal.say("\n".join(shown) + "\n")
     errors = sum(finding.severity is Severity.ERROR for finding in report.findings)
     counts = f"{terminal.count(errors, 'error')}, {terminal.count(len(report.findings) - errors, 'warning')}"
     colour = "red" if errors else "yellow" if report.findings else "green"
     terminal.say(
-        click.style(f"{counts} in {terminal.count(report.template_count, 'template')}", fg=colour, bold=True)
+        terminal.style(
+            f"{counts} in {terminal.count(report.template_count, 'template')}", fg=colour, bold=True
+        )
     )
 
 
@@ -148,7 +150,7 @@ def _excerpt(line: str, finding: Finding) -> list[str]:
         for one in before
     )
     number = str(finding.place.line)
-    mark = click.style("^", fg=_COLOURS[finding.severity], bold=True)
+    mark = terminal.style("^", fg=_COLOURS[finding.severity], bold=True)
     return [f"  {number} | {_printable(before + after)}", f"  {' ' * len(number)} | {' ' * width}{mark}"]
 
 
@@ -171,4 +173,5 @@ def _show_github(report: Report) -> None:
 
     for (file, line, column), rule, severity, message, hint in report.findings:
         text = escaped(f"{message}\nhint: {hint}" if hint else message)
-        terminal.say(f"::{severity} file={escaped(file, ':,')},line={line},col={column},title={rule}::{text}")
+        place = f"file={escaped(file, ':,')},line={line},col={column}"
+        terminal.emit(terminal.escaped(f"::{severity} {place},title={rule}::{text}\n"))

@@ -37,6 +37,12 @@ def render(options: RenderOptions) -> bool:
         template_roots=options.template_root or Settings.template_roots, trace_dependencies=draws
     )
     pipeline = inputs.pipeline(settings, "--skip-step {}", options.timeout)
+    with terminal.redacting(pipeline.secrets.redacted):
+        return _render(inputs, pipeline, options)
+
+
+def _render(inputs: Inputs, pipeline: Pipeline, options: RenderOptions) -> bool:
+    draws = options.graph or options.mermaid
     if options.skip_unavailable:
         running = {step.name for step in pipeline.steps}
         if skipped := [
@@ -58,7 +64,9 @@ def render(options: RenderOptions) -> bool:
     if options.diff:
         if not observed:
             terminal.warn("--observed-resources holds no resource, so no change or deletion can be shown")
-        reports.show_changes(list(changes(run.resources, observed, pipeline.definitions)), observed)
+        reports.show_changes(
+            list(changes(run.resources, observed, pipeline.definitions, pipeline.secrets)), observed
+        )
     else:
         _print_stream(run, xr, inputs, options)
         reports.show_deletions(observed.keys() - run.resources.keys())
@@ -150,8 +158,12 @@ def _draw(cluster: Cluster, options: RenderOptions) -> bool:
     simulation = simulate(cluster)
     if len(simulation.rounds) > 1 or not simulation.run.faults:
         graph = graph_of(simulation)
-        lines = graph.mermaid() if options.mermaid else graph.tree(str(identity(cluster.xr)))
-        terminal.emit("".join(f"{line}\n" for line in lines))
+        lines = (
+            graph.mermaid(cluster.pipeline.secrets.redacted)
+            if options.mermaid
+            else graph.tree(str(identity(cluster.xr)))
+        )
+        terminal.emit(terminal.printable("".join(f"{line}\n" for line in lines)))
     reports.show_simulated_faults(simulation)
     reports.show_holds(simulation.run)
     return not simulation.run.faults

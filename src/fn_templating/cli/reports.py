@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-import click
-
 from fn_templating.cli import terminal
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait
@@ -30,7 +28,7 @@ _COLOURS = {
 
 
 def _label(word: str) -> str:
-    return click.style(f"{word:<7}", fg=_COLOURS.get(word), bold=word.isupper(), dim=word not in _COLOURS)
+    return terminal.style(f"{word:<7}", fg=_COLOURS.get(word), bold=word.isupper(), dim=word not in _COLOURS)
 
 
 def _brief(items: Iterable[str]) -> list[str]:
@@ -127,7 +125,7 @@ def show_passes(simulation: Simulation, *, err: bool) -> None:
         ]
         state = "failed" if done.run.faults else "ready" if done.run.ready else "not ready"
         lines = [
-            f"{click.style(f'pass {number}', bold=True)}: {state}",
+            f"{terminal.style(f'pass {number}', bold=True)}: {state}",
             *(f"  {_label(w)} {text}" for w, text in rows),
         ]
         terminal.say("\n".join(lines), err=err)
@@ -156,7 +154,7 @@ def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> boo
     if run.ready:
         passes = terminal.count(len(_shown(simulation)), "pass", "passes")
         summary = f"{passes}, with {terminal.count(len(run.resources), 'resource')}"
-        terminal.say(f"{click.style('The XR is ready', fg='green', bold=True)} after {summary}.", err=err)
+        terminal.say(f"{terminal.style('The XR is ready', fg='green', bold=True)} after {summary}.", err=err)
         return True
     reasons = "".join(f"\n  {reason}" for reason in _brief(_reasons(simulation)))
     terminal.show_fault(Fault(f"stuck: nothing more changes, and the XR is not ready{reasons}"))

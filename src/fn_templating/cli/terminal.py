@@ -1,8 +1,17 @@
-"""What the commands say to a person. click drops the colour when the stream is not a terminal."""
+"""What the commands say to a person. click drops the colour when the stream is not a terminal.
+
+Much of it quotes an XR or a template. That text must not steer the terminal, or give a command to a CI runner, so
+everything is escaped on its way out. Our own colours are marks until then, which no other text can forge.
+"""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,11 +20,47 @@ from fn_templating.errors import Fault, Location
 _LINES_AROUND = 2
 _WIDEST_LINE = 160
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_MARK = secrets.token_hex(8)
+# Control characters other than the tab and the line feed, those that reorder or break a line, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# GitHub Actions obeys :: at the start of a line, and ##[ anywhere. Other runners obey ##vso[ and ##teamcity[.
+_COMMAND = re.compile(r"^(?:[^\S\n]|\x1b\[[\d;]*m)*+:(?=:)|#(?=#\w*\[)", re.MULTILINE)
+_redacted: ContextVar[Callable[[str], str]] = ContextVar("redacted", default=str)
+
+
+def style(text: str, **look: Any) -> str:
+    """Use this in place of click.style, whose codes would be escaped like any others."""
+    start, end = click.style("\0", **look).split("\0")
+    return f"{_MARK}{start}{_MARK}{text}{_MARK}{end}{_MARK}"
+
+
+@contextmanager
+def redacting(redacted: Callable[[str], str]) -> Iterator[None]:
+    """All that is said meanwhile goes through redacted, and so does a fault that ends it."""
+    token = _redacted.set(redacted)
+    try:
+        yield
+    except Fault as fault:
+        fault.message, fault.hint = redacted(fault.message), fault.hint and redacted(fault.hint)
+        raise
+    finally:
+        _redacted.reset(token)
+
+
+def printable(text: str) -> str:
+    """The text redacted and escaped, with real codes in place of the marks of style()."""
+    parts = text.split(_MARK)
+    parts[::2] = (escaped(_redacted.get()(part)) for part in parts[::2])
+    return _COMMAND.sub(lambda found: f"{found[0]}\\", "".join(parts))
+
+
+def escaped(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def say(text: str = "", *, err: bool = False) -> None:
-    """Print a line that may hold click.style codes."""
-    click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
+    """Print a line that may hold the marks of style()."""
+    click.echo(printable(text), err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def emit(text: str) -> None:
@@ -24,26 +69,26 @@ def emit(text: str) -> None:
 
 
 def warn(message: str) -> None:
-    say(f"{click.style('warning:', fg='yellow', bold=True)} {message}", err=True)
+    say(f"{style('warning:', fg='yellow', bold=True)} {message}", err=True)
 
 
 def note(message: str, label: str = "note") -> None:
-    say(f"{click.style(f'{label}:', fg='cyan', bold=True)} {message}", err=True)
+    say(f"{style(f'{label}:', fg='cyan', bold=True)} {message}", err=True)
 
 
 def show_fault(fault: Fault, sources: Mapping[str, str] = {}) -> None:
     """Print a fault to standard error. sources holds template text by file name."""
-    say(f"{click.style('error:', fg='red', bold=True)} {fault_text(fault, sources)}", err=True)
+    say(f"{style('error:', fg='red', bold=True)} {fault_text(fault, sources)}", err=True)
 
 
 def fault_text(fault: Fault, sources: Mapping[str, str] = {}) -> str:
     """The message, then the lines around the fault, its hint and any notes added to it."""
     place = fault.location
-    lines = [f"{click.style(f'{place}:', bold=True)} {fault.message}" if place else fault.message]
+    lines = [f"{style(f'{place}:', bold=True)} {fault.message}" if place else fault.message]
     if place and place.file in sources:
         lines += excerpt(sources[place.file], place)
     if fault.hint:
-        lines.append(f"  {click.style('hint:', fg='cyan')} {fault.hint}")
+        lines.append(f"  {style('hint:', fg='cyan')} {fault.hint}")
     lines += (f"  {text}" for text in getattr(fault, "__notes__", ()))
     return "\n".join(lines)
 
@@ -58,13 +103,13 @@ def excerpt(text: str, place: Location) -> list[str]:
         line = line if len(line) <= _WIDEST_LINE else f"{line[:_WIDEST_LINE]}..."
         marked = number == place.line
         row = f"  {'>' if marked else ' '} {number:>{len(str(last))}} | {line}".rstrip()
-        shown.append(click.style(row, bold=marked, dim=not marked))
+        shown.append(style(row, bold=marked, dim=not marked))
     return shown
 
 
 def coloured_diff(lines: Iterable[str], indent: str = "") -> str:
     """The lines of a unified diff, as one text."""
-    return "\n".join(indent + click.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines)
+    return "\n".join(indent + style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines)
 
 
 def count(number: int, one: str, several: str = "") -> str:

@@ -62,7 +62,7 @@ def command(paths: tuple[Path, ...], update: bool, outages: bool, junit: Path | 
     verdicts = [verdict for file_verdict in played for verdict in file_verdict.verdicts]
     failed = sum(bool(verdict.failures) for verdict in verdicts)
     summary = f"{len(verdicts) - failed} passed, {failed} failed"
-    terminal.say("\n" + click.style(summary, fg="red" if failed else "green", bold=True))
+    terminal.say("\n" + terminal.style(summary, fg="red" if failed else "green", bold=True))
     if junit:
         write_text(junit, junit_xml(played, _explanation))
     if failed:
@@ -80,21 +80,25 @@ def _scenario_files(path: Path) -> list[Path]:
 
 def _show(played: FileVerdict, *, outages: bool) -> None:
     for verdict in played.verdicts:
-        title = f"{played.file}: {verdict.name}"
-        if verdict.failures:
-            terminal.say(f"{click.style('FAIL', fg='red', bold=True)} {title}")
-            terminal.say(textwrap.indent(_explanation(verdict), "     "))
-        else:
-            counts = terminal.count(verdict.steps_passed, "step")
-            if verdict.trial:
-                counts += f", {terminal.count(verdict.trial.outage_count, 'outage')}"
-            elif outages:
-                counts += ", no outages: it has no composed resources that settle"
-            terminal.say(f"{click.style('ok  ', fg='green')} {title} ({counts})")
-            for line in _holds(verdict):
-                terminal.say(f"     {click.style(line, dim=True)}")
+        with terminal.redacting(verdict.redacted):
+            _show_verdict(verdict, f"{played.file}: {verdict.name}", outages=outages)
     if played.updated_snapshots:
         terminal.say(f"     updated {played.updated_snapshots}")
+
+
+def _show_verdict(verdict: Verdict, title: str, *, outages: bool) -> None:
+    if verdict.failures:
+        terminal.say(f"{terminal.style('FAIL', fg='red', bold=True)} {title}")
+        terminal.say(textwrap.indent(_explanation(verdict), "     "))
+    else:
+        counts = terminal.count(verdict.steps_passed, "step")
+        if verdict.trial:
+            counts += f", {terminal.count(verdict.trial.outage_count, 'outage')}"
+        elif outages:
+            counts += ", no outages: it has no composed resources that settle"
+        terminal.say(f"{terminal.style('ok  ', fg='green')} {title} ({counts})")
+        for line in _holds(verdict):
+            terminal.say(f"     {terminal.style(line, dim=True)}")
 
 
 def _holds(verdict: Verdict) -> Iterator[str]:

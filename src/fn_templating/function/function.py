@@ -3,8 +3,11 @@
 The flow is input, source, compile, render, documents, post-pass, response; steps/ strings the middle together.
 """
 
+import contextlib
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.message import DecodeError
@@ -12,19 +15,30 @@ from google.protobuf.message import DecodeError
 from fn_templating.data.wire import messages
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Fault, LimitFault
-from fn_templating.function.input import GoTemplate, parse_input, seconds_of
-from fn_templating.function.outcome import Outcome
+from fn_templating.function.desired.draft import Draft
+from fn_templating.function.desired.readiness import SYNCED
+from fn_templating.function.input import parse_input
+from fn_templating.function.outcome import Outcome, Secrets
 from fn_templating.function.response import debug, write
+from fn_templating.function.response.origin import Said
+from fn_templating.function.response.redaction import Redactor
+from fn_templating.function.response.search import REDACTED
 from fn_templating.function.settings import Settings
 from fn_templating.function.steps.call import Call
-from fn_templating.function.steps.go import run_go
-from fn_templating.function.steps.jinja import run_jinja
+from fn_templating.function.steps.echo import echo_of
+from fn_templating.function.steps.namespaces import ForeignNamespace, check_namespaces
+from fn_templating.function.steps.run import run_step
 from fn_templating.limits import Budget
 from fn_templating.templates.files import normalised
 from fn_templating.watchdog import Interrupted
 
+T = TypeVar("T")
+
 # Room for data at the depth limit inside macros that are as deep, well within a thread's stack.
 _FRAMES_PER_LEVEL = 12
+# With the rendering and the response, the runs with stand-ins stay under the time at which a worker is killed.
+_SHARE_OF_TIME_FOR_ECHO = 0.75
+_NOT_SHOWN = f"{REDACTED} (the message could not be checked for secrets)"
 
 
 class Function:
@@ -40,14 +54,12 @@ class Function:
         try:
             message = messages.Request.FromString(request)
         except DecodeError:
-            return _fatal(
-                Call(messages.Request(), self._settings), Fault("the request is not valid protobuf")
-            )
+            return self.refuse(b"", Fault("the request is not valid protobuf"))
         call = Call(message, self._settings)
         try:
-            return _respond_within(Budget(self._settings.limits, is_wanted), call)
+            return _answer(call, is_wanted)
         except Exception as error:
-            return _fatal(call, _as_fault(error))
+            return _fatal(call, _as_fault(error), is_wanted)
         finally:
             call.close()
 
@@ -61,39 +73,90 @@ class Function:
         return Outcome(response.SerializeToString(), fault, list, dict)
 
 
-def _respond_within(budget: Budget, call: Call) -> Outcome:
+def _within(budget: Budget, work: Callable[[], T]) -> T:
     try:
         with budget:
-            return _respond(call)
+            return work()
     except Interrupted as stop:  # It came just as the with block was ending.
         budget.end(stop)
         raise
 
 
-def _respond(call: Call) -> Outcome:
-    message = call.request.message
-    given = parse_input(message.input)
-    call.notes = call.request.read_notes()
-    if given.ttl:
-        call.ttl_seconds = seconds_of(given.ttl)
-    draft = run_go(given, call) if isinstance(given, GoTemplate) else run_jinja(given, call)
-    response = write.response_to(message)
+def _answer(call: Call, is_wanted: Callable[[], bool]) -> Outcome:
+    def run() -> Outcome | Draft:
+        call.step = parse_input(call.request.message.input)
+        draft = run_step(call.step, call)
+        if call.requirements.in_other_namespaces:
+            check_namespaces(call.step, call)
+        return draft if _has_message(call, draft) else _respond(call, draft)
+
+    def redact(draft: Draft) -> Outcome:
+        call.redactor.examine_names(draft)
+        return _respond(call, draft)
+
+    made = _within(Budget(call.settings.limits, is_wanted), run)
+    if isinstance(made, Outcome):
+        return made
+    _hear_echo(call, Said(call.remarks, made), is_wanted)
+    return _within(Budget(call.settings.limits, is_wanted), lambda: redact(made))
+
+
+def _has_message(call: Call, draft: Draft) -> bool:
+    """Whether the response has text for people that the template may have computed."""
+    if call.remarks or draft.warnings or call.writes_report:
+        return True
+    for condition in draft.conditions:
+        if not write.is_ours(condition) or (condition.type == SYNCED and condition.message):
+            return True
+    return call.redactor.has_names_to_examine(draft)
+
+
+def _hear_echo(call: Call, said: Said, is_wanted: Callable[[], bool]) -> None:
+    """If this fails, messages have no echo and show less. That must not fail a call which is otherwise sound."""
+    limits = call.settings.limits
+    budget = Budget(replace(limits, seconds=limits.seconds * _SHARE_OF_TIME_FOR_ECHO), is_wanted)
+    call.redactor.echo = Said()
+    with contextlib.suppress(Exception):
+        call.redactor.echo = _within(budget, lambda: echo_of(said, call))
+
+
+def _respond(call: Call, draft: Draft) -> Outcome:
+    response, redactor = write.response_to(call.request.message), call.redactor
     ttl = response.meta.ttl
     ttl.seconds, ttl.nanos = divmod(round(call.ttl_seconds * 1e9), 10**9)
-    write.write_draft(draft, response, call.redactor, call.own_note)
+    if call.writes_report and call.program is not None:
+        debug.write_report(debug.shown_values(call.remarks, redactor), call.program.digest, draft, redactor)
+    write.write_draft(draft, response, redactor, call.own_note)
     call.requirements.write(response)
     if call.remarks or draft.warnings:
-        _write_remarks(call, response, draft.warnings)
+        _write_remarks(response, Said(call.remarks, draft), redactor, with_values=not call.writes_report)
     return Outcome(
-        write.serialised(response), None, draft.progress, lambda: _sources(call), bool(draft.notes.waiting)
+        write.serialised(response),
+        None,
+        draft.progress,
+        lambda: _sources(call),
+        bool(draft.notes.waiting),
+        lambda: _secrets(call, draft),
     )
 
 
-def _write_remarks(call: Call, response: Message, warnings: list[str]) -> None:
-    values = debug.shown_values(call.remarks, call.redactor)
+def _write_remarks(response: Message, said: Said, redactor: Redactor, *, with_values: bool) -> None:
+    values = debug.shown_values(said.remarks, redactor) if with_values else ()
     write.write_results(response, fnv1.SEVERITY_NORMAL, (debug.as_message(*value) for value in values))
-    own = [remark.value for remark in call.remarks if remark.label is None]
-    write.write_results(response, fnv1.SEVERITY_WARNING, (*own, *warnings), call.redactor.value)
+    write.write_warnings(response, said.warnings, redactor)
+
+
+def _secrets(call: Call, draft: Draft | None) -> Secrets:
+    try:
+        if draft is not None:
+            if call.redactor.echo.draft is None:
+                _hear_echo(call, Said(call.remarks, draft), lambda: True)
+            call.redactor.examine_names(draft)
+        return call.redactor.for_commands(draft)
+    except Exception as error:
+        raise _as_fault(error) from None
+    finally:
+        call.close()
 
 
 def _as_fault(error: Exception) -> Fault:
@@ -113,22 +176,35 @@ def _as_fault(error: Exception) -> Fault:
     return fault
 
 
-def _fatal(call: Call, fault: Fault) -> Outcome:
+def _fatal(call: Call, fault: Fault, is_wanted: Callable[[], bool]) -> Outcome:
     """The desired state goes back as it came. What debug() showed before the fault is kept."""
-    response = write.response_to(call.request.message)
+    response, redactor = write.response_to(call.request.message), call.redactor
+    given = Fault(fault.message, hint=fault.hint)
     if call.program is not None:
         call.program.located(fault)
+    said = Said(call.remarks, fault=fault)
+    _hear_echo(call, said, is_wanted)
+    echo = given if redactor.echo is said else redactor.echo.fault
+    # These faults quote nothing, so they need no redacting.
+    is_fixed_text = isinstance(fault, LimitFault | ForeignNamespace) or fault.is_internal
+    if not is_fixed_text:
+        fault.message, fault.hint, fault.args = _NOT_SHOWN, None, ()
+
+    def redact() -> None:
+        if not is_fixed_text:
+            fault.message = redactor.message(given.message, echo.message if echo else None)
+            fault.hint = given.hint and redactor.message(given.hint, echo.hint if echo else None)
+        _write_remarks(response, said, redactor, with_values=True)
+
     try:
-        fault.message = call.redactor.value(fault.message)
-        fault.hint = fault.hint and call.redactor.text(fault.hint)
-        with Budget(call.settings.limits):
-            _write_remarks(call, response, [])
-    except DecodeError:
-        fault = Fault("an object in the request is not valid protobuf")
-    except Exception:
+        _within(Budget(call.settings.limits), redact)
+    except Exception as error:
         del response.results[:]
+        if isinstance(error, DecodeError):
+            fault = _as_fault(error)
     write.write_results(response, fnv1.SEVERITY_FATAL, [str(fault)])
-    return Outcome(response.SerializeToString(), fault, list, lambda: _sources(call))
+    wire = response.SerializeToString()
+    return Outcome(wire, fault, list, lambda: _sources(call), find_secrets=lambda: _secrets(call, None))
 
 
 def _sources(call: Call) -> Mapping[str, str]:

@@ -164,6 +164,10 @@ class Template(Source):
     usages: bool = Field(
         False, description="Compose Usages, so that deletion follows dependencies in reverse."
     )
+    lookup_namespaces: list[_Word] = Field(
+        [],
+        description="Other namespaces that a namespaced XR's own data may choose for lookup(). * is a wildcard.",
+    )
     delims: Delims | None = Field(None, description="Other delimiters, for Compositions inside Helm charts.")
     ttl: _Duration | None = Field(None, description="How long the response stays good, such as 5m.")
 
@@ -202,6 +206,7 @@ class GoTemplate(_Lenient):
     ttl: _Duration | None = None
     readiness: Literal["Auto", "None"] = "Auto"
     outages: Literal["Hold", "Follow"] = "Hold"
+    lookup_namespaces: list[_Word] = Field([])
 
 
 Input = Template | GoTemplate

@@ -1,8 +1,9 @@
 """What one call came to: the response, and the same facts in a form that commands and metrics can use."""
 
 import enum
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fn_templating.data.values.absent import Wait
 from fn_templating.errors import Fault, Location
@@ -37,6 +38,15 @@ class Progress:
     is_protected: bool = False
 
 
+class Secrets(NamedTuple):
+    """What a command must not print when it speaks of a response or of its progress, which are not redacted."""
+
+    # The request's secrets, and the values that the step computed from them.
+    values: Collection[bytes] = ()
+    # Keys, reasons for waits and names of fields that were computed from them, or their secret parts.
+    names: Collection[str] = ()
+
+
 @dataclass(slots=True)
 class Outcome:
     # A serialised RunFunctionResponse.
@@ -47,6 +57,8 @@ class Outcome:
     _progress: Callable[[], Sequence[Progress]]
     _sources: Callable[[], Mapping[str, str]]
     is_waiting: bool = False
+    # It may run the step again.
+    find_secrets: Callable[[], Secrets] = Secrets
 
     @property
     def progress(self) -> Sequence[Progress]:

@@ -11,6 +11,7 @@ from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.data.wire.search import condition_status
 from fn_templating.function.notes import CONTEXT_KEY, NO_NOTES, Notes
+from fn_templating.function.seal import opened
 
 ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
 
@@ -18,8 +19,10 @@ _XR, _CONTEXT = Origin("xr"), Origin("context")
 
 
 class Request:
-    def __init__(self, message: Message) -> None:
+    def __init__(self, message: Message, as_observed: Message = None) -> None:
+        """If message is a changed copy of a request, as_observed is the observed state of the real one."""
         self.message = message
+        self._as_observed = as_observed
         # An Operation's request has no XR.
         xr_wire = message.observed.composite.resource
         self.is_operation = not xr_wire
@@ -29,6 +32,8 @@ class Request:
         # What earlier steps noted, as they wrote it, and what this step noted on its previous call.
         self.earlier_entries: list[Any] = []
         self.own_entry: Any = None
+        # The names in earlier notes that are secret.
+        self.secret_names: list[str] = []
 
     def read_notes(self) -> Notes:
         """Take our notes out of the context. Crossplane gives a step its own last context back when it calls again."""
@@ -38,9 +43,14 @@ class Request:
         rest = {key: value for key, value in self.context.items() if key != CONTEXT_KEY}
         self.context = RequestMap(encode_struct(rest), _CONTEXT)
         self.earlier_entries = list(entries) if isinstance(entries, list) else [entries]
+        observed = self.message.observed if self._as_observed is None else self._as_observed
         if self.earlier_entries and at(self.earlier_entries[-1], "step") == self.step_id:
-            self.own_entry = self.earlier_entries.pop()
-        return Notes.from_data(self.earlier_entries[-1]) if self.earlier_entries else NO_NOTES
+            self.own_entry = opened(self.earlier_entries.pop(), observed)
+        if not self.earlier_entries:
+            return NO_NOTES
+        last = opened(self.earlier_entries[-1], observed)
+        self.secret_names += at(last, "secretNames") or ()
+        return Notes.from_data(last)
 
     @cached_property
     def input_digest(self) -> str:

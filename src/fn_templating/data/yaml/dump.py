@@ -10,6 +10,9 @@ from fn_templating.data.yaml import scalars
 
 _NO_FOLDING = 2**30
 _OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029]")
+# The commands of GitHub Actions, Azure Pipelines and TeamCity.
+_HASH_COMMAND = r"#(?=#\w*\[)"
+_CI_COMMAND = re.compile(rf"^[^\S\n]*+::|{_HASH_COMMAND}", re.MULTILINE)
 
 
 class _Dumper(yaml.CSafeDumper):
@@ -28,8 +31,23 @@ def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
 _Dumper.add_representer(str, _represent_text)
 
 
-def dump(value: object, *, sort_keys: bool = True) -> str:
-    """One document, ending in a line break."""
-    data = plain(value)
-    text = yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=sort_keys, width=_NO_FOLDING)
+class _LogDumper(_Dumper):
+    pass
+
+
+def _represent_logged_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    if _CI_COMMAND.search(text):
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"')
+    return _represent_text(dumper, text)
+
+
+_LogDumper.add_representer(str, _represent_logged_text)
+
+
+def dump(value: object, *, sort_keys: bool = True, for_log: bool = False) -> str:
+    """One document, ending in a line break. With for_log, no string is spelled so that a CI runner would obey it."""
+    dumper = _LogDumper if for_log else _Dumper
+    text = yaml.dump(plain(value), Dumper=dumper, allow_unicode=True, sort_keys=sort_keys, width=_NO_FOLDING)
+    if for_log:
+        text = re.sub(_HASH_COMMAND, r"\\x23", text)  # It is inside double quotes by now.
     return text[:-4] if text.endswith("\n...\n") else text

@@ -24,7 +24,18 @@ from fn_templating.templates.files import LINES_BETWEEN, joined, normalised
 from fn_templating.templates.jinja.parse import Delimiters, parse
 
 _BOM = "\ufeff"
-_KEPT_FIELDS = ("apiVersion", "kind", "metadata", "source", "inline", "delims", "ttl", "readiness", "outages")
+_KEPT_FIELDS = (
+    "apiVersion",
+    "kind",
+    "metadata",
+    "source",
+    "inline",
+    "delims",
+    "ttl",
+    "readiness",
+    "outages",
+    "lookupNamespaces",
+)
 _COMPOSE_NOTHING = re.compile(r"environment-?configs|extra-?resources|auto-?ready|sequencer")
 _PIPELINES = (("spec", "pipeline"), ("spec", "operationTemplate", "spec", "pipeline"))
 

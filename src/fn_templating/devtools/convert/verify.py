@@ -59,6 +59,9 @@ def _compare(phase: str, go: Pipeline, jinja: Pipeline, cluster: Cluster) -> Com
         store = Store([*cluster.objects.values(), *cluster.resources.values(), cluster.xr])
         return pipeline.run(cluster.xr, cluster.resources, store)
 
+    def redacted(text: str) -> str:
+        return go.secrets.redacted(jinja.secrets.redacted(text))
+
     before, after = run(go), run(jinja)
     if before.faults and after.faults:
         return Comparison(phase, [], [], before.faults[0])
@@ -73,12 +76,15 @@ def _compare(phase: str, go: Pipeline, jinja: Pipeline, cluster: Cluster) -> Com
     for path, old, new in found:
         if path not in unstable:
             hidden = path[0] == "connection details" or _in_secret(wanted, path)
+            hidden = hidden or any(pipeline.secrets.are_in([old, new]) for pipeline in (go, jinja))
             progress = after.progress.get(str(path[1])) if path[0] == "resources" and len(path) > 1 else None
             waits = (
                 f" (waits for {', '.join(map(str, progress.waits))})" if progress and progress.waits else ""
             )
-            differences.append(Difference(_named(path), _shown(old, hidden), _shown(new, hidden) + waits))
-    return Comparison(phase, differences, sorted(map(_named, unstable)))
+            differences.append(
+                Difference(redacted(_named(path)), _shown(old, hidden), _shown(new, hidden) + redacted(waits))
+            )
+    return Comparison(phase, differences, sorted(redacted(_named(path)) for path in unstable))
 
 
 def _outcome(run: Run, go: Run) -> Object:

@@ -112,4 +112,4 @@ def connection_secret(thing: Object) -> Identity | None:
 
 
 def stream(documents: Iterable[Object]) -> str:
-    return "".join(f"---\n{dump(document)}" for document in documents)
+    return "".join(f"---\n{dump(document, for_log=True)}" for document in documents)

@@ -38,7 +38,9 @@ def damage_in(before: Cluster, after: Cluster, written: Collection[str]) -> Iter
             yield Damage(key, "", "is deleted")
             continue
         old, new = (_fields(cluster.resources[key]) for cluster in (before, after))
-        yield from (_described(key, loss, is_hidden=is_secret(old)) for loss in _losses(old, new, ()))
+        for loss in _losses(old, new, ()):
+            is_hidden = is_secret(old) or after.pipeline.secrets.are_in([loss.old, loss.new])
+            yield _described(key, loss, is_hidden=is_hidden)
     # The status is a report, so its values follow the truth. It still must not lose a field.
     for loss in _losses(_status(before), _status(after), ("status",)):
         if loss.new is None:

@@ -17,6 +17,7 @@ from fn_templating.devtools.scenarios.model import Condition, Expect
 from fn_templating.devtools.simulator.cluster import Pass
 from fn_templating.devtools.simulator.delays import why_kept
 from fn_templating.devtools.simulator.pipeline import Run
+from fn_templating.devtools.simulator.secrets import SeenSecrets
 from fn_templating.errors import did_you_mean
 from fn_templating.function.outcome import State
 
@@ -29,6 +30,7 @@ class Aftermath:
     # What exists, or what an Operation would apply.
     resources: Mapping[str, Object]
     xr: Object
+    secrets: SeenSecrets
     ready: bool = False
 
     @property
@@ -69,7 +71,7 @@ def unmet(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
             if after.ready
             else f"expected true, but it is not{_why_unready(run)}",
         )
-    yield from _other_resources(expect.resources or {}, after.resources, waits)
+    yield from _other_resources(expect.resources or {}, after, waits)
     for name, wanted, found_fields in (
         ("status", expect.status, after.xr.get("status")),
         ("connection", expect.connection, readable(run.connection_details)),
@@ -77,8 +79,10 @@ def unmet(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
         ("output", expect.output, run.outputs),
     ):
         if wanted is not None:
-            yield from mismatches(wanted, found_fields, (name,))
-    yield from _other_conditions(expect.conditions or {}, after.xr)
+            yield from mismatches(
+                wanted, found_fields, (name,), after.secrets, is_hidden=name == "connection"
+            )
+    yield from _other_conditions(expect.conditions or {}, after)
     yield from _other_results(expect, run)
 
 
@@ -95,8 +99,9 @@ def _other_keys(wanted: Collection[str], found: Collection[str], path: Path) -> 
 
 
 def _other_resources(
-    wanted: Mapping[str, Object], found: Mapping[str, Object], waits: Mapping[str, str]
+    wanted: Mapping[str, Object], after: Aftermath, waits: Mapping[str, str]
 ) -> Iterator[Mismatch]:
+    found = after.resources
     for key, fields in wanted.items():
         if key not in found:
             why = f"it waits for {waits[key]}" if key in waits else did_you_mean(key, found)
@@ -105,17 +110,17 @@ def _other_resources(
             thing = as_stored(found[key])
             if is_secret(thing) and "stringData" in fields:
                 thing = thing | {"stringData": readable(secret_data(thing))}
-            yield from mismatches(fields, thing, ("resources", key))
+            yield from mismatches(fields, thing, ("resources", key), after.secrets)
 
 
-def _other_conditions(wanted: Mapping[str, Condition], xr: Object) -> Iterator[Mismatch]:
-    found = {str(condition.get("type")): condition for condition in conditions_of(xr)}
+def _other_conditions(wanted: Mapping[str, Condition], after: Aftermath) -> Iterator[Mismatch]:
+    found = {str(condition.get("type")): condition for condition in conditions_of(after.xr)}
     for name, condition in wanted.items():
         if name not in found:
             yield Mismatch(("conditions", name), f"the XR has only {', '.join(found)}")
             continue
         exact = condition.model_dump(exclude={"message"}, exclude_none=True)
-        yield from mismatches(exact, found[name], ("conditions", name))
+        yield from mismatches(exact, found[name], ("conditions", name), after.secrets)
         if condition.message and condition.message not in (message := found[name].get("message") or ""):
             text = f"expected it to say {shown(condition.message)}, found {shown(message)}"
             yield Mismatch(("conditions", name, "message"), text)

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -58,6 +58,8 @@ class Verdict:
     ways_out: list[str] = field(default_factory=list)
     # None unless outages were asked for, and there was a settled state to start them from.
     trial: Trial | None = None
+    # Whatever is said of the verdict goes through this.
+    redacted: Callable[[str], str] = str
 
 
 @dataclass
@@ -93,6 +95,7 @@ def _verdict(name: str, document: Document, snapshots: Snapshots, *, outages: bo
     try:
         scenario = scenario_of(document)
         stage, moments = _Stage(scenario, document), list[Moment]()
+        verdict.redacted = stage.secrets.redacted
         for index, (step, step_name) in enumerate(zip(scenario.steps, scenario.step_names, strict=True)):
             verdict.failed_step, source = step_name, document.part("steps", index)
             after = stage.play(step, source)
@@ -140,6 +143,7 @@ class _Stage:
         settings = Settings(template_roots=roots or Settings.template_roots, new_password=self._password)
         inputs = _inputs(scenario, document)
         self._pipeline = inputs.pipeline(settings, "skipSteps: [{}]")
+        self.secrets = self._pipeline.secrets
         self.cluster = None
         self._objects: dict[Identity, Object] = {identity(thing): thing for thing in inputs.objects()}
         if inputs.xr:
@@ -162,13 +166,13 @@ class _Stage:
         }
         if self.cluster is None:
             run = compose.render(self._pipeline, None, {}, Store(self._objects.values()))
-            return Aftermath([Pass(run)], {} if run.faults else run.resources, {})
+            return Aftermath([Pass(run)], {} if run.faults else run.resources, {}, self.secrets)
         _act(step, source, self.cluster)
         simulation = simulate(self.cluster, providers=step.simulate)
         if fault := simulation.restlessness():
             raise fault
         passes = [round_.reconcile for round_ in simulation.rounds]
-        return Aftermath(passes, self.cluster.resources, self.cluster.xr, self.cluster.ready)
+        return Aftermath(passes, self.cluster.resources, self.cluster.xr, self.secrets, self.cluster.ready)
 
 
 def _act(step: Step, source: Document, cluster: Cluster) -> None:

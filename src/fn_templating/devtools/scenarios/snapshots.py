@@ -1,6 +1,7 @@
 """Whole results, kept in NAME.snap.yaml beside NAME.test.yaml, by scenario and step."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 
 from fn_templating.data.yaml import dump
@@ -37,7 +38,9 @@ class Snapshots:
             return
         for part in sorted(stored.keys() | taken.keys()):
             if not same(stored.get(part), taken.get(part)):
-                diff = unified(stored.get(part) or {}, taken.get(part) or {})
+                old, new = stored.get(part) or {}, taken.get(part) or {}
+                masked = partial(after.secrets.masked, is_hidden=part == "connection")
+                diff = unified(masked(old, new, "old"), masked(new, old, "new"))
                 yield Mismatch(
                     ("snapshot",), f"{part} differs from {self.path.name}; --update accepts it", diff
                 )

@@ -9,9 +9,10 @@ from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge
 from fn_templating.data.yaml import dump
 from fn_templating.devtools.manifests.definitions import Definitions
-from fn_templating.devtools.manifests.objects import Identity, Object, as_stored, identity, is_secret
+from fn_templating.devtools.manifests.objects import Identity, Object, as_stored, identity
 from fn_templating.devtools.simulator.apply import owned_fields
 from fn_templating.devtools.simulator.compose import authored
+from fn_templating.devtools.simulator.secrets import SeenSecrets
 
 
 class Verb(enum.StrEnum):
@@ -30,21 +31,29 @@ class Change(NamedTuple):
 
 
 def changes(
-    desired: Mapping[str, Object], observed: Mapping[str, Object], definitions: Definitions
+    desired: Mapping[str, Object],
+    observed: Mapping[str, Object],
+    definitions: Definitions,
+    secrets: SeenSecrets,
 ) -> Iterator[Change]:
     """One for each resource, deletions last, where they are seen."""
     for key, thing in desired.items():
         after = _authored(thing, definitions)
         if key not in observed:
             yield Change(
-                Verb.CREATED, key, identity(thing), [f"+{line}" for line in _lines(_masked(after, None))]
+                Verb.CREATED,
+                key,
+                identity(thing),
+                [f"+{line}" for line in _lines(secrets.masked(after, None))],
             )
             continue
         # Fields that others filled in are not Crossplane's to remove, so they are not shown.
         live = _overlap(as_stored(observed[key]), after)
         before = _authored(deep_merge(live, as_stored(owned_fields(observed[key]))), definitions)
         lines = (
-            [] if before == after else unified(_masked(before, after, "old"), _masked(after, before, "new"))
+            []
+            if before == after
+            else unified(secrets.masked(before, after, "old"), secrets.masked(after, before, "new"))
         )
         yield Change(Verb.CHANGED if lines else Verb.UNCHANGED, key, identity(thing), lines)
     for key in sorted(observed.keys() - desired.keys()):
@@ -76,23 +85,3 @@ def _overlap(live: Any, desired: Any) -> Any:
             return [_overlap(item, named.get(str(at(item, "name")))) for item in live]
         return [*map(_overlap, live, desired), *live[len(desired) :]]
     return live
-
-
-def _masked(value: Any, other: Any, side: str = "") -> Any:
-    """value with the data of every Secret in it hidden. Where other differs, the mask names the side."""
-    if isinstance(value, list):
-        others = other if isinstance(other, list) else []
-        return [_masked(item, others[i] if i < len(others) else None, side) for i, item in enumerate(value)]
-    if not isinstance(value, dict):
-        return value
-    masked = {name: _masked(member, at(other, name), side) for name, member in value.items()}
-    if is_secret(value):
-        for field in masked.keys() & {"data", "stringData"}:
-            masked[field] = _hidden(value[field], at(other, field), side)
-    return masked
-
-
-def _hidden(value: Any, other: Any, side: str) -> Any:
-    if isinstance(value, dict):
-        return {name: _hidden(member, at(other, name), side) for name, member in value.items()}
-    return "(hidden)" if other is None or other == value else f"(hidden, {side})"

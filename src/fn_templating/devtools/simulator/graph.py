@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fn_templating.devtools.simulator.delays import is_held
@@ -33,12 +33,14 @@ class Graph:
                 drawn.add(name)
                 stack += _branches(self.dependents.get(name, []), indent + ("    " if last else "│   "))
 
-    def mermaid(self) -> Iterator[str]:
+    def mermaid(self, redacted: Callable[[str], str] = str) -> Iterator[str]:
         """An arrow goes from a resource to what depends on it."""
         yield "flowchart TD"
         ids = {name: f"n{index}" for index, name in enumerate(self.remarks)}
         for name, remark in self.remarks.items():
-            label = re.sub(r"[^\w .,/'()-]", lambda match: f"#{ord(match[0])};", f"{name} ({remark})")
+            label = re.sub(
+                r"[^\w .,/'()-]", lambda match: f"#{ord(match[0])};", redacted(f"{name} ({remark})")
+            )
             yield f'  {ids[name]}["{label}"]'
         for name, dependents in self.dependents.items():
             yield from (f"  {ids[name]} --> {ids[dependent]}" for dependent in dependents)

@@ -16,10 +16,12 @@ from fn_templating.devtools.manifests.objects import Object, decoded, secret_dat
 from fn_templating.devtools.manifests.openapi import OpenApi
 from fn_templating.devtools.simulator.functions import Functions
 from fn_templating.devtools.simulator.requirements import Store, call_until_satisfied
+from fn_templating.devtools.simulator.secrets import SeenSecrets
 from fn_templating.errors import Fault, Location
 from fn_templating.function.desired.waiting import THE_TEMPLATE
 from fn_templating.function.notes import CONTEXT_KEY, Notes
 from fn_templating.function.outcome import Outcome, Progress, State
+from fn_templating.function.seal import opened
 from fn_templating.function.source.folder import MissingFolder
 from fn_templating.function.source.load import MissingConfigMap
 
@@ -104,6 +106,7 @@ class Pipeline:
     context: Object = field(default_factory=dict)
     # Whether what it renders is checked against the definitions.
     validates: bool = False
+    secrets: SeenSecrets = field(default_factory=SeenSecrets, init=False)
     # The last run's resources by their bytes: from one reconcile to the next, few change.
     _decoded: dict[bytes, Object] = field(default_factory=dict, init=False)
 
@@ -123,6 +126,7 @@ class Pipeline:
             outcome, response = call_until_satisfied(
                 step, self._request(step, state), call, store, self.schema
             )
+            self.secrets.note(outcome)
             _record(run, step, outcome, response)
             if run.faults:
                 return run
@@ -131,7 +135,7 @@ class Pipeline:
         wires = [desired.resource for desired in state.desired.resources.values()]
         self._decoded = {wire: self._decoded.get(wire) or decoded(wire) for wire in wires}
         _take_desired(run, state, self._decoded)
-        _take_notes(run)
+        _take_notes(run, state.observed)
         return run
 
     def _request(self, step: Step, state: Message) -> Message:
@@ -204,12 +208,12 @@ def _take_desired(run: Run, state: Message, resources: Mapping[bytes, Object]) -
             run.unready.append(key)
 
 
-def _take_notes(run: Run) -> None:
+def _take_notes(run: Run, observed: Message) -> None:
     """A step reports only its own part, but it may patch what an earlier one holds, or end that one's wait."""
     entries = run.context.get(CONTEXT_KEY)
     if not (entries and isinstance(entries, list)):
         return
-    run.notes = Notes.from_data(entries[-1])
+    run.notes = Notes.from_data(opened(entries[-1], observed))
     if THE_TEMPLATE in run.notes.waiting:
         run.progress[f"{THE_TEMPLATE} #{len(run.progress)}"] = run.notes.waiting[THE_TEMPLATE]
     for key, held in run.notes.held.items():

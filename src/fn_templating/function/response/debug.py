@@ -1,6 +1,7 @@
 """debug() values as results, and the report in the XR's status.debug."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -14,7 +15,9 @@ from fn_templating.function.desired.composite import merge_status
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.outcome import State
 from fn_templating.function.request import Request
-from fn_templating.function.response.redaction import REDACTED, SECRET_FIELDS, Redactor
+from fn_templating.function.response.redaction import Redactor, echo_at
+from fn_templating.function.response.search import REDACTED
+from fn_templating.function.response.secrets import SECRET_FIELDS
 from fn_templating.function.scope.names import Remark
 from fn_templating.function.source.requirements import Requirements
 
@@ -30,6 +33,7 @@ _MOST_RESOURCES = 200
 _MOST_WAITS = 5
 _DEEPEST = 30
 _CUT = "[cut]"
+_NO_ECHO: Any = object()
 
 
 def hide_what_a_report_changes(request: Request) -> None:
@@ -46,45 +50,55 @@ def hide_what_a_report_changes(request: Request) -> None:
 
 
 class _Shown:
-    """Copies of values that are fit to show: redacted, steady and bounded."""
+    """Copies of values that are fit to show: redacted, steady and bounded.
+
+    Each value goes with its echo, which is what stood in its place in the run with stand-ins for secrets.
+    """
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._room = 0
         self._room_for_all = _ALL_VALUES_SIZE
 
-    def of(self, value: Any) -> Any:
+    def of(self, label: str, value: Any, echo: Any) -> Any:
+        self._room_for_all -= len(label)
         self._room = before = min(_VALUE_SIZE, self._room_for_all)
-        shown = self._copy(value, 0, is_secret=_is_secret_map(value))
+        shown = self._copy(value, echo, 0, is_secret=_is_secret_map(value))
         self._room_for_all -= before - self._room
         return shown
 
-    def _copy(self, value: Any, depth: int, *, is_secret: bool) -> Any:
-        value = real(value)
+    def _copy(self, value: Any, echo: Any, depth: int, *, is_secret: bool) -> Any:
+        value, echo = real(value), real(echo)
         self._room -= 4
         if self._room < 0 or depth > _DEEPEST:
             return _CUT
         if isinstance(value, dict):
-            return self._map(value, depth, is_secret=is_secret)
+            return self._map(value, echo if isinstance(echo, dict) else {}, depth, is_secret=is_secret)
         if isinstance(value, list | tuple):
-            items = []
+            items, echoes = [], iter(echo if isinstance(echo, list | tuple) else ())
             for item in value:
-                items.append(self._copy(item, depth + 1, is_secret=is_secret))
+                items.append(self._copy(item, next(echoes, _NO_ECHO), depth + 1, is_secret=is_secret))
                 if self._room < 0:
                     break
             return items
         if is_secret:
             return REDACTED
         if value is None or isinstance(value, bool):
-            return value
-        text = self._redactor.value(_text_of(value))
-        if isinstance(value, int | float) and abs(value) < 2**53 and REDACTED not in text:
+            return value if value is echo else REDACTED
+        if isinstance(value, int | float) and (type(echo) is bool or not isinstance(echo, int | float)):
+            return REDACTED
+        text = self._redactor.message(_text_of(value), None if echo is _NO_ECHO else _text_of(echo))
+        if isinstance(value, int | float) and text != _text_of(echo):
+            return REDACTED
+        if isinstance(value, int | float) and abs(value) < 2**53:
             return value
         shown = text if len(text) <= self._room else text[: self._room] + _CUT
         self._room -= len(shown)
         return shown
 
-    def _map(self, value: dict[Any, Any], depth: int, *, is_secret: bool) -> dict[str, Any]:
+    def _map(
+        self, value: dict[Any, Any], echo: dict[Any, Any], depth: int, *, is_secret: bool
+    ) -> dict[str, Any]:
         made = {}
         holds_secrets = (
             (*_SECRET_HOLDERS, *SECRET_FIELDS) if at(value, "kind") == "Secret" else _SECRET_HOLDERS
@@ -93,9 +107,10 @@ class _Shown:
         for key, member in value.items():
             if key in _VOLATILE or (key == "debug" and is_status):
                 continue
-            name = self._redactor.text(_text_of(key))[:_VALUE_SIZE]
+            other, text = echo.get(key, _NO_ECHO), _text_of(key)
+            name = self._redactor.message(text, None if other is _NO_ECHO else text)[:_VALUE_SIZE]
             self._room -= len(name)
-            made[name] = self._copy(member, depth + 1, is_secret=is_secret or key in holds_secrets)
+            made[name] = self._copy(member, other, depth + 1, is_secret=is_secret or key in holds_secrets)
             if self._room < 0:
                 break
         return made
@@ -111,14 +126,17 @@ def _text_of(value: Any) -> str:
     return as_text(value) if isinstance(value, str | int | float) else f"({type_name(value)})"
 
 
-def shown_values(remarks: list[Remark], redactor: Redactor) -> list[tuple[str, Any]]:
+def shown_values(remarks: Sequence[Remark], redactor: Redactor) -> list[tuple[str, Any]]:
     """Each debug() call's label and value. A label that is used again gets a number."""
     shown, uses, values = _Shown(redactor), dict[str, int](), []
-    for label, value in remarks:
+    for position, (label, value) in enumerate(remarks):
         if label is not None:
-            uses[label] = uses.get(label, 0) + 1
-            name = redactor.text(label)[:200] + (f" #{uses[label]}" if uses[label] > 1 else "")
-            values.append((name, shown.of(value)))
+            echo = echo_at(redactor.echo.remarks, position) or Remark(None, _NO_ECHO)
+            name = redactor.message(label, echo.label)[:200]
+            uses[name] = uses.get(name, 0) + 1
+            values.append(
+                (name + (f" #{uses[name]}" if uses[name] > 1 else ""), shown.of(name, value, echo.value))
+            )
             if values[-1][1] == _CUT:
                 break
     return values

@@ -1,148 +1,134 @@
-"""Keeping credentials, connection details, Secret data and passwords out of messages and reports."""
+"""Keeping credentials, connection details, Secret data and passwords out of messages and reports.
 
-import base64
-import json
-import re
-import urllib.parse
-from collections.abc import Iterable, Iterator
+A part of a message is hidden if `origin` says that it was computed from a secret, or if `search` finds one there.
+"""
+
+import bisect
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 from fn_templating.data.nested import at
-from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.messages import Message
-from fn_templating.data.wire.search import may_have_string
+from fn_templating.function.desired.draft import Draft
+from fn_templating.function.outcome import Secrets
+from fn_templating.function.response import names, origin
+from fn_templating.function.response.origin import Said
+from fn_templating.function.response.own_words import SHORTEST_SUBSTRING, WORD, OwnWords
+from fn_templating.function.response.search import Search, Span, without
+from fn_templating.function.response.secrets import secrets_in
 from fn_templating.templates.documents.document import Document
+from fn_templating.templates.files import File
 
-REDACTED = "[redacted]"
-SECRET_FIELDS = ("data", "stringData")
-# Shorter ones would blank ordinary words and numbers, so they are hidden only where they stand alone.
-_SHORTEST_SUBSTRING = 6
-_DEEPEST_SECRET = 5
-# Far more than any message shows, so a secret that is cut here is never seen.
-_LONGEST_TEXT = 128 * 1024
-_JSON_VALUE = re.compile(r'(?:":\s*"|\\n)([^"\\]++)')
-_SECRET_KINDS = {
-    "Secret": SECRET_FIELDS,
-    "CompositeConnectionDetails": ("data",),
-    "ConnectionDetails": ("data",),
-}
+T = TypeVar("T")
+
+
+def echo_at(echoes: Sequence[T], position: int) -> T | None:
+    return echoes[position] if position < len(echoes) else None
 
 
 class Redactor:
     """It looks for the secrets only once there is something to redact."""
 
-    def __init__(self, request: Message) -> None:
+    def __init__(self, request: Message, earlier_names: Sequence[str]) -> None:
+        """earlier_names are those that earlier steps found to be secret in their notes."""
         self._request = request
+        self._earlier_names = earlier_names
+        self.files: Sequence[File] = ()
         # Known only from rendering: fresh passwords, and the Secrets and connection details being sent.
         self.more_secrets: list[bytes] = []
         self.documents: list[Document] = []
+        # The run with stand-ins. Until it is known, no message has an echo.
+        self.echo = Said()
 
-    def _objects(self) -> Iterator[Message]:
-        for state in (self._request.observed, self._request.desired):
-            yield state.composite
-            yield from state.resources.values()
-        for answers in (self._request.extra_resources, self._request.required_resources):
-            for answer in answers.values():
-                yield from answer.items
+    @cached_property
+    def own_words(self) -> OwnWords:
+        return OwnWords(text for _, text in self.files)
 
     @cached_property
     def _secrets(self) -> set[bytes]:
-        found = set(self.more_secrets)
-        for credential in self._request.credentials.values():
-            found.update(credential.credential_data.data.values())
-        for entry in self._objects():
-            found.update(entry.connection_details.values())
-            found.update(_secret_data(RequestMap(entry.resource)))
-        for document in self.documents:
-            found.update(_secret_data(document.body))
-        found.update(_secret_data(RequestMap(self._request.context)))
-        return found - {b""}
+        bodies = (document.body for document in self.documents)
+        return secrets_in(self._request, bodies).union(self.more_secrets)
 
     @cached_property
-    def _whole_texts(self) -> set[str]:
-        return {
-            text
-            for secret in self._secrets
-            for text in (secret.decode(errors="replace"), base64.b64encode(secret).decode())
-        }
+    def _secret_words(self) -> set[str]:
+        return {word for one in self._secrets for word in WORD.findall(one.decode(errors="replace").lower())}
 
     @cached_property
-    def _substrings(self) -> list[str]:
-        forms = {form for secret in self._secrets for form in _forms(secret)}
-        return sorted(forms, key=lambda form: (-len(form), form))
+    def _search(self) -> Search:
+        search = Search()
+        search.add(self._secrets)
+        search.add_names(self._earlier_names)
+        return search
+
+    def _spans(self, text: str, echo: str | None) -> list[Span]:
+        if text == echo:
+            return []
+        return origin.secret_spans(
+            text, echo, self.own_words, self._secret_words, kept_punctuation=self.echo.kept_punctuation
+        )
+
+    def message(self, text: str, echo: str | None) -> str:
+        """For text that the template had a part in. echo is what stood in its place in the run with stand-ins."""
+        return without(text, [*self._spans(text, echo), *self._search.spans(text, self.own_words)])
 
     def text(self, text: str) -> str:
-        if not text or not self._secrets:
-            return text
-        text = text[:_LONGEST_TEXT]
-        spans: list[tuple[int, int]] = []
-        for form in self._substrings:
-            if form in text:
-                spans += _spans(form, text)
-        spans.sort()
-        pieces, position = list[str](), 0
-        for start, end in spans:
-            if start >= position:
-                pieces += text[position:start], REDACTED
-            position = max(position, end)
-        return "".join(pieces) + text[position:]
+        """For text that is made of our own words, and of names that examine_names() has seen."""
+        return self.message(text, text) if text else text
 
-    def value(self, text: str) -> str:
-        """For a string that stands alone, which is hidden however short it is."""
-        return REDACTED if text in self._whole_texts else self.text(text)
+    def _unknown_names(self, draft: Draft) -> set[str]:
+        """The names in a step's notes that have a word which is neither the template's nor in the XR's name."""
+        if not draft.notes:
+            return set()
+        own, metadata = self.own_words, at(draft.request.xr, "metadata")
+        of_xr = set(WORD.findall(f"{at(metadata, 'namespace') or ''} {at(metadata, 'name') or ''}"))
+        return {
+            name
+            for name in names.names_in_notes(draft.notes)
+            if not own.spell(name) and not own.words.issuperset(set(WORD.findall(name) or [name]) - of_xr)
+        }
 
+    def has_names_to_examine(self, draft: Draft) -> bool:
+        """The key of a resource that is only being kept was not computed by this rendering."""
+        unknown = self._unknown_names(draft)
+        return bool(unknown and unknown - (draft.observed.objects.keys() - names.keys_in(draft)))
 
-def _spans(form: str, text: str) -> Iterator[tuple[int, int]]:
-    start = text.find(form)
-    while start >= 0:
-        yield start, start + len(form)
-        start = text.find(form, start + max(len(form) // 2, 1))
+    def examine_names(self, draft: Draft) -> None:
+        """Have the search look for each key, reason or field name that was computed from a secret."""
+        echo, noted = self.echo.draft, self._unknown_names(draft)
+        if echo is not draft:
+            keys, other_keys = names.keys_in(draft), names.keys_in(echo) if echo else set()
+            others = other_keys | (names.names_in_notes(echo.notes) if echo else set())
+            others |= names.names_in_notes(draft.given.earlier)  # The step that noted these examined them.
+            # The echo may speak of a live resource whose key is secret, but it cannot have composed that key.
+            suspects = (keys - other_keys) | (noted - others - draft.observed.objects.keys())
+            echoes = sorted(others - keys - noted)
+            for name in suspects:
+                if not self.own_words.spell(name):
+                    self._search.add_names(self._secret_parts(name, _nearest(name, echoes)))
 
+    def _secret_parts(self, name: str, echo: str | None) -> list[str]:
+        if not (spans := self._spans(name, echo)):
+            return []
+        part = name[spans[0][0] : spans[-1][1]]
+        return [part if len(part) >= SHORTEST_SUBSTRING and not self.own_words.spell(part) else name]
 
-def _forms(secret: bytes) -> Iterator[str]:
-    text = secret.decode(errors="replace")
-    if len(text) < _SHORTEST_SUBSTRING:
-        return
-    # Its lines count too, since YAML and indent change the white space between them.
-    lines = [line.strip() for line in text.splitlines()] if "\n" in text.strip() else [text.strip()]
-    yield from (
-        text,
-        json.dumps(text)[1:-1],
-        json.dumps(text, ensure_ascii=False)[1:-1],
-        text.replace("'", "''"),
-    )
-    yield from (line for line in lines if len(line) >= 4 * _SHORTEST_SUBSTRING or line == text.strip() != "")
-    # Derived keys are in lower case, and credentials are often JSON that a template takes apart.
-    yield from (text.lower(), urllib.parse.quote(secret, safe=""), base64.b64encode(secret).decode())
-    if text.lstrip().startswith("{"):
-        yield from (value for value in _JSON_VALUE.findall(text) if len(value) >= _SHORTEST_SUBSTRING)
-    # Inside longer base64 it can start at any of three offsets, and its edges mix with their neighbours.
-    for offset in range(3):
-        encoded = base64.b64encode(bytes(offset) + secret).decode()
-        yield encoded[(offset * 8 + 5) // 6 : (offset + len(secret)) * 8 // 6]
+    def secret_names(self, draft: Draft) -> list[str]:
+        """What a later step must hide in order to speak of this step's notes."""
+        spans = ((name, self._search.spans(name, self.own_words)) for name in self._unknown_names(draft))
+        return sorted({name[start:end] for name, found in spans for start, end in found})
 
-
-def _secret_data(thing: Any, depth: int = 0) -> Iterable[bytes]:
-    """Of every Secret in thing: one may be wrapped, as in provider-kubernetes' Object, or lie in the context."""
-    if not isinstance(thing, dict | list) or not may_have_string(thing, "Secret"):
-        return
-    kind = at(thing, "kind")
-    if isinstance(kind, str) and kind in _SECRET_KINDS:
-        for field in _SECRET_KINDS[kind]:
-            values = at(thing, field)
-            for value in values.values() if isinstance(values, dict) else ():
-                if isinstance(value, str):
-                    is_encoded = field == "data" and kind != "ConnectionDetails"
-                    yield _decoded(value) if is_encoded else value.encode(errors="replace")
-    elif depth < _DEEPEST_SECRET:
-        for member in thing.values() if isinstance(thing, dict) else thing:
-            if isinstance(member, dict | list):
-                yield from _secret_data(member, depth + 1)
+    def for_commands(self, draft: Draft | None) -> Secrets:
+        """With the values that the step computed from secrets. A response holds those as they are."""
+        echo, computed = self.echo.draft, set[str]()
+        if draft is not None and echo is not draft:
+            computed = names.values_in(draft) - (names.values_in(echo) if echo else set())
+        values = (text.encode(errors="replace") for text in computed if self._spans(text, None))
+        return Secrets(self._secrets.union(values), self._search.names)
 
 
-def _decoded(text: str) -> bytes:
-    try:
-        return base64.b64decode(text, validate=True)
-    except ValueError:
-        return text.encode(errors="replace")
+def _nearest(name: str, echoes: list[str]) -> str | None:
+    """Of sorted texts, the one that starts most like name."""
+    position = bisect.bisect(echoes, name)
+    beside = echoes[max(position - 1, 0) : position + 1]
+    return max(beside, key=lambda echo: origin.common_start(name, echo), default=None)

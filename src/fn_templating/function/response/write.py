@@ -1,6 +1,6 @@
 """Writing the response message."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -11,11 +11,12 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Fault, LimitFault, and_more
-from fn_templating.function.desired.draft import READINESS_NAMES, Draft
+from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
 from fn_templating.function.desired.readiness import SYNCED
 from fn_templating.function.desired.waiting import RENDERED
 from fn_templating.function.notes import CONTEXT_KEY
-from fn_templating.function.response.redaction import Redactor
+from fn_templating.function.response.redaction import Redactor, echo_at
+from fn_templating.function.seal import sealed
 from fn_templating.function.source.requirements import write_selector
 
 _READY: dict[Any, int] = {name: number for number, name in READINESS_NAMES.items()} | {
@@ -45,22 +46,39 @@ def write_draft(draft: Draft, response: Message, redactor: Redactor, own_note: d
     _write_resources(draft, response)
     if not draft.request.is_operation:
         _write_composite(draft, response.desired.composite)
-    _write_context(draft, response, own_note)
+    _write_context(draft, response, redactor, own_note)
     if draft.output is not None:
         response.output = encode_struct(draft.output)
     for key, selector in draft.extra_resources.items():
         write_selector(response.requirements.resources[key], selector)
         if selector.namespace is None:  # Crossplane v1 reads only this field, and knows no namespaces.
             write_selector(response.requirements.extra_resources[key], selector)
-    for condition in draft.conditions:
-        is_ours = condition.type in (RENDERED, SYNCED)
+    for position, given in enumerate(draft.conditions):
+        condition = (
+            given
+            if is_ours(given)
+            else _redacted(given, echo_at(redactor.echo.conditions, position), redactor)
+        )
+        message = redactor.text(condition.message) if is_ours(given) else condition.message
         response.conditions.add(
-            type=condition.type if is_ours else redactor.text(condition.type),
+            type=condition.type,
             status=_STATUS[condition.status],
-            reason=condition.reason if is_ours else redactor.text(condition.reason),
-            message=shortened(redactor.text(condition.message)) + condition.signature or None,
+            reason=condition.reason,
+            message=shortened(message) + condition.signature or None,
             target=fnv1.TARGET_COMPOSITE_AND_CLAIM if condition.also_on_claim else fnv1.TARGET_COMPOSITE,
         )
+
+
+def is_ours(condition: Condition) -> bool:
+    return condition.type in (RENDERED, SYNCED)
+
+
+def _redacted(condition: Condition, echo: Condition | None, redactor: Redactor) -> Condition:
+    return condition._replace(
+        type=redactor.message(condition.type, echo.type if echo else None),
+        reason=redactor.message(condition.reason, echo.reason if echo else None),
+        message=redactor.message(condition.message, echo.message if echo else None),
+    )
 
 
 def _write_resources(draft: Draft, response: Message) -> None:
@@ -95,15 +113,27 @@ def _write_composite(draft: Draft, composite: Message) -> None:
         composite.connection_details.update(draft.connection_details)
 
 
-def _write_context(draft: Draft, response: Message, own_note: dict[str, Any]) -> None:
+def _write_context(draft: Draft, response: Message, redactor: Redactor, own_note: dict[str, Any]) -> None:
     request = draft.request
     entries = request.earlier_entries
     if own_note or entries or draft.notes:
-        entries = [*entries, {"step": request.step_id, **draft.notes.to_data(), **own_note}]
+        entry = {"step": request.step_id, **draft.notes.to_data(), **own_note}
+        if secret_names := redactor.secret_names(draft):
+            entry = sealed(entry | {"secretNames": secret_names}, request.message.observed)
+        entries = [*entries, entry]
     elif draft.context is None and request.own_entry is None:
         return
     context = request.context if draft.context is None else draft.context
     response.context = encode_struct({**context, CONTEXT_KEY: entries} if entries else context)
+
+
+def write_warnings(response: Message, warnings: Sequence[str], redactor: Redactor) -> None:
+    echoes = redactor.echo.warnings
+    # In reverse, so that a warning which is repeated keeps its first echo.
+    echo_of = {text: echo_at(echoes, n) for n, text in reversed(list(enumerate(warnings)))}
+    write_results(
+        response, fnv1.SEVERITY_WARNING, warnings, lambda text: redactor.message(text, echo_of[text])
+    )
 
 
 def write_results(

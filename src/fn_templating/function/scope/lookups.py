@@ -13,6 +13,7 @@ from fn_templating.function.scope.resources import Resources
 from fn_templating.function.source.requirements import Requirements, Selector
 from fn_templating.templates.jinja.vocabulary import WRITTEN_STAR
 from fn_templating.templates.jinja.wrapper import sees_everything
+from fn_templating.templates.program import running_lineno
 
 _NOT_GIVEN: Any = object()
 # Asking for one of these without a namespace is wasted, and for a Secret it fails the reconcile.
@@ -91,6 +92,8 @@ class Lookups:
             texts.get("name"),
             tuple(sorted(zip(words[::2], words[1::2], strict=True))),
         )
+        if "namespace" in texts and selector.namespace != "*":
+            self._requirements.note_namespace(selector, running_lineno)
         return self._result(selector, self._fetch(selector, has_namespace="namespace" in texts))
 
     def _result(self, selector: Selector, found: list[bytes] | None) -> Any:

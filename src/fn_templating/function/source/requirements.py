@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -44,6 +45,19 @@ class Requirements:
         self._selectors: dict[str, Selector] = {}
         self._wants_schema = False
         self.unanswered: dict[str, Selector] = {}
+        # What the template of a namespaced XR asks for outside that namespace, each with its lineno or 0.
+        self.in_other_namespaces: set[tuple[Selector, int]] = set()
+
+    def note_namespace(self, selector: Selector, lineno: Callable[[], int | None] = int) -> None:
+        """A name with no namespace finds only a cluster-scoped object, while labels with none search everywhere."""
+        if self._request.namespace not in (None, selector.namespace) and (
+            selector.namespace or not selector.name
+        ):
+            self.in_other_namespaces.add((selector, lineno() or 0))
+
+    def answers(self) -> list[bytes]:
+        fields = self._request.message.extra_resources, self._request.message.required_resources
+        return [item.resource for field in fields for answer in field.values() for item in answer.items]
 
     def _is_asked_the_old_way(self, selector: Selector) -> bool:
         """v1 knows only extra_resources, where it would ignore the namespace of a name and answer "not found"."""

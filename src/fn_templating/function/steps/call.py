@@ -5,6 +5,7 @@ from typing import Any
 
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Location
+from fn_templating.function.input import Input
 from fn_templating.function.notes import NO_NOTES
 from fn_templating.function.request import Request
 from fn_templating.function.response.redaction import Redactor
@@ -17,23 +18,25 @@ from fn_templating.templates.program import GoOptions, JinjaOptions, Program, co
 
 
 class Call:
-    def __init__(self, message: Message, settings: Settings) -> None:
+    def __init__(self, message: Message, settings: Settings, as_observed: Message = None) -> None:
         self.settings = settings
-        self.request = Request(message)
+        self.request = Request(message, as_observed)
         self.requirements = Requirements(self.request)
-        self.redactor = Redactor(message)
+        self.redactor = Redactor(message, self.request.secret_names)
+        self.step: Input | None = None
         self.notes = NO_NOTES
         self.ttl_seconds = settings.ttl_seconds
         self.files: Sequence[File] = ()
         self.program: Program | None = None
         self._closing: list[Callable[[], None]] = []
-        # Calls of debug() and warn() that are still to be shown as results.
+        # Calls of debug() and warn().
         self.remarks: list[Remark] = []
+        self.writes_report = False
         # What this step tells its own next call.
         self.own_note: dict[str, Any] = {}
 
     def compile(self, files: Files, options: JinjaOptions | GoOptions) -> Program:
-        self.files = (*files.main, *files.libraries)
+        self.files = self.redactor.files = (*files.main, *files.libraries)
         self.program = compiled(files, options)
         return self.program
 

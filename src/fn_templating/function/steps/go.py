@@ -43,6 +43,8 @@ def run_go(step: GoTemplate, call: Call) -> Draft:
     draft = build(rendering, Options(True, step.readiness == "Auto" and not call.request.is_operation))
     if not files.main:
         draft.warn(None, "the folder has no templates, so this step composes nothing")
+    for selector in draft.extra_resources.values():
+        call.requirements.note_namespace(selector)
     _override_ttl(call, draft)
     _warn_of_missing_values(renderer.output, draft)
     return draft

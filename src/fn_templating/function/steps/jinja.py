@@ -56,11 +56,7 @@ def run_jinja(step: Template, call: Call) -> Draft:
         return _while_fetching(call, given)
     program, auto_ready = renderer.program, step.readiness == "Auto" and not call.request.is_operation
     draft = build(rendering, Options(False, auto_ready, step.usages, program.is_blank))
-    if step.debug and debug.can_write_report(draft, call.requirements):
-        debug.write_report(
-            debug.shown_values(call.remarks, call.redactor), program.digest, draft, call.redactor
-        )
-        call.remarks = [remark for remark in call.remarks if remark.label is None]
+    call.writes_report = step.debug and debug.can_write_report(draft, call.requirements)
     return draft
 
 

@@ -1,0 +1,66 @@
+"""Keeping secrets out of what commands say. The YAML that they print is data, and has them in full."""
+
+from typing import Any
+
+from fn_templating.data.nested import at
+from fn_templating.devtools.manifests.objects import is_secret
+from fn_templating.function.outcome import Outcome
+from fn_templating.function.response.names import leaves
+from fn_templating.function.response.own_words import OwnWords
+from fn_templating.function.response.search import Search, without
+from fn_templating.function.response.secrets import SECRET_FIELDS
+
+
+class SeenSecrets:
+    """Every secret that a pipeline's steps were given or computed, in any of its runs."""
+
+    def __init__(self) -> None:
+        self._search = Search()
+        self._is_empty = True
+        self._templates: set[str] = set()
+        self._own_words = OwnWords(())
+
+    def note(self, outcome: Outcome) -> None:
+        values, names = outcome.find_secrets()
+        self._search.add(values)
+        self._search.add_names(names)
+        self._is_empty &= not (values or names)
+        if not self._templates.issuperset(texts := outcome.sources.values()):
+            self._templates.update(texts)
+            self._own_words = OwnWords(sorted(self._templates))
+
+    def redacted(self, text: str) -> str:
+        if self._is_empty:
+            return text
+        return "\n".join(
+            without(line, self._search.spans(line, self._own_words)) for line in text.split("\n")
+        )
+
+    def are_in(self, value: Any) -> bool:
+        return not self._is_empty and any(self._search.spans(text, self._own_words) for text in leaves(value))
+
+    def masked(self, value: Any, other: Any, side: str = "", *, is_hidden: bool = False) -> Any:
+        """value, for showing beside other. A part is hidden if it is secret on either side.
+
+        Where the two differ, the mask names the side, so that a diff still has a line for it.
+        """
+        if isinstance(value, list):
+            others = other if isinstance(other, list) else []
+            return [
+                self.masked(item, others[n] if n < len(others) else None, side, is_hidden=is_hidden)
+                for n, item in enumerate(value)
+            ]
+        if isinstance(value, dict):
+            return {
+                name: self.masked(
+                    member, at(other, name), side, is_hidden=is_hidden or is_secret_field(name, value, other)
+                )
+                for name, member in value.items()
+            }
+        if value is None or not (is_hidden or self.are_in([value, other])):
+            return value
+        return "(hidden)" if other is None or other == value or not side else f"(hidden, {side})"
+
+
+def is_secret_field(name: str, *holders: Any) -> bool:
+    return name in SECRET_FIELDS and any(isinstance(one, dict) and is_secret(one) for one in holders)

@@ -1,0 +1,42 @@
+"""The text that a step's progress, notes and resources are made of, for telling which of it is secret."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fn_templating.data.values.data import as_text
+from fn_templating.function.desired.draft import Draft
+from fn_templating.function.notes import Notes
+from fn_templating.templates.outline.lines import HOLE
+
+
+def keys_in(draft: Draft) -> set[str]:
+    """As the documents give them, whichever keys they live under."""
+    return {resource.name for resource in draft.composed} | {
+        one.name for one in draft.others if one.is_resource and one.name not in draft.notes.kept
+    }
+
+
+def names_in_notes(notes: Notes) -> set[str]:
+    """Keys, the reasons for waits and the names of fields."""
+    names = {*notes.hidden, *notes.adopted, *notes.unexplained, *notes.unready}
+    names.update(step for field in notes.uncertain_desired for step in field.path)
+    waits = {wait for group in notes.hidden.values() for wait in group}
+    for progress in (*notes.waiting.values(), *notes.held.values()):
+        names.update(progress.held_fields, [progress.name] * progress.is_resource)
+        waits.update(progress.waits, progress.held_for)
+    return names.union(str(part) for wait in waits for part in (wait.subject, *wait.path)) - {"", HOLE}
+
+
+def values_in(draft: Draft) -> set[str]:
+    """Every string and number that the step writes to resources, the XR, the context and an Operation's output."""
+    status = {name: part for name, part in (draft.status or {}).items() if name != "debug"}
+    return set(leaves([draft.resources, status, draft.context, draft.output]))
+
+
+def leaves(value: Any) -> Iterator[str]:
+    """The keys, strings and numbers at any depth."""
+    if isinstance(value, dict | list):
+        for member in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from leaves(member)
+    elif isinstance(value, str | int | float) and not isinstance(value, bool):
+        yield as_text(value)

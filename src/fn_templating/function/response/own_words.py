@@ -1,0 +1,26 @@
+"""What the author of a template wrote, which is never a secret."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+WORD = re.compile(r"[^\W_]+")
+# Shorter text turns up inside other words by chance.
+SHORTEST_SUBSTRING = 6
+
+
+class OwnWords:
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.text = "\n".join(texts)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(WORD.findall(self.text))
+
+    def spell(self, text: str) -> bool:
+        """Whether the author wrote this very text."""
+        if text not in self.text:
+            return False
+        return len(text) >= SHORTEST_SUBSTRING or (
+            bool(words := WORD.findall(text)) and self.words.issuperset(words)
+        )

@@ -1,0 +1,31 @@
+"""Running a step, and running it again on a changed request to see what depends on the change."""
+
+from fn_templating.data.wire.messages import Message
+from fn_templating.errors import Cancelled, Fault
+from fn_templating.function.desired.draft import Draft
+from fn_templating.function.input import GoTemplate, Input, seconds_of
+from fn_templating.function.response.origin import Said
+from fn_templating.function.settings import Settings
+from fn_templating.function.steps.call import Call
+from fn_templating.function.steps.go import run_go
+from fn_templating.function.steps.jinja import run_jinja
+
+
+def run_step(step: Input, call: Call) -> Draft:
+    call.notes = call.request.read_notes()
+    if step.ttl:
+        call.ttl_seconds = seconds_of(step.ttl)
+    return run_go(step, call) if isinstance(step, GoTemplate) else run_jinja(step, call)
+
+
+def run_again(step: Input, request: Message, settings: Settings, real: Call) -> tuple[Call, Said]:
+    """Nothing of this run is sent, so its fault is only a fact about it."""
+    call = Call(request, settings, real.request.message.observed)
+    real.on_close(call.close)
+    try:
+        draft = run_step(step, call)
+    except Cancelled:
+        raise
+    except Fault as fault:
+        return call, Said(call.remarks, fault=fault)
+    return call, Said(call.remarks, draft)
