@@ -49,7 +49,7 @@ def test_the_stream_is_the_xr_and_then_the_resources_by_key(tmp_path):
         "apiVersion": API,
         "kind": "XApp",
         "name": "shop",
-        "uid": "",
+        "uid": "2e7286f0-f9b1-55f0-90b8-78f9949cf91c",
         "controller": True,
         "blockOwnerDeletion": True,
     }

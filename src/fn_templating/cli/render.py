@@ -82,6 +82,7 @@ def _flag(*names: str, about: str) -> _Decorator:
 @_keyed("--context-files", value="FILE", about="A key of the initial context, from a YAML or JSON file.")
 @_keyed("--context-values", value="VALUE", about="The same, from YAML or JSON text. Wins over a file.")
 @_file("--xrd", about="The XR's definition, for its defaults, scope and schema.")
+@_paths("--compositions", about="Render composed XRs in turn, by these Compositions.")
 @_paths("--crds", about="Validate the XR, its status and the resources against these CRDs and XRDs.")
 @_paths(
     "--template-root",

@@ -15,6 +15,7 @@ class RenderOptions:
     context_files: dict[str, str]
     context_values: dict[str, str]
     xrd: Path | None
+    compositions: tuple[Path, ...]
     crds: tuple[Path, ...]
     template_root: tuple[Path, ...]
     function_annotations: dict[str, str]

@@ -1,5 +1,6 @@
 """The render command: from its files to what it prints."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -15,13 +16,15 @@ from fn_templating.devtools.manifests.files import (
     read_objects,
 )
 from fn_templating.devtools.manifests.objects import Object, identity, stream
+from fn_templating.devtools.manifests.observed import sorted_by_owner
 from fn_templating.devtools.manifests.openapi import OpenApi
-from fn_templating.devtools.manifests.project import find_project
+from fn_templating.devtools.manifests.project import find_compositions, find_project
 from fn_templating.devtools.simulator import compose
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.diff import changes
 from fn_templating.devtools.simulator.graph import graph_of
 from fn_templating.devtools.simulator.inputs import Inputs
+from fn_templating.devtools.simulator.nesting import with_nested_faults
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.devtools.simulator.simulation import simulate
@@ -50,14 +53,15 @@ def _render(inputs: Inputs, pipeline: Pipeline, options: RenderOptions) -> bool:
         ]:
             terminal.note(f"these steps are skipped: {', '.join(skipped)}")
     xr = _admitted(inputs, pipeline)
-    # What render prints can be given back as observed, and starts with the XR.
-    observed = compositions.by_key(
-        found for found in inputs.observed if xr is None or identity(found.data) != identity(xr)
-    )
-    if xr is not None and (options.simulate or draws):
-        cluster = Cluster(pipeline, xr, observed, inputs.objects())
-        return _draw(cluster, options) if draws else _simulate(cluster, xr, inputs, options)
-    run = compose.render(pipeline, xr, observed, Store([*inputs.objects(), *observed.values()]))
+    observed, below = sorted_by_owner(inputs.observed, xr)
+    if xr is None:
+        run = compose.render(pipeline, None, {}, Store(inputs.objects()))
+    else:
+        cluster = Cluster(pipeline, xr, observed, inputs.objects(), below)
+        if options.simulate or draws:
+            return _draw(cluster, options) if draws else _simulate(cluster, xr, inputs, options)
+        observed = cluster.everything | observed
+        run = with_nested_faults(cluster.reconcile().run)
     if run.faults:
         reports.show_faults(run)
         return False
@@ -65,13 +69,23 @@ def _render(inputs: Inputs, pipeline: Pipeline, options: RenderOptions) -> bool:
         if not observed:
             terminal.warn("--observed-resources holds no resource, so no change or deletion can be shown")
         reports.show_changes(
-            list(changes(run.resources, observed, pipeline.definitions, pipeline.secrets)), observed
+            list(changes(_comparable(run, observed), observed, pipeline.definitions, pipeline.secrets)),
+            observed,
         )
     else:
         _print_stream(run, xr, inputs, options)
         reports.show_deletions(observed.keys() - run.resources.keys())
     reports.show_remarks(run, pipeline, notes=not options.include_function_results)
     return True
+
+
+def _comparable(run: Run, observed: Mapping[str, Object]) -> dict[str, Object]:
+    """Without what a live XR composes, if none of that was observed: it would all look new."""
+    seen = {owner for owner in run.nested if any(path.startswith(f"{owner}/") for path in observed)}
+    unseen = tuple(f"{owner}/" for owner in run.nested if owner in observed and owner not in seen)
+    if unseen:
+        terminal.note(f"nothing below {', '.join(unseen)} was observed, so that is not compared")
+    return {path: thing for path, thing in run.resources.items() if not path.startswith(unseen)}
 
 
 def read_inputs(options: RenderOptions) -> Inputs:
@@ -104,6 +118,7 @@ def read_inputs(options: RenderOptions) -> Inputs:
         xr,
         functions=read_objects(*rest),
         xrds=xrds,
+        compositions=find_compositions(options.compositions),
         crds=read_objects(*options.crds),
         observed=read_objects(*options.observed_resources),
         required=read_objects(*options.required_resources),

@@ -167,7 +167,7 @@ def _reasons(simulation: Simulation) -> Iterator[str]:
     causes = [(name, wait) for name, wait in waits if _is_a_cause(name, wait, run)]
     for name, wait in causes or waits:
         yield f"{name} waits for {wait}{_why_not(wait, simulation)}"
-    for key in run.unready:
+    for key in (key for key in run.unready if key not in run.nested or run.nested[key].ready):
         yield f"no step marks {key} ready: look for a ready annotation, readiness: None or a skipped step"
     if not (waits or run.unready):
         yield "a step marks the XR itself not ready"
@@ -176,8 +176,10 @@ def _reasons(simulation: Simulation) -> Iterator[str]:
 def _is_a_cause(name: str, wait: Wait, run: Run) -> bool:
     """A wait for something that itself waits, or is hidden by another wait, only passes the cause on."""
     if wait.key is None:
-        return name != THE_TEMPLATE or wait.awaits not in (Awaits.STATUS, Awaits.CONTEXT)
-    return wait.key in run.resources or not (wait.key in run.progress or run.notes.hiding(wait.key))
+        return not name.startswith(THE_TEMPLATE) or wait.awaits not in (Awaits.STATUS, Awaits.CONTEXT)
+    if wait.key in run.nested:
+        return run.nested[wait.key].ready
+    return wait.key in run.resources or not (wait.key in run.progress or run.hides(wait.key))
 
 
 def _why_not(wait: Wait, simulation: Simulation) -> str:
@@ -188,8 +190,8 @@ def _why_not(wait: Wait, simulation: Simulation) -> str:
     if wait.awaits is Awaits.LOOKUP_READINESS:
         return ": give that object a status that says so"
     run = simulation.run
+    if wait.key in run.nested and wait.awaits is not Awaits.READINESS:
+        return f": the Composition of {wait.key} has not written it"
     if wait.key is None or wait.key in run.resources or wait.key in run.progress:
         return ""
-    return (
-        f": a condition hides {wait.key}" if run.notes.hiding(wait.key) else f": nothing composes {wait.key}"
-    )
+    return f": a condition hides {wait.key}" if run.hides(wait.key) else f": nothing composes {wait.key}"

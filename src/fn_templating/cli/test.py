@@ -41,7 +41,16 @@ Exit status: 0 if every scenario passes; 1 if one fails, or none is found; 2 on 
 @click.option(
     "--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write the verdicts as JUnit XML."
 )
-def command(paths: tuple[Path, ...], update: bool, outages: bool, junit: Path | None) -> None:
+@click.option(
+    "--compositions",
+    multiple=True,
+    type=terminal.existing_path(),
+    metavar="PATH",
+    help="Render composed XRs in turn, by these Compositions.",
+)
+def command(
+    paths: tuple[Path, ...], compositions: tuple[Path, ...], update: bool, outages: bool, junit: Path | None
+) -> None:
     """Play scenarios in a cluster that is only memory, and check what they expect.
 
     A PATH is a scenario file, or a folder that is searched for *.test.yaml. The default is the
@@ -49,15 +58,15 @@ def command(paths: tuple[Path, ...], update: bool, outages: bool, junit: Path | 
     """
     from fn_templating.cli.junit import junit_xml
     from fn_templating.devtools.manifests.files import write_text
-    from fn_templating.devtools.manifests.project import find_project
+    from fn_templating.devtools.manifests.project import find_compositions, find_project
     from fn_templating.devtools.scenarios.runner import run_file
 
     files = dict.fromkeys(
         file for path in paths or find_project().scenario_paths for file in _scenario_files(path)
     )
-    played = []
+    nested, played = find_compositions(compositions), []
     for file in files:
-        played.append(run_file(file, update=update, outages=outages))
+        played.append(run_file(file, nested, update=update, outages=outages))
         _show(played[-1], outages=outages)
     verdicts = [verdict for file_verdict in played for verdict in file_verdict.verdicts]
     failed = sum(bool(verdict.failures) for verdict in verdicts)

@@ -15,7 +15,7 @@ from fn_templating.templates.jinja.parse import Delimiters
 
 def slips_in(run: Run) -> Iterator[Fault]:
     """Those in the Jinja templates of the steps that composed something."""
-    for step, sources in {step.name: (step, sources) for step, sources in run.origins.values()}.values():
+    for step, sources in {id(step): (step, sources) for step, sources in run.origins.values()}.values():
         suspects = [Source(name, text) for name, text in sources.items() if "to_yaml" in text]
         given = model.validate(step.input or {})[0] if suspects else None
         if not isinstance(given, model.Template):

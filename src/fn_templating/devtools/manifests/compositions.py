@@ -149,21 +149,35 @@ def composition_for(xr: Document, objects: list[Document], source: object) -> Do
 
 def selected_for(xr: Document, compositions: list[Document], definitions: Definitions) -> Document:
     """The one among a project's Compositions that Crossplane would select for the XR."""
-
-    def chosen(*path: str) -> Any:
-        return at(xr.data, "spec", "crossplane", *path) or at(xr.data, "spec", *path)
-
-    def name_of(composition: Document) -> str:
-        return identity(composition.data).name
-
-    wanted = {field: xr.data[field] for field in ("apiVersion", "kind")}
-    of_its_kind = [one for one in compositions if at(one.data, "spec", "compositeTypeRef") == wanted]
-    if not of_its_kind:
+    try:
+        found = chosen_for(xr.data, compositions, definitions)
+    except Fault as fault:
+        raise fault.at(xr.location("spec")) from None
+    if found is None:
         message = f"the project has no Composition for {xr.kind} in {xr.data['apiVersion']}"
         raise xr.fault(
             message, "kind", hint="name its file, or list it under compositions in the project file"
         )
-    definition = definitions.of(xr.data)
+    return found
+
+
+def chosen_for(xr: Object, compositions: Iterable[Document], definitions: Definitions) -> Document | None:
+    """The Composition that Crossplane would select for the XR, or None if none is for its kind.
+
+    Where several fit, Crossplane picks one at random, so here that is a fault.
+    """
+
+    def chosen(*path: str) -> Any:
+        return at(xr, "spec", "crossplane", *path) or at(xr, "spec", *path)
+
+    def name_of(composition: Document) -> str:
+        return identity(composition.data).name
+
+    wanted = {field: xr[field] for field in ("apiVersion", "kind")}
+    of_its_kind = [one for one in compositions if at(one.data, "spec", "compositeTypeRef") == wanted]
+    if not of_its_kind:
+        return None
+    definition = definitions.of(xr)
     xrd = definition.source.data["spec"] if definition else {}
     labels = chosen("compositionSelector", "matchLabels")
     labels = labels if isinstance(labels, dict) else {}
@@ -181,9 +195,9 @@ def selected_for(xr: Document, compositions: list[Document], definitions: Defini
         return found[0]
     listed = ", ".join(f"{name_of(one)} in {one.file}" for one in found or of_its_kind)
     if not found:
-        raise xr.fault(f"no Composition for {xr.kind} {how}", "spec", hint=f"the project has {listed}")
+        raise Fault(f"no Composition for {xr['kind']} {how}", hint=f"the project has {listed}")
     hint = "name the file of one, or give the XR a compositionRef"
-    raise xr.fault(f"several Compositions fit this XR: {listed}", "kind", hint=hint)
+    raise Fault(f"several Compositions fit this XR: {listed}", hint=hint)
 
 
 def check_defines(xr: Document, xrds: list[Document]) -> None:

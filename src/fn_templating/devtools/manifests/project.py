@@ -5,7 +5,7 @@ To add a setting, add a field to ProjectFile: the checks of the file and its JSO
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -27,7 +27,7 @@ from fn_templating.devtools.manifests.files import (
 )
 from fn_templating.devtools.manifests.models import Strict, Text
 from fn_templating.devtools.manifests.objects import Object
-from fn_templating.errors import did_you_mean
+from fn_templating.errors import Fault, did_you_mean
 
 FILE_NAME = "fn-templating.yaml"
 # How each file that `build -o` writes begins.
@@ -170,6 +170,14 @@ def find_objects(
         documents = parse_documents(read_text(file), str(file))
         objects = objects_in(one for one in documents if not kinds or one.kind or isinstance(one.data, list))
         found += (one for one in objects if not kinds or one.kind in kinds)
+    return found
+
+
+def find_compositions(paths: Collection[Path]) -> list[Document]:
+    """What --compositions names: Compositions, with the XRDs that lie among them."""
+    found = find_objects(paths, ("Composition", XRD))
+    if paths and not any(one.kind == "Composition" for one in found):
+        raise Fault(f"there is no Composition in {', '.join(map(str, paths))}")
     return found
 
 

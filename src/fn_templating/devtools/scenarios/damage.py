@@ -33,11 +33,11 @@ class _Loss(NamedTuple):
 
 def damage_in(before: Cluster, after: Cluster, written: Collection[str]) -> Iterator[Damage]:
     """written holds the keys of the resources that may differ."""
-    for key in sorted(before.resources.keys() & written):
-        if key not in after.resources:
+    for key in sorted(filter(before.has, written)):
+        if not after.has(key):
             yield Damage(key, "", "is deleted")
             continue
-        old, new = (_fields(cluster.resources[key]) for cluster in (before, after))
+        old, new = (_fields(cluster.resource(key)) for cluster in (before, after))
         for loss in _losses(old, new, ()):
             is_hidden = is_secret(old) or after.pipeline.secrets.are_in([loss.old, loss.new])
             yield _described(key, loss, is_hidden=is_hidden)

@@ -57,7 +57,8 @@ def unmet(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
         ("waiting", expect.waiting, waits),
     ):
         if wanted_keys is not None:
-            yield from _other_keys(wanted_keys, found_keys, (name,))
+            in_view = found_keys if name == "deleted" else _in_view(found_keys, wanted_keys, after)
+            yield from _other_keys(wanted_keys, in_view, (name,))
     for key, text in (expect.waiting or {}).items():
         if text and key in waits and text not in waits[key]:
             yield Mismatch(("waiting", key), f"expected a wait for {shown(text)}, found one for {waits[key]}")
@@ -84,6 +85,12 @@ def unmet(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
             )
     yield from _other_conditions(expect.conditions or {}, after)
     yield from _other_results(expect, run)
+
+
+def _in_view(found: Collection[str], wanted: Collection[str], after: Aftermath) -> list[str]:
+    """The resources of a composed XR count only if the expectation names something below that XR."""
+    owners = {key: owner for done in after.passes for key, owner in done.run.owners.items()}
+    return [key for key in found if key not in owners or any(w.startswith(f"{owners[key]}/") for w in wanted)]
 
 
 def _why_unready(run: Run) -> str:

@@ -11,7 +11,7 @@ from fn_templating.devtools.manifests.objects import Object
 
 _XR_PARTS = {"apiVersion", "kind", "metadata", "spec", "status"}
 # What an Operation lacks: an XR, and composed resources that live on.
-_XR_FIELDS = {"xr", "xrd", "observed_resources", "follows_outages"}
+_XR_FIELDS = {"xr", "xrd", "compositions", "observed_resources", "follows_outages"}
 _XR_ACTIONS = {"xr", "delete", "patch", "status", "connection", "ready", "unready", "simulate"}
 _XR_EXPECTATIONS = {
     "created",
@@ -120,6 +120,7 @@ class Scenario(Strict):
     operation: Objects = None
     watched_resource: Objects = None
     xrd: Objects = None
+    compositions: Objects = None
     crds: Objects = None
     functions: Objects = None
     observed_resources: Objects = None

@@ -72,7 +72,7 @@ def _settled(moments: Sequence[Moment]) -> Moment | None:
 
 
 def _is_settled(moment: Moment) -> bool:
-    resources, run = moment.cluster.resources, moment.run
+    resources, run = moment.cluster.everything, moment.run
     return (
         bool(resources)
         and not any(progress.waits or progress.held_for for progress in run.progress.values())
@@ -99,18 +99,20 @@ def _played(outage: _Outage, settled: Cluster) -> list[Damage]:
 
 def _going_with(gone: str, cluster: Cluster) -> set[str]:
     """The resource itself, and its Usages, which have nothing to order until it is back."""
-    name = identity(cluster.resources[gone]).name
+    name = identity(cluster.resource(gone)).name
     return {gone} | {
         key
-        for key, thing in cluster.resources.items()
+        for key, thing in cluster.everything.items()
         if thing["kind"] in ("Usage", "ClusterUsage")
         and any(at(thing, "spec", end, "resourceRef", "name") == name for end in ("of", "by"))
     }
 
 
 def _outages(cluster: Cluster) -> Iterator[_Outage]:
+    # A composed XR that is rendered in turn has its outages through its own resources.
+    provided = {key: thing for key, thing in cluster.everything.items() if not cluster.is_rendered(key)}
     for what, break_it in _BREAKAGES.items():
-        resources, objects = _broken(cluster.resources, break_it), _broken(cluster.objects, break_it)
+        resources, objects = _broken(provided, break_it), _broken(cluster.objects, break_it)
         singles = [
             *(_Outage(f"{key} {what}", partial(_put_resource, key, new)) for key, new in resources.items()),
             *(_Outage(f"{named} {what}", partial(_put_object, named, new)) for named, new in objects.items()),
@@ -118,11 +120,11 @@ def _outages(cluster: Cluster) -> Iterator[_Outage]:
         yield from singles
         if len(singles) > 1:
             yield _Outage(f"everything {what}", partial(_start_all, singles))
-    for key, thing in cluster.resources.items():
+    for key, thing in provided.items():
         if (secret := connection_secret(thing)) and secret in cluster.objects:
             yield _Outage(f"{key} loses its connection details", partial(_remove_details, thing))
     # Something that is ready as soon as it exists comes back at once and is believed, as with a new password.
-    for key in _broken(cluster.resources, _without_status):
+    for key in _broken(provided, _without_status):
         yield _Outage(f"{key} is gone", partial(Cluster.delete, key=key), gone=key)
 
 
@@ -146,7 +148,7 @@ def _broken(things: Mapping[_Name, Object], break_it: Callable[[Object], Object]
 
 
 def _put_resource(key: str, thing: Object, cluster: Cluster) -> None:
-    cluster.resources[key] = thing
+    cluster.put(key, thing)
     if "status" not in thing:
         _remove_details(thing, cluster)
 

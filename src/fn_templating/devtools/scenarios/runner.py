@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from fn_templating.devtools.manifests.files import (
     read_objects,
 )
 from fn_templating.devtools.manifests.objects import Identity, Object, identity
+from fn_templating.devtools.manifests.observed import sorted_by_owner
 from fn_templating.devtools.manifests.project import find_project
 from fn_templating.devtools.scenarios.expectations import Aftermath, unmet
 from fn_templating.devtools.scenarios.following import unexpected
@@ -69,8 +70,10 @@ class FileVerdict:
     updated_snapshots: Path | None = None
 
 
-def run_file(file: Path, *, update: bool = False, outages: bool = False) -> FileVerdict:
-    """Play each scenario of a file: one to a YAML document."""
+def run_file(
+    file: Path, nested: Sequence[Document] = (), *, update: bool = False, outages: bool = False
+) -> FileVerdict:
+    """Play each scenario of a file: one to a YAML document. nested has Compositions for composed XRs."""
     played = FileVerdict(file)
     snapshots = Snapshots(file, update=update)
     try:
@@ -82,7 +85,7 @@ def run_file(file: Path, *, update: bool = False, outages: bool = False) -> File
             name = str(at(document.data, "name") or f"scenario {number}")
             if any(verdict.name == name for verdict in played.verdicts):
                 raise document.fault(f"an earlier scenario is named {name} too", "name")
-            played.verdicts.append(_verdict(name, document, snapshots, outages=outages))
+            played.verdicts.append(_verdict(name, document, nested, snapshots, outages=outages))
         if snapshots.save([verdict.name for verdict in played.verdicts if verdict.failures]):
             played.updated_snapshots = snapshots.path
     except Fault as fault:
@@ -90,11 +93,13 @@ def run_file(file: Path, *, update: bool = False, outages: bool = False) -> File
     return played
 
 
-def _verdict(name: str, document: Document, snapshots: Snapshots, *, outages: bool) -> Verdict:
+def _verdict(
+    name: str, document: Document, nested: Sequence[Document], snapshots: Snapshots, *, outages: bool
+) -> Verdict:
     verdict, started, source = Verdict(name), time.perf_counter(), document
     try:
         scenario = scenario_of(document)
-        stage, moments = _Stage(scenario, document), list[Moment]()
+        stage, moments = _Stage(scenario, document, nested), list[Moment]()
         verdict.redacted = stage.secrets.redacted
         for index, (step, step_name) in enumerate(zip(scenario.steps, scenario.step_names, strict=True)):
             verdict.failed_step, source = step_name, document.part("steps", index)
@@ -136,19 +141,19 @@ def _failures(
 class _Stage:
     """A scenario's cluster, from step to step."""
 
-    def __init__(self, scenario: Scenario, document: Document) -> None:
+    def __init__(self, scenario: Scenario, document: Document, nested: Sequence[Document]) -> None:
         self._steps_played = 0
         folder = Path(document.file).parent
         roots = tuple(folder / root for root in scenario.template_roots)
         settings = Settings(template_roots=roots or Settings.template_roots, new_password=self._password)
-        inputs = _inputs(scenario, document)
+        inputs = _inputs(scenario, document, nested)
         self._pipeline = inputs.pipeline(settings, "skipSteps: [{}]")
         self.secrets = self._pipeline.secrets
         self.cluster = None
         self._objects: dict[Identity, Object] = {identity(thing): thing for thing in inputs.objects()}
         if inputs.xr:
-            observed = compositions.by_key(inputs.observed)
-            self.cluster = Cluster(self._pipeline, inputs.xr.data, observed, self._objects.values())
+            observed, below = sorted_by_owner(inputs.observed, inputs.xr.data)
+            self.cluster = Cluster(self._pipeline, inputs.xr.data, observed, self._objects.values(), below)
             self._objects = self.cluster.objects
 
     def _password(self, key: str, field_name: str, length: int, alphabet: str) -> str:
@@ -172,7 +177,7 @@ class _Stage:
         if fault := simulation.restlessness():
             raise fault
         passes = [round_.reconcile for round_ in simulation.rounds]
-        return Aftermath(passes, self.cluster.resources, self.cluster.xr, self.secrets, self.cluster.ready)
+        return Aftermath(passes, self.cluster.everything, self.cluster.xr, self.secrets, self.cluster.ready)
 
 
 def _act(step: Step, source: Document, cluster: Cluster) -> None:
@@ -182,6 +187,8 @@ def _act(step: Step, source: Document, cluster: Cluster) -> None:
     for key, patch in step.patch.items():
         check_metadata(source.part("patch", key))
         cluster.patch(key, patch)
+    for key in (*step.ready, *step.unready, *step.status, *step.connection):
+        cluster.take_over(key)
     for key in step.ready:
         cluster.set_ready(key)
     for key in step.unready:
@@ -194,7 +201,7 @@ def _act(step: Step, source: Document, cluster: Cluster) -> None:
         cluster.delete(key)
 
 
-def _inputs(scenario: Scenario, document: Document) -> Inputs:
+def _inputs(scenario: Scenario, document: Document, nested: Sequence[Document]) -> Inputs:
     def objects(name: str) -> list[Document]:
         return _objects(document, name)
 
@@ -219,6 +226,7 @@ def _inputs(scenario: Scenario, document: Document) -> Inputs:
         xr,
         functions=objects("functions"),
         xrds=objects("xrd"),
+        compositions=[*nested, *objects("compositions")],
         crds=objects("crds"),
         observed=objects("observedResources"),
         required=objects("requiredResources"),

@@ -1,4 +1,7 @@
-"""One XR in a cluster that is only memory: Crossplane's reconcile, and the API server's part in it.
+"""An XR in a cluster that is only memory: Crossplane's reconcile, and the API server's part in it.
+
+Each composed XR whose Composition is known has a Cluster of its own below this one. Methods that take a key also
+take the path of a nested resource.
 
 Nothing else acts here. Whoever drives the cluster plays the providers, through set_ready(), patch() and
 set_connection(), and the user, through edit_xr().
@@ -7,7 +10,7 @@ set_connection(), and the user, through edit_xr().
 import copy
 import hashlib
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -29,6 +32,7 @@ from fn_templating.devtools.manifests.objects import (
     with_conditions,
     without,
 )
+from fn_templating.devtools.manifests.observed import ByOwner, unversioned
 from fn_templating.devtools.simulator import compose
 from fn_templating.devtools.simulator.apply import (
     applied,
@@ -40,17 +44,20 @@ from fn_templating.devtools.simulator.apply import (
     withdrawn,
 )
 from fn_templating.devtools.simulator.controllers import with_readiness
+from fn_templating.devtools.simulator.nesting import joined, path_of
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.errors import Fault, did_you_mean
 
 _LONGEST_NAME = 63
 _SUFFIX_LENGTH = 12
+# This ends a Composition that composes its own kind for ever. The number is arbitrary.
+_DEEPEST_NESTING = 10
 
 
 @dataclass
 class Pass:
-    """One reconcile, and the keys of what it wrote."""
+    """One reconcile of the XR and of those that it composes, and the keys of what that wrote."""
 
     run: Run
     created: list[str] = field(default_factory=list)
@@ -71,31 +78,71 @@ class Cluster:
         xr: Object,
         observed: Mapping[str, Object] = {},
         objects: Iterable[Object] = (),
+        observed_below: ByOwner | None = None,
     ) -> None:
         self.pipeline = pipeline
-        self.xr = _created(compositions.admitted(xr, pipeline.definitions))
-        self.xr = deep_merge({"metadata": {"labels": {compose.COMPOSITE_LABEL: identity(xr).name}}}, self.xr)
+        self.xr = _admitted(xr, pipeline)
         # The composed resources that exist, by key.
         self.resources = {key: as_stored(thing) for key, thing in observed.items()}
         # Everything else that functions can look up.
         self.objects = {identity(thing): thing for thing in objects}
         self._applied = {key: owned_fields(thing) for key, thing in self.resources.items()}
         self._applied_status = owned_status(self.xr)
+        self._observed_below = dict(observed_below or {})
+        self._children: dict[str, Cluster] = {}
+        # The keys of composed XRs that the driver plays by hand, and that are therefore not rendered.
+        self._taken_over: frozenset[str] = frozenset()
+        for key, thing in self.resources.items():
+            if unversioned(thing) in self._observed_below and (own := pipeline.for_composed(thing)):
+                self._child(key, own)
 
     def copy(self) -> Self:
         """A cluster that goes its own way from here. The objects are shared, as none is changed in place."""
+        return self._copy(dict(self.objects))
+
+    def _copy(self, objects: dict[Identity, Object]) -> Self:
         other = copy.copy(self)
-        other.resources, other.objects = dict(self.resources), dict(self.objects)
-        other._applied = dict(self._applied)
+        other.resources, other.objects = dict(self.resources), objects
+        other._applied, other._observed_below = dict(self._applied), dict(self._observed_below)
+        other._children = {key: child._copy(objects) for key, child in self._children.items()}
         return other
+
+    @property
+    def everything(self) -> dict[str, Object]:
+        """The composed resources at every depth, by path."""
+        return {path_of(owner, key): one for owner, xr in self._walk() for key, one in xr.resources.items()}
+
+    def is_rendered(self, key: str) -> bool:
+        """Whether the resource is an XR whose status comes from its own Composition."""
+        owner, key = self._locate(key)
+        return key in owner._children and key not in owner._taken_over
+
+    def take_over(self, key: str) -> None:
+        """Stop rendering a composed XR, so that the status which the driver gives it stays."""
+        owner, key = self._locate(key)
+        owner._taken_over |= {key}
 
     @property
     def ready(self) -> bool:
         return any(c.get("type") == "Ready" and c.get("status") == "True" for c in conditions_of(self.xr))
 
     def reconcile(self) -> Pass:
-        """Run the pipeline once, and delete and apply what it says. After a fault, no resource changes."""
-        store = Store([*self.objects.values(), *self.resources.values(), self.xr])
+        """Run the pipeline once, and delete and apply what it says; then do the same for each composed XR.
+
+        After a fault, no resource of that XR changes.
+        """
+        store = Store([*self.objects.values(), *self.everything.values(), self.xr])
+        done = self._reconcile_own(store)
+        nested = dict(self._reconcile_children(done.run, store, "", 1))
+        for owner, below in nested.items():
+            done.created += (path_of(owner, key) for key in below.created)
+            done.changed += (path_of(owner, key) for key in below.changed)
+            done.deleted += (path_of(owner, key) for key in below.deleted)
+            done.xr_changed |= below.xr_changed
+        done.run = joined(done.run, {owner: below.run for owner, below in nested.items()})
+        return done
+
+    def _reconcile_own(self, store: Store) -> Pass:
         done = Pass(compose.render(self.pipeline, self.xr, self.resources, store))
         before = self.xr
         if done.run.faults:
@@ -110,6 +157,69 @@ class Cluster:
         done.xr_changed = self.xr != before
         return done
 
+    def _reconcile_children(
+        self, run: Run, store: Store, owner: str, depth: int
+    ) -> Iterator[tuple[str, Pass]]:
+        for key in () if run.faults else run.resources:
+            path, thing = path_of(owner, key), self.resources[key]
+            try:
+                pipeline = None if key in self._taken_over else self.pipeline.for_composed(thing)
+            except Fault as fault:
+                fault.add_note(f"in the composed XR {path}")
+                raise fault.at(place) if (place := run.place_of(key)) else fault from None
+            if pipeline is None:
+                continue
+            if depth > _DEEPEST_NESTING:
+                hint = "does a Composition compose its own kind, with nothing to end it?"
+                message = f"XRs are nested more than {_DEEPEST_NESTING} deep, at {path}"
+                raise Fault(message, hint=hint, at=run.place_of(key))
+            child = self._child(key, pipeline)
+            details = child._connection_secret()
+            done = child._reconcile_own(store)
+            # The parent has yet to see new connection details, so they call for another pass too.
+            done.xr_changed |= child._connection_secret() != details
+            self.resources[key] = child.xr
+            yield path, done
+            yield from child._reconcile_children(done.run, store, path, depth + 1)
+
+    def _child(self, key: str, pipeline: Pipeline) -> "Cluster":
+        """The cluster of a composed XR, brought up to date with what was applied to that XR."""
+        thing = self.resources[key]
+        if key not in self._children:
+            observed = self._observed_below.pop(unversioned(thing), {})
+            self._children[key] = Cluster(pipeline, thing, observed, (), self._observed_below)
+        child = self._children[key]
+        child.pipeline, child.xr = pipeline, _admitted(thing, pipeline)
+        for _, below in child._walk():
+            below.objects = self.objects
+        return child
+
+    def _connection_secret(self) -> Object | None:
+        named = connection_secret(self.xr)
+        return self.objects.get(named) if named else None
+
+    def _walk(self, owner: str = "") -> Iterator[tuple[str, "Cluster"]]:
+        yield owner, self
+        for key, child in self._children.items():
+            yield from child._walk(path_of(owner, key))
+
+    def _find(self, path: str) -> "tuple[Cluster, str] | None":
+        if path in self.resources:
+            return self, path
+        # A key may hold a slash itself, so each one is tried as the end of an XR's key.
+        for end in (index for index, character in enumerate(path) if character == "/"):
+            if (child := self._children.get(path[:end])) and (found := child._find(path[end + 1 :])):
+                return found
+        return None
+
+    def _locate(self, path: str) -> tuple["Cluster", str]:
+        """The cluster of the XR that composed a resource, and its key there."""
+        if found := self._find(path):
+            return found
+        paths = sorted(self.everything)
+        existing = f"these exist: {', '.join(paths)}" if paths else "none exists yet"
+        raise Fault(f"there is no resource {path}", hint=did_you_mean(path, paths) or existing)
+
     def edit_xr(self, patch: Object) -> None:
         """Change the XR with a JSON merge patch."""
         self.xr = _revised(self.xr, compositions.admitted(_edited(self.xr, patch), self.pipeline.definitions))
@@ -117,7 +227,7 @@ class Cluster:
     def patch(self, key: str, patch: Object) -> None:
         """Change a composed resource, its status included, with a JSON merge patch."""
         edited = with_foreign_fields(as_stored(_edited(self.resource(key), patch)), patch)
-        self.resources[key] = _revised(self.resource(key), edited)
+        self.put(key, _revised(self.resource(key), edited))
 
     def set_ready(self, key: str, ready: bool = True) -> None:
         """Write the status that the resource's own controller would."""
@@ -126,7 +236,7 @@ class Cluster:
             thing = with_readiness(thing, ready)
         if is_ready(thing) and not ready:
             raise Fault(f"{key} cannot be made unready: this {thing['kind']} is ready once it exists")
-        self.resources[key] = thing
+        self.put(key, thing)
 
     def set_connection(self, key: str, details: Mapping[str, str | None]) -> None:
         """Add to the resource's connection Secret; None removes a detail."""
@@ -140,22 +250,34 @@ class Cluster:
         self._write_secret(named, {**dict.fromkeys(details), **data})
 
     def delete(self, key: str) -> None:
-        """Remove a composed resource, and the connection Secret that it owns."""
-        if named := connection_secret(self.resource(key)):
+        """Remove a composed resource, and what it owns: its connection Secret, and an XR's resources."""
+        owner, key = self._locate(key)
+        owner._remove_child(key)
+        if named := connection_secret(owner.resources[key]):
             self.objects.pop(named, None)
-        del self.resources[key], self._applied[key]
+        del owner.resources[key], owner._applied[key]
+
+    def _remove_child(self, key: str) -> None:
+        if child := self._children.pop(key, None):
+            for below in list(child.resources):
+                child.delete(below)
+
+    def has(self, key: str) -> bool:
+        return self._find(key) is not None
 
     def resource(self, key: str) -> Object:
-        if key not in self.resources:
-            existing = (
-                f"these exist: {', '.join(sorted(self.resources))}" if self.resources else "none exists yet"
-            )
-            raise Fault(f"there is no resource {key}", hint=did_you_mean(key, self.resources) or existing)
-        return self.resources[key]
+        owner, key = self._locate(key)
+        return owner.resources[key]
+
+    def put(self, key: str, thing: Object) -> None:
+        """Replace a composed resource, with no record of who wrote what."""
+        owner, key = self._locate(key)
+        owner.resources[key] = thing
 
     def _apply(self, key: str, desired: Object, done: Pass) -> None:
         live = self.resources.get(key)
         if live is None or group_kind(live) != group_kind(desired):
+            self._remove_child(key)
             desired = deep_merge(desired, {"metadata": self._names(key, desired)})
             self.resources[key] = _created(self._defaulted(applied({}, {}, desired)))
             done.created.append(key)
@@ -207,6 +329,14 @@ class Cluster:
         metadata = {"name": named.name, "namespace": named.namespace or None}
         patch = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": dict(data)}
         self.objects[named] = patched(as_stored(self.objects.get(named, {})), patch)
+
+
+def _admitted(xr: Object, pipeline: Pipeline) -> Object:
+    """An XR with all that the API server and Crossplane give it before its pipeline first runs."""
+    labels = {compose.COMPOSITE_LABEL: identity(xr).name} | (at(xr, "metadata", "labels") or {})
+    return patched(
+        _created(compositions.admitted(xr, pipeline.definitions)), {"metadata": {"labels": labels}}
+    )
 
 
 def _created(thing: Object) -> Object:

@@ -153,7 +153,7 @@ def xr_conditions(run: Run) -> list[Object]:
     if not run.ready:
         ready |= {"status": "False", "reason": "Creating"}
         if run.xr_ready is None:
-            ready["message"] = f"Unready resources: {_some_of(run.unready)}"
+            ready["message"] = f"Unready resources: {_some_of(run.own_unready)}"
     return timed(ready, *custom_conditions(run))
 
 

@@ -77,10 +77,15 @@ def graph_of(simulation: Simulation) -> Graph:
     for progress in runs[-1].progress.values():
         for wait in (*progress.waits, *progress.held_for):
             if wait.key is not None:
-                remarks.setdefault(wait.key, "hidden" if runs[-1].notes.hiding(wait.key) else "not composed")
+                remarks.setdefault(wait.key, "hidden" if runs[-1].hides(wait.key) else "not composed")
     dependents: dict[str, set[str]] = defaultdict(set)
     for progress in (progress for run in runs for progress in run.progress.values()):
         for key in progress.uses.union(wait.key for wait in (*progress.waits, *progress.held_for)):
             if key in remarks and progress.name in remarks and key != progress.name:
                 dependents[key].add(progress.name)
+    # What a composed XR makes is drawn below it, where it is not below another of that XR's resources.
+    placed = {name for names in dependents.values() for name in names}
+    for name, owner in runs[-1].owners.items():
+        if name in remarks and name not in placed:
+            dependents[owner].add(name)
     return Graph(dict(sorted(remarks.items())), {key: sorted(dependents[key]) for key in sorted(dependents)})

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+from fn_templating.data.nested import at
 from fn_templating.devtools.manifests import compositions, definitions
+from fn_templating.devtools.manifests.compositions import Step
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.files import Document, expect, of_kind
 from fn_templating.devtools.manifests.folders import Folders
@@ -28,6 +30,8 @@ class Inputs:
     functions: list[Document] = field(default_factory=list)
     xrds: list[Document] = field(default_factory=list)
     crds: list[Document] = field(default_factory=list)
+    # The Compositions of composed XRs, with any XRDs that lie among them.
+    compositions: list[Document] = field(default_factory=list)
     observed: list[Document] = field(default_factory=list)
     required: list[Document] = field(default_factory=list)
     credentials: list[Document] = field(default_factory=list)
@@ -48,6 +52,7 @@ class Inputs:
             functions=_added(project.functions, of_kind(self.functions, ("Function",))),
             xrds=self.xrds or ([own.source] if own else []),
             crds=[*project.crds, *project.xrds, *of_kind(self.crds, definitions.KINDS)],
+            compositions=_added(project.pipelines, self.compositions),
             required=_added(project.required_resources, self.required),
             credentials=_added(project.credentials, of_kind(self.credentials, ("Secret",))),
             context=project.settings.context | self.context,
@@ -57,9 +62,39 @@ class Inputs:
 
     def pipeline(self, settings: Settings, how_to_skip: str, timeout_seconds: float = 60) -> Pipeline:
         """how_to_skip spells the option that skips a step, with {} for its name."""
+        xrds = of_kind(self.xrds, (definitions.XRD,))
+        if self.xr and xrds:
+            compositions.check_defines(self.xr, xrds)
+        beside = [one for one in self.compositions if one.kind == definitions.XRD]
+        known = Definitions([*of_kind(self.crds, definitions.KINDS), *beside, *xrds])
+        candidates = [one for one in _added(self.compositions, [self.subject]) if one.kind == "Composition"]
+        prepared: dict[int, tuple[list[Step], Functions]] = {}
+
+        def prepare(subject: Document) -> tuple[list[Step], Functions]:
+            if id(subject) not in prepared:
+                prepared[id(subject)] = self._runnable(subject, settings, how_to_skip, timeout_seconds)
+            return prepared[id(subject)]
+
+        def steps_for(thing: Object) -> tuple[list[Step], Functions] | None:
+            chosen = compositions.chosen_for(thing, candidates, known) if self.compositions else None
+            return prepare(chosen) if chosen else None
+
+        return Pipeline(
+            *prepare(self.subject),
+            known,
+            self.openapi,
+            Store(secret.data for secret in of_kind(self.credentials, ("Secret",))),
+            self.context,
+            self.validates,
+            steps_for,
+        )
+
+    def _runnable(
+        self, subject: Document, settings: Settings, how_to_skip: str, timeout_seconds: float
+    ) -> tuple[list[Step], Functions]:
         given_roots = () if settings.template_roots == Settings.template_roots else settings.template_roots
-        folders = Folders(self.subject, [*given_roots, *self.project.template_roots])
-        steps = [folders.located(step) for step in compositions.steps_of(self.subject)]
+        folders = Folders(subject, [*given_roots, *self.project.template_roots])
+        steps = [folders.located(step) for step in compositions.steps_of(subject)]
         settings = replace(settings, template_roots=folders.roots)
         if self.watched:
             entry = {"requirementName": _WATCHED, **reference(self.watched.data)}
@@ -67,22 +102,20 @@ class Inputs:
         targets = development_targets(steps, of_kind(self.functions, ("Function",)), self.annotations)
         functions = Functions(settings, targets, timeout_seconds)
         unavailable = [step.name for step in steps if self.skips_unavailable and not functions.can_run(step)]
-        xrds = of_kind(self.xrds, (definitions.XRD,))
-        if self.xr and xrds:
-            compositions.check_defines(self.xr, xrds)
-        return Pipeline(
-            functions.runnable(steps, [*self.skipped_steps, *unavailable], how_to_skip),
-            functions,
-            Definitions([*of_kind(self.crds, definitions.KINDS), *xrds]),
-            self.openapi,
-            Store(secret.data for secret in of_kind(self.credentials, ("Secret",))),
-            self.context,
-            self.validates,
-        )
+        # A step to skip may be one of any Composition. A name that none has is left in, to be refused.
+        elsewhere = {name for other in (self.subject, *self.compositions) for name in _step_names(other)}
+        elsewhere -= {step.name for step in steps}
+        skipped = [name for name in self.skipped_steps if name not in elsewhere]
+        return functions.runnable(steps, [*skipped, *unavailable], how_to_skip), functions
 
     def objects(self) -> list[Object]:
         """What functions can ask for."""
         return named_objects([*self.required, *([self.watched] if self.watched else ())])
+
+
+def _step_names(composition: Document) -> list[str]:
+    steps = at(composition.data, "spec", "pipeline")
+    return [str(at(step, "step")) for step in steps] if isinstance(steps, list) else []
 
 
 def _added(defaults: list[Document], given: list[Document]) -> list[Document]:

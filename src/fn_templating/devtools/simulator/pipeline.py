@@ -1,7 +1,7 @@
 """One run of a pipeline's steps, from the observed state to the desired one."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -79,10 +79,25 @@ class Run:
     # In the order of their keys.
     resources: dict[str, Object] = field(default_factory=dict)
     unready: list[str] = field(default_factory=list)
+    # By path, the runs of the composed XRs that were joined to this one, and the XR of each of their resources.
+    nested: dict[str, "Run"] = field(default_factory=dict)
+    owners: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def own_unready(self) -> list[str]:
+        return [key for key in self.unready if key not in self.owners]
 
     @property
     def ready(self) -> bool:
-        return not self.unready if self.xr_ready is None else self.xr_ready
+        return not self.own_unready if self.xr_ready is None else self.xr_ready
+
+    def hides(self, path: str) -> bool:
+        """Whether a condition on an unsettled source may be hiding this resource."""
+        runs = ((f"{owner}/", run) for owner, run in self.nested.items())
+        return any(
+            path.startswith(prefix) and run.notes.hiding(path.removeprefix(prefix))
+            for prefix, run in (("", self), *runs)
+        )
 
     def in_state(self, *states: State) -> list[Progress]:
         return [progress for _, progress in sorted(self.progress.items()) if progress.state in states]
@@ -106,12 +121,19 @@ class Pipeline:
     context: Object = field(default_factory=dict)
     # Whether what it renders is checked against the definitions.
     validates: bool = False
-    secrets: SeenSecrets = field(default_factory=SeenSecrets, init=False)
+    # The steps that compose a resource and what runs them, if it is an XR whose Composition was given.
+    steps_for: Callable[[Object], tuple[list[Step], Functions] | None] = lambda _: None
+    secrets: SeenSecrets = field(default_factory=SeenSecrets)
     # The last run's resources by their bytes: from one reconcile to the next, few change.
     _decoded: dict[bytes, Object] = field(default_factory=dict, init=False)
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         return self.openapi.schema(api_version, kind) or self.definitions.schema(api_version, kind)
+
+    def for_composed(self, thing: Object) -> "Pipeline | None":
+        """The pipeline that renders a composed resource in turn, if there is one."""
+        found = self.steps_for(thing)
+        return replace(self, steps=found[0], functions=found[1]) if found else None
 
     def run(self, xr: Object | None, observed: Mapping[str, Object], store: Store) -> Run:
         """Run every step. An Operation has no XR. A fatal result is recorded, not raised."""

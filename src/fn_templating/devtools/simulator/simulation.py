@@ -19,6 +19,7 @@ from fn_templating.devtools.manifests.objects import (
 from fn_templating.devtools.manifests.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.devtools.simulator.cluster import Cluster, Pass
 from fn_templating.devtools.simulator.controllers import ADDRESS
+from fn_templating.devtools.simulator.nesting import with_nested_faults
 from fn_templating.devtools.simulator.pipeline import Run
 from fn_templating.errors import Fault, did_you_mean
 
@@ -78,6 +79,7 @@ def simulate(cluster: Cluster, *, providers: bool = True) -> Simulation:
         if done.run.faults or not (done.wrote or news):
             break
         restless = 0 if news or (done.created and not done.deleted) else restless + 1
+    done.run = with_nested_faults(done.run)
     return simulation
 
 
@@ -86,7 +88,7 @@ def _provide(cluster: Cluster, run: Run, refused: dict[Wait, str]) -> dict[str, 
     waits = {wait for progress in run.progress.values() for wait in (*progress.waits, *progress.held_for)}
     # Longest first, so that a map which is also read by its fields gets those fields.
     for wait in sorted(waits, key=lambda wait: (-len(wait.path), str(wait))):
-        if wait.key not in cluster.resources:
+        if wait.key is None or not cluster.has(wait.key) or cluster.is_rendered(wait.key):
             continue
         try:
             if wait.awaits is Awaits.CONNECTION and (wait.path or not _has_details(cluster, wait.subject)):
@@ -97,21 +99,21 @@ def _provide(cluster: Cluster, run: Run, refused: dict[Wait, str]) -> dict[str, 
                 made_up[wait.subject].append(path_text(wait.path))
         except Fault as fault:
             refused[wait] = str(fault)
-    for key in cluster.resources:
-        if not is_ready(cluster.resources[key]):
+    for key, thing in cluster.everything.items():
+        if not (is_ready(thing) or cluster.is_rendered(key)):
             _make_ready(cluster, key)
             made_up[key].append("ready")
     return dict(sorted(made_up.items()))
 
 
 def _has_details(cluster: Cluster, key: str) -> bool:
-    named = connection_secret(cluster.resources[key])
+    named = connection_secret(cluster.resource(key))
     return named is not None and bool(secret_data(cluster.objects.get(named, {})))
 
 
 def _make_ready(cluster: Cluster, key: str) -> None:
     cluster.set_ready(key)
-    if at(cluster.resources[key], "spec", "forProvider") is not None:
+    if at(cluster.resource(key), "spec", "forProvider") is not None:
         for path in _MANAGED_FIELDS:
             try:
                 _fill(cluster, key, path)
@@ -121,12 +123,12 @@ def _make_ready(cluster: Cluster, key: str) -> None:
 
 def _fill(cluster: Cluster, key: str, path: Path) -> bool:
     """Give the field a value if it has none. Says whether it did."""
-    thing = cluster.resources[key]
+    thing = cluster.resource(key)
     value = _value(key, path, _schema_at(cluster, thing, path))
     if is_secret(thing) and path[0] == "data" and len(path) == 2:
         value = base64.b64encode(str(value).encode()).decode()
-    cluster.resources[key] = _with(thing, path, value)
-    return cluster.resources[key] != thing
+    cluster.put(key, _with(thing, path, value))
+    return cluster.resource(key) != thing
 
 
 def _with(container: Any, path: Path, value: Any) -> Any:

@@ -1,0 +1,41 @@
+"""Sorting observed resources by the XR that composed them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from fn_templating.data.kube.identity import group_kind
+from fn_templating.data.nested import at
+from fn_templating.devtools.manifests import compositions
+from fn_templating.devtools.manifests.files import Document
+from fn_templating.devtools.manifests.objects import Identity, Object, identity
+
+# By the unversioned identity of a composed XR, its resources by their keys.
+ByOwner = dict[Identity, dict[str, Object]]
+
+
+def unversioned(thing: Object) -> Identity:
+    return identity(thing)._replace(api_version=group_kind(thing)[0])
+
+
+def sorted_by_owner(observed: Iterable[Document], xr: Object | None) -> tuple[dict[str, Object], ByOwner]:
+    """The XR's own resources by key, and those that another of the observed resources controls.
+
+    The XR itself is passed over, since what render prints starts with it and can be given back as observed.
+    """
+    documents = [one for one in observed if xr is None or identity(one.data) != identity(xr)]
+    present = {unversioned(one.data) for one in documents}
+    groups: dict[Identity | None, list[Document]] = defaultdict(list)
+    for one in documents:
+        groups[next((owner for owner in _controllers(one.data) if owner in present), None)].append(one)
+    own = compositions.by_key(groups.pop(None, ()))
+    return own, {owner: compositions.by_key(group) for owner, group in groups.items() if owner}
+
+
+def _controllers(thing: Object) -> Iterator[Identity]:
+    """A reference names no namespace: the owner is in the object's own, or is cluster-scoped."""
+    references = at(thing, "metadata", "ownerReferences")
+    for reference in references if isinstance(references, list) else ():
+        if at(reference, "controller"):
+            group, kind = group_kind({name: str(reference.get(name)) for name in ("apiVersion", "kind")})
+            for namespace in (identity(thing).namespace, ""):
+                yield Identity(group, kind, namespace, str(reference.get("name")))
