@@ -110,7 +110,7 @@ def test_a_child_gets_the_defaults_of_its_xrd(tmp_path):
 
 
 def test_a_legacy_childs_connection_details_reach_its_parent(tmp_path):
-    parent = doc("net", "spec: {writeConnectionSecretToRef: {name: n, namespace: x}}", "XNet")
+    parent = doc("net", "spec: {writeConnectionSecretToRef: {name: net, namespace: x}}", "XNet")
     parent += doc("app", "spec: {host: {{ connection('net').host }} }")
     details = (
         "{apiVersion: meta.templating.fn.crossplane.io/v1alpha1, kind: ConnectionDetails, data: {host: h1}}"
