@@ -10,6 +10,8 @@ from fn_templating.function.outcome import Progress, State
 from fn_templating.templates.outline.patterns import matches
 
 CONTEXT_KEY = "templating.fn.crossplane.io/steps"
+# No resource has an empty key.
+THE_CONTEXT = ""
 
 
 class UncertainField(NamedTuple):
@@ -21,6 +23,18 @@ class UncertainField(NamedTuple):
     is_stand_in: bool
     # Whether what hangs on it keeps the XR from being ready.
     is_awaited: bool
+
+
+class Dependent(NamedTuple):
+    """A live resource that a later step must hold, if it finds that one of these sources is unsettled."""
+
+    # THE_CONTEXT stands for fields of the context, which are not held, but are uncertain to the steps between.
+    key: str
+    # The fields to hold. There are none if no document gave the resource.
+    paths: tuple[tuple[str, ...], ...]
+    causes: tuple[Wait, ...]
+    # Whether only a stand-in would harm it, rather than any uncertain value.
+    needs_stand_in: bool
 
 
 @dataclass(slots=True)
@@ -35,9 +49,7 @@ class Notes:
     kept: set[str] = field(default_factory=set)
     # Patterns of the keys of documents that may be hidden, each with what must settle before they show.
     hidden: dict[str, tuple[Wait, ...]] = field(default_factory=dict)
-    # Keys that a step read and nothing had composed, each with the live resources that hang on it.
-    # If a later step turns out to compose such a key, that step keeps them.
-    unexplained: dict[str, list[str]] = field(default_factory=dict)
+    dependents: list[Dependent] = field(default_factory=list)
     # While waits keep the XR unready: what its readiness would otherwise be.
     readiness_without_waits: bool | str | None = None
     # The old key that each renamed document lives under.
@@ -56,7 +68,7 @@ class Notes:
             self.waiting
             or self.held
             or self.hidden
-            or self.unexplained
+            or self.dependents
             or self.adopted
             or self.uncertain_context
             or self.uncertain_status
@@ -91,7 +103,10 @@ class Notes:
             "held": {name: _progress_data(progress) for name, progress in self.held.items()},
             "kept": sorted(self.kept),
             "hidden": {pattern: _waits_data(waits) for pattern, waits in self.hidden.items()},
-            "unexplained": self.unexplained,
+            "dependents": [
+                [key, list(map(list, paths)), _waits_data(causes), needs_stand_in]
+                for key, paths, causes, needs_stand_in in self.dependents
+            ],
             "readinessWithoutWaits": self.readiness_without_waits,
             "adopted": self.adopted,
             "contextWaits": list(map(list, self.context_waits)),
@@ -109,7 +124,10 @@ class Notes:
                 {name: _progress(name, progress) for name, progress in data["held"].items()},
                 set(data["kept"]) & set(data["held"]),
                 {pattern: _waits(waits) for pattern, waits in data["hidden"].items()},
-                {key: list(keys) for key, keys in data["unexplained"].items()},
+                [
+                    Dependent(key, tuple(map(tuple, paths)), _waits(causes), needs_stand_in)
+                    for key, paths, causes, needs_stand_in in data["dependents"]
+                ],
                 data["readinessWithoutWaits"],
                 dict(data["adopted"]),
                 list(map(tuple, data["contextWaits"])),

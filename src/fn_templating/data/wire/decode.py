@@ -223,26 +223,36 @@ class RequestMap(Sourced, dict[str, Any]):
 
 
 class WatchedMap(RequestMap):
-    """A map that remembers whether it, or a twin of it, was asked for one of its keys."""
+    """A map that remembers whether it, or a twin of it, was asked for one of its keys, or for a key of its status."""
 
     __slots__ = ("_asked",)
 
     def __init__(
-        self, original: RequestMap, origin: Origin, path: Path, asked: set[object] | None = None
+        self, original: RequestMap, origin: Origin, path: Path, asked: dict[object, Any] | None = None
     ) -> None:
         super().__init__(original.wire or b"", origin, path)
         self._unread = original.encoded()
-        self._asked = set() if asked is None else asked
+        self._asked = {} if asked is None else asked
 
     def was_asked_for(self, key: str) -> bool:
         return key in self._asked or _NOTHING in self._asked
 
+    def may_have_read_status(self, key: str) -> bool:
+        """A status that was taken and never looked into was passed on whole."""
+        below = self._asked.get("status")
+        return _NOTHING in self._asked or (
+            below is not None and (not below or key in below or _NOTHING in below)
+        )
+
     def __missing__(self, key: str, default: Any = _NOTHING) -> Any:
-        self._asked.add(key)
-        return RequestMap.__missing__(self, key, default)
+        below = self._asked.setdefault(key, {})
+        value = RequestMap.__missing__(self, key, default)
+        if key == "status" and type(value) is RequestMap and value is not default:
+            _store(self, key, value := WatchedMap(value, value.origin, value.path, below))
+        return value
 
     def _read_all(self) -> Self:
-        self._asked.add(_NOTHING)
+        self._asked[_NOTHING] = {}
         return super()._read_all()
 
     def twin(self, origin: Origin, path: Path) -> RequestMap:

@@ -16,7 +16,7 @@ from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.order import Order
 from fn_templating.function.desired.outages import hidden as hidden_documents
-from fn_templating.function.desired.outages import keeping
+from fn_templating.function.desired.outages import keeping, later_steps
 from fn_templating.function.desired.outages.weighing import NOTHING_HELD, Holds, in_order
 from fn_templating.function.desired.resources import place_resources
 from fn_templating.function.outcome import Progress, State
@@ -75,8 +75,8 @@ def build(rendering: Rendering, options: Options) -> Draft:
     # 3. Live resources that no document gives, but that must not be deleted.
     if options.usages:
         usages.add_usages(keys, draft, auto_ready=auto_ready)
-    if draft.given.earlier.unexplained:
-        keeping.keep_explained(keys, draft, auto_ready=auto_ready)
+    if draft.given.earlier.dependents:
+        later_steps.hold_dependents(keys, draft, auto_ready=auto_ready)
     is_in_doubt = holds is not NOTHING_HELD or bool(draft.notes.waiting or draft.context_waits_for)
     hidden += _unknown_names(draft) if is_in_doubt else ()
     anything = _holds_every_deletion(holds, draft) if is_in_doubt else holds.everything
@@ -84,8 +84,8 @@ def build(rendering: Rendering, options: Options) -> Draft:
     if options.usages and draft.notes.kept:
         for key, causes in usages.of_kept_resources(draft):
             keeping.keep(key, draft, causes, auto_ready=auto_ready)
-    if is_in_doubt:
-        keeping.note_unexplained(holds, draft)
+    if holds.suppositions:
+        later_steps.note_dependents(holds, keys, draft, replaces_freely=options.is_go)
 
     # 4. What the XR says of all that.
     if waiting.THE_TEMPLATE in draft.given.earlier.waiting:
@@ -192,7 +192,7 @@ def _end_settled_waits(keys: Keys, draft: Draft) -> None:
 
 
 def _holds_every_deletion(holds: Holds, draft: Draft) -> Doubt:
-    """Any later function may hide documents by an uncertain Context, and a wait() may stand in for any."""
+    """A wait() may stand in for any document."""
     stopped = (r.waits for r in (draft.composed if draft.notes.waiting else ()) if r.document.stopped)
     waits = (*draft.context_waits_for, *(wait for group in stopped for wait in group))
-    return union((holds.everything, _waits_as_doubt(waits), *(one.doubt for one in holds.context)))
+    return holds.over_every_deletion | _waits_as_doubt(waits)

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fn_templating.data.kube.readiness import is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
-from fn_templating.function.notes import UncertainField
+from fn_templating.function.notes import THE_CONTEXT, UncertainField
 from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
+from fn_templating.templates.outline.patterns import overlap
 from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, doubted
 
 if TYPE_CHECKING:
@@ -140,7 +141,16 @@ class Doubts:
             if (name := names.get(key, key)) in by_key:
                 doubt = at_level(Level.CHOICE if is_stand_in else Level.READ, [EARLIER_STEPS])
                 self._below(by_key, (name, *inner, *path) if path else (name,), doubt)
+        for key, path, doubt in self._dependent_fields():
+            if key != THE_CONTEXT:
+                self._below(by_key, (names.get(key, key), *((*inner, *path) if path else ())), doubt)
         return by_key
+
+    def _dependent_fields(self) -> Iterator[tuple[str, tuple[str, ...], Doubt]]:
+        """What earlier steps made from sources that they could not judge keeps those sources as its causes."""
+        for key, paths, causes, needs_stand_in in self._given.earlier.dependents:
+            doubt = at_level(Level.TEXT if needs_stand_in else Level.CHOICE, causes)
+            yield from ((key, path, doubt) for path in paths or [()])
 
     def _below(self, container: Any, path: tuple[str, ...], doubt: Doubt) -> None:
         """Add doubt to the field at path, or to the first on the way that is no map."""
@@ -155,7 +165,14 @@ class Doubts:
         """path leads from the whole context to this part of it."""
         self._objects(at(context, EXTRA_RESOURCES), context)
         is_uncertain = bool(self._given.earlier.uncertain_context)
-        return doubted(context, at_level(Level.READ, [Wait(Awaits.CONTEXT, "", path)] * is_uncertain))
+        whole = at_level(Level.READ, [Wait(Awaits.CONTEXT, "", path)] * is_uncertain)
+        for key, field, doubt in self._dependent_fields():
+            if key == THE_CONTEXT and overlap(field, path):
+                if field[len(path) :] and isinstance(context, dict):
+                    self._below(context, field[len(path) :], doubt)
+                else:
+                    whole |= doubt
+        return doubted(context, whole)
 
     def request(self, request: Any) -> Any:
         """The whole request, as Go templates see it."""

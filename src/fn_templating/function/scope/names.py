@@ -51,11 +51,18 @@ class Reads(NamedTuple):
     connections: Collection[str] = ()
     # What it looked up and did not find, or found unsettled.
     lookups: Collection[Wait] = ()
-    xr_status: bool = False
+    xr: WatchedMap | None = None
     context: bool = False
     desired: bool = False
     # Whether the template has a `ready` annotation anywhere, even in a branch that did not run.
     ready_annotation: bool = False
+
+    @property
+    def xr_status(self) -> bool:
+        return self.xr is not None and self.xr.was_asked_for("status")
+
+    def xr_status_field(self, name: str) -> bool:
+        return self.xr is not None and self.xr.may_have_read_status(name)
 
 
 class RequestNames:
@@ -104,7 +111,7 @@ class RequestNames:
             everything or (Ask.ADOPTED, None) in assumed,
             self._observed.objects if everything else self._connections,
             self._lookups.unsettled if self._lookups else (),
-            self._watched_xr is not None and self._watched_xr.was_asked_for("status"),
+            self._watched_xr,
             everything or not mentioned.isdisjoint(("context", "environment")),
             everything or "desired" in mentioned,
             program.mentions_ready_annotation,

@@ -92,7 +92,7 @@ class _Renderer:
             any_missing=program.mentions_resources,
             connections=with_details,
             lookups=lookups,
-            xr_status=xr is not None and xr.was_asked_for("status"),
+            xr=xr,
             context=True,
             desired=True,
             ready_annotation=program.mentions_ready_annotation,

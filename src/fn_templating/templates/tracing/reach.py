@@ -17,7 +17,8 @@ from fn_templating import limits
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Position, Role
-from fn_templating.templates.tracing.doubt import Doubt, union
+from fn_templating.templates.outline.patterns import may_be_equal
+from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, causes_of, union
 from fn_templating.templates.tracing.sketch import MARK, MARKS, Kind, Region
 
 # Marks before a --- belong to the document that it ends.
@@ -40,6 +41,7 @@ class Named(NamedTuple):
 
 # A key or a name is a pattern, in which a HOLE stands for any text.
 FieldPath = tuple[str | Named, ...]
+_Names = Mapping[lines.Step, str]
 
 
 class Landing(enum.Enum):
@@ -94,7 +96,8 @@ class Reach(NamedTuple):
     everything: Doubt = frozenset()
 
 
-def reach_of(sketch: str, regions: Sequence[Region], document_count: int) -> Reach:
+def reach_of(sketch: str, regions: Sequence[Region], document_count: int, *, last_key_wins: bool) -> Reach:
+    """last_key_wins is true for Go, where a map may repeat a key."""
     pieces = _SEPARATOR.split("\n" + sketch)
     texts = [text + marks for text, marks in zip(pieces[::2], [*pieces[1::2], ""], strict=True)]
     if len(texts) != document_count:
@@ -102,7 +105,7 @@ def reach_of(sketch: str, regions: Sequence[Region], document_count: int) -> Rea
     documents, hidden, still_open = dict[int, DocumentReach](), list[Hidden](), list[Region]()
     for number, text in enumerate(texts):
         if still_open or MARK.search(text):
-            reader = _DocumentReader(text, regions, still_open)
+            reader = _DocumentReader(text, regions, still_open, last_key_wins=last_key_wins)
             documents[number], still_open = reader.read(), reader.still_open
             hidden += reader.hidden
     alike: dict[Hidden, list[Doubt]] = {}
@@ -143,7 +146,10 @@ class _Text:
 
 
 class _DocumentReader:
-    def __init__(self, marked: str, regions: Sequence[Region], already_open: list[Region]) -> None:
+    def __init__(
+        self, marked: str, regions: Sequence[Region], already_open: list[Region], *, last_key_wins: bool
+    ) -> None:
+        self._last_key_wins = last_key_wins
         self._spans: list[tuple[Region, int, int]] = []
         self._skipped: list[tuple[Region, int]] = []
         opened, offset, pieces = [(region, 0) for region in already_open], 0, MARK.split(marked)
@@ -171,8 +177,8 @@ class _DocumentReader:
         self._follow_anchors()
         return DocumentReach(self._fields, self._identity())
 
-    def _add(self, path: lines.Path, landing: Landing, region: Region, text: _Text | None = None) -> None:
-        names = self._real.names if text is None else self._real.names | text.names
+    def _add(self, path: lines.Path, landing: Landing, region: Region, names: _Names | None = None) -> None:
+        names = self._real.names if names is None else names
         self._fields.append(Field(_field_path(path, names), landing, region.doubt, region.is_replaced))
 
     def _value(self, region: Region, start: int, end: int) -> None:
@@ -188,6 +194,8 @@ class _DocumentReader:
             self._add(holder, Landing.VALUE, region)
         elif outermost.role not in _SCALARS or _is_merged(holder):
             self._add((*holder, HOLE), Landing.MAYBE, region)
+            is_in_key = parts == [outermost] and outermost.role is Role.KEY
+            self._doubt_overridden(outermost.path if is_in_key else (*holder, HOLE), region, start)
             if not holder:
                 self.hidden.append(Hidden(region.doubt))
         for part in parts:
@@ -217,6 +225,11 @@ class _DocumentReader:
         given_outside = {
             p.path for p in self._real.parts if p.role is Role.KEY and not start <= p.start < end
         }
+        # A key that Go meets again loses all that was under it.
+        repeated = {p.path for p in parts if p.role is Role.KEY and p.start >= start} & given_outside
+        for part in self._certainly_keyed if self._last_key_wins and repeated else ():
+            if part.end <= start and not repeated.isdisjoint(_prefixes(part.path)):
+                self._add(part.path, Landing.MAYBE, region)
         for part in _leaves(parts):
             if part.start < start or part.end > end:
                 self._add(part.path, Landing.TEXT, _replacing(region))
@@ -239,6 +252,10 @@ class _DocumentReader:
         after = "" if region.text.endswith("\n") else real.text[offset:].partition("\n")[0]
         text = _Text(before + region.text + after, real.positions[line])
         start, end = len(before), len(before) + len(region.text)
+        # An item that the branch starts is not the real one that stands in the same place.
+        open_items = {*real.positions[line].path, *(s for p in text.within(0, start) for s in p.path)}
+        started = {p.path[-1] for p in text.within(start, end) if p.role is Role.KEY and p.start >= start}
+        names = {item: real.names[item] for item in open_items - started if item in real.names} | text.names
         documents: list[list[Part]] = [[]]
         for part in text.within(start, end):
             documents += [[]] if part.role is Role.SEPARATOR else []
@@ -254,10 +271,34 @@ class _DocumentReader:
                 paths = tuple((_field_path(path, text.names), landing) for path, landing in fields)
                 self.hidden.append(_described(scalars, region)._replace(fields=paths))
             for path, landing in () if is_whole else fields:
-                self._add(path, Landing.SKIPPED if self._overrides_merged(path) else landing, region, text)
+                self._add(path, Landing.SKIPPED if self._overrides_merged(path) else landing, region, names)
+                if landing is not Landing.TEXT and started.isdisjoint(s for s in path if isinstance(s, Item)):
+                    self._doubt_overridden(path, region, offset)
                 self._uncertain |= (
                     {p for p in real.parts if p.path == path} if landing is Landing.TEXT else set()
                 )
+
+    def _doubt_overridden(self, path: lines.Path, region: Region, offset: int) -> None:
+        """Where the last of two equal keys wins, a value is only a default if its key may come again at offset."""
+        if not self._last_key_wins or path == (HOLE,):
+            return
+        as_choice = Region(region.kind, at_level(Level.CHOICE, causes_of(region.doubt)))
+        for part in self._certainly_keyed:
+            is_same = (a == b or _are_alike(a, b) for a, b in zip(part.path, path, strict=False))
+            if part.end <= offset and all(is_same):
+                self._add(part.path, Landing.VALUE, as_choice)
+
+    @functools.cached_property
+    def _certainly_keyed(self) -> list[Part]:
+        """The values, except those under a key that came from an unsettled source."""
+        printed = (
+            part.path
+            for region, start, end in self._spans
+            for part in (self._real.within(start, end) if region.kind is Kind.VALUE else ())
+            if part.role is Role.KEY
+        )
+        uncertain = set(printed)
+        return [part for part in _leaves(self._real.parts) if uncertain.isdisjoint(_prefixes(part.path))]
 
     def _overrides_merged(self, path: lines.Path) -> bool:
         """Whether a computed key could win over one that `<<` brings into the same map."""
@@ -306,11 +347,19 @@ def _replacing(region: Region) -> Region:
     return Region(region.kind, region.doubt, is_replaced=True)
 
 
+def _prefixes(path: lines.Path) -> Iterator[lines.Path]:
+    return (path[:size] for size in range(1, len(path) + 1))
+
+
+def _are_alike(one: lines.Step, other: lines.Step) -> bool:
+    return isinstance(one, str) and isinstance(other, str) and may_be_equal(one, other)
+
+
 def _is_merged(path: lines.Path) -> bool:
     return _MERGE_KEY in path[-1:] or (_MERGE_KEY in path[-2:-1] and isinstance(path[-1], Item))
 
 
-def _field_path(path: lines.Path, names: dict[lines.Step, str]) -> FieldPath:
+def _field_path(path: lines.Path, names: _Names) -> FieldPath:
     steps = (step for at, step in enumerate(path, 1) if not _is_merged(path[:at]))
     return tuple(Named(names.get(step)) if isinstance(step, Item) else step for step in steps)
 
@@ -324,7 +373,7 @@ def _leaves(parts: list[Part]) -> Iterator[Part]:
 
 
 def _skipped_fields(
-    parts: list[Part], start: int, end: int, names: dict[lines.Step, str]
+    parts: list[Part], start: int, end: int, names: _Names
 ) -> Iterator[tuple[lines.Path, Landing]]:
     keys = {part.path for part in parts if part.role is Role.KEY and start <= part.start and part.end <= end}
     for part in parts:

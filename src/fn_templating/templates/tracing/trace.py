@@ -45,6 +45,7 @@ class Trace(Findings):
     ) -> None:
         """may_wait says whether a missing value waits for this cause, where it would otherwise be a fault."""
         super().__init__(pastes_text=pastes_text)
+        self._pastes_text = pastes_text
         self._rules = dict(table)
         self._may_wait = may_wait
         self._recursive_loops: list[Loop] = []
@@ -63,7 +64,7 @@ class Trace(Findings):
         """What the uncertainties reach. If the sketch has other documents than the output, that cannot be told."""
         if self._sketch is None:
             return Reach({}, [], self.lost)
-        found = reach_of(self._sketch, self.sketcher.regions, document_count)
+        found = reach_of(self._sketch, self.sketcher.regions, document_count, last_key_wins=self._pastes_text)
         return found._replace(everything=found.everything | self.lost)
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:

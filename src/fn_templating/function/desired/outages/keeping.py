@@ -26,12 +26,13 @@ from fn_templating.function.desired.outages.fields import (
 from fn_templating.function.desired.outages.weighing import Holds, in_order
 from fn_templating.function.notes import UncertainField
 from fn_templating.function.outcome import Progress, State
-from fn_templating.function.scope.doubts import readiness_of
 from fn_templating.templates.documents.annotations import PREVIOUS_NAME, PROTECT
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches
 from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, causes_of, union
-from fn_templating.templates.tracing.reach import Field, Hidden, Landing, Reach
+from fn_templating.templates.tracing.reach import Field, FieldPath, Hidden, Landing, Reach
+
+CONNECTION_DATA = "the XR's connection data"
 
 
 def excuse_stand_ins(holds: Holds, keys: Keys) -> None:
@@ -56,8 +57,8 @@ def hold_fields(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool
             rivals = _rivals(overriding, key, keys.name_of(key), body)
             fields = [field for one in rivals for field in _over_a_base(one)]
             fields += [*overlays.showing_through(body, body, fields)]
-            if (live := draft.observed.objects.get(key)) is not None:
-                _send(key, _held(body, live, fields), draft)
+            if key in draft.observed.objects:
+                hold_desired(key, fields, draft)
             _pass_on(key, fields, draft)
 
 
@@ -68,14 +69,18 @@ def _over_a_base(hidden: Hidden) -> list[Field]:
 
 
 def _pass_on(key: str, fields: Sequence[Field], draft: Draft) -> None:
-    """Tell later steps, which may read the resource in `desired`. Paths end before an item or a computed key."""
+    """Tell later steps, which may read the resource in `desired`."""
     is_taken = any(one.landing is Landing.TAKEN and one.path == ("kind",) for one in fields)
     found = {UncertainField((key,), False, False)} if is_taken else set()
     for one in fields:
         if (is_stand_in := mode_of(one) > Mode.NOTHING) or not is_taken:
-            path = takewhile(lambda step: isinstance(step, str) and HOLE not in step, one.path)
-            found.add(UncertainField((key, *map(str, path)), is_stand_in, False))
+            found.add(UncertainField((key, *literal_start(one.path)), is_stand_in, False))
     draft.notes.uncertain_desired += sorted(found)
+
+
+def literal_start(path: FieldPath) -> tuple[str, ...]:
+    """The path, up to its first item or computed key."""
+    return tuple(map(str, takewhile(lambda step: isinstance(step, str) and HOLE not in step, path)))
 
 
 def pass_on_live_values(keys: Keys, draft: Draft) -> None:
@@ -153,6 +158,12 @@ def _rivals(hidden: Sequence[Hidden], key: str, name: str, body: Any) -> list[Hi
     ]
 
 
+def hold_desired(key: str, fields: Sequence[Field], draft: Draft) -> None:
+    """Hold fields of a live resource that is desired already."""
+    body = draft.resources.get(key) or draft.request.desired[key]
+    _send(key, _held(body, draft.observed.objects[key], fields), draft)
+
+
 def _held(body: Any, live: Any, fields: Sequence[Field]) -> Held:
     if not fields:
         return Held(body, (), frozenset())
@@ -178,16 +189,21 @@ def hold_reports(holds: Holds, keys: Keys, draft: Draft) -> None:
             draft.status = result.body
             _note_report("the XR's status", result, draft)
     fields = with_choices(holds.connection_details)
+    hold_connection_data(fields, draft)
+    for key in keys.secrets if fields else ():
+        if draft.resources.get(key) is not None and key in draft.observed.objects:
+            hold_desired(key, [one._replace(path=("data", *one.path)) for one in fields], draft)
+
+
+def hold_connection_data(fields: Sequence[Field], draft: Draft) -> None:
+    """For a legacy XR, whose details Crossplane publishes."""
+    request = draft.request
     if fields and (stored := request.message.observed.composite.connection_details):
         given = {**request.message.desired.composite.connection_details, **draft.connection_details}
         result = held(_as_texts(given), _as_texts(stored), fields)
         if result.causes:
             draft.connection_details = {name: text.encode("latin-1") for name, text in result.body.items()}
-            _note_report("the XR's connection data", result, draft)
-    for key in keys.secrets if fields else ():
-        if draft.resources.get(key) is not None and (live := draft.observed.objects.get(key)) is not None:
-            in_secret = [one._replace(path=("data", *one.path)) for one in fields]
-            _send(key, _held(draft.resources[key], live, in_secret), draft)
+            _note_report(CONNECTION_DATA, result, draft)
 
 
 def _as_texts(details: Any) -> dict[str, str]:
@@ -238,36 +254,3 @@ def keep(key: str, draft: Draft, causes: tuple[Wait, ...], *, auto_ready: bool) 
     # No document wants it, so unless something waits anyway, it must not be what keeps the XR from being ready.
     if not draft.notes.waiting or (auto_ready and draft.observed.is_ready(key)):
         draft.ready[key] = True
-
-
-def note_unexplained(holds: Holds, draft: Draft) -> None:
-    """Tell later steps which live resources hang on each key that nothing has composed so far."""
-    reach, affected = holds.unexplained, dict[str, set[Wait]]()
-    for resource in draft.composed if reach.documents or reach.hidden else ():
-        if (live := draft.observed.objects.get(resource.key)) is not None:
-            affected[resource.key] = set(
-                _held(resource.body, live, _fields_of(resource, reach, draft)).causes
-            )
-    for key, live in _dropped(draft) if reach.hidden else ():
-        affected[key] = causes_of(
-            union(h.doubt for h in reach.hidden if hidden_documents.could_give(h, key, live))
-        )
-    for key, causes in sorted(affected.items()):
-        for cause in in_order(causes):
-            draft.notes.unexplained[cause.subject] = [*draft.notes.unexplained.get(cause.subject, ()), key]
-
-
-def keep_explained(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
-    """This step composes a key that an earlier one took for no source, so what hangs on it is kept after all."""
-    for name, affected in draft.given.earlier.unexplained.items():
-        if keys.is_composed(source := keys.resolve(name)):
-            del draft.notes.unexplained[name]
-            cause = readiness_of(source)
-            for key in affected:
-                live = draft.observed.objects.get(key)
-                if live is None or is_deleting(live) or (key in keys.own and keys.own[key].merge != "Patch"):
-                    continue
-                if draft.is_desired(key):
-                    _send(key, Held(last_applied(live), (), frozenset([cause])), draft)
-                else:
-                    keep(key, draft, (cause,), auto_ready=auto_ready)

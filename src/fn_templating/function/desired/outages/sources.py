@@ -4,13 +4,15 @@ from typing import Any
 
 from fn_templating.data.kube.readiness import is_settled
 from fn_templating.data.nested import at
-from fn_templating.data.values.absent import Absent, Awaits, Wait
+from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
 from fn_templating.data.values.data import deep_merge
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.search import item_count, may_mention
 from fn_templating.function.desired import readiness
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
+from fn_templating.function.desired.last_applied import last_applied_status
+from fn_templating.function.notes import THE_CONTEXT
 from fn_templating.function.request import Request
 from fn_templating.function.scope.doubts import (
     EARLIER_STEPS,
@@ -78,9 +80,7 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
         if earlier.hidden or (given.observed.objects and has_later_step) or has_lost_a_resource(given):
             found += [*map(readiness_of, missing)] or [Wait(Awaits.REASON, "missing resources")]
     if reads.xr_status and (
-        earlier.uncertain_status
-        or not request.xr_is_ready
-        or differs(written_status(documents, request), at(request.xr, "status"))
+        earlier.uncertain_status or not request.xr_is_ready or _may_change(reads, documents, request)
     ):
         found.append(Wait(Awaits.STATUS, ""))
     if reads.context:
@@ -92,7 +92,16 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
         found += (Wait(Awaits.CREATION, key) for key in (*earlier.waiting, *earlier.kept))
         found += [Wait(Awaits.REASON, "earlier steps")] * bool(earlier.hidden or earlier.uncertain_status)
         found += [EARLIER_STEPS] * bool(earlier.uncertain_desired)
+    for one in earlier.dependents:
+        found += one.causes if (reads.context if one.key == THE_CONTEXT else reads.desired) else ()
     return sorted(found, key=str)
+
+
+def _may_change(reads: Reads, documents: GroupedDocuments, request: Request) -> bool:
+    """Whether this pass changes the XR's status, or has yet to write a field of it that was read."""
+    written, stored = written_status(documents, request), at(request.xr, "status")
+    names = filter(reads.xr_status_field, stored) if isinstance(stored, dict) else ()
+    return differs(written, stored) or any(is_unwritten(written, request, (name,)) for name in names)
 
 
 def has_lost_a_resource(given: Given) -> bool:
@@ -109,6 +118,36 @@ def written_status(documents: GroupedDocuments, request: Request) -> Any:
     for document in documents.statuses:
         status = deep_merge(status, at(document.body, "status") or {})
     return status
+
+
+def changes_status(written: Any, request: Request, path: Path) -> bool:
+    value = status_at(written, path)
+    return value is not None and differs(value, status_at(at(request.xr, "status"), path))
+
+
+def is_unwritten(written: Any, request: Request, path: Path) -> bool:
+    """What the pipeline owns and nothing has written so far is a later step's, or is left from an earlier pass."""
+    value = status_at(written, path)
+    # Reading managedFields is slow, and seldom needed.
+    return _lacks(value, status_at(at(request.xr, "status"), path)) and _lacks(
+        value, status_at(last_applied_status(request.xr), path)
+    )
+
+
+def _lacks(written: Any, stored: Any) -> bool:
+    if isinstance(written, dict) and isinstance(stored, dict):
+        return any(_lacks(written.get(key), member) for key, member in stored.items())
+    return written is None and stored is not None
+
+
+def status_at(value: Any, path: Path) -> Any:
+    """What is at path, or None. A value that waits stands for all that is below it."""
+    for step in path:
+        if isinstance(value, list) and isinstance(step, int):
+            value = value[step] if step < len(value) else None
+        elif not isinstance(value, Absent):
+            value = at(value, str(step))
+    return value
 
 
 def differs(written: Any, stored: Any) -> bool:

@@ -6,18 +6,18 @@ that are unsettled for a reason of their own, and adds what follows from them un
 """
 
 import enum
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import reduce
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, reduce
 from itertools import chain
 from typing import Any, NamedTuple
 
 from fn_templating.data.nested import at
-from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
+from fn_templating.data.values.absent import Awaits, Path, Wait
 from fn_templating.data.values.data import deep_merge
 from fn_templating.data.wire.search import type_of
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
-from fn_templating.function.desired.last_applied import last_applied_status, status_is_managed
+from fn_templating.function.desired.last_applied import status_is_managed
 from fn_templating.function.desired.outages import hidden as hidden_documents
 from fn_templating.function.desired.outages import overlays, sources
 from fn_templating.function.desired.outages.fields import Mode, mode_of
@@ -27,7 +27,7 @@ from fn_templating.templates.documents.annotations import EXTRA_RESOURCES, READI
 from fn_templating.templates.documents.document import Document
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches, overlap
-from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, Level, causes_of
+from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, Level, causes_of, union
 from fn_templating.templates.tracing.reach import DocumentReach, Field, Hidden, Landing, Reach
 
 NOTHING_REACHED = Reach({}, [])
@@ -66,13 +66,26 @@ class Holds(NamedTuple):
     context: Sequence[Field] = ()
     uncertain_status: Sequence[UncertainField] = ()
     uncertain_context: Sequence[UncertainField] = ()
-    # What would be held too, if a later step composed a key that nothing has so far.
-    unexplained: Reach = NOTHING_REACHED
+    suppositions: Sequence["Supposition"] = ()
     # The resources that are not ready only by a `ready` annotation that was left out.
     unready: Collection[str] = ()
 
+    @property
+    def over_every_deletion(self) -> Doubt:
+        """Any later function may hide documents by an uncertain Context."""
+        return union((self.everything, *(one.doubt for one in self.context)))
+
     def awaited_in(self, doubt: Doubt, *levels: Level) -> tuple[Wait, ...]:
         return in_order(cause for cause in causes_of(doubt, *levels) if cause in self.awaited)
+
+
+class Supposition(NamedTuple):
+    """What would be held if sources that only a later step can judge were unsettled too."""
+
+    causes: frozenset[Wait]
+    # Whether it supposes that even the values that they have are stand-ins.
+    is_stand_in: bool
+    holds: Holds
 
 
 NOTHING_HELD = Holds()
@@ -91,7 +104,9 @@ class Scales:
         unsettled: Unsettled,
         reach: Reach = NOTHING_REACHED,
         optional_lookups: Collection[str] = (),
+        supposed: Mapping[Wait, _Verdict] = {},
     ) -> None:
+        self._supposed = supposed
         self._documents, self._keys, self._given = documents, keys, keys.given
         self._unsettled, self._reach = unsettled, reach
         self._optional_lookups = optional_lookups
@@ -164,32 +179,32 @@ class Scales:
             context,
             sorted(self._uncertain_status),
             uncertain_context,
-            self._unexplained(),
+            [*self._suppositions()],
             self._unready,
         )
 
-    def _unexplained(self) -> Reach:
+    def _suppositions(self) -> Iterator[Supposition]:
         observed = self._given.observed.objects
-        unexplained = {
+        if self._supposed or not (
+            observed or self._given.request.message.observed.composite.connection_details
+        ):
+            return
+        verdicts = {self._whole(cause): verdict for cause, verdict in self._verdicts.items()}
+        keys = {
             cause
-            for cause, verdict in self._verdicts.items()
-            if cause.awaits is Awaits.READINESS
-            and not verdict.weight
-            and self._whole(cause).key not in observed
+            for cause, verdict in verdicts.items()
+            if cause.awaits is Awaits.READINESS and not verdict.weight and cause.key not in observed
         }
-
-        def only(doubt: Doubt) -> Doubt:
-            return frozenset(pair for pair in doubt if pair[1] in unexplained)
-
-        if not unexplained or not observed:
-            return NOTHING_REACHED
-        documents = {
-            number: DocumentReach([f._replace(doubt=doubt) for f in found.fields if (doubt := only(f.doubt))])
-            for number, found in self._reach.documents.items()
+        fields = {
+            cause
+            for cause, verdict in verdicts.items()
+            if cause.awaits is Awaits.STATUS and not verdict.is_stand_in and self._is_unwritten(cause.path)
         }
-        return Reach(
-            documents, [h._replace(doubt=doubt) for h in self._reach.hidden if (doubt := only(h.doubt))]
-        )
+        for causes, is_stand_in in ((keys, False), (fields, False), (fields, True)):
+            if causes:
+                supposed = dict.fromkeys(causes, _Verdict(Weight.QUIET, is_stand_in))
+                given = self._documents, self._keys, self._unsettled, self._reach, self._optional_lookups
+                yield Supposition(frozenset(causes), is_stand_in, Scales(*given, supposed).holds())
 
     def _status_fields(self) -> list[Field]:
         return self._written(self._documents.statuses, (self._xr_kind or "",), "status", None)
@@ -258,7 +273,8 @@ class Scales:
 
     def _verdict(self, cause: Wait) -> _Verdict:
         if cause not in self._verdicts:
-            self._verdicts[cause] = self._judged(self._whole(cause))
+            whole = self._whole(cause)
+            self._verdicts[cause] = self._supposed.get(whole) or self._judged(whole)
         return self._verdicts[cause]
 
     def _judged(self, cause: Wait) -> _Verdict:
@@ -294,24 +310,21 @@ class Scales:
 
     def _of_status(self, path: Path) -> _Verdict:
         request = self._given.request
-        stored = _at(at(request.xr, "status"), path)
-        written = _at(sources.written_status(self._documents, request), path)
-        if written is not None and sources.differs(written, stored):
+        if sources.changes_status(self._written_status, request, path):
             return _Verdict(Weight.AWAITED, is_stand_in=True)
         verdict = _combined(one for one in self._uncertain_status if overlap(one.path, path))
         if verdict.weight or request.xr_is_ready:
             return verdict
-        # What the pipeline owns and nothing has written so far is a later step's, or is left from an outage.
-        is_later = status_is_managed(request.xr) and _lacks(
-            written, _at(last_applied_status(request.xr), path)
-        )
-        return _QUIET if stored is None or path[:1] in ((), ("conditions",)) or is_later else _SETTLED
+        is_absent = sources.status_at(at(request.xr, "status"), path) is None
+        is_later = status_is_managed(request.xr) and self._is_unwritten(path)
+        return _QUIET if is_absent or path[:1] in ((), ("conditions",)) or is_later else _SETTLED
 
+    @cached_property
+    def _written_status(self) -> Any:
+        return sources.written_status(self._documents, self._given.request)
 
-def _lacks(written: Any, owned: Any) -> bool:
-    if isinstance(written, dict) and isinstance(owned, dict):
-        return any(_lacks(written.get(key), member) for key, member in owned.items())
-    return written is None and owned is not None
+    def _is_unwritten(self, path: Path) -> bool:
+        return sources.is_unwritten(self._written_status, self._given.request, path)
 
 
 def _as_choice(doubt: Doubt) -> Doubt:
@@ -324,13 +337,3 @@ def _combined(fields: Iterable[UncertainField]) -> _Verdict:
         (Weight.AWAITED if one.is_awaited else Weight.QUIET for one in found), default=Weight.SETTLED
     )
     return _Verdict(weight, any(one.is_stand_in for one in found))
-
-
-def _at(value: Any, path: Path) -> Any:
-    """What is at path, or None. A value that waits stands for all that is below it."""
-    for step in path:
-        if isinstance(value, list) and isinstance(step, int):
-            value = value[step] if step < len(value) else None
-        elif not isinstance(value, Absent):
-            value = at(value, str(step))
-    return value

@@ -1,0 +1,98 @@
+"""Holding what hangs on a source that only a later step can judge.
+
+A step may read a key that a later step composes, or a field of the XR's status that a later step writes. It cannot
+tell whether these are settled, so it renders as if they were, and notes what it would hold if they were not. The
+step that turns out to compose the key, or to write an uncertain value, then holds that.
+"""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from fn_templating import limits
+from fn_templating.data.kube.readiness import is_deleting
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Awaits, Wait
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.function.desired.draft import Draft
+from fn_templating.function.desired.keys import Keys
+from fn_templating.function.desired.outages import keeping, sources
+from fn_templating.function.desired.outages.fields import Mode, mode_of
+from fn_templating.function.desired.outages.weighing import Holds, in_order
+from fn_templating.function.notes import THE_CONTEXT, Dependent, Notes
+from fn_templating.templates.outline.patterns import overlap
+from fn_templating.templates.tracing.doubt import Level, at_level, causes_of
+from fn_templating.templates.tracing.reach import Field, Landing
+
+
+def note_dependents(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool) -> None:
+    for causes, is_stand_in, supposed in holds.suppositions:
+        trial = replace(
+            draft,
+            notes=Notes(),
+            resources=dict(draft.resources),
+            composed=list(map(copy.copy, draft.composed)),
+            ready={},
+            others=[],
+            warnings=[],
+        )
+        keeping.hold_fields(supposed, keys, trial, replaces_freely=replaces_freely)
+        keeping.hold_reports(supposed._replace(status=()), keys, trial)
+        keeping.keep_hidden(supposed.hidden, supposed.over_every_deletion, trial, auto_ready=False)
+        for key, progress in sorted(trial.notes.held.items()):
+            paths = (
+                () if key in trial.notes.kept else tuple(_differences(_sent(key, trial), _sent(key, draft)))
+            )
+            # A cause that is not among them follows from one that is, by way of a hidden document or the status.
+            own = causes.intersection(progress.held_for) if causes.issuperset(progress.held_for) else causes
+            draft.notes.dependents.append(Dependent(key, paths, in_order(own), is_stand_in))
+        for one in supposed.context:
+            if own := causes.intersection(causes_of(one.doubt)):
+                paths = (keeping.literal_start(one.path),)
+                is_as_read = mode_of(one) is Mode.NOTHING
+                draft.notes.dependents.append(
+                    Dependent(THE_CONTEXT, paths, in_order(own), is_stand_in or is_as_read)
+                )
+
+
+def _sent(key: str, draft: Draft) -> Any:
+    if key == keeping.CONNECTION_DATA:
+        return {**draft.request.message.desired.composite.connection_details, **draft.connection_details}
+    return draft.resources.get(key) or draft.request.desired.get(key)
+
+
+def _differences(held: Any, rendered: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    limits.check_depth(len(path))
+    if isinstance(held, dict) and held and isinstance(rendered, dict | None):
+        for key, member in held.items():
+            yield from _differences(member, at(rendered, key), (*path, key))
+    elif held != rendered:
+        yield path
+
+
+def hold_dependents(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
+    """Hold what earlier steps noted, if this step shows that its source is unsettled."""
+    for key, paths, causes, needs_stand_in in draft.given.earlier.dependents:
+        unsettled = keys.resolved(c for c in causes if _is_unsettled(c, needs_stand_in, keys, draft))
+        if not unsettled or (key in keys.own and keys.own[key].merge != "Patch"):
+            continue
+        fields = [Field(path, Landing.VALUE, at_level(Level.CHOICE, unsettled)) for path in paths]
+        live = draft.observed.objects.get(key)
+        if key == keeping.CONNECTION_DATA:
+            keeping.hold_connection_data(fields, draft)
+        elif live is not None and draft.is_desired(key):
+            keeping.hold_desired(key, fields, draft)
+        elif live is not None and not is_deleting(live):
+            keeping.keep(key, draft, in_order(unsettled), auto_ready=auto_ready)
+
+
+def _is_unsettled(cause: Wait, needs_stand_in: bool, keys: Keys, draft: Draft) -> bool:
+    if cause.awaits is not Awaits.STATUS:
+        return keys.is_composed(keys.resolve(cause.subject))
+    request = draft.request
+    written = draft.status or at(RequestMap(request.message.desired.composite.resource), "status")
+    return sources.changes_status(written, request, cause.path) or any(
+        overlap(one.path, cause.path) and (one.is_stand_in or not needs_stand_in)
+        for one in draft.notes.uncertain_status
+    )
