@@ -10,8 +10,8 @@ from fn_templating.function.outcome import Progress, State
 from fn_templating.templates.outline.patterns import matches
 
 CONTEXT_KEY = "templating.fn.crossplane.io/steps"
-# No resource has an empty key.
-THE_CONTEXT = ""
+# These cannot be the key of a resource, which is never blank.
+THE_CONTEXT, THE_STATUS = "", " "
 
 
 class UncertainField(NamedTuple):
@@ -28,7 +28,7 @@ class UncertainField(NamedTuple):
 class Dependent(NamedTuple):
     """A live resource that a later step must hold, if it finds that one of these sources is unsettled."""
 
-    # THE_CONTEXT stands for fields of the context, which are not held, but are uncertain to the steps between.
+    # With THE_CONTEXT or THE_STATUS it is one field of those. That is not held, but passes the doubt to its readers.
     key: str
     # The fields to hold. There are none if no document gave the resource.
     paths: tuple[tuple[str, ...], ...]
@@ -78,6 +78,11 @@ class Notes:
 
     def copy(self) -> "Notes":
         return Notes(*(copy.copy(getattr(self, name)) for name in self.__slots__))
+
+    @property
+    def relayed_status(self) -> list[tuple[str, ...]]:
+        """The fields of the XR's status that were made from a source which only a later step can judge."""
+        return [one.paths[0] for one in self.dependents if one.key == THE_STATUS]
 
     def release(self, key: str) -> None:
         """A document of a later step gives this key, so nothing of it is held any longer."""

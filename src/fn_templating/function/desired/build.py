@@ -7,7 +7,6 @@ from fn_templating.data.kube.identity import identity_waits
 from fn_templating.data.kube.readiness import is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait
-from fn_templating.data.wire.search import type_of
 from fn_templating.errors import Fault
 from fn_templating.function.desired import go_meta, readiness, usages, waiting
 from fn_templating.function.desired.composite import CompositeWriter
@@ -53,7 +52,9 @@ def build(rendering: Rendering, options: Options) -> Draft:
     # 1. What each document gives, with live values in place of those that wait.
     hidden = [*holds.hidden, *_nameless(rendering, draft)]
     awaited = _awaited_documents(hidden, rendering) if hidden else []
-    order = Order(keys, awaited, _missing_values(rendering) if holds.documents and not options.is_go else {})
+    renames = keeping.possible_renames(holds, keys) if holds.documents else {}
+    missing = _missing_values(rendering, renames) if holds.documents and not options.is_go else {}
+    order = Order(keys, awaited, missing)
     if holds.documents:
         keeping.excuse_stand_ins(holds, keys)
     place_resources(keys, order, draft, auto_ready=auto_ready)
@@ -65,7 +66,7 @@ def build(rendering: Rendering, options: Options) -> Draft:
     # 2. Live values in place of uncertain ones.
     if holds is not NOTHING_HELD:
         keeping.hold_fields(holds, keys, draft, replaces_freely=options.is_go)
-        keeping.hold_reports(holds, keys, draft)
+        keeping.hold_reports(holds, draft)
         _note_uncertainty(hidden, rendering, draft, waits=not options.is_go)
     elif hidden:
         _note_uncertainty(hidden, rendering, draft, waits=False)
@@ -74,14 +75,14 @@ def build(rendering: Rendering, options: Options) -> Draft:
 
     # 3. Live resources that no document gives, but that must not be deleted.
     if options.usages:
-        usages.add_usages(keys, draft, auto_ready=auto_ready)
+        usages.add_usages(keys, draft, holds.reached, auto_ready=auto_ready)
     if draft.given.earlier.dependents:
         later_steps.hold_dependents(keys, draft, auto_ready=auto_ready)
     is_in_doubt = holds is not NOTHING_HELD or bool(draft.notes.waiting or draft.context_waits_for)
-    hidden += _unknown_names(draft) if is_in_doubt else ()
+    hidden += (*_unknown_names(draft), *renames.values()) if is_in_doubt else ()
     anything = _holds_every_deletion(holds, draft) if is_in_doubt else holds.everything
     keeping.keep_hidden(hidden, anything, draft, auto_ready=auto_ready)
-    if options.usages and draft.notes.kept:
+    if draft.notes.kept and (options.usages or draft.given.earlier.dependents):
         for key, causes in usages.of_kept_resources(draft):
             keeping.keep(key, draft, causes, auto_ready=auto_ready)
     if holds.suppositions:
@@ -139,19 +140,21 @@ def _awaited_documents(hidden: list[Hidden], rendering: Rendering) -> list[tuple
         is_new = not one.keys or not all(keys.is_composed(keys.resolve(key)) for key in one.keys)
         is_traced = number < len(holds.hidden)
         waits = holds.awaited_in(one.doubt) if is_traced else in_order(cause for _, cause in one.doubt)
-        if waits and is_new and hidden_documents.composes(one, type_of(keys.given.request.xr)[1]):
+        if waits and is_new and hidden_documents.composes(one, keys.given.request.xr):
             found.append((one, waits))
     return found
 
 
-def _missing_values(rendering: Rendering) -> dict[str, tuple[Wait, ...]]:
-    """By key, the sources of the empty values that a document prints or loops over."""
+def _missing_values(rendering: Rendering, renames: dict[str, Hidden]) -> dict[str, tuple[Wait, ...]]:
+    """By key, the sources of the empty values that a document prints or loops over, and of what it may rename."""
     holds = rendering.holds
     found = {}
     for key, resource in rendering.keys.own.items():
         if reached := holds.documents.get(resource.document.number):
             doubt = union(one.doubt for one in reached.fields if one.landing is not Landing.TAKEN)
             found[key] = holds.awaited_in(doubt, Level.MISSING)
+    for key, renamed in renames.items():
+        found[key] = in_order((*found[key], *holds.awaited_in(renamed.doubt)))
     return found
 
 
@@ -160,7 +163,7 @@ def _note_uncertainty(hidden: list[Hidden], rendering: Rendering, draft: Draft, 
     notes, holds = draft.notes, rendering.holds
     awaited = dict(_awaited_documents(hidden, rendering))
     for one in hidden:
-        if hidden_documents.composes(one, type_of(draft.request.xr)[1]):
+        if hidden_documents.composes(one, draft.request.xr):
             for pattern in hidden_documents.key_patterns(one):
                 notes.hidden[pattern] = in_order((*notes.hidden.get(pattern, ()), *awaited.get(one, ())))
     notes.uncertain_status = list(holds.uncertain_status or notes.uncertain_status)

@@ -19,6 +19,7 @@ from fn_templating.function.desired.grouping import (
     name_in,
     names_from,
     readiness_from,
+    with_protection,
 )
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied_status, secret_bytes
@@ -178,15 +179,17 @@ class CompositeWriter:
     def _connection_secret(self, key: str, details: dict[str, bytes], document: Document) -> None:
         """Crossplane publishes no connection details for v2 XRs."""
         draft = self._draft
+        # These documents add up, so a copy that is kept in an outage may stand for the share of a hidden one.
+        is_held = draft.notes.is_held_back(key)
         earlier = draft.resources.get(key) or (
-            draft.request.desired.get(key) if key not in draft.notes.kept else None
+            draft.request.desired.get(key) if is_held or key not in draft.notes.kept else None
         )
         live = draft.observed.objects.get(key)
         if key in self._keys.own or at(earlier or live or {"kind": "Secret"}, "kind") != "Secret":
             raise Fault(
                 f"the connection Secret needs the key '{key}'", hint=f"choose one with {annotations.NAME}"
             )
-        given = map_in(document, "metadata")
+        given = with_protection({"metadata": map_in(document, "metadata")}, document.directives)["metadata"]
         if live is None and (live_values.waits(given) or not details):
             return
         given = live_values.with_last_values(given, at(live, "metadata"))
@@ -199,7 +202,10 @@ class CompositeWriter:
         encoded = {name: base64.b64encode(value).decode() for name, value in details.items()}
         head = {"apiVersion": "v1", "kind": "Secret", "type": CONNECTION_SECRET_TYPE}
         draft.resources[key] = deep_merge({**secret, **head}, {"data": encoded} if encoded else {})
-        draft.notes.release(key)
+        if is_held and set(at(earlier, "data") or ()) - encoded.keys():
+            draft.notes.kept.discard(key)
+        else:
+            draft.notes.release(key)
         draft.others.append(Progress(key, location=draft.locate(document.lineno), uses=document.uses))
         if live is not None:
             draft.ready[key] = True

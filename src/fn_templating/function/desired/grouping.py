@@ -208,19 +208,20 @@ def _read_directives(resource: Resource, directives: dict[str, Any]) -> None:
         if not isinstance(merge, str) or merge not in _MERGES:
             raise Fault(f"the annotation {annotations.MERGE} must be Replace or Patch")
         resource.merge = merge
-    if (protect := directives.get(annotations.PROTECT, OMIT)) is not OMIT:
-        _protect(resource, protect)
+    resource.body = with_protection(resource.body, directives, is_patch=resource.merge == "Patch")
 
 
-def _protect(resource: Resource, value: Any) -> None:
+def with_protection(body: Any, directives: dict[str, Any], *, is_patch: bool = False) -> Any:
+    if (value := directives.get(annotations.PROTECT, OMIT)) is OMIT:
+        return body
     if not isinstance(value, Absent):
         if not isinstance(value, str | bool) or (value := as_text(value).lower()) not in ("true", "false"):
             raise Fault(f"the annotation {annotations.PROTECT} must be true or false")
-        if value == "false" and resource.merge != "Patch":
-            return
+        if value == "false" and not is_patch:
+            return body
     # In a patch, null takes away the protection that an earlier step gave.
     sent = {"metadata": {"annotations": {annotations.PROTECT: None if value == "false" else value}}}
-    resource.body = deep_merge(resource.body, sent)
+    return deep_merge(body, sent)
 
 
 def _take_printed_go_directives(document: Document, can_print: Callable[[str], bool]) -> None:

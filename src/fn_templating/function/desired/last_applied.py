@@ -58,6 +58,9 @@ def last_authored(live: Any, document: Any) -> dict[str, Any]:
         metadata[name] = {
             key: value for key, value in members.items() if key not in _ADDED_BY_CROSSPLANE
         } or None
+    owners = at(applied, "metadata", "ownerReferences") or ()
+    metadata["ownerReferences"] = [owner for owner in owners if not at(owner, "controller")] or None
+    metadata["finalizers"] = at(applied, "metadata", "finalizers")
     return {
         **applied,
         "metadata": {name: value for name, value in metadata.items() if value is not None} or None,

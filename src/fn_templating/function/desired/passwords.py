@@ -43,7 +43,8 @@ def take_secrets(
             secret.merge == "Patch" and not at(secret.body, "kind")
         )
         if not is_secret or not _stores(secret.body, field, fresh[name, field]):
-            if (name, field) in used:
+            # A branch that did not run may store it, once its source settles.
+            if (name, field) in used and not holds.omits_from(waiting.document.number):
                 raise _lost(name, field, recipe, "its document does not store it there")
         elif all(
             keys.resolve(w.subject) == key for w in waiting.document.waits if w.awaits is Awaits.PASSWORD

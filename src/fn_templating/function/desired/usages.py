@@ -1,7 +1,7 @@
 """Usages, which make Crossplane delete resources in the reverse order of their dependencies."""
 
 import graphlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from fn_templating.data.kube.readiness import is_deleting
@@ -17,7 +17,8 @@ _PREFIX, _ARROW = "usage:", "->"
 Graph = dict[str, set[str]]
 
 
-def add_usages(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
+def add_usages(keys: Keys, draft: Draft, uncertain: Container[int], *, auto_ready: bool) -> None:
+    """uncertain has the numbers of the documents that an outage reaches. What they need reverses no Usage."""
     live = draft.observed.objects
     needs: Graph = {}
     for resource in draft.composed:
@@ -26,12 +27,13 @@ def add_usages(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
             resource.key
         }
     # One that exists stays while both its ends do: an outage can hide the value that it was made for.
+    doubted = {resource.key for resource in draft.composed if resource.document.number in uncertain}
     existing = [
         (user, used)
         for user, _, used in (
             key.removeprefix(_PREFIX).partition(_ARROW) for key in sorted(live) if key.startswith(_PREFIX)
         )
-        if user in needs and keys.is_composed(used) and user not in needs.get(used, ())
+        if user in needs and keys.is_composed(used) and (user not in needs.get(used, ()) or used in doubted)
     ]
     for user, used in existing:
         needs[user].add(used)

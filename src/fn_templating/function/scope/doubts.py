@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fn_templating.data.kube.readiness import is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
-from fn_templating.function.notes import THE_CONTEXT, UncertainField
+from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, UncertainField
 from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.outline.patterns import overlap
@@ -141,9 +141,9 @@ class Doubts:
             if (name := names.get(key, key)) in by_key:
                 doubt = at_level(Level.CHOICE if is_stand_in else Level.READ, [EARLIER_STEPS])
                 self._below(by_key, (name, *inner, *path) if path else (name,), doubt)
-        for key, path, doubt in self._dependent_fields():
-            if key != THE_CONTEXT:
-                self._below(by_key, (names.get(key, key), *((*inner, *path) if path else ())), doubt)
+        for key, field, doubt in self._dependent_fields():
+            if key not in (THE_CONTEXT, THE_STATUS):
+                self._below(by_key, (names.get(key, key), *((*inner, *field) if field else ())), doubt)
         return by_key
 
     def _dependent_fields(self) -> Iterator[tuple[str, tuple[str, ...], Doubt]]:
@@ -193,7 +193,11 @@ class Doubts:
             # An earlier step, of any function, judged this by the observed resource.
             for key in (self._unsettled.resources | self._unsettled.unobserved) & entries.keys():
                 self._below(entries, (key, "ready"), at_level(Level.CHOICE, [readiness_of(key)]))
-        if self._given.earlier.uncertain_status and isinstance(at(desired, "composite", "resource"), dict):
+        earlier = self._given.earlier
+        if earlier.waiting:
+            self._below(desired, ("composite", "ready"), at_level(Level.CHOICE, [EARLIER_STEPS]))
+        is_doubtful = earlier.uncertain_status or earlier.relayed_status
+        if is_doubtful and isinstance(at(desired, "composite", "resource"), dict):
             for container in (desired, desired["composite"]):
                 self._ledger.entry(container)
             self.xr(desired["composite"]["resource"])

@@ -73,6 +73,7 @@ class Hidden(NamedTuple):
     doubt: Doubt
     lineno: int = 0
     kinds: tuple[str, ...] = ()
+    api_versions: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     previous_keys: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
@@ -131,9 +132,9 @@ class _Text:
             self.parts += [Part(p.role, p.path, p.start + offset, p.end + offset, p.text) for p in parts]
             offset += len(line) + 1
         self._ends = [part.end for part in self.parts]
-        named = (part for part in self.parts if part.role is Role.VALUE and part.path[1:][-1:] == ("name",))
+        named = (part for part in self.parts if part.role in _SCALARS and part.path[1:][-1:] == ("name",))
         self.names: dict[lines.Step, str] = {
-            part.path[-2]: part.text if _IS_LITERAL(part.text) else HOLE
+            part.path[-2]: part.text if part.role is Role.VALUE and _IS_LITERAL(part.text) else HOLE
             for part in named
             if isinstance(part.path[-2], Item)
         }
@@ -407,6 +408,7 @@ def _described(parts: list[Part], region: Region) -> Hidden:
         region.doubt,
         region.lineno,
         kinds=_texts(parts, ["kind"], ()),
+        api_versions=_texts(parts, ["apiVersion"], ()),
         keys=_texts(parts, annotations.NAMES),
         previous_keys=_texts(parts, [annotations.PREVIOUS_NAME]),
         names=_texts(parts, ["name"], ("metadata",)),

@@ -251,7 +251,7 @@ class _Holder:
 
 
 def _spellings(key: str) -> set[str]:
-    """As a key, YAML reads `on` as "true", and `0x10` as "16"."""
+    """As a key or a name, YAML reads `on` as "true", and `0x10` as "16"."""
     try:
         return {key, scalars.key_text(scalars.resolve(key))}
     except Fault:
@@ -260,12 +260,14 @@ def _spellings(key: str) -> set[str]:
 
 def _fits(rule: _Rule, name: str | None) -> bool:
     pattern = _pattern(rule.path[0])
-    return matches(pattern, name) if name is not None else HOLE in pattern or rule.path[0] == Named(None)
+    if name is None:
+        return HOLE in pattern or rule.path[0] == Named(None)
+    return matches(pattern, name) or name in _spellings(pattern)
 
 
 def name_of(item: Any) -> str | None:
     name = at(item, "name")
-    return None if name is None or isinstance(name, dict | list) else str(name)
+    return None if name is None or isinstance(name, dict | list) else scalars.key_text(name)
 
 
 def _by_name(items: list[Any]) -> dict[str | None, int]:

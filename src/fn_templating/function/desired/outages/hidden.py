@@ -2,16 +2,26 @@
 
 from typing import Any
 
-from fn_templating.data.kube.identity import CONNECTION_KEY, CONNECTION_SECRET_TYPE, group_kind, kind_text
+from fn_templating.data.kube.identity import (
+    CONNECTION_KEY,
+    CONNECTION_SECRET_TYPE,
+    group_kind,
+    group_of,
+    kind_text,
+)
 from fn_templating.data.nested import at
+from fn_templating.data.wire.search import type_of
+from fn_templating.templates.documents.annotations import GO_META_API_VERSION, META_API_VERSION, READINESS
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches
 from fn_templating.templates.tracing.reach import Field, Hidden
 
 CONNECTION_KINDS = ("ConnectionDetails", "CompositeConnectionDetails")
+READY_ANNOTATIONS = [("metadata", "annotations", name) for name in READINESS]
 _META_KINDS = frozenset(
     ("Context", "Conditions", "ClaimConditions", "ExtraResources", "Output", *CONNECTION_KINDS)
 )
+_META_VERSIONS = frozenset((META_API_VERSION, GO_META_API_VERSION))
 _STATUS_DOCUMENT = frozenset(("apiVersion", "kind", "metadata", "status"))
 
 
@@ -40,18 +50,31 @@ def could_have_kind(hidden: Hidden, kind: Any) -> bool:
     return not hidden.kinds or any(matches(pattern, str(kind)) for pattern in hidden.kinds)
 
 
-def composes(hidden: Hidden, xr_kind: str | None) -> bool:
+def _is_meta(hidden: Hidden) -> bool:
+    """Other API groups have kinds of these names too, such as Output."""
+    is_spelled = bool(hidden.kinds and hidden.api_versions)
+    return (
+        is_spelled and _META_KINDS.issuperset(hidden.kinds) and _META_VERSIONS.issuperset(hidden.api_versions)
+    )
+
+
+def composes(hidden: Hidden, xr: Any) -> bool:
     """Whether it could compose a resource, rather than patch one or write to the XR or the context."""
-    if hidden.merges == ("Patch",) or (hidden.kinds and _META_KINDS.issuperset(hidden.kinds)):
+    if hidden.merges == ("Patch",) or _is_meta(hidden):
         return False
-    is_of_xr_kind = bool(hidden.kinds) and {HOLE, xr_kind}.issuperset(hidden.kinds) and not hidden.keys
-    is_only_status = bool(hidden.fields) and all(
-        path[:1] and path[0] in _STATUS_DOCUMENT for path, _ in hidden.fields
+    api_version, kind = type_of(xr)
+    is_of_xr_type = (
+        bool(hidden.kinds)
+        and {HOLE, kind}.issuperset(hidden.kinds)
+        and all(HOLE in one or group_of(one) == group_of(api_version) for one in hidden.api_versions)
     )
-    has_status = (
-        xr_kind in hidden.kinds or not hidden.names or any(path[0] == "status" for path, _ in hidden.fields)
+    paths = [path for path, _ in hidden.fields]
+    is_only_status = bool(paths) and all(path[:1] and path[0] in _STATUS_DOCUMENT for path in paths)
+    # With a kind that is printed, only what it says tells it from a resource that has no spec.
+    has_status = kind in hidden.kinds or any(
+        path[:1] == ("status",) or (path in READY_ANNOTATIONS and not hidden.names) for path in paths
     )
-    return not (is_of_xr_kind and is_only_status and has_status)
+    return bool(hidden.keys) or not (is_of_xr_type and is_only_status and has_status)
 
 
 def key_patterns(hidden: Hidden) -> tuple[str, ...]:

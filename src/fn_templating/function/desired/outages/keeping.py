@@ -7,14 +7,13 @@ from typing import Any
 from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Wait
-from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.search import type_of
 from fn_templating.function.desired.draft import Draft, Resource
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied, last_applied_status, last_authored
 from fn_templating.function.desired.live_values import waiting_paths
 from fn_templating.function.desired.outages import hidden as hidden_documents
-from fn_templating.function.desired.outages import overlays
+from fn_templating.function.desired.outages import overlays, sources
 from fn_templating.function.desired.outages.fields import (
     Held,
     Mode,
@@ -29,10 +28,13 @@ from fn_templating.function.outcome import Progress, State
 from fn_templating.templates.documents.annotations import PREVIOUS_NAME, PROTECT
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches
-from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, causes_of, union
+from fn_templating.templates.tracing.doubt import TO_CHOICE, Doubt, Level, at_level, causes_of, changed, union
 from fn_templating.templates.tracing.reach import Field, FieldPath, Hidden, Landing, Reach
 
 CONNECTION_DATA = "the XR's connection data"
+_PROTECTION = ("metadata", "annotations", PROTECT)
+# The fields by which a document with a new key takes over a live object.
+_CLAIMS = (("metadata", "annotations", PREVIOUS_NAME), ("metadata", "name"), ("metadata", "namespace"))
 
 
 def excuse_stand_ins(holds: Holds, keys: Keys) -> None:
@@ -41,6 +43,19 @@ def excuse_stand_ins(holds: Holds, keys: Keys) -> None:
         found = holds.documents.get(resource.document.number)
         if found and resource.document.absent and key in keys.given.observed.objects:
             resource.body = with_optional_stand_ins(resource.body, found.fields)
+
+
+def possible_renames(holds: Holds, keys: Keys) -> dict[str, Hidden]:
+    """By key, each new document that may be the live object of a dropped key, once its source says which."""
+    observed, found = keys.given.observed.objects, {}
+    dropped = {type_of(live)[1] for key, live in observed.items() if not keys.is_composed(key)}
+    for key, resource in keys.own.items() if dropped else ():
+        reached, kind = holds.documents.get(resource.document.number), at(resource.body, "kind")
+        if reached and key not in observed and isinstance(kind, str) and kind in dropped:
+            claims = [one for one in with_choices(reached.fields) if one.path[:3] in _CLAIMS]
+            if doubt := union(one.doubt for one in claims if mode_of(one) > Mode.NOTHING):
+                found[key] = Hidden(doubt, kinds=(kind,))
+    return found
 
 
 def hold_fields(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool) -> None:
@@ -53,8 +68,11 @@ def hold_fields(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool
         _pass_on(resource.key, fields, draft)
     for key, body in draft.request.desired.items():
         if key not in keys.own and keys.is_earlier(key):
-            overriding = [one for one in holds.hidden if replaces_freely or one.merges or not one.kinds]
-            rivals = _rivals(overriding, key, keys.name_of(key), body)
+            # Without an annotation, it could have the key only if the earlier document did not show.
+            is_free = replaces_freely or _taken(key) in draft.given.earlier.uncertain_desired
+            name = keys.name_of(key)
+            overriding = [h for h in holds.hidden if is_free or h.merges or not h.kinds or name in h.keys]
+            rivals = _rivals(overriding, key, name, body)
             fields = [field for one in rivals for field in _over_a_base(one)]
             fields += [*overlays.showing_through(body, body, fields)]
             if key in draft.observed.objects:
@@ -68,10 +86,15 @@ def _over_a_base(hidden: Hidden) -> list[Field]:
     return hidden_documents.fields_of(hidden) or [Field((HOLE,), Landing.MAYBE, chosen)] * bool(chosen)
 
 
+def _taken(key: str) -> UncertainField:
+    """Says that a whole document was given by an uncertain decision."""
+    return UncertainField((key,), False, False)
+
+
 def _pass_on(key: str, fields: Sequence[Field], draft: Draft) -> None:
     """Tell later steps, which may read the resource in `desired`."""
     is_taken = any(one.landing is Landing.TAKEN and one.path == ("kind",) for one in fields)
-    found = {UncertainField((key,), False, False)} if is_taken else set()
+    found = {_taken(key)} if is_taken else set()
     for one in fields:
         if (is_stand_in := mode_of(one) > Mode.NOTHING) or not is_taken:
             found.add(UncertainField((key, *literal_start(one.path)), is_stand_in, False))
@@ -138,9 +161,20 @@ def _fields_of(resource: Resource, reach: Reach, draft: Draft) -> list[Field]:
         elif _rivals([hidden], resource.key, resource.name, resource.body):
             # It only may be the same resource. If it is, what it gives is lost, or differs by a choice.
             others += hidden_documents.fields_of(hidden)
-    base = draft.request.desired.get(resource.key) if resource.key not in draft.given.earlier.kept else None
+    # A copy that is being kept is no base, except as the other branch of a decision that spans two steps.
+    earlier = draft.given.earlier
+    is_contested = resource.key in earlier.kept and bool(earlier.hiding(resource.name))
+    if is_contested and not is_taken:
+        # In an uncertain loop, the next pass stands for the one that gave this document.
+        passes = _rivals(reach.hidden, resource.key, resource.name, resource.body)
+        given = (one for hidden in passes for one in hidden_documents.fields_of(hidden))
+        fields += (Field(one.path, Landing.TAKEN, changed(one.doubt, TO_CHOICE)) for one in given)
+    has_base = resource.key not in earlier.kept or (is_contested and resource.merge != "Patch")
+    base = draft.request.desired.get(resource.key) if has_base else None
     maybe = [one._replace(landing=Landing.MAYBE) for one in others]
     fields = [*with_choices(fields, others, base), *maybe]
+    # A value of false takes this annotation away, which even a test that is settled must not do.
+    fields += [one._replace(landing=Landing.MAYBE) for one in fields if one.path == _PROTECTION]
     is_patch = resource.merge == "Patch"
     shown = overlays.showing_through(base, resource.body, fields) if is_patch else ()
     return [*fields, *shown, *overlays.covered(base, fields, replaces=not is_patch)]
@@ -178,21 +212,21 @@ def _send(key: str, result: Held, draft: Draft) -> None:
         draft.note_held(progress)
 
 
-def hold_reports(holds: Holds, keys: Keys, draft: Draft) -> None:
+def hold_reports(holds: Holds, draft: Draft) -> None:
     """The XR's status and connection details."""
     request = draft.request
     if holds.status:
         last = {name: value for name, value in last_applied_status(request.xr).items() if name != "debug"}
-        written = at(RequestMap(request.message.desired.composite.resource), "status")
+        written = sources.earlier_status(request)
         result = held(draft.status or written or {}, last, holds.status, is_report=True)
         if result.causes:
             draft.status = result.body
             _note_report("the XR's status", result, draft)
-    fields = with_choices(holds.connection_details)
-    hold_connection_data(fields, draft)
-    for key in keys.secrets if fields else ():
-        if draft.resources.get(key) is not None and key in draft.observed.objects:
-            hold_desired(key, [one._replace(path=("data", *one.path)) for one in fields], draft)
+    hold_connection_data(holds.connection_details, draft)
+    for key, fields in holds.connection_secrets.items():
+        if draft.is_desired(key) and key in draft.observed.objects:
+            hold_desired(key, fields, draft)
+        _pass_on(key, fields, draft)
 
 
 def hold_connection_data(fields: Sequence[Field], draft: Draft) -> None:
@@ -219,8 +253,7 @@ def _note_report(name: str, result: Held, draft: Draft) -> None:
 
 def keep_hidden(hidden: Sequence[Hidden], anything: Doubt, draft: Draft, *, auto_ready: bool) -> None:
     """Keep each live resource that no document gives, if a hidden one could have, or if it is protected."""
-    xr_kind = type_of(draft.request.xr)[1]
-    composing = [one for one in hidden if hidden_documents.composes(one, xr_kind)]
+    composing = [one for one in hidden if hidden_documents.composes(one, draft.request.xr)]
     for key, live in _dropped(draft):
         doubts = [one.doubt for one in composing if hidden_documents.could_give(one, key, live)]
         doubts += (

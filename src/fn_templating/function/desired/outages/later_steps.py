@@ -14,13 +14,12 @@ from fn_templating import limits
 from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait
-from fn_templating.data.wire.decode import RequestMap
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.outages import keeping, sources
 from fn_templating.function.desired.outages.fields import Mode, mode_of
 from fn_templating.function.desired.outages.weighing import Holds, in_order
-from fn_templating.function.notes import THE_CONTEXT, Dependent, Notes
+from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, Dependent, Notes, UncertainField
 from fn_templating.templates.outline.patterns import overlap
 from fn_templating.templates.tracing.doubt import Level, at_level, causes_of
 from fn_templating.templates.tracing.reach import Field, Landing
@@ -38,7 +37,7 @@ def note_dependents(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: 
             warnings=[],
         )
         keeping.hold_fields(supposed, keys, trial, replaces_freely=replaces_freely)
-        keeping.hold_reports(supposed._replace(status=()), keys, trial)
+        keeping.hold_reports(supposed._replace(status=()), trial)
         keeping.keep_hidden(supposed.hidden, supposed.over_every_deletion, trial, auto_ready=False)
         for key, progress in sorted(trial.notes.held.items()):
             paths = (
@@ -47,13 +46,13 @@ def note_dependents(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: 
             # A cause that is not among them follows from one that is, by way of a hidden document or the status.
             own = causes.intersection(progress.held_for) if causes.issuperset(progress.held_for) else causes
             draft.notes.dependents.append(Dependent(key, paths, in_order(own), is_stand_in))
-        for one in supposed.context:
-            if own := causes.intersection(causes_of(one.doubt)):
-                paths = (keeping.literal_start(one.path),)
-                is_as_read = mode_of(one) is Mode.NOTHING
-                draft.notes.dependents.append(
-                    Dependent(THE_CONTEXT, paths, in_order(own), is_stand_in or is_as_read)
-                )
+        for key, fields in ((THE_CONTEXT, supposed.context), (THE_STATUS, supposed.status)):
+            for one in fields:
+                if own := causes.intersection(causes_of(one.doubt)):
+                    paths, is_as_read = (keeping.literal_start(one.path),), mode_of(one) is Mode.NOTHING
+                    draft.notes.dependents.append(
+                        Dependent(key, paths, in_order(own), is_stand_in or is_as_read)
+                    )
 
 
 def _sent(key: str, draft: Draft) -> Any:
@@ -73,7 +72,10 @@ def _differences(held: Any, rendered: Any, path: tuple[str, ...] = ()) -> Iterat
 
 def hold_dependents(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
     """Hold what earlier steps noted, if this step shows that its source is unsettled."""
-    for key, paths, causes, needs_stand_in in draft.given.earlier.dependents:
+    dependents = draft.given.earlier.dependents
+    while found := _newly_uncertain_status(dependents, keys, draft):
+        draft.notes.uncertain_status += found
+    for key, paths, causes, needs_stand_in in dependents:
         unsettled = keys.resolved(c for c in causes if _is_unsettled(c, needs_stand_in, keys, draft))
         if not unsettled or (key in keys.own and keys.own[key].merge != "Patch"):
             continue
@@ -87,11 +89,21 @@ def hold_dependents(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
             keeping.keep(key, draft, in_order(unsettled), auto_ready=auto_ready)
 
 
+def _newly_uncertain_status(dependents: list[Dependent], keys: Keys, draft: Draft) -> list[UncertainField]:
+    """A field of the status that was made from an unsettled source is one itself."""
+    found = {
+        UncertainField(paths[0], True, False)
+        for key, paths, causes, needs_stand_in in dependents
+        if key == THE_STATUS and any(_is_unsettled(one, needs_stand_in, keys, draft) for one in causes)
+    }
+    return sorted(found.difference(draft.notes.uncertain_status))
+
+
 def _is_unsettled(cause: Wait, needs_stand_in: bool, keys: Keys, draft: Draft) -> bool:
     if cause.awaits is not Awaits.STATUS:
         return keys.is_composed(keys.resolve(cause.subject))
     request = draft.request
-    written = draft.status or at(RequestMap(request.message.desired.composite.resource), "status")
+    written = draft.status or sources.earlier_status(request)
     return sources.changes_status(written, request, cause.path) or any(
         overlap(one.path, cause.path) and (one.is_stand_in or not needs_stand_in)
         for one in draft.notes.uncertain_status

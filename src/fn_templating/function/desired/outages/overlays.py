@@ -12,7 +12,7 @@ from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge
 from fn_templating.function.desired.live_values import waits
-from fn_templating.function.desired.outages.fields import Mode, may_meet, mode_of, name_of
+from fn_templating.function.desired.outages.fields import Mode, may_meet, mode_of, name_of, with_choices
 from fn_templating.templates.tracing.doubt import Level, at_level, causes_of, union
 from fn_templating.templates.tracing.reach import Field, Landing, Named
 
@@ -45,6 +45,14 @@ def showing_through_layers(
         yield from showing_through(below, merged, [one for one in fields if cause in causes_of(one.doubt)])
 
 
+def covering_layers(base: Any, layers: Sequence[tuple[Any, Sequence[Field]]]) -> Iterator[Field]:
+    """What a branch gave over the base, or over an earlier document, is a choice, and must take nothing away."""
+    for data, own in layers:
+        yield from with_choices(own, base=base)[len(own) :]
+        yield from covered(base, own, replaces=False)
+        base = deep_merge(base, data) if isinstance(data, dict) else base
+
+
 def covered(base: Any, fields: Sequence[Field], *, replaces: bool) -> Iterator[Field]:
     """What the base would have kept if a branch had not run. A patch replaces a list whole."""
     taken = [one for one in fields if one.landing is Landing.TAKEN]
@@ -52,6 +60,12 @@ def covered(base: Any, fields: Sequence[Field], *, replaces: bool) -> Iterator[F
     for path, value in _leaves(base) if taken else ():
         if not isinstance(value, list):
             yield from [Field(path, Landing.MAYBE, whole)] if whole else ()
+            # A branch may have emptied it, or put a scalar in place of a map above it.
+            yield from (
+                Field(path, Landing.MAYBE, one.doubt, is_replaced=len(one.path) < len(path))
+                for one in taken
+                if may_meet(one.path, path)
+            )
         elif doubt := whole | union(one.doubt for one in taken if may_meet(one.path, path)):
             yield from (Field((*path, Named(name)), Landing.MAYBE, doubt) for name in {*map(name_of, value)})
 

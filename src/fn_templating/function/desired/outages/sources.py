@@ -12,7 +12,7 @@ from fn_templating.function.desired import readiness
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied_status
-from fn_templating.function.notes import THE_CONTEXT
+from fn_templating.function.notes import THE_CONTEXT, THE_STATUS
 from fn_templating.function.request import Request
 from fn_templating.function.scope.doubts import (
     EARLIER_STEPS,
@@ -93,7 +93,10 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
         found += [Wait(Awaits.REASON, "earlier steps")] * bool(earlier.hidden or earlier.uncertain_status)
         found += [EARLIER_STEPS] * bool(earlier.uncertain_desired)
     for one in earlier.dependents:
-        found += one.causes if (reads.context if one.key == THE_CONTEXT else reads.desired) else ()
+        is_read = {THE_CONTEXT: reads.context, THE_STATUS: reads.xr_status or reads.desired}.get(
+            one.key, reads.desired
+        )
+        found += one.causes if is_read else ()
     return sorted(found, key=str)
 
 
@@ -112,9 +115,13 @@ def has_lost_a_resource(given: Given) -> bool:
     return item_count(at(spec, "crossplane") or spec, "resourceRefs") > len(given.observed.objects)
 
 
+def earlier_status(request: Request) -> Any:
+    return at(RequestMap(request.message.desired.composite.resource), "status")
+
+
 def written_status(documents: GroupedDocuments, request: Request) -> Any:
     """What this pass has written to the XR's status so far, with an Absent for each value that waits."""
-    status = at(RequestMap(request.message.desired.composite.resource), "status")
+    status = earlier_status(request)
     for document in documents.statuses:
         status = deep_merge(status, at(document.body, "status") or {})
     return status

@@ -20,10 +20,10 @@ from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import status_is_managed
 from fn_templating.function.desired.outages import hidden as hidden_documents
 from fn_templating.function.desired.outages import overlays, sources
-from fn_templating.function.desired.outages.fields import Mode, mode_of
+from fn_templating.function.desired.outages.fields import Mode, mode_of, with_choices
 from fn_templating.function.notes import UncertainField
 from fn_templating.function.scope.doubts import EARLIER_STEPS, HIDDEN_RESOURCES, REQUIREMENTS, Unsettled
-from fn_templating.templates.documents.annotations import EXTRA_RESOURCES, READINESS
+from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.documents.document import Document
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches, overlap
@@ -31,7 +31,6 @@ from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, Level, causes_
 from fn_templating.templates.tracing.reach import DocumentReach, Field, Hidden, Landing, Reach
 
 NOTHING_REACHED = Reach({}, [])
-_READY_ANNOTATIONS = [("metadata", "annotations", name) for name in READINESS]
 
 
 class Weight(enum.IntEnum):
@@ -63,12 +62,24 @@ class Holds(NamedTuple):
     # Paths in these start below `status`, and below `data`.
     status: Sequence[Field] = ()
     connection_details: Sequence[Field] = ()
+    # By the key of each connection Secret that this step gives or may add to.
+    connection_secrets: Mapping[str, Sequence[Field]] = {}
     context: Sequence[Field] = ()
     uncertain_status: Sequence[UncertainField] = ()
     uncertain_context: Sequence[UncertainField] = ()
     suppositions: Sequence["Supposition"] = ()
     # The resources that are not ready only by a `ready` annotation that was left out.
     unready: Collection[str] = ()
+
+    @property
+    def reached(self) -> set[int]:
+        """The numbers of the documents that have something uncertain."""
+        return {number for number, found in self.documents.items() if found.fields}
+
+    def omits_from(self, number: int) -> bool:
+        """Whether a branch that did not run could add to this document."""
+        found = self.documents.get(number)
+        return found is not None and any(one.landing is Landing.SKIPPED for one in found.fields)
 
     @property
     def over_every_deletion(self) -> Doubt:
@@ -129,13 +140,15 @@ class Scales:
         fields = [*reached.fields] if reached else []
         for hidden in self._reach.hidden:
             fields += hidden_documents.fields_of(hidden) if self._keys.name_of(key) in hidden.keys else ()
-        return any(one.path in _READY_ANNOTATIONS for one in fields)
+        return any(one.path in hidden_documents.READY_ANNOTATIONS for one in fields)
 
     def _follow(self) -> bool:
         """Adds what follows from the verdicts so far. Says whether there was anything to add."""
         hidden_keys = dict(self._hidden_keys)
         for hidden in self._reach.hidden:
-            if hidden_documents.composes(hidden, self._xr_kind) and (weight := self._heaviest(hidden.doubt)):
+            if hidden_documents.composes(hidden, self._given.request.xr) and (
+                weight := self._heaviest(hidden.doubt)
+            ):
                 for pattern in hidden_documents.key_patterns(hidden):
                     hidden_keys[pattern] = max(weight, hidden_keys.get(pattern, weight))
         status = self._uncertain_status.union(self._uncertain(self._status_fields()))
@@ -157,7 +170,7 @@ class Scales:
         everything = self._weighed(reach.everything)
         status = self._status_fields()
         context = self._meta_fields(("Context",), "data", self._given.request.context)
-        details = self._meta_fields(hidden_documents.CONNECTION_KINDS, "data", self._earlier_details())
+        details, secrets = self._connection_fields(hidden)
         uncertain_context = self._uncertain(context)
         if self._requirements.weight:
             is_awaited = self._requirements.weight is Weight.AWAITED
@@ -176,6 +189,7 @@ class Scales:
             awaited,
             status,
             details,
+            secrets,
             context,
             sorted(self._uncertain_status),
             uncertain_context,
@@ -198,7 +212,7 @@ class Scales:
         fields = {
             cause
             for cause, verdict in verdicts.items()
-            if cause.awaits is Awaits.STATUS and not verdict.is_stand_in and self._is_unwritten(cause.path)
+            if cause.awaits is Awaits.STATUS and not verdict.is_stand_in and self._is_undecided(cause.path)
         }
         for causes, is_stand_in in ((keys, False), (fields, False), (fields, True)):
             if causes:
@@ -207,12 +221,26 @@ class Scales:
                 yield Supposition(frozenset(causes), is_stand_in, Scales(*given, supposed).holds())
 
     def _status_fields(self) -> list[Field]:
-        return self._written(self._documents.statuses, (self._xr_kind or "",), "status", None)
+        base = sources.earlier_status(self._given.request)
+        return self._written(self._documents.statuses, (self._xr_kind or "",), "status", base)
 
-    def _earlier_details(self) -> Any:
-        request = self._given.request
-        secrets = (at(request.desired.get(key), "data") or {} for key in self._keys.secrets)
-        return reduce(deep_merge, secrets, dict(request.message.desired.composite.connection_details))
+    def _connection_fields(self, hidden: list[Hidden]) -> tuple[list[Field], dict[str, Sequence[Field]]]:
+        request, kinds = self._given.request, hidden_documents.CONNECTION_KINDS
+        earlier = {
+            key: body
+            for key, body in request.desired.items()
+            if key in self._keys.secrets
+            or any(hidden_documents.could_give_connection_secret(one, key, body) for one in hidden)
+        }
+
+        def under(name: str, given: Any) -> list[Field]:
+            base = reduce(deep_merge, (at(body, name) or {} for body in earlier.values()), given)
+            return with_choices(self._meta_fields(kinds, name, base))
+
+        data = under("data", dict(request.message.desired.composite.connection_details))
+        in_secret = [one._replace(path=("data", *one.path)) for one in data]
+        in_secret += (one._replace(path=("metadata", *one.path)) for one in under("metadata", {}))
+        return data, dict.fromkeys(sorted({*self._keys.secrets, *earlier}), in_secret)
 
     def _meta_fields(self, kinds: tuple[str, ...], key: str, base: Any = None) -> list[Field]:
         documents = [one for one in self._documents.metas if one.body["kind"] in kinds]
@@ -221,8 +249,7 @@ class Scales:
     def _written(self, documents: list[Document], kinds: tuple[str, ...], key: str, base: Any) -> list[Field]:
         """The uncertain fields under key, in these documents and in hidden ones of the same kinds.
 
-        base is what earlier steps wrote, which the documents are merged over. It is None where a value that
-        shows through does no harm.
+        base is what earlier steps wrote, which the documents are merged over.
         """
         reached = self._reach.documents
         own = [reached[one.number].fields if one.number in reached else [] for one in documents]
@@ -231,9 +258,11 @@ class Scales:
         for hidden in self._reach.hidden:
             given = self._weighed_fields(hidden_documents.fields_as(hidden, kinds, key))
             (fields if hidden.kinds else unknown).extend(given)
-        if base is not None and fields:
+        if fields:
             layers = [(at(one.body, key), found) for one, found in zip(documents, own, strict=True)]
             fields += [*overlays.showing_through_layers(base, layers, fields)]
+            # The status is a report, in which a branch that ran has the last word.
+            fields += overlays.covering_layers(base, layers) if key != "status" else ()
         if lost := self._weighed(self._reach.everything):
             unknown += Field((HOLE,), Landing.MAYBE, lost), Field((), Landing.VALUE, _as_choice(lost))
         return [*fields, *unknown]
@@ -322,6 +351,11 @@ class Scales:
     @cached_property
     def _written_status(self) -> Any:
         return sources.written_status(self._documents, self._given.request)
+
+    def _is_undecided(self, path: Path) -> bool:
+        """Whether a later step writes this field of the status, or the one that it was made from."""
+        relayed = self._given.earlier.relayed_status
+        return self._is_unwritten(path) or any(overlap(field, path) for field in relayed)
 
     def _is_unwritten(self, path: Path) -> bool:
         return sources.is_unwritten(self._written_status, self._given.request, path)
