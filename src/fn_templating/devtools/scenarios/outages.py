@@ -10,8 +10,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from fn_templating.data.kube.readiness import is_ready, is_settled
-from fn_templating.data.nested import at
-from fn_templating.devtools.manifests.objects import Identity, Object, connection_secret, identity, without
+from fn_templating.devtools.manifests.objects import Identity, Object, connection_secret, without
 from fn_templating.devtools.scenarios.damage import Damage, damage_in
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.controllers import with_readiness
@@ -85,27 +84,15 @@ def _played(outage: _Outage, settled: Cluster) -> list[Damage]:
     # Here a refused resource fails the whole pass, which would hide the damage that a cluster does to the others.
     cluster.pipeline = replace(cluster.pipeline, validates=False)
     outage.start(cluster)
-    excused = _going_with(outage.gone, settled) if outage.gone else set()
     found: dict[tuple[str, str], Damage] = {}
     for _ in range(_MOST_PASSES):
         done = cluster.reconcile()
-        written = {*done.created, *done.changed, *done.deleted} - excused
+        written = {*done.created, *done.changed, *done.deleted} - {outage.gone}
         for damage in damage_in(settled, cluster, written):
             found.setdefault((damage.key, damage.path), damage)
         if not done.wrote:
             break
     return list(found.values())
-
-
-def _going_with(gone: str, cluster: Cluster) -> set[str]:
-    """The resource itself, and its Usages, which have nothing to order until it is back."""
-    name = identity(cluster.resource(gone)).name
-    return {gone} | {
-        key
-        for key, thing in cluster.everything.items()
-        if thing["kind"] in ("Usage", "ClusterUsage")
-        and any(at(thing, "spec", end, "resourceRef", "name") == name for end in ("of", "by"))
-    }
 
 
 def _outages(cluster: Cluster) -> Iterator[_Outage]:

@@ -82,7 +82,7 @@ def build(rendering: Rendering, options: Options) -> Draft:
     hidden += (*_unknown_names(draft), *renames.values()) if is_in_doubt else ()
     anything = _holds_every_deletion(holds, draft) if is_in_doubt else holds.everything
     keeping.keep_hidden(hidden, anything, draft, auto_ready=auto_ready)
-    if draft.notes.kept and (options.usages or draft.given.earlier.dependents):
+    if draft.notes.held and (options.usages or draft.given.earlier.dependents):
         for key, causes in usages.of_kept_resources(draft):
             keeping.keep(key, draft, causes, auto_ready=auto_ready)
     if holds.suppositions:

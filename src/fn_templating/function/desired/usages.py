@@ -52,11 +52,11 @@ def add_usages(keys: Keys, draft: Draft, uncertain: Container[int], *, auto_read
 
 
 def of_kept_resources(draft: Draft) -> Iterator[tuple[str, tuple[Wait, ...]]]:
-    """Each live Usage with an end that is only being kept, and why that is. It stays while both its ends do."""
+    """Each live Usage with an end that is held or only being kept, and why that is. It stays while both its ends do."""
     for key, live in sorted(draft.observed.objects.items()):
         if key.startswith(_PREFIX) and not draft.is_desired(key) and not is_deleting(live):
             ends = key.removeprefix(_PREFIX).partition(_ARROW)[::2]
-            kept = [draft.notes.held[end] for end in ends if end in draft.notes.kept]
+            kept = [draft.notes.held[end] for end in ends if end in draft.notes.held]
             if kept and all(map(draft.is_desired, ends)):
                 yield key, tuple(kept[0].held_for)
 

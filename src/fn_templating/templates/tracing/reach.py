@@ -168,6 +168,8 @@ class _DocumentReader:
         self._fields: list[Field] = []
         # The scalars of which some text is uncertain.
         self._uncertain: set[Part] = set()
+        # The last offset at which each doubt could have given each path.
+        self._possible_keys: dict[tuple[lines.Path, Doubt], int] = {}
 
     def read(self) -> DocumentReach:
         for region, start, end in self._spans:
@@ -175,6 +177,8 @@ class _DocumentReader:
                 (self._value if region.kind is Kind.VALUE else self._taken)(region, start, end)
         for region, offset in self._skipped:
             self._skip(region, offset)
+        if self._last_key_wins:
+            self._doubt_overridden()
         self._follow_anchors()
         return DocumentReach(self._fields, self._identity())
 
@@ -196,7 +200,7 @@ class _DocumentReader:
         elif outermost.role not in _SCALARS or _is_merged(holder):
             self._add((*holder, HOLE), Landing.MAYBE, region)
             is_in_key = parts == [outermost] and outermost.role is Role.KEY
-            self._doubt_overridden(outermost.path if is_in_key else (*holder, HOLE), region, start)
+            self._may_give_key(outermost.path if is_in_key else (*holder, HOLE), region, start)
             if not holder:
                 self.hidden.append(Hidden(region.doubt))
         for part in parts:
@@ -274,20 +278,24 @@ class _DocumentReader:
             for path, landing in () if is_whole else fields:
                 self._add(path, Landing.SKIPPED if self._overrides_merged(path) else landing, region, names)
                 if landing is not Landing.TEXT and started.isdisjoint(s for s in path if isinstance(s, Item)):
-                    self._doubt_overridden(path, region, offset)
+                    self._may_give_key(path, region, offset)
                 self._uncertain |= (
                     {p for p in real.parts if p.path == path} if landing is Landing.TEXT else set()
                 )
 
-    def _doubt_overridden(self, path: lines.Path, region: Region, offset: int) -> None:
-        """Where the last of two equal keys wins, a value is only a default if its key may come again at offset."""
-        if not self._last_key_wins or path == (HOLE,):
-            return
-        as_choice = Region(region.kind, at_level(Level.CHOICE, causes_of(region.doubt)))
-        for part in self._certainly_keyed:
-            is_same = (a == b or _are_alike(a, b) for a, b in zip(part.path, path, strict=False))
-            if part.end <= offset and all(is_same):
-                self._add(part.path, Landing.VALUE, as_choice)
+    def _doubt_overridden(self) -> None:
+        """Where the last of two equal keys wins, a value is only a default if its key may come again."""
+        for (path, doubt), offset in self._possible_keys.items():
+            as_choice = Region(Kind.VALUE, at_level(Level.CHOICE, causes_of(doubt)))
+            # What is printed at the margin may be anything, but is seldom a second spec.
+            for part in self._certainly_keyed if path != (HOLE,) else ():
+                is_same = (a == b or _are_alike(a, b) for a, b in zip(part.path, path, strict=False))
+                if part.end <= offset and all(is_same):
+                    self._add(part.path, Landing.VALUE, as_choice)
+
+    def _may_give_key(self, path: lines.Path, region: Region, offset: int) -> None:
+        key = path, region.doubt
+        self._possible_keys[key] = max(offset, self._possible_keys.get(key, 0))
 
     @functools.cached_property
     def _certainly_keyed(self) -> list[Part]:

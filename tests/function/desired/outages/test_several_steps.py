@@ -3,54 +3,22 @@
 import pytest
 
 from fn_templating.devtools.simulator.apply import applied
-from tests.harness import GO, OURS, doc, go, go_doc, jinja, meta_doc, ready, run, status_doc, thing, unready
-from tools.fuzz_outages.checks import losses
-from tools.fuzz_outages.cluster import Cluster, Outage, with_ready_sources
-
-SOURCES = doc("net", kind="Source") + doc("db", kind="Source")
-GO_SOURCES = go_doc("net", kind="Source") + go_doc("db", kind="Source")
-NET = "resources.net.status.at"
-UP = "resources.net is ready"
-GO_UP = 'eq (getResourceCondition "Ready" $.observed.resources.net).Status "True"'
-NO_ERROR = f"not {NET}.error"
-
-
-def when(test, text):
-    return f"{{% if {test} %}}\n{text}{{% endif %}}\n"
-
-
-def go_when(test, text):
-    return f"{{{{ if {test} }}}}\n{text}{{{{ end }}}}\n"
-
-
-def base(spec):
-    return SOURCES + doc("a", f"spec: {spec}")
-
-
-def patch(spec):
-    return doc("a", f"spec: {spec}", merge="Patch")
-
-
-def context(data):
-    return meta_doc("Context", f"data: {data}")
-
-
-def details(data):
-    return meta_doc("ConnectionDetails", f"metadata: {{namespace: shop}}\ndata: {data}")
-
-
-def assert_unharmed(steps, outage):
-    """From a new XR to a settled one, through an outage of net, and back."""
-    assert Cluster(steps).settle() is None
-    healthy = with_ready_sources(steps)
-    assert healthy.settle() is None
-    cluster = healthy.copy()
-    for cluster.outage in [Outage("net", outage)] * 3 + [None] * 3:
-        assert cluster.reconcile() is None
-        assert [*losses(healthy.applied, cluster.applied), *losses(healthy.details, cluster.details)] == []
-        assert cluster.applied["a"].get("spec") == healthy.applied["a"].get("spec")
-    assert (cluster.settle(), cluster.state) == (None, healthy.state)
-
+from tests.function.desired.outages.kit import (
+    GO_SOURCES,
+    GO_UP,
+    NET,
+    NO_ERROR,
+    SOURCES,
+    UP,
+    assert_unharmed,
+    base,
+    context,
+    details,
+    go_when,
+    patch,
+    when,
+)
+from tests.harness import GO, OURS, doc, go, go_doc, jinja, ready, run, status_doc, thing, unready
 
 TAGS = f"{{{{ {NET}.tags }}}}"
 PRINTED_PATCH = """---

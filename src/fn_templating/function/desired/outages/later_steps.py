@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from fn_templating import limits
+from fn_templating.data.kube.identity import CONNECTION_SECRET_TYPE
 from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait
@@ -20,6 +21,7 @@ from fn_templating.function.desired.outages import keeping, sources
 from fn_templating.function.desired.outages.fields import Mode, mode_of
 from fn_templating.function.desired.outages.weighing import Holds, in_order
 from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, Dependent, Notes, UncertainField
+from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import overlap
 from fn_templating.templates.tracing.doubt import Level, at_level, causes_of
 from fn_templating.templates.tracing.reach import Field, Landing
@@ -79,8 +81,11 @@ def hold_dependents(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
         unsettled = keys.resolved(c for c in causes if _is_unsettled(c, needs_stand_in, keys, draft))
         if not unsettled or (key in keys.own and keys.own[key].merge != "Patch"):
             continue
-        fields = [Field(path, Landing.VALUE, at_level(Level.CHOICE, unsettled)) for path in paths]
-        live = draft.observed.objects.get(key)
+        doubt, live = at_level(Level.CHOICE, unsettled), draft.observed.objects.get(key)
+        fields = [Field(path, Landing.VALUE, doubt) for path in paths]
+        if not paths and at(live, "type") == CONNECTION_SECRET_TYPE:
+            # Steps add up to this one, so it may lack the share of the step that did not give it.
+            fields = [Field(("data", HOLE), Landing.MAYBE, doubt)]
         if key == keeping.CONNECTION_DATA:
             keeping.hold_connection_data(fields, draft)
         elif live is not None and draft.is_desired(key):
