@@ -224,6 +224,10 @@ def either(call: Call, test: Any, values: Sequence[Any]) -> Any:
     result, doubt = call.run(), call.findings.tested(test)
     if doubt:
         call.ledger.note_alternatives(result, [*map(bare, values)])
+    if doubt and all(type(v) is str for v in values) and any(": " in v for v in values):
+        # Text with keys is sketched as an if and its else, so that it holds only the keys that it spells.
+        others = [v for v in values if v is not result]
+        return Uncertain(result, doubt, call.findings.sketcher.branch(result, others, doubt))
     return doubted(doubted(result, union(doubt_of(v) for v in values if bare(v) is result)), doubt)
 
 

@@ -80,6 +80,11 @@ class Sketcher:
     def skipped(self, text: str, doubt: Doubt, lineno: int = 0, *, is_replaced: bool = False) -> str:
         return self.mark(Region(Kind.SKIPPED, doubt, lineno, text, is_replaced)) if text and doubt else ""
 
+    def branch(self, text: str, others: list[str], doubt: Doubt) -> str:
+        """Certain text that an uncertain test gave in place of the others."""
+        marks = (self.skipped(self._certain(one), doubt, is_replaced=bool(text.strip())) for one in others)
+        return "".join(marks) + self.mark(Region(Kind.TAKEN, doubt)) + self._certain(text) + CLOSE
+
     def sketched(self, value: Any) -> Any:
         """value with a sketch, if anything in it is uncertain. Its doubt is then that of its text."""
         if type(value) is Uncertain and value.sketch is not None:
@@ -125,7 +130,8 @@ class Sketcher:
 
     def _value(self, value: Any, text: str) -> str:
         doubt = self._ledger.own(value)
-        if is_empty(bare(value)):  # However a test was settled, it removes nothing.
+        is_quoted_nothing = isinstance(bare(value), str) and bare(value) in ('""', "''")
+        if is_empty(bare(value)) or is_quoted_nothing:  # However a test was settled, it removes nothing.
             doubt = changed(doubt, {Level.SETTLED: Level.SHORT})
         if isinstance(bare(value), Absent):  # It knows for itself whether it waits.
             doubt = changed(doubt, {Level.MISSING: Level.CHOICE})

@@ -51,8 +51,16 @@ def test_a_key_that_go_repeats_does_not_fall_back(override, outage):
     assert_unharmed([go(GO_SOURCES + go_doc("a", f"spec:\n  tags:\n    b: base\n{override}"))], outage)
 
 
-def test_a_repeated_key_in_go_holds_no_key_that_it_cannot_be():
-    body = f"spec:\n  edit: 2\n{{{{ range {GO_NET}.ids }}}}\n  id-{{{{ . }}}}: 1\n{{{{ end }}}}"
+@pytest.mark.parametrize(
+    "more",
+    [
+        f"{{{{ range {GO_NET}.ids }}}}\n  id-{{{{ . }}}}: 1\n{{{{ end }}}}",
+        f'  {{{{ ternary "id-x: 1" "" ({GO_UP}) }}}}',
+        f'  {{{{ ternary "id-x: 1" "id-x: 0" ({GO_UP}) }}}}',
+    ],
+)
+def test_a_repeated_key_in_go_holds_no_key_that_it_cannot_be(more):
+    body = f"spec:\n  edit: 2\n{more}"
     observed = {"net": unready(), "a": applied({}, {}, thing(metadata={}, spec={"edit": 1, "id-x": 1}))}
     assert run(go(go_doc("net") + go_doc("a", body)), observed=observed).resources["a"]["spec"] == {
         "edit": 2,
@@ -91,6 +99,11 @@ def test_an_xr_that_an_earlier_step_keeps_unready_deletes_nothing_in_a_later_one
     first = SOURCES + doc("b", f"spec: {{id: {{{{ {NET}.id }}}} }}")
     test = "request.desired.composite.ready | default('') != 'READY_FALSE'"
     assert_unharmed([first, when(test, doc("a"))], "fields gone")
+
+
+def test_a_test_that_finds_an_error_does_not_empty_a_quoted_value():
+    body = f'spec: {{it: {{{{ ternary "a" "" (not {GO_NET}.error) | quote }}}} }}'
+    assert_unharmed([go(GO_SOURCES + go_doc("a", body))], "error appears")
 
 
 def secret(metadata):
