@@ -5,6 +5,7 @@ import pytest
 from fn_templating.devtools.simulator.apply import applied
 from tests.function.desired.outages.kit import (
     GO_SOURCES,
+    GO_UP,
     NET,
     NO_ERROR,
     SOURCES,

@@ -103,7 +103,7 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
 def _may_change(reads: Reads, documents: GroupedDocuments, request: Request) -> bool:
     """Whether this pass changes the XR's status, or has yet to write a field of it that was read."""
     written, stored = written_status(documents, request), at(request.xr, "status")
-    names = filter(reads.xr_status_field, stored) if isinstance(stored, dict) else ()
+    names = filter(reads.xr_status_field, stored.encoded()) if isinstance(stored, RequestMap) else ()
     return differs(written, stored) or any(is_unwritten(written, request, (name,)) for name in names)
 
 
