@@ -5,7 +5,7 @@ from typing import Any
 
 from fn_templating.data.values.data import as_text
 from fn_templating.function.desired.draft import Draft
-from fn_templating.function.notes import Notes
+from fn_templating.function.notes import THE_STATUS, Notes
 from fn_templating.templates.outline.lines import HOLE
 
 
@@ -18,13 +18,20 @@ def keys_in(draft: Draft) -> set[str]:
 
 def names_in_notes(notes: Notes) -> set[str]:
     """Keys, the reasons for waits and the names of fields."""
-    names = {*notes.hidden, *notes.adopted, *notes.unexplained, *notes.unready}
+    names = {*notes.hidden, *notes.adopted, *notes.unready}
     names.update(step for field in notes.uncertain_desired for step in field.path)
     waits = {wait for group in notes.hidden.values() for wait in group}
+    for dependent in notes.dependents:
+        names.update([dependent.key], *dependent.paths)
+        waits.update(dependent.causes)
     for progress in (*notes.waiting.values(), *notes.held.values()):
         names.update(progress.held_fields, [progress.name] * progress.is_resource)
         waits.update(progress.waits, progress.held_for)
-    return names.union(str(part) for wait in waits for part in (wait.subject, *wait.path)) - {"", HOLE}
+    return names.union(str(part) for wait in waits for part in (wait.subject, *wait.path)) - {
+        "",
+        HOLE,
+        THE_STATUS,
+    }
 
 
 def values_in(draft: Draft) -> set[str]:
