@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from fn_templating.data.values.absent import Path
 from fn_templating.devtools.manifests.objects import (
@@ -110,14 +111,29 @@ def _other_resources(
 ) -> Iterator[Mismatch]:
     found = after.resources
     for key, fields in wanted.items():
-        if key not in found:
+        path = ("resources", key)
+        if key in found:
+            yield from _other_fields(fields, found[key], path, after.secrets)
+        elif "*" in key:
+            covered = sorted(one for one in found if fnmatchcase(one, key))
+            if not covered:
+                yield Mismatch(
+                    path, f"no resource has such a key; found {', '.join(sorted(found)) or 'none'}"
+                )
+            for one in covered:
+                for mismatch in _other_fields(fields, found[one], path, after.secrets):
+                    yield mismatch._replace(message=f"in {one}, {mismatch.message}")
+        else:
             why = f"it waits for {waits[key]}" if key in waits else did_you_mean(key, found)
-            yield Mismatch(("resources", key), f"there is no such resource{f' ({why})' if why else ''}")
-        elif fields:
-            thing = as_stored(found[key])
-            if is_secret(thing) and "stringData" in fields:
-                thing = thing | {"stringData": readable(secret_data(thing))}
-            yield from mismatches(fields, thing, ("resources", key), after.secrets)
+            yield Mismatch(path, f"there is no such resource{f' ({why})' if why else ''}")
+
+
+def _other_fields(wanted: Object, resource: Object, path: Path, secrets: SeenSecrets) -> Iterator[Mismatch]:
+    if wanted:
+        thing = as_stored(resource)
+        if is_secret(thing) and "stringData" in wanted:
+            thing = thing | {"stringData": readable(secret_data(thing))}
+        yield from mismatches(wanted, thing, path, secrets)
 
 
 def _other_conditions(wanted: Mapping[str, Condition], after: Aftermath) -> Iterator[Mismatch]:

@@ -12,7 +12,18 @@ from fn_templating.devtools.manifests.objects import Object
 _XR_PARTS = {"apiVersion", "kind", "metadata", "spec", "status"}
 # What an Operation lacks: an XR, and composed resources that live on.
 _XR_FIELDS = {"xr", "xrd", "compositions", "observed_resources", "follows_outages"}
-_XR_ACTIONS = {"xr", "delete", "patch", "status", "connection", "ready", "unready", "simulate"}
+_XR_ACTIONS = {
+    "composition",
+    "compositions",
+    "xr",
+    "delete",
+    "patch",
+    "status",
+    "connection",
+    "ready",
+    "unready",
+    "simulate",
+}
 _XR_EXPECTATIONS = {
     "created",
     "changed",
@@ -74,7 +85,7 @@ class Expect(Strict):
     ready: bool | None = None
     status: Fields | None = None
     conditions: Annotated[dict[str, Condition], Field(min_length=1)] | None = None
-    connection: Details | None = None
+    connection: Annotated[dict[str, Detail | Fields], Field(min_length=1)] | None = None
     context: Fields | None = None
     output: Fields | None = None
     warnings: list[Text] | None = None
@@ -91,6 +102,8 @@ class Expect(Strict):
 
 class Step(Strict):
     name: Text | None = None
+    composition: Objects = None
+    compositions: Objects = None
     xr: Fields | None = None
     required_resources: Objects = None
     remove_required_resources: Objects = None

@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fn_templating.data.nested import at
@@ -30,7 +30,7 @@ from fn_templating.devtools.simulator import compose
 from fn_templating.devtools.simulator.cluster import Cluster, Pass
 from fn_templating.devtools.simulator.delays import holds, ways_out
 from fn_templating.devtools.simulator.inputs import Inputs, named_objects
-from fn_templating.devtools.simulator.pipeline import Run
+from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
@@ -145,9 +145,11 @@ class _Stage:
         self._steps_played = 0
         folder = Path(document.file).parent
         roots = tuple(folder / root for root in scenario.template_roots)
-        settings = Settings(template_roots=roots or Settings.template_roots, new_password=self._password)
-        inputs = _inputs(scenario, document, nested)
-        self._pipeline = inputs.pipeline(settings, "skipSteps: [{}]")
+        self._settings = Settings(
+            template_roots=roots or Settings.template_roots, new_password=self._password
+        )
+        self._inputs = inputs = _inputs(scenario, document, nested)
+        self._pipeline = self._pipeline_of(inputs)
         self.secrets = self._pipeline.secrets
         self.cluster = None
         self._objects: dict[Identity, Object] = {identity(thing): thing for thing in inputs.objects()}
@@ -155,6 +157,19 @@ class _Stage:
             observed, below = sorted_by_owner(inputs.observed, inputs.xr.data)
             self.cluster = Cluster(self._pipeline, inputs.xr.data, observed, self._objects.values(), below)
             self._objects = self.cluster.objects
+
+    def _pipeline_of(self, inputs: Inputs) -> Pipeline:
+        return inputs.pipeline(self._settings, "skipSteps: [{}]")
+
+    def _switch(self, source: Document, cluster: Cluster) -> None:
+        """Put a step's Compositions in place of those in use. The live resources stay, as in an upgrade."""
+        inputs = self._inputs.with_compositions(_compositions(source))
+        if inputs.xr and "composition" in source.data:
+            xr = replace(inputs.xr, data=cluster.xr)
+            subject = compositions.composition_for(xr, _objects(source, "composition"), "composition")
+            inputs = replace(inputs, subject=subject)
+        self._inputs = inputs
+        cluster.pipeline = replace(self._pipeline_of(inputs), secrets=self.secrets)
 
     def _password(self, key: str, field_name: str, length: int, alphabet: str) -> str:
         """The same on every run, but not in every step, so that one which is made again shows."""
@@ -172,6 +187,8 @@ class _Stage:
         if self.cluster is None:
             run = compose.render(self._pipeline, None, {}, Store(self._objects.values()))
             return Aftermath([Pass(run)], {} if run.faults else run.resources, {}, self.secrets)
+        if step.model_fields_set & {"composition", "compositions"}:
+            self._switch(source, self.cluster)
         _act(step, source, self.cluster)
         simulation = simulate(self.cluster, providers=step.simulate)
         if fault := simulation.restlessness():
@@ -221,7 +238,7 @@ def _inputs(scenario: Scenario, document: Document, nested: Sequence[Document]) 
         if not compositions.is_operation(subject):
             raise subject.fault(f"expected an Operation, found kind {subject.kind}", "kind")
     watched = objects("watchedResource")
-    return Inputs(
+    inputs = Inputs(
         subject,
         xr,
         functions=objects("functions"),
@@ -234,8 +251,24 @@ def _inputs(scenario: Scenario, document: Document, nested: Sequence[Document]) 
         watched=only(watched, "one watched object", "watchedResource") if watched else None,
         context=scenario.context,
         skipped_steps=scenario.skip_steps,
+        other_versions=_versions(scenario, document, subject) if scenario.skip_steps else [],
         validates=bool(scenario.xrd or scenario.crds),
     ).within(project)
+    return inputs.with_compositions(objects("compositions")) if names_no_subject else inputs
+
+
+def _versions(scenario: Scenario, document: Document, first: Document) -> list[Document]:
+    """Every Composition that the scenario starts with or switches to."""
+    parts = [document, *(document.part("steps", index) for index in range(len(scenario.steps)))]
+    names = ("composition", "compositions")
+    return [first, *(one for part in parts for name in names for one in _objects(part, name))]
+
+
+def _compositions(step: Document) -> list[Document]:
+    found = _objects(step, "compositions")
+    if "compositions" in step.data and not any(one.kind == "Composition" for one in found):
+        raise step.fault("compositions names no Composition, so nothing would be switched", "compositions")
+    return found
 
 
 def _objects(document: Document, name: str) -> list[Document]:

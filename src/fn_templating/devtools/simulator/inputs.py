@@ -40,6 +40,8 @@ class Inputs:
     context: Object = field(default_factory=dict)
     annotations: Mapping[str, str] = field(default_factory=dict)
     skipped_steps: Collection[str] = ()
+    # Compositions that are in use at another time. A step to skip may be one of theirs.
+    other_versions: list[Document] = field(default_factory=list)
     skips_unavailable: bool = False
     validates: bool = False
     project: Project = field(default_factory=Project)
@@ -59,6 +61,12 @@ class Inputs:
             validates=self.validates or bool(own or project.crds),
             project=project,
         )
+
+    def with_compositions(self, given: list[Document]) -> "Inputs":
+        """As after applying these to a cluster: each replaces the one of its name, which may be the subject."""
+        same = [one for one in given if identity(one.data) == identity(self.subject.data)]
+        subject = compositions.composition_for(self.xr, same, "compositions") if same and self.xr else None
+        return replace(self, subject=subject or self.subject, compositions=_added(self.compositions, given))
 
     def pipeline(self, settings: Settings, how_to_skip: str, timeout_seconds: float = 60) -> Pipeline:
         """how_to_skip spells the option that skips a step, with {} for its name."""
@@ -103,7 +111,8 @@ class Inputs:
         functions = Functions(settings, targets, timeout_seconds)
         unavailable = [step.name for step in steps if self.skips_unavailable and not functions.can_run(step)]
         # A step to skip may be one of any Composition. A name that none has is left in, to be refused.
-        elsewhere = {name for other in (self.subject, *self.compositions) for name in _step_names(other)}
+        others = (self.subject, *self.compositions, *self.other_versions)
+        elsewhere = {name for other in others for name in _step_names(other)}
         elsewhere -= {step.name for step in steps}
         skipped = [name for name in self.skipped_steps if name not in elsewhere]
         return functions.runnable(steps, [*skipped, *unavailable], how_to_skip), functions
