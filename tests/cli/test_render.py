@@ -28,6 +28,7 @@ from tests.devtools.kit import (
     xr_status,
     xrd,
 )
+from tests.harness import GO, go, meta_doc
 
 OUTPUT = "---\napiVersion: meta.templating.fn.crossplane.io/v1alpha1\nkind: Output\n"
 
@@ -378,3 +379,32 @@ def test_slips_of_layout_are_remarked_on(tmp_path):
     assert result.exit_code == 0
     assert "a (Thing): region is at the top level" in result.stderr
     assert "to_yaml gives a string" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("k=1;j=2", {"k": 1, "j": 2}),
+        ("k=it's;example.org/j={a: 1};", {"k": "it's", "example.org/j": {"a": 1}}),
+        (r"k=a\;j=2", {"k": "a;j=2"}),
+        ('k={"run": "a;j=2"};j=a; b', {"k": {"run": "a;j=2"}, "j": "a; b"}),
+    ],
+)
+def test_context_values_can_be_joined_by_semicolons(tmp_path, given, expected):
+    assert printed(render(tmp_path, doc("a"), "-c", "--context-values", given))[-1]["fields"] == expected
+
+
+def test_a_condition_that_crossplane_reserves_is_not_shown(tmp_path):
+    conditions = "conditions: [{type: UpToDate, status: 'True'}, {type: Mine, status: 'True'}]"
+    given = step("") | {"input": go(meta_doc("ClaimConditions", conditions, GO))}
+    shown = printed(render(tmp_path, [given]))[0]["status"]["conditions"]
+    assert [condition["type"] for condition in shown] == ["Ready", "Mine"]
+
+
+def test_an_xrd_is_enough_to_find_a_wrong_status_unless_a_later_step_mends_it(tmp_path):
+    given, wrong = [xrd(status=fields(id={"type": "string"}))], doc("a") + xr_status("{id: 1}")
+    result = render(tmp_path, wrong, xrd=given)
+    assert result.exit_code == 1
+    assert "template:10: the XR's status.id must be a string" in result.stderr
+    mended = render(tmp_path, [wrong, step(xr_status("{id: a}"), "mend")], xrd=given)
+    assert printed(mended)[0]["status"]["id"] == "a"

@@ -13,13 +13,16 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from fn_templating.data.nested import at
-from fn_templating.data.wire.messages import Response
+from fn_templating.data.wire.encode import encode_struct
+from fn_templating.data.wire.messages import Request, Response
 from fn_templating.devtools.manifests.compositions import steps_of
 from fn_templating.devtools.manifests.objects import (
     KEY_ANNOTATION,
     Identity,
     conditions_of,
+    decoded,
     identity,
+    patched,
     reference,
     with_conditions,
     without,
@@ -66,10 +69,14 @@ class LiveSchemas:
 
 
 class FirstAnswerIsFinal(Functions):
-    """As in a Crossplane that does not know the requirements, or that replays a cached response."""
+    """As in a Crossplane that does not know the requirements, and so shows no sign of being v2."""
 
     def call(self, step, request):
-        response = Response.FromString(super().call(step, request).response)
+        old = Request.FromString(request)
+        old.meta.ClearField("capabilities")
+        xr = old.observed.composite
+        xr.resource = encode_struct(patched(decoded(xr.resource), _machinery(compositionRevisionRef=None)))
+        response = Response.FromString(super().call(step, old.SerializeToString()).response)
         assert response.requirements.resources, "the step asked for nothing"
         response.ClearField("requirements")
         return Outcome(response.SerializeToString(), None, list, dict)

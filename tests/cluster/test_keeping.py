@@ -11,7 +11,6 @@ from fn_templating.templates.documents.annotations import PROTECT
 from tests.cluster import definitions
 from tests.cluster.composite import COMPOSED_MANAGER, assert_unwritten
 from tests.cluster.definitions import FREE_MAP, TEXT
-from tests.cluster.kube import Refused
 from tests.devtools.kit import API, XR, composition, doc, fields, xr_status, xrd
 
 
@@ -211,11 +210,6 @@ _EMPTY_STRING = Case(
     "Deployment", "apps/v1", DEPLOYMENT.replace("value: z", "value: ''"), "spec: {replicas: 7}"
 )
 _ONLY_DEFAULTS = Case("Thing", API, "spec: {defaulted: {}}", "metadata: {labels: {theirs: x}}", "merge")
-_DEFAULTS_ARE_TAKEN_OVER = pytest.mark.xfail(
-    reason="with no document it looks like an atomic map and is sent whole; Kubernetes takes the next {} for null",
-    raises=Refused,
-    strict=True,
-)
 
 
 @pytest.mark.parametrize(
@@ -223,7 +217,7 @@ _DEFAULTS_ARE_TAKEN_OVER = pytest.mark.xfail(
     [
         pytest.param(_EMPTY_STRING, "wait", id="an empty string that is not stored"),
         pytest.param(_ONLY_DEFAULTS, "wait", id="an empty map with defaults"),
-        pytest.param(_ONLY_DEFAULTS, "guard", id="the same, under a guard", marks=_DEFAULTS_ARE_TAKEN_OVER),
+        pytest.param(_ONLY_DEFAULTS, "guard", id="the same, under a guard"),
     ],
 )
 def test_where_the_applied_value_cannot_be_read_back_at_most_its_owner_changes(

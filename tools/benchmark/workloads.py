@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from fn_templating.data.nested import at
 from fn_templating.data.wire import messages
 from fn_templating.data.wire.encode import encode_struct
 
@@ -83,6 +86,11 @@ def request(rng, dialect, size, *, varied=False, key_ready=True):
         fields = {"region": spec["region"], "keyArn": word(rng), "fifo": one["fifo"], "tags": tags}
         resources[f"queue-{one['name']}"] = live(rng, "Queue", f"queue-{one['name']}", fields)
     xr = {"apiVersion": "example.org/v1", "kind": "XQueues", "metadata": {"name": word(rng)}, "spec": spec}
+    # The XR is settled, so it has the status that the template gives.
+    xr["status"] = {
+        "queueCount": len(queues),
+        "keyArn": at(resources["key"], "resource", "status", "atProvider", "arn"),
+    }
     return {
         "input": {**KINDS[dialect], "source": "Inline", "inline": {"template": TEMPLATES[dialect]}},
         "observed": {"composite": {"resource": xr}, "resources": resources},
@@ -155,6 +163,9 @@ class Workload:
 
 def serialised(data):
     message = messages.Request(input=encode_struct(data["input"]))
+    message.meta.capabilities.extend(
+        filter(None, fnv1.Capability.values())
+    )  # As Crossplane v2.2 and later do.
     message.observed.composite.resource = encode_struct(data["observed"]["composite"]["resource"])
     for state in ("observed", "desired"):
         for key, entry in data.get(state, {"resources": {}})["resources"].items():

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from fn_templating.cli.render_options import RenderOptions
+from fn_templating.cli.render_options import RenderOptions, split_pairs
 from fn_templating.cli.terminal import existing_path
 from fn_templating.errors import Fault
 
@@ -41,6 +41,10 @@ def _pairs(_context: object, _option: object, given: tuple[str, ...]) -> dict[st
     return {key: value for key, _, value in parts}
 
 
+def _joined_pairs(context: object, option: object, given: tuple[str, ...]) -> dict[str, str]:
+    return _pairs(context, option, tuple(pair for text in given for pair in split_pairs(text)))
+
+
 def _seconds(_context: object, _option: object, given: str) -> float:
     from fn_templating.templates.helpers import durations
 
@@ -62,8 +66,8 @@ def _file(*names: str, about: str) -> _Decorator:
     return click.option(*names, type=existing_path(folder=False), metavar="FILE", help=about)
 
 
-def _keyed(*names: str, value: str, about: str) -> _Decorator:
-    return click.option(*names, multiple=True, callback=_pairs, metavar=f"KEY={value}", help=about)
+def _keyed(*names: str, value: str, about: str, read: Callable[..., dict[str, str]] = _pairs) -> _Decorator:
+    return click.option(*names, multiple=True, callback=read, metavar=f"KEY={value}", help=about)
 
 
 def _flag(*names: str, about: str) -> _Decorator:
@@ -79,8 +83,18 @@ def _flag(*names: str, about: str) -> _Decorator:
 @_paths("-s", "--required-schemas", about="OpenAPI v3 documents that answer functions' requests for schemas.")
 @_paths("--function-credentials", about="The Secrets that the steps' credentials name.")
 @_file("-w", "--watched-resource", about="The object that set off a WatchOperation.")
-@_keyed("--context-files", value="FILE", about="A key of the initial context, from a YAML or JSON file.")
-@_keyed("--context-values", value="VALUE", about="The same, from YAML or JSON text. Wins over a file.")
+@_keyed(
+    "--context-files",
+    value="FILE",
+    read=_joined_pairs,
+    about="A key of the initial context, from a YAML or JSON file.",
+)
+@_keyed(
+    "--context-values",
+    value="VALUE",
+    read=_joined_pairs,
+    about="The same, from YAML or JSON text. Wins over a file.",
+)
 @_file("--xrd", about="The XR's definition, for its defaults, scope and schema.")
 @_paths("--compositions", about="Render composed XRs in turn, by these Compositions.")
 @_paths("--crds", about="Validate the XR, its status and the resources against these CRDs and XRDs.")

@@ -1,7 +1,20 @@
 """What the render command was asked for: render.py reads it from the arguments, and rendering.py acts on it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
+
+# A piece of an argument: quoted text, an escape, or a semicolon that ends it or that another KEY= follows.
+_PIECE = re.compile(
+    r"""(?<![^\s=\[{,:])(?:"(?:\\.|[^"\\])*"|'[^']*')|\\.|(?P<end>;(?=[\w./-]+=|$))""", re.DOTALL
+)
+
+
+def split_pairs(text: str) -> list[str]:
+    """`k=1;j=2` is two pairs, as in Crossplane's CLI. A semicolon that is escaped, quoted or before no key is text."""
+    ends = [piece.start() for piece in _PIECE.finditer(text) if piece["end"]]
+    pairs = [text[start + 1 : end] for start, end in zip([-1, *ends], [*ends, len(text)], strict=True)]
+    return [re.sub(r"\\(;)|(\\.)", r"\1\2", pair) for pair in pairs if pair] or [text]
 
 
 @dataclass(frozen=True)

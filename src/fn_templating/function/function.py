@@ -121,13 +121,14 @@ def _hear_echo(call: Call, said: Said, is_wanted: Callable[[], bool]) -> None:
 
 
 def _respond(call: Call, draft: Draft) -> Outcome:
-    response, redactor = write.response_to(call.request.message), call.redactor
+    response, redactor = call.response, call.redactor
     ttl = response.meta.ttl
     ttl.seconds, ttl.nanos = divmod(round(call.ttl_seconds * 1e9), 10**9)
     if call.writes_report and call.program is not None:
         debug.write_report(debug.shown_values(call.remarks, redactor), call.program.digest, draft, redactor)
-    write.write_draft(draft, response, redactor, call.own_note)
+    write.write_the_rest(draft, response, redactor, call.own_note)
     call.requirements.write(response)
+    call.facts.write(response)
     if call.remarks or draft.warnings:
         _write_remarks(response, Said(call.remarks, draft), redactor, with_values=not call.writes_report)
     return Outcome(

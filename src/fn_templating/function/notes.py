@@ -62,6 +62,8 @@ class Notes:
     uncertain_desired: list[UncertainField] = field(default_factory=list)
     # Keys whose `ready` annotation was left out, and whose readiness nothing else tells.
     unready: set[str] = field(default_factory=set)
+    # The template line of each field of the XR's status that is about to change.
+    status_places: dict[str, str] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(
@@ -74,6 +76,7 @@ class Notes:
             or self.uncertain_status
             or self.uncertain_desired
             or self.unready
+            or self.status_places
         )
 
     def copy(self) -> "Notes":
@@ -119,6 +122,7 @@ class Notes:
             "uncertainStatus": [[list(path), *rest] for path, *rest in self.uncertain_status],
             "uncertainDesired": [[list(path), *rest] for path, *rest in self.uncertain_desired],
             "unready": sorted(self.unready),
+            "statusPlaces": self.status_places,
         }
 
     @classmethod
@@ -140,6 +144,7 @@ class Notes:
                 [UncertainField(tuple(path), *rest) for path, *rest in data["uncertainStatus"]],
                 [UncertainField(tuple(path), *rest) for path, *rest in data["uncertainDesired"]],
                 set(data["unready"]),
+                dict(data["statusPlaces"]),
             )
         except (LookupError, TypeError, ValueError, AttributeError):
             raise Fault(

@@ -80,6 +80,17 @@ class Request:
         """Whether the XR is of Crossplane v1's style."""
         return self.namespace is None and at(self.xr, "spec", "crossplane") is None
 
+    @property
+    def is_stored(self) -> bool:
+        """Whether the XR comes from an API server, rather than from a file."""
+        return bool(at(self.xr, "metadata", "resourceVersion"))
+
+    @property
+    def revision_name(self) -> str | None:
+        machinery = at(self.xr, "spec", "crossplane") or at(self.xr, "spec")
+        name = at(machinery, "compositionRevisionRef", "name")
+        return name if name and isinstance(name, str) else None
+
     @cached_property
     def xr_is_ready(self) -> bool:
         return condition_status(self.xr, "Ready") == "True"

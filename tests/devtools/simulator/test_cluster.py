@@ -3,7 +3,7 @@ import pytest
 from fn_templating.devtools.manifests.objects import Identity, conditions_of, secret_data
 from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
-from tests.devtools.kit import NETWORK, XR, cluster, crd, doc, fields, xr_status
+from tests.devtools.kit import NETWORK, XR, cluster, crd, doc, fields, xr_status, xrd
 
 WRITES_SECRET = "spec: {writeConnectionSecretToRef: {name: db, namespace: a}}"
 
@@ -168,3 +168,33 @@ def test_made_up_values_suit_the_fields_name_or_schema(read, schema, value):
     simulate(made)
     assert made.ready
     assert made.resources["user"]["spec"]["v"] == value
+
+
+def tagged():
+    tags = fields(
+        tags={"type": "object", "additionalProperties": {"type": "string"}}, size={"type": "integer"}
+    )
+    template = doc("a", "spec: {{ xr.spec | pick('tags', 'size') }}") + xr_status(
+        "{tags: {{ xr.spec.tags }} }"
+    )
+    xr = XR | {"spec": {"size": 1, "tags": {"a": "b"}}}
+    made = cluster(template, xr=xr, crds=[crd(spec=tags), xrd(spec=tags, status=tags)])
+    made.reconcile()
+    made.edit_xr({"spec": {"size": 2, "tags": {"a": None}}})
+    return made
+
+
+def test_an_emptied_map_arrives_in_two_passes():
+    made = tagged()
+    assert [made.reconcile().run.faults for _ in range(2)] == [[], []]
+    assert (made.resources["a"]["spec"], made.xr["status"]["tags"]) == ({"size": 2, "tags": {}}, {})
+
+
+def test_an_emptied_map_that_a_function_does_send_is_refused(monkeypatch):
+    made = tagged()
+    monkeypatch.setattr("fn_templating.function.steps.run._admit", lambda *_: None)
+    assert [fault.message.partition(" is emptied")[0] for fault in made.reconcile().run.faults] == [
+        "a: spec.tags",
+        "the XR: status.tags",
+    ]
+    assert made.resources["a"]["spec"]["size"] == 1

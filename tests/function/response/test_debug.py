@@ -86,7 +86,7 @@ def test_the_report_does_not_change_with_the_write_that_it_causes(shown):
     def after_write(number, status):
         metadata = {"name": "shop", "resourceVersion": str(number), "managedFields": [{"time": number}]}
         xr = {"metadata": metadata, "status": {"id": 1, **status}}
-        return report(template, xr=xr)
+        return report(template, xr=xr, context={})
 
     first = after_write(1, {})
     assert after_write(2, {"debug": first}) == first

@@ -199,3 +199,42 @@ def test_a_folder_that_cannot_be_read_is_fatal(tmp_path, path):
     (tmp_path / "loop/self").symlink_to(".")
     (tmp_path / "broken/b").symlink_to("gone")
     assert "folder" in from_folder(tmp_path, path).fatal
+
+
+def first_response(step, meta=None, **state):
+    sent = request(step, observed={"db": ready()}, **state)
+    return call(sent | {"meta": meta or {}})
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"meta": {"capabilities": ["CAPABILITY_REQUIRED_RESOURCES"]}},
+        {"spec": {"crossplane": {"compositionRevisionRef": {"name": "app-1"}}}},
+    ],
+)
+def test_a_crossplane_that_will_call_again_is_only_asked(sign):
+    reply = first_response(jinja(configMap=BY_NAME), **sign)
+    assert (reply.keys, reply.ttl, len(reply.response["requirements"]["resources"])) == ([], 0, 1)
+    assert first_response(jinja(configMap=BY_NAME)).keys == ["db"]
+
+
+@pytest.mark.parametrize("selector", [BY_NAME, BY_LABELS])
+def test_a_config_map_that_the_step_declares_needs_no_second_call(selector):
+    def with_declared(*things):
+        items = [{"resource": one} for one in things]
+        return call(request(jinja(configMap=selector)) | {"requiredResources": {"any": {"items": items}}})
+
+    others = config_map({"a": "wrong"}, namespace="other"), config_map({"a": "wrong"}) | {"kind": "Secret"}
+    reply = with_declared(*others, config_map(FILES))
+    assert (reply.resources, reply.response.get("requirements")) == (EXPECTED, None)
+    assert with_declared(*others).response["requirements"]
+
+
+def test_the_fault_for_too_many_rounds_says_that_the_source_took_one():
+    links = [thing("Link", metadata={"name": f"n{n}"}, next=f"n{n + 1}") for n in range(5)]
+    template = (
+        "{% set name = 'n0' %}" + "{% set name = lookup('example.org/v1', 'Link', name=name).next %}" * 5
+    )
+    reply = run(jinja(configMap=BY_NAME), cluster=[config_map({"a": template}), *links])
+    assert "the ConfigMap source took one of them" in reply.fatal

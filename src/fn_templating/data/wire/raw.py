@@ -1,5 +1,6 @@
 """Taking apart and putting together encoded google.protobuf.Values, without decoding what is inside."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from fn_templating.data.wire import messages
@@ -11,6 +12,8 @@ _MAP, _LIST = bytes((STRUCT,)), bytes((LIST,))
 _parse_struct, _parse_list = messages.Struct.FromString, messages.ListValue.FromString
 _parse_records = messages.Records.FromString
 _NO_ENTRIES: Mapping[str, bytes] = {}
+# How a map's entry ends if its value is null, {} or [].
+_find_nothing = re.compile(b"\x12\x02[%b]\x00" % re.escape(bytes((NULL, STRUCT, LIST)))).findall
 
 
 def head(tag: int, size: int) -> bytes:
@@ -38,6 +41,11 @@ def is_list(value: bytes) -> bool:
 
 def is_container(value: bytes) -> bool:
     return value.startswith((_MAP, _LIST))
+
+
+def count_of_nothing(wire: bytes) -> int:
+    """At least how many fields, at any depth, are null, {} or []."""
+    return len(_find_nothing(wire))
 
 
 def entries(value: bytes) -> Mapping[str, bytes]:

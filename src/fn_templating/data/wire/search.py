@@ -7,6 +7,9 @@ They say yes of anything that has no bytes to search.
 import functools
 from typing import Any
 
+from google.protobuf.message import DecodeError
+from google.protobuf.struct_pb2 import Value
+
 from fn_templating.data.values.data import plain
 from fn_templating.data.wire import raw
 from fn_templating.data.wire.decode import RequestMap, decode_value
@@ -36,6 +39,31 @@ def may_have_string(data: object, text: str, under: str | None = None) -> bool:
         return True
     wire = data.wire if under is None else data.encoded().get(under, b"")
     return wire.find(_as_value(text)) >= 0
+
+
+def may_hold_nothing(value: object) -> bool:
+    """Whether value may be null, {} or [], or have a field that is."""
+    if type(value) is RequestMap and value.wire:
+        return raw.count_of_nothing(value.wire) > 0
+    if isinstance(value, list) and value:
+        return any(map(may_hold_nothing, value))
+    return value is None or isinstance(value, dict | list)
+
+
+def differing_keys(data: dict[str, Any], other: dict[str, Any]) -> list[str]:
+    """The keys of data whose values other may not have."""
+    ours, theirs = searchable(data).encoded(), searchable(other).encoded()
+    return sorted(key for key in ours if not _is_same(ours[key], theirs.get(key)))
+
+
+def _is_same(value: bytes, other: bytes | None) -> bool:
+    """Equal maps can have their entries in another order, which protobuf's own comparison sees through."""
+    if value == other or other is None or len(value) != len(other) or not raw.is_container(value):
+        return value == other
+    try:
+        return Value.FromString(value) == Value.FromString(other)
+    except DecodeError:  # It is nested deeper than protobuf reads.
+        return False
 
 
 def item_count(data: object, key: str) -> int:

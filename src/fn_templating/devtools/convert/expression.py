@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fn_templating.data.kube.schemas import member_schema
 from fn_templating.devtools.convert.findings import Unconvertible
-from fn_templating.devtools.manifests.schemas import member_schema
 
 
 class Binds(enum.IntEnum):

@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
+from fn_templating.data.kube.schemas import member_schema
 from fn_templating.devtools.convert import request
 from fn_templating.devtools.convert.expression import ANY, Binds, Expr, described, spell, unguarded
 from fn_templating.devtools.convert.findings import Findings, Unconvertible
 from fn_templating.devtools.convert.pipelines import Pipelines
-from fn_templating.devtools.manifests.schemas import member_schema
 from fn_templating.templates.go import nodes
 
 _INDEX = re.compile(r"\$([ijn]\d?|idx|index|\w+(Index|Idx))")

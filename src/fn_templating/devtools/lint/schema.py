@@ -7,11 +7,11 @@ from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
+from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import path_text
 from fn_templating.devtools.manifests.definitions import Definition, Scope
 from fn_templating.devtools.manifests.objects import Object, without
-from fn_templating.devtools.manifests.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.errors import nearest
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Path as FieldPath
 from fn_templating.data.values.absent import path_text
@@ -17,7 +18,6 @@ from fn_templating.devtools.lint.schema import Schema
 from fn_templating.devtools.lint.sources import Embedded, Manifest, Source
 from fn_templating.devtools.lint.unit import Unit
 from fn_templating.devtools.manifests.files import Document
-from fn_templating.devtools.manifests.schemas import PRESERVES_UNKNOWN
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.function import input as model
 from fn_templating.function.source.folder import read_folder

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fn_templating.data.kube.identity import group_kind
+from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN, with_defaults
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge
 from fn_templating.devtools.manifests.files import Document, expect
 from fn_templating.devtools.manifests.objects import Object, without
-from fn_templating.devtools.manifests.schemas import PRESERVES_UNKNOWN, read_schema, with_defaults
+from fn_templating.devtools.manifests.schemas import read_schema
 
 XRD = "CompositeResourceDefinition"
 KINDS = ("CustomResourceDefinition", XRD)

@@ -1,13 +1,8 @@
-"""The schemas of CRDs: reading one from a file, finding a field in it, and applying its defaults."""
+"""Reading the schema of a CRD from a file."""
 
-from typing import Any
-
-from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Path, path_text
 from fn_templating.devtools.manifests.files import Document, expect
 from fn_templating.devtools.manifests.objects import Object
-
-PRESERVES_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
 
 _TYPES = ("object", "array", "string", "integer", "number", "boolean")
 _BOUNDS = "minimum maximum multipleOf minLength maxLength minItems maxItems minProperties maxProperties"
@@ -43,41 +38,3 @@ def read_schema(document: Document, path: Path) -> Object:
         elif name == "required":
             schema[name] = [expect(document, str, *here, index, required=True) for index in range(len(value))]
     return schema
-
-
-def member_schema(schema: object, step: str | int | None) -> Object | None:
-    """The schema of one field or item, if schema declares it.
-
-    A step of None stands for any member, as in a loop, and finds only a schema that the members share.
-    """
-    if step is None:
-        shared = at(schema, "items") or at(schema, "additionalProperties")
-        return shared if isinstance(shared, dict) else None
-    if isinstance(step, int):
-        found = at(schema, "items")
-    elif (found := at(schema, "properties", step)) is None:
-        found = at(schema, "additionalProperties")
-    return {PRESERVES_UNKNOWN: True} if found is True else found if isinstance(found, dict) else None
-
-
-def with_defaults(value: Any, schema: Object | None) -> Any:
-    """As the API server does it: a default fills a gap or a forbidden null, only in maps that exist."""
-    if schema is None:
-        return value
-    if value is None and not schema.get("nullable"):
-        value = schema.get("default")
-    if isinstance(value, list):
-        return [with_defaults(item, member_schema(schema, 0)) for item in value]
-    if not isinstance(value, dict):
-        return value
-    declared = schema.get("properties")
-    defaults = (
-        {name: at(declared, name, "default") for name in declared} if isinstance(declared, dict) else {}
-    )
-    filled = {}
-    for name, member in ({k: v for k, v in defaults.items() if v is not None} | value).items():
-        below = member_schema(schema, name)
-        member = with_defaults(member, below)
-        if member is not None or below is None or below.get("nullable"):
-            filled[name] = member
-    return filled

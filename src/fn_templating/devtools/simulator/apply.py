@@ -1,8 +1,11 @@
 """Server-side apply by one field manager, with every list taken as a whole."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from fn_templating.data.kube.schemas import member_schema, refuses_null
 from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Path
 from fn_templating.data.values.data import deep_merge, plain
 from fn_templating.devtools.manifests.objects import Object, as_stored, patched, without
 from fn_templating.function.desired.last_applied import last_applied, last_applied_status, status_is_managed
@@ -103,6 +106,17 @@ def withdrawn(live: Object, before: Object, desired: Object) -> Object:
         elif name not in desired:
             del kept[name]
     return kept
+
+
+def refused_as_null(live: Object, before: Object, desired: Object, schema: object) -> Iterator[Path]:
+    """The API server takes a map that an apply leaves with nothing for null, which a typed field cannot be."""
+    for name, new in desired.items():
+        old, held, below = before.get(name), live.get(name), member_schema(schema, name)
+        is_merged = at(below, "x-kubernetes-map-type") != "atomic" and name != "metadata"
+        if is_merged and isinstance(new, dict) and isinstance(old, dict) and isinstance(held, dict):
+            if old and not new and not withdrawn(held, old, new) and refuses_null(below):
+                yield (name,)
+            yield from ((name, *path) for path in refused_as_null(held, old, new, below))
 
 
 def _field_set(value: Object) -> Object:

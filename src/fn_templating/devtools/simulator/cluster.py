@@ -17,6 +17,7 @@ from typing import Self
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.kube.readiness import is_ready
 from fn_templating.data.nested import at
+from fn_templating.data.values.absent import path_text
 from fn_templating.data.values.data import deep_merge
 from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.objects import (
@@ -39,6 +40,7 @@ from fn_templating.devtools.simulator.apply import (
     is_within,
     owned_fields,
     owned_status,
+    refused_as_null,
     with_foreign_fields,
     with_owned_status,
     withdrawn,
@@ -48,6 +50,7 @@ from fn_templating.devtools.simulator.nesting import joined, path_of
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.errors import Fault, did_you_mean
+from fn_templating.function.desired.composite import CROSSPLANE_CONDITIONS
 
 _LONGEST_NAME = 63
 _SUFFIX_LENGTH = 12
@@ -145,6 +148,8 @@ class Cluster:
     def _reconcile_own(self, store: Store) -> Pass:
         done = Pass(compose.render(self.pipeline, self.xr, self.resources, store))
         before = self.xr
+        if not done.run.faults:
+            done.run.faults += self._refusals(done.run)
         if done.run.faults:
             self._record_failure(done.run)
         else:
@@ -274,6 +279,24 @@ class Cluster:
         owner, key = self._locate(key)
         owner.resources[key] = thing
 
+    def _refusals(self, run: Run) -> Iterator[Fault]:
+        """What the API server would refuse only because of what is there already."""
+        applies = [
+            (key, self.resources[key], self._applied[key], without(desired, "status"))
+            for key, desired in run.resources.items()
+            if key in self.resources
+        ]
+        if status := at(run.xr, "status"):
+            applies.append(("the XR", self.xr, self._applied_status, {"status": status}))
+        for name, live, before, desired in applies:
+            if schema := self.pipeline.definitions.schema(live["apiVersion"], live["kind"]):
+                for path in refused_as_null(live, before, desired, schema):
+                    yield Fault(
+                        f"{name}: {path_text(path)} is emptied, which the API server refuses as null",
+                        hint="leave it out",
+                        at=run.place_of(name),
+                    )
+
     def _apply(self, key: str, desired: Object, done: Pass) -> None:
         live = self.resources.get(key)
         if live is None or group_kind(live) != group_kind(desired):
@@ -315,7 +338,7 @@ class Cluster:
         unknown = [
             {"type": condition.get("type"), "status": "Unknown", "reason": "FatalError"}
             for condition in conditions_of(self.xr)
-            if condition.get("type") not in compose.RESERVED_CONDITIONS
+            if condition.get("type") not in CROSSPLANE_CONDITIONS
         ]
         synced = {
             "type": "Synced",

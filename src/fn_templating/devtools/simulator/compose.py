@@ -1,6 +1,7 @@
 """What Crossplane adds to a pipeline's desired state: ownership, names and the XR's conditions."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge, type_name
@@ -18,10 +19,10 @@ from fn_templating.devtools.simulator import cautions
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.errors import Fault, abridged
+from fn_templating.function.desired.composite import CROSSPLANE_CONDITIONS
 
 COMPOSITE_LABEL = "crossplane.io/composite"
 CLAIM_LABELS = {"name": "crossplane.io/claim-name", "namespace": "crossplane.io/claim-namespace"}
-RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy", "Responsive")
 # The time that `crossplane render` gives every condition.
 FIXED_TIME = "2024-01-01T00:00:00Z"
 _KEYS_NAMED = 3
@@ -41,6 +42,13 @@ _NOT_THE_AUTHORS = {
 def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object], store: Store) -> Run:
     """Run the pipeline, and finish and check its resources as Crossplane would. An Operation has no XR."""
     run = pipeline.run(xr, observed, store)
+    if run.is_status_refused and pipeline.validates:
+        # That is one finding, and validation reports them all.
+        others = render(replace(pipeline, checks_status=False), xr, observed, store).faults
+        found = run.faults[0].message.removeprefix("the XR's ")
+        run.faults += (
+            fault for fault in others if not found.startswith(fault.message.removeprefix("the XR: "))
+        )
     try:
         for key, thing in run.resources.items():
             _check_shape(key, thing, needs_name=xr is None)
@@ -62,6 +70,10 @@ def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object]
         from fn_templating.devtools.simulator.validation import refusals  # jsonschema is slow to import.
 
         run.faults += refusals(run, xr, pipeline.definitions)
+    elif xr is not None and "status" in run.xr and (definition := pipeline.definitions.of(xr)):
+        from fn_templating.devtools.simulator.validation import status_refusals
+
+        run.faults += status_refusals(run, xr, definition)
     return run
 
 
@@ -158,7 +170,7 @@ def xr_conditions(run: Run) -> list[Object]:
 
 
 def custom_conditions(run: Run) -> list[Object]:
-    return [condition for condition in run.conditions if condition["type"] not in RESERVED_CONDITIONS]
+    return [condition for condition in run.conditions if condition["type"] not in CROSSPLANE_CONDITIONS]
 
 
 def timed(*conditions: Object) -> list[Object]:

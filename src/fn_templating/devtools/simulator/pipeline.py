@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -14,14 +14,16 @@ from fn_templating.devtools.manifests.compositions import Step
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.objects import Object, decoded, secret_data
 from fn_templating.devtools.manifests.openapi import OpenApi
-from fn_templating.devtools.simulator.functions import Functions
+from fn_templating.devtools.simulator.functions import Functions, runs_in_process
 from fn_templating.devtools.simulator.requirements import Store, call_until_satisfied
 from fn_templating.devtools.simulator.secrets import SeenSecrets
 from fn_templating.errors import Fault, Location
+from fn_templating.function.admission.status import StatusFault
 from fn_templating.function.desired.waiting import THE_TEMPLATE
 from fn_templating.function.notes import CONTEXT_KEY, Notes
 from fn_templating.function.outcome import Outcome, Progress, State
 from fn_templating.function.seal import opened
+from fn_templating.function.source.facts import PIPELINE_KEY
 from fn_templating.function.source.folder import MissingFolder
 from fn_templating.function.source.load import MissingConfigMap
 
@@ -61,6 +63,7 @@ class Run:
     faults: list[Fault] = field(default_factory=list)
     # The templates of the step that had the fatal result.
     sources: Mapping[str, str] = field(default_factory=dict)
+    is_status_refused: bool = False
     results: list[Result] = field(default_factory=list)
     # What a cluster would overrule; also what it would refuse, if nothing is validated.
     cautions: list[Fault] = field(default_factory=list)
@@ -124,6 +127,8 @@ class Pipeline:
     # The steps that compose a resource and what runs them, if it is an XR whose Composition was given.
     steps_for: Callable[[Object], tuple[list[Step], Functions] | None] = lambda _: None
     secrets: SeenSecrets = field(default_factory=SeenSecrets)
+    # Whether the steps of ours stop at a status that the XR's schema refuses.
+    checks_status: bool = True
     # The last run's resources by their bytes: from one reconcile to the next, few change.
     _decoded: dict[bytes, Object] = field(default_factory=dict, init=False)
 
@@ -134,6 +139,17 @@ class Pipeline:
         """The pipeline that renders a composed resource in turn, if there is one."""
         found = self.steps_for(thing)
         return replace(self, steps=found[0], functions=found[1]) if found else None
+
+    @cached_property
+    def _revision(self) -> bytes:
+        """The pipeline, as the function reads it from a CompositionRevision to learn what follows a step."""
+        steps = [
+            {"functionRef": {"name": "" if runs_in_process(step) else step.function}, "input": step.input}
+            for step in self.steps
+        ]
+        # The function finds no fault in a status that an unknown function may yet change.
+        unknown = [] if self.checks_status else [{"functionRef": {"name": "unknown"}}]
+        return encode_struct({"spec": {"pipeline": [*steps, *unknown]}})
 
     def run(self, xr: Object | None, observed: Mapping[str, Object], store: Store) -> Run:
         """Run every step. An Operation has no XR. A fatal result is recorded, not raised."""
@@ -173,6 +189,8 @@ class Pipeline:
                 raise step.source.fault(message, "credentials", hint=hint)
             request.credentials[name].credential_data.SetInParent()
             request.credentials[name].credential_data.data.update(secret_data(secret))
+        if runs_in_process(step):
+            request.extra_resources[PIPELINE_KEY].items.add(resource=self._revision)
         request.meta.capabilities.extend(_CAPABILITIES)
         request.meta.tag = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
         return request
@@ -194,6 +212,7 @@ def _record(run: Run, step: Step, outcome: Outcome, response: Message) -> None:
     for result in response.results:
         if result.severity == fnv1.SEVERITY_FATAL:
             run.faults, run.sources = [_fatal(step, outcome, result.message)], outcome.sources
+            run.is_status_refused = isinstance(outcome.fault, StatusFault)
             return
         run.results.append(Result(step.name, _SEVERITIES.get(result.severity, "?"), result.message))
     sources = outcome.sources

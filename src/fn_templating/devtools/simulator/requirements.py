@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from fn_templating.data.nested import at
 from fn_templating.data.wire.encode import encode_struct
-from fn_templating.data.wire.messages import Message, Response, Selector
+from fn_templating.data.wire.messages import Message, Request, Response, Selector
 from fn_templating.devtools.manifests.compositions import Step
 from fn_templating.devtools.manifests.objects import (
     Identity,
@@ -61,9 +61,11 @@ def call_until_satisfied(
     """Call until the requirements stop changing. Gives the last outcome, and its response parsed."""
     bootstrap = _bootstrap(step)
     asked = Response().requirements
+    given = Request(extra_resources=request.extra_resources)
     for _ in range(MOST_CALLS):
         for answers in ("extra_resources", "required_resources", "required_schemas"):
             request.ClearField(answers)
+        request.MergeFrom(given)
         _answer(request, bootstrap, store, schemas)
         _answer(request, asked, store, schemas)
         outcome = call(request.SerializeToString())

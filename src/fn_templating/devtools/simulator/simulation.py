@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fn_templating.data.kube.readiness import is_ready
+from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Path, Wait, path_text
 from fn_templating.devtools.manifests.objects import (
@@ -16,7 +17,6 @@ from fn_templating.devtools.manifests.objects import (
     is_secret,
     secret_data,
 )
-from fn_templating.devtools.manifests.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.devtools.simulator.cluster import Cluster, Pass
 from fn_templating.devtools.simulator.controllers import ADDRESS
 from fn_templating.devtools.simulator.nesting import with_nested_faults

@@ -47,7 +47,7 @@ def build(rendering: Rendering, options: Options) -> Draft:
         raise Fault(
             "the template is empty, which would delete resources", hint="if you mean to, write a comment"
         )
-    draft.notes.adopted = keys.adopted
+    draft.notes.adopted, draft.status_documents = keys.adopted, documents.statuses
 
     # 1. What each document gives, with live values in place of those that wait.
     hidden = [*holds.hidden, *_nameless(rendering, draft)]

@@ -1,6 +1,6 @@
 """What one step changes in the desired state, before it is written as a response."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -89,6 +89,9 @@ class Draft:
     resources: dict[str, Any] = field(default_factory=dict)
     ready: dict[str, bool | None] = field(default_factory=dict)
     status: Any = None
+    # Whether nothing is left of the status, not even of an earlier step's.
+    drops_status: bool = False
+    status_documents: Sequence[Document] = ()
     xr_ready: Readiness = None
     connection_details: dict[str, bytes] = field(default_factory=dict)
     context: Any = None

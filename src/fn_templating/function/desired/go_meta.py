@@ -17,8 +17,8 @@ from fn_templating.function.source.requirements import Selector
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.documents.document import Document
 
-# function-go-templating lets Responsive through, and Crossplane then ignores it.
-_RESERVED_CONDITIONS = frozenset(CROSSPLANE_CONDITIONS) - {"Responsive"}
+# function-go-templating lets these two through, and Crossplane then ignores them.
+_RESERVED_CONDITIONS = frozenset(CROSSPLANE_CONDITIONS) - {"Responsive", "UpToDate"}
 _BASE64_START = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 

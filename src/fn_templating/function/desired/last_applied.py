@@ -85,6 +85,18 @@ def last_applied_status(xr: Any) -> dict[str, Any]:
     return {key: value for key, value in status.items() if ours or key not in _NOT_OUR_STATUS}
 
 
+def composed_field_sets(live: Any) -> tuple[Any, list[Any]]:
+    """The field set that Crossplane has in a composed resource, and those of other managers."""
+    ours, others = _field_sets(live, _is_composed_manager)
+    return ours, [at(entry, "fieldsV1") for entry in others]
+
+
+def status_field_sets(xr: Any) -> tuple[Any, list[Any]]:
+    """The same for what the pipeline wrote to the XR."""
+    ours, others = _field_sets(xr, _COMPOSITE_MANAGER.__eq__)
+    return ours, [at(entry, "fieldsV1") for entry in others]
+
+
 def _field_sets(live: Any, is_ours: Callable[[str], bool]) -> tuple[Any, list[Any]]:
     """All that we own as one field set, and the entries of other managers."""
     ours, others = None, []

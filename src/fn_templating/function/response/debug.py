@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from crossplane.function.proto.v1 import run_function_pb2 as fnv1
-
+from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import as_text, real, type_name
@@ -19,7 +18,7 @@ from fn_templating.function.response.redaction import Redactor, echo_at
 from fn_templating.function.response.search import REDACTED
 from fn_templating.function.response.secrets import SECRET_FIELDS
 from fn_templating.function.scope.names import Remark
-from fn_templating.function.source.requirements import Requirements
+from fn_templating.function.source.facts import Facts
 
 XRD_LINES = "debug: {type: object, x-kubernetes-preserve-unknown-fields: true}"
 
@@ -147,23 +146,19 @@ def as_message(label: str, value: Any) -> str:
 
 
 def needs_schema(request: Request) -> bool:
-    return not request.is_operation and request.can(fnv1.CAPABILITY_REQUIRED_SCHEMAS)
+    """A report that the XR holds already shows that the field is declared."""
+    return not request.is_operation and at(request.xr, "status", "debug", "digest") is None
 
 
-def can_write_report(draft: Draft, requirements: Requirements) -> bool:
-    """An undeclared field fails every reconcile, so where Crossplane can send the XR's schema, look first."""
-    if draft.request.is_operation:
-        return False
+def can_write_report(draft: Draft, facts: Facts) -> bool:
+    """An undeclared field fails every reconcile, so look at the XR's schema first."""
     if not needs_schema(draft.request):
-        return True
-    schema = requirements.xr_schema()
-    if schema is None:
-        draft.context = (
-            None  # Crossplane calls again with this context, and must not find it changed already.
-        )
+        return not draft.request.is_operation
+    facts.later_steps()  # The check of the status will want this too, and asking now saves a call.
+    schema = facts.status_schema()
+    if facts.is_pending:
         return False
-    declared = at(schema, "properties", "status", "properties", "debug")
-    if not schema or at(declared, "x-kubernetes-preserve-unknown-fields") is True:
+    if schema is None or at(member_schema(schema, "debug"), PRESERVES_UNKNOWN) is True:
         return True
     draft.warn(
         None,

@@ -42,8 +42,8 @@ def response_to(request: Message) -> Message:
     return response
 
 
-def write_draft(draft: Draft, response: Message, redactor: Redactor, own_note: dict[str, Any]) -> None:
-    _write_resources(draft, response)
+def write_the_rest(draft: Draft, response: Message, redactor: Redactor, own_note: dict[str, Any]) -> None:
+    """All of the draft but its resources."""
     if not draft.request.is_operation:
         _write_composite(draft, response.desired.composite)
     _write_context(draft, response, redactor, own_note)
@@ -81,7 +81,7 @@ def _redacted(condition: Condition, echo: Condition | None, redactor: Redactor) 
     )
 
 
-def _write_resources(draft: Draft, response: Message) -> None:
+def write_resources(draft: Draft, response: Message) -> None:
     entries, ready = response.desired.resources, draft.ready
     room = limits.budget().limits.response_bytes
     for key, body in draft.resources.items():
@@ -104,9 +104,10 @@ def _write_resources(draft: Draft, response: Message) -> None:
 
 
 def _write_composite(draft: Draft, composite: Message) -> None:
-    if draft.status:
-        earlier = RequestMap(composite.resource) if composite.resource else {}
-        composite.resource = encode_struct({**earlier, "status": draft.status})
+    if draft.status or draft.drops_status:
+        fields = {**RequestMap(composite.resource)} if composite.resource else {}
+        fields.pop("status", None)
+        composite.resource = encode_struct(fields | ({"status": draft.status} if draft.status else {}))
     if draft.xr_ready is not None:
         composite.ready = _READY[draft.xr_ready]
     if draft.connection_details:

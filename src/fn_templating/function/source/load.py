@@ -98,7 +98,9 @@ def _from_config_map(source: model.ConfigMap, requirements: Requirements) -> Fil
     selector = Selector(
         "v1", "ConfigMap", source.namespace, source.name, tuple(sorted((source.match_labels or {}).items()))
     )
-    answer = requirements.fetch(selector)
+    answer: list[bytes] | None = requirements.declared(selector)
+    if not answer:
+        answer, requirements.source_took_a_round = requirements.fetch(selector), True
     if answer is None:
         return None
     found = [

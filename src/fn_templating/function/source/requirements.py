@@ -10,12 +10,15 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from fn_templating.data.nested import at
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.messages import Message
+from fn_templating.data.wire.search import type_of
 from fn_templating.errors import Fault
 from fn_templating.function.request import Request
 
 # Crossplane gives up after six calls.
-_MOST_ROUNDS = 5
-_XR_SCHEMA_KEY = "templating.fn.crossplane.io/xr"
+MOST_ROUNDS = 5
+_SOURCE_HINT = (
+    "the ConfigMap source took one of them: declare it under the step's requirements.requiredResources"
+)
 
 
 class Selector(NamedTuple):
@@ -30,6 +33,15 @@ class Selector(NamedTuple):
         """Made from the selector, since Crossplane may send the answer to an older question under a reused key."""
         return f"{self.kind.lower()}-{hashlib.sha256(json.dumps(self).encode()).hexdigest()[:16]}"
 
+    def matches(self, thing: RequestMap) -> bool:
+        metadata = at(thing, "metadata")
+        return (
+            type_of(thing) == (self.api_version, self.kind)
+            and at(metadata, "namespace") == self.namespace
+            and self.name in (None, at(metadata, "name"))
+            and all(at(metadata, "labels", label) == value for label, value in self.labels)
+        )
+
     def __str__(self) -> str:
         if self.name is not None:
             return (
@@ -43,7 +55,7 @@ class Requirements:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._selectors: dict[str, Selector] = {}
-        self._wants_schema = False
+        self.source_took_a_round = False
         self.unanswered: dict[str, Selector] = {}
         # What the template of a namespaced XR asks for outside that namespace, each with its lineno or 0.
         self.in_other_namespaces: set[tuple[Selector, int]] = set()
@@ -95,17 +107,32 @@ class Requirements:
                 found.append((namespace, at(metadata, "name") or "", item.resource))
         return [wire for _, _, wire in sorted(found)]
 
-    def xr_schema(self) -> RequestMap | None:
-        """The XR's schema, empty if Crossplane does not know the kind, or None if it has not answered yet."""
-        self._wants_schema = True
-        schemas = self._request.message.required_schemas
-        return RequestMap(schemas[_XR_SCHEMA_KEY].openapi_v3) if _XR_SCHEMA_KEY in schemas else None
+    def declared(self, selector: Selector) -> list[bytes]:
+        """The matching objects that the step's own `requirements` brought, with no need to ask."""
+        answers, found = self._request.message.required_resources, {}
+        if selector.key in answers or selector.key in self._asked_before():
+            return []
+        for key in answers:
+            for item in answers[key].items:
+                if selector.matches(thing := RequestMap(item.resource)):
+                    found[at(thing, "metadata", "name")] = item.resource
+        return [found[name] for name in sorted(found)]
+
+    @property
+    def will_be_answered(self) -> bool:
+        """Whether Crossplane is known to call again, and so to throw away a response that asks for something new."""
+        request = self._request
+        # Only the controller of v2 writes this field.
+        is_v2 = at(request.xr, "spec", "crossplane", "compositionRevisionRef") is not None
+        return is_v2 or request.can(fnv1.CAPABILITY_REQUIRED_RESOURCES)
 
     def note_for_next_call(self) -> dict[str, Any]:
-        previous = self._request.own_entry
-        rounds = (at(previous, "rounds") or 0) + 1
-        if rounds > _MOST_ROUNDS:
-            raise Fault(f"lookups that depend on each other pass Crossplane's limit of {_MOST_ROUNDS} rounds")
+        rounds = (at(self._request.own_entry, "rounds") or 0) + 1
+        if rounds > MOST_ROUNDS:
+            raise Fault(
+                f"lookups that depend on each other pass Crossplane's limit of {MOST_ROUNDS} rounds",
+                hint=_SOURCE_HINT if self.source_took_a_round else None,
+            )
         return {
             "asked": {key: json.dumps(selector) for key, selector in self._every().items()},
             "rounds": rounds,
@@ -117,9 +144,6 @@ class Requirements:
             asked = response.requirements
             wanted = (asked.extra_resources if self._is_asked_the_old_way(selector) else asked.resources)[key]
             write_selector(wanted, selector)
-        if self._wants_schema:
-            schema, xr = response.requirements.schemas[_XR_SCHEMA_KEY], self._request.xr
-            schema.api_version, schema.kind = str(at(xr, "apiVersion")), str(at(xr, "kind"))
 
 
 def _never_answered(selector: Selector) -> Fault:

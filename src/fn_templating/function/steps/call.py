@@ -12,6 +12,7 @@ from fn_templating.function.response.redaction import Redactor
 from fn_templating.function.scope.names import Remark
 from fn_templating.function.scope.observed import Given, Observed
 from fn_templating.function.settings import Settings
+from fn_templating.function.source.facts import Facts
 from fn_templating.function.source.requirements import Requirements
 from fn_templating.templates.files import File, Files
 from fn_templating.templates.program import GoOptions, JinjaOptions, Program, compiled
@@ -22,8 +23,11 @@ class Call:
         self.settings = settings
         self.request = Request(message, as_observed)
         self.requirements = Requirements(self.request)
+        self.facts = Facts(self.request)
         self.redactor = Redactor(message, self.request.secret_names)
         self.step: Input | None = None
+        # It has the desired resources once the step has run.
+        self.response: Message = None
         self.notes = NO_NOTES
         self.ttl_seconds = settings.ttl_seconds
         self.files: Sequence[File] = ()

@@ -18,6 +18,7 @@ from fn_templating.function.scope.doubts import Doubts, Unsettled, unready_objec
 from fn_templating.function.scope.names import Reads
 from fn_templating.function.scope.resources import Answers
 from fn_templating.function.source.load import load_go
+from fn_templating.function.source.requirements import MOST_ROUNDS
 from fn_templating.function.steps.call import Call
 from fn_templating.function.steps.rendering import Attempt, rendered
 from fn_templating.templates.documents import stream
@@ -46,6 +47,8 @@ def run_go(step: GoTemplate, call: Call) -> Draft:
     for selector in draft.extra_resources.values():
         call.requirements.note_namespace(selector)
     _override_ttl(call, draft)
+    if draft.extra_resources:
+        _count_rounds(call, draft)
     _warn_of_missing_values(renderer.output, draft)
     return draft
 
@@ -130,6 +133,19 @@ def options_of(step: GoTemplate, default_options: tuple[str, ...] = ()) -> GoOpt
     if delims is None or delims.left is None or delims.right is None:
         return GoOptions(missing_key=missing_key)
     return GoOptions(delims.left or "{{", delims.right or "}}", missing_key)
+
+
+def _count_rounds(call: Call, draft: Draft) -> None:
+    """Keep the function's own questions until the template's are answered, and from passing Crossplane's limit."""
+    message = call.request.message
+    answered = {*message.extra_resources, *message.required_resources}
+    # Each round brings an answer, so there have been no more rounds than that. Where it matters, they are counted.
+    rounds = at(call.request.own_entry, "rounds") or len(answered)
+    is_fetching = not answered.issuperset(draft.extra_resources)
+    call.facts.may_ask = not is_fetching
+    call.facts.rounds_before = rounds
+    if is_fetching and len(draft.extra_resources) >= MOST_ROUNDS - 1:
+        call.own_note = {"rounds": rounds + 1}
 
 
 def _override_ttl(call: Call, draft: Draft) -> None:

@@ -52,11 +52,11 @@ def run_jinja(step: Template, call: Call) -> Draft:
             raise
     if call.requirements.unanswered:
         if step.debug and debug.needs_schema(call.request):
-            call.requirements.xr_schema()  # Asking now saves a call later.
+            call.facts.status_schema()  # Asking now saves a call later.
         return _while_fetching(call, given)
     program, auto_ready = renderer.program, step.readiness == "Auto" and not call.request.is_operation
     draft = build(rendering, Options(False, auto_ready, step.usages, program.is_blank))
-    call.writes_report = step.debug and debug.can_write_report(draft, call.requirements)
+    call.writes_report = step.debug and debug.can_write_report(draft, call.facts)
     return draft
 
 
@@ -118,9 +118,11 @@ class _Renderer:
 
 
 def _while_fetching(call: Call, given: Given) -> Draft:
-    """A draft that changes nothing, in case Crossplane takes it as final."""
+    """A draft that only asks. Unless Crossplane is known to call again, it keeps all that is live."""
     call.own_note, call.ttl_seconds, call.remarks = call.requirements.note_for_next_call(), 0, []
     draft, request = Draft.of(given), call.request
+    if call.requirements.will_be_answered:
+        return draft
     selectors = call.requirements.unanswered.values()
     waits = tuple(dict.fromkeys(Wait(Awaits.LOOKUP, str(selector)) for selector in selectors))
     name = waiting.THE_TEMPLATE

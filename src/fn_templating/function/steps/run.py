@@ -2,8 +2,11 @@
 
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Cancelled, Fault
+from fn_templating.function.admission.resources import admit_resources
+from fn_templating.function.admission.status import admit_status
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.input import GoTemplate, Input, seconds_of
+from fn_templating.function.response import write
 from fn_templating.function.response.origin import Said
 from fn_templating.function.settings import Settings
 from fn_templating.function.steps.call import Call
@@ -15,12 +18,30 @@ def run_step(step: Input, call: Call) -> Draft:
     call.notes = call.request.read_notes()
     if step.ttl:
         call.ttl_seconds = seconds_of(step.ttl)
-    return run_go(step, call) if isinstance(step, GoTemplate) else run_jinja(step, call)
+    draft = run_go(step, call) if isinstance(step, GoTemplate) else run_jinja(step, call)
+    call.response = write.response_to(call.request.message)
+    write.write_resources(draft, call.response)
+    _admit(draft, call)
+    return draft
+
+
+def _admit(draft: Draft, call: Call) -> None:
+    """Fit the desired state to what the API server accepts, or ask for what that takes."""
+    facts = call.facts
+    if not call.request.is_operation and not call.requirements.unanswered:
+        admit_resources(call.response.desired, draft, facts)
+        admit_status(draft, facts)
+    if facts.is_pending:
+        note = {"facts": facts.asked(), "rounds": facts.rounds + 1}
+        call.own_note, call.ttl_seconds = call.requirements.note_for_next_call() | note, 0
+        # Crossplane calls again with this context, and must not find it changed already.
+        draft.context = None
 
 
 def run_again(step: Input, request: Message, settings: Settings, real: Call) -> tuple[Call, Said]:
     """Nothing of this run is sent, so its fault is only a fact about it."""
     call = Call(request, settings, real.request.message.observed)
+    call.facts.share_answers(real.facts)
     real.on_close(call.close)
     try:
         draft = run_step(step, call)

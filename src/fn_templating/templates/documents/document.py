@@ -39,12 +39,14 @@ class Place(enum.Enum):
 class Document:
     """The body holds an Absent wherever a value waits. Parts of it are shared, so it is changed only by copying."""
 
-    __slots__ = ("absent", "body", "directives", "lineno", "number", "stopped", "uses")
+    __slots__ = ("absent", "body", "directives", "lineno", "number", "stopped", "text_with_marks", "uses")
 
     def __init__(self, lineno: int) -> None:
         self.lineno = lineno
         # Its position in the output, where empty documents count too.
         self.number = 0
+        # Kept so that a field's line can be found later.
+        self.text_with_marks = ""
         self.body: Any = None
         # The annotations that direct the function, by full name.
         self.directives: dict[str, Any] = {}

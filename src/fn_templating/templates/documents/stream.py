@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from fn_templating import limits
 from fn_templating.cache import Cache
+from fn_templating.data.values.absent import Path
 from fn_templating.data.values.fragment import VALUE, Fragment
+from fn_templating.data.yaml import tree
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.documents import folding, go_text
 from fn_templating.templates.documents.document import Document
 from fn_templating.templates.documents.planner import Plan, Planner
-from fn_templating.templates.documents.shape import Shape
+from fn_templating.templates.documents.shape import PLACEHOLDER_START, Shape
 
 _split = re.compile("\n---(?=[\\s\x03]|$)").split
 _PLAN_BYTES_PER_CHARACTER = 13
@@ -66,9 +68,32 @@ def _read(output: Fragment, reading: _Reading) -> list[Document]:
             document = plan.fill(values[start:end])
         start = end
         if document.body is not None or document.absent or document.directives:
-            document.number = number
+            document.number, document.text_with_marks = number, text
             documents.append(document)
     return documents
+
+
+def lineno_of(document: Document, path: Path) -> int:
+    """The line that wrote a field, or that printed the value around it."""
+    shape, lineno = Shape(document.text_with_marks), document.lineno
+    try:
+        nodes = shape.parse()
+    except tree.YamlFault:  # Go's output may be YAML only once every value is pasted in.
+        return lineno
+    for step in path:
+        node = nodes[0] if nodes else None
+        if isinstance(node, tree.Sequence) and isinstance(step, int) and step < len(node.children):
+            lineno, nodes = shape.lineno(tree.line_of(node.children[step])), [node.children[step]]
+            continue
+        if not isinstance(node, tree.Mapping):
+            break
+        keys = [(key, value) for key, value in node.pairs() if isinstance(key, tree.Scalar)]
+        spelled = [pair for pair in keys if pair[0].value == step]
+        printed = [pair for pair in keys if PLACEHOLDER_START in pair[0].value or tree.is_merge_key(pair[0])]
+        if not (found := spelled or printed):
+            break
+        lineno, nodes = shape.lineno(tree.line_of(found[-1][0])), [found[-1][1]]
+    return lineno
 
 
 def _new_plan(text: str, reading: _Reading) -> Plan | folding.FoldedPlan:

@@ -1,0 +1,232 @@
+"""Checking the XR's status against its schema.
+
+If the API server refuses the status, Crossplane loses the conditions and the results too, so the XR freezes while it
+may still look healthy. What the XR holds already was accepted once, so only a status that differs is checked.
+
+An undeclared field or a wrong type is a mistake in the template, and so a fault. Any other refused value may come
+from the XR's author, or stand in for a resource that does not exist yet. A fault would then block what could mend it,
+so the field keeps its last value, with a warning.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fn_templating import limits
+from fn_templating.cache import Cache
+from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Path, path_text
+from fn_templating.data.values.data import plain, to_json_text
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.encode import encode_struct
+from fn_templating.data.wire.search import differing_keys, may_hold_nothing
+from fn_templating.errors import Fault
+from fn_templating.function.admission.fitting import Fitter, Spot
+from fn_templating.function.desired.draft import Draft
+from fn_templating.function.desired.last_applied import last_applied_status, status_field_sets
+from fn_templating.function.source.facts import Facts, LaterSteps
+from fn_templating.templates.documents.stream import lineno_of
+from fn_templating.templates.go.types import NO_VALUE
+
+if TYPE_CHECKING:
+    from fn_templating.function.admission.problems import Problem
+
+# Crossplane merges these with its own.
+_CONDITIONS = "conditions"
+# What a template prints for a value that is not there yet.
+_STAND_INS: tuple[object, ...] = ("", NO_VALUE, "<nil>", {}, [])
+_MOST_PLACES = 50
+
+
+class StatusFault(Fault):
+    """The XR's schema has no place for a field of its status."""
+
+
+class _Verdict(NamedTuple):
+    # The status to send, or None for the one that was given.
+    wire: bytes | None
+    warnings: tuple[str, ...]
+
+
+# A status can differ for ever, as when a later step overwrites a field. It is checked once for each version of the XR.
+_verdicts: Cache[bytes, _Verdict] = Cache(limits.MIB)
+
+
+def admit_status(draft: Draft, facts: Facts) -> None:
+    xr = draft.request.xr
+    if draft.status:
+        status: Any = RequestMap(encode_struct(draft.status))
+    else:
+        earlier = draft.request.message.desired.composite.resource
+        status = RequestMap(earlier).peek("status") if earlier else None
+    if not isinstance(status, dict):
+        return
+
+    def is_ours(path: Path) -> bool:
+        return at(status_field_sets(xr)[0], *(f"f:{step}" for step in path)) is not None
+
+    every = _changes(status, xr.peek("status") or {}, ("status",), is_ours)
+    changes = [path for path in every if path[1:2] != (_CONDITIONS,)]
+    if not changes:
+        return
+    later = facts.later_steps()
+    if later.has_ours:
+        _note_places(changes, draft)
+        return
+    key = _verdict_key(status, changes, draft)
+    verdict = _verdicts.get(key) if key else None
+    if verdict is None:
+        schema = facts.status_schema()
+        if facts.is_pending:
+            return
+        verdict = _verdict(status, schema, changes, later, draft)
+        if key and schema is not None:
+            _verdicts.put(key, verdict, 500 + len(verdict.wire or b"") + sum(map(len, verdict.warnings)))
+    draft.warnings += verdict.warnings
+    if verdict.wire is not None:
+        draft.status, draft.drops_status = RequestMap(verdict.wire), not verdict.wire
+
+
+def _changes(value: Any, live: Any, path: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
+    """Where applying value would change live, which may have more fields, from defaults and other managers."""
+    limits.check_depth(len(path))
+    if isinstance(value, dict) and value and isinstance(live, dict):
+        for key in differing_keys(value, live):
+            if key in live:
+                yield from _changes(value[key], live[key], (*path, key), is_ours)
+            else:
+                yield (*path, key)
+        # A map may require a field that is going. The status itself mostly has those of later steps.
+        if len(path) > 1:
+            yield from ((*path, key) for key in live if key not in value and is_ours((*path, key)))
+    elif isinstance(value, list) and isinstance(live, list) and len(value) == len(live):
+        for position, (item, live_item) in enumerate(zip(value, live, strict=True)):
+            yield from _changes(item, live_item, (*path, position), is_ours)
+    elif value != live or isinstance(value, bool) != isinstance(live, bool):
+        yield path
+
+
+def _verdict_key(status: dict[str, Any], changes: list[Path], draft: Draft) -> bytes | None:
+    request = draft.request
+    if not request.is_stored:
+        return None
+    version = [at(request.xr, "metadata", name) for name in ("uid", "resourceVersion")]
+    return hashlib.sha256(to_json_text([version, status, sorted(map(path_text, changes))]).encode()).digest()
+
+
+def _verdict(
+    given: dict[str, Any], schema: Any, changes: list[Path], later: LaterSteps, draft: Draft
+) -> _Verdict:
+    xr = draft.request.xr
+    owned, others = status_field_sets(xr)
+    root = Spot((), xr, owned, others, {"properties": {"status": schema}})
+    # With no schema to tell, a null that is left out does less harm than one that is refused.
+    fitter = Fitter(
+        has_schema=schema is not None,
+        guess_refuses_null=lambda path: draft.request.is_stored and path[1] != "debug",
+        may_keep=not later.may_change("status."),
+    )
+
+    def fitted(status: Any) -> Any:
+        return (
+            fitter.fitted(status, root.member("status"), (_CONDITIONS,))
+            if may_hold_nothing(status)
+            else status
+        )
+
+    status, warnings = fitted(given), list[str]()
+    if schema is not None:
+        status = fitted(_checked(status, plain(schema), changes, later, draft, warnings))
+    for path in dict.fromkeys(fitter.kept):
+        warnings.append(
+            _warning(path, "keeps its last value, since Kubernetes cannot empty a required field", draft)
+        )
+    return _Verdict(None if status and status is given else encode_struct(status), tuple(warnings))
+
+
+def _checked(
+    status: Any, schema: Any, changes: list[Path], later: LaterSteps, draft: Draft, warnings: list[str]
+) -> Any:
+    """The status, with the last value of each field whose own would be refused."""
+    # jsonschema is slow to import, and a settled XR never needs it.
+    from fn_templating.function.admission.problems import Kind, status_problems
+
+    replaced = set[Path]()
+    while True:
+        problems = [
+            problem
+            for problem in status_problems(plain(status), schema)
+            if _is_new(problem.path, changes) and not later.may_change(path_text(problem.path[:2]))
+        ]
+        for problem in problems:
+            is_stand_in = _value_at({"status": status}, problem.path) in _STAND_INS
+            if problem.kind is Kind.UNDECLARED or (problem.kind is Kind.TYPE and not is_stand_in):
+                raise _fault(problem, draft)
+        before = len(replaced)
+        for problem in problems:
+            if problem.kind is Kind.PRUNED:
+                warnings.append(_warning(problem.path, f"{problem.message}, so it is dropped", draft))
+                continue
+            # A list goes as a whole, and so does a map that lacks a required field.
+            path = problem.path[:-1] if problem.kind is Kind.MISSING else problem.path
+            field = tuple(map(str, takewhile(lambda step: isinstance(step, str), path)))
+            if len(field) > 1 and field not in replaced:
+                replaced.add(field)
+                status = _with(status, field[1:], at(last_applied_status(draft.request.xr), *field[1:]))
+                warnings.append(_warning(problem.path, f"{problem.message}, so it is not written", draft))
+        if len(replaced) == before:
+            return status
+
+
+def _is_new(path: Path, changes: list[Path]) -> bool:
+    """The API server lets an invalid value stay for as long as it does not change."""
+    return any(path[: len(change)] == change[: len(path)] for change in changes)
+
+
+def _value_at(value: Any, path: Path) -> Any:
+    for step in path:
+        value = value[step] if isinstance(step, int) else at(value, step)
+    return value
+
+
+def _with(holder: Any, keys: tuple[str, ...], value: Any) -> Any:
+    """A copy of holder with value under keys. None leaves the field out."""
+    if not isinstance(holder, dict) or keys[0] not in holder:
+        return holder
+    member = _with(holder[keys[0]], keys[1:], value) if keys[1:] else value
+    return {key: one for key, one in {**holder, keys[0]: member}.items() if key != keys[0] or one is not None}
+
+
+def _lineno(path: Path, draft: Draft) -> int | None:
+    """The line of the last of this step's documents that writes the field."""
+    for length in range(len(path), 1, -1):
+        keys = tuple(map(str, takewhile(lambda step: isinstance(step, str), path[:length])))
+        for document in reversed(draft.status_documents):
+            if isinstance(holder := at(document.body, *keys[:-1]), dict) and keys[-1] in holder:
+                return lineno_of(document, path)
+    return None
+
+
+def _note_places(changes: list[Path], draft: Draft) -> None:
+    """Tell the step that will make the check where this one wrote."""
+    for path in changes[:_MOST_PLACES]:
+        if lineno := _lineno(path, draft):
+            draft.notes.status_places[path_text(path)] = str(draft.locate(lineno))
+
+
+def _fault(problem: "Problem", draft: Draft) -> Fault:
+    message, lineno = f"the XR's {path_text(problem.path)} {problem.message}", _lineno(problem.path, draft)
+    if lineno is None:
+        noted = (
+            draft.notes.status_places.get(path_text(problem.path[:n]))
+            for n in range(len(problem.path), 1, -1)
+        )
+        place = next(filter(None, noted), None)
+        message += "; an earlier step wrote it" + (f", at {place}" if place else "")
+    return StatusFault(message, hint=problem.hint, lineno=lineno)
+
+
+def _warning(path: Path, words: str, draft: Draft) -> str:
+    lineno = _lineno(path, draft)
+    return (f"{draft.locate(lineno)}: " if lineno else "") + f"the XR's {path_text(path)} {words}"

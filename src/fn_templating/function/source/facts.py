@@ -1,0 +1,190 @@
+"""What the function asks Crossplane for its own use: schemas, and the steps that follow this one.
+
+Each question costs a call, so callers ask only when the answer can change the response. Templates see no answer.
+"""
+
+import re
+import time
+from typing import Any, NamedTuple
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from fn_templating import limits
+from fn_templating.cache import Cache
+from fn_templating.data.kube.schemas import status_schema
+from fn_templating.data.nested import at
+from fn_templating.data.values.data import to_json_text
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.messages import Message
+from fn_templating.data.wire.search import type_of
+from fn_templating.function.request import Request
+from fn_templating.function.source.requirements import MOST_ROUNDS, Selector, write_selector
+
+# A question's key spells the question out, so an answer is enough to ask it again.
+_PREFIX = "templating.fn.crossplane.io/fact "
+_SCHEMA, _XRD, _REVISION = "schema", "CompositeResourceDefinition", "CompositionRevision"
+# Never asked for. A simulator, which has no revisions, gives the pipeline under this key.
+PIPELINE_KEY = f"{_PREFIX}pipeline"
+
+_CROSSPLANE_API = "apiextensions.crossplane.io/v1"
+_PATCH_AND_TRANSFORM = "pt.fn.crossplane.io/"
+# Functions that change neither the XR's status nor a resource's fields.
+_BYSTANDERS = re.compile("auto-ready|environment-configs|extra-resources|sequencer")
+# How long a composed kind's schema is believed. Arbitrary: a provider's upgrade seldom changes what is read of it.
+_SCHEMA_SECONDS = 600
+
+
+class LaterSteps(NamedTuple):
+    # Whether this function runs again, and so can look at the final state itself.
+    has_ours: bool = False
+    # Whether some function follows that could do anything.
+    has_unknown: bool = False
+    # The inputs of function-patch-and-transform, which names all that it changes.
+    patches: str = ""
+
+    def may_change(self, name: str) -> bool:
+        return self.has_unknown or name in self.patches
+
+
+_later_steps: Cache[tuple[str, str], LaterSteps] = Cache(limits.MIB // 2)
+_schemas: Cache[tuple[str, int], bytes] = Cache(4 * limits.MIB)
+
+
+class Facts:
+    """A method gives None, or nothing, while `is_pending`: the response must then only ask."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._answers: dict[str, list[bytes]] = {}
+        self._pending: set[str] = set()
+        # Crossplane allows few rounds, and the template's own lookups come first.
+        self.may_ask = True
+        # How many rounds the step may have used without noting them.
+        self.rounds_before = 0
+        message = request.message
+        if message.extra_resources:
+            for key in [key for key in message.extra_resources if key.startswith(_PREFIX)]:
+                self._answers[key] = [item.resource for item in message.extra_resources[key].items]
+                del message.extra_resources[key]
+        if message.required_schemas:
+            for key in [key for key in message.required_schemas if key.startswith(_PREFIX)]:
+                self._answers[key] = [message.required_schemas[key].openapi_v3]
+                del message.required_schemas[key]
+
+    def share_answers(self, other: "Facts") -> None:
+        """For another run on a copy of the request, from which the answers were taken already."""
+        self._answers = other._answers
+
+    @property
+    def is_pending(self) -> bool:
+        return bool(self._pending)
+
+    @property
+    def rounds(self) -> int:
+        return at(self._request.own_entry, "rounds") or self.rounds_before
+
+    def _asked_before(self) -> list[str]:
+        return at(self._request.own_entry, "facts") or []
+
+    def _ask(self, *words: object) -> list[RequestMap] | None:
+        """None if there is no answer, now or ever."""
+        key = _PREFIX + " ".join(map(str, words))
+        if key in self._answers:
+            return [RequestMap(wire) for wire in self._answers[key] if wire]
+        if self.may_ask and self.rounds < MOST_ROUNDS and key not in self._asked_before():
+            self._pending.add(key)
+        return None
+
+    def asked(self) -> list[str]:
+        """Every call repeats what the last one asked for, or Crossplane would call once more."""
+        return sorted({*self._answers, *self._pending, *self._asked_before()} - {PIPELINE_KEY})
+
+    def write(self, response: Message) -> None:
+        for key in self.asked() if self._answers or self._pending or self._request.own_entry else ():
+            what, _, which = key.removeprefix(_PREFIX).partition(" ")
+            if what == _SCHEMA:
+                wanted = response.requirements.schemas[key]
+                wanted.api_version, _, wanted.kind = which.partition(" ")
+            else:
+                # Every version answers this field, and none answers it ahead of the question.
+                selector = Selector(_CROSSPLANE_API, what, None, which or None)
+                write_selector(response.requirements.extra_resources[key], selector)
+
+    @property
+    def has_schemas(self) -> bool:
+        return self._request.can(fnv1.CAPABILITY_REQUIRED_SCHEMAS)
+
+    def schema_of(self, api_version: str, kind: str) -> RequestMap | None:
+        """A composed kind's schema. Before v2.2 there is none: to read one CRD, Crossplane would cache them all."""
+        if not self.has_schemas:
+            return None
+        key = f"{api_version} {kind}", int(time.monotonic() // _SCHEMA_SECONDS)
+        if self._request.is_stored and (wire := _schemas.get(key)):
+            return RequestMap(wire)
+        if not (found := self._ask(_SCHEMA, api_version, kind)):
+            return None
+        if self._request.is_stored and (wire := found[0].wire):
+            _schemas.put(key, wire, len(wire))
+        return found[0]
+
+    def status_schema(self) -> Any:
+        """The schema of the XR's status, as it is now."""
+        api_version, kind = type_of(self._request.xr)
+        if not api_version or not kind:
+            return None
+        if self.has_schemas:
+            found = self._ask(_SCHEMA, api_version, kind)
+            return at(found[0], "properties", "status") if found else None
+        group, _, version = api_version.partition("/")
+        versions = at(self._xrd(group, kind), "spec", "versions")
+        for one in versions if isinstance(versions, list) else ():
+            if at(one, "name") == version:
+                return status_schema(at(one, "schema", "openAPIV3Schema", "properties", "status"))
+        return None
+
+    def _xrd(self, group: str, kind: str) -> RequestMap | None:
+        """An XRD is named after its plural, which no request gives. If the usual one is wrong, all are listed."""
+
+        def among(xrds: list[RequestMap] | None) -> RequestMap | None:
+            names = ((at(xrd, "spec", "group"), at(xrd, "spec", "names", "kind"), xrd) for xrd in xrds or ())
+            return next((xrd for *named, xrd in names if named == [group, kind]), None)
+
+        answer = self._ask(_XRD, f"{_plural(kind.lower())}.{group}")
+        return None if answer is None else among(answer) or among(self._ask(_XRD))
+
+    def later_steps(self) -> LaterSteps:
+        """If the pipeline cannot be read, this step is taken for the last."""
+        request = self._request
+        if PIPELINE_KEY in self._answers:
+            return _after(request, RequestMap(self._answers[PIPELINE_KEY][0]))
+        if (name := request.revision_name) is None:
+            return LaterSteps()
+        # A revision's pipeline never changes, and its name holds a hash of it.
+        key = name, request.input_digest
+        later = _later_steps.get(key) if request.is_stored else None
+        if later is None and (found := self._ask(_REVISION, name)):
+            later = _after(request, found[0])
+            _later_steps.put(key, later, 500 + len(later.patches))
+        return later or LaterSteps()
+
+
+def _plural(word: str) -> str:
+    if re.search("[^aeiou]y$", word):
+        return f"{word[:-1]}ies"
+    return f"{word}es" if word.endswith(("s", "x", "z", "ch", "sh")) else f"{word}s"
+
+
+def _after(request: Request, revision: RequestMap) -> LaterSteps:
+    """A request does not name its step, so that is the last one with the same input."""
+    steps, given = at(revision, "spec", "pipeline") or [], RequestMap(request.message.input)
+    own = [position for position, step in enumerate(steps) if given == (at(step, "input") or {})]
+    later = LaterSteps()
+    for step in steps[own[-1] + 1 :] if own else ():
+        function = str(at(step, "functionRef", "name"))
+        if function == at(steps[own[-1]], "functionRef", "name"):
+            later = later._replace(has_ours=True)
+        elif str(at(step, "input", "apiVersion")).startswith(_PATCH_AND_TRANSFORM):
+            later = later._replace(patches=later.patches + to_json_text(step["input"]))
+        elif not _BYSTANDERS.search(function):
+            later = later._replace(has_unknown=True)
+    return later
