@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError
 
 from fn_templating.data.wire import messages
 from fn_templating.data.wire.messages import Message
+from fn_templating.data.wire.request import parse_request
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.readiness import SYNCED
@@ -52,7 +53,7 @@ class Function:
         The only exception that comes out is Outgrown, and only if the limits have an allowance.
         """
         try:
-            message = messages.Request.FromString(request)
+            message = parse_request(request)
         except DecodeError:
             return self.refuse(b"", Fault("the request is not valid protobuf"))
         call = Call(message, self._settings)

@@ -129,8 +129,8 @@ def _size(value: Any, known: dict[int, int], depth: int) -> int:
         return len(value)
     if not isinstance(value, dict | list | tuple):
         return 0
-    if wire := getattr(value, "wire", None) if depth else None:
-        return len(wire)
+    if size := getattr(value, "encoded_size", 0) if depth else 0:
+        return size
     if id(value) not in known:
         limits.check_depth(depth)
         members = (*value, *value.values()) if isinstance(value, dict) else value

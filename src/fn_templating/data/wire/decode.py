@@ -4,15 +4,19 @@ import struct
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
+from fn_templating import limits
 from fn_templating.data.values.absent import Absent, Misspelt, Path
 from fn_templating.data.wire import messages
-from fn_templating.data.wire.raw import BOOL, LIST, NULL, NUMBER, STRING, STRUCT, content, items
+from fn_templating.data.wire.raw import BOOL, HEADS, LIST, NUMBER, STRING, STRUCT, opened
 
 _parse_struct = messages.Struct.FromString
-_unpack_double = struct.Struct("<d").unpack_from
+_parse_list = messages.ListValue.FromString
+_unpack_double = struct.Struct("<d").unpack
 _store = dict.__setitem__
 _cached = dict.get
 _INT64_END = 2.0**63
+# A list in a list is decoded at once up to this depth and size. Both are arbitrary, and more than is usual.
+_EAGER_DEPTH, _EAGER_BYTES = 16, 65_536
 _ALL_READ: Mapping[str, bytes] = {}
 _NOTHING: Any = object()
 
@@ -75,8 +79,45 @@ def derived(made: Any, source: Sourced) -> Any:
 
 
 class RequestList(Sourced, list[Any]):
-    __slots__ = ("origin", "path")
+    __slots__ = ("_unread", "origin", "path")
     is_read_only = True
+    _unread: bytes
+
+
+class _UnreadList(RequestList):
+    """A deep or large list inside another. Its first use decodes it, and turns it into a plain RequestList.
+
+    Each level of nesting costs a copy of all that is inside it, so only a reader should pay for it.
+    """
+
+    __slots__ = ()
+
+    def read(self) -> None:
+        limits.check_depth(len(self.path))
+        encoded = enumerate(_parse_list(self._unread).values)
+        list.extend(self, [_decode(item, self.origin, self.path, index) for index, item in encoded])
+        del self._unread
+        self.__class__ = RequestList  # type: ignore[assignment]
+
+    def __radd__(self, other: Any) -> Any:
+        # Without this, a list on the left would copy the items that are here before any is decoded.
+        return other + self[:]
+
+
+def _after_reading(name: str) -> Callable[..., Any]:
+    def method(*args: Any, **kwargs: Any) -> Any:
+        for one in args:
+            if type(one) is _UnreadList:
+                one.read()
+        return getattr(list, name)(*args, **kwargs)
+
+    return method
+
+
+_NOT_READING = ("__new__", "__init__", "__getattribute__", "__class_getitem__", "__sizeof__")
+for _name, _member in vars(list).items():
+    if callable(_member) and _name not in _NOT_READING:
+        setattr(_UnreadList, _name, _after_reading(_name))
 
 
 class RequestMap(Sourced, dict[str, Any]):
@@ -129,6 +170,15 @@ class RequestMap(Sourced, dict[str, Any]):
         made = RequestMap(self.wire or b"", origin, path)
         made._unread = self.encoded()
         return made
+
+    @property
+    def is_as_sent(self) -> bool:
+        """Whether it arrived as a Struct and no key of its own has changed, so that it can have a twin."""
+        return self.wire is not None
+
+    @property
+    def encoded_size(self) -> int:
+        return len(self.wire or b"")
 
     @property
     def was_opened(self) -> bool:
@@ -261,31 +311,45 @@ class WatchedMap(RequestMap):
 
 def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
     """The content of a google.protobuf.Value."""
-    kind = raw[0] if raw else NULL
     value: Any
-    # The slices skip a length of one byte or more, and do not need to know it.
+    # This is the quick case of `opened`, written out to save a call for each value.
+    try:
+        data = raw.removeprefix(HEADS[kind := raw[0]][len(raw)])
+    except LookupError:
+        data = raw
+    if data == raw:
+        kind, data = opened(raw)
     if kind == STRING:
-        value = (raw[2:] if raw[1] < 0x80 else content(raw)).decode()
+        value = data.decode()
         if origin.text_type is not None:
             return origin.text_type(value)
     elif kind == STRUCT:
-        return RequestMap(raw[2:] if raw[1] < 0x80 else content(raw), origin, (*path, key))
+        return RequestMap(data, origin, (*path, key))
     elif kind == LIST:
-        made = RequestList()
+        is_put_off = type(key) is int and (len(path) >= _EAGER_DEPTH or len(data) > _EAGER_BYTES)
+        made = _UnreadList() if is_put_off else RequestList()
         made.origin = origin
         made.path = path = (*path, key)
-        for item in items(raw):
+        if is_put_off:
+            made._unread = data
+            return made
+        for item in _parse_list(data).values[:]:
             made.append(_decode(item, origin, path, len(made)))
         return made
     elif kind == NUMBER:
-        value = _unpack_double(raw, 1)[0]
+        value = _unpack_double(data)[0]
         if value.is_integer() and -_INT64_END <= value < _INT64_END:
             value = int(value)
     elif kind == BOOL:
-        return raw[1] != 0
+        return data != b"\0"
     else:
         return None
     return value if origin.mark is None else origin.mark(value, path)
+
+
+def read_anew(data: object, origin: Origin, path: Path = ()) -> RequestMap:
+    """A map of the request as it came, under another origin. Anything else gives an empty map."""
+    return RequestMap((data.wire or b"") if isinstance(data, RequestMap) else b"", origin, path)
 
 
 def decode_value(value: bytes) -> Any:

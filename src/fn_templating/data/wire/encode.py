@@ -1,7 +1,6 @@
 """Python data to the bytes of a google.protobuf.Struct, several times faster than through its classes."""
 
 import math
-import struct
 from collections.abc import Mapping
 from itertools import repeat
 from typing import Any
@@ -13,7 +12,6 @@ from fn_templating.data.wire.raw import BOOL, LIST, NULL, NUMBER, STRING, STRUCT
 from fn_templating.errors import Fault
 
 _FIELD_1, _FIELD_2 = 0x0A, 0x12
-_pack_number = struct.Struct("<Bd").pack
 _SMALL = 2048
 _MOST_HEADS = 10_000
 
@@ -109,18 +107,12 @@ def _encode_other(value: Any) -> tuple[_Heads, bytes]:
         return _lists, _encode_entries(zip(repeat(None), value))
     if isinstance(value, str):
         return _strings, value.encode()
-    return _scalars, _pack_number(NUMBER, value)
+    return _scalars, raw.pack_number(NUMBER, value)
 
 
 def join_entries(encoded: Mapping[str, bytes]) -> bytes:
     """A Struct of values that are encoded already."""
     return b"".join([_scalars.of(key, len(value)) + value for key, value in encoded.items()])
-
-
-def encode_text(text: str) -> bytes:
-    """A google.protobuf.Value that holds text."""
-    data = text.encode()
-    return raw.head(STRING, len(data)) + data
 
 
 def check_number(number: int | float) -> None:

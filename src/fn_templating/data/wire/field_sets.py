@@ -23,7 +23,7 @@ def cut_down(thing: dict[str, Any], field_set: dict[str, Any], is_empty_map: Pat
     that it stands for a {}.
     """
     whole, names = (raw.as_value(encode_struct(part)) for part in (thing, field_set))
-    return RequestMap(raw.content(_Cutter(is_empty_map).owned(whole, names, ())))
+    return RequestMap(raw.opened(_Cutter(is_empty_map).owned(whole, names, ()))[1])
 
 
 class _Cutter:
@@ -31,24 +31,22 @@ class _Cutter:
         self._is_empty_map = is_empty_map
 
     def owned(self, value: bytes, field_set: bytes, path: tuple[str, ...]) -> bytes:
+        kind, _ = raw.opened(value)
+        if kind not in (raw.STRUCT, raw.LIST):
+            return value
         names = raw.entries(field_set)
         if not names and not self._is_empty_map(path):
             return value
         limits.check_depth(len(path))
-        if raw.is_list(value):
+        if kind == raw.LIST:
             items, positions = raw.items(value), _Positions(decode_value(value))
             found = sorted((n, name) for name in names if (n := positions.of(name)) is not None)
-            return raw.list_of([self._part(items[n], names[name], path, name) for n, name in found])
+            return raw.list_of([self.owned(items[n], names[name], (*path, name)) for n, name in found])
         members, owned = raw.entries(value), {}
         for name in names:
             if name[:2] == "f:" and (member := members.get(key := name[2:])):
-                owned[key] = (
-                    member if member[0] == raw.STRING else self._part(member, names[name], path, name)
-                )
+                owned[key] = self.owned(member, names[name], (*path, name))
         return raw.as_value(join_entries(owned))
-
-    def _part(self, value: bytes, field_set: bytes, path: tuple[str, ...], name: str) -> bytes:
-        return self.owned(value, field_set, (*path, name)) if raw.is_container(value) else value
 
 
 class _Positions:

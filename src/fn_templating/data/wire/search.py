@@ -4,7 +4,6 @@ The `may_` functions can say yes wrongly, but never no: a caller that hears yes 
 They say yes of anything that has no bytes to search.
 """
 
-import functools
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -12,12 +11,27 @@ from google.protobuf.struct_pb2 import Value
 
 from fn_templating.data.values.data import plain
 from fn_templating.data.wire import raw
-from fn_templating.data.wire.decode import RequestMap, decode_value
-from fn_templating.data.wire.encode import encode_struct, encode_text
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.encode import encode_struct
 
-# Callers search for a few constant words, so this stays small.
-_as_value = functools.cache(encode_text)
-_STATUSES: dict[bytes | None, str] = {_as_value(status): status for status in ("True", "False", "Unknown")}
+_STATUSES = ("True", "False", "Unknown")
+_LONGEST_KNOWN, _MOST_KNOWN = 256, 2048
+
+
+class _Texts(dict[bytes | None, str | None]):
+    """The string that each encoded Value holds, or None. The same few kinds and conditions come in every call."""
+
+    def __missing__(self, value: bytes | None) -> str | None:
+        kind, data = raw.opened(value or b"")
+        text = data.decode() if kind == raw.STRING else None
+        if len(value or b"") <= _LONGEST_KNOWN:
+            if len(self) >= _MOST_KNOWN:
+                self.clear()
+            self[value] = text
+        return text
+
+
+_texts = _Texts()
 
 
 def searchable(data: Any) -> RequestMap:
@@ -38,7 +52,10 @@ def may_have_string(data: object, text: str, under: str | None = None) -> bool:
     if type(data) is not RequestMap or data.wire is None:
         return True
     wire = data.wire if under is None else data.encoded().get(under, b"")
-    return wire.find(_as_value(text)) >= 0
+    if wire.find(encoded := text.encode()) < 0:
+        return False
+    # Its length comes just before a string, and a length that is padded ends in a zero.
+    return raw.head(raw.STRING, len(encoded))[-1:] + encoded in wire or b"\0" + encoded in wire
 
 
 def may_hold_nothing(value: object) -> bool:
@@ -58,7 +75,12 @@ def differing_keys(data: dict[str, Any], other: dict[str, Any]) -> list[str]:
 
 def _is_same(value: bytes, other: bytes | None) -> bool:
     """Equal maps can have their entries in another order, which protobuf's own comparison sees through."""
-    if value == other or other is None or len(value) != len(other) or not raw.is_container(value):
+    if (
+        value == other
+        or other is None
+        or len(value) != len(other)
+        or raw.opened(value)[0] not in (raw.STRUCT, raw.LIST)
+    ):
         return value == other
     try:
         return Value.FromString(value) == Value.FromString(other)
@@ -69,19 +91,13 @@ def _is_same(value: bytes, other: bytes | None) -> bool:
 def item_count(data: object, key: str) -> int:
     """How many items the list under key has. Anything else has none."""
     value = searchable(data).encoded().get(key, b"") if isinstance(data, dict) else b""
-    return len(raw.items(value)) if raw.is_list(value) else 0
+    return len(raw.items(value))
 
 
 def type_of(live: RequestMap) -> tuple[str | None, str | None]:
     """A live object's apiVersion and kind. What is not a string gives None."""
     get = live.encoded().get
-    return _strings(get("apiVersion", b""), get("kind", b""))
-
-
-@functools.lru_cache(maxsize=1024)
-def _strings(*values: bytes) -> tuple[str | None, str | None]:
-    first, second = (text if isinstance(text := decode_value(value), str) else None for value in values)
-    return first, second
+    return _texts[get("apiVersion")], _texts[get("kind")]
 
 
 def condition_status(thing: RequestMap, condition_type: str) -> str | None:
@@ -90,5 +106,8 @@ def condition_status(thing: RequestMap, condition_type: str) -> str | None:
     fields = (
         status.encoded() if type(status) is RequestMap else raw.entries(thing.encoded().get("status", b""))
     )
-    statuses = raw.column(fields.get("conditions", b""), "type", "status")
-    return _STATUSES.get(statuses.get(_as_value(condition_type)))
+    for record in reversed(raw.records(fields.get("conditions", b""))):
+        get = record.struct_value.fields.get
+        if _texts[get("type")] == condition_type:
+            return found if (found := _texts[get("status")]) in _STATUSES else None
+    return None

@@ -26,14 +26,14 @@ class YamlFault(Fault):
 
 
 class Collection:
-    __slots__ = ("children", "flow", "size", "start_mark")
+    __slots__ = ("characters", "children", "flow", "size", "start_mark")
 
     def __init__(self, start: Any) -> None:
         self.children: list[Node] = []
         self.flow: bool = start.flow_style
         self.start_mark = start.start_mark
-        # How many nodes it holds once aliases are expanded.
-        self.size = 1
+        # How many nodes it holds once aliases are expanded, and how much text.
+        self.size, self.characters = 1, 0
 
 
 class Sequence(Collection):
@@ -71,10 +71,10 @@ def scalar_value(node: Scalar) -> Any:
         raise YamlFault(fault.message, line_of(node), hint=fault.hint) from None
 
 
-def parse(text: str) -> list[Node]:
+def parse(text: str, *, allows_anchors: bool = True) -> list[Node]:
     """The root of each document in text."""
     try:
-        return _assemble(yaml.CBaseLoader(text.encode()))
+        return _assemble(yaml.CBaseLoader(text.encode()), allows_anchors)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         opened = error.context_mark.line if error.context_mark else None
@@ -89,11 +89,12 @@ def parse(text: str) -> list[Node]:
         raise YamlFault(f"invalid YAML: {error.reason}", line) from error
 
 
-def _assemble(parser: Any) -> list[Node]:
+def _assemble(parser: Any, allows_anchors: bool) -> list[Node]:
     most_nodes = limits.budget().limits.items
     stream = parent = Sequence(events.SequenceStartEvent(None, None, implicit=True))
     open_nodes: list[tuple[Any, str | None]] = []
     anchors: dict[str, Node] = {}
+    repeated = 0
     while (event := parser.get_event()) is not None:
         kind = type(event)
         if kind is events.MappingStartEvent or kind is events.SequenceStartEvent:
@@ -102,21 +103,27 @@ def _assemble(parser: Any) -> list[Node]:
             parent = Mapping(event) if kind is events.MappingStartEvent else Sequence(event)  # type: ignore[assignment]
             continue
         if kind is Scalar:
-            node, anchor, size = event, event.anchor, 1
+            node, anchor, size, characters = event, event.anchor, 1, len(event.value)
         elif kind is events.MappingEndEvent or kind is events.SequenceEndEvent:
-            node, size = parent, parent.size
+            node, size, characters = parent, parent.size, parent.characters
             parent, anchor = open_nodes.pop()
         elif kind is events.AliasEvent:
             if event.anchor not in anchors:
                 raise YamlFault("invalid YAML: an alias names no earlier anchor", line_of(event))
             node, anchor = anchors[event.anchor], None
-            size = node.size if isinstance(node, Collection) else 1
+            size, characters = (
+                (node.size, node.characters) if isinstance(node, Collection) else (1, len(node.value))
+            )
+            limits.reserve(repeated := repeated + characters)
         else:
             continue
         if anchor is not None:
+            if not allows_anchors:
+                raise YamlFault("an anchor is not allowed here", line_of(node))
             anchors[anchor] = node
         parent.children.append(node)
         parent.size += size
+        parent.characters += characters
         if parent.size > most_nodes:
             raise LimitFault(f"a YAML document, with its aliases, passes the limit of {most_nodes} nodes")
     return stream.children

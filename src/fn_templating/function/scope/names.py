@@ -9,7 +9,7 @@ from fn_templating.data.values.absent import Absent, Awaits, Misspelt, Path, Wai
 from fn_templating.data.values.data import as_text, real, snapshot
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.values.marked import traced
-from fn_templating.data.wire.decode import Origin, RequestMap, WatchedMap
+from fn_templating.data.wire.decode import Origin, RequestMap, WatchedMap, read_anew
 from fn_templating.errors import Fault, LimitFault, did_you_mean
 from fn_templating.function.notes import Notes
 from fn_templating.function.request import ENVIRONMENT_KEY
@@ -154,13 +154,12 @@ class RequestNames:
     def _environment(self) -> Any:
         context = self._context()
         found = context if isinstance(context, Absent) else at(context, ENVIRONMENT_KEY)
-        if isinstance(found, RequestMap) and found.wire is not None:
-            return RequestMap(found.wire, _ENVIRONMENT)
+        if isinstance(found, RequestMap) and found.is_as_sent:
+            return read_anew(found, _ENVIRONMENT)
         return RequestMap(b"", _NoEnvironment("environment")) if found is None else found
 
     def _values(self) -> RequestMap:
-        found = at(RequestMap(self._given.message.input), "values")
-        return RequestMap((found.wire or b"") if isinstance(found, RequestMap) else b"", _VALUES)
+        return read_anew(at(RequestMap(self._given.message.input), "values"), _VALUES)
 
     def _credentials(self) -> RequestMap:
         found = {

@@ -7,7 +7,7 @@ from typing import Any
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from fn_templating.data.values.marked import RequestText
-from fn_templating.data.wire.decode import Origin, RequestMap
+from fn_templating.data.wire.decode import Origin, RequestMap, read_anew
 from fn_templating.data.wire.messages import Message
 from fn_templating.function.request import Request
 
@@ -31,7 +31,7 @@ def request_data(request: Request, origin: Origin, xr: RequestMap | None) -> dic
             case "input":
                 data[name] = RequestMap(value, origin, (name,))
             case "context":
-                data[name] = RequestMap(request.context.wire or b"", origin, (name,))
+                data[name] = read_anew(request.context, origin, (name,))
             case "meta":
                 capabilities = [_CAPABILITIES.get(number, number) for number in value.capabilities[:]]
                 data[name] = _without_empty(capabilities=capabilities, tag=value.tag)

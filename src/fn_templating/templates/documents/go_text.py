@@ -183,7 +183,7 @@ class _Setting(NamedTuple):
     def _read_alone(self, source: str) -> tree.Node | None:
         """What source is as the value of a key, if it is that and adds nothing beside it."""
         text = f"{{k: {source}}}" if self.in_flow else f"{' ' * self.column}k: {source}"
-        roots = tree.parse(text)
+        roots = tree.parse(text, allows_anchors=False)
         if len(roots) != 1 or not isinstance(roots[0], tree.Mapping) or len(roots[0].children) != 2:
             return None
         node: Any = roots[0].children[1]

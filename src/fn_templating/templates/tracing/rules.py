@@ -368,7 +368,7 @@ def current(call: Call) -> Any:
 def _believed(value: Any, depth: int) -> Any:
     limits.check_depth(depth)
     if isinstance(value, RequestMap):
-        if type(value) is RequestMap and value.wire is not None and not dict.__len__(value):
+        if type(value) is RequestMap and value.is_as_sent and not dict.__len__(value):
             return value.twin(value.origin, value.path)
         twin = RequestMap.of(
             {key: _believed(member, depth + 1) for key, member in value.items()}, value.origin

@@ -129,7 +129,7 @@ class _Copier:
             return items if isinstance(value, RequestList) else type(value)(items)
         if not isinstance(value, RequestMap):
             return type(value)({key: self.copy(member, depth + 1) for key, member in value.items()})
-        if value.wire is None:
+        if not value.is_as_sent:
             return {key: self.copy(member, depth + 1) for key, member in value.items()}
         # What is still on the wire needs no copy. What was read may have been changed since.
         made = value.twin(value.origin, value.path)
