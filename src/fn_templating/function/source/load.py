@@ -8,7 +8,7 @@ from fn_templating.errors import Fault, did_you_mean
 from fn_templating.function import input as model
 from fn_templating.function.request import ENVIRONMENT_KEY, Request
 from fn_templating.function.settings import Settings
-from fn_templating.function.source.folder import read_folder
+from fn_templating.function.source.folder import read_folder, read_folders
 from fn_templating.function.source.requirements import Requirements, Selector
 from fn_templating.templates import files
 from fn_templating.templates.files import INLINE_NAME, File, Files
@@ -23,12 +23,16 @@ def load_jinja(
 ) -> Files | None:
     """None while a ConfigMap is being fetched. All of them are asked for at once."""
 
+    folders: dict[str, list[File]] = {}
+
     def load(source: model.Source) -> Files | None:
         match chosen := source.chosen:
             case model.Inline():
                 return Files(inline_files(chosen))
             case model.FileSystem():
-                return Files(tuple(read_folder(chosen.dir_path, settings.template_roots)))
+                if not folders:
+                    folders.update(read_folders(_folders_of(given), settings.template_roots))
+                return Files(tuple(folders[chosen.dir_path]))
             case model.Environment():
                 return Files(_from_environment(chosen.key, request))
             case model.ConfigMap():
@@ -43,6 +47,11 @@ def load_jinja(
     return Files(
         main.main, (*main.libraries, *(file for library in libraries if library for file in library.main))
     )
+
+
+def _folders_of(given: model.Template) -> list[str]:
+    sources = (source.chosen for source in (given, *(given.libraries or ())))
+    return [source.dir_path for source in sources if isinstance(source, model.FileSystem)]
 
 
 def load_go(given: model.GoTemplate, request: Request, settings: Settings) -> Files:
