@@ -1,12 +1,12 @@
-"""The text that a Go template's `include` gives, which remembers the request's strings inside it.
+"""Text that a Go template built, as with `include` or `printf`, and that remembers the request's strings inside it.
 
-Go turns the output of a definition into one string. Without its parts, printing that string would paste in
-what the definition itself had kept inside a YAML node.
+To Go it is one string. Without its parts, printing that string would paste in what the template had meant to
+stay inside a YAML node.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from fn_templating.data.values.marked import RequestText, is_inert
+from fn_templating.data.values.marked import RequestText, needs_care
 
 
 class IncludedText(str):
@@ -22,17 +22,13 @@ class IndentedText(RequestText):
 
 
 def from_parts(parts: Sequence[str]) -> str:
-    """A plain string, unless one of the parts is the request's and could change the YAML around it."""
+    """A plain string, unless one of the parts is the request's and needs care."""
     text = "".join(parts)
-    if not any(_needs_care(part) for part in parts if type(part) is not str):
+    if not any(type(part) is IncludedText or needs_care(part) for part in parts if type(part) is not str):
         return text
     made = IncludedText(text)
     made.parts = [leaf for part in parts for leaf in getattr(part, "parts", (part,)) if leaf]
     return made
-
-
-def _needs_care(part: str) -> bool:
-    return type(part) is IncludedText or (isinstance(part, RequestText) and part != "" and not is_inert(part))
 
 
 def indented(text: IncludedText, lead: str, pad: str) -> str:

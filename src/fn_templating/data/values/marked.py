@@ -6,12 +6,19 @@ from typing import Any
 # Text that cannot change the YAML around it, wherever it is pasted.
 INERT = r"[A-Za-z0-9_/](?:[A-Za-z0-9_./@=+-]++|:(?=[A-Za-z0-9_/:])| (?=[A-Za-z0-9]))*+"
 is_inert = re.compile(INERT).fullmatch
+# It is in the name of each annotation that directs a Go step, since function-go-templating's domain ends with it.
+OUR_DOMAIN = "templating.fn.crossplane.io/"
 
 
 class RequestText(str):
-    """A string that a Go template took unchanged from the request. It cannot leave the place it is printed in."""
+    """A string that a Go template took from the request. It cannot leave the place it is printed in."""
 
     __slots__ = ()
+
+
+def needs_care(value: object) -> bool:
+    """Whether it is a string from the request that could change the YAML around it, or direct the function."""
+    return isinstance(value, RequestText) and value != "" and (not is_inert(value) or OUR_DOMAIN in value)
 
 
 class Traced:

@@ -227,17 +227,19 @@ def with_protection(body: Any, directives: dict[str, Any], *, is_patch: bool = F
 def _take_printed_go_directives(document: Document, can_print: Callable[[str], bool]) -> None:
     """The planner took out those that the template wrote as keys.
 
-    function-go-templating's count wherever they came from, as they do there. Ours can take over or keep a live
-    resource, so they count only if the template itself could have printed them, and are dropped otherwise.
+    One that was copied from the request could take over or keep a live resource, so it is dropped. But a manifest
+    that the template does not name may name itself and say that it is ready, as in function-go-templating.
     """
-    metadata, left = document.body["metadata"], {}
+    metadata, left, copied = document.body["metadata"], {}, dict[str, Any]()
     for word, value in metadata["annotations"].items():
         if word not in annotations.IN_GO:
             left[word] = value
         elif word not in annotations.OURS_IN_GO:
-            document.directives[word] = value
+            (copied if type(word) is RequestText else document.directives)[word] = value
         elif type(word) is not RequestText and can_print(word):
             document.directives.setdefault(word, value)
+    if annotations.GO_NAME in copied and annotations.GO_NAME not in document.directives:
+        document.directives.update(copied | document.directives)
     document.body = {**document.body, "metadata": {**metadata, "annotations": left}}
 
 

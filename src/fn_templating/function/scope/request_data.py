@@ -74,8 +74,9 @@ def _state(state: Message, origin: Origin, name: str) -> dict[str, Any]:
         if field.name == "composite":
             data["composite"] = _resource(value, origin, (name, "composite", "resource"))
         else:
+            marked = origin.text_type or str
             data["resources"] = {
-                key: _resource(value[key], origin, (name, "resources", key, "resource"))
+                marked(key): _resource(value[key], origin, (name, "resources", key, "resource"))
                 for key in sorted(value)
             }
     return data

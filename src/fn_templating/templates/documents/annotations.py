@@ -1,5 +1,9 @@
 """Directives, the annotations that tell the function what to do with a document, and the meta kinds' versions."""
 
+import re
+from typing import Any
+
+from fn_templating.data.values.marked import OUR_DOMAIN, RequestText
 from fn_templating.errors import Fault, did_you_mean
 
 META_API_VERSION = "meta.templating.fn.crossplane.io/v1alpha1"
@@ -7,7 +11,7 @@ GO_META_API_VERSION = "meta.gotemplating.fn.crossplane.io/v1alpha1"
 # The key of the context under which function-go-templating passes on the objects that it asked for.
 EXTRA_RESOURCES = "apiextensions.crossplane.io/extra-resources"
 
-OURS = "templating.fn.crossplane.io/"
+OURS = OUR_DOMAIN
 NAME = OURS + "name"
 PREVIOUS_NAME = OURS + "previous-name"
 READY = OURS + "ready"
@@ -26,6 +30,7 @@ NAMES = (NAME, GO_NAME, "krm.kcl.dev/composition-resource-name", CROSSPLANE_NAME
 READINESS = (READY, GO_READY, "krm.kcl.dev/ready")
 OURS_IN_GO = (PREVIOUS_NAME, PROTECT)
 IN_GO = frozenset((GO_NAME, GO_READY, *OURS_IN_GO))
+split_at_go_names = re.compile(f"({'|'.join(map(re.escape, sorted(IN_GO)))})").split
 
 _OTHERS = frozenset((*NAMES, *READINESS))
 
@@ -39,3 +44,12 @@ def check_known(annotation: str, lineno: int | None = None) -> None:
 
 def is_jinja_directive(annotation: object) -> bool:
     return annotation in _OTHERS or (isinstance(annotation, str) and annotation.startswith(OURS))
+
+
+def replace_in_go(mapping: dict[str, Any], name: str, value: Any) -> None:
+    """Give a directive a second value. A map keeps its first key, which would then lie about who wrote the value."""
+    if not isinstance(name, RequestText):
+        del mapping[name]
+    elif not any(isinstance(key, RequestText) for key in mapping if key == name):
+        return  # A copy never replaces the template's own.
+    mapping[name] = value

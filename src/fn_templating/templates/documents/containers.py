@@ -5,6 +5,7 @@ from typing import Any
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import type_name
 from fn_templating.errors import Fault
+from fn_templating.templates.documents import annotations
 from fn_templating.templates.documents.document import OMIT, UNKNOWN_KEYS, Document, duplicate_key
 from fn_templating.templates.documents.scalars import Node, Values, Whole
 
@@ -41,8 +42,10 @@ class Keyed(Entry):
             value = self.node.fill(values, document)
         if type(key) is Absent:
             made[UNKNOWN_KEYS] = key
-        elif key in made and not self.replaces:
-            raise duplicate_key(key, self.lineno, is_computed=True)
+        elif key in made and (not self.replaces or key in annotations.IN_GO):
+            if not self.replaces:
+                raise duplicate_key(key, self.lineno, is_computed=True)
+            annotations.replace_in_go(made, key, value)
         elif value is not OMIT:
             made[key] = value
 
@@ -67,7 +70,11 @@ class Merged(Entry):
                     f"<< needs a map, or a list of maps, and got {type_name(merged)}", lineno=self.lineno
                 )
             else:
-                made.update({key: item for key, item in merged.items() if self.replaces or key not in made})
+                for key, item in merged.items():
+                    if self.replaces and key in made and key in annotations.IN_GO:
+                        annotations.replace_in_go(made, key, item)
+                    elif self.replaces or key not in made:
+                        made[key] = item
 
 
 class Spread(Entry):

@@ -241,9 +241,9 @@ class _Trial:
             self.refused.add(at)
 
     def _is_disguised(self, scalar: _Extent) -> bool:
-        """Our annotations are told from the template's own by their spelling, which an encoding would hide."""
+        """Directives are told from the template's own by their spelling, which an encoding would hide."""
         value, tag = scalar.event.value, scalar.event.tag or ""
-        is_escaped = value in annotations.OURS_IN_GO and value not in self._text[scalar.start : scalar.end]
+        is_escaped = value in annotations.IN_GO and value not in self._text[scalar.start : scalar.end]
         return is_escaped or tag.endswith("binary")
 
     def _blamed(self, error: yaml.YAMLError) -> set[int]:

@@ -1,7 +1,7 @@
 """Go templates' documents, which must read as if each value had been pasted into the text.
 
 Most printed text is inert: it cannot change the YAML around it, so it becomes a hole, and plans are shared
-as in Jinja. Other text is pasted in, unless it came unchanged from the request: that stays in its own node,
+as in Jinja. Other text is pasted in, unless it came from the request: that stays in its own node,
 except where go_pasting finds that the template left room for more.
 """
 
@@ -64,6 +64,8 @@ class _Pastings(dict[str, Any]):
                     _HOLE * len(parts), [part if at % 2 else self[part] for at, part in enumerate(parts)]
                 )
             )
+        elif text in annotations.IN_GO:
+            pasting = Fragment(str(text))  # As a fragment it is looked at again, to see where it came from.
         elif is_inert(text):
             pasting = str(text) if len(text) > _LONGEST_WORD and text[0] > "9" else _as_hole(text)
         else:
@@ -109,9 +111,9 @@ def _with_built_text(output: Fragment, pastings: _Pastings) -> tuple[Fragment, b
 def _with_request_text(output: Fragment, pastings: _Pastings) -> Fragment:
     values, positions = list(output.values), go_pasting.positions_to_paste(output)
     for position in positions:
-        pasting = pastings[values[position]]
-        holes = [RequestText(hole) if hole in annotations.OURS_IN_GO else hole for hole in pasting.values]
-        values[position] = Fragment(pasting.text, holes)
+        parts = annotations.split_at_go_names(values[position])
+        pieces = [RequestText(part) if at % 2 else pastings[part] for at, part in enumerate(parts)]
+        values[position] = fragment.spliced(Fragment(_HOLE * len(pieces), pieces))
     return fragment.spliced(Fragment(output.text, values), positions)
 
 
@@ -163,7 +165,7 @@ class _Setting(NamedTuple):
             text = "".join(map(unindented, parts))
             try:
                 node = self._read_alone(self._as_written(parts))
-                return text if node is None else load.to_data(node)
+                return text if node is None else _with_copied_names(load.to_data(node))
             except tree.YamlFault:
                 return text
         if len(text) > _LONGEST_WORD and text[0] > "9" and self.tag is None:
@@ -182,7 +184,7 @@ class _Setting(NamedTuple):
 
     def _read_alone(self, source: str) -> tree.Node | None:
         """What source is as the value of a key, if it is that and adds nothing beside it."""
-        text = f"{{k: {source}}}" if self.in_flow else f"{' ' * self.column}k: {source}"
+        text = f"{{k: {source}}}" if self.in_flow else f"{' ' * self.column}k: {source}\n"
         roots = tree.parse(text, allows_anchors=False)
         if len(roots) != 1 or not isinstance(roots[0], tree.Mapping) or len(roots[0].children) != 2:
             return None
@@ -191,6 +193,13 @@ class _Setting(NamedTuple):
             return node if node.flow else None
         broke_quotes = source[:1] in "\"'" and text[node.end_mark.index :].strip(" \n}")
         return None if broke_quotes else node
+
+
+def _with_copied_names(data: Any) -> Any:
+    """For data that a string from the request gave: the names of directives in it are marked as copies."""
+    if not isinstance(data, dict):
+        return data
+    return {RequestText(k) if k in annotations.IN_GO else k: _with_copied_names(v) for k, v in data.items()}
 
 
 class _Scalar(Text):
@@ -215,7 +224,8 @@ class _Key(_Scalar):
         text, value = "".join(parts), super().join(parts, values)
         key = text if isinstance(value, dict | list) else scalars.key_text(value)
         # The mark tells a directive that was copied from the request.
-        return RequestText(key) if key in annotations.OURS_IN_GO and RequestText in map(type, parts) else key
+        is_copied = key in annotations.IN_GO and not _REQUEST_TYPES.isdisjoint(map(type, parts))
+        return RequestText(key) if is_copied else key
 
 
 class _Whole(Whole):

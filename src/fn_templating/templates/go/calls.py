@@ -8,14 +8,28 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from fn_templating.templates.go import provenance
 from fn_templating.templates.go.builtins import BUILTINS
-from fn_templating.templates.go.functions import FUNCTIONS
-from fn_templating.templates.go.signatures import named_in_errors
+from fn_templating.templates.go.functions import FUNCTIONS, crossplane, json_text, lists, logic, maps, numbers
+from fn_templating.templates.go.signatures import named_in_errors, signature_of
 
 PREFIX = "go_"
 # The translator writes these out itself.
 _SPECIAL_FORMS = ("and", "or", "not", "include")
 NAMES = frozenset((*_SPECIAL_FORMS, *BUILTINS, *FUNCTIONS))
+
+# These pass strings on as they are, or look after the marks themselves.
+_KEEPING = {
+    *(name for topic in (crossplane, lists, logic, maps, numbers) for name in topic.FUNCTIONS),
+    *("index", "len", "indent", "nindent", "toString", "toStrings"),
+}
+# How the request's strings are followed through a function. One that is not here gets the safe default.
+_FOLLOWING: dict[str, provenance.Rule] = {
+    **dict.fromkeys(("quote", *json_text.FUNCTIONS), provenance.escaped),
+    **dict.fromkeys(("fromJson", "mustFromJson", "fromYaml"), provenance.parsed),
+    **dict.fromkeys(("b64dec", "b32dec", "decryptAES"), provenance.decoded),
+    "toYaml": provenance.dumped,
+}
 
 
 def function_named(name: str) -> Callable[..., Any]:
@@ -27,4 +41,7 @@ def __getattr__(attribute: str) -> Callable[..., Any]:
     name = attribute.removeprefix(PREFIX)
     if name == attribute:
         raise AttributeError(attribute)
-    return named_in_errors(name, function_named(name))
+    function = function_named(name)
+    gives_no_text = signature_of(function).result == "bool"
+    follow = None if name in _KEEPING or gives_no_text else _FOLLOWING.get(name, provenance.built)
+    return named_in_errors(name, function, follow)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fn_templating.errors import Fault, did_you_mean
+from fn_templating.templates.go import provenance
 from fn_templating.templates.go.signatures import ANY, NILS, argument, named_in_errors, signature_of
 from fn_templating.templates.go.types import GoStruct, type_of
 
@@ -126,6 +127,6 @@ def _method(owner: Any, name: str) -> Callable[..., Any] | None:
         checked = [
             v if kind == ANY else argument(v, kind, name) for v, kind in zip(values, wanted, strict=True)
         ]
-        return named_in_errors(name, function)(owner, *checked)
+        return named_in_errors(name, function, provenance.built)(owner, *checked)
 
     return call

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from fn_templating.data.values.marked import RequestText
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.templates.go.printing import sprint_value
-from fn_templating.templates.go.types import NO_VALUE, Byte, GoInt, type_of
+from fn_templating.templates.go.types import NO_VALUE, Byte, GoInt, GoStruct, type_of
 
 
 def show(value: Any) -> str:
@@ -16,7 +16,7 @@ def show(value: Any) -> str:
     if kind is RequestText or kind is str:
         text: str = value
         return text
-    if isinstance(value, dict | list):  # It may hold the request's strings, however it was put together.
+    if isinstance(value, dict | list | GoStruct):  # It may hold the request's strings, wherever it was made.
         return RequestText(sprint_value(value))
     return NO_VALUE if value is None else sprint_value(value)
 

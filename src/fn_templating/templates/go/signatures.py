@@ -74,10 +74,14 @@ def argument(value: Any, wanted: str, function: str) -> Any:
     )
 
 
-def named_in_errors(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def named_in_errors(
+    name: str, function: Callable[..., Any], follow: Callable[..., Any] | None = None
+) -> Callable[..., Any]:
+    """follow is a rule of provenance, which makes the call."""
+
     def call(*arguments: Any) -> Any:
         try:
-            return function(*arguments)
+            return follow(function, arguments) if follow else function(*arguments)
         except Fault as fault:
             fault.message = f"error calling {name}: {fault.message}"
             raise

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from fn_templating import limits
+from fn_templating.data.values.marked import RequestText
 from fn_templating.templates.go.printing import sprint_value
 from fn_templating.templates.go.types import Byte, StringList
 from fn_templating.templates.helpers.text import from_bytes
@@ -66,7 +67,9 @@ def to_float64(value: Any) -> float:
 def to_string(value: Any) -> str:
     if isinstance(value, str):
         return value
-    return from_bytes(value) if isinstance(value, bytes) else sprint_value(value)
+    text = from_bytes(value) if isinstance(value, bytes) else sprint_value(value)
+    # Anything that is more than a number may hold the request's strings.
+    return text if value is None or isinstance(value, int | float) else RequestText(text)
 
 
 def items_of(value: Any) -> list[Any] | None:

@@ -5,6 +5,7 @@ import functools
 from typing import Any
 
 from fn_templating.data.nested import at
+from fn_templating.data.values.included import from_parts
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.go.functions.maps import Map, deep_copy
 from fn_templating.templates.go.functions.structs import Fields, Struct
@@ -12,7 +13,6 @@ from fn_templating.templates.go.functions.table import forgiving, table
 from fn_templating.templates.go.functions.times import ZERO, Time
 from fn_templating.templates.go.types import BytesMap, NilBytesMap, NilList, NilMap
 from fn_templating.templates.helpers import layouts
-from fn_templating.templates.helpers.text import joined
 
 _NAME_ANNOTATION = "gotemplating.fn.crossplane.io/composition-resource-name"
 _LONGEST_TIME = 100
@@ -70,7 +70,9 @@ def get_resource_condition(kind: str, resource: Map) -> Condition:
 
 
 def set_resource_name_annotation(name: str) -> str:
-    return joined((_NAME_ANNOTATION, name), ": ")
+    if type(name) is str:
+        return f"{_NAME_ANNOTATION}: {name}"
+    return from_parts((f"{_NAME_ANNOTATION}: ", name))
 
 
 def _map_at(request: Map, *path: str) -> Map:

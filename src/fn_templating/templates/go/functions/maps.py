@@ -5,6 +5,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.errors import Fault
+from fn_templating.templates.documents.annotations import IN_GO, replace_in_go
 from fn_templating.templates.go.functions.casts import to_string
 from fn_templating.templates.go.functions.table import table, with_must
 from fn_templating.templates.go.types import Nil, StringList, type_of
@@ -42,7 +43,10 @@ def set_(mapping: Map, key: str, value: Any) -> Map:
     if isinstance(mapping, Nil):
         raise Fault("assignment to entry in nil map", hint="if the map may be missing, add | default dict")
     limits.reserve_items(len(mapping) + 1)
-    mapping[key] = value
+    if key in IN_GO and key in mapping:
+        replace_in_go(mapping, key, value)
+    else:
+        mapping[key] = value
     return mapping
 
 
@@ -88,6 +92,8 @@ def _merge_into(target: Map, source: Map, overwrite: bool, depth: int = 0) -> No
                 _merge_into(present, value, overwrite, depth + 1)
             if not present:
                 target[key] = value
+        elif overwrite and key in IN_GO and key in target:
+            replace_in_go(target, key, value)
         elif overwrite or (value is not None and not present):
             target[key] = value
     limits.reserve_items(len(target))

@@ -1,6 +1,7 @@
 """sprig's string functions. Widths and positions count bytes."""
 
 import operator
+import re
 import unicodedata
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +10,7 @@ from fn_templating import limits
 from fn_templating.data.values import included
 from fn_templating.data.values.included import IncludedText, trimmed
 from fn_templating.errors import Fault
-from fn_templating.templates.go import printing
+from fn_templating.templates.go import printing, provenance
 from fn_templating.templates.go.functions.casts import to_string, to_strings
 from fn_templating.templates.go.functions.table import table
 from fn_templating.templates.go.types import StringList, StringMap
@@ -18,6 +19,8 @@ from fn_templating.templates.helpers.casing import SPACES, lower_character, uppe
 from fn_templating.templates.helpers.text import from_bytes, joined, strip_set, to_bytes
 
 _SHORT = 1024
+# What YAML takes for a line break, and sprig does not.
+_OTHER_BREAKS = re.compile("\r(?!\n)|[\x85\u2028\u2029]")
 _INVALID_BYTES = dict.fromkeys(range(0xDC80, 0xDD00), "\ufffd")
 _SPACE_BYTES = SPACES.encode("latin-1", errors="ignore")
 
@@ -172,14 +175,23 @@ def repeat(count: int, value: str) -> str:
     return value * count
 
 
+def _indented(lead: str, width: int, value: str) -> str:
+    """Indenting a string from the request is how a template pastes it. No line of it may miss the indentation."""
+    if type(value) is IncludedText:
+        text.indent_lines(value, width, True, True)  # It refuses a width that is negative or too large.
+        return included.indented(value, lead + " " * width, " " * width)
+    made = lead + text.indent_lines(_OTHER_BREAKS.sub("\n", value), width, True, True)
+    return provenance.with_copied_names(made)
+
+
 def indent(width: int, value: str) -> str:
-    made = text.indent_lines(value, width, True, True)
-    return included.indented(value, " " * width, " " * width) if type(value) is IncludedText else made
+    return text.indent_lines(value, width, True, True) if type(value) is str else _indented("", width, value)
 
 
 def nindent(width: int, value: str) -> str:
-    made = "\n" + text.indent_lines(value, width, True, True)
-    return included.indented(value, "\n" + " " * width, " " * width) if type(value) is IncludedText else made
+    if type(value) is str:
+        return "\n" + text.indent_lines(value, width, True, True)
+    return _indented("\n", width, value)
 
 
 def replace(old: str, new: str, value: str) -> str:
