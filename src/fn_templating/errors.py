@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import NamedTuple, Self
 
 # difflib is quadratic, and a suggestion is not worth a slow call.
@@ -86,7 +85,9 @@ def abridged(items: Sequence[str], most: int) -> list[str]:
 
 def nearest(word: str, candidates: Iterable[object]) -> str | None:
     """The candidate that word is most likely a misspelling of."""
-    by_lower = {c.lower(): c for c in islice(candidates, _MOST_CANDIDATES) if isinstance(c, str)}
+    # Sorted, since the order of a protobuf map differs between processes, and a message must not.
+    texts = sorted(c for c in candidates if isinstance(c, str))
+    by_lower = {c.lower(): c for c in texts[:_MOST_CANDIDATES]}
     found = difflib.get_close_matches(word[:_LONGEST_WORD].lower(), sorted(by_lower), n=1, cutoff=0.7)
     return by_lower[found[0]] if found else None
 

@@ -71,7 +71,7 @@ class Function:
         except DecodeError:
             response = messages.Response()
         write.write_results(response, fnv1.SEVERITY_FATAL, [str(fault)])
-        return Outcome(response.SerializeToString(), fault, list, dict)
+        return Outcome(response.SerializeToString(deterministic=True), fault, list, dict)
 
 
 def _within(budget: Budget, work: Callable[[], T]) -> T:
@@ -205,7 +205,7 @@ def _fatal(call: Call, fault: Fault, is_wanted: Callable[[], bool]) -> Outcome:
         if isinstance(error, DecodeError):
             fault = _as_fault(error)
     write.write_results(response, fnv1.SEVERITY_FATAL, [str(fault)])
-    wire = response.SerializeToString()
+    wire = response.SerializeToString(deterministic=True)
     return Outcome(wire, fault, list, lambda: _sources(call), find_secrets=lambda: _secrets(call, None))
 
 

@@ -4,7 +4,7 @@ import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from fn_templating.data.values.absent import Awaits, Path, Wait
+from fn_templating.data.values.absent import Awaits, Path, SharedWaits, Wait
 from fn_templating.errors import Fault
 from fn_templating.function.outcome import Progress, State
 from fn_templating.templates.outline.patterns import matches
@@ -106,9 +106,10 @@ class Notes:
         return self.left_out(key) or (key in self.kept and not self.held[key].is_protected)
 
     def to_data(self) -> dict[str, Any]:
+        table: dict[SharedWaits, int] = {}
         return {
-            "waiting": {name: _progress_data(progress) for name, progress in self.waiting.items()},
-            "held": {name: _progress_data(progress) for name, progress in self.held.items()},
+            "waiting": {name: _progress_data(progress, table) for name, progress in self.waiting.items()},
+            "held": {name: _progress_data(progress, table) for name, progress in self.held.items()},
             "kept": sorted(self.kept),
             "hidden": {pattern: _waits_data(waits) for pattern, waits in self.hidden.items()},
             "dependents": [
@@ -123,14 +124,16 @@ class Notes:
             "uncertainDesired": [[list(path), *rest] for path, *rest in self.uncertain_desired],
             "unready": sorted(self.unready),
             "statusPlaces": self.status_places,
+            **({"shared": list(map(_waits_data, table))} if table else {}),
         }
 
     @classmethod
     def from_data(cls, data: Any) -> Self:
         try:
+            table = [SharedWaits(_waits(waits)) for waits in data.get("shared", ())]
             return cls(
-                {name: _progress(name, progress) for name, progress in data["waiting"].items()},
-                {name: _progress(name, progress) for name, progress in data["held"].items()},
+                {name: _progress(name, progress, table) for name, progress in data["waiting"].items()},
+                {name: _progress(name, progress, table) for name, progress in data["held"].items()},
                 set(data["kept"]) & set(data["held"]),
                 {pattern: _waits(waits) for pattern, waits in data["hidden"].items()},
                 [
@@ -152,26 +155,34 @@ class Notes:
             ) from None
 
 
-def _progress_data(progress: Progress) -> dict[str, Any]:
+def _progress_data(progress: Progress, table: dict[SharedWaits, int]) -> dict[str, Any]:
+    """Shared waits are added to the table, and given as their place in it."""
+
+    def written(waits: Any) -> Any:
+        return table.setdefault(waits, len(table)) if type(waits) is SharedWaits else _waits_data(waits)
+
     data = {
         "state": str(progress.state),
         "isResource": progress.is_resource,
-        "for": _waits_data(progress.waits),
+        "for": written(progress.waits),
     }
     if progress.held_for or progress.is_protected:
-        data["held"] = [list(progress.held_fields), _waits_data(progress.held_for), progress.is_protected]
+        data["held"] = [list(progress.held_fields), written(progress.held_for), progress.is_protected]
     return data
 
 
-def _progress(name: str, data: Any) -> Progress:
+def _progress(name: str, data: Any, table: list[SharedWaits]) -> Progress:
+    def read(waits: Any) -> tuple[Wait, ...]:
+        return table[waits] if isinstance(waits, int) else _waits(waits)
+
     fields, held_for, is_protected = data.get("held", ((), (), False))
     return Progress(
         name,
         State(data["state"]),
-        waits=_waits(data["for"]),
+        waits=read(data["for"]),
         is_resource=data["isResource"],
         held_fields=tuple(fields),
-        held_for=_waits(held_for),
+        held_for=read(held_for),
         is_protected=is_protected,
     )
 

@@ -33,7 +33,7 @@ class Progress:
     is_resource: bool = True
     # What an outage would have taken from it: the fields that keep their live values, and what must settle first.
     held_fields: Sequence[str] = ()
-    held_for: Sequence[Wait] = ()
+    held_for: tuple[Wait, ...] = ()
     # Whether it is kept only because the live object has the annotation `protect`.
     is_protected: bool = False
 

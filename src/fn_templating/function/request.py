@@ -68,7 +68,8 @@ class Request:
 
     @cached_property
     def desired(self) -> dict[str, RequestMap]:
-        return {key: RequestMap(entry.resource) for key, entry in self.message.desired.resources.items()}
+        entries = self.message.desired.resources
+        return {key: RequestMap(entries[key].resource) for key in sorted(entries)}
 
     @property
     def namespace(self) -> str | None:

@@ -1,6 +1,7 @@
 """Values that are not there: mistyped, optional, or not there yet."""
 
 import enum
+import functools
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ Path = tuple[str | int, ...]
 Misspelt = tuple[str, Iterable[object]]
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_FEW_WAITS = 16
 
 
 def path_text(path: Path, root: str = "") -> str:
@@ -79,6 +81,29 @@ class Wait(NamedTuple):
             case Awaits.REASON:
                 return self.subject
         return f"{field} of {self.subject}" if field else f"{self.subject} to exist"
+
+
+class SharedWaits(tuple[Wait, ...]):
+    """Many waits that many resources have in common. They are hashed once, and noted once for later steps."""
+
+    @functools.cached_property
+    def _hash(self) -> int:
+        return tuple.__hash__(self)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __add__(self, other: Any) -> Any:
+        return tuple.__add__(self, other) if other else self
+
+    def __radd__(self, other: Any) -> Any:
+        return (*other, *self) if other else self
+
+
+def shared(waits: Iterable[Wait]) -> tuple[Wait, ...]:
+    """Waits to give to any number of resources, at a cost that does not multiply."""
+    made = tuple(waits)
+    return SharedWaits(made) if len(made) > _FEW_WAITS else made
 
 
 class Lost(enum.IntEnum):

@@ -43,9 +43,11 @@ class _Cutter:
             found = sorted((n, name) for name in names if (n := positions.of(name)) is not None)
             return raw.list_of([self.owned(items[n], names[name], (*path, name)) for n, name in found])
         members, owned = raw.entries(value), {}
-        for name in names:
+        for name in sorted(names):  # The order of a protobuf map differs between processes.
             if name[:2] == "f:" and (member := members.get(key := name[2:])):
-                owned[key] = self.owned(member, names[name], (*path, name))
+                # One short string with nothing after it is the commonest value, and needs no call.
+                is_text = member[0] == raw.STRING and 0 < member[1] == len(member) - 2 < 0x80
+                owned[key] = member if is_text else self.owned(member, names[name], (*path, name))
         return raw.as_value(join_entries(owned))
 
 

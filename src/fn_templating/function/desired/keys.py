@@ -74,7 +74,7 @@ class Keys:
         yield from (*self.own, *self.secrets)
         yield from (
             key
-            for key in (*self._earlier, *self.given.earlier.waiting)
+            for key in (*sorted(self._earlier), *self.given.earlier.waiting)
             if key not in self.own and self.is_earlier(key)
         )
 

@@ -1,19 +1,16 @@
 """What a resource that is not created yet waits for, beside the values that it prints."""
 
-import re
-from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
-from fn_templating.data.values.absent import Awaits, Wait
+from fn_templating.data.values.absent import Awaits, Wait, shared
 from fn_templating.function.desired import readiness
+from fn_templating.function.desired.globs import Globs, fixed_parts, is_glob
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.outages.hidden import key_patterns
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import may_be_equal
 from fn_templating.templates.tracing.reach import Hidden
-
-_is_glob = re.compile(r"[*?\[]").search
-_WILDCARD = re.compile(r"[*?]|\[.*\]")
 
 
 class Order:
@@ -30,37 +27,46 @@ class Order:
         self._keys = keys
         self._hidden = hidden
         self._missing_values = missing_values
-        self._matches: dict[str, list[str]] = {}
         self._needs: dict[str, set[str]] = {}
+        self._waits: dict[tuple[str, ...], tuple[Wait, ...]] = {}
+        self._hidden_waits: dict[tuple[tuple[str, ...], ...], tuple[Wait, ...]] = {}
+        self._needed_to_show: dict[tuple[Wait, ...], set[str]] = {}
 
     def keys_for(self, patterns: tuple[str, ...], own_key: str | None = None) -> list[str]:
         """The keys that an `after` annotation means."""
         found = []
         for pattern in patterns:
-            if not _is_glob(pattern) or self._keys.is_composed(pattern):
+            if not is_glob(pattern) or self._keys.is_composed(pattern):
                 found.append(self._keys.resolve(pattern))
-                continue
-            if pattern not in self._matches:
-                names = self._keys.names()
-                self._matches[pattern] = sorted(
-                    key
-                    for name, key in names.items()
-                    if fnmatchcase(name, pattern)
-                    or fnmatchcase(self._keys.short_form(name, key) or name, pattern)
-                )
-            found += (key for key in self._matches[pattern] if key != own_key)
+            else:
+                found += (key for key in self._globs.keys_for(pattern) if key != own_key)
         return found
+
+    @cached_property
+    def _globs(self) -> Globs:
+        keys = self._keys
+        return Globs(
+            (form, key)
+            for name, key in keys.names().items()
+            for form in {name, keys.short_form(name, key) or name}
+        )
 
     def waits_for(self, patterns: tuple[str, ...], own_key: str | None = None) -> tuple[Wait, ...]:
         """What an `after` annotation still waits for."""
-        after = self.keys_for(patterns, own_key)
-        waits = [Wait(Awaits.READINESS, key) for key in after if not readiness.is_ready(key, self._keys)]
-        for glob in filter(_is_glob, patterns):
+        after = tuple(self.keys_for(patterns, own_key))
+        if after not in self._waits:
+            unready = (key for key in after if not readiness.is_ready(key, self._keys))
+            self._waits[after] = shared(Wait(Awaits.READINESS, key) for key in dict.fromkeys(unready))
+        waits = self._waits[after]
+        for glob in filter(is_glob, patterns) if self._hidden else ():
             # The glob may match documents that are still hidden, unless they in turn hang on this one.
-            waits += (
-                wait for wait in self._hiding(_WILDCARD.sub(HOLE, glob)) if not self._needs_key(wait, own_key)
-            )
-        return tuple(dict.fromkeys(waits))
+            more = self._hiding(HOLE.join(fixed_parts(glob)))
+            if more not in self._needed_to_show:
+                self._needed_to_show[more] = self._needed_by(wait.key for wait in more if wait.key)
+            if own_key in self._needed_to_show[more]:
+                more = tuple(wait for wait in more if not self._needs_key(wait, own_key))
+            waits = tuple(dict.fromkeys((*waits, *more))) if waits else more
+        return waits
 
     def waits_for_values(self, key: str, known: tuple[Wait, ...]) -> tuple[Wait, ...]:
         """Beside the known waits. Where waiting would go in a circle, the resource is created without the value."""
@@ -70,25 +76,39 @@ class Order:
             wait for wait in waits if wait.subject not in subjects and not self._needs_key(wait, key)
         )
 
-    def _hiding(self, pattern: str) -> list[Wait]:
-        fitting = (
-            waits for one, waits in self._hidden if any(may_be_equal(pattern, p) for p in key_patterns(one))
-        )
-        return [wait for waits in fitting for wait in waits]
+    @cached_property
+    def _hidden_by_patterns(self) -> dict[tuple[str, ...], list[int]]:
+        """The passes of a loop hide many documents, which have the same patterns for their keys."""
+        groups: dict[tuple[str, ...], list[int]] = {}
+        for number, (one, _) in enumerate(self._hidden):
+            groups.setdefault(key_patterns(one), []).append(number)
+        return groups
+
+    def _hiding(self, pattern: str) -> tuple[Wait, ...]:
+        groups = self._hidden_by_patterns
+        fitting = tuple(group for group in groups if any(may_be_equal(pattern, one) for one in group))
+        if fitting not in self._hidden_waits:
+            numbers = sorted(number for group in fitting for number in groups[group])
+            waits = (wait for number in numbers for wait in self._hidden[number][1])
+            self._hidden_waits[fitting] = shared(dict.fromkeys(waits))
+        return self._hidden_waits[fitting]
 
     def _needs_key(self, wait: Wait, key: str | None) -> bool:
-        return wait.key is not None and key in self._needed_by(wait.key)
+        if wait.key is None:
+            return False
+        if wait.key not in self._needs:
+            self._needs[wait.key] = self._needed_by([wait.key])
+        return key in self._needs[wait.key]
 
-    def _needed_by(self, start: str) -> set[str]:
-        """Start, and every key that it waits for, directly or not."""
-        if start not in self._needs:
-            found, queue = {start}, [start]
-            while queue:
-                more = self._needed_directly(queue.pop()) - found
-                found |= more
-                queue += more
-            self._needs[start] = found
-        return self._needs[start]
+    def _needed_by(self, starts: Iterable[str]) -> set[str]:
+        """These keys, and every key that they wait for, directly or not."""
+        found = set(starts)
+        queue = list(found)
+        while queue:
+            more = self._needed_directly(queue.pop()) - found
+            found |= more
+            queue += more
+        return found
 
     def _needed_directly(self, key: str) -> set[str]:
         if (resource := self._keys.own.get(key)) is None:

@@ -2,6 +2,7 @@
 
 import graphlib
 from collections.abc import Container, Iterator
+from itertools import chain, pairwise, takewhile
 from typing import Any
 
 from fn_templating.data.kube.readiness import is_deleting
@@ -20,19 +21,15 @@ Graph = dict[str, set[str]]
 def add_usages(keys: Keys, draft: Draft, uncertain: Container[int], *, auto_ready: bool) -> None:
     """uncertain has the numbers of the documents that an outage reaches. What they need reverses no Usage."""
     live = draft.observed.objects
-    needs: Graph = {}
-    for resource in draft.composed:
-        names = resource.uses.union(wait.key for wait in resource.waits if wait.key)
-        needs[resource.key] = {key for name in names if keys.is_composed(key := keys.resolve(name))} - {
-            resource.key
-        }
+    ends = [
+        key.removeprefix(_PREFIX).partition(_ARROW)[::2] for key in sorted(live) if key.startswith(_PREFIX)
+    ]
+    needs = _needs_from({*live, *chain.from_iterable(ends)}, keys, draft)
     # One that exists stays while both its ends do: an outage can hide the value that it was made for.
     doubted = {resource.key for resource in draft.composed if resource.document.number in uncertain}
     existing = [
         (user, used)
-        for user, _, used in (
-            key.removeprefix(_PREFIX).partition(_ARROW) for key in sorted(live) if key.startswith(_PREFIX)
-        )
+        for user, used in ends
         if user in needs and keys.is_composed(used) and (user not in needs.get(used, ()) or used in doubted)
     ]
     for user, used in existing:
@@ -51,6 +48,19 @@ def add_usages(keys: Keys, draft: Draft, uncertain: Container[int], *, auto_read
             draft.resources[key] = last_applied(live[key])  # An end is gone, and is being created again.
 
 
+def _needs_from(starts: set[str], keys: Keys, draft: Draft) -> Graph:
+    """What these resources need, and what those do in turn. No other resource has a say in their Usages."""
+    resources = {resource.key: resource for resource in draft.composed}
+    needs: Graph = {}
+    queue = list(starts)
+    while queue:
+        if (key := queue.pop()) in resources and key not in needs:
+            names = resources[key].uses.union(wait.key for wait in resources[key].waits if wait.key)
+            needs[key] = set(filter(keys.is_composed, map(keys.resolve, names))) - {key}
+            queue += needs[key]
+    return needs
+
+
 def of_kept_resources(draft: Draft) -> Iterator[tuple[str, tuple[Wait, ...]]]:
     """Each live Usage with an end that is held or only being kept, and why that is. It stays while both its ends do."""
     for key, live in sorted(draft.observed.objects.items()):
@@ -58,20 +68,52 @@ def of_kept_resources(draft: Draft) -> Iterator[tuple[str, tuple[Wait, ...]]]:
             ends = key.removeprefix(_PREFIX).partition(_ARROW)[::2]
             kept = [draft.notes.held[end] for end in ends if end in draft.notes.held]
             if kept and all(map(draft.is_desired, ends)):
-                yield key, tuple(kept[0].held_for)
+                yield key, kept[0].held_for
 
 
 def _break_cycles(needs: Graph, existing: set[tuple[str, str]]) -> list[str]:
     """Usages in a circle could never be deleted. Returns the keys, each after those that it needs."""
-    while True:
-        try:
-            return list(
-                graphlib.TopologicalSorter({key: sorted(needs[key]) for key in sorted(needs)}).static_order()
-            )
-        except graphlib.CycleError as error:
-            cycle = error.args[1]
-            user, used = min(zip(cycle[1:], cycle, strict=False), key=lambda edge: (edge in existing, edge))
+    try:
+        return _in_order(needs)
+    except graphlib.CycleError:
+        for cycle in _cycles(needs):
+            user, used = min(cycle, key=lambda edge: (edge in existing, edge))
             needs[user].discard(used)
+        return _in_order(needs)
+
+
+def _in_order(needs: Graph) -> list[str]:
+    return list(graphlib.TopologicalSorter({key: sorted(needs[key]) for key in sorted(needs)}).static_order())
+
+
+def _cycles(needs: Graph) -> Iterator[list[tuple[str, str]]]:
+    """The edges of each circle. The caller removes one from needs, and the search goes on from there.
+
+    graphlib finds them in the same order, but would start again from nothing for each.
+    """
+    users: dict[str, list[str]] = {}
+    for user in sorted(needs):
+        users.setdefault(user, [])
+        for used in sorted(needs[user]):
+            users.setdefault(used, []).append(user)
+    done: set[str] = set()
+    for start in users:
+        # Each key on the path is used by the next, and comes with the users that are left to visit.
+        path = {} if start in done else {start: iter(users[start])}
+        while path:
+            used = next(reversed(path))
+            following = next((key for key in path[used] if key not in done and used in needs[key]), None)
+            if following is None:
+                done.add(path.popitem()[0])
+            elif following not in path:
+                path[following] = iter(users[following])
+            else:
+                circle = [*takewhile(following.__ne__, reversed(path)), following]
+                edges = list(pairwise([following, *circle]))
+                yield edges
+                kept = [needed in needs[key] for key, needed in edges]
+                for _ in range(kept.index(False)):
+                    path.popitem()
 
 
 def _direct_edges(needs: Graph, order: list[str]) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fn_templating.data.kube.readiness import condition
 from fn_templating.data.nested import at
-from fn_templating.data.values.absent import Awaits, Wait, path_text
+from fn_templating.data.values.absent import Awaits, SharedWaits, Wait, path_text
 from fn_templating.data.wire.search import condition_status, may_mention
 from fn_templating.errors import Fault, abridged, and_more, did_you_mean
 from fn_templating.function.desired import readiness
@@ -52,7 +52,7 @@ def _describe_held(notes: Notes) -> Iterator[str]:
             protected.append(name)
         else:
             what = f"{listed(held.held_fields)} of {name}" if held.held_fields else name
-            by_causes.setdefault((bool(held.held_fields), tuple(held.held_for)), []).append(what)
+            by_causes.setdefault((bool(held.held_fields), held.held_for), []).append(what)
     clauses = [
         f"{'holding' if is_partial else 'keeping'} {listed(names)} while waiting for {listed(causes)}"
         for (is_partial, causes), names in by_causes.items()
@@ -133,13 +133,19 @@ def refuse_cycles(keys: Keys, draft: Draft) -> None:
     uncreated = {
         key: p for key, p in sorted(draft.notes.waiting.items()) if p.is_resource and p.state is State.WAITING
     }
-    graph = {
-        key: [
-            needed for wait in progress.waits if wait.key and (needed := keys.resolve(wait.key)) in uncreated
-        ]
-        for key, progress in uncreated.items()
-    }
+    # Shared waits are a node of their own, so that their edges are not repeated for each resource.
+    graph: dict[str | Sequence[Wait], list[str | Sequence[Wait]]] = {}
+
+    def needed_for(waits: Sequence[Wait]) -> list[str | Sequence[Wait]]:
+        return [needed for wait in waits if wait.key and (needed := keys.resolve(wait.key)) in uncreated]
+
     for key, progress in uncreated.items():
+        if type(progress.waits) is SharedWaits:
+            graph[key] = [progress.waits]
+            if progress.waits not in graph:
+                graph[progress.waits] = needed_for(progress.waits)
+            continue
+        graph[key] = needed_for(progress.waits)
         # A Secret that waits for another's password waits for its own too, and gets it then.
         # A patch that reads its base in `desired` gets it once the base's own waits are over.
         if all(
@@ -149,7 +155,8 @@ def refuse_cycles(keys: Keys, draft: Draft) -> None:
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
-        cycle = error.args[1][::-1]
+        cycle = [node for node in error.args[1][:0:-1] if isinstance(node, str)]
+        cycle.append(cycle[0])
         raise Fault(
             f"resources wait for each other, so none can be created: {' -> '.join(cycle)}",
             hint="give one of the values a default, such as | default(none)",
@@ -159,8 +166,10 @@ def refuse_cycles(keys: Keys, draft: Draft) -> None:
 
 def warn_of_endless_waits(keys: Keys, draft: Draft) -> None:
     places: dict[Wait, object] = {}
+    seen = set()
     for progress in draft.progress():
-        if progress.location is not None:
+        if progress.location is not None and progress.waits not in seen:
+            seen.add(progress.waits)
             for wait in progress.waits:
                 places.setdefault(wait, progress.location)
     unknown: set[str] = set()

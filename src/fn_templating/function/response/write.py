@@ -153,7 +153,7 @@ def shortened(text: str) -> str:
 
 
 def serialised(response: Message) -> bytes:
-    wire: bytes = response.SerializeToString()
+    wire: bytes = response.SerializeToString(deterministic=True)
     if len(wire) > limits.budget().limits.response_bytes:
         raise _too_large()
     return wire

@@ -16,7 +16,7 @@ from fn_templating.function.request import Request
 class Observed:
     def __init__(self, message: Message) -> None:
         entries = message.observed.resources
-        self.objects = {key: RequestMap(entries[key].resource, ANYWHERE, (key,)) for key in entries}
+        self.objects = {key: RequestMap(entries[key].resource, ANYWHERE, (key,)) for key in sorted(entries)}
         self._unready: frozenset[str] | None = None
 
     @cached_property

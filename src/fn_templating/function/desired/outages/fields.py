@@ -206,7 +206,9 @@ class _Holder:
             if isinstance(step, str):
                 is_literal = HOLE not in step
                 for key in (
-                    _spellings(step) if is_literal else (key for key in {*old, *given} if matches(step, key))
+                    _spellings(step)
+                    if is_literal
+                    else (key for key in {**old, **given} if matches(step, key))
                 ):
                     by_key.setdefault(key, []).append(_Rule(rule.path[1:], rule.mode, rule.field, is_literal))
         changes = {}
@@ -241,7 +243,7 @@ class _Holder:
         ):
             return self._keep(new, old, choices, where)
         items = list(new)
-        for name in new_named.keys() & old_named.keys():
+        for name in filter(old_named.__contains__, new_named):
             below = [
                 _Rule(r.path[1:], r.mode, r.field, r.path[0] == Named(name)) for r in rules if _fits(r, name)
             ]

@@ -1,12 +1,13 @@
 """Applying what is held to the desired state: fields of resources, whole resources, and the XR's reports."""
 
+import functools
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
 from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
-from fn_templating.data.values.absent import Wait
+from fn_templating.data.values.absent import Wait, shared
 from fn_templating.data.wire.search import type_of
 from fn_templating.function.desired.draft import Draft, Resource
 from fn_templating.function.desired.keys import Keys
@@ -253,14 +254,17 @@ def _note_report(name: str, result: Held, draft: Draft) -> None:
 
 def keep_hidden(hidden: Sequence[Hidden], anything: Doubt, draft: Draft, *, auto_ready: bool) -> None:
     """Keep each live resource that no document gives, if a hidden one could have, or if it is protected."""
+    if not (dropped := _dropped(draft)):
+        return
     composing = [one for one in hidden if hidden_documents.composes(one, draft.request.xr)]
-    for key, live in _dropped(draft):
+    causes_for = functools.cache(lambda *doubts: shared(in_order(causes_of(union((anything, *doubts))))))
+    for key, live in dropped:
         doubts = [one.doubt for one in composing if hidden_documents.could_give(one, key, live)]
         doubts += (
             one.doubt for one in hidden if hidden_documents.could_give_connection_secret(one, key, live)
         )
-        if causes := causes_of(union((anything, *doubts))):
-            keep(key, draft, in_order(causes), auto_ready=auto_ready)
+        if causes := causes_for(*doubts):
+            keep(key, draft, causes, auto_ready=auto_ready)
         elif at(live, "metadata", "annotations", PROTECT) == "true":
             keep(key, draft, (), auto_ready=auto_ready)
 

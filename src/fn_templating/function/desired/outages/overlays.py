@@ -67,7 +67,10 @@ def covered(base: Any, fields: Sequence[Field], *, replaces: bool) -> Iterator[F
                 if may_meet(one.path, path)
             )
         elif doubt := whole | union(one.doubt for one in taken if may_meet(one.path, path)):
-            yield from (Field((*path, Named(name)), Landing.MAYBE, doubt) for name in {*map(name_of, value)})
+            yield from (
+                Field((*path, Named(name)), Landing.MAYBE, doubt)
+                for name in dict.fromkeys(map(name_of, value))
+            )
 
 
 def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
