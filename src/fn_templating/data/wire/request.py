@@ -7,23 +7,27 @@ Structs are bytes. To merge encoded messages is to join them, so that is done he
 from fn_templating.data.wire import messages
 from fn_templating.data.wire.messages import Message
 
+# Measuring a message takes twice its size in memory.
+_LARGEST_MEASURED = 8 * 1024 * 1024
+
 
 def parse_request(wire: bytes) -> Message:
     """Raises DecodeError if it is not valid protobuf."""
     request = messages.Request.FromString(wire)
     # A piece that was dropped shows in the size, which costs far less to check than every field does.
-    if request.ByteSize() != len(wire):
+    if len(wire) > _LARGEST_MEASURED or request.ByteSize() != len(wire):
         _join_pieces(messages.RequestInPieces.FromString(wire), request)
     return request
 
 
 def _join_pieces(pieces: Message, whole: Message) -> None:
     for field, value in pieces.ListFields():
-        target = getattr(whole, field.name)
         if field.message_type is None:
-            if isinstance(target, bytes) and not isinstance(value, bytes):
+            if field.type == field.TYPE_BYTES and field.is_repeated and len(value) > 1:
                 setattr(whole, field.name, b"".join(value))
-        elif field.message_type.GetOptions().map_entry:
+            continue
+        target = getattr(whole, field.name)
+        if field.message_type.GetOptions().map_entry:
             for key in value if field.message_type.fields_by_name["value"].message_type else ():
                 _join_pieces(value[key], target[key])
         elif field.is_repeated:

@@ -60,7 +60,7 @@ def _moved(owner: str, progress: Progress) -> Progress:
         progress,
         name=path_of(owner, progress.name) if progress.is_resource else f"{progress.name} in {owner}",
         waits=moved(progress.waits),
-        held_for=moved(progress.held_for),
+        held_for=tuple(moved(progress.held_for)),
         uses=frozenset(path_of(owner, key) for key in progress.uses),
     )
 

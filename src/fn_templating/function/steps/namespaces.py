@@ -68,7 +68,11 @@ def _digest(call: Call, asked: set[tuple[Selector, int]]) -> bytes:
     request, metadata = call.request, at(call.request.xr, "metadata")
     # The same XR comes as other bytes each time, since Go encodes maps in any order.
     version = [at(metadata, name) for name in ("uid", "resourceVersion")]
-    parts = (version if all(version) else request.xr.wire, request.input_digest, sorted(map(repr, asked)))
+    parts = (
+        version if all(version) else encode_struct(request.xr),
+        request.input_digest,
+        sorted(map(repr, asked)),
+    )
     return hashlib.sha256(repr((*parts, call.program and call.program.digest)).encode()).digest()
 
 
