@@ -4,6 +4,7 @@ import base64
 import functools
 from typing import Any
 
+from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.values.included import from_parts
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
@@ -70,6 +71,7 @@ def get_resource_condition(kind: str, resource: Map) -> Condition:
 
 
 def set_resource_name_annotation(name: str) -> str:
+    limits.reserve(len(_NAME_ANNOTATION) + len(name))
     if type(name) is str:
         return f"{_NAME_ANNOTATION}: {name}"
     return from_parts((f"{_NAME_ANNOTATION}: ", name))
