@@ -10,7 +10,8 @@ from fn_templating.cli.render_options import RenderOptions
 from fn_templating.errors import Fault
 
 if TYPE_CHECKING:
-    from fn_templating.devtools.convert.composition import Conversion, Remark
+    from fn_templating.devtools.convert.composition import Conversion
+    from fn_templating.devtools.convert.steps import Remark
     from fn_templating.devtools.convert.verify import Comparison
 
 # These mean what they do for render.
@@ -87,7 +88,7 @@ command.params += (option for option in render.command.params if option.name in 
 
 
 def _show_remarks(remarks: list["Remark"]) -> None:
-    """Each error on its own, and each note once, with all its lines."""
+    """Show each error on its own, and each note once with all its lines."""
     lines: dict[tuple[str, str], list[int]] = {}
     for remark in sorted(set(remarks)):
         if not remark.is_refusal:
@@ -128,15 +129,15 @@ def _verify(xr: Path, composition: Path, conversion: "Conversion", given: dict[s
 
 
 def _show_comparison(comparison: "Comparison") -> bool:
-    """Says whether the two agree."""
+    """Show the comparison, and return whether the two versions agree."""
     phase, differences, unstable, fault = comparison
     agrees = not differences and fault is None
     verdict = terminal.count(len(differences), "difference") if differences else "the same"
     verdict = f"not compared, as both fail: {fault}" if fault else verdict
     terminal.say(f"{phase[0].upper()}{phase[1:]}: {terminal.style(verdict, fg='green' if agrees else 'red')}")
-    for where, go, jinja in differences:
+    for where, original, converted in differences:
         terminal.say(f"  {terminal.style(where, bold=True)}")
-        terminal.say(terminal.coloured_diff((f"- Go:    {go}", f"+ Jinja: {jinja}"), "    "))
+        terminal.say(terminal.coloured_diff((f"- Go:    {original}", f"+ Jinja: {converted}"), "    "))
     for where in unstable:
         terminal.say(f"  {where} changes on every run, so it is not compared")
     return agrees

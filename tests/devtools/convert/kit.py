@@ -2,7 +2,7 @@
 
 from fn_templating.data.yaml import dump
 from fn_templating.devtools.convert.composition import Options, convert_file
-from fn_templating.devtools.convert.template import Setting, convert_template
+from fn_templating.devtools.convert.go.template import Setting, convert_template
 from fn_templating.devtools.convert.verify import without_nulls
 from fn_templating.devtools.manifests.files import objects_in, parse_documents
 from fn_templating.devtools.simulator.inputs import Inputs

@@ -1,6 +1,10 @@
-"""Go templates, rewritten as the Jinja that a person would write.
+"""Rewrites the steps of a Composition as the Jinja that a person would write.
 
-composition edits the file, and template converts one step's text. Below that, statements walks the Go tree,
-with pipelines for what an action computes and printing for what it puts into the YAML; documents then mends
-whole documents, and layout turns the pieces into text.
+The work has three parts:
+
+- `composition` finds the steps in a file and gives each to the converter for its kind. `edits` writes the new
+  input in place of the old one, and `verify` renders both versions and compares them.
+- A converter turns one step's input into ours. `steps` says what it is given and what it returns. `go` is the
+  converter for Go templates. Another gets a folder beside it and an entry in `composition.CONVERTERS`.
+- `jinja` writes Jinja text for every converter. It knows nothing of what is being converted.
 """

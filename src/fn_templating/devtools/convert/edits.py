@@ -1,4 +1,4 @@
-"""Changing parts of a YAML or JSON file, by the positions of its nodes, and leaving every other byte."""
+"""Changes parts of a YAML or JSON file by the positions of their nodes, and leaves every other byte as it is."""
 
 import json
 import re
@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from fn_templating.devtools.convert.steps import Rewrite
+from fn_templating.devtools.convert.yaml_nodes import child, pairs
 from fn_templating.templates.outline.lines import indentation
 
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
@@ -15,17 +17,9 @@ _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _PLAIN = re.compile(r"[A-Za-z][\w./-]*")
 
 
-def child(node: yaml.Node | None, *path: str) -> Any:
-    for name in path:
-        node = next((value for key, value in pairs(node) if key.value == name), None)
-    return node
-
-
-def pairs(node: yaml.Node | None) -> list[tuple[Any, Any]]:
-    return node.value if isinstance(node, yaml.MappingNode) else []
-
-
 class Edits:
+    """Collects changes to a text, and makes them all at once."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._newline = "\r\n" if "\r\n" in text else "\n"
@@ -40,11 +34,11 @@ class Edits:
         return "".join(parts) + self._text[position:]
 
     def _start(self, node: yaml.Node) -> int:
-        """Past any anchor or tag."""
+        """Return where a node starts, past any anchor or tag."""
         return _PROPERTIES.match(self._text, node.start_mark.index).end()  # type: ignore[union-attr]
 
     def _end(self, node: Any) -> int:
-        """Before the blank lines and comments that follow it."""
+        """Return where a node ends, before the blank lines and comments that follow it."""
         if isinstance(node, yaml.CollectionNode) and not node.flow_style:
             last = node.value[-1]
             return self._end(last[1] if isinstance(last, tuple) else last)
@@ -109,14 +103,14 @@ def _lines(name: str, data: Any, column: int) -> Iterator[str]:
             yield from _lines(inner, value, column + 2)
 
 
-def write_input(edits: Edits, node: Any, given: Any, wanted: dict[str, Any]) -> None:
-    """Edit a step's input, entry by entry, from what is given to what is wanted."""
+def write_input(edits: Edits, node: Any, given: Any, rewrite: Rewrite) -> None:
+    """Edit a step's input entry by entry, so that what does not change keeps its comments and style."""
+    wanted = rewrite.input
     if node.flow_style:
         edits.set_json(node, wanted)
         return
-    is_inline = given.get("source") != "FileSystem" and bool(given.get("inline"))
     for key, value in pairs(node):
-        if key.value == ("inline" if is_inline else "fileSystem"):
+        if key.value == rewrite.replaced_field:
             _write_inline(edits, key, value, wanted["inline"])
         elif key.value not in wanted or key.value == "inline":
             edits.remove_entry(key, value)

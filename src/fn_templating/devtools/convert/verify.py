@@ -1,4 +1,4 @@
-"""Rendering a Composition before and after its conversion, and comparing what comes out."""
+"""Renders a Composition before and after its conversion, and compares the results."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from fn_templating.data.values.absent import Path, path_text
 from fn_templating.data.values.data import type_name
-from fn_templating.devtools.convert.request import ANSWERS_KEY
+from fn_templating.devtools.convert.go.request import ANSWERS_KEY
 from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.files import Document
 from fn_templating.devtools.manifests.objects import Object, is_secret
@@ -22,47 +22,54 @@ from fn_templating.function.settings import Settings
 
 _NOTHING: Any = object()
 # A choice among a few random values can come out the same several times.
-_GO_RUNS = 12
+_REPEATS = 12
 _WIDEST = 300
 
 
 class Difference(NamedTuple):
+    """One place where the two versions differ, with each value as it is shown."""
+
     where: str
-    go: str
-    jinja: str
+    original: str
+    converted: str
 
 
 class Comparison(NamedTuple):
+    """How the two versions compare in one state of the cluster."""
+
     phase: str
     differences: list[Difference]
-    # Where Go gives another value each time.
+    # The places where the original gives another value each time.
     unstable: list[str]
     # If both fail, nothing was compared.
     shared_fault: Fault | None = None
 
 
-def verify(inputs: Inputs, converted: Document, settings: Settings) -> Iterator[Comparison]:
-    """On the XR as it is given, and again once its resources exist and are ready."""
+def verify(inputs: Inputs, subject: Document, settings: Settings) -> Iterator[Comparison]:
+    """Compare the Composition in `inputs` with its conversion, `subject`.
+
+    Both are rendered for the XR as it is given, and again once its resources exist and are ready.
+    """
     assert inputs.xr is not None
-    go = inputs.pipeline(settings, "")
-    jinja = replace(inputs, subject=converted).pipeline(settings, "")
+    original = inputs.pipeline(settings, "")
+    converted = replace(inputs, subject=subject).pipeline(settings, "")
     observed = compositions.by_key(inputs.observed)
     # The converted template says what it waits for, so those values are made up too.
-    cluster = Cluster(jinja, inputs.xr.data, observed, inputs.objects())
-    yield _compare("with the observed resources" if observed else "on a new XR", go, jinja, cluster)
+    cluster = Cluster(converted, inputs.xr.data, observed, inputs.objects())
+    yield _compare("with the observed resources" if observed else "on a new XR", original, converted, cluster)
     simulate(cluster)
-    yield _compare("with the resources ready", go, jinja, cluster)
+    yield _compare("with the resources ready", original, converted, cluster)
 
 
-def _compare(phase: str, go: Pipeline, jinja: Pipeline, cluster: Cluster) -> Comparison:
+def _compare(phase: str, original: Pipeline, converted: Pipeline, cluster: Cluster) -> Comparison:
     def run(pipeline: Pipeline) -> Run:
         store = Store([*cluster.objects.values(), *cluster.resources.values(), cluster.xr])
         return pipeline.run(cluster.xr, cluster.resources, store)
 
     def redacted(text: str) -> str:
-        return go.secrets.redacted(jinja.secrets.redacted(text))
+        return original.secrets.redacted(converted.secrets.redacted(text))
 
-    before, after = run(go), run(jinja)
+    before, after = run(original), run(converted)
     if before.faults and after.faults:
         return Comparison(phase, [], [], before.faults[0])
     if before.faults or after.faults:
@@ -70,7 +77,7 @@ def _compare(phase: str, go: Pipeline, jinja: Pipeline, cluster: Cluster) -> Com
         return Comparison(phase, [Difference("the pipeline", *outcomes)], [])
     wanted = _outcome(before, before)
     found = list(_differing(wanted, _outcome(after, before), ()))
-    repeats = (_outcome(run(go), before) for _ in range(_GO_RUNS if found else 0))
+    repeats = (_outcome(run(original), before) for _ in range(_REPEATS if found else 0))
     unstable = {path for again in repeats for path, _, _ in _differing(wanted, again, ())}
     differences = []
     for path, old, new in found:
@@ -87,13 +94,13 @@ def _compare(phase: str, go: Pipeline, jinja: Pipeline, cluster: Cluster) -> Com
     return Comparison(phase, differences, sorted(redacted(_named(path)) for path in unstable))
 
 
-def _outcome(run: Run, go: Run) -> Object:
-    stated = {condition["type"] for condition in go.conditions}
+def _outcome(run: Run, original: Run) -> Object:
+    stated = {condition["type"] for condition in original.conditions}
     return {
         "resources": without_nulls(run.resources),
-        "ready": {key: key not in run.unready for key in run.resources if key in go.resources},
+        "ready": {key: key not in run.unready for key in run.resources if key in original.resources},
         "XR": without_nulls(
-            {"status": run.xr.get("status") or {}, "ready": go.xr_ready is not None and run.xr_ready}
+            {"status": run.xr.get("status") or {}, "ready": original.xr_ready is not None and run.xr_ready}
         ),
         "connection details": {
             name: data.decode(errors="replace") for name, data in run.connection_details.items()

@@ -1,21 +1,27 @@
-"""The walk over a Go template's nodes."""
+"""Walks a Go template's syntax tree, and writes its text, actions, branches and loops as Jinja."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from fn_templating.devtools.convert import loops, printing
-from fn_templating.devtools.convert.conditions import negated
-from fn_templating.devtools.convert.cursor import Cursor
-from fn_templating.devtools.convert.expression import Binds, Expr, literal, unguarded
-from fn_templating.devtools.convert.findings import Unconvertible
-from fn_templating.devtools.convert.follows import Follow, Follows, preceded
-from fn_templating.devtools.convert.layout import Text
-from fn_templating.devtools.convert.output import Output
-from fn_templating.devtools.convert.pipelines import Pipelines, Shared
-from fn_templating.devtools.convert.request import truth
-from fn_templating.devtools.convert.variables import call_of
+from fn_templating.devtools.convert.go import loops, printing
+from fn_templating.devtools.convert.go.conditions import negated
+from fn_templating.devtools.convert.go.cursor import Cursor
+from fn_templating.devtools.convert.go.follows import Follow, Follows, preceded
+from fn_templating.devtools.convert.go.forms import Base64, SilentMacro, Struct, View, is_call
+from fn_templating.devtools.convert.go.output import Output
+from fn_templating.devtools.convert.go.pipelines import Pipelines, Shared
+from fn_templating.devtools.convert.go.request import truth
+from fn_templating.devtools.convert.go.variables import call_of
+from fn_templating.devtools.convert.jinja.containers import Member
+from fn_templating.devtools.convert.jinja.defaults import unguarded
+from fn_templating.devtools.convert.jinja.expression import Expr, Literal, Variable
+from fn_templating.devtools.convert.jinja.findings import Unconvertible
+from fn_templating.devtools.convert.jinja.literals import literal
+from fn_templating.devtools.convert.jinja.logic import And, Check, Checked
+from fn_templating.devtools.convert.jinja.scope import Global
+from fn_templating.devtools.convert.jinja.statements import Text, comment_code, do_code, if_code
 from fn_templating.templates.go import nodes
 
 _BLANKS = " \t\r\n"
@@ -24,6 +30,8 @@ _BLANK_LINE = re.compile(r"[ \t]*\n")
 
 
 class Statements:
+    """Converts the nodes of one template or macro in order, and writes them to an Output."""
+
     def __init__(
         self, source: str, follows: Follows, shared: Shared, pipelines: Pipelines, output: Output
     ) -> None:
@@ -131,8 +139,8 @@ class Statements:
 
     def _print(self, value: Expr) -> None:
         self._flush()
-        if value.op in ("fail()", "silent macro"):
-            self._output.tag(f"do {value.code}")
+        if isinstance(value.form, SilentMacro) or is_call(value, "fail"):
+            self._output.tag(do_code(value))
         else:
             printing.print_value(self._output, value, self._output.follow)
 
@@ -162,21 +170,13 @@ class Statements:
             with self._refusing():
                 value = self._subject(node, branch)
             test = truth(value)
-            if test.code == "true" and len(node.branches) == 1 and value.op == "view":
+            if test.code == "true" and len(node.branches) == 1 and isinstance(value.form, View):
                 self._vanished = True
                 self._branch(node, branch, value, test)
                 self._vanished = True
                 return
             with self._refusing():
-                if depth and self._pipelines.preludes:
-                    output.tag("else", node.end)
-                    output.gap("\n")
-                opens = not depth or bool(self._pipelines.preludes)
-                if self._pipelines.preludes:
-                    self._flush()
-                    output.gap("\n" * (not output.cursor.text.strip() or "\n" in "".join(output.follow)[:1]))
-                output.tag(f"{'if' if opens else 'elif'} {test.at_least(Binds.OR)}", node.end)
-                depth += opens
+                depth += self._open_branch(node, test, is_first=not depth)
             output.cursor = start
             self._branch(node, branch, value, test)
             ends.append(output.cursor)
@@ -190,6 +190,21 @@ class Statements:
             output.tag("endif", node.end)
         self._go_on_from([*ends, output.cursor if node.otherwise else start])
 
+    def _open_branch(self, node: nodes.Control, test: Expr, *, is_first: bool) -> bool:
+        """Write a branch's tag, and return whether it is a new if.
+
+        No statement can run before an elif, so a test that needs one gets an if inside an else.
+        """
+        output, has_preludes = self._output, bool(self._pipelines.preludes)
+        if has_preludes:
+            if not is_first:
+                output.tag("else", node.end)
+                output.gap("\n")
+            self._flush()
+            output.gap("\n" * (not output.cursor.text.strip() or "\n" in "".join(output.follow)[:1]))
+        output.tag(if_code(test, is_first=is_first or has_preludes), node.end)
+        return is_first or has_preludes
+
     def _go_on_from(self, ends: list[Cursor]) -> None:
         """If text follows at once, a branch that ends in the middle of a line is not the one to go by."""
         is_open = not any(map(_BLANK_LINE.match, self._output.follow))
@@ -201,8 +216,8 @@ class Statements:
         if not isinstance(node, nodes.With) or branch.pipeline.variables:
             return value
         value = unguarded(value)
-        is_path = value.op in ("member", "variable", "global", "view", "struct", "literal", "b64encode")
-        if (is_path and not value.volatile) or not any(
+        is_path = isinstance(value.form, Member | Variable | Global | View | Struct | Literal | Base64)
+        if (is_path and not value.facts.volatile) or not any(
             isinstance(p, nodes.Dot) for p in nodes.walk(branch.body)
         ):
             return value
@@ -212,10 +227,10 @@ class Statements:
         with self._scope():
             self._pipelines.present |= set(_shown_present(test))
             if isinstance(node, nodes.With):
-                if value.volatile and value.op == "variable" and branch.pipeline.variables:
+                if value.facts.volatile and isinstance(value.form, Variable) and branch.pipeline.variables:
                     value = self._pipelines.held(value, "value")
                     self._flush()
-                self._pipelines.dot = replace(value, may_be_absent=False, volatile=False)
+                self._pipelines.dot = value.with_facts(may_be_absent=False, volatile=False)
             self.body(branch.body)
 
     def _check_joins(self, loop: nodes.Branch, start: Cursor, end: Cursor) -> None:
@@ -249,7 +264,7 @@ class Statements:
         with self._scope():
             with self._refusing():
                 items = pipelines.computed(branch.pipeline)
-                if apart and items.volatile:
+                if apart and items.facts.volatile:
                     items = pipelines.held(items, "items")
                 self._flush()
                 output.tag(loops.header(node, items, pipelines, self._shared.findings), node.end)
@@ -273,7 +288,7 @@ class Statements:
 
 
 def comment_text(comment: nodes.Comment) -> str:
-    return comment.text.removeprefix("/*").removesuffix("*/").strip().replace("#}", "# }")
+    return comment_code(comment.text.removeprefix("/*").removesuffix("*/"))
 
 
 def _is_in_scalar(cursor: Cursor) -> bool:
@@ -282,10 +297,12 @@ def _is_in_scalar(cursor: Cursor) -> bool:
 
 
 def _shown_present(test: Expr) -> Iterator[str]:
-    if test.op == "and":
-        for side in test.args:
-            yield from _shown_present(side)
-    elif test.op == "test" and test.value == "{0} is defined":
-        yield test.args[0].code
-    elif test.op in ("member", "variable") and not test.volatile:
-        yield test.code
+    """Give the code of each value that cannot be absent where the test is true."""
+    match test.form:
+        case And(left, right):
+            yield from _shown_present(left)
+            yield from _shown_present(right)
+        case Checked(Check.DEFINED, (value,)):
+            yield value.code
+        case Member() | Variable() if not test.facts.volatile:
+            yield test.code

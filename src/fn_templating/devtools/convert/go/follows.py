@@ -1,13 +1,13 @@
-"""What text can come after each node of a Go template, whichever branches run.
+"""Finds what text can come after each node of a Go template, whichever branches run.
 
-A value that nothing follows on its line is a whole YAML node, and one that text follows is part of a string.
-So it is enough to know a glimpse of each text that can follow, and a Follow is the set of those glimpses.
+A value that nothing follows on its line is a whole YAML node, and one that text follows is part of a string. So it is
+enough to know the start of each text that can follow. That start is called a glimpse, and a Follow is a set of them.
 """
 
 import re
 from collections.abc import Mapping, Sequence
 
-from fn_templating.devtools.convert.variables import call_of, plain
+from fn_templating.devtools.convert.go.variables import call_of, plain
 from fn_templating.templates.go import nodes
 from fn_templating.templates.outline.lines import HOLE
 
@@ -21,6 +21,7 @@ END: Follow = frozenset([""])
 
 
 def preceded(text: str, follow: Follow) -> Follow:
+    """Return the glimpses of the text followed by each of the given ones."""
     if found := _GLIMPSE.match(text):
         return frozenset([found[0]])
     glimpses = {found[0] if (found := _GLIMPSE.match(text + rest)) else text + rest for rest in follow}
@@ -38,7 +39,7 @@ class Follows:
             self.start_of(name)
 
     def after(self, part: nodes.Node | nodes.Branch | nodes.Else) -> Follow:
-        """For a branch, what follows its opening tag."""
+        """Return what can follow a node. For a branch, that is what follows its opening tag."""
         return self._after[id(part)]
 
     def start_of(self, name: str) -> Follow:

@@ -1,29 +1,32 @@
-"""One Go template to Jinja.
+"""Converts one Go template to Jinja.
 
-What a macro's parameters are, what a variable can hold and which requirements there are is known only once
-all has been seen, so the template is converted again until a pass learns nothing new.
+Some things are known only once the whole template has been seen: a macro's parameters, what a variable can hold, and
+which requirements there are. So the template is converted again and again, until two passes give the same result.
 """
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from fn_templating.devtools.convert import directives, documents, request
-from fn_templating.devtools.convert.cursor import IN_TEXT, Cursor
-from fn_templating.devtools.convert.documents import Key
-from fn_templating.devtools.convert.expression import Expr, spell
-from fn_templating.devtools.convert.findings import Finding, Findings, Unconvertible
-from fn_templating.devtools.convert.follows import Follows
-from fn_templating.devtools.convert.formats import DATA_TEXT
-from fn_templating.devtools.convert.functions import Functions
-from fn_templating.devtools.convert.layout import Gap, Layout, Piece, Print, Tag
-from fn_templating.devtools.convert.lookups import Lookups
-from fn_templating.devtools.convert.macros import Calls, Signature, identifier
-from fn_templating.devtools.convert.output import NULL, SET_NULL, Output
-from fn_templating.devtools.convert.pipelines import Pipelines, Shared
-from fn_templating.devtools.convert.statements import Statements, comment_text
-from fn_templating.devtools.convert.variables import Declared, Variables, changed_items
+from fn_templating.devtools.convert.go import directives, documents, request
+from fn_templating.devtools.convert.go.cursor import IN_TEXT, Cursor
+from fn_templating.devtools.convert.go.follows import Follows
+from fn_templating.devtools.convert.go.formats import DATA_TEXT
+from fn_templating.devtools.convert.go.forms import SilentMacro, TextMacro, YamlMacro
+from fn_templating.devtools.convert.go.functions import Functions
+from fn_templating.devtools.convert.go.lookups import Lookups
+from fn_templating.devtools.convert.go.macros import Calls, Signature
+from fn_templating.devtools.convert.go.output import NULL, SET_NULL, Output
+from fn_templating.devtools.convert.go.pipelines import Pipelines, Shared
+from fn_templating.devtools.convert.go.statements import Statements, comment_text
+from fn_templating.devtools.convert.go.variables import Declared, Variables, changed_items
+from fn_templating.devtools.convert.jinja.expression import Expr, Facts, Kind, spell
+from fn_templating.devtools.convert.jinja.findings import Finding, Findings, Unconvertible
+from fn_templating.devtools.convert.jinja.layout import Layout
+from fn_templating.devtools.convert.jinja.scope import identifier
+from fn_templating.devtools.convert.jinja.statements import Gap, Piece, Print, Tag, macro_text
+from fn_templating.devtools.convert.steps import ANY_KEY, Key
 from fn_templating.templates.documents.annotations import META_API_VERSION
 from fn_templating.templates.go import calls, nodes, parser
 
@@ -44,13 +47,17 @@ class Setting:
 
 
 class Converted(NamedTuple):
+    """A template's Jinja text, what the author must be told, and the keys that it may compose."""
+
     text: str
     findings: list[Finding]
     keys: list[Key]
 
 
 @dataclass
-class _Facts:
+class _Learned:
+    """What one pass learns for the next."""
+
     calls: dict[str, Calls] = field(default_factory=dict)
     values: dict[Declared, list[Expr]] = field(default_factory=dict)
     requirements: dict[str, request.Requirement] = field(default_factory=dict)
@@ -61,11 +68,11 @@ def convert_template(source: str, setting: Setting) -> Converted:
         tree = parser.parse(source, calls.NAMES, left=setting.left, right=setting.right)
     except nodes.SyntaxFault as fault:
         return Converted("", [Finding(fault.line, f"this is not a valid Go template: {fault}", True)], [])
-    template, facts = _Template(source, tree, setting), _Facts()
+    template, known = _Template(source, tree, setting), _Learned()
     last = None
     for _ in range(_MOST_PASSES):
-        one = _Pass(template, facts)
-        converted, facts = one.run(), one.learned
+        one = _Pass(template, known)
+        converted, known = one.run(), one.learned
         if converted == last:
             return converted
         last = converted
@@ -103,7 +110,7 @@ class _Template:
                 above = []
 
     def name_for(self, wanted: str, suffix: str) -> str:
-        """A name that nothing else in the template has; the suffix is added if it must be."""
+        """Return a name that nothing else in the template has. The suffix is added only if it must be."""
         if (wanted, suffix) not in self._names:
             is_free = identifier(wanted, lambda _: False) not in self._taken
             name = identifier(wanted if is_free else f"{wanted}_{suffix}", self._taken.__contains__)
@@ -117,27 +124,29 @@ class _Template:
 
 
 class _Pass:
-    def __init__(self, template: _Template, facts: _Facts) -> None:
-        self._template, self._facts = template, facts
+    """One conversion of the whole template, with what the pass before it learned."""
+
+    def __init__(self, template: _Template, known: _Learned) -> None:
+        self._template, self._known = template, known
         self._findings = Findings()
         self._keys: list[Key] = []
-        paths = request.Request(template.setting.xr_schema, facts.requirements)
+        paths = request.Request(template.setting.xr_schema, known.requirements)
         functions = Functions(paths, self._findings)
         self._shared = Shared(
-            self._findings, paths, functions, self._include, template.global_names, facts.values
+            self._findings, paths, functions, self._include, template.global_names, known.values
         )
         self._lookups = Lookups(self._findings, lambda key: template.name_for(key, "found"))
-        self.learned = _Facts(values=self._shared.values, requirements=self._lookups.requirements)
+        self.learned = _Learned(values=self._shared.values, requirements=self._lookups.requirements)
 
     def run(self) -> Converted:
         template = self._template
-        moved = {id(comment) for name in self._facts.calls for comment in template.comments.get(name, ())}
+        moved = {id(comment) for name in self._known.calls for comment in template.comments.get(name, ())}
         body = [node for node in template.tree.body if id(node) not in moved]
         main = template.layout.text(self._pieces(nodes.ROOT_NAME, body, request.ROOT, set(), Cursor()))
         macros = []
         for name, define in template.defines.items():
-            if name in self._facts.calls:
-                macros += [self._macro(name, as_yaml) for as_yaml in sorted(self._facts.calls[name].as_yaml)]
+            if name in self._known.calls:
+                macros += [self._macro(name, as_yaml) for as_yaml in sorted(self._known.calls[name].as_yaml)]
             else:
                 self._findings.line = define.tag.span.line
                 self._findings.note("nothing calls this template, so it is left out", is_unused_template=True)
@@ -184,18 +193,18 @@ class _Pass:
                 if isinstance(piece, Print) or (isinstance(piece, Tag) and piece.word)
             )
         if self._template.has_directives_from_data:
-            self._keys.append(documents.ANY_KEY)
+            self._keys.append(ANY_KEY)
         self._keys += documents.replace_earlier(rows, setting.earlier_keys, self._findings)
         return [piece for row in rows for piece in row.pieces]
 
     def _signature(self, name: str) -> Signature:
         template = self._template
         return Signature(
-            self._facts.calls[name], template.tree.definitions[name], self._shared.taken.__contains__
+            self._known.calls[name], template.tree.definitions[name], self._shared.taken.__contains__
         )
 
     def _macro_name(self, name: str, as_yaml: bool) -> str:
-        is_second = not as_yaml and len(self._facts.calls[name].as_yaml) > 1
+        is_second = not as_yaml and len(self._known.calls[name].as_yaml) > 1
         return self._template.name_for(f"{name}_text" if is_second else name, "macro")
 
     def _include(self, name: str, argument: Expr, as_yaml: bool) -> Expr:
@@ -206,20 +215,22 @@ class _Pass:
         found = self.learned.calls.setdefault(name, Calls())
         found.arguments.append(argument)
         found.as_yaml.add(as_yaml)
-        if name not in self._facts.calls:
-            return Expr(f"{len(self.learned.calls)}", kind="str")
+        if name not in self._known.calls:
+            return Expr(f"{len(self.learned.calls)}", facts=Facts(Kind.STR))
         call = self._signature(name).call(self._macro_name(name, as_yaml), argument)
         texts = (
             part.text
             for part in nodes.walk(self._template.tree.definitions[name])
             if isinstance(part, nodes.Text)
         )
-        call = replace(call, spans_lines="\n" in "x".join(texts).strip())
+        spans_lines = "\n" in "x".join(texts).strip()
         if is_silent:
-            return replace(call, op="silent macro")
+            return call.with_form(SilentMacro())
         if not as_yaml:
-            return spell("{0} | string", call, kind="str", op="text macro", options=DATA_TEXT)
-        return replace(call, op="macro", value="\n" * self._template.follows.starts_own_line(name))
+            return spell(
+                "{0} | string", call, kind=Kind.STR, form=TextMacro(call, spans_lines), options=DATA_TEXT
+            )
+        return call.with_form(YamlMacro(self._template.follows.starts_own_line(name), spans_lines))
 
     def _macro(self, name: str, as_yaml: bool) -> str:
         template, signature = self._template, self._signature(name)
@@ -231,16 +242,13 @@ class _Pass:
         text = template.layout.text(pieces, is_exact=is_exact)
         if not is_exact:
             text = re.sub(r"\A(?:[ \t]*\n)+", "", text).rstrip(" \n") + "\n"
-        end = "{% endmacro %}" if not text or text[-1].isspace() else "\n{%- endmacro %}"
         comments = "".join(
             f"{{# {comment_text(comment)} #}}\n" for comment in template.comments.get(name, ())
         )
-        return (
-            f"{comments}{{% macro {self._macro_name(name, as_yaml)}({', '.join(parameters)}) %}}\n{text}{end}"
-        )
+        return comments + macro_text(self._macro_name(name, as_yaml), parameters, text)
 
     def _shared_lookups(self, text: str) -> str:
-        """The Context document that gives later steps what Go gave them."""
+        """Return a Context document that gives later steps the required resources, as Go did."""
         setting, requirements = self._template.setting, self._lookups.requirements
         if not setting.shares_lookups or not requirements:
             return ""

@@ -1,4 +1,4 @@
-"""What a conversion has to tell the author, by line."""
+"""Collects what a conversion has to tell the author: notes on what it assumed, and refusals."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,20 +7,24 @@ from fn_templating.errors import Fault
 
 
 class Unconvertible(Fault):
-    """A construct with no faithful Jinja spelling."""
+    """Raised for something that Jinja cannot say with the same meaning."""
 
 
 class Finding(NamedTuple):
+    """A note or a refusal about one line."""
+
     line: int
     message: str
-    # Otherwise it was converted, and the message says what that rests on.
+    # If this is false, the line was converted, and the message says what the conversion assumes.
     is_refusal: bool
-    # A named template that was left out, which another file may yet call.
+    # Whether it is about a macro that was left out as unused, which another file may yet call.
     is_unused_template: bool = False
 
 
 @dataclass
 class Findings:
+    """Collects findings, each at the line that the converter has reached."""
+
     # The line of the template that is being converted.
     line: int = 1
     found: set[Finding] = field(default_factory=set)

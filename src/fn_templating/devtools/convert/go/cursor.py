@@ -1,13 +1,13 @@
-"""What the conversion knows at the end of the text that it has written so far.
+"""Tracks where in the YAML the text that is written so far ends.
 
-The outline's reader says where that is in the YAML. This adds what decides how the next value is printed: the
-scalar that it would join, the kind of the document, and whether white space there is part of a string.
+`templates.outline` finds the keys that lead there. This adds what decides how the next value is printed: the scalar
+that it would join, the kind of the document, and whether white space there is part of a string.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fn_templating.devtools.convert.follows import Follow
+from fn_templating.devtools.convert.go.follows import Follow
 from fn_templating.templates.outline.lines import Item, Part, Position, Role, read_line, without_comment
 
 
@@ -61,7 +61,7 @@ class Line:
         return not self.in_block and not self.quote
 
     def then(self, text: str) -> "Line":
-        """The next line."""
+        """Return what is known after one more line."""
         above = self.position
         if self.is_text:
             return replace(self, position=Position(line=above.line + 1))
@@ -85,7 +85,7 @@ class Line:
 
 
 def _last_scalar(code: str, parts: list[Part], open_quote: str) -> str:
-    """What follows the last dash, colon, comma or bracket. It includes any anchor or tag."""
+    """Return what follows the last dash, colon, comma or bracket. It includes any anchor or tag."""
     between, start = list(code), 0
     for part in parts:
         if part.text:

@@ -1,15 +1,18 @@
-"""The pieces of Jinja that a template or a macro becomes, and where in the YAML the next one stands."""
+"""Collects the Jinja pieces of one template or macro, and tracks where in the YAML the next one stands."""
 
 import base64
 import re
 
-from fn_templating.devtools.convert import formats
-from fn_templating.devtools.convert.cursor import Cursor, Line
-from fn_templating.devtools.convert.expression import Expr, defaulted, literal, wrapped
-from fn_templating.devtools.convert.findings import Findings, Unconvertible
-from fn_templating.devtools.convert.follows import END, Follow
-from fn_templating.devtools.convert.layout import Gap, Piece, Print, Tag, Text
-from fn_templating.devtools.convert.request import NO_SPELLING
+from fn_templating.devtools.convert.go import formats
+from fn_templating.devtools.convert.go.cursor import Cursor, Line
+from fn_templating.devtools.convert.go.follows import END, Follow
+from fn_templating.devtools.convert.go.request import NO_SPELLING
+from fn_templating.devtools.convert.jinja.containers import wrapped
+from fn_templating.devtools.convert.jinja.defaults import Default, defaulted
+from fn_templating.devtools.convert.jinja.expression import Expr
+from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
+from fn_templating.devtools.convert.jinja.literals import literal
+from fn_templating.devtools.convert.jinja.statements import Gap, Piece, Print, Tag, Text
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.documents.annotations import GO_META_API_VERSION, META_API_VERSION
 from fn_templating.templates.outline.lines import HOLE, indentation
@@ -34,6 +37,8 @@ def holds_connection_detail(line: Line) -> bool:
 
 
 class Output:
+    """The pieces written so far, and a cursor at their end."""
+
     def __init__(
         self, findings: Findings, cursor: Cursor, *, is_macro: bool, has_directives_from_data: bool
     ) -> None:
@@ -55,7 +60,7 @@ class Output:
             self.cursor = self.cursor.after(part)
 
     def paste(self, text: str) -> None:
-        """Text that an action printed."""
+        """Write text that an action printed. It takes up no lines of the Go template."""
         line = self.findings.line
         self.text(text)
         self.findings.line = line
@@ -65,11 +70,15 @@ class Output:
             self.pieces.append(Gap(text))
 
     def value(self, value: Expr) -> None:
-        if value.options & _ANNOTATIONS.keys():
+        if value.facts.options & _ANNOTATIONS.keys():
             raise Unconvertible(_ONLY_AS_TEXT, hint="write it out under annotations")
         with_null = ""
-        if value.op == "default" and value.args[1].code == "none" and value.waits:
-            with_null = self._finished(defaulted(value.args[0], Expr(NULL), if_empty=value.value).code)
+        if (
+            isinstance(default := value.form, Default)
+            and default.fallback.code == "none"
+            and value.facts.waits
+        ):
+            with_null = self._finished(defaulted(default.value, Expr(NULL), if_empty=default.if_empty).code)
         code = wrapped(value, " " * indentation(self.cursor.text))
         self.pieces.append(Print(self._finished(code), self.findings.line, with_null))
         self.cursor = self.cursor.after(HOLE)
@@ -90,7 +99,7 @@ class Output:
         return ""
 
     def last_text(self) -> str:
-        """The last line of text, if only white space has come since."""
+        """Return the last line of text, if only white space has come since."""
         for piece in reversed(self.pieces):
             if not isinstance(piece, Text | Gap):
                 break
@@ -99,6 +108,7 @@ class Output:
         return ""
 
     def _finished(self, code: str) -> str:
+        """Check code that is about to be written, and turn the marks in it into notes or a refusal."""
         if NO_SPELLING in code:
             raise Unconvertible(
                 "this uses as a whole a value that only Go has: a struct, the map from split, the wrapper "
@@ -114,7 +124,7 @@ class Output:
         return code
 
     def _renamed(self, part: str) -> str:
-        """Part of a line, with our annotations and meta kinds."""
+        """Return part of a line with our annotations and meta kinds in place of Go's."""
         line = self.cursor.after(part).line
         if line.in_block:
             return part

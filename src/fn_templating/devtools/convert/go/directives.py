@@ -1,14 +1,15 @@
-"""Name, ready and protect annotations that a template puts into a map.
+"""Handles the name, ready and protect annotations when a template puts them into a map.
 
-In Jinja they count only as template text, so such a map is printed as Go printed it: as text that is read again.
+In Jinja they count only as template text. So such a map is printed as Go printed it, as text that is read again.
 """
 
-from fn_templating.devtools.convert.documents import DROPPED_ANNOTATION
-from fn_templating.devtools.convert.expression import Expr, or_null, spell
-from fn_templating.devtools.convert.findings import Unconvertible
-from fn_templating.devtools.convert.follows import Follow
-from fn_templating.devtools.convert.output import Output
-from fn_templating.devtools.convert.variables import call_of
+from fn_templating.devtools.convert.go.documents import DROPPED_ANNOTATION
+from fn_templating.devtools.convert.go.follows import Follow
+from fn_templating.devtools.convert.go.output import Output
+from fn_templating.devtools.convert.go.variables import call_of
+from fn_templating.devtools.convert.jinja.defaults import or_null
+from fn_templating.devtools.convert.jinja.expression import Expr, spell
+from fn_templating.devtools.convert.jinja.findings import Unconvertible
 from fn_templating.templates.documents.annotations import GO_NAME, GO_READY, PROTECT
 from fn_templating.templates.go import nodes
 from fn_templating.templates.outline.lines import HOLE, indentation
@@ -21,7 +22,7 @@ _PLACES = ((), _ANNOTATIONS[:1], _ANNOTATIONS[1:], _ANNOTATIONS)
 
 
 def is_in_data(template: nodes.Template) -> bool:
-    """Whether the template spells one as a string other than to read it, or may parse one with fromYaml."""
+    """Whether the template puts such an annotation into data, as a string or through fromYaml."""
     defined = [
         part
         for body in template.definitions.values()
@@ -50,7 +51,7 @@ def _writes_one(part: object) -> bool:
 
 
 def _parents(output: Output) -> tuple[str, ...]:
-    """The keys that lead to what is printed next."""
+    """Return the keys that lead to what is printed next."""
     line = output.cursor.after(HOLE).line
     if line.key:
         return line.keys
@@ -58,7 +59,7 @@ def _parents(output: Output) -> tuple[str, ...]:
 
 
 def may_hold(output: Output) -> bool:
-    """Whether data that is printed here may hold one."""
+    """Whether data that is printed here may hold such an annotation."""
     return output.has_directives_from_data and _parents(output) in _PLACES
 
 
@@ -75,7 +76,7 @@ def print_as_text(output: Output, data: Expr) -> None:
 
 
 def check_key(output: Output, follow: Follow) -> None:
-    """For a value that is printed as part of a string or a key."""
+    """Refuse a printed key that could turn out to be one of these annotations."""
     is_key = not output.cursor.text.strip(" \"'") and any(
         rest.lstrip("\"'").startswith(":") for rest in follow
     )
@@ -87,6 +88,6 @@ def check_key(output: Output, follow: Follow) -> None:
 
 
 def note_dropped(output: Output) -> None:
-    """For other data. It may be a whole document, with annotations of its own."""
+    """Add a note for printed data that may be a whole document, with annotations of its own."""
     if not output.is_macro and _parents(output) in _PLACES[:2]:
         output.findings.note(DROPPED_ANNOTATION)

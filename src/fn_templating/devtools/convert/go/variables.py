@@ -1,9 +1,12 @@
-"""Which declaration each Go variable means, and how it is used. That decides its form in Jinja."""
+"""Finds which declaration each Go variable refers to, and how the template uses it.
+
+That decides how it is written in Jinja. For example, a variable that a loop assigns must live in a namespace.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from fn_templating.devtools.convert.table import usual_name
+from fn_templating.devtools.convert.go.table import usual_name
 from fn_templating.templates.go import nodes
 
 CHANGERS = ("set", "unset")
@@ -14,6 +17,8 @@ _LOOKED_INTO = {"index": 0, "get": 0, "hasKey": 0, "dig": -1}
 
 @dataclass(eq=False)
 class Declared:
+    """One declaration of a Go variable, and what the template does with it."""
+
     name: str
     # The loops around its declaration.
     loops: tuple[nodes.Range, ...]
@@ -45,7 +50,7 @@ class Declared:
 
 
 def call_of(pipeline: nodes.Pipeline) -> tuple[str, list[nodes.Operand]]:
-    """The last function of a pipeline and all its arguments; or no name, and its one operand."""
+    """Return a pipeline's last function and all its arguments. If it calls none, return "" and its one operand."""
     *earlier, last = pipeline.commands
     if not isinstance(last.head, nodes.Function):
         if isinstance(last.head, nodes.Pipeline) and not last.head.variables and not last.arguments:
@@ -60,7 +65,7 @@ def is_discarded(pipeline: nodes.Pipeline) -> bool:
 
 
 def plain(operand: nodes.Operand) -> nodes.Operand:
-    """Without parentheses that hold nothing else."""
+    """Return the operand without any parentheses around it."""
     if isinstance(operand, nodes.Pipeline) and not operand.variables:
         name, arguments = call_of(operand)
         return operand if name else arguments[0]
@@ -68,7 +73,7 @@ def plain(operand: nodes.Operand) -> nodes.Operand:
 
 
 def item_variables(body: Sequence[nodes.Node]) -> dict[object, nodes.Variable]:
-    """The variables that `$name := index . 0` sets to the items of a template's argument."""
+    """Return the variables that `$name := index . 0` sets to the items of a template's argument."""
     found: dict[object, nodes.Variable] = {}
     for node in body:
         if isinstance(node, nodes.Action) and node.pipeline.variables:
@@ -79,12 +84,14 @@ def item_variables(body: Sequence[nodes.Node]) -> dict[object, nodes.Variable]:
 
 
 def changed_items(body: Sequence[nodes.Node]) -> set[object] | None:
-    """Which items of its argument a template changes, if that can be told."""
+    """Return the items of its argument that a template changes, or None if that cannot be told."""
     variables = Variables(body, {})
     return {at for at, variable in item_variables(body).items() if variables[variable].is_changed} or None
 
 
 class Variables:
+    """The declarations in one template or macro. Index it with a variable's node to get its Declared."""
+
     def __init__(self, body: Sequence[nodes.Node], changing_macros: Mapping[str, set[object] | None]) -> None:
         self._changing_macros = changing_macros
         self._by_node: dict[int, Declared] = {}

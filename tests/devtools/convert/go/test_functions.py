@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fn_templating.devtools.convert import table
+from fn_templating.devtools.convert.go import table
 from fn_templating.templates.go.calls import NAMES
 from tests.devtools.convert.kit import HEAD, assert_same, convert, go_composition
 

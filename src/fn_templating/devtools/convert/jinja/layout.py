@@ -1,53 +1,18 @@
-"""Pieces of Jinja to text, with the white space that Go's trim markers left.
+"""Turns a list of pieces into template text.
 
-Tags get lines of their own, with no dashes, wherever that gives the same YAML. Elsewhere they keep Go's markers.
+A tag gets a line of its own, with no dashes, wherever that renders the same YAML. Elsewhere it stays inside its line,
+and dashes trim the gaps around it.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fn_templating.devtools.convert.jinja.statements import Gap, Piece, Print, Tag, Text
 
 _LINE_END = re.compile(r"[ \t]*\n")
 _LINE_START = re.compile(r"\n([ \t]*)\Z")
-
-
-@dataclass
-class Text:
-    text: str
-    line: int = 0
-
-
-@dataclass
-class Gap:
-    """White space that a trim marker removed."""
-
-    text: str
-
-
-@dataclass
-class Print:
-    code: str
-    line: int = 0
-    # If it leaves its key out where Go gave null: the code that gives null instead.
-    with_null: str = ""
-
-
-@dataclass
-class Tag:
-    code: str
-    indent: str = ""
-    # Shared by the tags of one if or for.
-    construct: object = None
-    # Whether white space next to it is part of a string.
-    is_exact: bool = False
-    is_comment: bool = False
-
-    @property
-    def word(self) -> str:
-        return "" if self.is_comment else self.code.partition(" ")[0]
-
-
-Piece = Text | Gap | Print | Tag
 
 
 @dataclass(eq=False)
@@ -92,32 +57,34 @@ class _Run:
     stands_alone: bool = False
     may_take_break: bool = False
 
+    @property
+    def is_exact(self) -> bool:
+        return any(tag.is_exact for tag in self.tags)
+
+
+class _Move(NamedTuple):
+    """What to cut from and add to the text before a run and the text after it, to give the run its own lines."""
+
+    run: _Run
+    cut_before: int
+    suffix: str
+    cut_after: int
+    prefix: str
+
 
 class Layout:
+    """Writes pieces as text, with the given delimiters around printed values."""
+
     def __init__(self, left: str = "{{", right: str = "}}") -> None:
         self._left, self._right = left, right
         openers = "|".join(map(re.escape, (left, "{%")))
         self._special = re.compile(rf"(?:{openers}|(?<!\$)\{{#)(?:.*(?:{re.escape(right)}|[%#]\}}))?")
 
     def text(self, pieces: Sequence[Piece], *, is_exact: bool = False) -> str:
-        """With is_exact, the start and the end may be in the middle of a line."""
+        """Return the template's text. With `is_exact`, its output may start or end in the middle of a line."""
         first, runs = _runs(pieces)
-        for run in runs:
-            found = _LINE_START.search("\n" * (run.before is first) + run.before.text)
-            ending = _LINE_END.match(run.after.text + "\n" * (run is runs[-1]))
-            is_open = not run.after.text and (is_exact or any(tag.is_exact for tag in run.tags))
-            run.margin, run.ending = found and found[1], None if is_open else ending and ending[0]
-        edits = [edit for group in _groups(runs) for edit in _arranged(group, is_exact)]
-        for run, _, _, from_after, _ in edits:
-            spaced = run.after.gap(0).count("\n") > 1 and not any(tag.is_exact for tag in run.tags)
-            run.after.cut(from_after, 0)
-            run.gaps.append("\n" * (spaced and not is_exact))
-        for run, from_before, suffix, _, _ in edits:
-            spaced = run.before.gap(-1).count("\n") > 1 and not any(tag.is_exact for tag in run.tags)
-            run.before.cut(from_before, -1)
-            run.before.pieces.append(Text(suffix + "\n" * (spaced and not is_exact)))
-        for run, _, _, _, prefix in edits:
-            run.after.pieces.insert(0, Text(run.gaps.pop() + prefix))
+        _find_line_edges(first, runs, is_exact)
+        _move_to_own_lines([move for group in _groups(runs) for move in _moves(group, is_exact)], is_exact)
         parts = [self._stretch(first)]
         for run in runs:
             parts.append(_own_lines(run, is_exact) if run.stands_alone else _in_line(run, parts))
@@ -168,7 +135,7 @@ def _runs(pieces: Sequence[Piece]) -> tuple[_Stretch, list[_Run]]:
 
 
 def _groups(runs: list[_Run]) -> list[list[_Run]]:
-    """Runs between which the rendering can jump."""
+    """Group the runs that share an if or a for, since rendering can jump between them."""
     groups: dict[object, list[_Run]] = {}
     for run in runs:
         group = groups[run] = [run]
@@ -181,56 +148,84 @@ def _groups(runs: list[_Run]) -> list[list[_Run]]:
     return [sorted(group, key=order.__getitem__) for group in {id(g): g for g in groups.values()}.values()]
 
 
-def _arranged(group: list[_Run], is_exact: bool) -> Iterator[tuple[_Run, int, str, int, str]]:
-    """If the tags can stand alone: what to cut from and add to the text before each run, and the text after it."""
-    tags = [tag for run in group for tag in run.tags]
+def _find_line_edges(first: _Stretch, runs: list[_Run], is_exact: bool) -> None:
+    """Record for each run whether it starts a line, and whether it ends one."""
+    for run in runs:
+        found = _LINE_START.search("\n" * (run.before is first) + run.before.text)
+        ending = _LINE_END.match(run.after.text + "\n" * (run is runs[-1]))
+        is_open = not run.after.text and (is_exact or run.is_exact)
+        run.margin, run.ending = found and found[1], None if is_open else ending and ending[0]
+
+
+def _moves(group: list[_Run], is_exact: bool) -> list[_Move]:
+    """Return the moves that give a group's tags their own lines. Either all its runs move, or none does."""
+    moves = _exact_moves(group) if is_exact or any(run.is_exact for run in group) else _loose_moves(group)
+    return moves if len(moves) == len(group) else []
+
+
+def _exact_moves(group: list[_Run]) -> list[_Move]:
+    """Inside a string, the output must stay the same to the last space."""
     margins = {run.margin for run in group}
-    edits = []
-    if is_exact or any(tag.is_exact for tag in tags):
-        if len(margins) == 1 and (margin := margins.pop()) is not None and not (margin and _all_end(group)):
-            edits = [(run, len(margin), "", 0, margin) for run in group]
-        elif _all_end(group):
-            edits = [(run, 0, "\n", 1, "") for run in group]
-    else:
-        loops = any(tag.word == "for" for tag in tags)
-        for position, run in enumerate(group):
-            margins = {other.margin for other in (group if loops else group[: position + 1])}
-            run.may_take_break = all(other.ending for other in (group if loops else group[position:]))
-            if run.ending or (len(margins) == 1 and None not in margins):
-                prefix = "" if run.ending else run.margin or ""
-                suffix = "\n" * (run.margin is None)
-                edits.append((run, len(run.margin or ""), suffix, len(run.ending or ""), prefix))
-    if len(edits) == len(group):
-        for run in group:
-            run.stands_alone = True
-        yield from edits
+    if len(margins) == 1 and (margin := margins.pop()) is not None and not (margin and _all_end(group)):
+        return [_Move(run, len(margin), "", 0, margin) for run in group]
+    return [_Move(run, 0, "\n", 1, "") for run in group] if _all_end(group) else []
+
+
+def _loose_moves(group: list[_Run]) -> list[_Move]:
+    """Outside a string, blank lines may come and go, but each line must keep its indentation."""
+    loops = any(tag.word == "for" for run in group for tag in run.tags)
+    moves = []
+    for position, run in enumerate(group):
+        margins = {other.margin for other in (group if loops else group[: position + 1])}
+        run.may_take_break = all(other.ending for other in (group if loops else group[position:]))
+        if run.ending or (len(margins) == 1 and None not in margins):
+            prefix = "" if run.ending else run.margin or ""
+            suffix = "\n" * (run.margin is None)
+            moves.append(_Move(run, len(run.margin or ""), suffix, len(run.ending or ""), prefix))
+    return moves
+
+
+def _move_to_own_lines(moves: list[_Move], is_exact: bool) -> None:
+    """Two runs can share the text between them, so all cuts are made before any prefix is added."""
+
+    def blank_line(run: _Run, gap: str) -> str:
+        return "\n" * (gap.count("\n") > 1 and not run.is_exact and not is_exact)
+
+    blanks_after = []
+    for move in moves:
+        move.run.stands_alone = True
+        blanks_after.append(blank_line(move.run, move.run.after.gap(0)))
+        move.run.after.cut(move.cut_after, 0)
+    for move in moves:
+        blank = blank_line(move.run, move.run.before.gap(-1))
+        move.run.before.cut(move.cut_before, -1)
+        move.run.before.pieces.append(Text(move.suffix + blank))
+    for move, blank in zip(moves, blanks_after, strict=True):
+        move.run.after.pieces.insert(0, Text(blank + move.prefix))
 
 
 def _all_end(group: list[_Run]) -> bool:
     return all(run.ending == "\n" for run in group)
 
 
-def _spelled(tag: Tag, before: bool = False, after: bool = False) -> str:
-    code = tag.code if tag.is_comment else tag.code.replace("\n", "\n" + tag.indent)
-    mark = "#" if tag.is_comment else "%"
-    return f"{{{mark}{'-' * before} {code} {'-' * after}{mark}}}"
-
-
 def _own_lines(run: _Run, is_exact: bool) -> str:
-    text = run.tags[0].indent + _spelled(run.tags[0])
+    text = run.tags[0].indent + run.tags[0].spelled()
     for gap, tag in zip(run.gaps, run.tags[1:], strict=True):
         breaks = min(gap.count("\n"), 1 if is_exact or tag.is_exact else 2)
-        text += ("\n" * breaks + tag.indent if breaks else "") + _spelled(tag)
+        text += ("\n" * breaks + tag.indent if breaks else "") + tag.spelled()
     return text + "\n"
 
 
 def _tidy(gap: str) -> str:
-    """Its last indentation, after at most one blank line."""
+    """Shorten a gap to its last indentation, after at most one blank line."""
     return "\n" * min(gap.count("\n"), 2) + gap.rpartition("\n")[2] if "\n" in gap else ""
 
 
 def _in_line(run: _Run, parts: list[str]) -> str:
-    """The tags in the middle of the text, which is in parts. A line of only tags needs a dash to keep its break."""
+    """Write tags that stay inside a line. `parts` is the text so far.
+
+    A line that holds only tags needs a dash to keep its line break.
+    """
     gaps = [*map(_tidy, (run.before.gap(-1), *run.gaps, run.after.gap(0)))]
     if run.before.text[-1:].isspace() or not run.before.text:
         gaps[0] = ""
@@ -245,5 +240,5 @@ def _in_line(run: _Run, parts: list[str]) -> str:
         else:
             tags = [*tags, Tag("keeps the line break", is_comment=True)]
             gaps.insert(-1, f"\n{run.margin}")
-    spelled = (gaps[n] + _spelled(tag, bool(gaps[n]), bool(gaps[n + 1])) for n, tag in enumerate(tags))
+    spelled = (gaps[n] + tag.spelled(bool(gaps[n]), bool(gaps[n + 1])) for n, tag in enumerate(tags))
     return "".join(spelled) + gaps[-1]

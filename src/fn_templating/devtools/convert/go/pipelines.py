@@ -1,23 +1,27 @@
-"""What a Go pipeline computes, and the variables that it reads and sets."""
+"""Converts a Go pipeline to a Jinja expression, and sets the variables that it declares or assigns.
+
+Go can set a variable or change a map in the middle of a pipeline, and Jinja cannot. Such a change becomes a prelude:
+a statement that is written just before the expression.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from fn_templating.devtools.convert import formats, request
-from fn_templating.devtools.convert.expression import (
-    Binds,
-    Expr,
-    either,
-    literal,
-    or_null,
-    spell,
-    unguarded,
-    wrapped,
+from fn_templating.devtools.convert.go import formats, request
+from fn_templating.devtools.convert.go.forms import (
+    Answers,
+    Base64,
+    Quoted,
+    SilentMacro,
+    Struct,
+    TextMacro,
+    View,
+    Wrapper,
+    Yaml,
+    is_call,
 )
-from fn_templating.devtools.convert.findings import Findings, Unconvertible
-from fn_templating.devtools.convert.functions import Functions
-from fn_templating.devtools.convert.macros import identifier
-from fn_templating.devtools.convert.variables import (
+from fn_templating.devtools.convert.go.functions import Functions
+from fn_templating.devtools.convert.go.variables import (
     CHANGERS,
     MERGERS,
     Declared,
@@ -26,19 +30,50 @@ from fn_templating.devtools.convert.variables import (
     is_discarded,
     plain,
 )
+from fn_templating.devtools.convert.jinja.containers import Member, wrapped
+from fn_templating.devtools.convert.jinja.defaults import Default, or_null, unguarded
+from fn_templating.devtools.convert.jinja.expression import Expr, Kind, Literal, Variable, either, spell
+from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
+from fn_templating.devtools.convert.jinja.literals import literal
+from fn_templating.devtools.convert.jinja.precedence import Binds
+from fn_templating.devtools.convert.jinja.scope import Global, identifier
+from fn_templating.devtools.convert.jinja.statements import do_code, set_code
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.go import nodes
 
 _PASS_YAML_ON = ("indent", "nindent", "trim")
-# A variable that holds such text holds the data instead, since the text is mostly not needed.
-_WRAPPERS = {"yaml": formats.as_yaml, "quote": formats.quoted, "b64encode": request.encoded}
 _FRESH = ("dict", "deepCopy", "fromYaml", "fromJson", "pick", "omit", *MERGERS)
 
 
 def _holds_request_data(value: Expr) -> bool:
-    if value.kind in ("str", "int", "bool", "float") or value.op == "deepCopy()":
+    """Whether the value may be, or contain, a list or map of the request."""
+    if value.kind in (Kind.STR, Kind.INT, Kind.BOOL, Kind.FLOAT) or is_call(value, "deepCopy"):
         return False
-    return value.borrowed or (value.op != "member" and any(map(_holds_request_data, value.args)))
+    if value.facts.borrowed or isinstance(value.form, Answers):
+        return True
+    if isinstance(value.form, Wrapper):
+        return _holds_request_data(value.form.inside)
+    return not isinstance(value.form, Member) and any(map(_holds_request_data, value.operands))
+
+
+def _is_alias(declared: Declared, value: Expr, has_name: bool) -> bool:
+    """Whether the value's own code can be written wherever the variable is read, so that nothing need be set."""
+    if declared.is_assigned or value.facts.volatile:
+        return False
+    has_name |= isinstance(value.form, Variable) and value.code == declared.name[1:]
+    return (
+        isinstance(value.form, View | Struct | Global)
+        or (has_name and value.binds == Binds.ATOM)
+        or value.literal_text in annotations.IN_GO
+    )
+
+
+def _literal(node: nodes.Literal) -> Expr:
+    value = node.value
+    if isinstance(value, complex):
+        raise Unconvertible("Jinja has no complex numbers")
+    # The parser has its own subclass of int, for Go's type of that name.
+    return literal(int(value) if isinstance(value, int) and not isinstance(value, bool) else value)
 
 
 @dataclass
@@ -57,6 +92,8 @@ class Shared:
 
 
 class Pipelines:
+    """Converts the pipelines of one template or macro, and keeps track of what its names mean."""
+
     def __init__(self, shared: Shared, variables: Variables, dot: Expr, names: set[str]) -> None:
         self._shared = shared
         self._findings = shared.findings
@@ -80,17 +117,13 @@ class Pipelines:
     def value(self, operand: nodes.Operand, as_yaml: bool = False) -> Expr:
         found = self._value(operand, as_yaml)
         if found.code in self.present:
-            return replace(found, may_be_absent=False, options=found.options - {""})
+            return found.with_facts(may_be_absent=False, options=found.facts.options - {""})
         return found
 
     def _value(self, operand: nodes.Operand, as_yaml: bool) -> Expr:
         match operand:
-            case nodes.Literal(value=complex()):
-                raise Unconvertible("Jinja has no complex numbers")
-            case nodes.Literal(value=int() as number) if not isinstance(number, bool):
-                return literal(int(number))
             case nodes.Literal():
-                return literal(operand.value)  # type: ignore[arg-type]
+                return _literal(operand)
             case nodes.Dot():
                 return self.dot
             case nodes.Variable():
@@ -101,7 +134,7 @@ class Pipelines:
                 return self._shared.functions.call(operand.name)
             case nodes.Field():
                 holder = self.value(operand.of)
-                if holder.kind == "time":
+                if holder.kind is Kind.TIME:
                     raise Unconvertible("the methods of a time have no Jinja spelling", hint="use date")
                 return self._shared.paths.path(holder, *operand.names)
         if operand.variables:
@@ -109,29 +142,32 @@ class Pipelines:
         return self.computed(operand, as_yaml)
 
     def computed(self, pipeline: nodes.Pipeline, as_yaml: bool = False) -> Expr:
-        """The pipeline's value, whatever variables it sets."""
+        """Return the pipeline's value, without setting its variables."""
         name, operands = call_of(pipeline)
         if not name:
             if len(pipeline.commands) > 1 or pipeline.commands[0].arguments:
                 raise Unconvertible("a call of a Go method has no Jinja spelling")
             return self.value(operands[0], as_yaml)
-        if name in ("and", "or"):
-            args = [self.value(operand) for operand in operands[:1]]
-            count = len(self.preludes)
-            args += map(self.value, operands[1:])
-            if len(self.preludes) > count:
-                raise Unconvertible(f"this changes a value in a part of {name} that may not be run")
-        else:
-            wants_yaml = name == "fromYaml" or (as_yaml and name in _PASS_YAML_ON)
-            args = [self.value(operand, wants_yaml) for operand in operands]
+        args = self._arguments(name, operands, as_yaml)
         if name == "include":
-            if len(args) != 2 or not args[0].is_literal:
+            if len(args) != 2 or not isinstance(args[0].form, Literal):
                 raise Unconvertible("include needs a name that is written out, and one argument")
-            return self._shared.include(args[0].value, args[1], as_yaml)
+            return self._shared.include(str(args[0].form.value), args[1], as_yaml)
         if name in CHANGERS:
             return self._change(name, args)
         made = self._shared.functions.call(name, *args)
         return self._merge(pipeline, operands[0], args[0], made) if name in MERGERS else made
+
+    def _arguments(self, name: str, operands: list[nodes.Operand], as_yaml: bool) -> list[Expr]:
+        if name not in ("and", "or"):
+            wants_yaml = name == "fromYaml" or (as_yaml and name in _PASS_YAML_ON)
+            return [self.value(operand, wants_yaml) for operand in operands]
+        args = [self.value(operand) for operand in operands[:1]]
+        count = len(self.preludes)
+        args += map(self.value, operands[1:])
+        if len(self.preludes) > count:
+            raise Unconvertible(f"this changes a value in a part of {name} that may not be run")
+        return args
 
     def _change(self, name: str, args: list[Expr]) -> Expr:
         if len(args) != (3 if name == "set" else 2):
@@ -140,20 +176,20 @@ class Pipelines:
         target = self._changeable(name, target)
         values = [self._copied(v) if self.variables.changes_within else v for v in map(or_null, values)]
         pattern = "{0}.update({{1}: {2}})" if name == "set" else "{0}.pop({1}, none)"
-        self.preludes.append(f"do {spell(pattern, target, key, *values).code}")
+        self.preludes.append(do_code(spell(pattern, target, key, *values)))
         return target
 
     def _changeable(self, name: str, target: Expr) -> Expr:
-        if target.borrowed or target.op == "view":
+        if target.facts.borrowed or isinstance(target.form, View):
             raise Unconvertible(
                 f"{name} changes the request, which is read-only in Jinja", hint="change a deepCopy of it"
             )
-        if target.op not in ("variable", "member", "default"):
+        if not isinstance(target.form, Variable | Member | Default):
             return self.held(target, "changed")
         return target
 
     def _copied(self, value: Expr) -> Expr:
-        """For a value that may hold request data, in a template that changes maps inside maps."""
+        """Copy a value that may hold request data, for a template that changes maps inside maps."""
         if not _holds_request_data(value):
             return value
         return spell("{0} | deep_copy", value, kind=value.kind)
@@ -171,7 +207,7 @@ class Pipelines:
         declared = self.variables[operand]
         if pipeline.assigns and self.variables[pipeline.variables[0]] is declared:
             return merged
-        if target.borrowed:
+        if target.facts.borrowed:
             self._findings.note(
                 "Go merged into the request itself; here other paths to that map see no change"
             )
@@ -181,15 +217,17 @@ class Pipelines:
         return self._update(target, merged)
 
     def _update(self, target: Expr, merged: Expr) -> Expr:
-        self.preludes.append(f"do {spell('{0}.update({1})', target, merged).code}")
+        self.preludes.append(do_code(spell("{0}.update({1})", target, merged)))
         return target
 
     def held(self, value: Expr, wanted: str) -> Expr:
+        """Set a new variable to the value, so that it is computed once, and return the variable."""
         name = self.new_name(wanted)
-        self.preludes.append(f"set {name} = {value.code}")
+        self.preludes.append(set_code(name, value))
         return value.named(name)
 
     def bind(self, pipeline: nodes.Pipeline, value: Expr) -> Expr:
+        """Convert `$name := value` or `$name = value`."""
         declared = self.variables[pipeline.variables[0]]
         if declared is self.variables.root:
             raise Unconvertible("an assignment to $ cannot be converted")
@@ -199,46 +237,61 @@ class Pipelines:
             raise Unconvertible(f"{declared.name} has no value that could be converted")
         variable = self.bound[declared]
         if declared.grows_in_place:
-            self.preludes.append(f"do {variable.code}.append({value.args[1].code})")
+            self.preludes.append(f"do {variable.code}.append({value.operands[1].code})")
         elif value.code != variable.code or request.is_items(value):
             value = self._own(declared, value)
             self._shared.values.setdefault(declared, []).append(value)
-            self.preludes.append(f"set {request.bare(variable).code} = {self._stored(declared, value).code}")
+            self.preludes.append(set_code(request.bare(variable).code, self._stored(declared, value)))
         return variable
 
     def _own(self, declared: Declared, value: Expr) -> Expr:
-        if declared.is_changed and self.variables.changes_within and not value.borrowed:
+        """Copy request data for a variable that the template changes in place."""
+        if declared.is_changed and self.variables.changes_within and not value.facts.borrowed:
             return self._copied(value)
-        if not declared.is_changed or not value.borrowed or value.kind in ("str", "int", "bool"):
+        if (
+            not declared.is_changed
+            or not value.facts.borrowed
+            or value.kind in (Kind.STR, Kind.INT, Kind.BOOL)
+        ):
             return value
         self._findings.note("the template changes a copy of this; other paths to the request see no change")
         source = self._shared.functions.call("default", self._shared.functions.call("dict"), value)
         return spell(
-            "{0} | deep_copy", source if value.may_be_absent else value, kind=value.kind, waits=value.waits
+            "{0} | deep_copy",
+            source if value.facts.may_be_absent else value,
+            kind=value.kind,
+            waits=value.facts.waits,
         )
 
     def declare(self, declared: Declared, value: Expr, *, has_name: bool = False) -> Expr:
-        """With has_name, the value is a loop's variable or a macro's parameter, which needs no second name."""
+        """Give a Go variable its first value.
+
+        With `has_name`, the value is a loop's variable or a macro's parameter, which needs no second name.
+        """
         if not declared.reads and not declared.is_assigned and (declared.name == "$_" or has_name):
-            if value.op in ("silent macro", "text macro", "fail()"):
-                self.preludes.append(f"do {value.code}")
+            if isinstance(value.form, SilentMacro | TextMacro) or is_call(value, "fail"):
+                self.preludes.append(do_code(value))
             return value
         if not declared.is_used_whole and not declared.is_assigned and not declared.is_changed:
             value = unguarded(value)
-        if not declared.is_assigned and unguarded(value).op == "view":
+        if not declared.is_assigned and isinstance(unguarded(value).form, View):
             value = unguarded(value)
         value = self._own(declared, value)
-        has_name |= value.op == "variable" and value.code == declared.name[1:]
-        is_alias = value.op in ("view", "struct", "global") or (has_name and value.binds == Binds.ATOM)
-        is_alias |= value.is_literal and value.value in annotations.IN_GO
-        if is_alias and not declared.is_assigned and not value.volatile:
-            variable = value
-        elif value.op in _WRAPPERS and value.value is None and not declared.is_assigned:
-            variable = _WRAPPERS[value.op](self.held(value.args[0], declared.name))
-        else:
-            variable = self._variable(declared, value)
-        self.bound[declared] = variable
-        return variable
+        self.bound[declared] = value if _is_alias(declared, value, has_name) else self._set(declared, value)
+        return self.bound[declared]
+
+    def _set(self, declared: Declared, value: Expr) -> Expr:
+        """A variable for text that is made from data holds the data instead, since the text is mostly not needed."""
+        match value.form:
+            case _ if declared.is_assigned:
+                pass
+            case Yaml(data, is_trimmed=False):
+                return formats.as_yaml(self.held(data, declared.name))
+            case Quoted(inner, is_double=True) if not inner.facts.may_be_absent:
+                return formats.quoted(self.held(inner, declared.name))
+            case Base64(text, is_explicit=False):
+                return request.encoded(self.held(text, declared.name))
+        return self._variable(declared, value)
 
     def _variable(self, declared: Declared, value: Expr) -> Expr:
         name = self._given_names.get(declared.replaces) or self.new_name(declared.name)
@@ -246,16 +299,18 @@ class Pipelines:
         if declared.outlives_loop and not declared.grows_in_place:
             name = f"ns.{name}"
         self.preludes.append(f"set {name} = {wrapped(self._stored(declared, value))}")
-        variable = replace(value.named(name), volatile=declared.varies)
+        variable = value.named(name).with_facts(volatile=declared.varies)
         if not declared.is_assigned:
             return (
-                replace(variable, text=value.value) if value.is_literal and value.kind == "str" else variable
+                variable if value.literal_text is None else variable.with_form(Variable(value.literal_text))
             )
         self._shared.values[declared] = [value]
         values = [value, *self._shared.known_values.get(declared, ())]
-        waits = any(one.waits for one in values)
-        variable = replace(variable, schema=None, text=None, waits=waits, **either(*values))
-        return request.items(replace(variable, borrowed=True)) if self._holds_items(declared) else variable
+        waits = any(one.facts.waits for one in values)
+        variable = (
+            variable.with_form(Variable()).with_facts(**either(*values)).with_facts(schema=None, waits=waits)
+        )
+        return request.items(variable.with_facts(borrowed=True)) if self._holds_items(declared) else variable
 
     def _holds_items(self, declared: Declared) -> bool:
         """Whether it is given only a requirement's items or nothing. It then holds their bare objects."""

@@ -1,4 +1,4 @@
-"""Calls of Go's and sprig's functions, as Jinja expressions."""
+"""Converts calls of Go's and sprig's functions to Jinja expressions."""
 
 import inspect
 import re
@@ -6,57 +6,57 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from fn_templating.devtools.convert import formats, request, table
-from fn_templating.devtools.convert.conditions import (
+from fn_templating.devtools.convert.go import formats, request, table
+from fn_templating.devtools.convert.go.conditions import (
     coalesced,
+    constant,
     equal,
-    joined_by,
     kind_is,
     negated,
-    tested,
     type_name,
 )
-from fn_templating.devtools.convert.expression import (
-    ANY,
-    Binds,
+from fn_templating.devtools.convert.go.forms import Call, SplitParts, Struct, View, is_call
+from fn_templating.devtools.convert.go.request import Request, bare, truth
+from fn_templating.devtools.convert.jinja.containers import list_of, map_of, member
+from fn_templating.devtools.convert.jinja.defaults import Default, defaulted, or_null, unguarded
+from fn_templating.devtools.convert.jinja.expression import (
     Expr,
-    concat,
-    constant,
-    defaulted,
+    Kind,
+    Literal,
+    Members,
+    Scalar,
     either,
-    list_of,
-    literal,
-    map_of,
-    member,
-    or_null,
     slots,
     spell,
-    text_of,
-    unguarded,
 )
-from fn_templating.devtools.convert.findings import Findings, Unconvertible
-from fn_templating.devtools.convert.request import Request, bare, truth
+from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
+from fn_templating.devtools.convert.jinja.literals import literal
+from fn_templating.devtools.convert.jinja.logic import Check, all_of, any_of, tested
+from fn_templating.devtools.convert.jinja.precedence import Binds
+from fn_templating.devtools.convert.jinja.strings import concat, text_of, unstringed
 from fn_templating.templates.go.functions.numbers import seq
 
-_SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_ORDERINGS = {"lt": Check.LESS, "le": Check.AT_MOST, "gt": Check.GREATER, "ge": Check.AT_LEAST}
 
 
 class Functions:
+    """Converts a call by its rule here, or else by its pattern in `table`."""
+
     def __init__(self, paths: Request, findings: Findings) -> None:
         self._path = paths.path
         self._findings = findings
         path, observed = paths.path, ("observed", "resources")
         self._rules: dict[str, Callable[..., Expr]] = {
-            "and": partial(joined_by, "and"),
-            "or": partial(joined_by, "or"),
+            "and": all_of,
+            "or": any_of,
             "not": negated,
             "empty": negated,
-            "all": lambda first, *rest: negated(negated(joined_by("and", first, *rest))),
-            "any": lambda first, *rest: negated(negated(joined_by("or", first, *rest))),
+            "all": lambda first, *rest: negated(negated(all_of(first, *rest))),
+            "any": lambda first, *rest: negated(negated(any_of(first, *rest))),
             "coalesce": coalesced,
             "eq": lambda left, first, *rest: equal(findings, left, first, *rest),
             "ne": lambda left, right: negated(equal(findings, left, right)),
-            **{name: partial(tested, f"{{0}} {sign} {{1}}") for name, sign in _SIGNS.items()},
+            **{name: partial(tested, check) for name, check in _ORDERINGS.items()},
             "default": lambda fallback, value: defaulted(value, fallback, if_empty=True),
             "ternary": lambda yes, no, test: spell(
                 "{0} if {1} else {2}", yes, truth(test), no, binds=Binds.CONDITIONAL, **either(yes, no)
@@ -70,7 +70,7 @@ class Functions:
             "get": lambda holder, key: defaulted(path(holder, key), literal("")),
             "dig": self._dig,
             "hasKey": self._has_key,
-            "has": lambda wanted, items: tested("{0} in {1}", wanted, unguarded(items)),
+            "has": lambda wanted, items: tested(Check.IN, wanted, unguarded(items)),
             "len": self._length,
             "first": lambda items: path(items, literal(0)),
             "last": lambda items: path(items, literal(-1)),
@@ -81,9 +81,14 @@ class Functions:
             "pick": partial(self._select, "pick"),
             "omit": partial(self._select, "omit"),
             "pluck": lambda key, *maps: spell(
-                '{0} | selectattr({1}, "defined") | map("get", {1}) | list', list_of(maps), key, kind="list"
+                '{0} | selectattr({1}, "defined") | map("get", {1}) | list',
+                list_of(maps),
+                key,
+                kind=Kind.LIST,
             ),
-            "without": lambda items, *rest: spell("{0} | difference({1})", items, list_of(rest), kind="list"),
+            "without": lambda items, *rest: spell(
+                "{0} | difference({1})", items, list_of(rest), kind=Kind.LIST
+            ),
             "merge": partial(self._merge, "with_defaults"),
             "mergeOverwrite": partial(self._merge, "merge"),
             "slice": self._slice,
@@ -103,7 +108,7 @@ class Functions:
             "squote": formats.single_quoted,
             "indent": lambda width, text: formats.indented(text, width, breaks=False),
             "nindent": lambda width, text: formats.indented(text, width, breaks=True),
-            "b64enc": lambda text: replace(request.encoded(text), may_be_absent=False, value="explicit"),
+            "b64enc": lambda text: request.encoded(text, is_explicit=True),
             "b64dec": request.decoded,
             "toYaml": formats.as_yaml,
             "toJson": lambda value: formats.as_json(value),
@@ -130,129 +135,147 @@ class Functions:
                 return rule(*args)
             except (TypeError, IndexError):
                 raise Unconvertible(f"{name} cannot be converted with {len(args)} arguments") from None
-        if name == "trim" and len(args) == 1 and args[0].op in formats.STILL_YAML:
-            return formats.trimmed(args[0])
+        if name == "trim" and len(args) == 1 and (trimmed := formats.trimmed(args[0])):
+            return trimmed
+        return self._from_table(name, args)
+
+    def _from_table(self, name: str, args: tuple[Expr, ...]) -> Expr:
         spelling = table.SPELLINGS.get(name) or table.CHAINS.get(name) or table.OVER_LISTS.get(name)
         if spelling is None:
             raise Unconvertible(f"{name} has no faithful Jinja spelling")
-        pattern, casts = spelling.pattern, spelling.casts
-        if name in table.SPELLINGS:
-            if len(args) != len(set(re.findall(r"\{\d\}", pattern))):
-                raise Unconvertible(f"{name} cannot be converted with {len(args)} arguments")
-            args = tuple(map(self._cast, args, casts.ljust(len(args))))
-        else:
-            args = tuple(self._cast(arg, casts) for arg in args)
-            if not args:
-                raise Unconvertible(f"{name} cannot be converted with no arguments")
-            pattern, args = (
-                (slots(len(args), pattern), args) if name in table.CHAINS else (pattern, (list_of(args),))
-            )
+        pattern, args = self._fitted(name, spelling, args)
         if spelling.caveat:
             self._findings.note(spelling.caveat)
-        made = spell(pattern, *args, kind=spelling.kind, binds=spelling.binds, op=f"{name}()")
-        if name == "join" and args[0].is_literal:
-            return replace(made, options=frozenset([f"x{args[0].value}x"]))
+        made = spell(pattern, *args, kind=spelling.kind, binds=spelling.binds, form=Call(name))
+        if name == "join" and isinstance(separator := args[0].form, Literal):
+            return made.with_facts(options=frozenset([f"x{separator.value}x"]))
         # Two calls of a random function are two values.
-        return replace(made, volatile=True) if name.startswith(("rand", "uuid", "shuffle")) else made
+        return made.with_facts(volatile=True) if name.startswith(("rand", "uuid", "shuffle")) else made
+
+    def _fitted(
+        self, name: str, spelling: table.Spelling, args: tuple[Expr, ...]
+    ) -> tuple[str, tuple[Expr, ...]]:
+        """Return the pattern for this many arguments, and the arguments as Go would cast them."""
+        if name in table.SPELLINGS:
+            if len(args) != len(set(re.findall(r"\{\d\}", spelling.pattern))):
+                raise Unconvertible(f"{name} cannot be converted with {len(args)} arguments")
+            return spelling.pattern, tuple(map(self._cast, args, spelling.casts.ljust(len(args))))
+        if not args:
+            raise Unconvertible(f"{name} cannot be converted with no arguments")
+        args = tuple(self._cast(arg, spelling.casts) for arg in args)
+        if name in table.CHAINS:
+            return slots(len(args), spelling.pattern), args
+        return spelling.pattern, (list_of(args),)
 
     def _cast(self, value: Expr, cast: str) -> Expr:
         if cast in ("l", "m"):
             return defaulted(value, list_of([]) if cast == "l" else map_of([]))
         if cast not in ("i", "f"):
             return value
-        kind = "int" if cast == "i" else "float"
-        if value.op == "string":
-            value = value.args[0]
-        if value.kind in ("int", kind):
+        kind, name = (Kind.INT, "int") if cast == "i" else (Kind.FLOAT, "float")
+        value = unstringed(value)
+        if value.kind in (Kind.INT, kind):
             return defaulted(value, literal(0))
-        if value.kind == ANY and not value.options:
+        if value.kind is Kind.ANY and not value.facts.options:
             self._findings.note("text that is not a number is an error here; Go took it for 0")
-        pattern = f"{{0}} | {kind}(0)" if value.kind == "str" or value.options else f"{{0}} | {kind}"
+        pattern = f"{{0}} | {name}(0)" if value.kind is Kind.STR or value.facts.options else f"{{0}} | {name}"
         return spell(pattern, defaulted(value, literal(0)), kind=kind)
 
     def _length(self, value: Expr) -> Expr:
         """Go's len takes the nil that a function gives, but not a missing field."""
-        may_be_nil = value.waits or value.op == "default" or (value.kind == "list" and value.schema is None)
-        return spell("{0} | length", self._cast(bare(value), "l" * may_be_nil), kind="int")
+        may_be_nil = (
+            value.facts.waits
+            or isinstance(value.form, Default)
+            or (value.kind is Kind.LIST and value.facts.schema is None)
+        )
+        return spell("{0} | length", self._cast(bare(value), "l" * may_be_nil), kind=Kind.INT)
 
     def _dig(self, key: Expr, second: Expr, third: Expr, *rest: Expr) -> Expr:
         args = [key, second, third, *rest]
         return defaulted(self._path(args[-1], *args[:-2]), args[-2])
 
     def _has_key(self, holder: Expr, key: Expr) -> Expr:
-        if bare(holder).op == "view":
+        if isinstance(bare(holder).form, View):
             return negated(negated(self._path(holder, key)))
-        return tested("{0} in {1}", key, bare(holder))
+        return tested(Check.IN, key, bare(holder))
 
     def _dict(self, *parts: Expr) -> Expr:
-        keys = [key if key.kind == ANY else text_of(key) for key in parts[::2]]
+        keys = [key if key.kind is Kind.ANY else text_of(key) for key in parts[::2]]
         return map_of(list(zip(keys, (*parts[1::2], literal("")), strict=False)))
 
     def _keys(self, first: Expr, *rest: Expr) -> Expr:
         def keys(holder: Expr) -> Expr:
-            pattern = "{0} | keys" if holder.has_sorted_keys else "{0} | keys | sort(case_sensitive=true)"
-            return spell(pattern, self._cast(bare(holder), "m"), kind="list", op="keys")
+            pattern = (
+                "{0} | keys" if holder.facts.has_sorted_keys else "{0} | keys | sort(case_sensitive=true)"
+            )
+            return spell(pattern, self._cast(bare(holder), "m"), kind=Kind.LIST, form=Call("keys"))
 
         return self.call("concat", *map(keys, (first, *rest))) if rest else keys(first)
 
     def _sorted(self, items: Expr) -> Expr:
-        if items.op == "keys":
+        if is_call(items, "keys"):
             return items
-        return spell('{0} | map("string") | sort(case_sensitive=true)', items, kind="list")
+        return spell('{0} | map("string") | sort(case_sensitive=true)', items, kind=Kind.LIST)
 
     def _select(self, name: str, holder: Expr, *keys: Expr) -> Expr:
         pattern = f"{{0}} | {name}({slots(len(keys) + 1, first=1)})"
-        return spell(pattern, self._cast(holder, "m"), *keys, kind="dict")
+        return spell(pattern, self._cast(holder, "m"), *keys, kind=Kind.DICT)
 
     def _merge(self, helper: str, first: Expr, *rest: Expr) -> Expr:
         maps = [self._cast(one, "m") for one in (first, *rest)]
         maps = maps[1:] if first.is_empty and len(maps) > 2 else maps
-        return spell(f"{{0}} | {helper}({slots(len(maps), first=1)})", *maps, kind="dict")
+        return spell(f"{{0}} | {helper}({slots(len(maps), first=1)})", *maps, kind=Kind.DICT)
 
     def _slice(self, items: Expr, start: Expr | None = None, end: Expr | None = None) -> Expr:
         bounds = [Expr("") if bound is None else self._cast(bound, "i") for bound in (start, end)]
-        return spell("{0}[{1}:{2}]", items, *bounds, kind="list", binds=Binds.ATOM)
+        return spell("{0}[{1}:{2}]", items, *bounds, kind=Kind.LIST, binds=Binds.ATOM)
 
     def _substr(self, start: Expr, end: Expr, text: Expr) -> Expr:
         self._findings.note(table.SPELLINGS["trunc"].caveat)
-        bounds = [Expr("") if bound.is_literal and bound.value < 0 else bound for bound in (start, end)]
-        return spell("{0}[{1}:{2}]", text, *bounds, kind="str", binds=Binds.ATOM)
+        bounds = [Expr("") if _is_negative(bound) else bound for bound in (start, end)]
+        return spell("{0}[{1}:{2}]", text, *bounds, kind=Kind.STR, binds=Binds.ATOM)
 
     def _limit(self, count: Expr) -> str:
         number = constant(count, int)
         if number == 0:
             raise Unconvertible("splitting into no parts cannot be converted")
-        return "" if str(number).startswith("-") else f", {count.value - 1}"
+        return "" if number < 0 else f", {number - 1}"
 
     def _split(self, separator: Expr, count: Expr, text: Expr) -> Expr:
         """Go gives a map with the keys _0, _1 and so on; a path reads those from the list."""
-        parts = spell(f"{{0}} | split({{1}}{self._limit(count)})", text, separator, kind="list")
-        return request.view(Expr(request.NO_SPELLING, volatile=parts.volatile), "parts", parts)
+        parts = spell(f"{{0}} | split({{1}}{self._limit(count)})", text, separator, kind=Kind.LIST)
+        return request.unspelled(SplitParts(parts))
 
     def _regex_split(self, pattern: Expr, text: Expr, count: Expr) -> Expr:
-        return spell(f"{{0}} | regex_split({{1}}{self._limit(count)})", text, pattern, kind="list")
+        return spell(f"{{0}} | regex_split({{1}}{self._limit(count)})", text, pattern, kind=Kind.LIST)
 
     def _seq(self, *bounds: Expr) -> Expr:
-        return literal(seq(*(int(str(constant(bound, int))) for bound in bounds)))
+        return literal(seq(*(constant(bound, int) for bound in bounds)))
 
     def _semver(self, text: Expr) -> Expr:
         version = spell("{0} | semver", text)
-        kinds = {"Major": "int", "Minor": "int", "Patch": "int", "Prerelease": "str", "Metadata": "str"}
-        members = {
-            name: replace(member(version, literal(name.lower())), kind=kind, may_be_absent=False)
+        kinds = {
+            "Major": Kind.INT,
+            "Minor": Kind.INT,
+            "Patch": Kind.INT,
+            "Prerelease": Kind.STR,
+            "Metadata": Kind.STR,
+        }
+        members: Members = {
+            name: member(version, literal(name.lower())).with_facts(kind=kind, may_be_absent=False)
             for name, kind in kinds.items()
         }
-        return replace(version, code=request.NO_SPELLING, op="struct", members=members)
+        return replace(version, code=request.NO_SPELLING, form=Struct(members))
 
     def _items(self, root: Expr, *keys: Expr | str) -> Expr:
         items = self._path(root, *keys, "items")
-        return items if items.op == "view" else replace(items, kind="list")
+        return items if isinstance(items.form, View) else items.with_facts(kind=Kind.LIST)
 
     def _condition(self, kind: Expr, holder: Expr) -> Expr:
         holder = unguarded(holder)
-        if holder.op == "view":
+        if isinstance(holder.form, View):
             holder = self._path(holder, "resource")
-        elif holder.schema is None:
+        elif holder.facts.schema is None:
             holder = defaulted(member(holder, literal("resource")), or_null(holder))
         found = spell("condition({0}, {1})", holder, kind, binds=Binds.ATOM)
         zeros: dict[str, str | int] = {
@@ -262,10 +285,13 @@ class Functions:
             "Message": "",
             "ObservedGeneration": 0,
         }
-        members = {"Type": kind} | {
-            name: defaulted(member(found, literal(name[0].lower() + name[1:])), literal(zero))
-            for name, zero in zeros.items()
-        }
-        status = replace(members["Status"].args[0], options=frozenset(["True"]))
-        members["Status"] = defaulted(status, literal("Unknown"))
-        return replace(found, code=request.NO_SPELLING, op="struct", members=members)
+        fields = {name: member(found, literal(name[0].lower() + name[1:])) for name in zeros}
+        fields["Status"] = fields["Status"].with_facts(options=frozenset(["True"]))
+        members: dict[Scalar, Expr] = {"Type": kind}
+        members |= {name: defaulted(fields[name], literal(zero)) for name, zero in zeros.items()}
+        return replace(found, code=request.NO_SPELLING, form=Struct(members))
+
+
+def _is_negative(bound: Expr) -> bool:
+    """A literal that is not a number raises TypeError, which `call` turns into a refusal."""
+    return isinstance(bound.form, Literal) and bound.form.value < 0  # type: ignore[operator]

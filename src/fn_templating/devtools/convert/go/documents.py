@@ -1,31 +1,19 @@
-"""Changes that need whole documents in view: what Go forgave, keys across steps, and ExtraResources."""
+"""Makes the changes that need a whole YAML document in view.
+
+Go forgives things that Jinja refuses, such as a key that is given twice, or a resource that an earlier step composed.
+The pieces are grouped into rows and documents, and the functions here change them in place to mean what Go meant.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from fn_templating.devtools.convert.cursor import Line
-from fn_templating.devtools.convert.findings import Findings, Unconvertible
-from fn_templating.devtools.convert.layout import Gap, Piece, Print, Tag, Text
+from fn_templating.devtools.convert.go.cursor import Line
+from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
+from fn_templating.devtools.convert.jinja.statements import Gap, Piece, Print, Tag, Text
+from fn_templating.devtools.convert.steps import ANY_KEY, Key
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline.lines import HOLE, indentation
 
-
-class Key(NamedTuple):
-    """A resource's key, or as much of its start as is written out."""
-
-    start: str
-    is_whole: bool
-
-    def may_equal(self, other: "Key") -> bool:
-        if self.is_whole and other.is_whole:
-            return self.start == other.start
-        return (not other.is_whole and self.start.startswith(other.start)) or (
-            not self.is_whole and other.start.startswith(self.start)
-        )
-
-
-ANY_KEY = Key("", False)
 DROPPED_ANNOTATION = "a name, ready or protect annotation that comes with this data is dropped"
 _MAY_VANISH = ("status", "metadata", "labels", "annotations")
 
@@ -77,7 +65,7 @@ def documents_in(rows: list[Row]) -> Iterator[list[Row]]:
 
 
 def _entry(rows: list[Row], start: int) -> list[Row]:
-    """A key's line and those under it."""
+    """Return a key's row and the rows under it."""
     path, end = rows[start].line.path, start + 1
     while end < len(rows) and rows[end].line.path[: len(path)] == path:
         if rows[end].line.key and rows[end].line.path == path:
@@ -102,6 +90,21 @@ def _can_give_way(entry: list[Row]) -> bool:
     return len(entry) == 1 and starts_row and not entry[0].text.lstrip().startswith("- ")
 
 
+def _let_later_win(document: list[Row], position: int, later: Row, findings: Findings) -> None:
+    """Change the entry of a key that is given again in a later row, so that Jinja does not see it twice."""
+    earlier = document[position]
+    if _within(earlier, later) and not earlier.text.lstrip().startswith("- "):
+        findings.note(f"{later.line.key} is given twice; the first, which Go ignored, is left out")
+        for dropped in _entry(document, position):
+            dropped.clear()
+    elif _within(later, earlier) and _can_give_way(_entry(document, position)):
+        first = next(piece for piece in earlier.pieces if isinstance(piece, Text))
+        margin = " " * indentation(earlier.text)
+        first.text = f"\n{margin}<<:\n{margin}  {first.text.lstrip()}"
+    elif _within(later, earlier):
+        findings.refuse(Unconvertible(f"{later.line.key} may be given twice", hint="use if and else"))
+
+
 def drop_repeated_keys(document: list[Row], findings: Findings) -> None:
     """Go takes the last of two equal keys, and Jinja refuses them."""
     seen: dict[tuple[tuple[int, str], ...], int] = {}
@@ -115,22 +118,16 @@ def drop_repeated_keys(document: list[Row], findings: Findings) -> None:
         if not row.line.key or any(HOLE in key for key in row.line.keys) or row.line.key == "<<":
             continue
         if path in seen:
-            earlier, findings.line = document[seen[path]], row.source_line
-            if _within(earlier, row) and not earlier.text.lstrip().startswith("- "):
-                findings.note(f"{row.line.key} is given twice; the first, which Go ignored, is left out")
-                for dropped in _entry(document, seen[path]):
-                    dropped.clear()
-            elif _within(row, earlier) and _can_give_way(_entry(document, seen[path])):
-                first = next(piece for piece in earlier.pieces if isinstance(piece, Text))
-                margin = " " * indentation(earlier.text)
-                first.text = f"\n{margin}<<:\n{margin}  {first.text.lstrip()}"
-            elif _within(row, earlier):
-                findings.refuse(Unconvertible(f"{row.line.key} may be given twice", hint="use if and else"))
+            findings.line = row.source_line
+            _let_later_win(document, seen[path], row, findings)
         seen = {known: at for known, at in seen.items() if known[: len(path)] != path} | {path: position}
 
 
 def keep_emptied_maps(document: list[Row], findings: Findings) -> None:
-    """A map with nothing left in it is left out in turn, but Go's nulls kept it there, and it may be required."""
+    """Send a null where leaving the key out could empty its map.
+
+    Jinja leaves out a map that has nothing left in it. Go's nulls kept the map there, and it may be required.
+    """
     omitting = {id(row): p for row in document for p in row.pieces if isinstance(p, Print) and p.with_null}
     certain: dict[object, list[Row]] = {}
     for row in document:
@@ -176,7 +173,7 @@ def drop_ignored_fields(document: list[Row], xr_kind: str, findings: Findings) -
 
 
 def replace_earlier(rows: list[Row], earlier: Collection[Key], findings: Findings) -> Iterator[Key]:
-    """Annotate the documents whose key an earlier step may have used. Gives the keys of all."""
+    """Annotate the documents whose key an earlier step may have used, and give the keys of all documents."""
     for row in rows:
         is_text = any(isinstance(piece, Print) and "| raw_yaml" in piece.code for piece in row.pieces)
         starts_with_data = row.text.lstrip().startswith(HOLE) and not is_text
