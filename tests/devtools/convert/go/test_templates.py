@@ -443,3 +443,13 @@ def test_what_depends_on_the_data_gets_a_note_at_its_line(template, words):
     (remark,) = [remark for remark in convert(text).remarks if words in remark.message]
     assert not remark.is_refusal
     assert template in text.split("\n")[remark.place.line - 1]
+
+
+@pytest.mark.parametrize("value", ["1", "true", "toJson nil"])
+def test_a_connection_detail_that_is_no_string_is_refused(value):
+    conversion = convert(
+        go_composition(f"{META}kind: CompositeConnectionDetails\ndata:\n  a: {{{{ {value} }}}}\n")
+    )
+    assert [remark.message for remark in conversion.remarks] == [
+        "this connection detail is not text in base64"
+    ]
