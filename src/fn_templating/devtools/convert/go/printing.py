@@ -27,7 +27,7 @@ from fn_templating.devtools.convert.go.forms import (
 from fn_templating.devtools.convert.go.output import Output, holds_connection_detail, plain_detail
 from fn_templating.devtools.convert.go.retyping import RETYPED, holds_strings, retyped
 from fn_templating.devtools.convert.jinja.containers import map_of
-from fn_templating.devtools.convert.jinja.defaults import defaulted, optional, unguarded
+from fn_templating.devtools.convert.jinja.defaults import Default, defaulted, optional, unguarded
 from fn_templating.devtools.convert.jinja.expression import Expr, Kind, Literal, spell
 from fn_templating.devtools.convert.jinja.findings import Unconvertible
 from fn_templating.devtools.convert.jinja.literals import literal
@@ -64,6 +64,9 @@ def _yaml_ending(value: Expr) -> str:
     match value.form:
         case Indented(text, Expr(form=Literal(int(width))), is_trimmed=False):
             return (ending := _yaml_ending(text)) and ending + " " * min(width, _DEEPEST)
+        case Indented(text, Expr(form=Default(if_empty=if_empty)), is_trimmed=False):
+            # The width is not known here, so the line break is right but the indentation after it may not be.
+            return (ending := _yaml_ending(text)) and ending + " " * if_empty
         case Yaml(is_trimmed=False):
             return "\n"
     return ""
