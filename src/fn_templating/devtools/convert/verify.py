@@ -83,7 +83,7 @@ def _compare(phase: str, original: Pipeline, converted: Pipeline, cluster: Clust
     for path, old, new in found:
         if path not in unstable:
             hidden = path[0] == "connection details" or _in_secret(wanted, path)
-            hidden = hidden or any(pipeline.secrets.are_in([old, new]) for pipeline in (go, jinja))
+            hidden = hidden or any(pipeline.secrets.are_in([old, new]) for pipeline in (original, converted))
             progress = after.progress.get(str(path[1])) if path[0] == "resources" and len(path) > 1 else None
             waits = (
                 f" (waits for {', '.join(map(str, progress.waits))})" if progress and progress.waits else ""
