@@ -258,7 +258,7 @@ def spec_with(**changes):
         ([XR], [spec_with(pipeline=["a"])], "spec.pipeline[0] must be a map, not a string"),
         ([XR], [spec_with(pipeline=[{"step": "a"}])], "spec.pipeline[0].functionRef.name is missing"),
         ([XR], [composition(NETWORK, NETWORK)], "two steps are named compose"),
-        ([XR | {"kind": "App"}], [composition(NETWORK)], "a claim cannot be rendered"),
+        ([XR | {"kind": "Shop"}], [composition(NETWORK)], "compositeTypeRef.kind is XApp"),
         (
             [XR | {"apiVersion": "example.org/v2"}],
             [composition(NETWORK)],

@@ -172,3 +172,13 @@ def test_a_scenario_can_play_a_child_by_hand(tmp_path):
     expect = {"unready": ["app"], "resources": {"app": {"spec": {"network": "mine"}}}}
     result = play(tmp_path, {"expect": {"keys": ["net"]}}, by_hand | {"expect": expect})
     assert result.exit_code == 0, result.output
+
+
+def test_the_simulated_yaml_can_be_given_back_as_observed(tmp_path):
+    settled = render(tmp_path, PARENT, "--simulate", "--yaml", compositions=[NET]).stdout
+    result = render(tmp_path, PARENT, "--diff", compositions=[NET], observed_resources=[settled])
+    assert result.stdout == "0 created, 0 changed, 0 deleted, 4 unchanged\n"
+    assert "waits" not in result.stderr
+    alone = render(tmp_path, PARENT, observed_resources=[settled])
+    assert printed(alone)[1]["spec"] == {"network": "net-vpc-id"}
+    assert "would delete" not in alone.stderr

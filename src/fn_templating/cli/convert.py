@@ -109,7 +109,6 @@ def _verify(xr: Path, composition: Path, conversion: "Conversion", given: dict[s
     from fn_templating.cli.rendering import read_inputs
     from fn_templating.devtools.convert.verify import verify
     from fn_templating.devtools.manifests import compositions, files
-    from fn_templating.devtools.simulator.functions import runs_in_process
     from fn_templating.function.settings import Settings
 
     usual = render.command.make_context(
@@ -121,9 +120,10 @@ def _verify(xr: Path, composition: Path, conversion: "Conversion", given: dict[s
     converted = list(
         files.objects_in(files.parse_documents(conversion.text.lstrip("\ufeff"), str(composition)))
     )
-    if others := [step.name for step in compositions.steps_of(inputs.subject) if not runs_in_process(step)]:
-        terminal.note(f"the steps of other functions are skipped: {', '.join(others)}")
     settings = Settings(template_roots=given["template_root"] or Settings.template_roots)
+    running = {step.name for step in inputs.pipeline(settings, "").steps}
+    if others := [step.name for step in compositions.steps_of(inputs.subject) if step.name not in running]:
+        terminal.note(f"the steps of other functions are skipped: {', '.join(others)}")
     comparisons = verify(inputs, compositions.composition_for(inputs.xr, converted, composition), settings)
     return all(list(map(_show_comparison, comparisons)))
 

@@ -117,7 +117,10 @@ def _flag(*names: str, about: str) -> _Decorator:
 @_flag("-c", "--include-context", about="Also print the final context.")
 @_flag("-x", "--include-full-xr", "--include-full-operation", about="Also print the XR's spec and metadata.")
 @_flag("--simulate", about="Reconcile until the XR is ready, making up what is waited for; show each pass.")
-@_flag("--yaml", about="With --simulate: print the last pass as YAML, and the passes on standard error.")
+@_flag(
+    "--yaml",
+    about="With --simulate: print the resources with their status, and the passes on standard error.",
+)
 @_flag("--graph", about="Draw what depends on what, as a tree.")
 @_flag("--mermaid", about="Draw the graph as a Mermaid flowchart.")
 @_flag("--diff", about="With --observed-resources: show what would be created, changed and deleted.")
@@ -127,8 +130,9 @@ def command(**given: Any) -> None:
     It takes the arguments and flags of `crossplane render`. To render an Operation, give its file in place
     of XR and COMPOSITION. In a project, XR is enough.
 
-    Template and GoTemplate steps run in this process. FUNCTIONS is needed only for other functions, which
-    must be running already, and annotated with render.crossplane.io/runtime: Development.
+    XR may be a claim. Template and GoTemplate steps run in this process, and so do those of
+    function-environment-configs, function-extra-resources and function-auto-ready. FUNCTIONS is needed only
+    for other functions, which must be running already, and annotated with render.crossplane.io/runtime: Development.
 
     A PATH is a YAML or JSON file, or a folder of them. Options that take a PATH, DIR, KEY or NAME can be
     repeated.

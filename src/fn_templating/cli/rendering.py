@@ -1,6 +1,7 @@
 """The render command: from its files to what it prints."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -8,6 +9,7 @@ import click
 from fn_templating.cli import reports, terminal
 from fn_templating.cli.render_options import RenderOptions
 from fn_templating.devtools.manifests import compositions
+from fn_templating.devtools.manifests.claims import as_xr
 from fn_templating.devtools.manifests.files import (
     Document,
     only,
@@ -92,6 +94,11 @@ def read_inputs(options: RenderOptions) -> Inputs:
     first, *rest = options.files
     objects = read_objects(first)
     project = find_project(first, or_crossplanes=not rest)
+    xrds = read_objects(options.xrd) if options.xrd else []
+    if options.xrd and not xrds:
+        raise Fault(f"{options.xrd} is empty: expected an XRD")
+    crds, nested = read_objects(*options.crds), find_compositions(options.compositions)
+    definers = [*project.xrds, *crds, *nested, *xrds]
     if len(objects) == 1 and compositions.is_operation(objects[0]):
         for name in ("simulate", "graph", "mermaid", "diff", "observed_resources", "xrd"):
             if getattr(options, name):
@@ -102,24 +109,23 @@ def read_inputs(options: RenderOptions) -> Inputs:
     elif options.watched_resource:
         raise click.UsageError("--watched-resource applies only to an Operation")
     elif not rest:
-        xr = compositions.the_xr(objects, first)
+        xr = as_xr(compositions.the_xr(objects, first), [*definers, *project.pipelines])
         subject = project.composition_for(xr)
     else:
-        xr, second = compositions.the_xr(objects, first), rest.pop(0)
-        subject = compositions.composition_for(xr, read_objects(second), second)
+        given, second = compositions.the_xr(objects, first), rest.pop(0)
+        candidates = read_objects(second)
+        xr = as_xr(given, [*definers, *candidates])
+        subject = compositions.composition_for(xr, candidates, second)
     if len(rest) > 1:
         raise click.UsageError(f"unexpected argument {rest[1]}")
     watched = options.watched_resource
-    xrds = read_objects(options.xrd) if options.xrd else []
-    if options.xrd and not xrds:
-        raise Fault(f"{options.xrd} is empty: expected an XRD")
     return Inputs(
         subject,
         xr,
         functions=read_objects(*rest),
         xrds=xrds,
-        compositions=find_compositions(options.compositions),
-        crds=read_objects(*options.crds),
+        compositions=nested,
+        crds=crds,
         observed=read_objects(*options.observed_resources),
         required=read_objects(*options.required_resources),
         credentials=read_objects(*options.function_credentials),
@@ -165,7 +171,9 @@ def _simulate(cluster: Cluster, xr: Object, inputs: Inputs, options: RenderOptio
     if not reports.show_ending(simulation, cluster.pipeline, err=options.yaml):
         return False
     if options.yaml:
-        _print_stream(simulation.run, xr, inputs, options)
+        _print_stream(
+            replace(simulation.run, resources=cluster.as_observed(simulation.run)), xr, inputs, options
+        )
     return True
 
 

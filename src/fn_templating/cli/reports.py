@@ -17,6 +17,7 @@ from fn_templating.errors import Fault, abridged, and_more
 from fn_templating.function.desired.waiting import THE_TEMPLATE
 
 _MOST_LISTED = 10
+_HOW_TO_GIVE = "with -o or the project's madeUp"
 _COLOURS = {
     "created": "green",
     "changed": "yellow",
@@ -134,8 +135,19 @@ def show_passes(simulation: Simulation, *, err: bool) -> None:
 def show_simulated_faults(simulation: Simulation) -> None:
     if simulation.run.faults:
         show_faults(simulation.run)
-        if any(round_.made_up for round_ in simulation.rounds):
-            terminal.note("if a made-up value is the cause, give a real one with -o, or its type with --crds")
+        rounds = reversed(simulation.rounds)
+        made = (
+            f"{what} of {key}"
+            for one in rounds
+            for key, whats in one.made_up.items()
+            for what in whats
+            if what != "ready"
+        )
+        if fields := _brief(made):
+            terminal.note(f"these were made up: {', '.join(fields)}")
+            terminal.note(
+                f"if a made-up value is the cause, give a real one {_HOW_TO_GIVE}, or its type with --crds"
+            )
 
 
 def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> bool:
@@ -151,6 +163,11 @@ def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> boo
         terminal.note("Go templates wait for nothing, so the fields that they read were not made up")
     if fault := simulation.restlessness():
         raise fault
+    if untried := _brief(_only_tested(run)):
+        terminal.note(
+            f"these are absent, and were not made up since nothing waits for them: {', '.join(untried)}; "
+            f"give them {_HOW_TO_GIVE}"
+        )
     if run.ready:
         passes = terminal.count(len(_shown(simulation)), "pass", "passes")
         summary = f"{passes}, with {terminal.count(len(run.resources), 'resource')}"
@@ -159,6 +176,17 @@ def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> boo
     reasons = "".join(f"\n  {reason}" for reason in _brief(_reasons(simulation)))
     terminal.show_fault(Fault(f"stuck: nothing more changes, and the XR is not ready{reasons}"))
     return False
+
+
+def _only_tested(run: Run) -> list[str]:
+    """The fields that a condition, a loop or a default found absent in the end."""
+    waits = [wait for progress in run.progress.values() for wait in progress.waits]
+    awaited = {(wait.key, wait.path[:length]) for wait in waits for length in range(len(wait.path) + 1)}
+    return sorted(
+        str(wait)
+        for wait in run.absent
+        if wait.key in run.resources and wait.key not in run.nested and (wait.key, wait.path) not in awaited
+    )
 
 
 def _reasons(simulation: Simulation) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fn_templating.data.values.absent import Wait
 from fn_templating.limits import Limits
 
 
@@ -24,3 +25,5 @@ class Settings:
     new_password: Callable[[str, str, int, str], str] = random_password
     # Work out what each document depends on even without `usages: true`, for drawing the graph.
     trace_dependencies: bool = False
+    # Told of each field that a Jinja template reads and a resource lacks, so that a simulation can name it.
+    note_absent: Callable[[Wait], None] = lambda _: None

@@ -152,13 +152,13 @@ def test_each_kind_can_be_made_ready_and_unready_by_its_own_status(api_version, 
 @pytest.mark.parametrize(
     ("read", "schema", "value"),
     [
-        ("status.atProvider.selfLink", None, "net-self-link"),
+        ("status.atProvider.selfLink", None, "https://net-self-link.example.org/net-self-link"),
         ("status.port + 1", None, 444),
         ("status.cidrBlock | cidr_subnet(8, 1)", None, "10.0.1.0/24"),
         ("status.zones[1].name", None, "net-name"),
         ("status.v", {"type": "boolean"}, True),
         ("status.v", {"type": "string", "enum": ["Up", "Down"]}, "Up"),
-        ("status.v", {"type": "array", "items": fields(size={"type": "integer"})}, [{"size": 1}]),
+        ("status.v", {"type": "array", "items": fields(size={"type": "integer"})}, [{"size": 1}] * 3),
     ],
 )
 def test_made_up_values_suit_the_fields_name_or_schema(read, schema, value):

@@ -136,7 +136,9 @@ def composition_for(xr: Document, objects: list[Document], source: object) -> Do
             raise composition.fault(
                 f"compositeTypeRef.{field} is {wanted}, but the XR in {xr.file} has {xr.data[field]}",
                 *("spec", "compositeTypeRef", field),
-                hint="a claim cannot be rendered: give its XR" if wanted == f"X{xr.kind}" else None,
+                hint="if it is a claim, give its XRD"
+                if field == "kind" and identity(xr.data).namespace
+                else None,
             )
     for machinery in (("spec",), ("spec", "crossplane")):
         selector = (*machinery, "compositionSelector", "matchLabels")

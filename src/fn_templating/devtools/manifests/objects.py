@@ -1,6 +1,7 @@
 """Kubernetes objects as plain maps. Nothing here or above changes one in place, so parts can be shared."""
 
 import base64
+import uuid
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -14,6 +15,9 @@ Object = dict[str, Any]
 
 # Where Crossplane stores a composed resource's key.
 KEY_ANNOTATION = "crossplane.io/composition-resource-name"
+# By the field of a claim that each one holds.
+CLAIM_LABELS = {"name": "crossplane.io/claim-name", "namespace": "crossplane.io/claim-namespace"}
+_LONGEST_NAME = 63
 
 
 class Identity(NamedTuple):
@@ -35,6 +39,15 @@ def identity(thing: Object) -> Identity:
         at(thing, "metadata", "namespace") or "",
         at(thing, "metadata", "name") or "",
     )
+
+
+def uid_of(thing: Object) -> str:
+    """Its own, or else one that is the same on every run."""
+    return at(thing, "metadata", "uid") or str(uuid.uuid5(uuid.NAMESPACE_URL, "/".join(identity(thing))))
+
+
+def generated_name(prefix: str, suffix: str) -> str:
+    return f"{prefix[: _LONGEST_NAME - len(suffix) - 1]}-{suffix}"
 
 
 def reference(thing: Object) -> Object:

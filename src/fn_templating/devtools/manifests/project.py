@@ -43,6 +43,13 @@ _ONE_OR_MORE = BeforeValidator(_as_list, json_schema_input_type=Text | list[Text
 Paths = Annotated[list[Text], _ONE_OR_MORE]
 
 
+class Provided(Strict):
+    """What a provider would write for a resource."""
+
+    status: Object = Field(default={})
+    connection: dict[str, str | int | float | bool] = Field(default={})
+
+
 class ProjectFile(Strict):
     """A project of fn-templating. Paths count from this file, and folders are searched at any depth."""
 
@@ -58,6 +65,9 @@ class ProjectFile(Strict):
     credentials: Paths = Field(default=[], description="The Secrets that the steps' credentials name.")
     functions: Paths = Field(default=[], description="Manifests of other Functions that are running.")
     context: Object = Field(default={}, description="The initial context of every pipeline.")
+    made_up: dict[str, Provided] = Field(
+        default={}, description="By key or kind, values that a simulation uses in place of its own."
+    )
     scenarios: Paths = Field(default=["."], description="Where test looks for *.test.yaml.")
     function_name: Text = Field(
         default="function-templating",

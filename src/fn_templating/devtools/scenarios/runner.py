@@ -4,14 +4,15 @@ import hashlib
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import path_text
 from fn_templating.devtools.manifests import compositions
+from fn_templating.devtools.manifests.claims import as_xr
 from fn_templating.devtools.manifests.files import (
     Document,
-    check_metadata,
     objects_in,
     only,
     read_documents,
@@ -20,6 +21,7 @@ from fn_templating.devtools.manifests.files import (
 from fn_templating.devtools.manifests.objects import Identity, Object, identity
 from fn_templating.devtools.manifests.observed import sorted_by_owner
 from fn_templating.devtools.manifests.project import find_project
+from fn_templating.devtools.scenarios.actions import Actions
 from fn_templating.devtools.scenarios.expectations import Aftermath, unmet
 from fn_templating.devtools.scenarios.following import unexpected
 from fn_templating.devtools.scenarios.matching import Mismatch
@@ -30,6 +32,7 @@ from fn_templating.devtools.simulator import compose
 from fn_templating.devtools.simulator.cluster import Cluster, Pass
 from fn_templating.devtools.simulator.delays import holds, ways_out
 from fn_templating.devtools.simulator.inputs import Inputs, named_objects
+from fn_templating.devtools.simulator.made_up import Maker, plain, shaped
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.devtools.simulator.simulation import simulate
@@ -85,7 +88,8 @@ def run_file(
             name = str(at(document.data, "name") or f"scenario {number}")
             if any(verdict.name == name for verdict in played.verdicts):
                 raise document.fault(f"an earlier scenario is named {name} too", "name")
-            played.verdicts.append(_verdict(name, document, nested, snapshots, outages=outages))
+            play = partial(_verdict, name, document, nested, snapshots, outages=outages)
+            played.verdicts.append(_true_to_snapshots(name, play, snapshots))
         if snapshots.save([verdict.name for verdict in played.verdicts if verdict.failures]):
             played.updated_snapshots = snapshots.path
     except Fault as fault:
@@ -93,13 +97,29 @@ def run_file(
     return played
 
 
+def _true_to_snapshots(name: str, play: Callable[[Maker], Verdict], snapshots: Snapshots) -> Verdict:
+    """A stored snapshot may hold plain made-up values. As long as it still matches them, the scenario keeps them."""
+    if snapshots.has(name):
+        verdict = play(plain)
+        if not verdict.failures and snapshots.is_unchanged(name):
+            return verdict
+        snapshots.forget(name)
+    return play(shaped)
+
+
 def _verdict(
-    name: str, document: Document, nested: Sequence[Document], snapshots: Snapshots, *, outages: bool
+    name: str,
+    document: Document,
+    nested: Sequence[Document],
+    snapshots: Snapshots,
+    make: Maker,
+    *,
+    outages: bool,
 ) -> Verdict:
     verdict, started, source = Verdict(name), time.perf_counter(), document
     try:
         scenario = scenario_of(document)
-        stage, moments = _Stage(scenario, document, nested), list[Moment]()
+        stage, moments = _Stage(scenario, document, nested, make), list[Moment]()
         verdict.redacted = stage.secrets.redacted
         for index, (step, step_name) in enumerate(zip(scenario.steps, scenario.step_names, strict=True)):
             verdict.failed_step, source = step_name, document.part("steps", index)
@@ -141,7 +161,10 @@ def _failures(
 class _Stage:
     """A scenario's cluster, from step to step."""
 
-    def __init__(self, scenario: Scenario, document: Document, nested: Sequence[Document]) -> None:
+    def __init__(
+        self, scenario: Scenario, document: Document, nested: Sequence[Document], make: Maker
+    ) -> None:
+        self._make = make
         self._steps_played = 0
         folder = Path(document.file).parent
         roots = tuple(folder / root for root in scenario.template_roots)
@@ -189,50 +212,38 @@ class _Stage:
             return Aftermath([Pass(run)], {} if run.faults else run.resources, {}, self.secrets)
         if step.model_fields_set & {"composition", "compositions"}:
             self._switch(source, self.cluster)
-        _act(step, source, self.cluster)
-        simulation = simulate(self.cluster, providers=step.simulate)
+        actions = Actions(step, source, self.cluster, may_wait=self._steps_played == 1)
+        simulation = simulate(
+            self.cluster, providers=step.simulate, make=self._make, after_pass=actions.resume
+        )
+        if not simulation.run.faults:
+            actions.check_done()
         if fault := simulation.restlessness():
             raise fault
         passes = [round_.reconcile for round_ in simulation.rounds]
         return Aftermath(passes, self.cluster.everything, self.cluster.xr, self.secrets, self.cluster.ready)
 
 
-def _act(step: Step, source: Document, cluster: Cluster) -> None:
-    if step.xr:
-        check_metadata(source.part("xr"))
-        cluster.edit_xr(step.xr)
-    for key, patch in step.patch.items():
-        check_metadata(source.part("patch", key))
-        cluster.patch(key, patch)
-    for key in (*step.ready, *step.unready, *step.status, *step.connection):
-        cluster.take_over(key)
-    for key in step.ready:
-        cluster.set_ready(key)
-    for key in step.unready:
-        cluster.set_ready(key, ready=False)
-    for key, status in step.status.items():
-        cluster.patch(key, {"status": status})
-    for key, details in step.connection.items():
-        cluster.set_connection(key, details)
-    for key in step.delete:
-        cluster.delete(key)
-
-
 def _inputs(scenario: Scenario, document: Document, nested: Sequence[Document]) -> Inputs:
     def objects(name: str) -> list[Document]:
         return _objects(document, name)
 
+    def the_xr(candidates: list[Document]) -> Document:
+        definers = [*project.xrds, *crds, *others, *xrds]
+        return as_xr(compositions.the_xr(objects("xr"), "xr"), [*definers, *candidates])
+
+    xrds, crds, others = objects("xrd"), objects("crds"), [*nested, *objects("compositions")]
     xr = None
     names_no_subject = scenario.operation is None and scenario.composition is None
     project = find_project(Path(document.file), or_crossplanes=names_no_subject)
     if names_no_subject:
         if project.file is None:
             raise document.fault("the scenario needs a composition and an xr, or an operation")
-        xr = compositions.the_xr(objects("xr"), "xr")
+        xr = the_xr(project.pipelines)
         subject = project.composition_for(xr)
     elif scenario.operation is None:
-        xr = compositions.the_xr(objects("xr"), "xr")
-        subject = compositions.composition_for(xr, objects("composition"), "composition")
+        xr = the_xr(candidates := objects("composition"))
+        subject = compositions.composition_for(xr, candidates, "composition")
     else:
         subject = only(objects("operation"), "one Operation", "operation")
         if not compositions.is_operation(subject):
@@ -242,9 +253,9 @@ def _inputs(scenario: Scenario, document: Document, nested: Sequence[Document]) 
         subject,
         xr,
         functions=objects("functions"),
-        xrds=objects("xrd"),
-        compositions=[*nested, *objects("compositions")],
-        crds=objects("crds"),
+        xrds=xrds,
+        compositions=others,
+        crds=crds,
         observed=objects("observedResources"),
         required=objects("requiredResources"),
         credentials=objects("credentials"),

@@ -45,6 +45,17 @@ class Snapshots:
                     ("snapshot",), f"{part} differs from {self.path.name}; --update accepts it", diff
                 )
 
+    def has(self, scenario: str) -> bool:
+        return scenario in self._stored
+
+    def is_unchanged(self, scenario: str) -> bool:
+        """Whether every snapshot that was taken of the scenario is the stored one."""
+        taken = self._taken.get(scenario, {})
+        return bool(taken) and all(same(self._stored[scenario].get(step), taken[step]) for step in taken)
+
+    def forget(self, scenario: str) -> None:
+        self._taken.pop(scenario, None)
+
     def save(self, failed: Collection[str]) -> bool:
         """Write what was taken, except by scenarios that failed. Says whether the file changed."""
         content = {name: steps for name, steps in self._taken.items() if name not in failed}

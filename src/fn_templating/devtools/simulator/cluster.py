@@ -9,7 +9,6 @@ set_connection(), and the user, through edit_xr().
 
 import copy
 import hashlib
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
@@ -27,9 +26,12 @@ from fn_templating.devtools.manifests.objects import (
     conditions_of,
     connection_secret,
     encoded,
+    generated_name,
     identity,
+    is_secret,
     patched,
     reference,
+    uid_of,
     with_conditions,
     without,
 )
@@ -45,14 +47,13 @@ from fn_templating.devtools.simulator.apply import (
     with_owned_status,
     withdrawn,
 )
-from fn_templating.devtools.simulator.controllers import with_readiness
+from fn_templating.devtools.simulator.controllers import with_activity, with_readiness
 from fn_templating.devtools.simulator.nesting import joined, path_of
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.function.desired.composite import CROSSPLANE_CONDITIONS
 
-_LONGEST_NAME = 63
 _SUFFIX_LENGTH = 12
 # This ends a Composition that composes its own kind for ever. The number is arbitrary.
 _DEEPEST_NESTING = 10
@@ -115,14 +116,27 @@ class Cluster:
         """The composed resources at every depth, by path."""
         return {path_of(owner, key): one for owner, xr in self._walk() for key, one in xr.resources.items()}
 
+    def as_observed(self, run: Run) -> dict[str, Object]:
+        """The run's resources as they now exist, with their names and status. A Secret keeps its stringData."""
+        found = {}
+        for key, desired in run.resources.items():
+            found[key] = patched(self.resource(key), {"metadata": {"managedFields": None}})
+            if is_secret(desired) and "stringData" in desired:
+                written = {name: desired[name] for name in ("data", "stringData") if name in desired}
+                found[key] = without(found[key], "data") | written
+        return found
+
     def is_rendered(self, key: str) -> bool:
         """Whether the resource is an XR whose status comes from its own Composition."""
         owner, key = self._locate(key)
         return key in owner._children and key not in owner._taken_over
 
     def take_over(self, key: str) -> None:
-        """Stop rendering a composed XR, so that the status which the driver gives it stays."""
-        owner, key = self._locate(key)
+        """Stop rendering a composed XR, so that the status which the driver gives it stays.
+
+        One of this XR's own can be taken over before it is composed.
+        """
+        owner, key = self._find(key) or (self, key)
         owner._taken_over |= {key}
 
     @property
@@ -241,7 +255,7 @@ class Cluster:
             thing = with_readiness(thing, ready)
         if is_ready(thing) and not ready:
             raise Fault(f"{key} cannot be made unready: this {thing['kind']} is ready once it exists")
-        self.put(key, thing)
+        self.put(key, with_activity(thing) if ready else thing)
 
     def set_connection(self, key: str, details: Mapping[str, str | None]) -> None:
         """Add to the resource's connection Secret; None removes a detail."""
@@ -316,7 +330,7 @@ class Cluster:
             return {}
         suffix = hashlib.sha256(f"{self.xr['metadata']['uid']}{key}".encode()).hexdigest()[:_SUFFIX_LENGTH]
         prefix = desired["metadata"]["generateName"].removesuffix("-")
-        return {"name": f"{prefix[: _LONGEST_NAME - _SUFFIX_LENGTH - 1]}-{suffix}"}
+        return {"name": generated_name(prefix, suffix)}
 
     def _defaulted(self, thing: Object) -> Object:
         definition = self.pipeline.definitions.of(thing)
@@ -364,9 +378,7 @@ def _admitted(xr: Object, pipeline: Pipeline) -> Object:
 
 def _created(thing: Object) -> Object:
     """With what the API server gives a new object, the same on every run."""
-    named = identity(thing)
-    uid = str(uuid.uuid5(uuid.NAMESPACE_URL, "/".join(named)))
-    given = {"uid": uid, "generation": 1, "creationTimestamp": compose.FIXED_TIME}
+    given = {"uid": uid_of(thing), "generation": 1, "creationTimestamp": compose.FIXED_TIME}
     metadata = given | {name: value for name, value in thing["metadata"].items() if value is not None}
     return thing | {"metadata": metadata}
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge, type_name
 from fn_templating.devtools.manifests.objects import (
+    CLAIM_LABELS,
     KEY_ANNOTATION,
     Object,
     identity,
@@ -22,7 +23,6 @@ from fn_templating.errors import Fault, abridged
 from fn_templating.function.desired.composite import CROSSPLANE_CONDITIONS
 
 COMPOSITE_LABEL = "crossplane.io/composite"
-CLAIM_LABELS = {"name": "crossplane.io/claim-name", "namespace": "crossplane.io/claim-namespace"}
 # The time that `crossplane render` gives every condition.
 FIXED_TIME = "2024-01-01T00:00:00Z"
 _KEYS_NAMED = 3

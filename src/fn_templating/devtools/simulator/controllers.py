@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.objects import Object, patched, with_conditions
-from fn_templating.devtools.simulator.compose import timed
+from fn_templating.devtools.simulator.compose import FIXED_TIME, timed
 
 # From the range that is set aside for documentation.
 ADDRESS = "192.0.2.1"
@@ -75,6 +75,19 @@ _READY_STATUS: dict[tuple[str, str], Callable[[Object], Object]] = {
     ("pkg.crossplane.io", "Provider"): lambda _: _true("Installed", "Healthy"),
     ("policy", "PodDisruptionBudget"): lambda _: {"currentHealthy": 1, "desiredHealthy": 1},
 }
+
+
+# These kinds are ready for us once they exist, but function-auto-ready waits until they have done something.
+_ACTIVITY = {
+    ("autoscaling", "HorizontalPodAutoscaler"): _true("AbleToScale", "ScalingActive"),
+    ("batch", "CronJob"): dict.fromkeys(("lastScheduleTime", "lastSuccessfulTime"), FIXED_TIME),
+}
+
+
+def with_activity(thing: Object) -> Object:
+    """What is in the status already stays."""
+    status = _ACTIVITY.get(group_kind(thing))
+    return thing | {"status": status | (thing.get("status") or {})} if status else thing
 
 
 def with_readiness(thing: Object, ready: bool) -> Object:

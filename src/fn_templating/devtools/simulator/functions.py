@@ -1,13 +1,15 @@
-"""Calling a step's function: ours in this process, any other through its Development runtime."""
+"""Calling a step's function: ours and the imitated ones in this process, others through their Development runtime."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Wait
 from fn_templating.devtools.manifests.compositions import Step
 from fn_templating.devtools.manifests.files import Document
 from fn_templating.devtools.manifests.objects import identity
+from fn_templating.devtools.simulator.imitations.calling import Imitation, call_imitation, imitation_of
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.function.function import Function
 from fn_templating.function.input import API_VERSION, GO_API_VERSION, is_ours
@@ -35,6 +37,13 @@ def development_targets(
     }
 
 
+def imitations(steps: Iterable[Step], functions: Iterable[Document]) -> dict[str, Imitation]:
+    """By the name of each step that can be imitated."""
+    packages = {identity(f.data).name: str(at(f.data, "spec", "package")) for f in functions}
+    found = {step.name: imitation_of(step, packages.get(step.function, "")) for step in steps}
+    return {name: imitation for name, imitation in found.items() if imitation}
+
+
 def runs_in_process(step: Step) -> bool:
     return step.input is not None and is_ours(step.input)
 
@@ -51,10 +60,13 @@ class Functions:
     settings: Settings = field(default_factory=Settings)
     targets: Mapping[str, str] = field(default_factory=dict)
     timeout_seconds: float = 60
+    imitations: Mapping[str, Imitation] = field(default_factory=dict)
+    # The fields that the last call's template read and resources lacked.
+    absent: set[Wait] = field(default_factory=set, init=False)
 
     @cached_property
     def _ours(self) -> Function:
-        return Function(self.settings)
+        return Function(replace(self.settings, note_absent=self.absent.add))
 
     def runnable(self, steps: list[Step], skipped: Collection[str], how_to_skip: str) -> list[Step]:
         """The steps that are not skipped. how_to_skip spells the option, with {} for a step's name."""
@@ -78,11 +90,14 @@ class Functions:
         return steps
 
     def can_run(self, step: Step) -> bool:
-        return runs_in_process(step) or step.function in self.targets
+        return runs_in_process(step) or step.function in self.targets or step.name in self.imitations
 
     def call(self, step: Step, request: bytes) -> Outcome:
+        self.absent.clear()
         if runs_in_process(step):
             return self._ours.run(request)
+        if imitation := self.imitations.get(step.name):
+            return call_imitation(imitation, request)
         return Outcome(self._call_remote(step, request), None, list, dict)
 
     def _call_remote(self, step: Step, request: bytes) -> bytes:

@@ -12,7 +12,7 @@ from fn_templating.devtools.manifests.folders import Folders
 from fn_templating.devtools.manifests.objects import Object, identity, reference
 from fn_templating.devtools.manifests.openapi import OpenApi
 from fn_templating.devtools.manifests.project import Project
-from fn_templating.devtools.simulator.functions import Functions, development_targets
+from fn_templating.devtools.simulator.functions import Functions, development_targets, imitations
 from fn_templating.devtools.simulator.pipeline import Pipeline
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.function.settings import Settings
@@ -95,6 +95,7 @@ class Inputs:
             self.context,
             self.validates,
             steps_for,
+            self.project.settings.made_up,
         )
 
     def _runnable(
@@ -107,8 +108,17 @@ class Inputs:
         if self.watched:
             entry = {"requirementName": _WATCHED, **reference(self.watched.data)}
             steps = [replace(step, required_resources=[*step.required_resources, entry]) for step in steps]
-        targets = development_targets(steps, of_kind(self.functions, ("Function",)), self.annotations)
-        functions = Functions(settings, targets, timeout_seconds)
+        declared = of_kind(self.functions, ("Function",))
+        targets = development_targets(steps, declared, self.annotations)
+        left = [
+            step for step in steps if step.function not in targets and step.name not in self.skipped_steps
+        ]
+        imitated = imitations(left, declared)
+        if self.skips_unavailable:
+            # With none of its objects given, what such a step provides is likely to be given as context.
+            given = {one.kind for one in self.required}
+            imitated = {name: one for name, one in imitated.items() if not one.kinds() or one.kinds() & given}
+        functions = Functions(settings, targets, timeout_seconds, imitated)
         unavailable = [step.name for step in steps if self.skips_unavailable and not functions.can_run(step)]
         # A step to skip may be one of any Composition. A name that none has is left in, to be refused.
         others = (self.subject, *self.compositions, *self.other_versions)

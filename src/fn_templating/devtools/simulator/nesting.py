@@ -25,6 +25,7 @@ def joined(top: Run, nested: Mapping[str, Run]) -> Run:
         top,
         nested=dict(nested),
         owners={},
+        absent=set(top.absent),
         results=list(top.results),
         cautions=list(top.cautions),
         unready=list(top.unready),
@@ -42,6 +43,7 @@ def _add(whole: Run, owner: str, run: Run) -> None:
         if (path := path_of(owner, key)) in whole.resources:
             raise Fault(f"{path} is both a key and the resource {key} of {owner}", hint="rename one of them")
         whole.owners[path] = owner
+    whole.absent.update(_moved_waits(owner, run.absent))
     whole.results += (result._replace(step=f"{result.step} of {owner}") for result in run.results)
     if run.faults:
         return
@@ -52,15 +54,16 @@ def _add(whole: Run, owner: str, run: Run) -> None:
     whole.progress |= {path_of(owner, key): _moved(owner, one) for key, one in run.progress.items()}
 
 
-def _moved(owner: str, progress: Progress) -> Progress:
-    def moved(waits: Iterable[Wait]) -> list[Wait]:
-        return [wait._replace(subject=path_of(owner, wait.key)) if wait.key else wait for wait in waits]
+def _moved_waits(owner: str, waits: Iterable[Wait]) -> list[Wait]:
+    return [wait._replace(subject=path_of(owner, wait.key)) if wait.key else wait for wait in waits]
 
+
+def _moved(owner: str, progress: Progress) -> Progress:
     return replace(
         progress,
         name=path_of(owner, progress.name) if progress.is_resource else f"{progress.name} in {owner}",
-        waits=moved(progress.waits),
-        held_for=tuple(moved(progress.held_for)),
+        waits=_moved_waits(owner, progress.waits),
+        held_for=tuple(_moved_waits(owner, progress.held_for)),
         uses=frozenset(path_of(owner, key) for key in progress.uses),
     )
 

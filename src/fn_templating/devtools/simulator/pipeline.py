@@ -1,19 +1,21 @@
 """One run of a pipeline's steps, from the observed state to the desired one."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
+from fn_templating.data.values.absent import Wait
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message, Request
 from fn_templating.devtools.manifests.compositions import Step
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.objects import Object, decoded, secret_data
 from fn_templating.devtools.manifests.openapi import OpenApi
+from fn_templating.devtools.manifests.project import Provided
 from fn_templating.devtools.simulator.functions import Functions, runs_in_process
 from fn_templating.devtools.simulator.requirements import Store, call_until_satisfied
 from fn_templating.devtools.simulator.secrets import SeenSecrets
@@ -82,6 +84,8 @@ class Run:
     # In the order of their keys.
     resources: dict[str, Object] = field(default_factory=dict)
     unready: list[str] = field(default_factory=list)
+    # The fields that Jinja templates read and resources lack, whether or not anything waits for them.
+    absent: set[Wait] = field(default_factory=set)
     # By path, the runs of the composed XRs that were joined to this one, and the XR of each of their resources.
     nested: dict[str, "Run"] = field(default_factory=dict)
     owners: dict[str, str] = field(default_factory=dict)
@@ -126,6 +130,8 @@ class Pipeline:
     validates: bool = False
     # The steps that compose a resource and what runs them, if it is an XR whose Composition was given.
     steps_for: Callable[[Object], tuple[list[Step], Functions] | None] = lambda _: None
+    # By key or kind, what a simulation writes in place of values of its own making.
+    provided: Mapping[str, Provided] = field(default_factory=dict)
     secrets: SeenSecrets = field(default_factory=SeenSecrets)
     # Whether the steps of ours stop at a status that the XR's schema refuses.
     checks_status: bool = True
@@ -164,6 +170,7 @@ class Pipeline:
             outcome, response = call_until_satisfied(
                 step, self._request(step, state), call, store, self.schema
             )
+            run.absent |= _spelled_out(self.functions.absent, outcome.sources)
             self.secrets.note(outcome)
             _record(run, step, outcome, response)
             if run.faults:
@@ -194,6 +201,13 @@ class Pipeline:
         request.meta.capabilities.extend(_CAPABILITIES)
         request.meta.tag = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
         return request
+
+
+def _spelled_out(fields: Collection[Wait], sources: Mapping[str, str]) -> set[Wait]:
+    """Only a path that the template spells out is safe to show, as another may be computed from a secret."""
+    names = {step for wait in fields for step in wait.path if isinstance(step, str)}
+    computed = {name for name in names if not any(name in text for text in sources.values())}
+    return {wait for wait in fields if wait.path and computed.isdisjoint(wait.path)}
 
 
 def _observe(resource: Message, thing: Object, store: Store) -> None:

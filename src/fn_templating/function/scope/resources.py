@@ -6,7 +6,7 @@ rendered again with the right answers.
 """
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from fn_templating.data.kube import readiness
@@ -43,13 +43,16 @@ def _from_resource(value: Any, path: Path) -> Any:
 
 
 class Resources(Origin):
-    def __init__(self, given: Given, answers: Answers, *, follows_uses: bool) -> None:
+    def __init__(
+        self, given: Given, answers: Answers, note_absent: Callable[[Wait], None], *, follows_uses: bool
+    ) -> None:
         super().__init__("resources")
         if follows_uses:
             self.mark = _from_resource
         self._observed = given.observed
         self._adopted = given.earlier.adopted
         self._answers = answers
+        self._note_absent = note_absent
         self.assumed: dict[tuple[Ask, Any], Any] = {}
         # What lookup() did not find by name, or found unsettled.
         self.unsettled_lookups: set[str] = set()
@@ -110,7 +113,9 @@ class Resources(Origin):
     # As an Origin.
 
     def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
-        return self.waiting(self.name, Wait(Awaits.FIELD, str(path[0]), path[1:]), path)
+        wait = Wait(Awaits.FIELD, str(path[0]), path[1:])
+        self._note_absent(wait)
+        return self.waiting(self.name, wait, path)
 
     def resource_keys(self, path: Path) -> frozenset[str]:
         return _key_in(path)

@@ -72,7 +72,9 @@ class _Renderer:
         self, answers: Answers, unsettled: Unsettled | None, fresh: Mapping[passwords.Slot, str] = {}
     ) -> Attempt:
         call, given = self._call, self._given
-        resources = Resources(given, answers, follows_uses=self._options.follows_uses)
+        resources = Resources(
+            given, answers, call.settings.note_absent, follows_uses=self._options.follows_uses
+        )
         call.on_close(resources.objects.clear)
         names = self._names = RequestNames(given, resources, call.requirements, fresh)
         if not fresh:
