@@ -13,6 +13,10 @@ def random_password(key: str, field_name: str, length: int, alphabet: str) -> st
     return "".join(secrets.choice(alphabet) for _ in range(length))
 
 
+def _ignore(wait: Wait) -> None:
+    """Not a lambda, since the server pickles its settings for the workers."""
+
+
 @dataclass(frozen=True)
 class Settings:
     template_roots: tuple[Path, ...] = (Path("/templates"),)
@@ -26,4 +30,4 @@ class Settings:
     # Work out what each document depends on even without `usages: true`, for drawing the graph.
     trace_dependencies: bool = False
     # Told of each field that a Jinja template reads and a resource lacks, so that a simulation can name it.
-    note_absent: Callable[[Wait], None] = lambda _: None
+    note_absent: Callable[[Wait], None] = _ignore
