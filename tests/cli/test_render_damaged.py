@@ -27,8 +27,9 @@ TEXT = {"type": "string", "pattern": "^n", "enum": ["n-1"], "maxLength": 9, "def
 SECRET_REF = {"name": "s", "namespace": "a"}
 MANAGED = {"manager": "apiextensions.crossplane.io/composed/0", "fieldsV1": {"f:spec": {"f:size": {}}}}
 REQUIRED = {"requirementName": "r", "apiVersion": "v1", "kind": "ConfigMap", "matchLabels": {"a": "b"}}
+SECRET = doc("auth", "stringData: {a: {{ resources.subnet.status.id }} }", "Secret", "v1")
 STEP = step(
-    NETWORK + doc("auth", "stringData: {a: {{ resources.subnet.status.id }} }", "Secret", "v1"),
+    NETWORK + SECRET.replace("metadata:", "metadata:\n  namespace: a"),
     credentials=[{"name": "c", "source": "Secret", "secretRef": SECRET_REF}],
     requirements={"requiredResources": [REQUIRED], "requiredSchemas": [REQUIRED]},
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import textwrap
 import unicodedata
@@ -27,7 +28,8 @@ _RULES = textwrap.fill(
 _EPILOG = f"""\b
 Examples:
   fn-templating lint composition.yaml --xrd xrd.yaml
-  fn-templating lint apis/ --strict --format github
+  fn-templating lint apis/ --crds crds/ --strict --format github
+  helm template chart/ | fn-templating lint -
 
 \b
 Rules:
@@ -42,13 +44,21 @@ Exit status: 0 if there is no error; 1 if there is one, or with --strict a warni
 
 
 @click.command("lint", short_help="Find mistakes in Compositions and templates.", epilog=_EPILOG)
-@click.argument("paths", nargs=-1, type=terminal.existing_path(), metavar="[PATH]...")
+@click.argument(
+    "paths", nargs=-1, type=click.Path(exists=True, allow_dash=True, path_type=Path), metavar="[PATH]..."
+)
 @click.option(
     "--xrd",
     "xrds",
     multiple=True,
     type=terminal.existing_path(),
     help="Check the XR's fields against these XRDs. Those among the PATHs are used anyway.",
+)
+@click.option(
+    "--crds",
+    multiple=True,
+    type=terminal.existing_path(),
+    help="Check the fields of composed resources against these CRDs and XRDs, and Kubernetes' own kinds.",
 )
 @click.option(
     "--template-root",
@@ -82,6 +92,7 @@ Exit status: 0 if there is no error; 1 if there is one, or with --strict a warni
 def command(
     paths: tuple[Path, ...],
     xrds: tuple[Path, ...],
+    crds: tuple[Path, ...],
     template_roots: tuple[Path, ...],
     dialect: str | None,
     form: str,
@@ -91,11 +102,13 @@ def command(
     """Find mistakes in Jinja and Go templates without running them, and report all of them at once.
 
     A PATH is a Composition, an Operation, a ConfigMap of templates, a template, or a folder of any of these.
-    The default is the project's Compositions and templates.
+    - is standard input. The default is the project's Compositions and templates.
     """
     from fn_templating.devtools.lint.run import lint
     from fn_templating.devtools.manifests.project import find_project
 
+    # Syntax trees live until the end and hold no cycles, so looking for garbage among them is time lost.
+    gc.set_threshold(200_000, 50, 50)
     project = find_project(*paths[:1], or_crossplanes=not paths)
     if not (paths or project.file):
         raise click.UsageError("give a PATH, or run this in a project; fn-templating init makes one")
@@ -103,6 +116,7 @@ def command(
         paths or project.source_paths,
         project=project,
         xrds=xrds,
+        crds=crds,
         template_roots=template_roots,
         dialect=dialect,
         ignored=ignored,

@@ -10,6 +10,7 @@ from fn_templating.cli import reports, terminal
 from fn_templating.cli.render_options import RenderOptions
 from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.claims import as_xr
+from fn_templating.devtools.manifests.definitions import read_definitions
 from fn_templating.devtools.manifests.files import (
     Document,
     only,
@@ -97,7 +98,7 @@ def read_inputs(options: RenderOptions) -> Inputs:
     xrds = read_objects(options.xrd) if options.xrd else []
     if options.xrd and not xrds:
         raise Fault(f"{options.xrd} is empty: expected an XRD")
-    crds, nested = read_objects(*options.crds), find_compositions(options.compositions)
+    crds, nested = read_definitions(*options.crds), find_compositions(options.compositions)
     definers = [*project.xrds, *crds, *nested, *xrds]
     if len(objects) == 1 and compositions.is_operation(objects[0]):
         for name in ("simulate", "graph", "mermaid", "diff", "observed_resources", "xrd"):

@@ -7,7 +7,7 @@ from fn_templating.cli import terminal
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait
 from fn_templating.devtools.lint.rendered import slips_in
-from fn_templating.devtools.manifests.objects import Object
+from fn_templating.devtools.manifests.objects import Object, manifest_in
 from fn_templating.devtools.simulator.apply import has_owned_fields
 from fn_templating.devtools.simulator.delays import delays, holds, ways_out
 from fn_templating.devtools.simulator.diff import Change, Verb
@@ -78,7 +78,8 @@ def _show_ways_out(*runs: Run) -> None:
 
 def _show_unvalidated(run: Run, pipeline: Pipeline) -> None:
     if pipeline.validates:
-        kinds = {thing["kind"] for thing in run.resources.values() if not pipeline.definitions.of(thing)}
+        things = (one for thing in run.resources.values() for one in (thing, manifest_in(thing)) if one)
+        kinds = {thing["kind"] for thing in things if not pipeline.definitions.known(thing)}
         if kinds:
             terminal.note(f"no definition was given for {', '.join(sorted(kinds))}: not validated")
 

@@ -69,6 +69,36 @@ KEYED = RESOURCE + "metadata:\n  annotations:\n    templating.fn.crossplane.io/n
 STATUS = "apiVersion: example.org/v1\nkind: App\nstatus:\n"
 
 
+CRDS = """\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: buckets.example.org}
+spec:
+  group: example.org
+  names:
+    kind: Bucket
+  scope: Namespaced
+  versions:
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec:
+            type: object
+            properties:
+              region: {type: string}
+              policy: {type: string, enum: [Delete, Orphan]}
+              tags: {type: object, additionalProperties: {type: string}}
+              rules: {type: array, items: {type: object, properties: {days: {type: integer}}}}
+              logging: {type: object, properties: {target: {type: string}}}
+          status:
+            type: object
+            properties:
+              atProvider: {type: object, properties: {endpoint: {type: string}}}
+"""
+
+
 def with_input(fields, dialect=JINJA):
     return HEAD + textwrap.indent(dialect + fields, " " * 6) + "\n"
 

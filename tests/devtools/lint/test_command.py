@@ -88,3 +88,13 @@ def test_the_manual_lists_every_rule_with_its_severity():
 
 def test_a_rule_that_is_gone_can_still_be_ignored(run):
     assert run("a: 1  # lint-ignore: live-default", "--strict", "--ignore", "live-default").exit_code == 0
+
+
+def test_a_dash_reads_standard_input(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "\ufeff" + composition("a: {{ 1 | toYaml }}").replace("\n", "\r\n")
+    result = CliRunner().invoke(command, ["-"], input=text.encode())
+    assert result.exit_code == 1
+    assert result.stdout.startswith(
+        "<stdin>:15:21: error: there is no filter 'toYaml' [unknown-helper]\n  15 | a:"
+    )

@@ -6,7 +6,7 @@ import yaml
 
 from fn_templating.devtools.lint.run import lint
 from fn_templating.errors import Fault
-from tests.devtools.lint.kit import HEAD, RESOURCE, XRD, check, composition, with_input, write
+from tests.devtools.lint.kit import GO, HEAD, RESOURCE, XRD, check, composition, with_input, write
 
 TEMPLATE = 'a: "é 日本 😀" it\'s \\ {{ 1 | »nope }}\n\n\tb: {{ ».x }}\n'
 PLAIN = composition(TEMPLATE)
@@ -208,3 +208,26 @@ def test_an_operation_may_write_output_and_use_the_time(tmp_path):
     )
     text = composition(template).replace("apiextensions", "ops").replace("Composition", "Operation")
     check(tmp_path, {"a.yaml": text}, "unknown-variable")
+
+
+def test_a_helm_chart_s_own_templates_are_passed_over_and_its_fragments_may_lean_on_each_other(tmp_path):
+    files = {
+        "Chart.yaml": "name: platform",
+        "templates/_helpers.tpl": '{{ define "x" }}{{ required "a" .a }}{{ end }}',
+        "templates/app.yaml": composition('{{ .Files.Get "files/a.tmpl" }}{{ tpl .a . }}', GO),
+        "files/a.tmpl": '{{ $name }}{{ include "x" . }}\na: {{ »toyaml $other }}',
+        "files/b.tmpl": "{{ $name }}{{ end }}",
+    }
+    check(tmp_path, files, "unknown-helper")
+    assert "helm template" in lint([tmp_path]).notes[0]
+
+
+def test_of_several_xrds_for_one_kind_the_nearest_is_meant(tmp_path):
+    files = {
+        "a/app.yaml": composition("a: {{ xr.spec.region }}"),
+        "a/xrd.yaml": XRD,
+        "b/app.yaml": composition("a: {{ xr.spec.»region }}"),
+        "b/xrd.yaml": XRD.replace("region", "zone"),
+        "c/app.yaml": composition("a: {{ xr.spec.any }}"),
+    }
+    check(tmp_path, files, "unknown-field")

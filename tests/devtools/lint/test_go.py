@@ -5,6 +5,7 @@ from tests.devtools.lint.kit import GO, RESOURCE, STATUS, XRD, check, compositio
 SPEC = "{{ $s := .observed.composite.resource.spec }}\n"
 NAMED = RESOURCE + "metadata:\n  annotations:\n    "
 
+DB = NAMED + "gotemplating.fn.crossplane.io/composition-resource-name: db\n"
 CASES = [
     ("a: {{ »toyaml . }}\nb: {{ »toyaml . | »nope }}", "unknown-helper " * 3),
     ("a: {{ »$x }}\nb: {{ .a»-b }}\nc: {{ (1 »}}", "unknown-variable syntax syntax"),
@@ -22,17 +23,20 @@ CASES = [
     (SPEC + 'a: {{ dig "backup" »"dyas" 1 $s }}{{ index $s »"regoin" }}', "unknown-field? unknown-field"),
     ("a: {{ (getCompositeResource .).spec.»regoin }}", "unknown-field"),
     ("a: {{ .»spec.region }} {{ .observed.composite.»spec }} {{ .context.any }}", "unknown-field? " * 2),
-    ("a: {{ .observed.resources.db.»status }} {{ .observed.resources.db.resource.any }}", "unknown-field?"),
+    (
+        DB + "a: {{ .observed.resources.db.»status }} {{ .observed.resources.db.resource.any }}",
+        "unknown-field?",
+    ),
     (SPEC + '{{ define "d" }}a: {{ .s.»regoin }}{{ end }}{{ include "d" (dict "s" $s) }}', "unknown-field"),
     (SPEC + '{{ $_ := set $s "mine" 1 }}a: {{ $s.mine }}', ""),
     (SPEC + 'a: {{ $s.note | default "x" }}{{ if hasKey $s "note" }}{{ $s.note }}{{ end }}', ""),
     (SPEC + '{{ $n := "x" }}{{ if $s.note }}{{ $n = $s.note }}{{ end }}a: {{ $n }}', ""),
     (STATUS + "  »other: 1\n  {{- if . }}\n  »more: 1\n  {{- end }}", "undeclared-status undeclared-status?"),
-    (RESOURCE + 'a: {{ (getComposedResource . "db").status.id | default "" }}', ""),
+    (DB + 'a: {{ (getComposedResource . "db").status.id | default "" }}', ""),
     (SPEC + "a: {{ (current $s).»regoin }}", "unknown-field"),
     (NAMED + 'templating.fn.crossplane.io/protect: "true"', ""),
     (RESOURCE + "spec:\n»forProvider:\n  {{ toYaml .context }}", "stray-key?"),
-    (RESOURCE + 'a: {{ dig "resources" "s" "resource" "data" "pw" (randAlphaNum 9) .observed }}', ""),
+    (DB + 'a: {{ dig "resources" "db" "resource" "data" "pw" (randAlphaNum 9) .observed }}', ""),
     (RESOURCE + "a: {{ »randAlphaNum 9 | b64enc }}", "unstable-value?"),
     (SPEC + NAMED + "{{ »setResourceNameAnnotation $s.region }}", "editable-key?"),
     (

@@ -52,7 +52,7 @@ HABITS = [
     ("a: {{ resources.»my-db.status.id }} {{ resources.»db-1 }}", "go-habit go-habit"),
     ("a: {{ xr.metadata.labels.»team-name }}", "go-habit"),
     ("{% set n = 1 %}a: {{ xr.spec.size-n }} {{ xr.spec.size-1 }}", ""),
-    ("a: {{ resources.db.»resource.status }} {{ resources.db.spec.resource }}", "go-habit"),
+    (KEYED + "db\na: {{ resources.db.»resource.status }} {{ resources.db.spec.resource }}", "go-habit"),
     ("{% set n = 0 %}{% for u in [1] %}{% set »n = n + 1 %}{{ n }}{% endfor %}{{ n }}", "lost-assignment?"),
     (
         "{% set on = 0 %}{% for u in [1] %}{% if u %}{% set »on = 1 %}{% endif %}{% endfor %}{{ on }}",
@@ -105,7 +105,7 @@ FIELDS = [
     (STATUS + "  other: 1\nmetadata:\n  annotations:\n    templating.fn.crossplane.io/name: child", ""),
 ]
 HAZARDS = [
-    (RESOURCE + "spec:\n  id: {{ resources.db.status.id | default('') }}", ""),
+    (KEYED + "db\nspec:\n  id: {{ resources.db.status.id | default('') }}", ""),
     (RESOURCE + "a: {{ (xr.spec | current).»regoin }}", "unknown-field"),
     (KEYED + "a\n    templating.fn.crossplane.io/protect: true", ""),
     (KEYED + "a\n    »templating.fn.crossplane.io/protcet: true", "unknown-annotation"),

@@ -62,6 +62,72 @@ def test_a_field_is_judged_by_its_schema(schema, value, message):
     assert found == ([f"t (Thing): spec.v{message}"] if message else [])
 
 
+def deployment(**spec):
+    pod = {
+        "metadata": {"creationTimestamp": None},
+        "spec": {"containers": [{"name": "a", **spec.pop("container", {})}]},
+    }
+    spec = {"selector": {}, "template": pod} | spec
+    return thing("t", "Deployment", "apps/v1", metadata={"namespace": "a"}, spec=spec)
+
+
+def managing(manifest, **spec):
+    return thing(
+        "t",
+        "Object",
+        "kubernetes.crossplane.io/v1alpha2",
+        spec={"forProvider": {"manifest": manifest}, **spec},
+    )
+
+
+@pytest.mark.parametrize(
+    ("resource", "message"),
+    [
+        (
+            deployment(
+                container={"resources": {"limits": {"cpu": 0.5, "memory": "1Gi"}}, "imagePullPolicy": ""}
+            ),
+            None,
+        ),
+        (deployment(strategy={"rollingUpdate": {"maxSurge": "5%", "maxUnavailable": 1}}, paused=None), None),
+        (
+            deployment(replica=2),
+            "spec.replica is not declared in the schema (hint: did you mean 'replicas'?)",
+        ),
+        (deployment(container={"env": [{"name": "a", "value": 1}]}), "env[0].value must be a string"),
+        (deployment(container={"imagePullPolicy": "always"}), "imagePullPolicy must be one of"),
+        (deployment(selector=None), "spec.selector is required"),
+        (deployment() | {"apiVersion": "apps/v1beta1"}, "apiVersion is not served"),
+    ],
+)
+@pytest.mark.parametrize("held", [False, True], ids=["alone", "in an Object"])
+def test_kubernetes_own_kinds_need_no_crd(resource, message, held):
+    found = refused(managing(resource) if held else resource)
+    assert [message in one and ("manifest" in one) == held for one in found] == ([True] if message else [])
+
+
+@pytest.mark.parametrize(
+    ("resource", "paths"),
+    [
+        (managing(deployment(selector=None, a=1), managementPolicies=["Observe", "Update"]), ["spec.a"]),
+        (
+            managing(deployment(replicas="later", a=1), references=[{"patchesFrom": {"name": "a"}}]),
+            ["spec.a"],
+        ),
+        (managing({"apiVersion": "v1", "kind": ["Pod"]}), ["kind"]),
+        (managing({"apiVersion": "v1", "kind": "Pod", "metadata": "a"}), ["metadata"]),
+        (managing({"apiVersion": "example.org/v1", "kind": "Thing", "a": 1}), ["a"]),
+    ],
+)
+def test_a_manifest_is_judged_as_far_as_its_object_applies_it(resource, paths):
+    found = [message.split()[2] for message in refused(resource, crd(spec=fields()))]
+    assert found == [f"spec.forProvider.manifest.{path}" for path in paths]
+
+
+def test_an_operation_may_apply_part_of_an_object():
+    assert refused(deployment(selector=None), xr=None) == []
+
+
 def test_metadata_is_checked_too():
     assert refused(thing("t", metadata={"lables": {}, "labels": {"a": 1}}), crd()) == [
         "t (Thing): metadata.labels.a must be a string, not a number (hint: quote it)",

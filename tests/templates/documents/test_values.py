@@ -220,6 +220,29 @@ def test_labels_are_strings_under_any_metadata_and_nowhere_else(body, expected):
     assert rendered(body) == expected
 
 
+@pytest.mark.parametrize(
+    ("manifest", "expected"),
+    [
+        (
+            "{apiVersion: v1, kind: ConfigMap, data: {a: 1.10, b: {{ true }} }}",
+            {"data": {"a": "1.10", "b": "true"}},
+        ),
+        ("{apiVersion: v1, kind: {{ 'Secret' }}, stringData: {a: 1}}", {"stringData": {"a": "1"}}),
+        ("{{ xr.spec }}", {"data": {"a": "1"}, "metadata": {"labels": {"b": "2"}}}),
+        ("{apiVersion: a/v1, kind: ConfigMap, data: {a: 1}}", {"data": {"a": 1}}),
+        ("{apiVersion: [v1], kind: ConfigMap, data: {a: 1}}", {"data": {"a": 1}}),
+    ],
+)
+def test_the_manifest_of_an_object_gets_strings_as_a_document_does(manifest, expected):
+    template = doc(
+        "a", f"spec:\n  forProvider:\n    manifest: {manifest}", "Object", "kubernetes.crossplane.io/v1alpha2"
+    )
+    given = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"a": 1}, "metadata": {"labels": {"b": 2}}}
+    made = run(template, given).resources["a"]["spec"]["forProvider"]["manifest"]
+    assert made.keys() == {"apiVersion", "kind", *expected}
+    assert {key: made[key] for key in expected} == expected
+
+
 def test_the_data_of_other_kinds_keeps_its_types():
     assert run(doc("a", "data: {a: 1}", kind="ConfigMap")).resources["a"]["data"] == {"a": 1}
 

@@ -10,6 +10,13 @@ from fn_templating.errors import Fault
 # The key and the type of the Secret that holds a v2 XR's connection details.
 CONNECTION_KEY = "connection-details"
 CONNECTION_SECRET_TYPE = "connection.crossplane.io/v1alpha1"
+# Where an Object of provider-kubernetes holds the object that it manages.
+MANIFEST = ("spec", "forProvider", "manifest")
+_MANIFEST_GROUPS = ("kubernetes.crossplane.io", "kubernetes.m.crossplane.io")
+
+
+def holds_manifest(api_version: object, kind: object) -> bool:
+    return kind == "Object" and group_of(api_version) in _MANIFEST_GROUPS
 
 
 def group_of(api_version: object) -> str:

@@ -1,8 +1,8 @@
 """Sorts the files that lint is given into manifests and templates."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +10,21 @@ from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.rules import Rule
 from fn_templating.devtools.lint.sources import Manifest, Source
 from fn_templating.devtools.manifests.compositions import OPERATION_KINDS
+from fn_templating.devtools.manifests.crossplane_projects import folders_above
 from fn_templating.devtools.manifests.definitions import XRD
-from fn_templating.devtools.manifests.files import Document, objects_in, parse_documents, read_text
+from fn_templating.devtools.manifests.files import (
+    Document,
+    decoded_text,
+    files_below,
+    objects_in,
+    parse_documents,
+    read_text,
+)
 from fn_templating.errors import Fault
 
 PIPELINE_KINDS = ("Composition", *OPERATION_KINDS)
+
+STANDARD_INPUT = Path("-")
 
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 _TEMPLATE_SUFFIXES = (*_JINJA_SUFFIXES, ".tmpl", ".tpl", ".gotmpl")
@@ -60,20 +70,26 @@ class Files:
         self.named: set[Path] = set()
         # The text of each file, for excerpts.
         self.texts: dict[str, str] = {}
+        # The folders of Helm charts whose own templates were passed over.
+        self.charts: dict[Path, None] = {}
         # The kinds of the objects that are not lint's business.
         self.other_kinds: dict[str, None] = {}
 
     def read(self, paths: Iterable[Path]) -> None:
         found: dict[Path, Path] = {}
         for path in paths:
-            for file in _search(path) if path.is_dir() else [path]:
+            for file in (
+                files_below(path, _TEMPLATE_SUFFIXES + _MANIFEST_SUFFIXES)
+                if path != STANDARD_INPUT and path.is_dir()
+                else [path]
+            ):
                 first = found.setdefault(file.resolve(), file)
                 self.named.update([first] if file is path else [])
         for file in found.values():
             try:
                 self._read(file)
             except Fault as fault:
-                self.report(str(file), fault)
+                self.report(_name_of(file), fault)
 
     def report(self, file: str, fault: Fault) -> None:
         source = Source(file, self.texts.get(file, ""))
@@ -83,8 +99,11 @@ class Files:
         self._findings.add_fault(Rule.INVALID_FILE, source, source.offset(line), fault)
 
     def _read(self, file: Path) -> None:
-        name = str(file)
-        text = self.texts[name] = read_text(file)
+        name = _name_of(file)
+        text = self.texts[name] = _standard_input() if file == STANDARD_INPUT else read_text(file)
+        if (chart := chart_of(file)) and _is_helms(file, chart, text):
+            self.charts[chart] = None
+            return
         if file not in self.named and _HELM_SIGNS.search(text) and "templating.fn." not in text:
             return
         if file.suffix.lower() in _TEMPLATE_SUFFIXES or not self._read_manifest(file, Manifest(name, text)):
@@ -126,14 +145,29 @@ class Files:
         return False
 
 
+def chart_of(file: Path) -> Path | None:
+    """The folder of the Helm chart that a file is part of."""
+    above = () if file == STANDARD_INPUT else folders_above(file)
+    return next((folder for folder in above if (folder / "Chart.yaml").is_file()), None)
+
+
+def _is_helms(file: Path, chart: Path, text: str) -> bool:
+    """Whether Helm renders the file, so that its tags are not this function's."""
+    is_in_templates = (chart / "templates").resolve() in file.resolve().parents
+    return bool(
+        _HELM_SIGNS.search(text)
+        or (is_in_templates and "{{" in text and not file.name.endswith(_JINJA_SUFFIXES))
+    )
+
+
+def _name_of(file: Path) -> str:
+    return "<stdin>" if file == STANDARD_INPUT else str(file)
+
+
+def _standard_input() -> str:
+    return decoded_text(sys.stdin.buffer.read(), _name_of(STANDARD_INPUT))
+
+
 def _has_bare_tag(text: str) -> bool:
     """Whether a tag stands where a ConfigMap of templates has none: at the margin, or in its own metadata."""
     return bool(re.search(r"^(\{[{%#]|metadata:.*(\n .*)*?\n  name(space)?: .*\{\{)", text, re.M))
-
-
-def _search(root: Path) -> Iterator[Path]:
-    for folder, below, names in os.walk(root):
-        below[:] = sorted(name for name in below if not name.startswith("."))
-        for name in sorted(names):
-            if name.lower().endswith(_TEMPLATE_SUFFIXES + _MANIFEST_SUFFIXES) and not name.startswith("."):
-                yield Path(folder, name)

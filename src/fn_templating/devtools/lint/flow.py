@@ -10,11 +10,16 @@ from typing import NamedTuple
 
 from fn_templating.devtools.lint.rules import Rule
 from fn_templating.devtools.lint.schema import Path, Schema, Step, Wild, request_fields, spelling
+from fn_templating.devtools.lint.sources import Source
+from fn_templating.templates.outline.lines import HOLE
 
 XR: Path = ("xr",)
 REQUEST: Path = ("request",)
 OBSERVED: Path = (*REQUEST, "observed", "resources")
 _XR_IN_REQUEST = (*REQUEST, "observed", "composite", "resource")
+_BY_KEY = (("resources",), ("desired",), ("connection",), OBSERVED, (*REQUEST, "desired", "resources"))
+# The maps that have fixed fields in a resource of any kind.
+_RECORDS: tuple[Path, ...] = ((), ("spec",), ("status",), ("status", "atProvider"))
 # Where a template can read back what it wrote before.
 _STORED = (
     ("resources",),
@@ -28,6 +33,7 @@ _STORED = (
 # A long chain of assignments would otherwise take quadratic time.
 _MOST_PATHS = 200
 _LONGEST_PATH = 50
+_LONGEST_PATTERN = 300
 
 
 class Hazard(NamedTuple):
@@ -36,6 +42,23 @@ class Hazard(NamedTuple):
     rule: Rule
     offset: int
     subject: str
+    source: Source
+
+
+class Origin(NamedTuple):
+    """The code that is being read."""
+
+    source: Source
+    # Whether Compositions with other XRDs may use it too.
+    is_shared: bool = False
+    # False in a branch that the arguments of its macro may rule out.
+    is_sure: bool = True
+
+
+class Read(NamedTuple):
+    origin: Origin
+    offset: int
+    path: Path
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +66,8 @@ class Value:
     # The request data that it is, from a root such as xr.
     path: Path | None = None
     constant: object = None
+    # What is known of its text, if it is no constant. HOLE stands for the rest.
+    pattern: str = HOLE
     # The request data that it was made from, and the part of that without which it is absent.
     reads: frozenset[Path] = frozenset()
     needs: frozenset[Path] = frozenset()
@@ -54,6 +79,14 @@ class Value:
     def step(self) -> Step:
         """This value, used as a key."""
         return self.constant if isinstance(self.constant, str | int) else Wild.KEY
+
+    @property
+    def text(self) -> str:
+        return str(self.constant) if type(self.constant) in (str, int) else self.pattern
+
+    def unspelt(self) -> "Value":
+        """For a value that may be changed before it is used."""
+        return replace(self, constant=None, pattern=HOLE)
 
     def comes_from(self, roots: Iterable[Path]) -> bool:
         return any(read[: len(root)] == root for root in roots for read in self.reads)
@@ -79,6 +112,23 @@ def mixed(*values: Value) -> Value:
     return Value(reads=reads, needs=frozenset().union(*(value.needs for value in values)), hazards=hazards)
 
 
+def concatenated(*values: Value) -> Value:
+    text = "".join(value.text for value in values)
+    if len(text) > _LONGEST_PATTERN:
+        return mixed(*values)
+    return replace(mixed(*values), **({"pattern": text} if HOLE in text else {"constant": text}))  # type: ignore[arg-type]
+
+
+def in_resource(path: Path) -> Path | None:
+    """For a path into a composed resource: its key, and the path in the object."""
+    root = next((root for root in _BY_KEY if path[: len(root)] == root), None)
+    if root is None or not isinstance((inside := path[len(root) :] or (None,))[0], str):
+        return None
+    if root == ("connection",) or (root[:1] == REQUEST and inside[1:2] != ("resource",)):
+        return inside[:1]
+    return (inside[0], *inside[2:]) if root[:1] == REQUEST else inside
+
+
 def present(value: Value) -> Value:
     return replace(value, needs=frozenset()) if value.needs else value
 
@@ -94,23 +144,27 @@ def map_of(pairs: list[tuple[Value, Value]]) -> Value:
     return replace(present(mixed(*(member for _, member in pairs))), members=members)
 
 
-class Print(NamedTuple):
-    offset: int
-    value: Value
-
-
 class Flow:
-    """One pass through a template. It notes what output.py judges."""
+    """One pass through the templates of a unit. It notes the reads that output.py judges."""
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, source: Source) -> None:
         self._schema = schema
+        self.origin = Origin(source)
         self._guards: list[Value] = []
         # Maps that the template adds keys to.
         self._extended: set[Path] = set()
-        self.undeclared: dict[int, Path] = {}
-        self.prints: list[Print] = []
-        # Values that are a resource's key wherever they are printed.
-        self.keys: list[Print] = []
+        # Whether it has changed a map that it spelled out, whose members are then no constants.
+        self._changes_maps = False
+        self.undeclared: dict[Read, None] = {}
+        # These have the paths that in_resource gives.
+        self.of_resources: dict[Read, None] = {}
+        self.tested_keys: set[Step] = set()
+
+    @contextmanager
+    def inside(self, origin: Origin) -> Iterator[None]:
+        outside, self.origin = self.origin, origin
+        yield
+        self.origin = outside
 
     @property
     def is_conditional(self) -> bool:
@@ -123,15 +177,30 @@ class Flow:
     def field(self, value: Value, step: Step, offset: int) -> Value:
         if value.path is None or len(value.path) > _LONGEST_PATH:
             member = dict(value.members).get(step)
-            return member or (replace(value, members=(), constant=None) if not value.members else UNKNOWN)
-        found = replace(data(path := (*value.path, step)), hazards=value.hazards)
+            if member:
+                return member.unspelt() if self._changes_maps else member
+            return UNKNOWN if value.members else value.unspelt()
+        found = data(path := (*value.path, step))
+        found = replace(found, hazards=value.hazards) if value.hazards else found
+        if path[:1] != XR and (inside := in_resource(path)) and not self._is_extended(path):
+            self.of_resources[Read(self.origin, offset, inside)] = None
         if self._exists(path):
             return found
-        if any(path[:length] in self._extended for length in range(len(path))):
+        if self._is_extended(path):
             return UNKNOWN
         if not self._is_sure(path):  # Otherwise the condition around it has been noted.
-            self.undeclared[offset] = path
+            self.undeclared[Read(self.origin, offset, path)] = None
         return replace(found, path=None)
+
+    def _is_extended(self, path: Path) -> bool:
+        return bool(self._extended) and any(path[:length] in self._extended for length in range(len(path)))
+
+    def has_fixed_fields(self, value: Value) -> bool:
+        """Whether value is a map whose keys are the names of fields, and so have no dots."""
+        if value.path and value.path[:1] == XR:
+            return "properties" in (self._schema.of(value.path[1:]) or {})
+        inside = in_resource(value.path or ())
+        return inside is not None and inside[1:] in _RECORDS
 
     def _exists(self, path: Path) -> bool:
         if path[:1] == REQUEST and isinstance(path[-1], str):
@@ -140,13 +209,16 @@ class Flow:
 
     def fields(self, value: Value, keys: Iterable[tuple[Value, int]]) -> Value:
         for key, offset in keys:
-            value = self.field(value, key.step, offset)
-            value = replace(value, hazards=value.hazards | key.hazards)
+            is_pattern = value.path in _BY_KEY and key.text.strip(HOLE)
+            value = self.field(value, key.text if is_pattern else key.step, offset)
+            value = replace(value, hazards=value.hazards | key.hazards) if key.hazards else value
         return value
 
     def extend(self, value: Value) -> None:
         if value.path:
             self._extended.add(value.path)
+        else:
+            self._changes_maps = True
 
     def item(self, value: Value) -> Value:
         """What a loop over value binds. An item is its own identity, whatever its list was made from."""
@@ -161,7 +233,9 @@ class Flow:
             return UNKNOWN
         if may_be_key and self.type_of(value) != "array":
             return UNKNOWN
-        return Value(hazards=frozenset((Hazard(Rule.POSITIONAL_KEY, offset, spelling(path)),)))
+        return Value(
+            hazards=frozenset((Hazard(Rule.POSITIONAL_KEY, offset, spelling(path), self.origin.source),))
+        )
 
     def defaulted(self, value: Value, fallback: Value) -> Value:
         result = either(value, fallback)
@@ -172,7 +246,8 @@ class Flow:
     def unstable(self, name: str, arguments: Value, offset: int) -> Value:
         if any(guard.comes_from(_STORED) for guard in self._guards):
             return arguments
-        return replace(arguments, hazards=arguments.hazards | {Hazard(Rule.UNSTABLE_VALUE, offset, name)})
+        hazard = Hazard(Rule.UNSTABLE_VALUE, offset, name, self.origin.source)
+        return replace(arguments, hazards=arguments.hazards | {hazard})
 
     @contextmanager
     def branch(self, *guards: Value) -> Iterator[None]:
@@ -184,6 +259,7 @@ class Flow:
     def guard(self, condition: Value) -> None:
         """From here on, the author has thought about what condition reads, whichever way it tests it."""
         self._guards.append(condition)
+        self.tested_keys.update(inside[0] for read in condition.reads if (inside := in_resource(read)))
 
     def settled(self, value: Value) -> Value:
         """The value, less the doubts that the conditions around here remove."""
@@ -192,9 +268,9 @@ class Flow:
         return replace(value, needs=frozenset(path for path in value.needs if self.first_doubt(path)))
 
     def first_doubt(self, path: Path) -> Path | None:
-        """The first part of path that an XR may lack here."""
+        """The first part of path that an XR may lack here. A composed resource may lack any."""
         if path[:1] != XR:
-            return None
+            return path if in_resource(path) and not self._is_sure(path) else None
         parts = [path] if self._schema.of(path[1:]) is None else self._optional_parts(path)
         return next((part for part in parts if not self._is_sure(part)), None)
 
@@ -207,7 +283,6 @@ class Flow:
         reads = (read for guard in self._guards for read in guard.reads)
         return any(read[: len(path)] == path for read in reads)
 
-    def printed(self, value: Value, offset: int, *, as_key: bool = False) -> None:
-        doubts = frozenset(filter(None, map(self.first_doubt, value.needs)))
-        noted = Print(offset, replace(value, needs=doubts))
-        (self.keys if as_key else self.prints).append(noted)
+    def printed(self, value: Value) -> Value:
+        """The value as it is printed here, which needs only what is in doubt."""
+        return replace(value, needs=frozenset(filter(None, map(self.first_doubt, value.needs))))

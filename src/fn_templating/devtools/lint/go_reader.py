@@ -1,5 +1,6 @@
 """Follows values through a Go template."""
 
+import re
 from collections import ChainMap
 from dataclasses import replace
 
@@ -11,55 +12,70 @@ from fn_templating.devtools.lint.flow import (
     XR,
     Flow,
     Value,
+    concatenated,
     data,
     either,
     map_of,
     mixed,
     present,
 )
+from fn_templating.devtools.lint.passages import Branch, Passage, Passages, Tagged, Use
 from fn_templating.devtools.lint.rules import Rule, Severity
 from fn_templating.devtools.lint.schema import Wild
-from fn_templating.devtools.lint.sources import Source
 from fn_templating.devtools.lint.unit import Unit
 from fn_templating.errors import did_you_mean
 from fn_templating.templates.go import calls, functions, nodes
 
 # Most functions forgive a missing value. These print it as <nil>, or fail.
 _UNFORGIVING = frozenset("printf print toString b64enc b64dec lower upper title trim trunc replace".split())
-_MOST_READINGS = 8
+_MOVES_TEXT = ("indent", "nindent")
+_PRINTS_NOTHING = Value(constant="")
 
 _Argument = tuple[Value, int]
 
 
 class GoReader:
-    def __init__(self, template: nodes.Template, source: Source, unit: Unit, findings: Findings) -> None:
-        self._template, self._source, self._unit, self._findings = template, source, unit, findings
-        self._flow = Flow(unit.schema)
+    def __init__(self, template: nodes.Template, text: Tagged, unit: Unit, findings: Findings) -> None:
+        self._template, self._text, self._unit, self._findings = template, text, unit, findings
+        self._source = text.source
+        self._flow, self._passages = Flow(unit.schema, text.source), Passages()
         self._variables: ChainMap[str, Value] = ChainMap()
-        # The dots that each definition has been read with.
-        self._readings: dict[str, set[Value]] = {}
+        self._used: set[str] = set()
+        # A loop may use such a variable above the line that changes it.
+        self._reassigned = {found[1] for tag in text.tags if (found := re.match(r"(\$\w+)\s*=", tag.code))}
+        defines = (node for node in template.body if isinstance(node, nodes.Define))
+        self._openings = {
+            node.name: node.tag.span.start for node in defines if node.body is template.definitions[node.name]
+        }
 
-    def read(self) -> Flow:
-        self._run(nodes.ROOT_NAME, data(REQUEST), 0)
+    def read(self) -> tuple[Flow, Passages]:
+        self._run(nodes.ROOT_NAME, data(REQUEST), 0, Use.RENDERED)
         for name in self._template.definitions:
-            if name not in self._readings:
+            if name not in self._used:
                 with self._flow.branch(UNKNOWN):
-                    self._run(name, UNKNOWN, 0)
-        return self._flow
+                    self._run(name, UNKNOWN, 0, Use.UNUSED)
+        return self._flow, self._passages
 
-    def _run(self, name: str, dot: Value, offset: int) -> None:
-        definitions, readings = self._template.definitions, self._readings.setdefault(name, set())
+    def _run(self, name: str, dot: Value, offset: int, use: Use = Use.PRINTED) -> Value:
+        """Gives the passage that was read as a constant."""
+        definitions = self._template.definitions
+        self._used.add(name)
         if name not in definitions:
             if severity := self._unit.missing_import:
                 message, hint = f'there is no template "{name}"', did_you_mean(name, definitions)
                 # Go looks for it only when it gets here.
                 severity = Severity.WARNING if self._flow.is_conditional else severity
                 self._findings.add(Rule.UNKNOWN_IMPORT, self._source, offset, message, hint, severity)
-        elif dot not in readings and len(readings) < _MOST_READINGS:
-            readings.add(dot)
-            outside, self._variables = self._variables, ChainMap({"$": dot})
+            return UNKNOWN
+        opening = self._openings.get(name)
+        passage = self._text.whole(use) if opening is None else self._text.body(opening, use)
+        if use is Use.PRINTED and not self._passages.has_room_for(passage):
+            return UNKNOWN
+        outside, self._variables = self._variables, ChainMap({"$": dot})
+        with self._passages.reading(passage):
             self._block(definitions[name], dot)
-            self._variables = outside
+        self._variables = outside
+        return Value(constant=passage)
 
     def _block(self, body: list[nodes.Node], dot: Value) -> None:
         self._variables = self._variables.new_child()
@@ -68,16 +84,27 @@ class GoReader:
                 case nodes.Action():
                     value = self._pipeline(node.pipeline, dot)
                     if not node.pipeline.variables:
-                        self._flow.printed(value, node.pipeline.span.start)
+                        self._print(value, node.tag)
                 case nodes.Control():
                     self._control(node, dot)
                 case nodes.TemplateCall():
+                    if node.block:
+                        self._openings.setdefault(node.name, node.tag.span.start)
                     given = self._pipeline(node.pipeline, dot) if node.pipeline else UNKNOWN
-                    self._run(node.name, given, node.tag.span.start)
+                    self._print(self._run(node.name, given, node.tag.span.start), node.tag)
         self._variables = self._variables.parents
+
+    def _print(self, value: Value, tag: nodes.Tag) -> None:
+        passage, start = self._passages.current, self._text.tag_start(tag.span.start)
+        passage.values[start] = self._flow.printed(value)
+        if isinstance(value.constant, Passage):
+            passage.inner[start] = value.constant
 
     def _control(self, node: nodes.Control, dot: Value) -> None:
         self._variables, conditions = self._variables.new_child(), []
+        if self._passages.is_in_call:
+            start = self._text.tag_start(node.branches[0].tag.span.start)
+            self._passages.current.branches[start] = [Branch.UNSURE] * (len(node.branches) + 1)
         with self._flow.branch():
             for branch in node.branches:
                 value = self._pipeline(branch.pipeline, dot)
@@ -108,6 +135,8 @@ class GoReader:
             piped = [(value, command.span.start)]
         for variable in pipeline.variables:
             name, settled = variable.name, self._flow.settled(value)
+            if name in self._reassigned or isinstance(value.constant, Passage):
+                settled = settled.unspelt()
             holder = next((scope for scope in self._variables.maps if name in scope), None)
             if not pipeline.assigns or holder is None or holder is self._variables.maps[0]:
                 self._variables[name] = settled
@@ -162,20 +191,38 @@ class GoReader:
                 return UNKNOWN
             case "getCompositeResource", _:
                 return data(XR)
-            case "getComposedResource", [_, key]:
-                return data((*OBSERVED, key.step, "resource"))
-            case "getComposedConnectionDetails", [_, key]:
-                return data((*OBSERVED, key.step, "connectionDetails"))
+            case "getComposedResource" | "getComposedConnectionDetails", [_, _]:
+                part = "resource" if name == "getComposedResource" else "connectionDetails"
+                return flow.field(flow.fields(data(OBSERVED), arguments[1:]), part, offset)
             case "getExtraResources" | "getExtraResourcesFromContext", _:
                 return data((*REQUEST, "extraResources", Wild.KEY))
             case "setResourceNameAnnotation", [key]:
-                flow.printed(key, offset, as_key=True)
-                return replace(key, path=None)
+                self._passages.current.keys[self._text.tag_start(offset)] = flow.printed(key)
+                return mixed(key)
             case "include", [Value(constant=str(template)), given]:
-                self._run(template, given, offset)
-                return UNKNOWN
+                return self._run(template, given, offset)
+            case _, [_, Value(constant=Passage()) as text] if name in _MOVES_TEXT:
+                return text
+            case "printf", [Value(constant=str(form)), *rest] if pieces := _formatted(form, rest):
+                return concatenated(*pieces)
+            # It puts a space between two numbers.
+            case "print", _ if not any(isinstance(value.constant, int) for value in values):
+                return concatenated(*values)
+            case "quote", [value]:
+                return replace(present(mixed(value)), pattern=value.text)
+            case "fail", _:
+                return _PRINTS_NOTHING
         result = mixed(*values) if name in _UNFORGIVING else present(mixed(*values))
         return flow.unstable(name, result, offset) if name in functions.UNSTABLE else result
+
+
+def _formatted(form: str, values: list[Value]) -> list[Value]:
+    """The pieces of what printf gives, if all its verbs are plain."""
+    texts = re.split("%[sdv]", form)
+    if len(texts) != len(values) + 1 or any("%" in text for text in texts):
+        return []
+    pairs = zip(texts, [*values, _PRINTS_NOTHING], strict=True)
+    return [piece for text, value in pairs for piece in (Value(constant=text), value)]
 
 
 def _leaves(node: nodes.Node) -> bool:

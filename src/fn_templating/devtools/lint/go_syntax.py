@@ -9,7 +9,7 @@ from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.jinja_syntax import MOST_ATTEMPTS, TOO_MANY
 from fn_templating.devtools.lint.rules import Rule
 from fn_templating.devtools.lint.sources import Source
-from fn_templating.devtools.lint.tags import Tag, tag_at
+from fn_templating.devtools.lint.tags import Tag, tag_at, without_repeats
 from fn_templating.errors import Fault
 from fn_templating.templates.files import File, Files
 from fn_templating.templates.go import calls, nodes, parser
@@ -20,7 +20,7 @@ _KEPT = re.compile(r"(?:(?:else\s+)?(?:if|with)\b|range\b)?\s*(?:\$\w*\s*(?:,\s*
 
 
 def parse_go(
-    source: Source, tags: list[Tag], options: GoOptions, findings: Findings
+    source: Source, tags: list[Tag], options: GoOptions, findings: Findings, *, is_fragment: bool
 ) -> nodes.Template | None:
     """None if the blocks do not nest, since dot is then anyone's guess. Unknown functions are let through."""
     text, functions, mended = source.text, set(calls.NAMES), set()
@@ -31,11 +31,12 @@ def parse_go(
             fault, offset = error, Source("", text).offset(error.line, error.column)
         else:
             if not attempt:
-                _check_compiles(source, options, findings)
+                _check_compiles(source, tags, options, findings)
             return template
         tag = tag_at(tags, offset)
         if tag is None or isinstance(fault, nodes.NestingFault):
-            findings.add_fault(Rule.SYNTAX, source, offset, fault)
+            if not is_fragment:
+                findings.add_fault(Rule.SYNTAX, source, offset, fault)
             return None
         if tag.start in mended:  # Its stand-in is refused too.
             return None
@@ -65,9 +66,9 @@ def _stand_in(tag: Tag, options: GoOptions) -> str | None:
     return options.left + code.ljust(room) + options.right if len(code) <= room else None
 
 
-def _check_compiles(source: Source, options: GoOptions, findings: Findings) -> None:
+def _check_compiles(source: Source, tags: list[Tag], options: GoOptions, findings: Findings) -> None:
     try:
-        GoProgram(Files((File("template", source.text),)), options)
+        GoProgram(Files((File("template", without_repeats(source.text, tags)),)), options)
     except Fault as fault:
         offset = source.offset(fault.location.line if fault.location else 1, getattr(fault, "column", 0))
         findings.add_fault(Rule.SYNTAX, source, offset, fault)

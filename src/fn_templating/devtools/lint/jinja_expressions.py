@@ -1,14 +1,24 @@
 """Follows values through Jinja expressions, and checks the names in them."""
 
 import re
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from jinja2 import nodes
 
 from fn_templating.devtools.lint.findings import Findings
-from fn_templating.devtools.lint.flow import UNKNOWN, Flow, Value, data, either, map_of, mixed, present
+from fn_templating.devtools.lint.flow import (
+    UNKNOWN,
+    Flow,
+    Value,
+    concatenated,
+    data,
+    either,
+    map_of,
+    mixed,
+    present,
+)
 from fn_templating.devtools.lint.jinja_syntax import Parsed
 from fn_templating.devtools.lint.jinja_variables import TemplateVariables
 from fn_templating.devtools.lint.rules import Rule, Severity
@@ -18,6 +28,7 @@ from fn_templating.templates import helpers
 from fn_templating.templates.jinja import habits, hints, vocabulary
 
 _HYPHENATED = re.compile(r"\w+-(\w+)(?:-\w+)*")
+_DOTTED = re.compile(r"[\w-]+(?:\.[\w-]+|\[\d{1,9}\])+")
 _BY_KEY = (("resources",), ("desired",))
 # These give the same items, so a loop over the result is a loop over the value.
 _SAME_ITEMS = (
@@ -30,13 +41,42 @@ _BY_ATTRIBUTE = ("map", "sort", "unique", "selectattr", "rejectattr", "groupby")
 _Argument = tuple[Value, int]
 
 
-class Module(NamedTuple):
+class _Nothing:
+    """The constant for none, since None is that of a value which is not known."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
+NONE = Value(constant=_Nothing())
+
+
+@dataclass(eq=False)
+class Module:
     file: str
-    exports: frozenset[str]
+    # None if a syntax error may have hidden some.
+    exports: frozenset[str] | None
+    values: dict[str, Value]
+
+
+class Call(NamedTuple):
+    node: nodes.Call
+    # None if they come from * or **.
+    arguments: list[Value] | None
+    named: dict[str, Value]
 
 
 class Expressions:
-    def __init__(self, parsed: Parsed, scope: TemplateVariables, flow: Flow, findings: Findings) -> None:
+    def __init__(
+        self,
+        parsed: Parsed,
+        scope: TemplateVariables,
+        flow: Flow,
+        findings: Findings,
+        call: Callable[[Value, Call], Value],
+    ) -> None:
+        """call gives the result of calling a value, which may be a macro."""
+        self._call_macro = call
         self._parsed, self._scope, self._flow, self._findings = parsed, scope, flow, findings
         self._offset = parsed.offset
         # The rest of a key such as my-db, which Jinja took for a variable.
@@ -47,7 +87,7 @@ class Expressions:
             case None:
                 return UNKNOWN
             case nodes.Const():
-                return Value(constant=node.value)
+                return NONE if node.value is None else Value(constant=node.value)
             case nodes.Name():
                 return self._variable(node)
             case nodes.Getattr():
@@ -71,12 +111,15 @@ class Expressions:
                 with self._flow.branch(condition):
                     values = [self._flow.settled(self.value(one)) for one in (node.expr1, node.expr2)]
                 return replace(either(condition, *values), needs=mixed(*values).needs)
+            case nodes.Concat():
+                return concatenated(*map(self.value, node.nodes))
             case nodes.Or():
                 left, right = self.value(node.left), self.value(node.right)
                 return self._flow.defaulted(left, right)
             case nodes.Compare(ops=[nodes.Operand(op="in" | "notin", expr=holder)]):
                 (key, offset), within = self._argument(node.expr), self.value(holder)
-                if isinstance(key.constant, str) and self._flow.type_of(within) == "object":
+                is_map = within.path in _BY_KEY or self._flow.type_of(within) == "object"
+                if isinstance(key.constant, str) and is_map:
                     return present(self._flow.field(within, key.constant, offset))
                 return present(mixed(key, within))
             case nodes.Dict():
@@ -85,10 +128,11 @@ class Expressions:
                 return present(self._parts(node))
         return self._parts(node)
 
-    def check_export(self, module: Module, name: str, offset: int) -> None:
-        if name not in module.exports:
+    def exported(self, module: Module, name: str, offset: int) -> Value:
+        if module.exports is not None and name not in module.exports:
             message = f"{module.file} has no macro or variable '{name}'"
             self._report(Rule.UNKNOWN_IMPORT, offset, message, did_you_mean(name, sorted(module.exports)))
+        return module.values.get(name, UNKNOWN)
 
     def _report(
         self, rule: Rule, offset: int, message: str, hint: str | None, severity: Severity | None = None
@@ -135,8 +179,7 @@ class Expressions:
     def _attribute(self, node: nodes.Getattr) -> Value:
         holder, offset = self.value(node.node), self._offset(node, 1)
         if isinstance(holder.constant, Module):
-            self.check_export(holder.constant, node.attr, offset)
-            return UNKNOWN
+            return self.exported(holder.constant, node.attr, offset)
         key = _HYPHENATED.match(self._parsed.source.text, offset)
         if key and (
             holder.path in _BY_KEY
@@ -175,7 +218,7 @@ class Expressions:
             holder, offset = self.value(function.node), self._offset(function, 1)
             if not isinstance(holder.constant, Module):
                 return self._helper(function.attr, [(holder, offset)], node, offset, is_method=True)
-            self.check_export(holder.constant, function.attr, offset)
+            callee = self.exported(holder.constant, function.attr, offset)
         elif isinstance(function, nodes.Name) and function.name not in self._scope:
             name, offset = function.name, self._offset(function)
             known = [*vocabulary.FUNCTIONS, *vocabulary.REQUEST_FUNCTIONS, *self._scope.names()]
@@ -183,10 +226,11 @@ class Expressions:
                 self._check_name("function or macro", name, known, offset)
             return self._helper(name, [], node, offset)
         else:
-            self.value(function)
-        # What a macro makes of its arguments is not followed.
-        self._helper("", [], node, 0)
-        return UNKNOWN
+            callee = self.value(function)
+        arguments = list(map(self.value, node.args))
+        named = {keyword.key: self.value(keyword.value) for keyword in node.kwargs}
+        spread = [self.value(one) for one in (node.dyn_args, node.dyn_kwargs) if one]
+        return self._call_macro(callee, Call(node, None if spread else arguments, named))
 
     def _helper(
         self,
@@ -213,8 +257,11 @@ class Expressions:
             case "default" | "d":
                 return flow.defaulted(subject, named.get("default_value", (*values, UNKNOWN, UNKNOWN)[1]))
             case "dig" | "get" if node.dyn_args is None:
-                keys = arguments[1:] if name == "dig" else arguments[1:2]
-                found = flow.fields(subject, keys)
+                found = (
+                    self._dug(subject, arguments[1:])
+                    if name == "dig"
+                    else flow.fields(subject, arguments[1:2])
+                )
                 fallback = named.get("default", values[2] if name == "get" and values[2:] else None)
                 return present(found) if fallback is None else flow.defaulted(found, fallback)
             case "required":
@@ -227,14 +274,30 @@ class Expressions:
             case "first" | "last":
                 return flow.field(subject, Wild.KEY, offset)
             case "connection" | "lookup" if not is_method:
-                return data((name, subject.step) if name == "connection" else (name,))
+                return flow.fields(data((name,)), arguments[:1] if name == "connection" else ())
             case "namespace" | "dict" | "dig" | "get":
-                return map_of([(Value(constant=key), value) for key, value in named.items()])
-            case "debug" | "warn" | "fail" | "wait" | "password" | "append" | "extend" | "update":
+                return map_of([(Value(constant=key), value.unspelt()) for key, value in named.items()])
+            case "warn" | "fail" | "wait" if not is_method:
+                return Value(constant="")
+            case "update" | "setdefault" | "pop" if is_method:
+                flow.extend(UNKNOWN)
+                return UNKNOWN
+            case "debug" | "password" | "append" | "extend":
                 return UNKNOWN
         if name in helpers.UNSTABLE and not is_method:
             return flow.unstable(name, everything, offset)
         return replace(everything, path=subject.path) if name in _SAME_ITEMS.split() else everything
+
+    def _dug(self, value: Value, keys: list[_Argument]) -> Value:
+        """dig reads a key such as spec.zones[0] as a path, unless there is such a key."""
+        for key, offset in keys:
+            steps = [key]
+            if isinstance(key.constant, str) and re.search(r"[.\[]", key.constant):
+                is_path = self._flow.has_fixed_fields(value) and _DOTTED.fullmatch(key.constant)
+                words = re.findall(r"[\w-]+", key.constant) if is_path else [None]
+                steps = [Value(constant=int(word) if word and word.isdecimal() else word) for word in words]
+            value = self._flow.fields(value, [(step, offset) for step in steps])
+        return value
 
 
 def _attribute_of(name: str, node: nodes.Call | nodes.Filter) -> nodes.Const | None:

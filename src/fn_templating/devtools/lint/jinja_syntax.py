@@ -12,9 +12,10 @@ from functools import cached_property
 from jinja2 import nodes
 
 from fn_templating.devtools.lint.findings import Findings
+from fn_templating.devtools.lint.passages import Tagged
 from fn_templating.devtools.lint.rules import Rule
 from fn_templating.devtools.lint.sources import Source
-from fn_templating.devtools.lint.tags import STRING, Tag, blocks, jinja_tags, tag_at
+from fn_templating.devtools.lint.tags import STRING, Tag, blocks, jinja_tags, tag_at, without_repeats
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.files import File, Files
 from fn_templating.templates.jinja import hints
@@ -51,10 +52,8 @@ _OPENINGS = {
 _NESTING = re.compile(r"(Encountered unknown tag)|Unexpected end of template")
 
 
-@dataclass
-class Parsed:
-    source: Source
-    tags: list[Tag]
+@dataclass(eq=False)
+class Parsed(Tagged):
     tree: nodes.Template
     # The offset in the source of each line that the parser saw.
     _offsets: list[int]
@@ -79,7 +78,10 @@ def parse_jinja(source: Source, delimiters: Delimiters, findings: Findings) -> P
 def check_compiles(parsed: Parsed, delimiters: Delimiters, findings: Findings) -> None:
     """Report what only the compiler refuses, such as a break outside a loop."""
     try:
-        JinjaProgram(Files((File("template", parsed.source.text),)), JinjaOptions(delimiters))
+        JinjaProgram(
+            Files((File("template", without_repeats(parsed.source.text, parsed.tags)),)),
+            JinjaOptions(delimiters),
+        )
     except Fault as fault:
         start = parsed.source.offset(fault.location.line if fault.location else 1)
         index = bisect.bisect_right(parsed.tags, start, key=lambda tag: tag.end)

@@ -21,10 +21,14 @@ class _Frame:
 
 
 class TemplateVariables:
-    def __init__(self, given: set[str] | None) -> None:
+    def __init__(self, given: set[str] | None, outer: "TemplateVariables | None" = None) -> None:
         """given holds the names that may come from outside the file. None allows any."""
         self._given = given
-        self._frames = [_Frame({})]
+        self._frames: list[_Frame] = [*(outer._frames if outer else ()), _Frame({})]
+
+    def closure(self) -> "TemplateVariables":
+        """What a macro that is defined here sees when it is called, which includes what is set below it."""
+        return TemplateVariables(self._given, self)
 
     def __contains__(self, name: str) -> bool:
         return any(name in frame.variables for frame in self._frames)
@@ -37,6 +41,9 @@ class TemplateVariables:
 
     def peek(self, name: str) -> Value:
         return next((one.variables[name] for one in reversed(self._frames) if name in one.variables), UNKNOWN)
+
+    def own(self) -> dict[str, Value]:
+        return dict(self._frames[-1].variables)
 
     def read(self, name: str) -> int | None:
         """Note a use of name. If it misses what a loop set, the offset of that assignment."""

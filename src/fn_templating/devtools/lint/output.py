@@ -1,22 +1,28 @@
 """Judges what a template reads and prints, now that it is known where each value lands."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from fn_templating.data.kube.identity import group_of
-from fn_templating.devtools.lint import verdicts
+from fn_templating.devtools.lint import slips, verdicts
 from fn_templating.devtools.lint.findings import Findings
-from fn_templating.devtools.lint.flow import REQUEST, XR, Flow, Print
+from fn_templating.devtools.lint.flow import REQUEST, XR, Flow, Hazard, Read, Value, in_resource
+from fn_templating.devtools.lint.keys import Mention, keys_of, names_in
+from fn_templating.devtools.lint.kinds import WrittenFields
+from fn_templating.devtools.lint.layout import Piece
+from fn_templating.devtools.lint.passages import Use
 from fn_templating.devtools.lint.placement import Document, Entry, Placement, Spot
 from fn_templating.devtools.lint.rules import Rule, Severity
-from fn_templating.devtools.lint.schema import Path, Wild, request_fields, spelling
-from fn_templating.devtools.lint.sources import Source
+from fn_templating.devtools.lint.schema import Path, Wild, request_fields, slip_of, spelling
 from fn_templating.devtools.lint.unit import Unit
 from fn_templating.errors import did_you_mean
 from fn_templating.templates.documents import annotations
+from fn_templating.templates.outline.lines import HOLE
 
 _ANNOTATIONS = ("metadata", "annotations")
 _IDENTITY = (("metadata", "name"), ("metadata", "generateName"), ("metadata", "namespace"))
+_GLOB = re.compile(r"[*?]|\[.*\]")
 _GO_PREFIX = annotations.GO_NAME.rpartition("/")[0]
 
 
@@ -39,62 +45,110 @@ _GO = _Wording(
 
 
 class Output:
-    def __init__(
-        self, source: Source, placement: Placement, flow: Flow, unit: Unit, findings: Findings
-    ) -> None:
-        self._source, self._placement, self._flow, self._findings = source, placement, flow, findings
+    def __init__(self, placement: Placement, flow: Flow, unit: Unit, findings: Findings) -> None:
+        self._placement, self._layout, self._flow, self._findings = (
+            placement,
+            placement.layout,
+            flow,
+            findings,
+        )
         self._unit, self._schema = unit, unit.schema
-        self._prints = [(one, spot) for one in flow.prints if (spot := placement.spot(one.offset))]
-        self._keys = [(one, spot) for one in flow.keys if (spot := placement.spot(one.offset))]
-        self._named = {spot.document for _, spot in self._keys} | {
+        placed = placement.prints()
+        self._prints = [(piece, piece.value, spot) for piece, spot in placed if piece.value]
+        self._keys = [(piece, piece.key, spot) for piece, spot in placed if piece.key]
+        self._named = {spot.document for *_, spot in self._keys} | {
             document
             for document in placement.documents
             if any(entry.path[-1] in annotations.NAMES for entry in document.entries)
         }
         self._of_xr_kind = {
             spot.document
-            for one, spot in self._prints
-            if (spot.path, one.value.path) == (("kind",), (*XR, "kind"))
+            for _, value, spot in self._prints
+            if (spot.path, value.path) == (("kind",), (*XR, "kind"))
         }
+        self._needed = {path for _, value, _ in self._prints for path in value.needs}
+        self._written = WrittenFields(unit.keys.kinds, self._layout, findings, is_go=unit.is_go)
         self._said: set[tuple[Rule, object]] = set()
 
     def check(self) -> None:
-        self._check_reads()
+        for read in self._flow.undeclared:
+            self._check_read(read)
         for document in self._placement.documents:
             self._check_document(document)
-        for one, spot in self._prints:
-            self._check_print(one, spot)
+        for piece, value, spot in self._prints:
+            self._check_print(piece, value, spot)
             if self._is_key(spot):
-                self._check_key(one)
-        for one, _ in self._keys:
-            self._check_key(one)
+                self._check_key(piece, value)
+        for piece, value, _ in self._keys:
+            self._check_key(piece, value)
+        self._add_keys()
+        self._add_mentions()
 
-    def _once(self, rule: Rule, about: object, offset: int, message: str, hint: str) -> None:
+    def _once(self, rule: Rule, about: object, at: Piece | Hazard, message: str, hint: str) -> None:
         """One mistake is one finding, however often the template repeats it."""
         if (rule, about) not in self._said:
             self._said.add((rule, about))
-            self._findings.add(rule, self._source, offset, message, hint)
+            self._findings.add(rule, at.source, at.offset, message, hint)
 
-    def _check_reads(self) -> None:
-        printed = {path for one, _ in self._prints for path in one.value.needs}
-        for offset, path in self._flow.undeclared.items():
-            if path[:1] == REQUEST:
-                known = request_fields(path[1:-1]) or []
-                message = (
-                    f"the request has no {spelling(path).removeprefix('request')}, so it is always absent"
-                )
-                hint = did_you_mean(str(path[-1]), known) or f"the fields there are {', '.join(known)}"
-                self._findings.add(Rule.UNKNOWN_FIELD, self._source, offset, message, hint, Severity.WARNING)
+    def _check_read(self, read: Read) -> None:
+        (source, is_shared, is_sure), offset, path = read
+        if path[:1] == REQUEST:
+            known = request_fields(path[1:-1]) or []
+            # The dot of a fragment may be anything.
+            if self._unit.is_fragment and not slip_of(str(path[-1]), known):
+                return
+            message = f"the request has no {spelling(path).removeprefix('request')}, so it is always absent"
+            hint = did_you_mean(str(path[-1]), known) or f"the fields there are {', '.join(known)}"
+            self._findings.add(Rule.UNKNOWN_FIELD, source, offset, message, hint, Severity.WARNING)
+            return
+        # A template can work with such a read in it: in a condition, under a default, or anywhere in Go.
+        meant, is_printed = self._schema.likely_meant(path[1:]), path in self._needed
+        if self._unit.is_go:  # Only a name of about the same length is surely a slip.
+            is_error = is_printed and meant is not None and abs(len(meant) - len(str(path[-1]))) <= 1
+        elif is_sure and not is_shared:
+            is_error = is_printed or meant is not None
+        else:  # A library may ask after a field that only some XRDs have.
+            is_error = is_sure and is_printed
+            if not is_error and not self._schema.is_slip(path[1:]):
+                return
+        message = f"the XRD does not declare {spelling(path[1:])}, so it is always absent"
+        hint, severity = self._schema.hint_for(path[1:]), Severity.ERROR if is_error else Severity.WARNING
+        self._findings.add(Rule.UNKNOWN_FIELD, source, offset, message, hint, severity)
+
+    def _add_keys(self) -> None:
+        keys, given = self._unit.keys, dict[Document, list[str]]()
+        for _, value, spot in self._keys:
+            given.setdefault(spot.document, []).append(value.text or HOLE)
+        for document in self._placement.documents:
+            if document.use in (Use.CAPTURED, Use.UNUSED):
                 continue
-            # A template can work with such a read in it: in a condition, under a default, or anywhere in Go.
-            meant = self._schema.likely_meant(path[1:])
-            if self._unit.is_go:  # Only a name of about the same length is surely a slip.
-                is_error = path in printed and meant is not None and abs(len(meant) - len(str(path[-1]))) <= 1
-            else:
-                is_error = path in printed or meant is not None
-            message = f"the XRD does not declare {spelling(path[1:])}, so it is always absent"
-            hint, severity = self._schema.hint_for(path[1:]), Severity.ERROR if is_error else Severity.WARNING
-            self._findings.add(Rule.UNKNOWN_FIELD, self._source, offset, message, hint, severity)
+            # A printed line at the margin may hold whole documents. One that is the text of a macro has been seen.
+            if () in document.open_maps and document.use is Use.RENDERED:
+                keys.add_unknown()
+            is_whole = document.use is Use.RENDERED or document.entries
+            is_patch = document.text(*_ANNOTATIONS, annotations.MERGE) and "kind" not in document.top
+            if is_whole and not (is_patch or _is_meta(document) or self._is_status(document)):
+                previous = [name for name, _ in names_in(document, annotations.PREVIOUS_NAME)]
+                for key in (*(given.get(document) or keys_of(document, is_go=self._unit.is_go)), *previous):
+                    keys.add(key, document)
+
+    def _add_mentions(self) -> None:
+        mentions, is_go = self._unit.keys.mentions, self._unit.is_go
+        paths = list(filter(None, map(in_resource, self._needed)))
+        needed = {path[:end] for path in paths for end in range(2, len(path) + 1)}
+        needed |= {path[:1] for path in paths if path[0] not in self._flow.tested_keys}
+        for (source, is_shared, is_sure), offset, path in self._flow.of_resources:
+            is_needed = path in needed
+            is_sure = is_sure and (is_needed or not is_shared)
+            mentions.append(Mention(str(path[0]), path[1:], source, offset, is_go, is_needed, is_sure))
+        for document in () if is_go else self._placement.documents:
+            for name, position in names_in(document, annotations.AFTER):
+                key, is_sure = _GLOB.sub(HOLE, name), self._layout.piece_at(position).is_sure
+                if key.strip(HOLE) and document.use is not Use.UNUSED:
+                    # A glob that fits nothing holds nothing up.
+                    mentions.append(
+                        Mention(key, (), *self._layout.origin(position), is_go, key == name, is_sure)
+                    )
 
     def _is_status(self, document: Document) -> bool:
         api_version = document.literal("apiVersion")
@@ -123,61 +177,68 @@ class Output:
         api_version, kind = document.literal("apiVersion"), document.literal("kind")
         if api_version and kind and _is_meta(document):
             if fault := verdicts.on_meta_kind(api_version, kind, self._unit.is_go, self._unit.is_operation):
-                self._findings.add_fault(
-                    Rule.UNKNOWN_META_KIND, self._source, document.top["kind"].offset, fault
-                )
-        elif self._is_status(document):
+                place = self._layout.origin(document.top["kind"].position)
+                self._findings.add_fault(Rule.UNKNOWN_META_KIND, *place, fault)
+            return
+        if self._is_status(document):
             self._check_status(entry for entry in document.entries if entry.path[0] == "status")
+        else:
+            self._written.check(document)
+        if self._is_status(document) or not self._unit.keys.kinds.of(document).is_known:
+            slips.check_top_level_keys(document, self._layout, self._findings)
 
     def _check_annotation(self, name: str, entry: Entry) -> None:
         rule, is_go = Rule.UNKNOWN_ANNOTATION, self._unit.is_go
         directives = annotations.IN_GO if is_go else (*annotations.NAMES, *annotations.READINESS)
         looks_like_directive = name.startswith(_GO_PREFIX) or (is_go and name.startswith(annotations.OURS))
         if not is_go and (fault := verdicts.on_annotation(name)):
-            self._findings.add_fault(rule, self._source, entry.offset, fault)
+            self._findings.add_fault(rule, *self._layout.origin(entry.position), fault)
         # A ttl is for the function of a composed XR.
         elif looks_like_directive and name not in directives and not name.endswith("/ttl"):
             message, hint = f"the annotation {name} has no effect here", did_you_mean(name, directives)
-            self._findings.add(rule, self._source, entry.offset, message, hint, Severity.WARNING)
+            self._findings.add(rule, *self._layout.origin(entry.position), message, hint, Severity.WARNING)
 
     def _check_status(self, entries: Iterable[Entry]) -> None:
-        for path, offset, _ in entries:
-            if self._schema.of(path) is None and self._schema.of(path[:-1]) is not None:
+        for path, position, is_placed in entries:
+            if is_placed and self._schema.of(path) is None and self._schema.of(path[:-1]) is not None:
                 message = f"the XRD does not declare {spelling(path)}, and writing it fails the reconcile"
+                piece, hint = self._layout.piece_at(position), self._schema.hint_for(path)
                 # A Go template may have worked for years, if it never gets there.
-                severity = (
-                    Severity.WARNING if self._unit.is_go and self._placement.is_in_block(offset) else None
+                is_reached = piece.is_sure and not (self._unit.is_go and piece.is_conditional)
+                severity = Severity.ERROR if is_reached else Severity.WARNING
+                self._findings.add(
+                    Rule.UNDECLARED_STATUS, *self._layout.origin(position), message, hint, severity
                 )
-                hint = self._schema.hint_for(path)
-                self._findings.add(Rule.UNDECLARED_STATUS, self._source, offset, message, hint, severity)
 
-    def _check_print(self, one: Print, spot: Spot) -> None:
+    def _check_print(self, piece: Piece, value: Value, spot: Spot) -> None:
         wording = _GO if self._unit.is_go else _JINJA
-        for path in sorted(one.value.needs, key=spelling):
-            if self._schema.of(path[1:]) is not None:
+        for path in sorted((path for path in value.needs if path[:1] == XR), key=spelling):
+            if self._schema.of(path[1:]) is not None and (piece.is_sure or self._unit.is_go):
                 message = f"{spelling(path[1:])} is optional, and when it is absent {wording.when_absent}"
                 in_xrd = ", or require it or give it a default in the XRD" if path[1] == "spec" else ""
-                self._once(Rule.OPTIONAL_FIELD, path, one.offset, message, wording.guards + in_xrd)
-        is_stored = not self._unit.is_operation and spot.document.literal("kind") != "Context"
-        for rule, offset, subject in sorted(one.value.hazards):
-            if rule is Rule.UNSTABLE_VALUE and is_stored:
-                message = f"{subject} gives a new value on every reconcile, and each write starts the next"
-                self._once(rule, offset, offset, message, wording.lasting)
+                self._once(Rule.OPTIONAL_FIELD, path, piece, message, wording.guards + in_xrd)
+        for hazard in _hazards(value, Rule.UNSTABLE_VALUE):
+            if not self._unit.is_operation and spot.document.literal("kind") != "Context":
+                message = (
+                    f"{hazard.subject} gives a new value on every reconcile, and each write starts the next"
+                )
+                self._once(hazard.rule, hazard, hazard, message, wording.lasting)
 
-    def _check_key(self, one: Print) -> None:
+    def _check_key(self, piece: Piece, value: Value) -> None:
         if self._unit.is_operation:
             return
-        for rule, offset, subject in sorted(one.value.hazards):
-            if rule is Rule.POSITIONAL_KEY:
-                message = f"this key comes from a position in {subject}, so removing an item shifts the rest"
-                self._once(rule, offset, one.offset, message, "build it from a field that names the item")
-        for path in sorted(one.value.reads, key=spelling):
+        for hazard in _hazards(value, Rule.POSITIONAL_KEY):
+            message = (
+                f"this key comes from a position in {hazard.subject}, so removing an item shifts the rest"
+            )
+            self._once(hazard.rule, hazard, piece, message, "build it from a field that names the item")
+        for path in sorted(value.reads, key=spelling):
             if self._is_editable_scalar(path):
                 message = (
                     f"this key is built from {spelling(path[1:])}, so an edit of it replaces the resource"
                 )
                 hint = "use a fixed key, or make the field immutable with the XRD rule self == oldSelf"
-                self._once(Rule.EDITABLE_KEY, path, one.offset, message, hint)
+                self._once(Rule.EDITABLE_KEY, path, piece, message, hint)
 
     def _is_editable_scalar(self, path: Path) -> bool:
         """An item of a loop is not one: its name is what tells it from the others."""
@@ -188,6 +249,10 @@ class Output:
         ):
             return False
         return (self._schema.of(path[1:]) or {}).get("type") not in ("object", "array")
+
+
+def _hazards(value: Value, rule: Rule) -> list[Hazard]:
+    return sorted((one for one in value.hazards if one.rule is rule), key=lambda one: one.offset)
 
 
 def _is_meta(document: Document) -> bool:

@@ -1,38 +1,54 @@
-"""The documents of a template with their keys, and the document and path that each tag prints into.
+"""The documents of a layout with their keys and scalars, and the document and path that each tag prints into.
 
-The tags are masked, and the outline's reader is given what is left, with every branch present at once. The mask
-comes from the tags and not from a syntax tree: Jinja's tree has no offsets, and after a syntax error either
-dialect's tree is that of a mended text.
+Positions here are in the layout's text, which knows where they were written.
 """
 
 import bisect
+import functools
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fn_templating.devtools.lint.layout import Layout, Piece, Section
+from fn_templating.devtools.lint.passages import Use
 from fn_templating.devtools.lint.schema import Path, Step, Wild
-from fn_templating.devtools.lint.tags import Tag, blocks, tag_at
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Position, Role
 
-# Each character of a tag is overwritten by this or by HOLE, so that offsets stay as they are.
-_NOTHING = "\0"
-_KEPT_FOR_LATER = ("macro", "set", "define")
+_TYPE = ("apiVersion", "kind")
 
 
 class Entry(NamedTuple):
     path: Path
-    offset: int
-    # The scalar after the key, unless some of it is printed.
-    text: str | None
+    position: int
+    # False below printed text, which may have brought the keys that this one really belongs under.
+    is_placed: bool
+
+
+class Scalar(NamedTuple):
+    # HOLE stands for what is printed, and for what differs between branches.
+    text: str
+    position: int
 
 
 @dataclass(eq=False)
 class Document:
+    use: Use
     entries: list[Entry] = field(default_factory=list)
     top: dict[Step, Entry] = field(default_factory=dict)
+    scalars: dict[Path, list[Scalar]] = field(default_factory=dict)
+    # The maps into which a line of its own is printed, and which so may have any key.
+    open_maps: set[Path] = field(default_factory=set)
+    # Whether another branch gave it another apiVersion or kind.
+    is_forked: bool = False
 
-    def literal(self, name: str) -> str | None:
-        return self.top[name].text if name in self.top else None
+    def text(self, *path: Step) -> str | None:
+        """The scalar at path, as a pattern."""
+        texts = {scalar.text for scalar in self.scalars.get(path, ())}
+        return None if not texts else texts.pop() if len(texts) == 1 else HOLE
+
+    def literal(self, *path: Step) -> str | None:
+        text = self.text(*path)
+        return None if text is None or HOLE in text else text
 
 
 class Spot(NamedTuple):
@@ -41,110 +57,120 @@ class Spot(NamedTuple):
 
 
 class Placement:
-    def __init__(self, text: str, tags: list[Tag]) -> None:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
         self.documents: list[Document] = []
-        self._tags = tags
-        # By the start of a tag. One in a YAML comment has none.
+        placed = list(zip(layout.starts, layout.pieces, strict=False))
+        self.forks = [start for start, piece in placed if piece.is_fork]
+        self._tags = [(start, piece) for start, piece in placed if piece.tag and piece.text.strip()]
+        self._tag_starts = [start for start, _ in self._tags]
         self._spots: dict[int, Spot] = {}
-        masked = list(text.replace(_NOTHING, " ").replace(HOLE, "\ufffd"))
+        for section in layout.sections:
+            _Placer(self, section).read()
 
-        def overwrite(start: int, end: int, filler: str) -> None:
-            masked[start:end] = filler * (end - start)
-
-        for tag in tags:
-            overwrite(tag.start, tag.end, HOLE if tag.kind == "print" else _NOTHING)
-        for opening, closing in blocks(tags):
-            end = closing.start if closing else len(text)
-            if opening.word in _KEPT_FOR_LATER:
-                _Placer(self, opening.end).read("".join(masked[opening.end : end]))
-                overwrite(opening.end, end, _NOTHING)
-            elif opening.word == "filter":
-                overwrite(opening.end, end, HOLE)
-        _Placer(self, 0).read("".join(masked))
-
-    def spot(self, offset: int) -> Spot | None:
-        tag = tag_at(self._tags, offset)
-        return self._spots.get(tag.start) if tag else None
-
-    def is_in_block(self, offset: int) -> bool:
-        return any(
-            one.start < offset and (end is None or offset < end.start) for one, end in blocks(self._tags)
-        )
+    def prints(self) -> list[tuple[Piece, Spot]]:
+        """A tag in a YAML comment is not among them."""
+        return [(self._tags[index][1], spot) for index, spot in sorted(self._spots.items())]
 
     def place_tags(self, start: int, end: int, spot: Spot) -> None:
         """The first spot that a tag is given holds."""
-        index = bisect.bisect_left(self._tags, start, key=lambda tag: tag.start)
-        while index < len(self._tags) and self._tags[index].start < end:
-            self._spots.setdefault(self._tags[index].start, spot)
-            index += 1
+        for index in range(
+            bisect.bisect_left(self._tag_starts, start), bisect.bisect_left(self._tag_starts, end)
+        ):
+            self._spots.setdefault(index, spot)
 
 
 class _Placer:
-    """Adds the documents, keys and spots of one masked text to a Placement."""
+    """Adds the documents, keys and spots of one section to a Placement."""
 
-    def __init__(self, placement: Placement, offset: int) -> None:
-        self._placement = placement
-        self._offset = offset
+    def __init__(self, placement: Placement, section: Section) -> None:
+        self._placement, self._section = placement, section
+        self._line_start = section.start
         self._position = Position()
         self._start_document()
 
     def _start_document(self) -> None:
-        self._document = Document()
+        self._document = Document(self._section.use)
         self._placement.documents.append(self._document)
+        # The column of a printed line that no key has closed yet.
+        self._printed_column: int | None = None
 
-    def read(self, text: str) -> None:
-        for line in text.split("\n"):
-            if (shown := line.replace(_NOTHING, "")).strip():
-                # Where each character of what is shown, and then its end, lies in the template.
-                offsets = [self._offset + at for at, one in enumerate(line + "\n") if one != _NOTHING]
-                self._line(shown, offsets)
-            self._offset += len(line) + 1
+    def read(self) -> None:
+        for line in self._placement.layout.text[self._section.start : self._section.end].split("\n"):
+            if line.strip():
+                self._line(line)
+            self._line_start += len(line) + 1
 
-    def _line(self, shown: str, offsets: list[int]) -> None:
-        parts = self._parts(shown)
+    def _line(self, line: str) -> None:
+        parts = self._parts(line)
         if parts and parts[0].role is Role.SEPARATOR:
             self._start_document()
-            return
-        code = lines.without_comment(shown, parts).rstrip()
+            parts = parts[1:]
         depth = len(self._position.blocks)
-        for part, following in zip(parts, [*parts[1:], None], strict=False):
+        for part in parts:
             is_in_brackets = len(part.path) > depth
             if is_in_brackets and self._position.brackets:
+                self._document.open_maps.add(_schema_path(part.path[:depth]))
                 break
-            if part.role is Role.KEY and not isinstance(part.path[-1], Item):
-                if not is_in_brackets:
-                    text = code[part.end :].partition(":")[2].strip().strip("\"'")
-                else:
-                    text = following.text if following and following.path == part.path else ""
-                self._add_key(part, offsets[part.start], text)
-            elif is_in_brackets and part.role is not Role.KEY:
-                self._place(offsets[part.start], offsets[part.end], part.path)
-        if HOLE in code:
-            self._place(self._offset, offsets[len(code)], self._position.path[:depth])
+            self._add(part)
+            if is_in_brackets and part.role is not Role.KEY and HOLE in part.text:
+                self._place(part.start, part.end, part.path)
+        if HOLE in line and HOLE in (code := lines.without_comment(line, parts)):
+            self._place(0, len(code), self._position.path[:depth])
 
-    def _parts(self, shown: str) -> list[Part]:
+    def _parts(self, line: str) -> list[Part]:
         """Each branch may open a quote or a bracket that is closed once, so indentation says where they end."""
         above = self._position
         if above.quote or above.brackets:
-            if above.blocks and lines.indentation(shown) > above.blocks[-1][0]:
-                return [Part(Role.TEXT, above.path[: len(above.blocks)], 0, len(shown))]
+            if above.blocks and lines.indentation(line) > above.blocks[-1][0]:
+                return [Part(Role.TEXT, above.path[: len(above.blocks)], 0, len(line))]
             above = Position(above.blocks, line=above.line)
-        self._position, parts = lines.read_line(above, shown)
+        self._position, parts = lines.read_line(above, line)
         return parts
 
-    def _add_key(self, key: Part, offset: int, text: str) -> None:
-        if key.start == 0 and key.text in ("apiVersion", "kind") and key.text in self._document.top:
-            self._start_document()  # The other branch of an if.
-        entry = Entry(_schema_path(key.path), offset, None if HOLE in text else text)
+    def _add(self, part: Part) -> None:
+        path, position = _schema_path(part.path), self._line_start + part.start
+        if part.role is Role.KEY:
+            if self._printed_column is not None and part.start <= self._printed_column:
+                self._printed_column = None
+            if not isinstance(part.path[-1], Item):
+                is_spelt = self._fork_in(position + 1, self._line_start + part.end) is None
+                self._add_key(part, path if is_spelt else (*path[:-1], Wild.KEY), position)
+        elif part.role is Role.VALUE:
+            fork = self._fork_in(position, self._line_start + part.end)
+            # An opening quote is counted as well, which errs towards a shorter start.
+            text = part.text if fork is None else part.text[: max(fork - position - 1, 0)] + HOLE
+            self._document.scalars.setdefault(path, []).append(Scalar(text, position))
+        elif part.role is Role.TEXT and (scalars := self._document.scalars.get(path)):
+            scalars[-1] = Scalar(HOLE, scalars[-1].position)
+        elif part.role is Role.LOOSE:
+            self._document.open_maps.add(path)
+            if self._printed_column is None:
+                self._printed_column = part.start
+
+    def _fork_in(self, start: int, end: int) -> int | None:
+        forks = self._placement.forks
+        index = bisect.bisect_left(forks, start)
+        return forks[index] if index < len(forks) and forks[index] < end else None
+
+    def _add_key(self, key: Part, path: Path, position: int) -> None:
+        if key.start == 0 and key.text in _TYPE and key.text in self._document.top:
+            # This is the other branch of an if. Where the first gave only a heading, what follows serves both.
+            is_shared = self._document.top.keys() <= {*_TYPE, "metadata"}
+            self._start_document()
+            self._document.is_forked = is_shared
+        entry = Entry(path, position, self._printed_column is None)
         self._document.entries.append(entry)
-        if len(entry.path) == 1:
-            self._document.top[entry.path[0]] = entry
+        if len(path) == 1:
+            self._document.top[path[0]] = entry
 
     def _place(self, start: int, end: int, path: lines.Path) -> None:
-        self._placement.place_tags(start, end, Spot(self._document, _schema_path(path)))
+        spot = Spot(self._document, _schema_path(path))
+        self._placement.place_tags(self._line_start + start, self._line_start + end, spot)
 
 
+@functools.lru_cache(maxsize=1024)
 def _schema_path(path: lines.Path) -> Path:
     return tuple(
-        0 if isinstance(step, Item) else Wild.KEY if HOLE in step or step == "<<" else step for step in path
+        [0 if isinstance(step, Item) else Wild.KEY if HOLE in step or step == "<<" else step for step in path]
     )

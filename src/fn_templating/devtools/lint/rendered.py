@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fn_templating.devtools.lint.findings import Findings
-from fn_templating.devtools.lint.placement import Placement
+from fn_templating.devtools.lint.passages import Tagged
 from fn_templating.devtools.lint.slips import check_yaml_as_text
 from fn_templating.devtools.lint.sources import Source
 from fn_templating.devtools.lint.tags import jinja_tags
@@ -22,8 +22,7 @@ def slips_in(run: Run) -> Iterator[Fault]:
             continue
         delimiters, findings = Delimiters(**vars(given.delims)) if given.delims else Delimiters(), Findings()
         for source in suspects:
-            tags = jinja_tags(source.text, delimiters)
-            check_yaml_as_text(source, tags, Placement(source.text, tags), findings)
+            check_yaml_as_text(Tagged(source, jinja_tags(source.text, delimiters)), findings)
         for finding in findings.in_order():
             place = Location(finding.place.file, finding.place.line)
             yield Fault(finding.message, hint=finding.hint, at=step.place_in_file(place, sources) or place)

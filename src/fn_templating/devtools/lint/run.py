@@ -6,22 +6,35 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fn_templating.data.nested import at
-from fn_templating.devtools.lint.files import PIPELINE_KINDS, Files, Object, likely_dialect, seems_template
+from fn_templating.devtools.lint.files import (
+    PIPELINE_KINDS,
+    Files,
+    Object,
+    chart_of,
+    likely_dialect,
+    seems_template,
+)
 from fn_templating.devtools.lint.findings import Finding, Findings
+from fn_templating.devtools.lint.keys import Keys
+from fn_templating.devtools.lint.kinds import Kinds
 from fn_templating.devtools.lint.rules import Rule, Severity
 from fn_templating.devtools.lint.schema import Schema
 from fn_templating.devtools.lint.sources import Source
 from fn_templating.devtools.lint.steps import StepReader, config_map_templates
 from fn_templating.devtools.lint.templates import lint_templates
 from fn_templating.devtools.lint.unit import Unit
+from fn_templating.devtools.lint.xrds import Xrds
 from fn_templating.devtools.manifests import definitions
 from fn_templating.devtools.manifests.compositions import Step, steps_of
-from fn_templating.devtools.manifests.definitions import XRD, Definitions
+from fn_templating.devtools.manifests.crd_files import ListedCrd
+from fn_templating.devtools.manifests.definitions import XRD, Definitions, read_definitions
 from fn_templating.devtools.manifests.files import Document, of_kind, read_objects
 from fn_templating.devtools.manifests.folders import embedded_folder, embedded_input
 from fn_templating.devtools.manifests.project import Project
-from fn_templating.errors import Fault, nearest
+from fn_templating.errors import Fault, abridged, nearest
 from fn_templating.function import input as model
+
+_MOST_KINDS_NAMED = 10
 
 
 class Report(NamedTuple):
@@ -38,6 +51,7 @@ def lint(
     *,
     project: Project | None = None,
     xrds: Sequence[Path] = (),
+    crds: Sequence[Path] = (),
     template_roots: Sequence[Path] = (),
     dialect: str | None = None,
     ignored: Iterable[str] = (),
@@ -46,14 +60,23 @@ def lint(
     findings = Findings(ignored)
     files = Files(findings)
     files.read(paths)
-    run = _Run(files, _read_xrds(xrds), template_roots, findings, project or Project())
+    run = _Run(
+        files,
+        _read_xrds(xrds),
+        read_definitions(*crds) if crds else None,
+        template_roots,
+        findings,
+        project or Project(),
+    )
     pipelines = [one for one in files.objects if one.document.kind in PIPELINE_KINDS]
     units = [unit for one in pipelines for unit in run.units_of(one)]
     run.check_xrds_fit()
     units += run.loose_units(dialect)
     for unit in units:
         lint_templates(unit, findings)
-    if not (units or pipelines or findings.in_order()):
+    for keys in dict.fromkeys(unit.keys for unit in units):
+        keys.check(findings)
+    if not (units or pipelines or findings.in_order() or files.charts):
         kinds = ", ".join({**dict.fromkeys(one.document.kind for one in files.objects), **files.other_kinds})
         raise Fault(
             f"there is no Composition, Operation or template in {', '.join(map(str, paths))}",
@@ -75,7 +98,13 @@ def _read_xrds(paths: Sequence[Path]) -> list[Document]:
 
 class _Run:
     def __init__(
-        self, files: Files, xrds: list[Document], roots: Sequence[Path], findings: Findings, project: Project
+        self,
+        files: Files,
+        xrds: list[Document],
+        crds: list[Document | ListedCrd] | None,
+        roots: Sequence[Path],
+        findings: Findings,
+        project: Project,
     ) -> None:
         self._project = project
         self._files, self._roots, self._findings = files, roots, findings
@@ -84,10 +113,13 @@ class _Run:
         self._without_xrd: dict[str, None] = {}
         self._used_xrd = False
         found = [one.document for one in files.objects if one.document.kind == XRD]
-        self._xrds = [*filter(self._is_sound, found), *xrds]
+        self._found_xrds = list(filter(self._is_sound, found))
         read = {Path(file).resolve() for file in files.texts}
         others = [xrd for xrd in project.xrds if Path(xrd.file).resolve() not in read]
-        self._definitions = Definitions([*others, *self._xrds])
+        self._xrds = Xrds([*others, *self._found_xrds], xrds)
+        self._kinds = Kinds()
+        if crds is not None or project.crds:
+            self._kinds = Kinds(Definitions([*project.crds, *self._xrds.undisputed(), *(crds or ())]))
 
     def _is_sound(self, xrd: Document) -> bool:
         try:
@@ -103,12 +135,24 @@ class _Run:
             raise self._given_xrds[0].fault(message, "spec", "names", "kind")
 
     def notes(self) -> list[str]:
-        kinds = ", ".join(self._without_xrd)
-        return [f"no XRD for {kinds}, so the XR's fields were not checked; see --xrd"] if kinds else []
+        notes = [
+            f"Helm's own templates in {chart} were not linted; use helm template {chart} | fn-templating lint -"
+            for chart in self._files.charts
+        ]
+        if kinds := ", ".join(self._without_xrd):
+            notes.append(f"no XRD for {kinds}, so the XR's fields were not checked; see --xrd")
+        if kinds := ", ".join(abridged(sorted(self._kinds.unknown), _MOST_KINDS_NAMED)):
+            notes.append(f"no definition was given for {kinds}, so their fields were not checked")
+        return notes
 
     def units_of(self, pipeline: Object) -> Iterator[Unit]:
         manifest, document = pipeline
-        steps = [step for step in self._steps(document) if _is_ours(step) or embedded_folder(step)]
+        steps, keys = [], Keys(self._kinds)
+        for step in self._steps(document):
+            if _is_ours(step) or embedded_folder(step):
+                steps.append(step)
+            else:
+                keys.add_step(step)
         is_operation = document.kind != "Composition"
         schema = self._schema(pipeline) if steps and not is_operation else Schema()
         for step in steps:
@@ -121,7 +165,9 @@ class _Run:
             )
             self._readers.append(reader)
             if unit := reader.unit(schema, is_operation=is_operation):
-                yield unit
+                yield dataclasses.replace(unit, keys=keys)
+            else:
+                keys.add_unknown()
 
     def _steps(self, document: Document) -> list[Step]:
         spec = document.data.get("spec")
@@ -146,7 +192,7 @@ class _Run:
         api_version, kind = (
             str(at(document.data, *reference, name) or "") for name in ("apiVersion", "kind")
         )
-        definition = self._definitions.of({"apiVersion": api_version, "kind": kind})
+        definition = self._xrds.nearest(document, {"apiVersion": api_version, "kind": kind})
         if not api_version or not kind:
             message = "spec.compositeTypeRef needs apiVersion and kind"
         elif definition and api_version not in definition.schemas:
@@ -165,26 +211,42 @@ class _Run:
         schema = self._only_schema()
         for files, neighbours in (*self._config_maps(), *self._folders()):
             signs = {name: dialect or likely_dialect(source) for name, source in files.items()}
-            usual = "go" if "go" in signs.values() and "jinja" not in signs.values() else "jinja"
+            in_chart = {
+                name for name, one in files.items() if type(one) is Source and chart_of(Path(one.file))
+            }
+            usual = (
+                "go" if (in_chart or "go" in signs.values()) and "jinja" not in signs.values() else "jinja"
+            )
             for is_go in (False, True):
                 own = {name: one for name, one in files.items() if ((signs[name] or usual) == "go") == is_go}
                 others = neighbours | (files.keys() - own.keys())
                 # Its step may bring libraries. In Go, a file on its own may use its neighbours' definitions.
                 missing = None if is_go and others else Severity.WARNING
-                if own:
-                    yield Unit(
-                        is_go, own, schema=schema, missing_import=missing, neighbours=frozenset(others)
-                    )
+                unit = Unit(
+                    is_go,
+                    own,
+                    schema=schema,
+                    keys=Keys(self._kinds),
+                    missing_import=missing,
+                    neighbours=frozenset(others),
+                )
+                if is_go and own.keys() & in_chart:
+                    for name, source in own.items():
+                        yield dataclasses.replace(
+                            unit, files={name: source}, missing_import=None, is_fragment=True
+                        )
+                elif own:
+                    yield unit
 
     def _only_schema(self) -> Schema:
         """With no Composition to say which XRD is meant, there must be only one."""
-        xrds = self._given_xrds or ([] if self._readers else self._xrds)
+        xrds = self._given_xrds or ([] if self._readers else self._found_xrds)
         if len(xrds) != 1:
             return Schema()
         spec = xrds[0].data["spec"]
         version = next((one for one in spec["versions"] if one.get("referenceable")), spec["versions"][0])
         thing = {"apiVersion": f"{spec['group']}/{version['name']}", "kind": spec["names"]["kind"]}
-        return Schema(thing["apiVersion"], thing["kind"], self._definitions.of(thing))
+        return Schema(thing["apiVersion"], thing["kind"], Definitions(xrds).of(thing))
 
     def _config_maps(self) -> Iterator[tuple[dict[str, Source], frozenset[str]]]:
         used = [one for reader in self._readers for one in reader.config_maps]

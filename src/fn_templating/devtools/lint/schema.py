@@ -1,8 +1,9 @@
-"""What an XRD says about a path in the XR. With no XRD, any path may exist."""
+"""What a definition says about a path in an object. With no definition, any path may exist."""
 
+import difflib
 import enum
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -10,7 +11,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import path_text
-from fn_templating.devtools.manifests.definitions import Definition, Scope
+from fn_templating.devtools.manifests.definitions import Definition, Scope, ServedKind
 from fn_templating.devtools.manifests.objects import Object, without
 from fn_templating.errors import nearest
 
@@ -43,20 +44,38 @@ def spelling(path: Path) -> str:
     return text
 
 
-class Schema:
-    """Paths start below the XR, as ("spec", "region") does."""
+def slip_of(word: str, known: Iterable[str], closeness: float = 0.8) -> str | None:
+    """The known word that this one is a letter or so away from."""
+    by_lower = {one.lower(): one for one in known if abs(len(one) - len(word)) <= 1 and one != word}
+    found = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=closeness)
+    return by_lower[found[0]] if found else None
 
-    def __init__(self, api_version: str = "", kind: str = "", definition: Definition | None = None) -> None:
+
+class Schema:
+    """Paths start below the object, as ("spec", "region") does."""
+
+    def __init__(
+        self,
+        api_version: str = "",
+        kind: str = "",
+        definition: ServedKind | None = None,
+        *,
+        is_xr: bool = True,
+    ) -> None:
         self.api_version = api_version
         self.kind = kind
         self._root: Object = _FREE
         self._own: Any = None
+        self._found: dict[Path, Object | None] = {}
         if definition and api_version in definition.schemas:
             served = definition.schemas[api_version]
-            metadata = _METADATA if definition.scope is Scope.NAMESPACED else without(_METADATA, "namespace")
+            # Crossplane drops the namespace of a composed resource that cannot have one.
+            has_namespace = definition.scope is Scope.NAMESPACED or not is_xr
+            metadata = _METADATA if has_namespace else without(_METADATA, "namespace")
             self._root = served | {
                 "properties": served["properties"] | {"metadata": {"properties": metadata}}
             }
+        if is_xr and isinstance(definition, Definition) and self.is_known:
             versions = definition.source.data["spec"]["versions"]
             version = next(one for one in versions if api_version.endswith(f"/{one['name']}"))
             self._own = at(version, "schema", "openAPIV3Schema")
@@ -67,10 +86,21 @@ class Schema:
 
     def of(self, path: Path) -> Object | None:
         """None if the API server would never store this field."""
-        schema: Object | None = self._root
-        for step in path:
-            schema = schema and _member(schema, step)
-        return schema
+        if path not in self._found:
+            holder = self.of(path[:-1]) if path else None
+            self._found[path] = holder and _member(holder, path[-1]) if path else self._root
+        return self._found[path]
+
+    def first_undeclared(self, path: Path) -> Path:
+        """The shortest start of path that does not exist."""
+        return next((path[:end] for end in range(1, len(path)) if self.of(path[:end]) is None), path)
+
+    def has_wrong_shape(self, path: Path) -> bool:
+        """For a field that is not declared: whether it takes a list for a map, or the like."""
+        return isinstance(path[-1], int) or (self.of(path[:-1]) or {}).get("type", "object") != "object"
+
+    def is_slip(self, path: Path) -> bool:
+        return slip_of(str(path[-1]), (self.of(path[:-1]) or {}).get("properties", ())) is not None
 
     def likely_meant(self, path: Path) -> str | None:
         """For a field that is not declared, in a map that is: the one beside it or just below."""
@@ -82,6 +112,10 @@ class Schema:
         parent = self.of(path[:-1]) or {}
         if path == ("metadata", "namespace"):
             return "this XR is cluster-scoped; a claim's namespace is in spec.claimRef.namespace"
+        if parent.get("type") == "array":
+            return f"{spelling(path[:-1])} is a list, not a map"
+        if isinstance(path[-1], int):
+            return f"{spelling(path[:-1])} is of type {parent.get('type')}, not a list"
         if meant := self.likely_meant(path):
             return f"did you mean '{meant}'?"
         if not (known := list(parent.get("properties", ()))):

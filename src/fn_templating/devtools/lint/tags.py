@@ -13,6 +13,8 @@ _GO_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*`"""
 _GO_OPENERS = ("if", "with", "range", "define", "block")
 _GO_STATEMENT = re.compile(rf"({'|'.join(_GO_OPENERS)}|else|end|break|continue)\b|\$\w*\s*:?=")
 _JINJA_OPENERS = ("if", "for", "macro", "call", "filter", "with", "block", "autoescape")
+# The compiler looks into escapes, and into the first argument of lookup.
+_FIELD_OR_STRING = re.compile(r"""(?<!lookup\()(?:"[^"\\]*"|'[^'\\]*')|(?<=\.)[A-Za-z]\w*+(?!\s*\()""")
 _WORD = re.compile(r"\w*")
 
 
@@ -50,6 +52,21 @@ def blocks(tags: list[Tag]) -> Iterator[tuple[Tag, Tag | None]]:
                 yield open_tags.pop(), None
             yield open_tags.pop(), tag
     yield from ((tag, None) for tag in reversed(open_tags))
+
+
+def without_repeats(text: str, tags: list[Tag]) -> str:
+    """The text, with plain letters for each printing tag that differs from an earlier one only in fields and strings.
+
+    A compiler refuses the first if it would refuse these, and compiling is the slowest part of lint.
+    """
+    pieces, seen, copied = list[str](), set(), 0
+    for tag in tags:
+        if tag.kind == "print" and tag.is_closed:
+            if (shape := _FIELD_OR_STRING.sub("_", tag.code)) in seen:
+                pieces += text[copied : tag.start], re.sub(".", "x", text[tag.start : tag.end])
+                copied = tag.end
+            seen.add(shape)
+    return "".join(pieces) + text[copied:]
 
 
 def jinja_tags(text: str, delimiters: Delimiters) -> list[Tag]:

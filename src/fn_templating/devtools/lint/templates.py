@@ -1,15 +1,18 @@
 """Lints the templates of one unit."""
 
 import re
+from collections.abc import Iterator, Mapping
 
 from fn_templating.devtools.lint import slips, tags
 from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.jinja_reader import JinjaReader
-from fn_templating.devtools.lint.jinja_syntax import check_compiles, parse_jinja
+from fn_templating.devtools.lint.jinja_syntax import Parsed, check_compiles, parse_jinja
+from fn_templating.devtools.lint.layout import Layout
 from fn_templating.devtools.lint.output import Output
+from fn_templating.devtools.lint.passages import Tagged
 from fn_templating.devtools.lint.placement import Placement
-from fn_templating.devtools.lint.rules import Rule
-from fn_templating.devtools.lint.sources import Joined
+from fn_templating.devtools.lint.rules import Rule, Severity
+from fn_templating.devtools.lint.sources import Joined, Source
 from fn_templating.devtools.lint.unit import Unit
 from fn_templating.errors import Fault
 from fn_templating.templates.files import check_size, is_import_only
@@ -21,44 +24,72 @@ _READ_AS_TEXT = re.compile(r"""\bfile_text\(\s*["']([^"']+)""")
 
 def lint_templates(unit: Unit, findings: Findings) -> None:
     sources = [*unit.files.values(), *unit.libraries.values()]
-    if not sources:
-        return
+    is_whole = False
     try:
         check_size(sum(len(source.text) for source in sources))
-        (_lint_go if unit.is_go else _lint_jinja)(unit, findings)
+        is_whole = bool(sources) and (_lint_go if unit.is_go else _lint_jinja)(unit, findings)
     except Fault as fault:
         findings.add_fault(Rule.SYNTAX, sources[0], 0, fault)
     except RecursionError:
         findings.add(Rule.SYNTAX, sources[0], 0, "a template is nested deeper than the limit")
+    if not is_whole or unit.missing_import is not Severity.ERROR:
+        unit.keys.add_unknown()
 
 
-def _lint_jinja(unit: Unit, findings: Findings) -> None:
+class _ParsedFiles(Mapping[str, Parsed | None]):
+    """Parses a file when it is first asked for. A mistake in a library counts only once something uses it."""
+
+    def __init__(self, sources: dict[str, Source], unit: Unit, findings: Findings) -> None:
+        self._sources, self._delimiters, self._findings = sources, unit.delimiters, findings
+        self.parsed: dict[str, Parsed | None] = {}
+
+    def __getitem__(self, name: str) -> Parsed | None:
+        if name not in self.parsed:
+            self.parsed[name] = parse_jinja(self._sources[name], self._delimiters, self._findings)
+        return self.parsed[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._sources
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sources)
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+
+def _lint_jinja(unit: Unit, findings: Findings) -> bool:
+    """Says whether all of it could be read."""
     sources = unit.libraries | unit.files
     for name in {name for source in sources.values() for name in _READ_AS_TEXT.findall(source.text)}:
         if name in unit.libraries or is_import_only(name):
             sources.pop(name, None)
-    files = {name: parse_jinja(source, unit.delimiters, findings) for name, source in sources.items()}
-    for name, parsed in files.items():
-        if parsed is not None:
-            flow = JinjaReader(name, files, unit, findings).read()
-            placement = Placement(parsed.source.text, parsed.tags)
-            Output(parsed.source, placement, flow, unit, findings).check()
-            slips.check_top_level_keys(parsed.source, placement, findings)
-            slips.check_yaml_as_text(parsed.source, parsed.tags, placement, findings)
-            if parsed.is_valid:
-                check_compiles(parsed, unit.delimiters, findings)
+    files = _ParsedFiles(sources, unit, findings)
+    flow, passages = JinjaReader(files, unit, findings).read()
+    Output(Placement(Layout(passages.all, is_go=False)), flow, unit, findings).check()
+    for parsed in filter(None, files.parsed.values()):
+        slips.check_yaml_as_text(parsed, findings)
+        if parsed.is_valid:
+            check_compiles(parsed, unit.delimiters, findings)
+    return all(parsed and parsed.is_valid for parsed in files.parsed.values())
 
 
-def _lint_go(unit: Unit, findings: Findings) -> None:
+def _lint_go(unit: Unit, findings: Findings) -> bool:
     # Slow to import, and Jinja users need none of it.
     from fn_templating.devtools.lint.go_reader import GoReader
     from fn_templating.devtools.lint.go_syntax import parse_go
 
-    source = Joined(list(unit.files.values()))
-    options = GoOptions(unit.delimiters.left, unit.delimiters.right)
+    options, parts = GoOptions(unit.delimiters.left, unit.delimiters.right), list(unit.files.values())
+    if unit.is_fragment:
+        names = sorted(set(re.findall(r"\$\w+", parts[0].text)))
+        parts.insert(
+            0,
+            Source(parts[0].file, "".join(f"{options.left}{name} := list{options.right}" for name in names)),
+        )
+    source = Joined(parts)
     found = tags.go_tags(source.text, options.left, options.right)
-    if template := parse_go(source, found, options, findings):
-        flow = GoReader(template, source, unit, findings).read()
-        placement = Placement(source.text, found)
-        Output(source, placement, flow, unit, findings).check()
-        slips.check_top_level_keys(source, placement, findings)
+    template = parse_go(source, found, options, findings, is_fragment=unit.is_fragment)
+    if template:
+        flow, passages = GoReader(template, Tagged(source, found), unit, findings).read()
+        Output(Placement(Layout(passages.all, is_go=True)), flow, unit, findings).check()
+    return template is not None

@@ -7,6 +7,7 @@ from dataclasses import replace
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.compositions import chosen_for
+from fn_templating.devtools.manifests.crd_files import ListedCrd
 from fn_templating.devtools.manifests.definitions import XRD, Definitions
 from fn_templating.devtools.manifests.files import Document, expect
 from fn_templating.devtools.manifests.objects import (
@@ -31,10 +32,11 @@ _CLAIMS_OWN = (
 _RESERVED_DOMAINS = ("kubernetes.io", "k8s.io")
 
 
-def as_xr(given: Document, known: Sequence[Document]) -> Document:
+def as_xr(given: Document, known: Sequence[Document | ListedCrd]) -> Document:
     """The claim's XR, or given itself if it is no claim. known has XRDs and Compositions, among other objects."""
-    definitions = Definitions(one for one in known if one.kind == XRD)
-    compositions = [one for one in known if one.kind == "Composition"]
+    documents = [one for one in known if isinstance(one, Document)]
+    definitions = Definitions(one for one in documents if one.kind == XRD)
+    compositions = [one for one in documents if one.kind == "Composition"]
     kind = _composite_kind(given.data, definitions, compositions)
     if kind is None:
         return given

@@ -3,17 +3,20 @@
 import enum
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN, with_defaults
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge
-from fn_templating.devtools.manifests.files import Document, expect
+from fn_templating.devtools.manifests import kubernetes_kinds
+from fn_templating.devtools.manifests.crd_files import CRD, ListedCrd, scan
+from fn_templating.devtools.manifests.files import Document, expect, files_in, objects_in, of_kind
 from fn_templating.devtools.manifests.objects import Object, without
 from fn_templating.devtools.manifests.schemas import read_schema
 
 XRD = "CompositeResourceDefinition"
-KINDS = ("CustomResourceDefinition", XRD)
+KINDS = (CRD, XRD)
 
 _TEXT = {"type": "string"}
 _FREE_MAP = {"type": "object", PRESERVES_UNKNOWN: True}
@@ -48,12 +51,18 @@ class Scope(enum.StrEnum):
 
 
 @dataclass(frozen=True)
-class Definition:
+class ServedKind:
     group: str
     kind: str
     scope: Scope
     # By apiVersion, for the versions that are served.
     schemas: dict[str, Object]
+
+
+@dataclass(frozen=True)
+class Definition(ServedKind):
+    """A kind that a CRD or an XRD defines."""
+
     source: Document
 
     def defaulted(self, thing: Object) -> Object:
@@ -64,16 +73,47 @@ class Definition:
 class Definitions:
     """The kinds that some CRDs and XRDs define."""
 
-    def __init__(self, documents: Iterable[Document] = ()) -> None:
-        found = (definition for document in documents for definition in _defined_by(document))
-        self._by_kind = {(definition.group, definition.kind): definition for definition in found}
+    def __init__(self, given: Iterable[Document | ListedCrd] = ()) -> None:
+        found = (
+            one for each in given for one in ([each] if isinstance(each, ListedCrd) else _defined_by(each))
+        )
+        self._by_kind: dict[tuple[str, str], Definition | ListedCrd] = {
+            (one.group, one.kind): one for one in found
+        }
 
     def of(self, thing: Object) -> Definition | None:
-        return self._by_kind.get(group_kind(thing))
+        found = self._by_kind.get(name := group_kind(thing))
+        if isinstance(found, ListedCrd):
+            read = (one for document in found.read() if document.kind == CRD for one in _defined_by(document))
+            found = self._by_kind[name] = next(one for one in read if (one.group, one.kind) == name)
+        return found
+
+    def known(self, thing: Object) -> ServedKind | None:
+        """Kubernetes' own kinds too. Their schemas serve only to validate: they have no defaults."""
+        if definition := self.of(thing):
+            return definition
+        if own := kubernetes_kinds.find(*group_kind(thing)):
+            scope = Scope.NAMESPACED if own.is_namespaced else Scope.CLUSTER
+            return ServedKind(*group_kind(thing), scope, own.schemas)
+        return None
+
+    def names(self) -> list[tuple[str, str]]:
+        """The group and the kind of each that is known."""
+        return [*self._by_kind, *kubernetes_kinds.names()]
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         definition = self.of({"apiVersion": api_version, "kind": kind})
         return definition.schemas.get(api_version) if definition else None
+
+
+def read_definitions(*paths: Path) -> list[Document | ListedCrd]:
+    """The CRDs and XRDs in these files and folders. Other objects may lie between them."""
+    found: list[Document | ListedCrd] = []
+    for one in (one for path in paths for file in files_in(path) for one in scan(file)):
+        found += [one] if isinstance(one, ListedCrd) else objects_in([one])
+    if not any(isinstance(one, ListedCrd) for one in found):
+        return list(of_kind([one for one in found if isinstance(one, Document)], KINDS))
+    return [one for one in found if isinstance(one, ListedCrd) or one.kind in KINDS]
 
 
 def _defined_by(document: Document) -> Iterable[Definition]:

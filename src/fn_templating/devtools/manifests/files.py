@@ -1,5 +1,6 @@
 """Users' files, read the same way by every command."""
 
+import io
 import json
 import math
 import os
@@ -75,16 +76,19 @@ class Document:
 
 
 def read_text(path: Path) -> str:
-    """A file's text, with no byte order mark and with plain line breaks."""
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise Fault(
-            "this is not UTF-8", hint="save the file as UTF-8", at=Location(str(path), line)
-        ) from error
+        return decoded_text(path.read_bytes(), str(path))
     except OSError as error:
         raise Fault(f"cannot read {path}: {error.strerror}") from error
+
+
+def decoded_text(content: bytes, file: str) -> str:
+    """A file's text, with no byte order mark and with plain line breaks."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise Fault("this is not UTF-8", hint="save the file as UTF-8", at=Location(file, line)) from error
 
 
 def write_text(path: Path, text: str) -> None:
@@ -113,14 +117,18 @@ def parse_documents(text: str, file: str) -> list[Document]:
     return [document for document in documents if document.data is not None]
 
 
-def read_documents(path: Path) -> list[Document]:
-    """The documents of a file, or of the YAML and JSON files directly inside a folder, in name order."""
+def files_in(path: Path) -> list[Path]:
+    """A file itself, or the YAML and JSON files directly inside a folder, in name order."""
     files = [path]
     if path.is_dir():
         files = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in _SUFFIXES]
         if not files:
             raise Fault(f"the folder {path} has no .yaml, .yml or .json file")
-    return [document for file in files for document in parse_documents(read_text(file), str(file))]
+    return files
+
+
+def read_documents(path: Path) -> list[Document]:
+    return [document for file in files_in(path) for document in parse_documents(read_text(file), str(file))]
 
 
 def files_below(root: Path, endings: tuple[str, ...] = _SUFFIXES) -> Iterator[Path]:

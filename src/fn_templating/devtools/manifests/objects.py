@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from fn_templating.data.kube.identity import MANIFEST, holds_manifest
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge, plain
 from fn_templating.data.wire.decode import RequestMap
@@ -81,6 +82,18 @@ def with_conditions(thing: Object, conditions: Iterable[Object]) -> Object:
     """Each condition replaces the one of its type, in its place."""
     by_type = {str(condition.get("type")): condition for condition in (*conditions_of(thing), *conditions)}
     return patched(thing, {"status": {"conditions": list(by_type.values())}})
+
+
+def manifest_in(thing: Object) -> Object | None:
+    """The object that an Object of provider-kubernetes manages. Its shape has not been checked."""
+    found = at(thing, *MANIFEST) if holds_manifest(thing.get("apiVersion"), thing.get("kind")) else None
+    return found if isinstance(found, dict) else None
+
+
+def is_patched(spec: Object) -> bool:
+    """Whether an Object with this spec fills fields of its manifest from other objects."""
+    references = spec.get("references")
+    return isinstance(references, list) and any(at(one, "patchesFrom") for one in references)
 
 
 def is_secret(thing: Object) -> bool:

@@ -31,23 +31,25 @@ class OpenApi:
         wanted = [{"group": group, "version": version, "kind": kind}]
         for name, schema in self._components.items():
             if at(schema, "x-kubernetes-group-version-kind") == wanted:
-                inlined: Object = self._inlined(schema, (name,))
-                return inlined
+                found: Object = inlined(schema, self._components, (name,))
+                return found
         return None
 
-    def _inlined(self, value: Any, open_names: tuple[str, ...]) -> Any:
-        if isinstance(value, list):
-            return [self._inlined(item, open_names) for item in value]
-        if not isinstance(value, dict):
-            return value
-        # A reference that has a description of its own is wrapped in allOf.
-        wrapped = value.get("allOf")
-        reference = at(wrapped[0] if isinstance(wrapped, list) and wrapped else value, "$ref")
-        if not isinstance(reference, str):
-            return {key: self._inlined(member, open_names) for key, member in value.items()}
-        name = reference.removeprefix(_PREFIX)
-        if name not in self._components:
-            raise Fault(f"an OpenAPI document refers to {name}, which none of them defines")
-        if name in open_names:
-            return {"type": "object"}
-        return self._inlined(self._components[name], (*open_names, name))
+
+def inlined(value: Any, components: Object, open_names: tuple[str, ...] = ()) -> Any:
+    """A schema with each reference replaced by the component that it names."""
+    if isinstance(value, list):
+        return [inlined(item, components, open_names) for item in value]
+    if not isinstance(value, dict):
+        return value
+    # A reference that has a description of its own is wrapped in allOf.
+    wrapped = value.get("allOf")
+    reference = at(wrapped[0] if isinstance(wrapped, list) and wrapped else value, "$ref")
+    if not isinstance(reference, str):
+        return {key: inlined(member, components, open_names) for key, member in value.items()}
+    name = reference.removeprefix(_PREFIX)
+    if name not in components:
+        raise Fault(f"an OpenAPI document refers to {name}, which none of them defines")
+    if name in open_names:
+        return {"type": "object"}
+    return inlined(components[name], components, (*open_names, name))

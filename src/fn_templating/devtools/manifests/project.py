@@ -14,6 +14,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from fn_templating.devtools.manifests import compositions, definitions
+from fn_templating.devtools.manifests.crd_files import ListedCrd
 from fn_templating.devtools.manifests.crossplane_projects import CrossplaneProject, folders_above
 from fn_templating.devtools.manifests.definitions import XRD, Definitions
 from fn_templating.devtools.manifests.files import (
@@ -112,8 +113,9 @@ class Project:
         return self._objects([*self.settings.compositions, *self.settings.xrds], (XRD,))
 
     @cached_property
-    def crds(self) -> list[Document]:
-        return self._objects(self.settings.crds, definitions.KINDS)
+    def crds(self) -> list[Document | ListedCrd]:
+        paths = self.paths(self.settings.crds)
+        return definitions.read_definitions(*find_files(paths, definitions.KINDS, self.template_roots))
 
     @cached_property
     def required_resources(self) -> list[Document]:

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import path_text
-from fn_templating.devtools.manifests import compositions
+from fn_templating.devtools.manifests import compositions, definitions
 from fn_templating.devtools.manifests.claims import as_xr
+from fn_templating.devtools.manifests.crd_files import ListedCrd
 from fn_templating.devtools.manifests.files import (
     Document,
     objects_in,
+    of_kind,
     only,
     read_documents,
     read_objects,
@@ -232,7 +234,8 @@ def _inputs(scenario: Scenario, document: Document, nested: Sequence[Document]) 
         definers = [*project.xrds, *crds, *others, *xrds]
         return as_xr(compositions.the_xr(objects("xr"), "xr"), [*definers, *candidates])
 
-    xrds, crds, others = objects("xrd"), objects("crds"), [*nested, *objects("compositions")]
+    xrds, others = objects("xrd"), [*nested, *objects("compositions")]
+    crds = list(_definitions(document.part("crds"))) if "crds" in document.data else []
     xr = None
     names_no_subject = scenario.operation is None and scenario.composition is None
     project = find_project(Path(document.file), or_crossplanes=names_no_subject)
@@ -284,6 +287,19 @@ def _compositions(step: Document) -> list[Document]:
 
 def _objects(document: Document, name: str) -> list[Document]:
     return list(_resolved(document.part(name))) if name in document.data else []
+
+
+def _definitions(given: Document) -> Iterator[Document | ListedCrd]:
+    for one in (
+        [given.part(index) for index in range(len(given.data))] if isinstance(given.data, list) else [given]
+    ):
+        try:
+            if isinstance(one.data, str):
+                yield from definitions.read_definitions(Path(one.file).parent / one.data)
+            else:
+                yield from of_kind(list(_resolved(one)), definitions.KINDS)
+        except Fault as fault:
+            raise fault.at(one.location()) from None
 
 
 def _resolved(given: Document) -> Iterator[Document]:

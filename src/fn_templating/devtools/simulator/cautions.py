@@ -3,10 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from fn_templating.data.kube.identity import MANIFEST
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import path_text
 from fn_templating.data.values.data import type_name
-from fn_templating.devtools.manifests.objects import Object, identity, is_secret, secret_data, without
+from fn_templating.devtools.manifests.objects import (
+    Object,
+    identity,
+    is_patched,
+    is_secret,
+    manifest_in,
+    secret_data,
+    without,
+)
 from fn_templating.errors import Fault
 
 _DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
@@ -40,6 +49,13 @@ def refused(thing: Object) -> Iterator[str]:
             secret_data(without(thing, "stringData"))
         except Fault:
             yield "data must be base64: put plain text under stringData"
+    manifest = manifest_in(thing)
+    if (
+        manifest
+        and all(isinstance(part, str) for part in identity(manifest))
+        and not is_patched(thing["spec"])
+    ):
+        yield from (f"{path_text(MANIFEST)}.{message}" for message in refused(manifest))
 
 
 def overruled(thing: Object, composed: Object) -> Iterator[str]:

@@ -61,7 +61,7 @@ def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object]
         return run
     for key, thing in run.resources.items():
         run.cautions += _findings(run, key, cautions.overruled(desired[key], thing))
-        if not (pipeline.validates and pipeline.definitions.of(thing)):
+        if not (pipeline.validates and pipeline.definitions.known(thing)):
             run.cautions += _stray(run, key)
         (run.faults if pipeline.validates else run.cautions).extend(
             _findings(run, key, cautions.refused(thing))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests import compositions, definitions
 from fn_templating.devtools.manifests.compositions import Step
+from fn_templating.devtools.manifests.crd_files import ListedCrd
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.files import Document, expect, of_kind
 from fn_templating.devtools.manifests.folders import Folders
@@ -29,7 +30,7 @@ class Inputs:
     xr: Document | None = None
     functions: list[Document] = field(default_factory=list)
     xrds: list[Document] = field(default_factory=list)
-    crds: list[Document] = field(default_factory=list)
+    crds: list[Document | ListedCrd] = field(default_factory=list)
     # The Compositions of composed XRs, with any XRDs that lie among them.
     compositions: list[Document] = field(default_factory=list)
     observed: list[Document] = field(default_factory=list)
@@ -53,7 +54,7 @@ class Inputs:
             self,
             functions=_added(project.functions, of_kind(self.functions, ("Function",))),
             xrds=self.xrds or ([own.source] if own else []),
-            crds=[*project.crds, *project.xrds, *of_kind(self.crds, definitions.KINDS)],
+            crds=[*project.crds, *project.xrds, *self.crds],
             compositions=_added(project.pipelines, self.compositions),
             required=_added(project.required_resources, self.required),
             credentials=_added(project.credentials, of_kind(self.credentials, ("Secret",))),
@@ -74,7 +75,7 @@ class Inputs:
         if self.xr and xrds:
             compositions.check_defines(self.xr, xrds)
         beside = [one for one in self.compositions if one.kind == definitions.XRD]
-        known = Definitions([*of_kind(self.crds, definitions.KINDS), *beside, *xrds])
+        known = Definitions([*self.crds, *beside, *xrds])
         candidates = [one for one in _added(self.compositions, [self.subject]) if one.kind == "Composition"]
         prepared: dict[int, tuple[list[Step], Functions]] = {}
 

@@ -1,30 +1,17 @@
-"""What the API server would refuse, judged by CRDs and XRDs. Messages never quote a value."""
+"""What the API server would refuse, judged by CRDs, XRDs and its own kinds. Messages never quote a value."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from fn_templating.data.kube.identity import group_kind
+from fn_templating.data.kube.identity import MANIFEST
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import path_text
-from fn_templating.devtools.manifests.definitions import Definition, Definitions, Scope
-from fn_templating.devtools.manifests.objects import Object, identity, without
+from fn_templating.devtools.manifests.definitions import Definition, Definitions, Scope, ServedKind
+from fn_templating.devtools.manifests.objects import Object, identity, is_patched, manifest_in, without
+from fn_templating.devtools.simulator import cautions
 from fn_templating.devtools.simulator.pipeline import Run
 from fn_templating.errors import Fault
 from fn_templating.function.admission.problems import Kind, Problem, object_problems, status_problems
-
-# Kubernetes' own kinds have no CRD to say so.
-_CLUSTER_SCOPED = {
-    (group, kind)
-    for group, kinds in {
-        "": "Namespace Node PersistentVolume",
-        "admissionregistration.k8s.io": "MutatingWebhookConfiguration ValidatingWebhookConfiguration",
-        "apiextensions.k8s.io": "CustomResourceDefinition",
-        "networking.k8s.io": "IngressClass",
-        "rbac.authorization.k8s.io": "ClusterRole ClusterRoleBinding",
-        "scheduling.k8s.io": "PriorityClass",
-        "storage.k8s.io": "CSIDriver StorageClass",
-    }.items()
-    for kind in kinds.split()
-}
 
 
 def refusals(run: Run, xr: Object | None, definitions: Definitions) -> Iterator[Fault]:
@@ -35,26 +22,68 @@ def refusals(run: Run, xr: Object | None, definitions: Definitions) -> Iterator[
         for path, message, hint, _ in _problems(given | written, definition):
             yield Fault(f"the XR: {path_text(path)} {message}", hint=hint)
     for key, thing in run.resources.items():
-        definition = definitions.of(thing)
         problems = [
-            *_scope_problems(thing, xr, definition),
-            *(_problems(thing, definition) if definition else ()),
+            *_scope_problems(thing, xr, definitions.known(thing)),
+            *_resource_problems(thing, definitions, is_operation=xr is None),
         ]
-        for path, message, hint, _ in problems:
-            yield Fault(
-                f"{key} ({thing['kind']}): {path_text(path)} {message}", hint=hint, at=run.place_of(key)
-            )
+        said = tuple(cautions.refused(thing))
+        for path, message, hint, _ in dict.fromkeys(problems):
+            if not any(caution.startswith(f"{path_text(path)} ") for caution in said):
+                yield Fault(
+                    f"{key} ({thing['kind']}): {path_text(path)} {message}", hint=hint, at=run.place_of(key)
+                )
 
 
-def _scope_problems(thing: Object, xr: Object | None, definition: Definition | None) -> Iterator[Problem]:
+def _scope_problems(thing: Object, xr: Object | None, definition: ServedKind | None) -> Iterator[Problem]:
     if definition and definition.scope is Scope.NAMESPACED:
         if not identity(thing).namespace:
             yield Problem(("metadata", "namespace"), "is required, since the kind is namespaced")
-    elif (definition or group_kind(thing) in _CLUSTER_SCOPED) and xr and identity(xr).namespace:
+    elif definition and xr and identity(xr).namespace:
         yield Problem(("kind",), "is cluster-scoped, and a namespaced XR can compose only namespaced kinds")
 
 
-def _problems(thing: Object, definition: Definition) -> list[Problem]:
+def _resource_problems(
+    thing: Object, definitions: Definitions, *, is_operation: bool = False
+) -> Iterator[Problem]:
+    if isinstance(definition := definitions.known(thing), Definition):
+        yield from _problems(thing, definition)
+    elif definition:
+        # The API server takes a null in its own kinds for a field that is left out.
+        for problem in _problems(_without_nulls(thing), definition):
+            # An Operation may apply part of an object.
+            if not (is_operation and problem.kind is Kind.MISSING):
+                yield problem
+    if (manifest := manifest_in(thing)) is not None:
+        for problem in _manifest_problems(manifest, thing["spec"], definitions):
+            yield problem._replace(path=(*MANIFEST, *problem.path))
+
+
+def _manifest_problems(manifest: Object, spec: Object, definitions: Definitions) -> Iterator[Problem]:
+    """spec is that of the Object, which may patch its manifest, or only watch or update what exists already."""
+    missing = [
+        name
+        for name in ("apiVersion", "kind")
+        if not (manifest.get(name) and isinstance(manifest[name], str))
+    ]
+    if missing:
+        yield from (Problem((name,), "is required, as a string", kind=Kind.MISSING) for name in missing)
+        return
+    policies = str(spec.get("managementPolicies") or spec.get("managementPolicy") or "*")
+    creates = any(word in policies for word in ("*", "Create", "Default"))
+    for problem in _resource_problems({**manifest, "metadata": manifest.get("metadata") or {}}, definitions):
+        if problem.kind is Kind.UNDECLARED or not (
+            is_patched(spec) or (problem.kind is Kind.MISSING and not creates)
+        ):
+            yield problem
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(member) for key, member in value.items() if member is not None}
+    return [_without_nulls(item) for item in value if item is not None] if isinstance(value, list) else value
+
+
+def _problems(thing: Object, definition: ServedKind) -> list[Problem]:
     schema = definition.schemas.get(thing["apiVersion"])
     if schema is None:
         return [Problem(("apiVersion",), "is not served", f"use {' or '.join(definition.schemas)}")]

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from fn_templating.data.kube.identity import derived_key, group_kind, group_of, identity_waits
+from fn_templating.data.kube.identity import (
+    MANIFEST,
+    derived_key,
+    group_kind,
+    group_of,
+    holds_manifest,
+    identity_waits,
+)
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import as_text, deep_merge, type_name
@@ -86,7 +93,7 @@ def _group_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Grou
     elif name is None and kind == xr_group_kind[1] and group_of(api_version) == xr_group_kind[0]:
         found.statuses.append(document)
         return
-    elif api_version == "v1":
+    elif api_version == "v1" or kind == "Object":
         document.body = with_strings(document.body, document)
     resource = Resource(document, derived_key(body) if name is None else key_from(name))
     if len(directives) > (name is not None):
@@ -162,7 +169,17 @@ def _take_printed_jinja_directives(document: Document, metadata: dict[str, Any])
 
 def with_strings(body: dict[str, Any], document: Document) -> dict[str, Any]:
     """For a ConfigMap or Secret whose kind the planner could not see, as it was printed or is inherited."""
-    name = STRING_FIELDS.get((body.get("apiVersion"), body.get("kind")))
+    api_version, kind = body.get("apiVersion"), body.get("kind")
+    if holds_manifest(api_version, kind) and isinstance(manifest := at(body, *MANIFEST), dict):
+        if (made := with_strings(manifest, document)) is manifest:
+            return body
+        spec = body["spec"]
+        return {**body, "spec": {**spec, "forProvider": {**spec["forProvider"], "manifest": made}}}
+    name = (
+        STRING_FIELDS.get((api_version, kind))
+        if isinstance(api_version, str) and isinstance(kind, str)
+        else None
+    )
     if name is None or not isinstance(data := body.get(name), dict):
         return body
     texts = {k: document.whole(v, Place.STRING) for k, v in data.items() if isinstance(v, int | float)}

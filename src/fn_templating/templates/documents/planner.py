@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fn_templating.data.kube.identity import MANIFEST
 from fn_templating.data.values import fragment
 from fn_templating.data.values.written import WrittenKey
 from fn_templating.data.wire.encode import ConstantMap, check_number
@@ -33,6 +34,9 @@ STRING_FIELDS: dict[tuple[object, object], str] = {
 
 _NONE = frozenset[int]()
 _TO_ANNOTATIONS = ("metadata", "annotations")
+# Where a document holds an object whose kind decides its STRING_FIELDS.
+_OBJECTS = ((), MANIFEST)
+_FOLLOWED = {way[: end + 1] for way in (_TO_ANNOTATIONS, MANIFEST) for end in range(len(way))}
 # A key's text (None if it is not constant), its node, and its value.
 _Pair = tuple[str | None, tree.Scalar, tree.Node]
 
@@ -87,7 +91,6 @@ class Planner:
         self._is_resource = is_resource
         self._directives: dict[str, Node] = {}
         self._spread_lists = _NONE
-        self._string_field: str | None = None
 
     def plan(self) -> Plan:
         lineno = None
@@ -146,7 +149,7 @@ class Planner:
         parent: tree.Collection | None,
         path: tuple[str, ...] | None = None,
     ) -> Node:
-        """Path is given only on the way from a resource's root to its annotations."""
+        """Path is given only on the way from a resource's root to its annotations or its manifest."""
         if isinstance(node, tree.Scalar):
             if PLACEHOLDER_START in node.value:
                 return self.with_holes(node, place, parent)
@@ -173,10 +176,10 @@ class Planner:
         return Constant([value for value in constants if value is not OMIT] or (OMIT if items else []))
 
     def _map(self, node: tree.Mapping, place: Place, path: tuple[str, ...] | None) -> Node:
-        pairs = self._pairs(node)
-        if path == ():
+        pairs, string_field = self._pairs(node), None
+        if path in _OBJECTS:
             texts = {name: value.value for name, _, value in pairs if isinstance(value, tree.Scalar)}
-            self._string_field = STRING_FIELDS.get((texts.get("apiVersion"), texts.get("kind")))
+            string_field = STRING_FIELDS.get((texts.get("apiVersion"), texts.get("kind")))
         if path in ((), ("metadata",)):
             self._refuse_misplaced_directives(pairs, "labels" if path else "annotations")
         named: dict[str, Node] = {}
@@ -189,8 +192,8 @@ class Planner:
             elif not self._is_resource and annotations.is_jinja_directive(name):
                 named[WrittenKey(name)] = DirectiveValue(self._node(value, place.under(name), node))
             else:
-                inner = Place.STRING_MAP if path == () and name == self._string_field else place.under(name)
-                further = path is not None and _TO_ANNOTATIONS[len(path) :][:1] == (name,)
+                inner = Place.STRING_MAP if name == string_field else place.under(name)
+                further = path is not None and (*path, name) in _FOLLOWED
                 child = self._node(
                     value, inner, node, (*path, name) if further and path is not None else None
                 )
