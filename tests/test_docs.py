@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 import shlex
+import shutil
 
 import pytest
 
@@ -16,7 +17,7 @@ from tests.examples import ROOT
 from tools import generate_reference
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^(?:`(?P<file>[\w.-]+)`:\n\n)?```(?P<language>\w*)\n(?P<text>.*?)^```$", re.M | re.S)
+FENCE = re.compile(r"^(?:`(?P<file>[\w./-]+)`:\n\n)?```(?P<language>\w*)\n(?P<text>.*?)^```$", re.M | re.S)
 
 # The XR, live resources and cluster that the templates in the docs speak of.
 SPEC = {
@@ -48,7 +49,8 @@ def templates(*, in_outage):
         found = fences(page)
         for block, following in zip(found, [*found[1:], None], strict=False):
             result = following["text"] if following else ""
-            is_template = block["language"] in ("jinja", "gotemplate")
+            # A template with a file name is part of the tutorial, and runs with the rest of it.
+            is_template = block["language"] in ("jinja", "gotemplate") and not block["file"]
             if is_template and result.startswith("# in an outage") == in_outage:
                 line = block.string.count("\n", 0, block.start()) + 1
                 yield pytest.param(block, result, id=f"{page.name}:{line}")
@@ -102,6 +104,7 @@ def test_the_tutorial_works_from_an_empty_folder(tmp_path, monkeypatch):
     output, commands = "", 0
     for block in fences(ROOT / "docs/tutorial.md"):
         if block["file"]:
+            (tmp_path / block["file"]).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / block["file"]).write_text(block["text"], encoding="utf-8")
         elif block["language"] == "sh" and block["text"].startswith("fn-templating"):
             result = kit.run(*shlex.split(block["text"])[1:])
@@ -110,7 +113,11 @@ def test_the_tutorial_works_from_an_empty_folder(tmp_path, monkeypatch):
         elif block["language"] == "text":
             shown = [line for line in block["text"].splitlines() if line != "..."]
             assert [line for line in shown if line not in output.splitlines()] == [], output
-    assert commands >= 6
+    assert commands >= 8
+    from_files = kit.run("render", "xr.yaml").stdout
+    shutil.rmtree("templates")
+    assert "kind: VPC" in from_files
+    assert kit.run("render", "xr.yaml", "built/composition.yaml").stdout == from_files
 
 
 def test_the_commands_of_a_new_project_work_as_shown(tmp_path, monkeypatch):
