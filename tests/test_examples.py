@@ -36,7 +36,8 @@ def test_each_example_is_rendered_and_tested_by_its_readme(folder):
 
 
 def test_lint_finds_nothing_in_the_examples():
-    result = run("lint", EXAMPLES)
+    # A project is linted as one, by the command in its README.
+    result = run("lint", *(folder for folder in FOLDERS if not (folder / "fn-templating.yaml").exists()))
     assert "0 errors, 0 warnings" in result.output
 
 
