@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,14 @@ def test_no_outage_damages_an_example():
         "derived-names",
         "operation",
     ]
+
+
+def test_the_platforms_upgrade_scenario_catches_a_key_that_changes(tmp_path):
+    project = shutil.copytree(EXAMPLES / "platform", tmp_path / "platform")
+    zones = project / "templates/network/zones.j2"
+    zones.write_text(zones.read_text(encoding="utf-8").replace('"nat-"', '"gateway-"'), encoding="utf-8")
+    result = run("test", project / "tests/upgrade.test.yaml")
+    assert "deleted: not expected: network/nat-a, network/nat-b" in result.stdout
 
 
 def test_the_index_lists_every_example():
