@@ -39,6 +39,8 @@ class Providers:
     make: Maker = shaped
     # Why something that is waited for was not made up.
     refused: dict[Wait, str] = field(default_factory=dict)
+    # Resources that were found ready. None is changed in place, so the same object need not be judged again.
+    _ready: dict[str, Object] = field(default_factory=dict, init=False)
 
     def act(self, run: Run) -> dict[str, list[str]]:
         """Gives, by key, what was written."""
@@ -57,10 +59,15 @@ class Providers:
         unready = set(run.unready)
         for key in provided:
             thing = cluster.resource(key)
-            if not is_ready(thing) or (key in unready and with_activity(thing) != thing):
+            if not self._is_ready(key, thing) or (key in unready and with_activity(thing) != thing):
                 self._make_ready(key)
                 written[key].append("ready")
         return {key: made for key, made in sorted(written.items()) if made}
+
+    def _is_ready(self, key: str, thing: Object) -> bool:
+        if found := self._ready.get(key) is thing or is_ready(thing):
+            self._ready[key] = thing
+        return found
 
     def _write_given(self, key: str) -> Iterator[str]:
         """What a resource has already stays, and an entry for its key comes before one for its kind."""
