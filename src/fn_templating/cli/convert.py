@@ -70,9 +70,16 @@ def command(
 
     from fn_templating.devtools.convert.composition import Options, convert_file
     from fn_templating.devtools.manifests import definitions, files
+    from fn_templating.devtools.manifests.project import find_project
 
     xrds = files.of_kind(files.read_objects(given["xrd"]), (definitions.XRD,)) if given["xrd"] else []
-    options = Options(function_name, given["template_root"], definitions.Definitions(xrds))
+    project = find_project(composition)
+    options = Options(
+        function_name,
+        [*given["template_root"], *project.template_roots],
+        definitions.Definitions([*project.xrds, *xrds]),
+        project.settings.function_name,
+    )
     files.read_text(composition)  # For its faults; it would change the line breaks.
     conversion = convert_file(composition.read_bytes().decode(), str(composition), options)
     if not verify:

@@ -135,8 +135,16 @@ def test_a_step_with_no_input_renders_its_folder_in_every_command(file):
     (result,) = kit.printed(kit.run("build"))
     assert result["spec"]["pipeline"][0]["functionRef"] == {"name": "function-templating"}
     assert kit.printed(rendered(write("built.yaml", result))) == expected
+    (result,) = kit.printed(kit.run("convert", composition, "--function-name", "mine"))
+    (step,) = result["spec"]["pipeline"]
+    assert (step["functionRef"], step["input"]["kind"]) == ({"name": "mine"}, "Template")
+    assert kit.printed(rendered(write("converted.yaml", result)))[1:] == expected[1:]
+    verified = kit.run("convert", composition, "--verify", "xr.yaml")
+    assert (verified.exit_code, verified.stderr) == (0, "")
     write("functions/compose/02.gotmpl", "\n{{ nothing }}\n")
     assert f"{Path('functions/compose/02.gotmpl')}:2" in kit.run("lint", composition).output
+    refused = kit.run("convert", composition)
+    assert (refused.exit_code, refused.stdout) == (1, Path(composition).read_text())
 
 
 def test_crossplanes_project_adds_nothing_to_a_command_that_names_its_composition():

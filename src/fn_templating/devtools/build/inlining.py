@@ -45,7 +45,7 @@ class Inliner:
             if fault.location:
                 fault.add_note(f"in step {step.name} of {step.source.file}")
             raise fault.at(step.source.location("input")) from None
-        if embedded_folder(written):
+        if embedded_folder(written.source):
             data["functionRef"] = data["functionRef"] | {"name": self._function_name}
         return data
 

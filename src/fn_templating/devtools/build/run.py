@@ -1,9 +1,6 @@
 """Builds the files that the command was given."""
 
-import bisect
-import itertools
 import json
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,13 +12,11 @@ from fn_templating.devtools.manifests.compositions import is_operation, steps_of
 from fn_templating.devtools.manifests.files import Document, objects_in, parse_documents, read_text
 from fn_templating.devtools.manifests.folders import Folders
 from fn_templating.devtools.manifests.project import PIPELINE_KINDS, Project, find_files, find_project
-from fn_templating.devtools.manifests.rewriting import rewritten
+from fn_templating.devtools.manifests.rewriting import replaced, rewritten
 from fn_templating.errors import Fault
 
 # kubectl apply keeps a copy of an object in an annotation, which Kubernetes limits to this.
 _MOST_BYTES_FOR_KUBECTL = 256 * 1024
-# YAML allows this nowhere but at the start of a document.
-_MARKER = re.compile(r"^(?=---(?:\s|$))", re.M)
 
 
 class Options(NamedTuple):
@@ -80,15 +75,15 @@ def _build_file(file: Path, name: Path, project: Project, options: Options) -> B
             # A Composition in Crossplane v1's Resources mode has no steps, and passes as it is.
             if not at(owner.data, "spec", "resources") or at(owner.data, "spec", "mode") == "Pipeline":
                 steps |= {id(step.source.data): inliner.inlined(step) for step in steps_of(owner)}
-            notes += [*inliner.notes, *_size_notes(owner, _replaced(owner.data, steps))]
-        new_data.append(_replaced(document.data, steps))
+            notes += [*inliner.notes, *_size_notes(owner, replaced(owner.data, steps))]
+        new_data.append(replaced(document.data, steps))
     if not has_pipeline:
         return None
     if file.suffix.lower() == ".json":
         # YAML's blocks are easier to review than JSON's strings, and JSON has no comments to keep.
         text = "---\n".join("".join(f"{line}\n" for line in block_lines(data)) for data in new_data)
         return Built(file, name.with_suffix(".yaml"), text, notes)
-    return Built(file, name, _with_data(text, documents, new_data), notes)
+    return Built(file, name, rewritten(text, documents, new_data), notes)
 
 
 def _pipelines_in(document: Document) -> Iterator[Document]:
@@ -101,21 +96,3 @@ def _pipelines_in(document: Document) -> Iterator[Document]:
 def _size_notes(owner: Document, data: Any) -> Iterator[Fault]:
     if len(json.dumps(data, ensure_ascii=False).encode()) > _MOST_BYTES_FOR_KUBECTL:
         yield owner.fault(f"this {owner.kind} is over 256 KiB when built, so it needs server-side apply")
-
-
-def _replaced(data: Any, by_id: dict[int, Any]) -> Any:
-    if id(data) in by_id:
-        return by_id[id(data)]
-    if isinstance(data, dict):
-        return {key: _replaced(value, by_id) for key, value in data.items()}
-    return [_replaced(item, by_id) for item in data] if isinstance(data, list) else data
-
-
-def _with_data(text: str, documents: list[Document], new_data: list[Any]) -> str:
-    """The file's text, with each document that is not empty changed to hold its new data."""
-    parts = [part for part in _MARKER.split(text) if part]
-    first_lines = list(itertools.accumulate((part.count("\n") for part in parts[:-1]), initial=1))
-    for document, data in zip(documents, new_data, strict=True):
-        index = bisect.bisect_right(first_lines, document.location().line) - 1
-        parts[index] = rewritten(parts[index], data)
-    return "".join(parts)

@@ -1,8 +1,8 @@
 """Finds the steps in a file of Compositions, has each converted, and writes the results into the file."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ from fn_templating.devtools.convert.steps import ANY_KEY, Converter, Key, Refusa
 from fn_templating.devtools.convert.yaml_nodes import child, pairs
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.files import Document, objects_in, parse_documents
+from fn_templating.devtools.manifests.folders import embedded_folder, embedded_input
+from fn_templating.devtools.manifests.rewriting import replaced, rewritten
 from fn_templating.errors import Fault, Location
 from fn_templating.templates.jinja.parse import Delimiters, parse
 
@@ -32,6 +34,8 @@ class Options(NamedTuple):
     function_name: str | None = None
     template_roots: Sequence[Path] = ()
     definitions: Definitions | None = None
+    # What a step of functions/NAME is to call once it has its templates, unless function_name is given.
+    usual_function_name: str = "function-templating"
 
 
 @dataclass
@@ -62,8 +66,26 @@ def convert_file(text: str, file: str, options: Options) -> Conversion:
         steps = [owner.part(*path, position) for position in range(count)]
         edited.convert_pipeline(owner, [step for step in steps if isinstance(step.data, dict)])
     converted = edited.edits.result()
+    if edited.whole_steps:
+        new_steps = [edited.whole_steps.get(id(step)) for step in _steps_in(objects)]
+        converted = _with_steps(converted, file, new_steps)
     edited.check(converted)
     return Conversion(text[: len(text) - len(body)] + converted, len(edited.inputs), edited.remarks)
+
+
+def _steps_in(objects: Iterable[Document]) -> list[Any]:
+    return [step for thing in objects for path in _PIPELINES for step in at(thing.data, *path) or ()]
+
+
+def _with_steps(text: str, file: str, new_steps: list[Any]) -> str:
+    """Return the text with its steps replaced in order. None leaves a step as it is."""
+    plain = text.replace("\r\n", "\n")
+    documents = parse_documents(plain, file)
+    by_id = {
+        id(old): new for old, new in zip(_steps_in(objects_in(documents)), new_steps, strict=True) if new
+    }
+    changed = rewritten(plain, documents, [replaced(document.data, by_id) for document in documents])
+    return changed if plain == text else changed.replace("\n", "\r\n")
 
 
 def _converter_for(step: Document) -> Converter | None:
@@ -104,17 +126,23 @@ class _File:
         self.remarks: list[Remark] = []
         # The new input of each converted step, and where the old one is.
         self.inputs: list[tuple[Location, Any]] = []
+        # The new data of each step of functions/NAME, by the id() of the old. It has no input to edit in place.
+        self.whole_steps: dict[int, Any] = {}
 
     def convert_pipeline(self, owner: Document, steps: list[Document]) -> None:
         reference, definitions = at(owner.data, "spec", "compositeTypeRef"), self._options.definitions
         api_version, kind = str(at(reference, "apiVersion")), str(at(reference, "kind"))
         schema = definitions.schema(api_version, kind) if definitions else None
         keys: list[Key] = []
-        for position, document in enumerate(steps):
-            rewrite = None
+        for position, written in enumerate(steps):
+            rewrite, document = None, written
+            if folder := embedded_folder(written):
+                document = replace(
+                    written, data=written.data | {"input": embedded_input(written, folder.name)}
+                )
             if converter := _converter_for(document):
                 try:
-                    node = self._node_of(document)
+                    node = None if folder else self._node_of(document)
                     step = Step(
                         file=self._name,
                         document=document,
@@ -123,9 +151,11 @@ class _File:
                         xr_schema=schema,
                         earlier_keys=tuple(keys),
                         later_steps=steps[position + 1 :],
-                        template_roots=self._options.template_roots,
+                        template_roots=[folder.parent] if folder else self._options.template_roots,
                     )
                     rewrite = self._convert_step(converter, step, node)
+                    if folder and rewrite:
+                        self._replace_step(written, rewrite)
                 except Fault as fault:
                     self.remarks.append(
                         Remark(fault.location or document.location("input"), _said(fault), True)
@@ -141,17 +171,23 @@ class _File:
                     return node
         raise Fault("a step that is put together with << cannot be edited in place")
 
-    def _convert_step(self, converter: Converter, step: Step, node: yaml.Node) -> Rewrite | None:
+    def _convert_step(self, converter: Converter, step: Step, node: yaml.Node | None) -> Rewrite | None:
         result = converter.convert(step)
         if isinstance(result, Refusal):
             self.remarks += result.reasons
             return None
         _check_syntax(result.input)
-        write_input(self.edits, step.input_node, step.input, result)
         self.inputs.append((step.document.location("input"), result.input))
         self.remarks += result.notes
-        self._rename(step.document, child(node, "functionRef", "name"), converter.function_name)
+        if node is not None:
+            write_input(self.edits, step.input_node, step.input, result)
+            self._rename(step.document, child(node, "functionRef", "name"), converter.function_name)
         return result
+
+    def _replace_step(self, step: Document, rewrite: Rewrite) -> None:
+        """The function that was built from the folder cannot run Jinja, so the step calls this one."""
+        name = self._options.function_name or self._options.usual_function_name
+        self.whole_steps[id(step.data)] = step.data | {"functionRef": {"name": name}, "input": rewrite.input}
 
     def _rename(self, step: Document, node: Any, old_function: str) -> None:
         if node is not None and self._options.function_name:

@@ -149,15 +149,18 @@ class _Run:
         manifest, document = pipeline
         steps, keys = [], Keys(self._kinds)
         for step in self._steps(document):
-            if _is_ours(step) or embedded_folder(step):
+            if _is_ours(step) or embedded_folder(step.source):
                 steps.append(step)
             else:
                 keys.add_step(step)
         is_operation = document.kind != "Composition"
         schema = self._schema(pipeline) if steps and not is_operation else Schema()
         for step in steps:
-            if folder := embedded_folder(step):
-                given, roots = dataclasses.replace(step.source, data=embedded_input(step, ".")), [folder]
+            if folder := embedded_folder(step.source):
+                given, roots = (
+                    dataclasses.replace(step.source, data=embedded_input(step.source, ".")),
+                    [folder],
+                )
             else:
                 given, roots = step.source.part("input"), list(self._roots)
             reader = StepReader(

@@ -8,23 +8,23 @@ from typing import Any
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.compositions import Step
 from fn_templating.devtools.manifests.crossplane_projects import function_folder
-from fn_templating.devtools.manifests.files import Document
+from fn_templating.devtools.manifests.files import Document, expect
 from fn_templating.devtools.manifests.objects import Object, patched
 from fn_templating.function.input import GO_API_VERSION, is_ours
 from fn_templating.function.settings import Settings
 
 
-def embedded_folder(step: Step) -> Path | None:
+def embedded_folder(step: Document) -> Path | None:
     """The folder under functions/ that a step renders. An input that names a source takes its place."""
-    if at(step.input, "source") or at(step.input, "kind") == "Template":
+    if at(step.data, "input", "source") or at(step.data, "input", "kind") == "Template":
         return None
-    return function_folder(step.function, Path(step.source.file))
+    return function_folder(str(at(step.data, "functionRef", "name")), Path(step.file))
 
 
-def embedded_input(step: Step, dir_path: str) -> Object:
+def embedded_input(step: Document, dir_path: str) -> Object:
     """The input that says what such a step leaves unsaid."""
     source = {"source": "FileSystem", "fileSystem": {"dirPath": dir_path}}
-    return (step.input or {}) | {"apiVersion": GO_API_VERSION, "kind": "GoTemplate"} | source
+    return (expect(step, dict, "input") or {}) | {"apiVersion": GO_API_VERSION, "kind": "GoTemplate"} | source
 
 
 class Folders:
@@ -42,9 +42,9 @@ class Folders:
 
     def located(self, step: Step) -> Step:
         """The step, with an input that finds its folders under the roots."""
-        if folder := embedded_folder(step):
+        if folder := embedded_folder(step.source):
             self._embedded.append(folder)
-            return replace(step, input=embedded_input(step, str(folder.resolve())))
+            return replace(step, input=embedded_input(step.source, str(folder.resolve())))
         if self._local and step.input and is_ours(step.input):
             return replace(step, input=_rerooted(step.input))
         return step

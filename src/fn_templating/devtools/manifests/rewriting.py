@@ -1,10 +1,12 @@
-"""The text of one YAML document, changed to hold other data, and otherwise left as it was written.
+"""The text of a YAML file, changed to hold other data, and otherwise left as it was written.
 
 Only entries whose data differ are written again, in block style, below any comments that were inside them. The
 result is read back. If it is not the data that was asked for, as when an edit removes an anchor that is used
 elsewhere, the whole document is written again instead.
 """
 
+import bisect
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,8 +15,11 @@ from typing import Any, NamedTuple
 import yaml
 
 from fn_templating.devtools.manifests.block_style import block_lines
-from fn_templating.devtools.manifests.files import parse_documents
+from fn_templating.devtools.manifests.files import Document, parse_documents
 from fn_templating.errors import Fault
+
+# YAML allows this nowhere but at the start of a document.
+_MARKER = re.compile(r"^(?=---(?:\s|$))", re.M)
 
 
 @dataclass
@@ -33,7 +38,26 @@ class _Edit(NamedTuple):
     lines: list[str]
 
 
-def rewritten(text: str, new: Any) -> str:
+def replaced(data: Any, by_id: dict[int, Any]) -> Any:
+    """A copy of data with some parts exchanged. by_id has each new part under the id() of the old."""
+    if id(data) in by_id:
+        return by_id[id(data)]
+    if isinstance(data, dict):
+        return {key: replaced(value, by_id) for key, value in data.items()}
+    return [replaced(item, by_id) for item in data] if isinstance(data, list) else data
+
+
+def rewritten(text: str, documents: list[Document], new_data: list[Any]) -> str:
+    """The file's text, with each document that is not empty changed to hold its new data."""
+    parts = [part for part in _MARKER.split(text) if part]
+    first_lines = list(itertools.accumulate((part.count("\n") for part in parts[:-1]), initial=1))
+    for document, data in zip(documents, new_data, strict=True):
+        index = bisect.bisect_right(first_lines, document.location().line) - 1
+        parts[index] = _rewritten(parts[index], data)
+    return "".join(parts)
+
+
+def _rewritten(text: str, new: Any) -> str:
     """text has plain line breaks. The result ends with one, so that another document can follow it."""
     text = text if text.endswith("\n") else text + "\n"
     if (old := _data_in(text)) == new:
