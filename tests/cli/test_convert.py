@@ -163,6 +163,17 @@ def test_a_folder_is_put_inline(command, tmp_path, first, field):
     assert command(text, "--template-root", "root", "--verify", "xr.yaml").exit_code == 0
 
 
+def test_files_whose_names_differ_by_an_underscore_are_both_kept(command, tmp_path):
+    folder = tmp_path / "root" / "app"
+    folder.mkdir(parents=True)
+    (folder / "_a.yaml").write_text(BODY.replace("thing", "other"))
+    (folder / "a.yaml").write_text(BODY)
+    text = go_composition(go_step({"source": "FileSystem", "fileSystem": {"dirPath": "/templates/app"}}))
+    (step,) = load_all(command(text, "--template-root", "root").stdout)[0]["spec"]["pipeline"]
+    assert [*step["input"]["inline"]["files"]] == ["000-a.yaml", "001-a.yaml"]
+    assert command(text, "--template-root", "root", "--verify", "xr.yaml").exit_code == 0
+
+
 def test_the_xrd_tells_maps_from_lists_and_what_is_text(command, tmp_path):
     spec = fields(tags={"type": "object"}, flag={"type": "string", "default": "true"})
     (tmp_path / "xrd.yaml").write_text(dump(xrd(spec=spec)))

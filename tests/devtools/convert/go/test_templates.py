@@ -20,6 +20,9 @@ def thing(key):
 
 
 BODIES = {
+    "quoted numbers": """
+  a: {{ 1.5 | quote }}
+  b: {{ 15 | quote }}""",
     "assignment in loops": """
   {{- $n := 0 }}{{ $all := list }}
   {{- range $spec.users }}{{ range .roles }}{{ $n = add1 $n }}{{ $all = append $all . }}{{ end }}{{ end }}

@@ -159,7 +159,7 @@ def _note_absence(output: Output, value: Expr) -> None:
 def _print_quoted(output: Output, value: Expr) -> None:
     output.paste('"')
     for part in parts_of(text_of(value)):
-        if isinstance(part.form, Literal):
+        if isinstance(part.form, Literal) and isinstance(part.form.value, str):
             output.paste(json.dumps(part.form.value, ensure_ascii=False)[1:-1])
         else:
             output.value(part)

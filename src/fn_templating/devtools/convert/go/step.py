@@ -146,9 +146,13 @@ def _folder(folder: str, roots: Sequence[Path]) -> list[_Source]:
         files = read_folder(str(inner), roots)
     if not files:
         raise Fault(f"the folder {folder} has no templates")
+    # Jinja does not render a file whose name starts with an underscore, and Go does.
+    names = [name.replace("/_", "/").lstrip("_") for name, _ in files]
+    if names != sorted(set(names)):  # Without the underscores, two are the same or their order changes.
+        names = [f"{number:03}-{name}" for number, name in enumerate(names)]
     return [
-        _Source(name.replace("/_", "/").lstrip("_"), normalised(text), Location(str(inner / name), 1))
-        for name, text in files
+        _Source(new_name, normalised(text), Location(str(inner / name), 1))
+        for new_name, (name, text) in zip(names, files, strict=True)
     ]
 
 
