@@ -7,8 +7,8 @@ import time
 import pytest
 
 from fn_templating.errors import Cancelled, LimitFault
+from fn_templating.function.function import _within
 from fn_templating.limits import Allowance, Budget, Limits, Outgrown, reserve, reserve_items
-from fn_templating.watchdog import Interrupted
 
 BRIEF = Limits(seconds=0.01)
 
@@ -46,9 +46,8 @@ def test_no_interruption_arrives_after_the_work_has_ended():
     rng, stopped = random.Random(0), 0
     for _ in range(60):
         try:
-            with Budget(Limits(), is_wanted=lambda: False):
-                spin(rng.uniform(0, 0.03))
-        except (Cancelled, Interrupted):
+            _within(Budget(Limits(), is_wanted=lambda: False), lambda: spin(rng.uniform(0, 0.03)))
+        except Cancelled:
             stopped += 1
         spin(0.002)
     spin(0.6)
