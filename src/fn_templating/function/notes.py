@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, Self
 from fn_templating.data.values.absent import Awaits, Path, SharedWaits, Wait
 from fn_templating.errors import Fault
 from fn_templating.function.outcome import Progress, State
-from fn_templating.templates.outline.patterns import matches
+from fn_templating.templates.outline.patterns import matches, overlap
 
 CONTEXT_KEY = "templating.fn.crossplane.io/steps"
 # These cannot be the key of a resource, which is never blank.
 THE_CONTEXT, THE_STATUS = "", " "
+# The name under which connection details wait and are held.
+CONNECTION_DATA = "the XR's connection data"
 
 
 class UncertainField(NamedTuple):
@@ -104,6 +106,10 @@ class Notes:
     def is_held_back(self, key: str) -> bool:
         """Whether an earlier step would have composed this key, had nothing been waiting."""
         return self.left_out(key) or (key in self.kept and not self.held[key].is_protected)
+
+    def awaits_desired(self, path: Path) -> bool:
+        """Whether this part of a connection Secret waits. The path starts with the Secret's key."""
+        return any(one.is_awaited and overlap(one.path, path) for one in self.uncertain_desired)
 
     def to_data(self) -> dict[str, Any]:
         table: dict[SharedWaits, int] = {}

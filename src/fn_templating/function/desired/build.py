@@ -12,7 +12,7 @@ from fn_templating.function.desired import go_meta, readiness, usages, waiting
 from fn_templating.function.desired.composite import CompositeWriter
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.grouping import GroupedDocuments
-from fn_templating.function.desired.keys import Keys
+from fn_templating.function.desired.keys import Keys, check_kind
 from fn_templating.function.desired.order import Order
 from fn_templating.function.desired.outages import hidden as hidden_documents
 from fn_templating.function.desired.outages import keeping, later_steps
@@ -70,6 +70,9 @@ def build(rendering: Rendering, options: Options) -> Draft:
         _note_uncertainty(hidden, rendering, draft, waits=not options.is_go)
     elif hidden:
         _note_uncertainty(hidden, rendering, draft, waits=False)
+    for resource in draft.composed:
+        if resource.body is not None and (live := draft.observed.objects.get(resource.key)) is not None:
+            check_kind(resource, live)
     if draft.notes:
         keeping.pass_on_live_values(keys, draft)
 

@@ -26,7 +26,7 @@ from fn_templating.function.desired.last_applied import last_applied_status, sec
 from fn_templating.function.desired.order import Order
 from fn_templating.function.desired.readiness import SYNCED
 from fn_templating.function.desired.waiting import RENDERED
-from fn_templating.function.notes import UncertainField
+from fn_templating.function.notes import CONNECTION_DATA, UncertainField
 from fn_templating.function.outcome import Progress
 from fn_templating.function.request import Request
 from fn_templating.templates.documents import annotations
@@ -165,7 +165,7 @@ class CompositeWriter:
             last = dict(draft.request.message.observed.composite.connection_details)
         else:
             last = secret_bytes(draft.observed.objects.get(key))
-        data = self._settled(document, "data", "the XR's connection data", last)
+        data = self._settled(document, "data", CONNECTION_DATA, last)
         details = {
             name: v if isinstance(v, bytes) else as_text(v).encode()
             for name, v in data.items()
@@ -175,6 +175,17 @@ class CompositeWriter:
             draft.connection_details |= details
         else:
             self._connection_secret(key, details, document)
+            self._note_waiting_details(key, document)
+
+    def _note_waiting_details(self, key: str, document: Document) -> None:
+        """A later step that reads one of these in `desired` waits for it too."""
+        if document.absent or document.stopped:
+            given = {name: map_in(document, name) for name in ("metadata", "data")}
+            paths = live_values.waiting_paths(given, (key,), everything=document.stopped)
+            self._draft.notes.uncertain_desired += (
+                UncertainField(tuple(map(str, path)), True, True)
+                for path in (paths if self._draft.is_desired(key) else [(key,)])
+            )
 
     def _connection_secret(self, key: str, details: dict[str, bytes], document: Document) -> None:
         """Crossplane publishes no connection details for v2 XRs."""

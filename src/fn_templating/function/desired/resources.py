@@ -11,7 +11,7 @@ from fn_templating.errors import Fault, did_you_mean
 from fn_templating.function.desired import live_values, readiness
 from fn_templating.function.desired.draft import Draft, Resource
 from fn_templating.function.desired.grouping import with_strings
-from fn_templating.function.desired.keys import Keys, check_kind
+from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied
 from fn_templating.function.desired.order import Order
 from fn_templating.function.outcome import Progress, State
@@ -39,11 +39,9 @@ def place_resources(keys: Keys, order: Order, draft: Draft, *, auto_ready: bool)
         )
         if resource.waits:
             _hold_back(resource, live, draft)
-        if resource.body is not None:
-            if live is not None:
-                check_kind(resource, live)
-            elif draft.request.is_operation and not at(resource.body, "metadata", "name"):
-                raise Fault("an Operation's resources need metadata.name", lineno=resource.document.lineno)
+        is_new = live is None and resource.body is not None
+        if is_new and draft.request.is_operation and not at(resource.body, "metadata", "name"):
+            raise Fault("an Operation's resources need metadata.name", lineno=resource.document.lineno)
         draft.resources[key] = resource.body
         ready = inherited if resource.ready is None else resource.ready
         if ready is None and auto_ready and live is not None and key not in unready:

@@ -11,7 +11,7 @@ from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.values.marked import traced
 from fn_templating.data.wire.decode import Origin, RequestMap, WatchedMap, read_anew
 from fn_templating.errors import Fault, LimitFault, did_you_mean
-from fn_templating.function.notes import Notes
+from fn_templating.function.notes import CONNECTION_DATA, Notes
 from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.scope import generated, request_data
 from fn_templating.function.scope.doubts import Doubts
@@ -303,6 +303,8 @@ class _Desired(Origin):
     def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
         if self._notes.is_held_back(key := str(path[0])):
             return self._resources.waiting(self.name, Wait(Awaits.CREATION, key), path).changed(derived=True)
+        if self._notes.awaits_desired(path) and (details := self._notes.waiting.get(CONNECTION_DATA)):
+            return self._resources.waiting(self.name, details.waits[0], path).changed(derived=True)
         return super().absent(path, misspelt)
 
 

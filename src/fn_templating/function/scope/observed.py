@@ -43,3 +43,5 @@ class Given(NamedTuple):
     # What earlier steps of ours noted.
     earlier: Notes
     locate: Callable[[int], Location]
+    # Whether a step of ours follows. The first time for a Composition revision, asking costs a call.
+    is_followed: Callable[[], bool]

@@ -80,7 +80,9 @@ class Findings:
         """The template is prepared for value[keys] to be absent."""
         if isinstance(value, Absent):
             for wait in value.waits:
-                if wait.awaits is Awaits.LOOKUP and (*wait.path, *keys)[:1] != ("status",):
+                # What a helper made of the whole object, as `jsonpath` does, may have come from its status.
+                is_known = bool(wait.path) or not value.derived
+                if wait.awaits is Awaits.LOOKUP and is_known and (*wait.path, *keys)[:1] != ("status",):
                     self.optional_lookups.add(wait.subject)
 
 

@@ -3,7 +3,9 @@
 import pytest
 
 from fn_templating.devtools.simulator.apply import with_owned_status
+from fn_templating.function.source.facts import PIPELINE_KEY
 from fn_templating.function.steps import rendering
+from tests.function.admission.kit import revision_of, stored
 from tests.function.desired.outages.kit import (
     GO_SOURCES,
     SOURCES,
@@ -58,6 +60,44 @@ COPIES = status_doc(f"{{copy: {{{{ {READ} }}}} }}")
 @pytest.mark.parametrize("is_legacy", [True, False])
 def test_the_later_step_holds_what_hangs_on_the_field(steps, is_legacy):
     assert_unharmed([*steps, WRITES], "fields gone", "outside", is_legacy=is_legacy)
+
+
+def with_known_pipeline(first, second):
+    def answer(request):
+        revision = revision_of(first, ours=second)
+        request["extraResources"] = {PIPELINE_KEY: {"items": [{"resource": revision}]}}
+
+    return [answer, first, second]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        jinja(SOURCES + status_doc(f"{{up: {{{{ {READ} }}}} }}") + when(READ, doc("a"))),
+        jinja(status_doc(f"{{up: {{{{ {READ} }}}} }}") + base(f"{{size: {{{{ 2 if {READ} else 1 }}}} }}")),
+        go(
+            GO_SOURCES
+            + status_doc("{up: {{ .observed.composite.resource.status.up | default false }} }")
+            + go_when(".observed.composite.resource.status.up", go_doc("a")),
+            readiness="Auto",
+        ),
+    ],
+)
+def test_a_later_step_that_overwrites_the_field_holds_what_hangs_on_it(first):
+    assert_unharmed(with_known_pipeline(first, jinja(WRITES)), "fields gone", "outside")
+
+
+@pytest.mark.parametrize(
+    ("later", "is_traced"), [({}, False), ({"auto_ready": {}}, False), ({"ours": {}}, True)]
+)
+def test_a_step_that_reads_its_own_field_is_traced_only_if_ours_follows(later, is_traced, monkeypatch):
+    calls, traced = [], rendering._traced
+    monkeypatch.setattr(rendering, "_traced", lambda *args: calls.append(1) or traced(*args))
+    step = jinja(status_doc("{own: 1}") + doc("a", "spec: {it: {{ xr.status.own }} }"))
+    revision = revision_of(step, **later)
+    xr = stored({"own": 1}, revision) | {"status": ready(own=1)["status"]}
+    reply = run(step, xr=xr, observed={"a": ready()}, cluster=[revision])
+    assert (reply.resources["a"]["spec"], reply.waiting, bool(calls)) == ({"it": 1}, None, is_traced)
 
 
 def test_an_edit_of_the_same_resource_applies_and_another_is_deleted():

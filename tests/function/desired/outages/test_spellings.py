@@ -139,3 +139,22 @@ def test_a_condition_does_not_hang_on_connection_details():
     net = ready() | {"spec": {"writeConnectionSecretToRef": {"name": "net"}}}
     reply = run(go(go_doc("net") + go_doc("a", body)), observed={"net": net, "a": live(up="False")})
     assert reply.resources["a"]["spec"] == {"up": "True"}
+
+
+def test_a_default_on_what_a_helper_made_of_a_whole_lookup_is_a_choice():
+    value = 'lookup("example.org/v1", "Outside", "outside") | jsonpath("$.status.id") | default("none")'
+    assert spec_after(f"  it: {{{{ {value} }}}}", ready(), {"it": ["id-1"]}) == {"edit": 2, "it": ["id-1"]}
+
+
+@pytest.mark.parametrize("others", ["", "user: admin, "])
+def test_a_connection_detail_that_waits_makes_its_reader_wait(others):
+    data = f"metadata: {{namespace: shop}}\ndata: {{{others}id: {{{{ resources.net.status.id }}}} }}"
+    steps = [
+        doc("net") + meta_doc("ConnectionDetails", data),
+        doc("a", 'spec: {it: {{ desired["connection-details"].data.id | b64decode }} }'),
+    ]
+    reply = run(steps, {"crossplane": {}}, observed={"net": unready()})
+    assert ("a" in reply.keys, reply.warnings) == (False, [])
+    assert reply.waiting == "a, the XR's connection data wait for status.id of net"
+    reply = run(steps, {"crossplane": {}}, observed={"net": ready(id="id-1")})
+    assert reply.resources["a"]["spec"] == {"it": "id-1"}

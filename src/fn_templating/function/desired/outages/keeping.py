@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
+from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Wait, shared
@@ -24,7 +25,7 @@ from fn_templating.function.desired.outages.fields import (
     with_optional_stand_ins,
 )
 from fn_templating.function.desired.outages.weighing import Holds, in_order
-from fn_templating.function.notes import UncertainField
+from fn_templating.function.notes import CONNECTION_DATA, UncertainField
 from fn_templating.function.outcome import Progress, State
 from fn_templating.templates.documents.annotations import PREVIOUS_NAME, PROTECT
 from fn_templating.templates.outline.lines import HOLE
@@ -32,7 +33,6 @@ from fn_templating.templates.outline.patterns import matches
 from fn_templating.templates.tracing.doubt import TO_CHOICE, Doubt, Level, at_level, causes_of, changed, union
 from fn_templating.templates.tracing.reach import Field, FieldPath, Hidden, Landing, Reach
 
-CONNECTION_DATA = "the XR's connection data"
 _PROTECTION = ("metadata", "annotations", PROTECT)
 # The fields by which a document with a new key takes over a live object.
 _CLAIMS = (("metadata", "annotations", PREVIOUS_NAME), ("metadata", "name"), ("metadata", "namespace"))
@@ -126,6 +126,9 @@ def _hold_resource(resource: Resource, live: Any, fields: list[Field], holds: Ho
     frozen = causes_of(holds.everything) | causes_of(
         found.identity if found else frozenset(), Level.CHOICE, Level.MISSING
     )
+    if group_kind(resource.body) != group_kind(live):
+        # The fields of one kind mean nothing to another.
+        frozen |= causes_of(union(one.doubt for one in fields if one.path in overlays.TYPE_FIELDS))
     if resource.is_guessed:
         owners = [one for one in holds.hidden if hidden_documents.could_give(one, resource.key, live)]
         if owners:

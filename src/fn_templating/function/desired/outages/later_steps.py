@@ -20,7 +20,14 @@ from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.outages import keeping, sources
 from fn_templating.function.desired.outages.fields import Mode, mode_of
 from fn_templating.function.desired.outages.weighing import Holds, in_order
-from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, Dependent, Notes, UncertainField
+from fn_templating.function.notes import (
+    CONNECTION_DATA,
+    THE_CONTEXT,
+    THE_STATUS,
+    Dependent,
+    Notes,
+    UncertainField,
+)
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import overlap
 from fn_templating.templates.tracing.doubt import Level, at_level, causes_of
@@ -58,7 +65,7 @@ def note_dependents(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: 
 
 
 def _sent(key: str, draft: Draft) -> Any:
-    if key == keeping.CONNECTION_DATA:
+    if key == CONNECTION_DATA:
         return {**draft.request.message.desired.composite.connection_details, **draft.connection_details}
     return draft.resources.get(key) or draft.request.desired.get(key)
 
@@ -86,7 +93,7 @@ def hold_dependents(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
         if not paths and at(live, "type") == CONNECTION_SECRET_TYPE:
             # Steps add up to this one, so it may lack the share of the step that did not give it.
             fields = [Field(("data", HOLE), Landing.MAYBE, doubt)]
-        if key == keeping.CONNECTION_DATA:
+        if key == CONNECTION_DATA:
             keeping.hold_connection_data(fields, draft)
         elif live is not None and draft.is_desired(key):
             keeping.hold_desired(key, fields, draft)

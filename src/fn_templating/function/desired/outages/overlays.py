@@ -16,7 +16,7 @@ from fn_templating.function.desired.outages.fields import Mode, may_meet, mode_o
 from fn_templating.templates.tracing.doubt import Level, at_level, causes_of, union
 from fn_templating.templates.tracing.reach import Field, Landing, Named
 
-_IDENTITY = (("apiVersion",), ("kind",))
+TYPE_FIELDS = (("apiVersion",), ("kind",))
 
 
 def showing_through(base: Any, body: Any, fields: Sequence[Field]) -> Iterator[Field]:
@@ -25,7 +25,7 @@ def showing_through(base: Any, body: Any, fields: Sequence[Field]) -> Iterator[F
     omitted += (one for one in fields if one.landing is Landing.VALUE and mode_of(one) > Mode.NOTHING)
     for path, value in _leaves(base) if omitted else ():
         sent = at(body, *path)
-        if path not in _IDENTITY and not waits([value, sent]) and sent == value:
+        if path not in TYPE_FIELDS and not waits([value, sent]) and sent == value:
             doubt = union(one.doubt for one in omitted if may_meet(one.path, path))
             if doubt:
                 yield Field(path, Landing.VALUE, at_level(Level.CHOICE, causes_of(doubt)))
@@ -56,7 +56,7 @@ def covering_layers(base: Any, layers: Sequence[tuple[Any, Sequence[Field]]]) ->
 def covered(base: Any, fields: Sequence[Field], *, replaces: bool) -> Iterator[Field]:
     """What the base would have kept if a branch had not run. A patch replaces a list whole."""
     taken = [one for one in fields if one.landing is Landing.TAKEN]
-    whole = union(one.doubt for one in taken if replaces and one.path in _IDENTITY)
+    whole = union(one.doubt for one in taken if replaces and one.path in TYPE_FIELDS)
     for path, value in _leaves(base) if taken else ():
         if not isinstance(value, list):
             yield from [Field(path, Landing.MAYBE, whole)] if whole else ()

@@ -80,7 +80,7 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
         if earlier.hidden or (given.observed.objects and has_later_step) or has_lost_a_resource(given):
             found += [*map(readiness_of, missing)] or [Wait(Awaits.REASON, "missing resources")]
     if reads.xr_status and (
-        earlier.uncertain_status or not request.xr_is_ready or _may_change(reads, documents, request)
+        earlier.uncertain_status or not request.xr_is_ready or _may_change(reads, documents, given)
     ):
         found.append(Wait(Awaits.STATUS, ""))
     if reads.context:
@@ -100,11 +100,12 @@ def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, k
     return sorted(found, key=str)
 
 
-def _may_change(reads: Reads, documents: GroupedDocuments, request: Request) -> bool:
-    """Whether this pass changes the XR's status, or has yet to write a field of it that was read."""
+def _may_change(reads: Reads, documents: GroupedDocuments, given: Given) -> bool:
+    """Whether this pass changes the XR's status, or a later step may write a field of it that was read."""
+    request = given.request
     written, stored = written_status(documents, request), at(request.xr, "status")
     names = filter(reads.xr_status_field, stored.encoded()) if isinstance(stored, RequestMap) else ()
-    return differs(written, stored) or any(is_unwritten(written, request, (name,)) for name in names)
+    return differs(written, stored) or any(may_be_written_later(written, given, (name,)) for name in names)
 
 
 def has_lost_a_resource(given: Given) -> bool:
@@ -130,6 +131,13 @@ def written_status(documents: GroupedDocuments, request: Request) -> Any:
 def changes_status(written: Any, request: Request, path: Path) -> bool:
     value = status_at(written, path)
     return value is not None and differs(value, status_at(at(request.xr, "status"), path))
+
+
+def may_be_written_later(written: Any, given: Given, path: Path) -> bool:
+    """A later step may also overwrite what is written so far, so agreeing with what is stored proves nothing."""
+    return is_unwritten(written, given.request, path) or (
+        status_at(written, path) is not None and bool(given.observed.objects) and given.is_followed()
+    )
 
 
 def is_unwritten(written: Any, request: Request, path: Path) -> bool:

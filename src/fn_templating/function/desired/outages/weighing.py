@@ -321,7 +321,8 @@ class Scales:
                 return _combined(one for one in earlier.uncertain_context if overlap(one.path, cause.path))
             case Awaits.CREATION:
                 is_hidden = earlier.is_held_back(cause.subject) or earlier.hiding(cause.subject)
-                return _SETTLED if not is_hidden else _AWAITED if earlier.waiting else _QUIET
+                is_missing = is_hidden or earlier.awaits_desired((cause.subject,))
+                return _SETTLED if not is_missing else _AWAITED if earlier.waiting else _QUIET
         if cause == EARLIER_STEPS:
             return _QUIET
         if cause == HIDDEN_RESOURCES:
@@ -345,7 +346,7 @@ class Scales:
         if verdict.weight or request.xr_is_ready:
             return verdict
         is_absent = sources.status_at(at(request.xr, "status"), path) is None
-        is_later = status_is_managed(request.xr) and self._is_unwritten(path)
+        is_later = status_is_managed(request.xr) and sources.is_unwritten(self._written_status, request, path)
         return _QUIET if is_absent or path[:1] in ((), ("conditions",)) or is_later else _SETTLED
 
     @cached_property
@@ -353,12 +354,10 @@ class Scales:
         return sources.written_status(self._documents, self._given.request)
 
     def _is_undecided(self, path: Path) -> bool:
-        """Whether a later step writes this field of the status, or the one that it was made from."""
+        """Whether a later step may write this field of the status, or the one that it was made from."""
         relayed = self._given.earlier.relayed_status
-        return self._is_unwritten(path) or any(overlap(field, path) for field in relayed)
-
-    def _is_unwritten(self, path: Path) -> bool:
-        return sources.is_unwritten(self._written_status, self._given.request, path)
+        is_relayed = any(overlap(field, path) for field in relayed)
+        return is_relayed or sources.may_be_written_later(self._written_status, self._given, path)
 
 
 def _as_choice(doubt: Doubt) -> Doubt:
