@@ -1,6 +1,7 @@
 """From a rendering to the desired state. Both dialects take the same steps, in the order of `build`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from fn_templating.data.kube.identity import identity_waits
@@ -20,7 +21,7 @@ from fn_templating.function.desired.outages.weighing import NOTHING_HELD, Holds,
 from fn_templating.function.desired.resources import place_resources
 from fn_templating.function.outcome import Progress, State
 from fn_templating.templates.documents.document import Document
-from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, causes_of, union
+from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, union
 from fn_templating.templates.tracing.reach import Hidden, Landing
 
 
@@ -86,8 +87,7 @@ def build(rendering: Rendering, options: Options) -> Draft:
     anything = _holds_every_deletion(holds, draft) if is_in_doubt else holds.everything
     keeping.keep_hidden(hidden, anything, draft, auto_ready=auto_ready)
     if (draft.notes.held or holds.hidden) and (options.usages or draft.given.earlier.dependents):
-        hiding = in_order(causes_of(union(one.doubt for one in holds.hidden)))
-        for key, causes in usages.of_kept_resources(draft, hiding):
+        for key, causes in usages.of_held_resources(draft, partial(keeping.hiding, holds.hidden, keys)):
             keeping.keep(key, draft, causes, auto_ready=auto_ready)
     if holds.suppositions:
         later_steps.note_dependents(holds, keys, draft, replaces_freely=options.is_go)

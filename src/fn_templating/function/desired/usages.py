@@ -1,7 +1,7 @@
 """Usages, which make Crossplane delete resources in the reverse order of their dependencies."""
 
 import graphlib
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator
 from itertools import chain, pairwise, takewhile
 from typing import Any
 
@@ -61,19 +61,20 @@ def _needs_from(starts: set[str], keys: Keys, draft: Draft) -> Graph:
     return needs
 
 
-def of_kept_resources(draft: Draft, hiding: Sequence[Wait]) -> Iterator[tuple[str, tuple[Wait, ...]]]:
-    """Each live Usage that an outage may have hidden, and why. It stays while both its ends do.
+def of_held_resources(
+    draft: Draft, hiding: Callable[[str], tuple[Wait, ...]]
+) -> Iterator[tuple[str, tuple[Wait, ...]]]:
+    """Each live Usage that an outage would drop, and why. It stays while both its ends do.
 
-    That is one with an end that is held or only being kept, or one of a resource whose outage hides documents.
-    hiding has the causes of those.
+    Either an end is held, or a document of the user may be hidden, such as a patch. hiding gives the causes of that.
     """
-    by_source = {cause.key: (cause,) for cause in hiding}
     for key, live in sorted(draft.observed.objects.items()):
         if key.startswith(_PREFIX) and not draft.is_desired(key) and not is_deleting(live):
             ends = key.removeprefix(_PREFIX).partition(_ARROW)[::2]
             kept = [draft.notes.held[end] for end in ends if end in draft.notes.held]
-            if (kept or ends[1] in by_source) and all(map(draft.is_desired, ends)):
-                yield key, kept[0].held_for if kept else by_source[ends[1]]
+            causes = kept[0].held_for if kept else hiding(ends[0])
+            if (kept or causes) and all(map(draft.is_desired, ends)):
+                yield key, causes
 
 
 def _break_cycles(needs: Graph, existing: set[tuple[str, str]]) -> list[str]:

@@ -106,6 +106,7 @@ def test_a_rename_that_hangs_on_an_outage_waits_for_it(claim):
             )
         ],
         [base("{}"), jinja(when(UP, patch(f"{{id: {{{{ {NET}.id }}}} }}")), usages=True)],
+        [base("{size: 1}"), jinja(when(UP, doc("a", merge="Patch", after="db")), usages=True)],
     ],
 )
 def test_a_usage_stays_when_an_outage_hides_or_reverses_its_reason(steps):

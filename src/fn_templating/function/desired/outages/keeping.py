@@ -272,6 +272,12 @@ def keep_hidden(hidden: Sequence[Hidden], anything: Doubt, draft: Draft, *, auto
             keep(key, draft, (), auto_ready=auto_ready)
 
 
+def hiding(hidden: Sequence[Hidden], keys: Keys, key: str) -> tuple[Wait, ...]:
+    """Why a document of this live resource may be hidden."""
+    rivals = _rivals(hidden, key, keys.name_of(key), keys.given.observed.objects.get(key))
+    return in_order(causes_of(union(one.doubt for one in rivals)))
+
+
 def _dropped(draft: Draft) -> list[tuple[str, Any]]:
     """One that is being deleted is never kept, so `kubectl delete` ends a hold."""
     objects = draft.observed.objects
