@@ -25,6 +25,7 @@ from fn_templating.templates.tracing.sketch import MARK, MARKS, Kind, Region
 _SEPARATOR = re.compile(f"(\n{MARKS})---(?=[\\s\x0e\x10]|$)")
 # Not an alias, and with no escape in it.
 _IS_LITERAL = re.compile(r"[^*\\']*").fullmatch
+_REST_OF_LINE = re.compile(r".*\S")
 _ANNOTATIONS = ("metadata", "annotations")
 _SCALARS = (Role.VALUE, Role.TEXT)
 _MERGE_KEY = "<<"
@@ -139,6 +140,11 @@ class _Text:
             if isinstance(part.path[-2], Item)
         }
 
+    def after(self, offset: int) -> list[Part]:
+        """The first part that starts at or after this offset, if there is one."""
+        first = bisect.bisect_left(self.parts, offset, key=lambda part: part.start)
+        return self.parts[first : first + 1]
+
     def within(self, start: int, end: int) -> list[Part]:
         """The parts that have a character between these offsets."""
         first = bisect.bisect_right(self._ends, start)
@@ -175,6 +181,7 @@ class _DocumentReader:
         for region, start, end in self._spans:
             if region.doubt:
                 (self._value if region.kind is Kind.VALUE else self._taken)(region, start, end)
+                self._commented_out(region, start, end)
         for region, offset in self._skipped:
             self._skip(region, offset)
         if self._last_key_wins:
@@ -235,6 +242,8 @@ class _DocumentReader:
         for part in self._certainly_keyed if self._last_key_wins and repeated else ():
             if part.end <= start and not repeated.isdisjoint(_prefixes(part.path)):
                 self._add(part.path, Landing.MAYBE, region)
+        for path in self._left_open(parts, start, end):
+            self._add((*path[:-1], HOLE), Landing.MAYBE, region)
         for part in _leaves(parts):
             if part.start < start or part.end > end:
                 self._add(part.path, Landing.TEXT, _replacing(region))
@@ -249,6 +258,19 @@ class _DocumentReader:
                 self._add(part.path, Landing.SKIPPED, _replacing(region))
             elif part.text in _NULLS:
                 self._add(part.path, Landing.MAYBE, region)
+
+    def _left_open(self, parts: list[Part], start: int, end: int) -> list[lines.Path]:
+        """The keys of a branch that the lines after it fall under. Without the branch, those would land elsewhere."""
+        above = {path for part in self._real.after(end) for path in _prefixes(part.path[:-1])}
+        return [p.path for p in parts if p.role is Role.KEY and p.start >= start and p.path in above]
+
+    def _commented_out(self, region: Region, start: int, end: int) -> None:
+        """A # that a decision printed leaves out the rest of its line, as a skipped branch would."""
+        real = self._real
+        sign = real.text.find("#", max(start, real.text.rfind("\n", 0, end) + 1), end)
+        rest = _REST_OF_LINE.match(real.text, end) if sign >= 0 else None
+        if rest and not real.within(*rest.span()):
+            self._skip(Region(Kind.SKIPPED, region.doubt, region.lineno, text=f"{rest[0]}\n"), sign)
 
     def _skip(self, region: Region, offset: int) -> None:
         real = self._real

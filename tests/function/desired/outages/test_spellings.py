@@ -158,3 +158,22 @@ def test_a_connection_detail_that_waits_makes_its_reader_wait(others):
     assert reply.waiting == "a, the XR's connection data wait for status.id of net"
     reply = run(steps, {"crossplane": {}}, observed={"net": ready(id="id-1")})
     assert reply.resources["a"]["spec"] == {"it": "id-1"}
+
+
+@pytest.mark.parametrize(
+    ("sign", "in_go"),
+    [
+        ("{% if not resources.net.status.up %}#{% endif %}", False),
+        (f"{{{{ if not {NET}.up }}}}#{{{{ end }}}}", True),
+    ],
+)
+def test_a_line_that_an_outage_comments_out_is_held(sign, in_go):
+    body, before = f"  list:\n  - a\n{sign}  - b\n{sign}  size: 1", {"list": ["a", "b"], "size": 1}
+    assert spec_after(body, unready(up=False), before, in_go=in_go) == {"edit": 2, **before}
+    assert spec_after(body, ready(up=False), before, in_go=in_go) == {"edit": 2, "list": ["a"]}
+
+
+def test_a_field_that_a_branch_moves_under_another_key_is_held():
+    body = "  main:\n    zone: a\n{% if not resources.net.status.up %}\n  spare:\n{% endif %}\n    size: 1"
+    before = {"main": {"zone": "a", "size": 1}}
+    assert spec_after(body, unready(up=False), before) == {"edit": 2, "spare": {"size": 1}, **before}
