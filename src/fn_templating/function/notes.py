@@ -112,6 +112,8 @@ class Notes:
         return any(one.is_awaited and overlap(one.path, path) for one in self.uncertain_desired)
 
     def to_data(self) -> dict[str, Any]:
+        if self == NO_NOTES:
+            return {"empty": True}
         table: dict[SharedWaits, int] = {}
         return {
             "waiting": {name: _progress_data(progress, table) for name, progress in self.waiting.items()},
@@ -136,6 +138,8 @@ class Notes:
     @classmethod
     def from_data(cls, data: Any) -> Self:
         try:
+            if data.get("empty") is True:
+                return cls()
             table = [SharedWaits(_waits(waits)) for waits in data.get("shared", ())]
             return cls(
                 {name: _progress(name, progress, table) for name, progress in data["waiting"].items()},

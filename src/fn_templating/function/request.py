@@ -4,6 +4,8 @@ import hashlib
 from functools import cached_property
 from typing import Any
 
+from fn_templating import limits
+from fn_templating.cache import Cache
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import to_json_text
 from fn_templating.data.wire.decode import Origin, RequestMap
@@ -16,6 +18,7 @@ from fn_templating.function.seal import opened
 ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
 
 _XR, _CONTEXT = Origin("xr"), Origin("context")
+_digests: Cache[bytes, str] = Cache(limits.MIB)
 
 
 class Request:
@@ -52,11 +55,16 @@ class Request:
         self.secret_names += at(last, "secretNames") or ()
         return Notes.from_data(last)
 
-    @cached_property
+    @property
     def input_digest(self) -> str:
-        return hashlib.sha256(to_json_text(RequestMap(self.message.input)).encode()).hexdigest()
+        """It is of the content, since the same input can come with its keys in any order."""
+        wire = self.message.input
+        if (digest := _digests.get(wire)) is None:
+            digest = hashlib.sha256(to_json_text(RequestMap(wire)).encode()).hexdigest()
+            _digests.put(wire, digest, 200 + len(wire))
+        return digest
 
-    @cached_property
+    @property
     def step_id(self) -> str:
         """The same on each call of one step. The request does not name the step, so its input must."""
         return f"{self.input_digest[:16]}-{len(self.message.desired.resources)}"

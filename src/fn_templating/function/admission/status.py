@@ -57,6 +57,7 @@ def admit_status(draft: Draft, facts: Facts) -> None:
     xr = draft.request.xr
     if draft.status:
         status: Any = RequestMap(encode_struct(draft.status))
+        draft.status = status  # So that it is encoded once.
     else:
         earlier = draft.request.message.desired.composite.resource
         status = RequestMap(earlier).peek("status") if earlier else None
