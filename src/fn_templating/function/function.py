@@ -103,13 +103,13 @@ def _answer(call: Call, is_wanted: Callable[[], bool]) -> Outcome:
 
 
 def _has_message(call: Call, draft: Draft) -> bool:
-    """Whether the response has text for people that the template may have computed."""
+    """Whether the response has text for people, or for later steps, that may be computed from a secret."""
     if call.remarks or draft.warnings or call.writes_report:
         return True
     for condition in draft.conditions:
         if not write.is_ours(condition) or (condition.type == SYNCED and condition.message):
             return True
-    return call.redactor.has_names_to_examine(draft)
+    return call.redactor.has_names_to_examine(draft) or call.redactor.has_context_to_examine(draft)
 
 
 def _hear_echo(call: Call, said: Said, is_wanted: Callable[[], bool]) -> None:
@@ -123,6 +123,8 @@ def _hear_echo(call: Call, said: Said, is_wanted: Callable[[], bool]) -> None:
 
 def _respond(call: Call, draft: Draft) -> Outcome:
     response, redactor = call.response, call.redactor
+    if draft.notes.kept:
+        redactor.examine_kept_keys(draft)
     ttl = response.meta.ttl
     ttl.seconds, ttl.nanos = divmod(round(call.ttl_seconds * 1e9), 10**9)
     if call.writes_report and call.program is not None:

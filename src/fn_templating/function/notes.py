@@ -10,6 +10,8 @@ from fn_templating.function.outcome import Progress, State
 from fn_templating.templates.outline.patterns import matches, overlap
 
 CONTEXT_KEY = "templating.fn.crossplane.io/steps"
+# Fields of a step's entry that say where parts of the context came from. They are never sealed.
+SECRET_CONTEXT, WRITTEN_ENVIRONMENT = "secretContext", "writtenEnvironment"
 # These cannot be the key of a resource, which is never blank.
 THE_CONTEXT, THE_STATUS = "", " "
 # The name under which connection details wait and are held.

@@ -12,7 +12,7 @@ from fn_templating.data.wire.decode import Origin, RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.data.wire.search import condition_status
-from fn_templating.function.notes import CONTEXT_KEY, NO_NOTES, Notes
+from fn_templating.function.notes import CONTEXT_KEY, NO_NOTES, SECRET_CONTEXT, WRITTEN_ENVIRONMENT, Notes
 from fn_templating.function.seal import opened
 
 ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
@@ -37,6 +37,10 @@ class Request:
         self.own_entry: Any = None
         # The names in earlier notes that are secret.
         self.secret_names: list[str] = []
+        # The fields of the context that steps of ours computed from secrets.
+        self.secret_context: set[tuple[str, ...]] = set()
+        # The keys of the environment that steps of ours set, for a namespaced XR.
+        self.written_environment: set[str] = set()
 
     def read_notes(self) -> Notes:
         """Take our notes out of the context. Crossplane gives a step its own last context back when it calls again."""
@@ -46,6 +50,9 @@ class Request:
         rest = {key: value for key, value in self.context.items() if key != CONTEXT_KEY}
         self.context = RequestMap(encode_struct(rest), _CONTEXT)
         self.earlier_entries = list(entries) if isinstance(entries, list) else [entries]
+        for entry in self.earlier_entries:
+            self.secret_context.update(map(tuple, at(entry, SECRET_CONTEXT) or ()))
+            self.written_environment.update(at(entry, WRITTEN_ENVIRONMENT) or ())
         observed = self.message.observed if self._as_observed is None else self._as_observed
         if self.earlier_entries and at(self.earlier_entries[-1], "step") == self.step_id:
             self.own_entry = opened(self.earlier_entries.pop(), observed)

@@ -14,7 +14,7 @@ from fn_templating.function.settings import Settings
 from fn_templating.function.steps import echo
 from fn_templating.limits import Limits
 from tests.function.response.test_redaction import OUTLETS, holders
-from tests.harness import GO, b64, doc, go, jinja, meta_doc, ready, run, spec_of
+from tests.harness import GO, b64, doc, go, jinja, meta_doc, ready, run, spec_of, unready
 
 SECRET = "Zq7&xJ9 k<w4"
 READ = "credentials.cloud.k"
@@ -177,3 +177,46 @@ def test_a_live_key_that_came_from_a_secret_is_hidden_in_a_providers_error():
     unsynced = {"status": {"conditions": [{"type": "Synced", "status": "False", "message": "denied"}]}}
     reply = run(doc(f"{{{{ {READ}[::-1] }}}}"), observed={"9jx7qz": unsynced}, **holders("zq7xj9")[READ])
     assert reply.conditions["ResourcesSynced"]["message"] == "[redacted]: denied"
+
+
+COPIES = [
+    meta_doc("Context", "data: {db: {k: {{ connection('db').k }}, region: {{ xr.spec.region }} } }"),
+    go(meta_doc("Context", f"data:\n  db:\n    k: {{{{ quote {GO_READ} }}}}\n    region: north", GO)),
+]
+PASSES_ON = meta_doc("Context", "data: {db: {k: {{ context.db.k | upper }} } }")
+
+
+@pytest.mark.parametrize("between", [[], [doc("b")], [PASSES_ON]])
+@pytest.mark.parametrize("first", COPIES)
+@pytest.mark.parametrize(
+    "last",
+    [
+        "{{ fail(context.db.region ~ ' refused ' ~ context.db.k[1:]) }}",
+        go('{{ fail (printf "%s refused %s" .context.db.region (substr 1 99 .context.db.k)) }}'),
+    ],
+)
+def test_a_secret_stays_secret_through_the_context(first, between, last):
+    state = {"observed": {"db": ready()}, "connections": {"db": {"k": SECRET}}}
+    assert run([first, *between, last], {"region": "north"}, **state).fatal.endswith(
+        "north refused [redacted]"
+    )
+
+
+def test_a_context_with_no_secret_in_it_gets_no_note():
+    template = meta_doc("Context", "data: {a: b}") + doc("a", "spec: {{ @ }}")
+    assert with_secret(template).context == {"a": "b"}
+
+
+def test_the_key_of_a_hidden_document_is_shown_only_if_its_words_are_public():
+    documents = doc("user-{{ @ | sha256 | truncate(8, true, '') }}") + doc("user-{{ xr.spec.name }}")
+    template = (doc("db") + "{% if resources.db.status.up %}\n" + documents + "{% endif %}").replace(
+        "@", READ
+    )
+    state = holders(SECRET)[READ]
+    keys = run(template, {"name": "alice"}, observed={"db": ready(up=True)}, **state).keys
+    (secret_key,) = set(keys) - {"db", "user-alice"}
+    observed = dict.fromkeys(keys, ready()) | {"db": unready()}
+    reply = run(template, {"name": "alice"}, observed=observed, **state)
+    assert reply.keys == keys
+    assert "user-alice" in reply.said
+    assert secret_key.removeprefix("user-") not in everything(reply)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import ENVIRONMENT, GO, b64, doc, go, jinja, meta_doc, run, thing
+from tests.harness import ENVIRONMENT, GO, b64, doc, go, jinja, meta_doc, ready, run, status_doc, thing
 
 IN_TEAM = {"metadata": {"name": "shop", "namespace": "team-a", "labels": {"peer": "team-b"}}}
 CLUSTER = [
@@ -112,3 +112,76 @@ def test_extra_resources_follow_the_same_rule(selector, value, fields, is_refuse
     template = "{{ $ns := .observed.composite.resource.spec.ns }}\n" + meta_doc("ExtraResources", body, GO)
     reply = run(go(template, **fields), {"ns": value}, xr=IN_TEAM)
     assert (REFUSAL in reply.fatal) if is_refused else reply.ok["requirements"]
+
+
+@pytest.mark.parametrize("before", ["", GUARD])
+@pytest.mark.parametrize(
+    ("namespace", "spec"),
+    [
+        ("xr.spec.ns | reverse", {"ns": "b-maet"}),
+        ("xr.spec.ns | b64decode", {"ns": b64("team-b")}),
+        ("'team-' ~ (xr.spec.teams | list | first)", {"teams": {"b": {}}}),
+        ("'team-' ~ (xr.spec.id + 2)", {"id": 5}),
+        ("xr.spec.ns if xr.spec.ns.startswith('team-') else fail('no')", {"ns": "team-b"}),
+    ],
+)
+def test_a_namespace_from_the_xr_is_refused_even_if_the_author_spells_it_too(namespace, spec, before):
+    assert REFUSAL in looks_in(namespace, spec | {"code": "2y1x"}, before).fatal
+
+
+@pytest.mark.parametrize(
+    ("namespace", "found"),
+    [
+        ("xr.metadata.namespace ~ '-db'", "team-a-db"),
+        ("'team-' ~ 'b'", "team-b"),
+        ("'team-' ~ range(7, 8) | first", "team-7"),
+        ("xr.spec.ns if xr.spec.ns in ['team-b', 'team-7'] else fail('no')", "team-b"),
+    ],
+)
+def test_the_author_may_put_a_namespace_together_behind_a_guard(namespace, found):
+    reply = looks_in(namespace, {"ns": "team-b", "code": "2y1x"}, GUARD)
+    assert reply.resources["a"]["spec"] == found
+
+
+@pytest.mark.parametrize("namespace", ["default", "crossplane-system", '{{ "" | default "default" }}'])
+def test_a_go_template_that_needs_the_xrs_real_values_may_spell_a_namespace(namespace):
+    body = f"requirements:\n  c:\n    apiVersion: v1\n    kind: Secret\n    matchName: c\n    namespace: {namespace}"
+    guard = '{{ if semverCompare ">1.0" .observed.composite.resource.spec.version }}{{ end }}\n'
+    reply = run(go(guard + meta_doc("ExtraResources", body, GO)), {"version": "v1.2.0-rc"}, xr=IN_TEAM)
+    assert reply.ok["requirements"]
+
+
+def after(first, namespace, **state):
+    second = doc("a", f"spec: {{{{ {lookup(namespace)}.data.k }}}}")
+    context = {ENVIRONMENT: {"home": "team-7"}}
+    return run([first, second], {"ns": "team-b"}, xr=IN_TEAM, cluster=CLUSTER, context=context, **state)
+
+
+TO_ENVIRONMENT = meta_doc("Context", f"data: {{{ENVIRONMENT}: {{ns: {{{{ xr.spec.ns }}}} }} }}")
+GO_NS = "{{ .observed.composite.resource.spec.ns }}"
+
+
+@pytest.mark.parametrize(
+    ("first", "namespace"),
+    [
+        (meta_doc("Context", "data: {ns: {{ xr.spec.ns }} }"), "context.ns"),
+        (meta_doc("Context", "data: {ns: {{ xr.spec.ns | reverse }} }"), "context.ns | reverse"),
+        (go(meta_doc("Context", f"data:\n  ns: {GO_NS}", GO)), "context.ns"),
+        (lambda sent: sent["context"].update(ns="team-b"), "context.ns"),
+        (TO_ENVIRONMENT, "environment.ns"),
+        (status_doc("{ns: {{ xr.spec.ns }} }"), "request.desired.composite.resource.status.ns"),
+        (doc("b", "spec: {{ xr.spec.ns }}"), "request.desired.resources.b.resource.spec"),
+        (doc("db"), "resources.db.status.ns"),
+    ],
+)
+def test_a_namespace_that_came_by_way_of_an_earlier_step_or_a_resource_is_refused(first, namespace):
+    assert REFUSAL in after(first, namespace, observed={"db": ready(ns="team-b")}).fatal
+
+
+def test_the_rest_of_the_environment_stays_the_authors():
+    assert after(TO_ENVIRONMENT, "environment.home").resources["a"]["spec"] == "team-7"
+
+
+def test_a_composed_resource_may_give_the_xrs_own_namespace():
+    reply = after(doc("db"), "resources.db.status.ns ~ '-db'", observed={"db": ready(ns="team-a")})
+    assert reply.resources["a"]["spec"] == "team-a-db"

@@ -40,6 +40,18 @@ def values_in(draft: Draft) -> set[str]:
     return set(leaves([draft.resources, status, draft.context, draft.output]))
 
 
+def differing_fields(data: dict[str, Any], other: Any) -> Iterator[tuple[str, ...]]:
+    """The path of each field that other lacks, or has with another value. A list counts as one value."""
+    for key, member in data.items():
+        rival = other.get(key) if isinstance(other, dict) else None
+        if member is rival or member == rival:
+            continue
+        if isinstance(member, dict):
+            yield from ((key, *path) for path in differing_fields(member, rival))
+        else:
+            yield (key,)
+
+
 def leaves(value: Any) -> Iterator[str]:
     """The keys, strings and numbers at any depth."""
     if isinstance(value, dict | list):

@@ -9,18 +9,34 @@ from functools import cached_property
 from typing import TypeVar
 
 from fn_templating.data.nested import at
+from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.messages import Message
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.outcome import Secrets
+from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.response import names, origin
 from fn_templating.function.response.origin import Said
 from fn_templating.function.response.own_words import SHORTEST_SUBSTRING, WORD, OwnWords
 from fn_templating.function.response.search import Search, Span, without
-from fn_templating.function.response.secrets import secrets_in
+from fn_templating.function.response.secrets import Fields, secrets_in
+from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.documents.document import Document
 from fn_templating.templates.files import File
 
 T = TypeVar("T")
+
+_REFERENCES = ("crossplane", "resourceRefs")
+# A template that reads a secret has one of these in its text, in either dialect.
+_SIGNS_OF_SECRETS = (
+    "credential",
+    "Credential",
+    "connection",
+    "password(",
+    "Secret",
+    ".data",
+    '"data"',
+    "'data'",
+)
 
 
 def echo_at(echoes: Sequence[T], position: int) -> T | None:
@@ -30,8 +46,9 @@ def echo_at(echoes: Sequence[T], position: int) -> T | None:
 class Redactor:
     """It looks for the secrets only once there is something to redact."""
 
-    def __init__(self, request: Message, earlier_names: Sequence[str]) -> None:
-        """earlier_names are those that earlier steps found to be secret in their notes."""
+    def __init__(self, request: Message, earlier_names: Sequence[str], in_context: Fields) -> None:
+        """Earlier steps found earlier_names to be secret in their notes, and these fields in the context."""
+        self._in_context = in_context
         self._request = request
         self._earlier_names = earlier_names
         self.files: Sequence[File] = ()
@@ -48,7 +65,7 @@ class Redactor:
     @cached_property
     def _secrets(self) -> set[bytes]:
         bodies = (document.body for document in self.documents)
-        return secrets_in(self._request, bodies).union(self.more_secrets)
+        return secrets_in(self._request, self._in_context, bodies).union(self.more_secrets)
 
     @cached_property
     def _secret_words(self) -> set[str]:
@@ -93,6 +110,45 @@ class Redactor:
         unknown = self._unknown_names(draft)
         return bool(unknown and unknown - (draft.observed.objects.keys() - names.keys_in(draft)))
 
+    @cached_property
+    def _may_read_secrets(self) -> bool:
+        return bool(self._in_context) or any(sign in self.own_words.text for sign in _SIGNS_OF_SECRETS)
+
+    def has_context_to_examine(self, draft: Draft) -> bool:
+        return draft.context is not None and self._may_read_secrets and bool(_written_fields(draft))
+
+    def secret_fields_of_context(self, draft: Draft) -> set[tuple[str, ...]]:
+        """With those of earlier steps. If the echo wrote no context, all that this run wrote is secret."""
+        echo = self.echo.draft
+        if echo is draft or not self.has_context_to_examine(draft):
+            return set(self._in_context)
+        differing = names.differing_fields(draft.context, echo and echo.context)
+        return _written_fields(draft).intersection(differing).union(self._in_context)
+
+    def examine_kept_keys(self, draft: Draft) -> None:
+        """No run computes the key of a hidden document, so each of its words must be found where no secret is."""
+        notes, request = draft.notes, draft.request
+        if not (notes.hidden and self._may_read_secrets):
+            return
+        unknown = self._unknown_names(draft).intersection(notes.kept) - draft.given.earlier.kept
+        if not (keys := [key for key in unknown if notes.hiding(key)]):
+            return
+        others = (thing for key, thing in draft.observed.objects.items() if key not in notes.kept)
+        public = [
+            RequestMap(request.message.input),
+            # The XR's references to its resources may quote their keys.
+            {key: value for key, value in (at(request.xr, "spec") or {}).items() if key not in _REFERENCES},
+            at(request.xr, "metadata"),
+            at(request.context, ENVIRONMENT_KEY),
+            *(at(thing, "status") for thing in others),
+        ]
+        words = self.own_words.words | OwnWords(map(str.lower, names.leaves(public))).words
+        self._search.add_names(
+            key
+            for key in keys
+            if any(word not in words and word.lower() not in words for word in WORD.findall(key))
+        )
+
     def examine_names(self, draft: Draft) -> None:
         """Have the search look for each key, reason or field name that was computed from a secret."""
         echo, noted = self.echo.draft, self._unknown_names(draft)
@@ -125,6 +181,15 @@ class Redactor:
             computed = names.values_in(draft) - (names.values_in(echo) if echo else set())
         values = (text.encode(errors="replace") for text in computed if self._spans(text, None))
         return Secrets(self._secrets.union(values), self._search.names)
+
+
+def _written_fields(draft: Draft) -> set[tuple[str, ...]]:
+    """Of the context. What a Go step fetched is left out, as Secrets among that are known by their kind."""
+    return {
+        path
+        for path in names.differing_fields(draft.context, draft.request.context)
+        if path[0] != EXTRA_RESOURCES
+    }
 
 
 def _nearest(name: str, echoes: list[str]) -> str | None:

@@ -1,7 +1,7 @@
 """Where a request and a rendering hold secrets: credentials, connection details and the data of Secrets."""
 
 import base64
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from fn_templating.data.nested import at
@@ -12,6 +12,8 @@ from fn_templating.data.wire.messages import Message
 from fn_templating.data.wire.search import may_have_string
 
 Change = Callable[[bytes], bytes]
+# The paths of the fields of the context that earlier steps computed from secrets.
+Fields = Collection[tuple[str, ...]]
 
 SECRET_FIELDS = ("data", "stringData")
 # By kind, the fields that hold secrets, and whether they are in base64.
@@ -23,9 +25,11 @@ _SECRET_KINDS = {
 # kubectl copies the whole of a Secret into this annotation.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _DEEPEST_SECRET = 12
+# A longer integer would not survive the wire, where every number is a float.
+_MOST_DIGITS = 15
 
 
-def secrets_in(request: Message, bodies: Iterable[Any]) -> set[bytes]:
+def secrets_in(request: Message, in_context: Fields, bodies: Iterable[Any]) -> set[bytes]:
     found = {value for values in _details(request) for value in values.values()}
 
     def note(secret: bytes) -> bytes:
@@ -34,16 +38,21 @@ def secrets_in(request: Message, bodies: Iterable[Any]) -> set[bytes]:
 
     for thing in (*(RequestMap(getattr(*place)) for place in _structs(request)), *bodies):
         _changed(thing, note)
+    _changed_fields(RequestMap(request.context), in_context, note)
     return found - {b""}
 
 
-def with_stand_ins(request: Message, stand_in: Change, *, for_details: bool) -> Message | None:
+def with_stand_ins(
+    request: Message, in_context: Fields, stand_in: Change, *, for_details: bool
+) -> Message | None:
     """A copy of the request with each secret replaced, or None if it has none.
 
     Credentials and connection details count only with for_details.
     """
-    copy, is_changed = messages.Request(), False
+    copy, is_changed = messages.Request(), bool(in_context)
     copy.CopyFrom(request)
+    if in_context:
+        copy.context = encode_struct(_changed_fields(RequestMap(copy.context), in_context, stand_in))
     for values in _details(copy) if for_details else ():
         is_changed |= bool(values)
         values.update({name: stand_in(value) for name, value in values.items()})
@@ -86,6 +95,24 @@ def _changed(thing: Any, change: Change, depth: int = 0) -> Any:
     if all(new is old for new, old in zip(changed, members, strict=True)):
         return thing
     return dict(zip(thing, changed, strict=True)) if isinstance(thing, dict) else changed
+
+
+def _changed_fields(value: Any, fields: Fields, change: Change, path: tuple[str, ...] = ()) -> Any:
+    if path in fields:
+        return _changed_whole(value, change)
+    if not (fields and isinstance(value, dict)):
+        return value
+    return {key: _changed_fields(member, fields, change, (*path, key)) for key, member in value.items()}
+
+
+def _changed_whole(value: Any, change: Change) -> Any:
+    if isinstance(value, dict):
+        return {key: _changed_whole(member, change) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_changed_whole(item, change) for item in value]
+    if type(value) is int:
+        return int(change(str(abs(value)).encode())[:_MOST_DIGITS])
+    return _changed_text(value, change, is_encoded=False)
 
 
 def _changed_secret(secret: dict[str, Any], fields: dict[str, bool], change: Change) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from fn_templating import limits
+from fn_templating.data.nested import at
 from fn_templating.data.wire import messages
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
@@ -14,7 +15,9 @@ from fn_templating.errors import Fault, LimitFault, and_more
 from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
 from fn_templating.function.desired.readiness import SYNCED
 from fn_templating.function.desired.waiting import RENDERED
-from fn_templating.function.notes import CONTEXT_KEY
+from fn_templating.function.notes import CONTEXT_KEY, SECRET_CONTEXT, WRITTEN_ENVIRONMENT
+from fn_templating.function.request import ENVIRONMENT_KEY
+from fn_templating.function.response.names import differing_fields
 from fn_templating.function.response.redaction import Redactor, echo_at
 from fn_templating.function.seal import sealed
 from fn_templating.function.source.requirements import write_selector
@@ -117,15 +120,31 @@ def _write_composite(draft: Draft, composite: Message) -> None:
 def _write_context(draft: Draft, response: Message, redactor: Redactor, own_note: dict[str, Any]) -> None:
     request = draft.request
     entries = request.earlier_entries
-    if own_note or entries or draft.notes:
+    origins = {} if draft.context is None else _origins_in_context(draft, redactor)
+    if own_note or entries or draft.notes or origins:
         entry = {"step": request.step_id, **draft.notes.to_data(), **own_note}
         if secret_names := redactor.secret_names(draft):
             entry = sealed(entry | {"secretNames": secret_names}, request.message.observed)
-        entries = [*entries, entry]
+        entries = [*entries, entry | origins]
     elif draft.context is None and request.own_entry is None:
         return
     context = request.context if draft.context is None else draft.context
     response.context = encode_struct({**context, CONTEXT_KEY: entries} if entries else context)
+
+
+def _origins_in_context(draft: Draft, redactor: Redactor) -> dict[str, Any]:
+    """What later steps must treat as secret, or as the XR's data."""
+    request, environment = draft.request, at(draft.context, ENVIRONMENT_KEY)
+    written = set(request.written_environment)
+    if request.namespace and isinstance(environment, dict):
+        written.update(
+            path[0] for path in differing_fields(environment, at(request.context, ENVIRONMENT_KEY))
+        )
+    origins: dict[str, Any] = {
+        SECRET_CONTEXT: list(map(list, sorted(redactor.secret_fields_of_context(draft)))),
+        WRITTEN_ENVIRONMENT: sorted(written),
+    }
+    return {name: found for name, found in origins.items() if found}
 
 
 def write_warnings(response: Message, warnings: Sequence[str], redactor: Redactor) -> None:

@@ -24,7 +24,7 @@ class Call:
         self.request = Request(message, as_observed)
         self.requirements = Requirements(self.request)
         self.facts = Facts(self.request)
-        self.redactor = Redactor(message, self.request.secret_names)
+        self.redactor = Redactor(message, self.request.secret_names, self.request.secret_context)
         self.step: Input | None = None
         # It has the desired resources once the step has run.
         self.response: Message = None
@@ -38,6 +38,13 @@ class Call:
         self.writes_report = False
         # What this step tells its own next call.
         self.own_note: dict[str, Any] = {}
+        # For a run that tries out other text in the templates.
+        self.edit: Callable[[str], str] | None = None
+
+    def edited(self, files: Files) -> Files:
+        if (edit := self.edit) is None:
+            return files
+        return Files(*(tuple(File(name, edit(text)) for name, text in group) for group in files))
 
     def compile(self, files: Files, options: JinjaOptions | GoOptions) -> Program:
         self.files = self.redactor.files = (*files.main, *files.libraries)

@@ -38,7 +38,12 @@ def _run_with(stand_in: Callable[[str], str], step: Input, call: Call) -> Said |
     reads_details = not (
         isinstance(program, JinjaProgram) and program.request_names.isdisjoint(_READERS_OF_DETAILS)
     )
-    request = with_stand_ins(call.request.message, stand_ins.for_bytes(stand_in), for_details=reads_details)
+    request = with_stand_ins(
+        call.request.message,
+        call.request.secret_context,
+        stand_ins.for_bytes(stand_in),
+        for_details=reads_details,
+    )
     if request is None and not call.redactor.more_secrets:
         return None
     settings = replace(call.settings, new_password=lambda *recipe: stand_ins.unlike(new_password(*recipe)))

@@ -39,7 +39,7 @@ _MISSING_KEY = {
 def run_go(step: GoTemplate, call: Call) -> Draft:
     files = load_go(step, call.request, call.settings)
     options = options_of(step, call.settings.default_options)
-    renderer = _Renderer(files if files.main else _NO_TEMPLATES, options, call)
+    renderer = _Renderer(call.edited(files) if files.main else _NO_TEMPLATES, options, call)
     rendering = rendered(renderer, holds_outages=step.outages == "Hold")
     draft = build(rendering, Options(True, step.readiness == "Auto" and not call.request.is_operation))
     if not files.main:

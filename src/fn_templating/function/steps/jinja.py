@@ -41,7 +41,7 @@ def run_jinja(step: Template, call: Call) -> Draft:
         if files is not None:
             delimiters = Delimiters(**vars(step.delims)) if step.delims else _USUAL_DELIMITERS
             options = JinjaOptions(delimiters, step.usages or call.settings.trace_dependencies)
-            renderer = _Renderer(files, options, call, given)
+            renderer = _Renderer(call.edited(files), options, call, given)
             if step.debug:
                 debug.hide_what_a_report_changes(call.request)
             rendering = rendered(renderer, holds_outages=step.outages == "Hold")

@@ -2,34 +2,34 @@
 
 Crossplane may read every Secret in the cluster, so `lookup(..., namespace=xr.spec.namespace)` would let one tenant
 read another's. When a step asks for another namespace, it runs again with other words in the XR. If it then asks for
-a namespace that the author did not write either, the XR chose it.
+a namespace that the author did not write either, the XR chose it. If it never gets to the lookup, that proves nothing.
+The namespace is then renamed wherever it is spelt, in the template too, and the lookup must follow.
 """
 
 import fnmatch
 import hashlib
+import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from fn_templating import limits
 from fn_templating.cache import Cache
 from fn_templating.data.nested import at
-from fn_templating.data.wire import messages
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
-from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Fault
-from fn_templating.function.input import Input
+from fn_templating.function.input import Input, parse_input
 from fn_templating.function.response.names import leaves
 from fn_templating.function.response.own_words import WORD, OwnWords
 from fn_templating.function.source.requirements import Selector
 from fn_templating.function.steps import stand_ins
 from fn_templating.function.steps.call import Call
 from fn_templating.function.steps.run import run_again
+from fn_templating.function.steps.tenant_data import Change, authors_context, with_all_data, with_tenant_data
 
-# What the API server decides, rather than whoever writes the XR.
-_FIXED = ("apiVersion", "kind")
-_FIXED_METADATA = ("namespace", "uid", "resourceVersion", "managedFields")
+# Where a template has a word as text, rather than as the name of a helper or a field, or as part of an API group.
+_AS_TEXT = r"""(?:^|(?<=["'`-])|(?<=: ))(?:{})(?![^\W_]|\.\w)"""
 
 # Digests of what was found to be the author's choice, so that only the first call for a version of an XR pays.
 _approved: Cache[bytes, bool] = Cache(limits.MIB)
@@ -55,10 +55,12 @@ def check_namespaces(step: Input, call: Call) -> None:
     }
     if not asked or _approved.get(digest := _digest(call, asked)):
         return
-    if chosen := _Probe({selector.namespace or "" for selector, _ in asked}, step, call).chosen_by_the_xr():
+    probe = _Probe({selector.namespace or "" for selector, _ in asked}, step, call)
+    if chosen := probe.chosen_by_the_xr() or probe.unproven():
         raise ForeignNamespace(
             "the namespace to look in comes from the XR's data, and is not the XR's own",
-            hint="if whoever writes the XR may read there, list it under lookupNamespaces in the input",
+            hint="so may what an earlier step wrote, or a composed resource holds; "
+            "if whoever writes the XR may read there, list it under lookupNamespaces in the input",
             lineno=min(chosen).lineno,
         )
     _approved.put(digest, True, _APPROVAL_BYTES)
@@ -85,64 +87,92 @@ class _Probe:
     def __init__(self, namespaces: set[str], step: Input, call: Call) -> None:
         self._namespaces, self._step, self._call = namespaces, step, call
         self._letters = {"".join(WORD.findall(namespace.lower())) for namespace in namespaces} - {""}
-        self._written = call.redactor.own_words.words | _words_in(call.request.message.input)
-        self._known = self._written | _words_in(call.request.message.context)
+        self._parts = _words_in(list(namespaces))
+        self._written = call.redactor.own_words.words | _words_in(RequestMap(call.request.message.input))
+        self._known = self._written | _words_in(authors_context(call.request))
+        self._in_xr = _words_in(call.request.xr)
+        # What the step no longer asked for, once all the XR's words had changed.
+        self._lost: list[_Place] = []
 
     def chosen_by_the_xr(self) -> list[_Place]:
-        lost, chosen = self._try(lambda word: word in self._known and not self._is_part(word))
-        if chosen or not lost:
-            return chosen
-        # The template did not get as far. Changing only what looks like a namespace disturbs it less, but proves
-        # less, so each word of the namespace must then be found outside the XR too.
-        _, chosen = self._try(lambda word: not self._is_part(word))
-        known = self._known | _words_in(*self._call.requirements.answers())
-        return chosen or [place for place in lost if not known.issuperset(WORD.findall(place.namespace))]
+        change = self._change(lambda word: word in self._known and not self._is_part(word))
+        self._lost, chosen = self._try(change, self._of_parts(self._is_part))
+        return chosen or next(
+            (moved for one in self._small_changes() if (moved := self._try(one, one)[1])), []
+        )
+
+    def _small_changes(self) -> Iterator[Change]:
+        """These disturb the template less, and reach what the first change had to keep."""
+        shared = sorted(self._parts & self._in_xr)
+        for word in shared:
+            yield Change(key=self._of_parts(word.__eq__).text)
+        if any(map(str.isdigit, "".join(self._namespaces))):
+            yield Change(number=lambda number: number + 1)
+        if self._lost:
+            yield self._change(lambda word: not self._is_part(word))
+            for word in shared:  # The template may insist on the other words, as on a prefix.
+                yield self._of_parts(word.__eq__)
+
+    def unproven(self) -> list[_Place]:
+        """Of the lookups that the changed XR did not get to, those whose namespace the author did not spell."""
+        if not self._lost:
+            return []
+        answers = list(map(RequestMap, self._call.requirements.answers()))
+        known = self._known | _words_in([answers, self._call.request.namespace])
+        if unknown := [place for place in self._lost if not known.issuperset(WORD.findall(place.namespace))]:
+            return unknown
+        left = [place for place in self._lost if place.namespace]
+        left = left and self._not_following(left, {place.namespace for place in left})
+        # A namespace may be put together from words, and from numbers that the template counts.
+        words = {word for place in left for word in WORD.findall(place.namespace) if not word.isdigit()}
+        return self._not_following(left, words) if words else left
+
+    def _not_following(self, places: list[_Place], names: Iterable[str]) -> list[_Place]:
+        pattern = re.compile(_AS_TEXT.format("|".join(map(re.escape, sorted(names, reverse=True)))))
+
+        def renamed(text: str) -> str:
+            return pattern.sub(lambda found: stand_ins.alike(found[0], lambda _: False), text)
+
+        call = self._call
+        change = Change(renamed, key=lambda key: renamed(key) if "-" in key else key)
+        request = with_all_data(call.request, change)
+        after = _places_in(run_again(parse_input(request.input), request, call.settings, call, renamed)[0])
+        return [place for place in places if place._replace(namespace=renamed(place.namespace)) not in after]
 
     def _is_part(self, word: str) -> bool:
         return any(word.lower() in letters or letters in word.lower() for letters in self._letters)
 
-    def _try(self, is_kept: Callable[[str], bool]) -> tuple[list[_Place], list[_Place]]:
+    def _try(self, change: Change, in_resources: Change) -> tuple[list[_Place], list[_Place]]:
         """What a changed XR no longer asks for, and of that, where it asks for a namespace that nobody wrote."""
-        other, _ = run_again(self._step, self._request_with(is_kept), self._call.settings, self._call)
+        request = with_tenant_data(self._call.request, change, in_resources)
+        other, _ = run_again(self._step, request, self._call.settings, self._call)
         before, after = _places_in(self._call), _places_in(other)
         lost = [place for place in before - after if place.namespace in self._namespaces]
         new = (place for place in after if place not in before)
-        moved = {place.lineno for place in new if not self._written.issuperset(WORD.findall(place.namespace))}
+        moved = {place.lineno for place in new if not self._known.issuperset(WORD.findall(place.namespace))}
         return lost, [place for place in lost if place.lineno in moved]
 
-    def _request_with(self, is_kept: Callable[[str], bool]) -> Message:
-        xr, request = self._call.request.xr, messages.Request()
-        request.CopyFrom(self._call.request.message)
-        fields = {
-            k: v if k in _FIXED else self._changed(v, is_kept) for k, v in xr.items() if k != "metadata"
-        }
-        metadata = {
-            k: v if k in _FIXED_METADATA else self._changed(v, is_kept) for k, v in xr["metadata"].items()
-        }
-        request.observed.composite.resource = encode_struct({**fields, "metadata": metadata})
-        return request
+    @staticmethod
+    def _of_parts(is_changed: Callable[[str], bool]) -> Change:
+        return Change(lambda text: stand_ins.alike(text, lambda word: not is_changed(word)))
 
-    def _changed(self, value: Any, is_kept: Callable[[str], bool]) -> Any:
-        if isinstance(value, dict):
-            return {
-                self._changed_key(key, is_kept): self._changed(one, is_kept) for key, one in value.items()
-            }
-        if isinstance(value, list):
-            return [self._changed(item, is_kept) for item in value]
-        if value in ("", None) and "" in self._namespaces:  # In Go, an empty namespace means all of them.
-            return stand_ins.unlike("empty")
-        if isinstance(value, str):
-            return stand_ins.alike(value, is_kept)
-        return int(stand_ins.unlike(str(value))) if type(value) is int and self._is_in_name(value) else value
+    def _change(self, is_kept: Callable[[str], bool]) -> Change:
+        def text(given: str) -> str:
+            if not given and "" in self._namespaces:  # In Go, an empty namespace means all of them.
+                return stand_ins.unlike("empty")
+            return stand_ins.alike(given, is_kept)
 
-    def _is_in_name(self, number: int) -> bool:
-        return number >= 0 and any(str(number) in namespace for namespace in self._namespaces)
+        def key(given: str) -> str:
+            """The template reads fields by the names that it spells, but it may also loop over a map of namespaces."""
+            is_field = self._known.issuperset(WORD.findall(given)) and given.lower() not in self._namespaces
+            return given if is_field else stand_ins.alike(given, is_kept)
 
-    def _changed_key(self, key: str, is_kept: Callable[[str], bool]) -> str:
-        """The template reads fields by the names that it spells, but it may also loop over a map of namespaces."""
-        is_field = self._known.issuperset(WORD.findall(key)) and key.lower() not in self._namespaces
-        return key if is_field else stand_ins.alike(key, is_kept)
+        def number(given: int) -> int:
+            is_in_name = given >= 0 and any(str(given) in namespace for namespace in self._namespaces)
+            return int(stand_ins.unlike(str(given))) if is_in_name else given
+
+        return Change(text, key, number)
 
 
-def _words_in(*structs: bytes) -> frozenset[str]:
-    return OwnWords(leaves(list(map(RequestMap, structs)))).words
+def _words_in(data: Any) -> frozenset[str]:
+    return OwnWords(leaves(data)).words

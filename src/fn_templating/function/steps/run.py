@@ -1,5 +1,7 @@
 """Running a step, and running it again on a changed request to see what depends on the change."""
 
+from collections.abc import Callable
+
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Cancelled, Fault
 from fn_templating.function.admission.resources import admit_resources
@@ -38,9 +40,12 @@ def _admit(draft: Draft, call: Call) -> None:
         draft.context = None
 
 
-def run_again(step: Input, request: Message, settings: Settings, real: Call) -> tuple[Call, Said]:
-    """Nothing of this run is sent, so its fault is only a fact about it."""
+def run_again(
+    step: Input, request: Message, settings: Settings, real: Call, edit: Callable[[str], str] | None = None
+) -> tuple[Call, Said]:
+    """Nothing of this run is sent, so its fault is only a fact about it. edit changes the templates' text."""
     call = Call(request, settings, real.request.message.observed)
+    call.edit = edit
     call.facts.share_answers(real.facts)
     real.on_close(call.close)
     try:

@@ -1,0 +1,108 @@
+"""What in a request may come from whoever writes the XR, and copies of the request with other words in it.
+
+That is the XR, and all that may have been made from it: composed resources, and what earlier steps put in the context
+and the desired state. The rest is the author's: the input, the environment and the objects that were looked up.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from fn_templating.data.wire import messages
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.encode import encode_struct
+from fn_templating.data.wire.messages import Message
+from fn_templating.function.notes import CONTEXT_KEY
+from fn_templating.function.request import ENVIRONMENT_KEY, Request
+from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
+
+# What the API server decides, rather than whoever writes the XR.
+_FIXED = ("apiVersion", "kind")
+_FIXED_METADATA = ("namespace", "uid", "resourceVersion", "managedFields")
+
+
+class Change(NamedTuple):
+    """Calling it gives a changed copy of some data."""
+
+    text: Callable[[str], str] = str
+    key: Callable[[str], str] = str
+    number: Callable[[int], int] = int
+
+    def __call__(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.key(key): self(member) for key, member in value.items()}
+        if isinstance(value, list):
+            return list(map(self, value))
+        if value is None:
+            return self.text("") or None
+        if isinstance(value, str):
+            return self.text(value)
+        return self.number(value) if type(value) is int else value
+
+
+def authors_context(request: Request) -> list[Any]:
+    environment = request.context.get(ENVIRONMENT_KEY)
+    if isinstance(environment, dict):
+        environment = {k: v for k, v in environment.items() if k not in request.written_environment}
+    return [environment, request.context.get(EXTRA_RESOURCES)]
+
+
+def with_tenant_data(request: Request, change: Change, in_resources: Change) -> Message:
+    """Composed resources get a change of their own, since other words in their conditions would be an outage."""
+    copy = _copy(request.message)
+
+    def keeping_own_namespace(given: Change) -> Change:
+        return given._replace(text=lambda text: text if text == request.namespace else given.text(text))
+
+    change, in_resources = keeping_own_namespace(change), keeping_own_namespace(in_resources)
+    for state in (copy.observed, copy.desired):
+        if state.composite.resource:
+            _rewrite(state.composite, lambda xr: _changed_object(xr, change, _FIXED_METADATA))
+        for entry in state.resources.values():
+            _rewrite(entry, lambda thing: _changed_object(thing, in_resources, ()))
+    context = {
+        key: value if key in (CONTEXT_KEY, ENVIRONMENT_KEY, EXTRA_RESOURCES) else change(value)
+        for key, value in RequestMap(copy.context).items()
+    }
+    if isinstance(environment := context.get(ENVIRONMENT_KEY), dict):
+        context[ENVIRONMENT_KEY] = {
+            key: change(value) if key in request.written_environment else value
+            for key, value in environment.items()
+        }
+    copy.context = encode_struct(context)
+    return copy
+
+
+def with_all_data(request: Request, change: Change) -> Message:
+    """The author's data changes too, and so does the XR's namespace."""
+    copy = _copy(request.message)
+    for entry in _composed(copy):
+        _rewrite(entry, lambda thing: _changed_object(thing, change, ()))
+    for answers in (copy.extra_resources, copy.required_resources):
+        for item in (item for answer in answers.values() for item in answer.items):
+            _rewrite(item, lambda thing: _changed_object(thing, change, ("namespace",)))
+    context, step = RequestMap(copy.context), RequestMap(copy.input)
+    copy.context = encode_struct({k: v if k == CONTEXT_KEY else change(v) for k, v in context.items()})
+    copy.input = encode_struct({k: change(v) if k == "values" else v for k, v in step.items()})
+    return copy
+
+
+def _copy(message: Message) -> Message:
+    copy = messages.Request()
+    copy.CopyFrom(message)
+    return copy
+
+
+def _composed(message: Message) -> Iterator[Message]:
+    for state in (message.observed, message.desired):
+        yield from (entry for entry in (state.composite, *state.resources.values()) if entry.resource)
+
+
+def _rewrite(entry: Message, changed: Callable[[RequestMap], dict[str, Any]]) -> None:
+    entry.resource = encode_struct(changed(RequestMap(entry.resource)))
+
+
+def _changed_object(thing: RequestMap, change: Change, fixed_metadata: tuple[str, ...]) -> dict[str, Any]:
+    made = {key: value if key in (*_FIXED, "metadata") else change(value) for key, value in thing.items()}
+    if isinstance(metadata := made.get("metadata"), dict):
+        made["metadata"] = {k: v if k in fixed_metadata else change(v) for k, v in metadata.items()}
+    return made
