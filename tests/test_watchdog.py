@@ -8,7 +8,9 @@ import pytest
 
 from fn_templating.errors import Cancelled, LimitFault
 from fn_templating.function.function import _within
+from fn_templating.function.settings import Settings
 from fn_templating.limits import Allowance, Budget, Limits, Outgrown, reserve, reserve_items
+from tests.harness import go, run
 
 BRIEF = Limits(seconds=0.01)
 
@@ -70,3 +72,22 @@ def test_passing_an_allowance_is_no_fault(allowance, work):
 def test_no_call_is_blamed_for_time_in_a_process_that_it_shares():
     with pytest.raises(Outgrown), Budget(Limits(seconds=0.01, allowance=Allowance(is_shared=True))):
         spin()
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        'genPrivateKey "rsa"',
+        'genPrivateKey "dsa"',
+        'genCA "a" 1',
+        'genCAWithKey "a" 1 (repeat 6000 "k")',
+        'derivePassword 1 "long" "a" "b" "c"',
+    ],
+)
+def test_a_slow_step_of_native_code_is_not_started_where_it_would_delay_others(action, monkeypatch):
+    monkeypatch.setattr(Budget, "_should_stop", lambda _: False)
+    with pytest.raises(Outgrown):
+        run(
+            go(f"{{{{ $_ := {action} }}}}"),
+            settings=Settings(limits=Limits(allowance=Allowance(seconds=0.05))),
+        )

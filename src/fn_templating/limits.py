@@ -1,7 +1,7 @@
 """What one call may use, and the checks that hold it to that.
 
 The watchdog looks after time and memory, so no code has to. Only code that makes a large value in one step, which
-cannot be interrupted, calls reserve() or reserve_items() first.
+cannot be interrupted, calls reserve() or reserve_items() first. One slow step calls reserve_seconds().
 """
 
 import math
@@ -170,6 +170,12 @@ def reserve_items(count: int) -> None:
         if count <= (most := budget().limits.items):
             raise Outgrown
         raise LimitFault(f"a list or map would pass the limit of {most} items")
+
+
+def reserve_seconds(seconds: float) -> None:
+    """For one step of native code that may take this long. It is left to a process where that delays no light call."""
+    if seconds > budget().limits.allowance.seconds:
+        raise Outgrown
 
 
 def check_depth(depth: int) -> None:

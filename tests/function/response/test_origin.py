@@ -14,7 +14,7 @@ from fn_templating.function.settings import Settings
 from fn_templating.function.steps import echo
 from fn_templating.limits import Limits
 from tests.function.response.test_redaction import OUTLETS, holders
-from tests.harness import GO, b64, doc, go, jinja, meta_doc, ready, run, spec_of, unready
+from tests.harness import GO, b64, doc, go, jinja, meta_doc, ready, run, spec_of, status_doc, unready
 
 SECRET = "Zq7&xJ9 k<w4"
 READ = "credentials.cloud.k"
@@ -220,3 +220,19 @@ def test_the_key_of_a_hidden_document_is_shown_only_if_its_words_are_public():
     assert reply.keys == keys
     assert "user-alice" in reply.said
     assert secret_key.removeprefix("user-") not in everything(reply)
+
+
+@pytest.mark.parametrize("kind", ["Rendered", "ResourcesSynced"])
+def test_a_go_condition_of_one_of_our_types_is_redacted_like_any_other(kind):
+    part = f"{{{{ {GO_READ} | substr 1 99 | quote }}}}"
+    body = f"conditions:\n- type: {kind}\n  status: 'False'\n  reason: {part}\n  message: {part}"
+    state = {"observed": {"db": ready()}, "connections": {"db": {"k": SECRET}}}
+    condition = run(go(meta_doc("ClaimConditions", body, GO)), **state).conditions[kind]
+    assert (condition["reason"], condition["message"]) == ("[redacted]", "[redacted]")
+
+
+@pytest.mark.parametrize("document", [status_doc, lambda data: meta_doc("Context", f"data: {data}")])
+def test_the_name_of_a_field_that_waits_may_be_secret(document):
+    reply = with_secret(document("{ {{ @[1:] }}: {{ resources.db.status.x }} }") + doc("db"), "Zq7xJ9kw4")
+    assert reply.waiting
+    assert "q7xJ9kw4" not in everything(reply)

@@ -75,6 +75,8 @@ class Condition(NamedTuple):
     also_on_claim: bool = False
     # Ends the message, however that is redacted or shortened.
     signature: str = ""
+    # A Go template may give a condition of a type that we write too.
+    is_from_go: bool = False
 
 
 @dataclass(slots=True)

@@ -86,7 +86,9 @@ def _conditions(document: Document, draft: Draft) -> None:
             raise Fault(f"the condition {kind} is reserved")
         status = status if status in ("True", "False") else "Unknown"
         draft.conditions.append(
-            Condition(kind, status, reason, message, also_on_claim=target == "CompositeAndClaim")
+            Condition(
+                kind, status, reason, message, also_on_claim=target == "CompositeAndClaim", is_from_go=True
+            )
         )
 
 

@@ -18,8 +18,10 @@ def keys_in(draft: Draft) -> set[str]:
 
 def names_in_notes(notes: Notes) -> set[str]:
     """Keys, the reasons for waits and the names of fields."""
-    names = {*notes.hidden, *notes.adopted, *notes.unready}
-    names.update(step for field in notes.uncertain_desired for step in field.path)
+    names = {*notes.hidden, *notes.adopted, *notes.unready, *notes.status_places}
+    fields = (*notes.uncertain_desired, *notes.uncertain_context, *notes.uncertain_status)
+    paths = (*(field.path for field in fields), *notes.context_waits)
+    names.update(step for path in paths for step in path if isinstance(step, str))
     waits = {wait for group in notes.hidden.values() for wait in group}
     for dependent in notes.dependents:
         names.update([dependent.key], *dependent.paths)

@@ -31,7 +31,7 @@ _SIGNS_OF_SECRETS = (
     "credential",
     "Credential",
     "connection",
-    "password(",
+    "password",
     "Secret",
     ".data",
     '"data"',

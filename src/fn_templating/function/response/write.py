@@ -73,7 +73,7 @@ def write_the_rest(draft: Draft, response: Message, redactor: Redactor, own_note
 
 
 def is_ours(condition: Condition) -> bool:
-    return condition.type in (RENDERED, SYNCED)
+    return condition.type in (RENDERED, SYNCED) and not condition.is_from_go
 
 
 def _redacted(condition: Condition, echo: Condition | None, redactor: Redactor) -> Condition:

@@ -31,7 +31,7 @@ class Change(NamedTuple):
         if isinstance(value, dict):
             return {self.key(key): self(member) for key, member in value.items()}
         if isinstance(value, list):
-            return list(map(self, value))
+            return [self(item) for item in value]
         if value is None:
             return self.text("") or None
         if isinstance(value, str):

@@ -6,6 +6,7 @@ Each call makes a new one, in PEM form, so keep the first in a Secret and read i
 import datetime
 from typing import Any
 
+from fn_templating import limits
 from fn_templating.data.values.data import as_text, check_size
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.helpers.arguments import as_list, as_map, table
@@ -14,6 +15,13 @@ from fn_templating.templates.helpers.text import to_bytes
 KEY_KINDS = ("rsa", "dsa", "ecdsa", "ed25519")
 # Enough for RSA with 8192 bits. Checking a longer key takes many seconds and cannot be interrupted.
 _LONGEST_KEY = 7000
+# Roughly what it takes to make a key.
+_DSA_SECONDS, _RSA_2048_SECONDS = 1.0, 0.1
+
+
+def _rsa_seconds(bits: float) -> float:
+    """Checking a key that is read takes about as long as making it."""
+    return _RSA_2048_SECONDS * (bits / 2048) ** 3
 
 
 def _new_key(kind: str, rsa_bits: int) -> Any:
@@ -21,8 +29,10 @@ def _new_key(kind: str, rsa_bits: int) -> Any:
 
     match kind:
         case "rsa":
+            limits.reserve_seconds(_rsa_seconds(rsa_bits))
             return rsa.generate_private_key(65537, rsa_bits)
         case "dsa":
+            limits.reserve_seconds(_DSA_SECONDS)
             return dsa.generate_private_key(2048)
         case "ecdsa":
             return ec.generate_private_key(ec.SECP256R1())
@@ -50,6 +60,7 @@ def read_key(text: str) -> Any:
 
     if len(text) > _LONGEST_KEY:
         raise LimitFault(f"a private key passes the limit of {_LONGEST_KEY} characters")
+    limits.reserve_seconds(_rsa_seconds(len(text) * 8192 / _LONGEST_KEY))
     try:
         return load_pem_private_key(to_bytes(text), None)
     except (ValueError, TypeError, UnsupportedAlgorithm) as error:

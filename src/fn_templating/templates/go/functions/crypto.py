@@ -14,6 +14,7 @@ from fn_templating.templates.helpers.text import joined, to_bytes
 # The Master Password algorithm's constants.
 _SCOPE = b"com.lyndir.masterpassword"
 _LONG_WORDS = ("vvv", "cvv", "vcv", "vvc", "ccv", "vcc", "cvc")
+_SCRYPT_SECONDS = 0.2
 _SHAPES = {
     "maximum": ["ano" + "x" * 17, "a" + "x" * 17 + "no"],
     "long": [
@@ -67,6 +68,7 @@ def derive_password(counter: int, kind: str, password: str, user: str, lineno: s
         raise Fault("the counter must fit a uint32")
     if kind not in _SHAPES:
         return joined(("cannot find password template ", kind))
+    limits.reserve_seconds(_SCRYPT_SECONDS)
     key = hashlib.scrypt(to_bytes(password), salt=_scoped(user), n=2**15, r=8, p=2, maxmem=64 * limits.MIB)
     seed = hmac.digest(key, _scoped(lineno) + counter.to_bytes(4), "sha256")
     choices = (_CHARACTERS[letter] for letter in _SHAPES[kind][seed[0] % len(_SHAPES[kind])])
