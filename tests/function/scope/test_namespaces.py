@@ -185,3 +185,11 @@ def test_the_rest_of_the_environment_stays_the_authors():
 def test_a_composed_resource_may_give_the_xrs_own_namespace():
     reply = after(doc("db"), "resources.db.status.ns ~ '-db'", observed={"db": ready(ns="team-a")})
     assert reply.resources["a"]["spec"] == "team-a-db"
+
+
+@pytest.mark.parametrize("test", [".spec.monitoring.enabled", 'dig "spec" "monitoring" "enabled" false .'])
+def test_a_field_of_the_xr_may_be_named_like_the_authors_namespace(test):
+    body = "requirements:\n  c: {apiVersion: v1, kind: Secret, matchName: c, namespace:  monitoring}"
+    start = f"{{{{ with .observed.composite.resource }}}}{{{{ if {test} }}}}\n"
+    template = start + meta_doc("ExtraResources", body, GO) + "{{ end }}{{ end }}"
+    assert run(go(template), {"monitoring": {"enabled": True}}, xr=IN_TEAM).ok["requirements"]

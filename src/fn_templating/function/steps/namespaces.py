@@ -29,7 +29,7 @@ from fn_templating.function.steps.run import run_again
 from fn_templating.function.steps.tenant_data import Change, authors_context, with_all_data, with_tenant_data
 
 # Where a template has a word as text, rather than as the name of a helper or a field, or as part of an API group.
-_AS_TEXT = r"""(?:^|(?<=["'`-])|(?<=: ))(?:{})(?![^\W_]|\.\w)"""
+_AS_TEXT = r"""(^|["'`-]|:\s+)({})(?![^\W_]|\.\w)"""
 
 # Digests of what was found to be the author's choice, so that only the first call for a version of an XR pays.
 _approved: Cache[bytes, bool] = Cache(limits.MIB)
@@ -131,10 +131,11 @@ class _Probe:
         pattern = re.compile(_AS_TEXT.format("|".join(map(re.escape, sorted(names, reverse=True)))))
 
         def renamed(text: str) -> str:
-            return pattern.sub(lambda found: stand_ins.alike(found[0], lambda _: False), text)
+            return pattern.sub(lambda found: found[1] + stand_ins.alike(found[2], lambda _: False), text)
 
         call = self._call
-        change = Change(renamed, key=lambda key: renamed(key) if "-" in key else key)
+        # A field that is named like the namespace may be read as `.name` or as `["name"]`, so it needs both names.
+        change = Change(renamed, renamed, keeps_old_keys=True)
         request = with_all_data(call.request, change)
         after = _places_in(run_again(parse_input(request.input), request, call.settings, call, renamed)[0])
         return [place for place in places if place._replace(namespace=renamed(place.namespace)) not in after]

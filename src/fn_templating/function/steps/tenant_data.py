@@ -26,10 +26,13 @@ class Change(NamedTuple):
     text: Callable[[str], str] = str
     key: Callable[[str], str] = str
     number: Callable[[int], int] = int
+    keeps_old_keys: bool = False
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self.key(key): self(member) for key, member in value.items()}
+            members = {key: self(member) for key, member in value.items()}
+            changed = {self.key(key): member for key, member in members.items()}
+            return members | changed if self.keeps_old_keys else changed
         if isinstance(value, list):
             return [self(item) for item in value]
         if value is None:
