@@ -77,3 +77,8 @@ def crossplane(installed):
 @pytest.fixture(scope="session")
 def examples(installed):
     install_examples(installed)
+
+
+@pytest.fixture(scope="session")
+def only_real():
+    programs.needed("CROSSPLANE_BIN")
