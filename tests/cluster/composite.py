@@ -78,7 +78,8 @@ class Composite:
             provided.add(pending[0])
             self.settle()
             assert before <= self.resources().keys(), "a resource was deleted on the way"
-            assert not was_ready or before == self.resources().keys(), "the XR was ready too early"
+            late = [key for key in self.resources().keys() - before if not key.startswith("usage:")]
+            assert not (was_ready and late), "the XR was ready too early"
         assert self.ready
         assert {condition["status"] for condition in conditions_of(self.xr)} == {"True"}
 

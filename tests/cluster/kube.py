@@ -74,7 +74,7 @@ class Api:
             self._connection.request(method, f"{path}?{urlencode(query)}", body and json.dumps(body), headers)
             response = self._connection.getresponse()
             text = response.read().decode()
-        except OSError:
+        except BaseException:  # Also an interrupt, after which the fixtures still make requests.
             self.close()
             raise
         if response.status >= 300:

@@ -79,6 +79,10 @@ class RealComposite(Composite):
                 self._ever_composed[thing["metadata"]["annotations"][KEY_ANNOTATION]] = named
         return super().resources()
 
+    def provide(self, key):
+        if not key.startswith("usage:"):  # Crossplane is the controller of those.
+            super().provide(key)
+
     def warnings(self):
         events = self.api.list(Identity("v1", "Event", self._named.namespace, ""), {})
         uid = self.xr["metadata"]["uid"]

@@ -9,6 +9,7 @@ from fn_templating.devtools.manifests.objects import identity, patched, secret_d
 from tests.cluster.composite import assert_unwritten
 from tests.cluster.examples import composition_of, created
 from tests.cluster.imitation import FirstAnswerIsFinal, pipeline_of
+from tests.cluster.kube import eventually
 from tests.devtools.kit import thing
 from tests.examples import EXAMPLES, objects, one
 
@@ -95,6 +96,9 @@ def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(crosspla
         return set(words.format(namespace).split())
 
     composite.converge()
+    # Crossplane's circuit breaker makes the function add Usages gradually.
+    eventually(lambda: composite.resources().keys() >= keys(life.keys))
+    composite.settle()
     assert composite.resources().keys() == keys(life.keys)
     assert_at_rest(composite)
 

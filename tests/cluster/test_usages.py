@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from fn_templating.data.kube.readiness import is_ready
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.objects import identity
 from tests.cluster.examples import composition_of, created
@@ -37,7 +38,7 @@ def provide_all(composite, count):
 def wait_for_usages(composite, count):
     def are_in_force():
         usages = usages_in(composite.resources()).values()
-        return [at(usage, "status", "conditions", 0, "status") for usage in usages] == ["True"] * count
+        return list(map(is_ready, usages)) == [True] * count
 
     eventually(are_in_force, seconds=180)
 
@@ -56,31 +57,33 @@ def test_the_network_example_is_ready_and_loses_no_event_ten_times_in_a_row(api,
     if crossplane.is_v1:
         pytest.skip("Crossplane v1 has no circuit breaker")
     crossplane.controller.run(default_breaker=True, afresh=True)
+    composites = []
     for number in range(10):
         name = f"{namespace}-{number}"
         api.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
-        composite = created(crossplane, name, "network")
-        provide_all(composite, 4)
+        composites.append(created(crossplane, name, "network"))
+        provide_all(composites[-1], 4)
+        eventually(lambda: composites[-1].ready)
+    for composite in composites:
         wait_for_usages(composite, 3)
-        composite.settle()
         assert (composite.ready, composite.condition("Responsive")["status"]) == (True, "True")
     total = crossplane.controller.metrics()
     assert total("circuit_breaker_events_total", 'networks.*"Allowed"')
     assert not total("circuit_breaker_opens_total", "networks")
 
 
-def test_twenty_usages_cause_no_event_before_the_xr_is_ready_and_leave_it_ready(crossplane, namespace):
+def test_twenty_usages_neither_hold_up_the_xr_nor_make_it_unready(crossplane, namespace):
     if crossplane.is_v1:
         pytest.skip("Crossplane v1 has no circuit breaker")
     composite = network_of(crossplane, namespace, 20)
     provide_all(composite, 21)
     eventually(lambda: composite.ready)
+    assert len(usages_in(composite.resources())) < 20
     ready = composite.condition("Ready")
     wait_for_usages(composite, 20)
     composite.settle()
     assert composite.condition("Ready")["lastTransitionTime"] == ready["lastTransitionTime"]
     for usage in usages_in(composite.resources()).values():
-        assert usage["metadata"]["creationTimestamp"] >= ready["lastTransitionTime"]
         # The controller of Usages found nothing to add but the status.
         writes = {(e["operation"], e.get("subresource")) for e in usage["metadata"]["managedFields"]}
         assert writes == {("Apply", None), ("Update", "status")}

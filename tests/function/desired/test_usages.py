@@ -1,5 +1,7 @@
 """Usages make deletion follow dependencies in reverse. Their keys live in clusters and must never change."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.harness import doc, jinja, ready, run, thing
@@ -117,3 +119,77 @@ def test_a_usage_may_protect_an_earlier_steps_resource_and_becomes_ready():
 
 def test_there_are_no_usages_unless_asked_for():
     assert run(doc("net") + doc("a", after="net"), observed=live("net", "a")).keys == ["a", "net"]
+
+
+USERS = [f"u{number:02}" for number in range(15)]
+STAR = doc("net") + "".join(doc(user, after="net") for user in USERS)
+ON_NET = [f"usage:{user}->net" for user in USERS]
+
+
+def under_a_breaker(is_ready):
+    conditions = [{"type": "Responsive", "status": "True"}, {"type": "Ready", "status": str(is_ready)}]
+    return {"status": {"conditions": conditions}}
+
+
+def aged(seconds, *keys):
+    return live(
+        *keys, creationTimestamp=f"{datetime.now(UTC) - timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("is_ready", "pause", "ages_of_usages", "count"),
+    [
+        pytest.param(False, 0, [], 0, id="none while resources are being created"),
+        pytest.param(True, 0, [], 0, id="even if the XR is ready"),
+        pytest.param(False, 0, [600], 1, id="but one that exists stays"),
+        pytest.param(False, -600, [600], 1, id="also if our clock is behind"),
+        pytest.param(True, 600, [], 1, id="the first comes alone"),
+        pytest.param(True, 15, [0], 3, id="one for every five seconds"),
+        pytest.param(False, 40, [0], 2, id="or twenty, until the XR is ready"),
+        pytest.param(True, 600, [0], 12, id="no more than twelve in a minute"),
+        pytest.param(True, 600, [30] * 12, 12, id="so the rest wait"),
+        pytest.param(True, 600, [61] * 12, 15, id="until it has passed"),
+    ],
+)
+def test_under_a_circuit_breaker_usages_come_gradually(is_ready, pause, ages_of_usages, count):
+    observed = aged(600, "net", *USERS) | aged(pause, USERS[-1])
+    for key, age in zip(ON_NET, ages_of_usages, strict=False):
+        observed |= aged(age, key)
+    reply = run(jinja(STAR, usages=True), observed=observed, xr=under_a_breaker(is_ready))
+    assert reply.readiness == dict.fromkeys(["net", *USERS, *ON_NET[:count]], True)
+    assert reply.response["meta"]["ttl"] == ("60s" if count == len(USERS) else "10s")
+
+
+def test_under_a_circuit_breaker_a_usage_has_what_crossplane_would_add():
+    found = usages(doc("net") + doc("a", after="net"), live("net", "a", uid="7"), xr=under_a_breaker(True))
+    assert found[A_ON_NET]["metadata"] == {
+        "annotations": {"crossplane.io/usage-details": "Thing/shop-a uses Thing/shop-net"},
+        "finalizers": ["usage.apiextensions.crossplane.io"],
+        "ownerReferences": [thing(name="shop-a", uid="7")],
+    }
+
+
+@pytest.mark.parametrize(
+    ("template", "replays", "sent"),
+    [
+        pytest.param(doc("net") + doc("a", after="net"), None, [False], id="a new Usage"),
+        pytest.param(doc("net") + doc("a", after="net"), True, [False], id="a live one"),
+        pytest.param(doc("net") + doc("a", after="net"), False, [False], id="one that has lost the flag"),
+        pytest.param(
+            doc("net") + "{% if resources.late is ready %}\n" + doc("a") + "{% endif %}\n" + doc("late"),
+            True,
+            [False],
+            id="one that is only kept",
+        ),
+        pytest.param(doc("net"), True, [False], id="one that is due to go stays to lose the flag"),
+        pytest.param(doc("net"), False, [], id="and then goes"),
+        pytest.param(doc("other"), True, [], id="it goes at once if the resource is not wanted"),
+    ],
+)
+def test_a_refused_deletion_of_a_wanted_resource_is_not_replayed(template, replays, sent):
+    attempt = {"usage.crossplane.io/deletion-attempt-with-policy": "Background"}
+    observed = live("a") | live("net", annotations=attempt)
+    if replays is not None:
+        observed[A_ON_NET] = ready() | {"kind": "Usage", "spec": {"replayDeletion": replays}}
+    assert [usage["spec"]["replayDeletion"] for usage in usages(template, observed).values()] == sent

@@ -89,6 +89,8 @@ def build(rendering: Rendering, options: Options) -> Draft:
     if (draft.notes.held or holds.hidden) and (options.usages or draft.given.earlier.dependents):
         for key, causes in usages.of_held_resources(draft, partial(keeping.hiding, holds.hidden, keys)):
             keeping.keep(key, draft, causes, auto_ready=auto_ready)
+    if options.usages:
+        usages.cancel_replays(draft)
     if holds.suppositions:
         later_steps.note_dependents(holds, keys, draft, replaces_freely=options.is_go)
 

@@ -104,6 +104,8 @@ class Draft:
     warnings: list[str] = field(default_factory=list)
     # What a Go template's ExtraResources ask for.
     extra_resources: dict[str, Selector] = field(default_factory=dict)
+    # Set when something is due later that no event will announce.
+    longest_ttl_seconds: float | None = None
     # This step's documents, and what it keeps.
     composed: list[Resource] = field(default_factory=list)
     others: list[Progress] = field(default_factory=list)

@@ -8,12 +8,18 @@ from typing import Any
 from fn_templating.data.kube.readiness import is_deleting
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Wait
+from fn_templating.data.values.data import deep_merge
+from fn_templating.data.wire.search import may_mention
+from fn_templating.function.desired import usage_pacing
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied
 
 # A Usage's key is stored in clusters: usage:USER->USED.
 _PREFIX, _ARROW = "usage:", "->"
+# What Crossplane writes on a resource whose deletion it has refused, and on a Usage.
+_ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
+_DETAILS, _FINALIZER = "crossplane.io/usage-details", "usage.apiextensions.crossplane.io"
 
 Graph = dict[str, set[str]]
 
@@ -35,17 +41,46 @@ def add_usages(keys: Keys, draft: Draft, uncertain: Container[int], *, auto_read
     for user, used in existing:
         needs[user].add(used)
     order = _break_cycles(needs, set(existing))
+    has_breaker, new = usage_pacing.has_circuit_breaker(draft), []
     for user, used in sorted(
         {*_direct_edges(needs, order), *(edge for edge in existing if edge[1] in needs[edge[0]])}
     ):
         key = f"{_PREFIX}{user}{_ARROW}{used}"
         if user in live and used in live and (usage := _usage(live[user], live[used], draft)) is not None:
-            draft.resources[key] = usage
+            draft.resources[key] = _completed(usage, live[user]) if has_breaker else usage
             draft.notes.release(key)
-            if auto_ready and draft.observed.is_ready(key):
+            # One that comes after the XR is ready must not make it unready again.
+            if has_breaker or (auto_ready and draft.observed.is_ready(key)):
                 draft.ready[key] = True
+            if key not in live:
+                new.append(key)
         elif key in live and not (user in live and used in live) and not is_deleting(live[key]):
             draft.resources[key] = last_applied(live[key])  # An end is gone, and is being created again.
+    if has_breaker and new:
+        for key in usage_pacing.postponed(new, {key for key in live if key.startswith(_PREFIX)}, draft):
+            del draft.resources[key], draft.ready[key]
+
+
+def cancel_replays(draft: Draft) -> None:
+    """Stop Crossplane from deleting a resource that is wanted, because someone once tried to.
+
+    A refused deletion leaves an annotation for good, and a Usage with `replayDeletion` repeats that deletion when it
+    goes. A Usage that is due to go stays for one more reconcile, in which it loses the flag.
+    """
+    live = draft.observed.objects
+    for key in [key for key in {*live, *draft.resources} if key.startswith(_PREFIX)]:
+        used = key.partition(_ARROW)[2]
+        if not (used in live and _was_refused_deletion(live[used]) and draft.is_desired(used)):
+            continue
+        usage = draft.resources.get(key)
+        if usage is None and at(live.get(key), "spec", "replayDeletion"):
+            usage, draft.ready[key] = last_applied(live[key]), True
+        if usage is not None:
+            draft.resources[key] = deep_merge(usage, {"spec": {"replayDeletion": False}})
+
+
+def _was_refused_deletion(thing: Any) -> bool:
+    return may_mention(thing, _ATTEMPT) and at(thing, "metadata", "annotations", _ATTEMPT) is not None
 
 
 def _needs_from(starts: set[str], keys: Keys, draft: Draft) -> Graph:
@@ -159,6 +194,17 @@ def _usage(user: Any, used: Any, draft: Draft) -> dict[str, Any] | None:
     else:
         head = {"apiVersion": "protection.crossplane.io/v1beta1", "kind": "ClusterUsage"}
     return {**head, "spec": {"of": _reference(used), "by": _reference(user), "replayDeletion": True}}
+
+
+def _completed(usage: dict[str, Any], user: Any) -> dict[str, Any]:
+    """With what Crossplane would otherwise add in three updates, each of which its circuit breaker counts."""
+    by, of = usage["spec"]["by"], usage["spec"]["of"]
+    details = " uses ".join(f"{end['kind']}/{end['resourceRef']['name']}" for end in (by, of))
+    metadata = {**usage.get("metadata", {}), "annotations": {_DETAILS: details}, "finalizers": [_FINALIZER]}
+    if uid := at(user, "metadata", "uid"):
+        owner = {"apiVersion": by["apiVersion"], "kind": by["kind"], **by["resourceRef"], "uid": uid}
+        metadata["ownerReferences"] = [owner]
+    return {**usage, "metadata": metadata}
 
 
 def _reference(thing: Any) -> dict[str, Any]:

@@ -1,0 +1,52 @@
+"""When to create Usages, so that they do not trip Crossplane's circuit breaker.
+
+From v2.1, each XR has a bucket of 100 tokens that refills at one a second. Creating a composed resource takes one
+token, and each update of it or of the XR takes two. Once the bucket is empty, Crossplane ignores most changes for
+five minutes. New resources can take nearly all of it, and a function cannot see how much is left. So Usages spend
+only what the bucket has regained since the last of the other resources was created.
+"""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from fn_templating.data.kube.readiness import condition
+from fn_templating.data.nested import at
+from fn_templating.function.desired.draft import Draft
+
+# A Usage takes three tokens, and each reconcile that adds some takes four more. Until the XR is ready, most of what
+# the bucket regains is left for the providers' updates.
+_SECONDS_EACH_WHEN_READY, _SECONDS_EACH_BEFORE = 5, 20
+# The bucket does not fill for ever, so a longer pause earns no more than this.
+_LONGEST_PAUSE_SECONDS = 60
+# No event marks the end of a pause, so the response asks to be reconciled again.
+_RETRY_SECONDS = 10
+
+
+def has_circuit_breaker(draft: Draft) -> bool:
+    """A Crossplane that has one reports on it in a condition of every XR."""
+    return condition(draft.request.xr, "Responsive") is not None
+
+
+def postponed(new: list[str], existing: set[str], draft: Draft) -> list[str]:
+    """Those keys of new Usages that must wait for a later reconcile, given the keys of the live Usages."""
+    now = datetime.now(UTC)
+    ages = {key: _age(live, now) for key, live in draft.observed.objects.items()}
+    pause = min(_LONGEST_PAUSE_SECONDS, *(age for key, age in ages.items() if key not in existing))
+    is_ready = at(condition(draft.request.xr, "Ready"), "status") == "True"
+    earned = int(pause // (_SECONDS_EACH_WHEN_READY if is_ready else _SECONDS_EACH_BEFORE))
+    allowed = max(0, earned - sum(ages[key] < pause for key in existing))
+    if not existing:
+        # Crossplane starts a watch for each resource of a kind that it does not watch yet, and each watch takes
+        # its own tokens for every later event. So the first Usage comes alone.
+        allowed = min(allowed, 1)
+    if allowed < len(new):
+        draft.longest_ttl_seconds = _RETRY_SECONDS
+    return new[allowed:]
+
+
+def _age(live: Any, now: datetime) -> float:
+    """In seconds. An object that was written by hand may not say, and counts as old."""
+    try:
+        return (now - datetime.fromisoformat(at(live, "metadata", "creationTimestamp"))).total_seconds()
+    except (TypeError, ValueError):
+        return _LONGEST_PAUSE_SECONDS
