@@ -31,7 +31,7 @@ def test_a_lookup_that_is_not_permitted_fails_once_the_reconcile_times_out(cross
 
 
 def test_only_v2_composes_a_secret(crossplane, namespace):
-    secret = doc("secret", f"  namespace: {namespace}\nstringData: {{a: b}}", "Secret", "v1")
+    secret = doc("secret", f"  name: secret\n  namespace: {namespace}\nstringData: {{a: b}}", "Secret", "v1")
     composite = composed(crossplane, namespace, secret)
     if crossplane.is_v1:
         with pytest.raises(Refused, match=r"resourceRefs\[0\]\.namespace: field not declared in schema"):

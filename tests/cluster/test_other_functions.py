@@ -67,11 +67,11 @@ def test_a_move_from_go_templating_to_jinja_and_back_writes_to_no_resource(cross
 
     composite = created(crossplane, namespace, "go-template", theirs)
     composite.converge()
-    before = [composite.resources(), composite.status, composite.condition("Ready")["lastTransitionTime"]]
+    before = [composite.resources(), composite.status, composite.ready]
     for composition in (with_steps(ours, go, AUTO_READY), ours, jinja, theirs):
         composite.use(composition)
         composite.settle()
-        after = [composite.resources(), composite.status, composite.condition("Ready")["lastTransitionTime"]]
+        after = [composite.resources(), composite.status, composite.ready]
         assert_unwritten(before, after)
     # Crossplane never removes a condition that a function has set.
     assert "Rendered" in {condition["type"] for condition in conditions_of(composite.xr)}

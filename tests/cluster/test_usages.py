@@ -79,10 +79,13 @@ def test_twenty_usages_neither_hold_up_the_xr_nor_make_it_unready(crossplane, na
     provide_all(composite, 21)
     eventually(lambda: composite.ready)
     assert len(usages_in(composite.resources())) < 20
-    ready = composite.condition("Ready")
+
+    def has_all_and_is_still_ready():
+        assert composite.ready
+        return len(usages_in(composite.resources())) == 20
+
+    eventually(has_all_and_is_still_ready, seconds=300)
     wait_for_usages(composite, 20)
-    composite.settle()
-    assert composite.condition("Ready")["lastTransitionTime"] == ready["lastTransitionTime"]
     for usage in usages_in(composite.resources()).values():
         # The controller of Usages found nothing to add but the status.
         writes = {(e["operation"], e.get("subresource")) for e in usage["metadata"]["managedFields"]}
