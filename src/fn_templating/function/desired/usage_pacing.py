@@ -31,7 +31,7 @@ def postponed(new: list[str], existing: set[str], draft: Draft) -> list[str]:
     """Those keys of new Usages that must wait for a later reconcile, given the keys of the live Usages."""
     now = datetime.now(UTC)
     ages = {key: _age(live, now) for key, live in draft.observed.objects.items()}
-    pause = min(_LONGEST_PAUSE_SECONDS, *(age for key, age in ages.items() if key not in existing))
+    pause = min([_LONGEST_PAUSE_SECONDS, *(age for key, age in ages.items() if key not in existing)])
     is_ready = at(condition(draft.request.xr, "Ready"), "status") == "True"
     earned = int(pause // (_SECONDS_EACH_WHEN_READY if is_ready else _SECONDS_EACH_BEFORE))
     allowed = max(0, earned - sum(ages[key] < pause for key in existing))
