@@ -42,7 +42,9 @@ class Target:
         return seconds + self._reconcile(again.SerializeToString())
 
     def _cpu_seconds(self):
-        return sum(self.process.cpu_times()[:2]) if self.process else 0
+        """With the server's workers, those that have ended too."""
+        family = [self.process, *self.process.children()] if self.process else []
+        return sum(sum(process.cpu_times()[:4]) for process in family)
 
     def measure(self, requests, callers):
         """Mean CPU and median latency, in milliseconds."""
