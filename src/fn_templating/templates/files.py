@@ -1,6 +1,7 @@
 """Template text by name, wherever it came from."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ INLINE_NAME = "template"
 # What function-go-templating puts between the files that it joins into one template.
 SEPARATOR = "\n---\n"
 LINES_BETWEEN = SEPARATOR.count("\n") - 1
+# The header of a block scalar that keeps the blank lines at its end.
+_KEEPS_BLANK_LINES = re.compile(r"[|>]\d?\+")
 
 
 class File(NamedTuple):
@@ -45,6 +48,17 @@ def digest(files: Iterable[File]) -> str:
 def joined(texts: Iterable[str]) -> str:
     """Go files as one template, so that a define or a variable of one is visible in the next."""
     return SEPARATOR.join(texts)
+
+
+def with_last_line_ended(files: list[File]) -> list[File]:
+    """A folder's Go files, with the line break that function-go-templating puts after the last one.
+
+    It becomes part of a block scalar that ends the file. Where it cannot matter the file stays as it is, which
+    keeps built and converted templates tidy.
+    """
+    if not files or (files[-1].text.endswith("\n") and not _KEEPS_BLANK_LINES.search(files[-1].text)):
+        return files
+    return [*files[:-1], File(files[-1].name, files[-1].text + "\n")]
 
 
 def normalised(text: str) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from fn_templating import limits
 from fn_templating.errors import Fault
-from fn_templating.templates.files import File, check_size
+from fn_templating.templates.files import File, check_size, with_last_line_ended
 
 _CURRENT = "..data"
 _find_version = re.compile(r".*/\.\.[^/]+(?=/|$)").match
@@ -77,7 +77,7 @@ class _Reader:
             raise Fault(f"cannot read the folder {folder}: {error.strerror}") from None
         except UnicodeDecodeError:
             raise Fault(f"{name} in the folder {folder} is not UTF-8 text") from None
-        return files
+        return with_last_line_ended(files) if self._as_in_go else files
 
     def _find(self, folder: str) -> str:
         if "\0" in folder:

@@ -16,7 +16,7 @@ from fn_templating.devtools.convert.yaml_nodes import child
 from fn_templating.errors import Fault, Location
 from fn_templating.function.input import API_VERSION
 from fn_templating.function.source.folder import read_folder
-from fn_templating.templates.files import LINES_BETWEEN, joined, normalised
+from fn_templating.templates.files import LINES_BETWEEN, joined, normalised, with_last_line_ended
 
 _KEPT_FIELDS = (
     "apiVersion",
@@ -143,7 +143,7 @@ def _folder(folder: str, roots: Sequence[Path]) -> list[_Source]:
     inner = PurePosixPath(folder)
     inner = inner.relative_to("/templates") if inner.is_relative_to("/templates") else inner
     with limits.Budget(limits.Limits()):
-        files = read_folder(str(inner), roots)
+        files = with_last_line_ended(read_folder(str(inner), roots))
     if not files:
         raise Fault(f"the folder {folder} has no templates")
     # Jinja does not render a file whose name starts with an underscore, and Go does.
