@@ -14,6 +14,8 @@ class Location(NamedTuple):
 
     file: str
     line: int
+    # Where the file lies on its author's machine. Commands show it, and results and snapshots never do.
+    path: str | None = None
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"

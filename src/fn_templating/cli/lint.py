@@ -104,6 +104,7 @@ def command(
     A PATH is a Composition, an Operation, a ConfigMap of templates, a template, or a folder of any of these.
     - is standard input. The default is the project's Compositions and templates.
     """
+    from fn_templating.devtools.lint.files import STANDARD_INPUT
     from fn_templating.devtools.lint.run import lint
     from fn_templating.devtools.manifests.project import find_project
 
@@ -112,8 +113,9 @@ def command(
     project = find_project(*paths[:1], or_crossplanes=not paths)
     if not (paths or project.file):
         raise click.UsageError("give a PATH, or run this in a project; fn-templating init makes one")
+    users = project.users_of(path for path in paths if path != STANDARD_INPUT)
     report = lint(
-        paths or project.source_paths,
+        [*paths, *users] if paths else project.source_paths,
         project=project,
         xrds=xrds,
         crds=crds,

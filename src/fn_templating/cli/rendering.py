@@ -128,7 +128,7 @@ def read_inputs(options: RenderOptions) -> Inputs:
         compositions=nested,
         crds=crds,
         observed=read_objects(*options.observed_resources),
-        required=read_objects(*options.required_resources),
+        required=[*compositions.companions(objects), *read_objects(*options.required_resources)],
         credentials=read_objects(*options.function_credentials),
         watched=only(read_objects(watched), "one watched object", watched) if watched else None,
         openapi=OpenApi(*options.required_schemas),

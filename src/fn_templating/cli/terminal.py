@@ -84,7 +84,8 @@ def show_fault(fault: Fault, sources: Mapping[str, str] = {}) -> None:
 def fault_text(fault: Fault, sources: Mapping[str, str] = {}) -> str:
     """The message, then the lines around the fault, its hint and any notes added to it."""
     place = fault.location
-    lines = [f"{style(f'{place}:', bold=True)} {fault.message}" if place else fault.message]
+    start = style(f"{place.path or place.file}:{place.line}:", bold=True) + " " if place else ""
+    lines = [start + fault.message]
     if place and place.file in sources:
         lines += excerpt(sources[place.file], place)
     if fault.hint:

@@ -135,7 +135,17 @@ def test_only_the_chosen_source_counts(tmp_path):
     ("files", "source", "said"),
     [
         ({"lib/a": ""}, FOLDERS, "composition.yaml:12: there is no folder app"),
-        ({"app/a.j2": "\n{% if %}", "lib/b": ""}, FOLDERS, "a.j2:2: "),
+        ({"app/a.j2": "\n{% if %}", "lib/b": ""}, FOLDERS, "templates/app/a.j2:2: "),
+        (
+            {"app/a": "\n{% import 'label' as l %}", "lib/labels": ""},
+            FOLDERS,
+            "app/a:2: there is no file 'label'",
+        ),
+        (
+            {"app/a": "{% include 'b' %}", "lib/b": "\n{% include 'c' %}"},
+            FOLDERS,
+            "lib/b:2: there is no file 'c'",
+        ),
         ({"app/a": "", "lib/a": ""}, FOLDERS, "two sources both have a file 'a'"),
         ({"app/_a": "", "lib/b": ""}, FOLDERS, "no file to render"),
         ({"app/a": ""}, {"fileSystem": {"dirpath": "app"}}, "did you mean 'dirPath'"),
@@ -149,3 +159,21 @@ def test_a_step_that_could_not_run_is_not_built(tmp_path, files, source, said):
     result = kit.run("build", kit.write(tmp_path, "composition.yaml", kit.composition(kit.step(source))))
     assert (result.exit_code, result.stdout) == (1, "")
     assert said in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("ending", "text"),
+    [("|\n    a", "a\n"), ("|+\n    a\n", "a\n\n"), ("|\n    a\n", "a\n"), ("a{{ 1 -}}", "a1")],
+)
+def test_a_go_folders_last_file_is_followed_by_a_line_break(tmp_path, ending, text):
+    head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  annotations:\n"
+    head += "    gotemplating.fn.crossplane.io/composition-resource-name: a\ndata:\n  text: "
+    built(tmp_path, {"app/a": head + ending}, GO_FOLDER)
+    result = kit.run("render", tmp_path / "xr.yaml", tmp_path / "built.yaml")
+    assert kit.printed(result)[1]["data"] == {"text": text}
+
+
+def test_a_missing_file_that_a_run_may_never_need_is_built(tmp_path):
+    library = "{% macro hook() %}{% include 'hook.j2' %}{% endmacro %}"
+    main = "{% import 'l' as l %}{% include 'extra' ignore missing %}" + kit.doc("a")
+    assert "hook.j2" in built(tmp_path, {"app/a": main, "lib/l": library})

@@ -6,6 +6,7 @@ import pytest
 
 from fn_templating.devtools.manifests.crossplane_projects import function_folder
 from tests.devtools import kit
+from tests.devtools.build.kit import FOLDERS
 
 PROJECT = "fn-templating.yaml"
 
@@ -175,3 +176,96 @@ def test_a_function_in_another_language_is_not_ours():
     composition = Path(crossplane_project())
     write("functions/compose/main.py", "")
     assert function_folder("acme-platformcompose", composition) is None
+
+
+def write_app(template, library=""):
+    write(PROJECT, "")
+    write("apis/app.yaml", named("app", kit.step(FOLDERS)))
+    write("apis/xrd.yaml", kit.xrd())
+    write("templates/app/a.j2", "{% import 'l.j2' as l %}\n" + template)
+    write("templates/lib/l.j2", library)
+
+
+def test_a_fault_names_its_templates_path():
+    write_app(kit.doc("a", "spec: {{ l.size() }}"), "{% macro size() %}\n{{ xr.spec.sise }}\n{% endmacro %}")
+    said = rendered().stderr
+    assert said.startswith("error: templates/lib/l.j2:2: ")
+    assert "> 2 | {{ xr.spec.sise }}" in said
+    assert "in step compose, at apis/app.yaml:" in said
+    write_app(kit.doc("a", "spec: {sise: 1}"))
+    crd = write("crd.yaml", kit.crd(spec=kit.fields(size={"type": "integer"})))
+    assert rendered("--crds", crd).stderr.startswith("error: templates/app/a.j2:")
+
+
+def test_objects_in_the_xrs_file_can_be_looked_up():
+    write_app(kit.doc("a", "spec: {{ lookup('v1', 'ConfigMap', 'site', namespace='ns').data }}"))
+    write("xr.yaml", kit.config_map("site", "ns", site="north"), kit.XR)
+    assert kit.printed(kit.run("render", "xr.yaml"))[1]["spec"] == {"site": "north"}
+    other = write("other.yaml", kit.config_map("site", "ns", site="south"))
+    assert kit.printed(kit.run("render", "xr.yaml", "-e", other))[1]["spec"] == {"site": "south"}
+    expect = {"resources": {"a": {"spec": {"site": "north"}}}}
+    write("a.test.yaml", {"xr": "xr.yaml", "steps": [{"expect": expect}]})
+    assert kit.run("test").exit_code == 0
+
+
+def test_two_xrds_that_differ_are_refused_unless_one_is_named():
+    write_app(kit.doc("a"))
+    write("apis/z.yaml", kit.xrd())
+    assert rendered().exit_code == 0
+    write("apis/z.yaml", kit.xrd(status=kit.fields()))
+    assert "apis/z.yaml:1: the XRD at apis/xrd.yaml:1 defines XApp too" in rendered().stderr
+    assert rendered("--xrd", "apis/xrd.yaml").exit_code == 0
+
+
+@pytest.mark.parametrize("path", ["templates/app/a.j2", "templates/app", "templates"])
+def test_a_template_is_linted_with_the_composition_that_renders_it(path):
+    write_app(kit.doc("a", "spec: {size: {{ xr.spec.sise }} }"))
+    write("apis/other.yaml", named("other", "{{ nothing }}"))
+    write("apis/broken.yaml", "kind: Composition\n\t")
+    said = kit.run("lint", path).output
+    assert "did you mean 'size'" in said
+    assert "1 error, 0 warnings in 2 templates" in said
+
+
+def test_lint_reports_a_shared_librarys_mistake_once_and_not_in_built_files():
+    write_app("{{ l.body() }}", "{% macro body() %}{{ xr.spec.sise }}{% endmacro %}")
+    write("apis/other.yaml", named("other", kit.step(FOLDERS)))
+    assert kit.run("build", "-o", "built").exit_code == 0
+    assert "1 error, 0 warnings in 2 templates" in kit.run("lint", ".").output
+    assert "built/app.yaml" in kit.run("lint", "built").output
+
+
+def test_lint_fails_on_a_folder_that_the_project_lacks():
+    write_app(kit.doc("a"))
+    write("apis/app.yaml", named("app", kit.step({"fileSystem": {"dirPath": "apps"}})))
+    result = kit.run("lint", "apis")
+    assert (result.exit_code, "did you mean 'app'" in result.output) == (1, True)
+
+
+def test_build_notes_namesakes_and_writes_nothing_among_templates():
+    write_app(kit.doc("a"))
+    assert not kit.run("build").stderr
+    write("apis/copy.yaml", named("app"))
+    assert "Composition app is also at apis/app.yaml" in kit.run("build").stderr
+    assert "would become one of the templates" in kit.run("build", "-o", "templates/app/out").stderr
+    assert not Path("templates/app/out").exists()
+
+
+def test_a_snapshot_of_a_fault_is_the_same_from_any_folder(monkeypatch):
+    write_app("{{ xr.spec.sise }}")
+    expect = {"error": "a.j2:2: xr.spec.sise is absent", "snapshot": True}
+    write("a.test.yaml", {"xr": kit.XR, "steps": [{"expect": expect}]})
+    assert kit.run("test", "--update").exit_code == 0
+    assert "templates/" not in Path("a.snap.yaml").read_text()
+    monkeypatch.chdir("apis")
+    assert kit.run("test").exit_code == 0
+
+
+def test_an_invalid_xr_is_named_beside_the_fault_that_it_causes():
+    write_app(kit.doc("a", "spec: {size: {{ xr.spec.size }} }"))
+    assert "the XR: spec.sise is not declared" in rendered(xr=kit.XR | {"spec": {"sise": 1}}).stderr
+
+
+def test_a_manifest_with_the_project_files_name_makes_no_project():
+    write(PROJECT, {"apiVersion": "pkg.crossplane.io/v1", "kind": "Function", "metadata": {"name": "f"}})
+    assert rendered(write("app.yaml", named("app"))).exit_code == 0

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from fn_templating.devtools.manifests.block_style import Commented
 from fn_templating.devtools.manifests.compositions import Step
@@ -15,6 +16,7 @@ from fn_templating.function.steps.go import options_of
 from fn_templating.limits import Budget, Limits
 from fn_templating.templates.files import File, Files, is_import_only, normalised
 from fn_templating.templates.jinja.parse import Delimiters
+from fn_templating.templates.jinja.references import first_missing_file
 from fn_templating.templates.program import GoProgram, JinjaOptions, JinjaProgram
 
 
@@ -25,6 +27,7 @@ class Inliner:
         self._folders, self._function_name = folders, function_name
         # What the author should know of the result.
         self.notes: list[Fault] = []
+        self.folders_read: list[Path] = []
 
     def inlined(self, written: Step) -> Object:
         """The step's new data."""
@@ -32,6 +35,7 @@ class Inliner:
         step = self._folders.located(written)
         if step.input is None or not (model.is_ours(step.input) or step.input.get("kind") == "GoTemplate"):
             return data
+        self.folders_read += filter(None, (step.folder, *step.library_folders))
         given, faults = model.validate(step.input)
         if given is None:
             path, fault = faults[0]
@@ -43,6 +47,7 @@ class Inliner:
                 data = data | {"input": self._go(step, given)}
         except Fault as fault:
             if fault.location:
+                fault.location = step.place_in_folder(fault.location) or fault.location
                 fault.add_note(f"in step {step.name} of {step.source.file}")
             raise fault.at(step.source.location("input")) from None
         if embedded_folder(written.source):
@@ -116,7 +121,11 @@ def _used(read: list[Sequence[File] | None], delimiters: Delimiters) -> Collecti
     if main is not None:
         program = JinjaProgram(Files(tuple(main), known), JinjaOptions(delimiters))
         if None not in libraries:
-            return program.reachable_files()
+            trees = program.reachable_files()
+            rendered = [name for name, _ in main if not is_import_only(name)]
+            if fault := first_missing_file(rendered, program.sources, trees):
+                raise program.located(fault)
+            return trees
     return {file.name for file in known}
 
 

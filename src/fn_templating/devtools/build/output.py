@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from fn_templating.devtools.build.run import Built
 from fn_templating.devtools.manifests.files import files_below, read_text, write_text
-from fn_templating.devtools.manifests.project import BUILT_MARK
+from fn_templating.devtools.manifests.project import BUILT_MARK, source_of_built
 from fn_templating.errors import Fault
 
 
@@ -39,8 +39,12 @@ class Changes(NamedTuple):
 def changes(built: list[Built], folder: Path) -> Changes:
     by_file: dict[Path, Built] = {}
     texts = {}
+    folders = dict.fromkeys(read for one in built for read in one.folders)
     for one in built:
         file = folder / one.name
+        if inside := next((f for f in folders if file.resolve().is_relative_to(f.resolve())), None):
+            hint = "choose a folder for built files alone"
+            raise Fault(f"{file} would become one of the templates in {inside}", hint=hint)
         rival = by_file[file].source if file in by_file else _source_of(file)
         if rival is None and file.exists():
             hint = "choose a folder for built files alone, or remove this file"
@@ -58,8 +62,4 @@ def changes(built: list[Built], folder: Path) -> Changes:
 
 
 def _source_of(file: Path) -> Path | None:
-    """None unless it is a built file."""
-    line = read_text(file).partition("\n")[0] if file.exists() else ""
-    if not line.startswith(BUILT_MARK):
-        return None
-    return Path(os.path.relpath(file.parent.resolve() / line.removeprefix(BUILT_MARK)))
+    return source_of_built(file, read_text(file)) if file.exists() else None

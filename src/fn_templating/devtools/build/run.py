@@ -1,7 +1,7 @@
 """Builds the files that the command was given."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from fn_templating.devtools.manifests.block_style import block_lines
 from fn_templating.devtools.manifests.compositions import is_operation, steps_of
 from fn_templating.devtools.manifests.files import Document, objects_in, parse_documents, read_text
 from fn_templating.devtools.manifests.folders import Folders
+from fn_templating.devtools.manifests.objects import Identity, identity
 from fn_templating.devtools.manifests.project import PIPELINE_KINDS, Project, find_files, find_project
 from fn_templating.devtools.manifests.rewriting import replaced, rewritten
 from fn_templating.errors import Fault
@@ -32,6 +33,9 @@ class Built(NamedTuple):
     name: Path
     text: str
     notes: list[Fault]
+    # The Compositions and Operations in it, and the folders of their templates.
+    owners: list[Document]
+    folders: list[Path]
 
 
 def build(paths: Sequence[Path], options: Options) -> list[Built]:
@@ -49,7 +53,19 @@ def build(paths: Sequence[Path], options: Options) -> list[Built]:
                 raise Fault(f"there is no Composition or Operation in {file}")
     if not built:
         raise Fault(f"there is no Composition or Operation in {', '.join(map(str, paths)) or 'the project'}")
+    _note_namesakes(built.values())
     return list(built.values())
+
+
+def _note_namesakes(built: Iterable[Built]) -> None:
+    """It is no fault, as they may be meant for different clusters."""
+    seen: dict[Identity, Document] = {}
+    for one in built:
+        for owner in one.owners:
+            named = identity(owner.data)
+            if named.name and (first := seen.setdefault(named, owner)) is not owner:
+                message = f"the {named} is also at {first.location()}, and a cluster keeps only one of them"
+                one.notes.append(owner.fault(message, "metadata", "name"))
 
 
 def _output_name(file: Path, given: Path) -> Path:
@@ -65,25 +81,26 @@ def _build_file(file: Path, name: Path, project: Project, options: Options) -> B
     text = read_text(file)
     documents = parse_documents(text, str(file))
     notes: list[Fault] = []
-    new_data, has_pipeline = [], False
+    new_data, owners, folders_read = [], [], []
     for document in documents:
         steps: dict[int, Any] = {}
         for owner in _pipelines_in(document):
-            has_pipeline = True
+            owners.append(owner)
             folders = Folders(owner, [*options.template_roots, *project.template_roots])
             inliner = Inliner(folders, options.function_name or project.settings.function_name)
             # A Composition in Crossplane v1's Resources mode has no steps, and passes as it is.
             if not at(owner.data, "spec", "resources") or at(owner.data, "spec", "mode") == "Pipeline":
                 steps |= {id(step.source.data): inliner.inlined(step) for step in steps_of(owner)}
             notes += [*inliner.notes, *_size_notes(owner, replaced(owner.data, steps))]
+            folders_read += inliner.folders_read
         new_data.append(replaced(document.data, steps))
-    if not has_pipeline:
+    if not owners:
         return None
     if file.suffix.lower() == ".json":
         # YAML's blocks are easier to review than JSON's strings, and JSON has no comments to keep.
         text = "---\n".join("".join(f"{line}\n" for line in block_lines(data)) for data in new_data)
-        return Built(file, name.with_suffix(".yaml"), text, notes)
-    return Built(file, name, rewritten(text, documents, new_data), notes)
+        return Built(file, name.with_suffix(".yaml"), text, notes, owners, folders_read)
+    return Built(file, name, rewritten(text, documents, new_data), notes, owners, folders_read)
 
 
 def _pipelines_in(document: Document) -> Iterator[Document]:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,9 @@ from fn_templating.devtools.manifests.files import (
     parse_documents,
     read_text,
 )
+from fn_templating.devtools.manifests.project import source_of_built
 from fn_templating.errors import Fault
+from fn_templating.function.source.folder import read_folder
 
 PIPELINE_KINDS = ("Composition", *OPERATION_KINDS)
 
@@ -68,12 +70,15 @@ class Files:
         self.templates: dict[Path, Source] = {}
         # Those that were named, rather than found in a folder.
         self.named: set[Path] = set()
+        # The files that lie in the folder of some step.
+        self.in_folders: set[Path] = set()
         # The text of each file, for excerpts.
         self.texts: dict[str, str] = {}
         # The folders of Helm charts whose own templates were passed over.
         self.charts: dict[Path, None] = {}
         # The kinds of the objects that are not lint's business.
         self.other_kinds: dict[str, None] = {}
+        self._folders: dict[Path, dict[str, Source]] = {}
 
     def read(self, paths: Iterable[Path]) -> None:
         found: dict[Path, Path] = {}
@@ -87,9 +92,18 @@ class Files:
                 self.named.update([first] if file is path else [])
         for file in found.values():
             try:
-                self._read(file)
+                self._read(file, found)
             except Fault as fault:
                 self.report(_name_of(file), fault)
+
+    def folder(self, path: Path) -> dict[str, Source]:
+        """The templates of a step's folder, by name. Steps that share a library get the same objects."""
+        if path not in self._folders:
+            found = {name: Source(str(path / name), text) for name, text in read_folder(".", [path])}
+            self.texts |= {source.file: source.text for source in found.values()}
+            self.in_folders |= {(path / name).resolve() for name in found}
+            self._folders[path] = found
+        return dict(self._folders[path])
 
     def report(self, file: str, fault: Fault) -> None:
         source = Source(file, self.texts.get(file, ""))
@@ -98,9 +112,11 @@ class Files:
             source = Source(file, "\n" * line)
         self._findings.add_fault(Rule.INVALID_FILE, source, source.offset(line), fault)
 
-    def _read(self, file: Path) -> None:
+    def _read(self, file: Path, others: Container[Path]) -> None:
         name = _name_of(file)
         text = self.texts[name] = _standard_input() if file == STANDARD_INPUT else read_text(file)
+        if file not in self.named and (source := source_of_built(file, text)) and source.resolve() in others:
+            return  # Its findings are those of its source, where they can be mended.
         if (chart := chart_of(file)) and _is_helms(file, chart, text):
             self.charts[chart] = None
             return

@@ -21,7 +21,7 @@ from fn_templating.devtools.lint.rules import Rule, Severity
 from fn_templating.devtools.lint.schema import Schema
 from fn_templating.devtools.lint.sources import Source
 from fn_templating.devtools.lint.steps import StepReader, config_map_templates
-from fn_templating.devtools.lint.templates import lint_templates
+from fn_templating.devtools.lint.templates import Parses, lint_templates
 from fn_templating.devtools.lint.unit import Unit
 from fn_templating.devtools.lint.xrds import Xrds
 from fn_templating.devtools.manifests import definitions
@@ -30,7 +30,7 @@ from fn_templating.devtools.manifests.crd_files import ListedCrd
 from fn_templating.devtools.manifests.definitions import XRD, Definitions, read_definitions
 from fn_templating.devtools.manifests.files import Document, of_kind, read_objects
 from fn_templating.devtools.manifests.folders import embedded_folder, embedded_input
-from fn_templating.devtools.manifests.project import Project
+from fn_templating.devtools.manifests.project import Project, find_project
 from fn_templating.errors import Fault, abridged, nearest
 from fn_templating.function import input as model
 
@@ -72,8 +72,9 @@ def lint(
     units = [unit for one in pipelines for unit in run.units_of(one)]
     run.check_xrds_fit()
     units += run.loose_units(dialect)
+    parses: Parses = {}
     for unit in units:
-        lint_templates(unit, findings)
+        lint_templates(unit, findings, parses)
     for keys in dict.fromkeys(unit.keys for unit in units):
         keys.check(findings)
     if not (units or pipelines or findings.in_order() or files.charts):
@@ -82,7 +83,7 @@ def lint(
             f"there is no Composition, Operation or template in {', '.join(map(str, paths))}",
             hint=f"found only {kinds}" if kinds else None,
         )
-    count = sum(len(unit.files) + len(unit.libraries) for unit in units)
+    count = len({source for unit in units for source in (*unit.files.values(), *unit.libraries.values())})
     return Report(findings.in_order(), files.texts, count, run.notes())
 
 
@@ -155,6 +156,9 @@ class _Run:
                 keys.add_step(step)
         is_operation = document.kind != "Composition"
         schema = self._schema(pipeline) if steps and not is_operation else Schema()
+        # A folder that was given may hold several projects.
+        own = find_project(Path(document.file))
+        project = own if own.file else self._project
         for step in steps:
             if folder := embedded_folder(step.source):
                 given, roots = (
@@ -163,9 +167,7 @@ class _Run:
                 )
             else:
                 given, roots = step.source.part("input"), list(self._roots)
-            reader = StepReader(
-                manifest, given, self._files, roots, self._findings, self._project.template_roots
-            )
+            reader = StepReader(manifest, given, self._files, roots, self._findings, project.template_roots)
             self._readers.append(reader)
             if unit := reader.unit(schema, is_operation=is_operation):
                 yield dataclasses.replace(unit, keys=keys)
@@ -263,7 +265,7 @@ class _Run:
 
     def _folders(self) -> Iterator[tuple[dict[str, Source], frozenset[str]]]:
         """Each outermost folder that holds templates."""
-        used = {path for reader in self._readers for path in reader.paths}
+        used = self._files.in_folders
         loose = {path: one for path, one in self._files.templates.items() if path.resolve() not in used}
         folders = {path.parent for path in loose}
         grouped: dict[Path, dict[str, Source]] = {}

@@ -20,7 +20,6 @@ from fn_templating.devtools.lint.unit import Unit
 from fn_templating.devtools.manifests.files import Document
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.function import input as model
-from fn_templating.function.source.folder import read_folder
 from fn_templating.function.source.load import inline_files
 from fn_templating.templates.files import File, digest, is_import_only
 from fn_templating.templates.jinja.parse import Delimiters
@@ -49,7 +48,6 @@ class StepReader:
         self._has_every_source = True
         # What this step's sources turned out to be.
         self.config_maps: list[Object] = []
-        self.paths: set[Path] = set()
 
     def unit(self, schema: Schema, *, is_operation: bool) -> Unit | None:
         given = self._input()
@@ -60,9 +58,16 @@ class StepReader:
         unit.missing_import = Severity.ERROR if self._has_every_source else None
         return unit
 
-    def _report(self, rule: Rule, path: FieldPath, message: str, hint: str | None = None) -> None:
+    def _report(
+        self,
+        rule: Rule,
+        path: FieldPath,
+        message: str,
+        hint: str | None = None,
+        severity: Severity | None = None,
+    ) -> None:
         self._findings.add(
-            rule, self._manifest, self._manifest.offset_of_field(self._given, *path), message, hint
+            rule, self._manifest, self._manifest.offset_of_field(self._given, *path), message, hint, severity
         )
 
     def _input(self) -> model.Input | None:
@@ -161,9 +166,11 @@ class StepReader:
             found[name] = Embedded(self._manifest, self._given.part(*path, *below))
         return found
 
-    def _unread(self, path: FieldPath, what: str, hint: str) -> None:
+    def _unread(self, path: FieldPath, what: str, hint: str, severity: Severity | None = None) -> None:
         self._has_every_source = False
-        self._report(Rule.UNREAD_SOURCE, path, f"{what} was not found, so its templates are not linted", hint)
+        self._report(
+            Rule.UNREAD_SOURCE, path, f"{what} was not found, so its templates are not linted", hint, severity
+        )
 
     def _folder(self, folder: str, path: FieldPath) -> Templates:
         """The pod's path is not the author's, so ever shorter ends of it are tried."""
@@ -179,17 +186,16 @@ class StepReader:
         likely = (root.joinpath(*tail) for tail in tails for root in roots)
         found = next((one for one in (*exact, *likely) if one.is_dir()), None)
         if found is None:
-            self._unread(path, f"the folder {folder}", "say where it is with --template-root")
+            beside = (one.name for wanted in exact for one in wanted.parent.glob("*/"))
+            hint = did_you_mean(Path(folder).name, beside) or "say where it is with --template-root"
+            # A project says where all its templates are, and render and build would fail.
+            self._unread(path, f"the folder {folder}", hint, Severity.ERROR if self._project_roots else None)
             return {}
         try:
-            files = read_folder(".", [found])
+            return self._files.folder(found)
         except Fault as fault:
             self._report(Rule.INVALID_INPUT, path, fault.message, fault.hint)
             return {}
-        templates = {name: Source(str(found / name), text) for name, text in files}
-        self._files.texts |= {source.file: source.text for source in templates.values()}
-        self.paths |= {(found / name).resolve() for name in templates}
-        return templates
 
     def _config_map(self, wanted: model.ConfigMap, path: FieldPath) -> tuple[Templates, Templates]:
         found = next((one for one in self._files.objects if _is_selected(one.document.data, wanted)), None)

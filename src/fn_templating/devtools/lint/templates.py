@@ -16,18 +16,25 @@ from fn_templating.devtools.lint.sources import Joined, Source
 from fn_templating.devtools.lint.unit import Unit
 from fn_templating.errors import Fault
 from fn_templating.templates.files import check_size, is_import_only
+from fn_templating.templates.jinja.parse import Delimiters
 from fn_templating.templates.program import GoOptions
 
 # A file that file_text() reads is no template, and may have any braces in it.
 _READ_AS_TEXT = re.compile(r"""\bfile_text\(\s*["']([^"']+)""")
 
 
-def lint_templates(unit: Unit, findings: Findings) -> None:
+# What the units of one run have parsed, so that a library is parsed and compiled once for all its users.
+Parses = dict[tuple[Source, Delimiters], Parsed | None]
+
+
+def lint_templates(unit: Unit, findings: Findings, parses: Parses) -> None:
     sources = [*unit.files.values(), *unit.libraries.values()]
     is_whole = False
     try:
         check_size(sum(len(source.text) for source in sources))
-        is_whole = bool(sources) and (_lint_go if unit.is_go else _lint_jinja)(unit, findings)
+        is_whole = bool(sources) and (
+            _lint_go(unit, findings) if unit.is_go else _lint_jinja(unit, findings, parses)
+        )
     except Fault as fault:
         findings.add_fault(Rule.SYNTAX, sources[0], 0, fault)
     except RecursionError:
@@ -39,13 +46,16 @@ def lint_templates(unit: Unit, findings: Findings) -> None:
 class _ParsedFiles(Mapping[str, Parsed | None]):
     """Parses a file when it is first asked for. A mistake in a library counts only once something uses it."""
 
-    def __init__(self, sources: dict[str, Source], unit: Unit, findings: Findings) -> None:
+    def __init__(self, sources: dict[str, Source], unit: Unit, findings: Findings, parses: Parses) -> None:
         self._sources, self._delimiters, self._findings = sources, unit.delimiters, findings
         self.parsed: dict[str, Parsed | None] = {}
+        self._parses = parses
 
     def __getitem__(self, name: str) -> Parsed | None:
         if name not in self.parsed:
-            self.parsed[name] = parse_jinja(self._sources[name], self._delimiters, self._findings)
+            if (key := (self._sources[name], self._delimiters)) not in self._parses:
+                self._parses[key] = parse_jinja(*key, self._findings)
+            self.parsed[name] = self._parses[key]
         return self.parsed[name]
 
     def __contains__(self, name: object) -> bool:
@@ -58,16 +68,19 @@ class _ParsedFiles(Mapping[str, Parsed | None]):
         return len(self._sources)
 
 
-def _lint_jinja(unit: Unit, findings: Findings) -> bool:
+def _lint_jinja(unit: Unit, findings: Findings, parses: Parses) -> bool:
     """Says whether all of it could be read."""
     sources = unit.libraries | unit.files
     for name in {name for source in sources.values() for name in _READ_AS_TEXT.findall(source.text)}:
         if name in unit.libraries or is_import_only(name):
             sources.pop(name, None)
-    files = _ParsedFiles(sources, unit, findings)
+    checked = set(parses.values())
+    files = _ParsedFiles(sources, unit, findings, parses)
     flow, passages = JinjaReader(files, unit, findings).read()
     Output(Placement(Layout(passages.all, is_go=False)), flow, unit, findings).check()
     for parsed in filter(None, files.parsed.values()):
+        if parsed in checked:
+            continue
         slips.check_yaml_as_text(parsed, findings)
         if parsed.is_valid:
             check_compiles(parsed, unit.delimiters, findings)

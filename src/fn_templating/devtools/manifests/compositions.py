@@ -1,7 +1,9 @@
 """Compositions, Operations and XRs, checked as far as running them needs."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fn_templating.data.nested import at
@@ -27,12 +29,23 @@ class Step:
     required_resources: list[Object]
     required_schemas: list[Object]
     source: Document
+    # Where its fileSystem sources lie on this machine, once they have been looked for.
+    folder: Path | None = None
+    library_folders: tuple[Path, ...] = ()
+
+    def place_in_folder(self, location: Location | None) -> Location | None:
+        """The location with the path of its file, if that is in a folder. Many folders have a status.j2."""
+        if location is None:
+            return None
+        folders = filter(None, (self.folder, *self.library_folders))
+        files = (folder / location.file if folder.is_dir() else folder for folder in folders)
+        return next((location._replace(path=str(file)) for file in filter(os.path.isfile, files)), None)
 
     def place_in_file(self, location: Location | None, sources: Mapping[str, str]) -> Location | None:
-        """Where a line of a template lies in the step's own file, if the template is inline."""
+        """Where a line of a template lies in the file that its author edits: the step's own, or one in a folder."""
         node = self.inline_template(location, sources)
         if location is None or node is None:
-            return None
+            return self.place_in_folder(location)
         # Only a literal block keeps the template's lines apart.
         offset = location.line if node.style == "|" else 0
         return Location(self.source.file, tree.line_of(node) + 1 + offset)
@@ -113,7 +126,15 @@ def is_operation(document: Document) -> bool:
     return document.kind in OPERATION_KINDS and document.data["apiVersion"].startswith("ops.crossplane.io/")
 
 
+def companions(objects: list[Document]) -> list[Document]:
+    """What an example's file holds besides its XR, such as the Secret with a password. None of these can be an XR."""
+    found = [one for one in objects if one.data["apiVersion"] == "v1" or one.kind == "EnvironmentConfig"]
+    return found if len(found) < len(objects) else []
+
+
 def the_xr(objects: list[Document], source: object) -> Document:
+    others = companions(objects)
+    objects = [one for one in objects if one not in others]
     for found in objects:
         if found.kind in _NOT_XRS and found.data["apiVersion"].partition("/")[0].endswith(".crossplane.io"):
             hint = "the XR comes first, then the Composition, then the Functions"
@@ -195,10 +216,14 @@ def chosen_for(xr: Object, compositions: Iterable[Document], definitions: Defini
         how = "has the labels of the compositionSelector"
     if len(found) == 1:
         return found[0]
-    listed = ", ".join(f"{name_of(one)} in {one.file}" for one in found or of_its_kind)
+    listed = ", ".join(
+        f"{name_of(one)} in {one.location('metadata', 'name')}" for one in found or of_its_kind
+    )
     if not found:
         raise Fault(f"no Composition for {xr['kind']} {how}", hint=f"the project has {listed}")
-    hint = "name the file of one, or give the XR a compositionRef"
+    hint = "give the XR a compositionRef, or its XRD a defaultCompositionRef"
+    if len(set(map(name_of, found))) == 1:
+        hint = "a cluster can hold only one of that name: rename or remove the others"
     raise Fault(f"several Compositions fit this XR: {listed}", hint=hint)
 
 

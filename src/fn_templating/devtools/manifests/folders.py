@@ -1,5 +1,6 @@
 """Where the template folders that steps name lie on the author's machine, as opposed to in a pod."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -44,10 +45,20 @@ class Folders:
         """The step, with an input that finds its folders under the roots."""
         if folder := embedded_folder(step.source):
             self._embedded.append(folder)
-            return replace(step, input=embedded_input(step.source, str(folder.resolve())))
+            return replace(step, input=embedded_input(step.source, str(folder.resolve())), folder=folder)
         if self._local and step.input and is_ours(step.input):
-            return replace(step, input=_rerooted(step.input))
+            given = _rerooted(step.input)
+            libraries = given["libraries"] if isinstance(given.get("libraries"), list) else ()
+            found = tuple(filter(None, map(self._folder_of, libraries)))
+            return replace(step, input=given, folder=self._folder_of(given), library_folders=found)
         return step
+
+    def _folder_of(self, source: Any) -> Path | None:
+        name = at(source, "fileSystem", "dirPath")
+        if not isinstance(name, str) or at(source, "source") not in (None, "", "FileSystem"):
+            return None
+        # pathlib raises for a name that is too long.
+        return next((root / name for root in self._local if os.path.exists(root / name)), None)  # noqa: PTH110
 
 
 def _rerooted(source: Any) -> Any:

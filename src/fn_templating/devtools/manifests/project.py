@@ -3,6 +3,7 @@
 To add a setting, add a field to ProjectFile: the checks of the file and its JSON schema follow from it.
 """
 
+import contextlib
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -13,6 +14,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from fn_templating.data.nested import at
 from fn_templating.devtools.manifests import compositions, definitions
 from fn_templating.devtools.manifests.crd_files import ListedCrd
 from fn_templating.devtools.manifests.crossplane_projects import CrossplaneProject, folders_above
@@ -26,6 +28,7 @@ from fn_templating.devtools.manifests.files import (
     read_documents,
     read_text,
 )
+from fn_templating.devtools.manifests.folders import Folders
 from fn_templating.devtools.manifests.models import Strict, Text
 from fn_templating.devtools.manifests.objects import Object
 from fn_templating.errors import Fault, did_you_mean
@@ -34,6 +37,7 @@ FILE_NAME = "fn-templating.yaml"
 # How each file that `build -o` writes begins.
 BUILT_MARK = "# Do not edit. fn-templating build made this from "
 PIPELINE_KINDS = ("Composition", *compositions.OPERATION_KINDS)
+_DEFINED_KIND = (("spec", "group"), ("spec", "names", "kind"))
 
 
 def _as_list(given: object) -> object:
@@ -129,8 +133,32 @@ class Project:
     def functions(self) -> list[Document]:
         return self._objects(self.settings.functions, ("Function",))
 
+    def users_of(self, paths: Iterable[Path]) -> list[Path]:
+        """The files of the Compositions and Operations that render templates at or below these paths."""
+        given = [path.resolve() for path in paths]
+        if not given:
+            return []
+        users: dict[Path, None] = {}
+        for file in find_files(self.paths(self.settings.compositions), PIPELINE_KINDS, self.template_roots):
+            # A file that is broken says nothing of its templates, and was not asked for.
+            with contextlib.suppress(Fault):
+                for owner in find_objects([file], PIPELINE_KINDS):
+                    steps = map(Folders(owner, self.template_roots).located, compositions.steps_of(owner))
+                    for folder in (step.folder.resolve() for step in steps if step.folder):
+                        if any(path.is_relative_to(folder) or folder.is_relative_to(path) for path in given):
+                            users[file] = None
+        return list(users)
+
     def composition_for(self, xr: Document) -> Document:
         return compositions.selected_for(xr, self.pipelines, Definitions(self.xrds))
+
+    def check_is_only_xrd(self, xrd: Document) -> None:
+        """Refuse to choose between the project's XRDs for one kind, which differ in defaults or schema."""
+        for other in self.xrds if any(xrd is one for one in self.xrds) else ():
+            is_rival = all(at(other.data, *path) == at(xrd.data, *path) for path in _DEFINED_KIND)
+            if is_rival and other.data["spec"] != xrd.data["spec"]:
+                message = f"the XRD at {other.location()} defines {at(xrd.data, *_DEFINED_KIND[1])} too"
+                raise xrd.fault(message, hint="remove one, or leave it out of the project's folders")
 
     def _objects(self, given: Iterable[str], kinds: tuple[str, ...] = ()) -> list[Document]:
         return find_objects(self.paths(given), kinds, skipped=self.template_roots)
@@ -144,11 +172,16 @@ def find_project(near: Path | None = None, *, or_crossplanes: bool = False) -> P
     """
     for start in (near, Path()) if near else (Path(),):
         for folder in folders_above(start):
-            if (file := folder / FILE_NAME).is_file():
+            if (file := folder / FILE_NAME).is_file() and not _holds_manifests(file):
                 return _read(file)
         if or_crossplanes and (other := CrossplaneProject.above(start)):
             return Project(other.file, ProjectFile(compositions=other.pipeline_folders))
     return Project()
+
+
+def _holds_manifests(file: Path) -> bool:
+    """The manifest that installs this function is likely to have the same name."""
+    return re.search(r"^apiVersion:", read_text(file), re.MULTILINE) is not None
 
 
 def _read(file: Path) -> Project:
@@ -171,6 +204,14 @@ def _check_exist(document: Document, setting: str, paths: list[str]) -> None:
         if not os.path.exists(path):  # noqa: PTH110 - pathlib raises for a name that is too long.
             hint = did_you_mean(path.name, (beside.name for beside in path.parent.glob("*")))
             raise document.fault(f"{setting} names {given}, which does not exist", setting, index, hint=hint)
+
+
+def source_of_built(file: Path, text: str) -> Path | None:
+    """The file that `build -o` made this one from. None unless it is a built file."""
+    line = text.partition("\n")[0]
+    if not line.startswith(BUILT_MARK):
+        return None
+    return Path(os.path.relpath(file.parent.resolve() / line.removeprefix(BUILT_MARK)))
 
 
 def find_objects(

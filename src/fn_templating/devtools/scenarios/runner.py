@@ -260,7 +260,7 @@ def _inputs(scenario: Scenario, document: Document, nested: Sequence[Document]) 
         compositions=others,
         crds=crds,
         observed=objects("observedResources"),
-        required=objects("requiredResources"),
+        required=[*compositions.companions(objects("xr")), *objects("requiredResources")],
         credentials=objects("credentials"),
         watched=only(watched, "one watched object", "watchedResource") if watched else None,
         context=scenario.context,

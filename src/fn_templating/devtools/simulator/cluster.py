@@ -189,7 +189,7 @@ class Cluster:
             if pipeline is None:
                 continue
             if depth > _DEEPEST_NESTING:
-                hint = "does a Composition compose its own kind, with nothing to end it?"
+                hint = "does a Composition compose its own kind, or one above it, with nothing to end that?"
                 message = f"XRs are nested more than {_DEEPEST_NESTING} deep, at {path}"
                 raise Fault(message, hint=hint, at=run.place_of(key))
             child = self._child(key, pipeline)

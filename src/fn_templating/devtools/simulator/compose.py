@@ -49,6 +49,11 @@ def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object]
         run.faults += (
             fault for fault in others if not found.startswith(fault.message.removeprefix("the XR: "))
         )
+    elif run.faults and pipeline.validates:
+        from fn_templating.devtools.simulator.validation import refusals
+
+        # A cluster would never have taken an invalid XR, so that may be the whole cause.
+        run.faults += refusals(Run(), xr, pipeline.definitions)
     try:
         for key, thing in run.resources.items():
             _check_shape(key, thing, needs_name=xr is None)

@@ -50,6 +50,8 @@ class Inputs:
     def within(self, project: Project) -> "Inputs":
         """With the project's objects added. Where both have one, the one that was given wins."""
         own = Definitions(project.xrds).of(self.xr.data) if self.xr else None
+        if own and not self.xrds:
+            project.check_is_only_xrd(own.source)
         return replace(
             self,
             functions=_added(project.functions, of_kind(self.functions, ("Function",))),
@@ -86,6 +88,8 @@ class Inputs:
 
         def steps_for(thing: Object) -> tuple[list[Step], Functions] | None:
             chosen = compositions.chosen_for(thing, candidates, known) if self.compositions else None
+            if chosen and (definition := known.of(thing)):
+                self.project.check_is_only_xrd(definition.source)
             return prepare(chosen) if chosen else None
 
         return Pipeline(

@@ -242,12 +242,15 @@ def _record(run: Run, step: Step, outcome: Outcome, response: Message) -> None:
 
 def _fatal(step: Step, outcome: Outcome, message: str) -> Fault:
     found = outcome.fault or Fault(message)
+    in_folder = step.place_in_folder(found.location)
     # A copy, since the engine may cache the faults of a template, and notes would pile up on them.
-    fault = Fault(found.message, hint=found.hint or _NOT_GIVEN.get(type(found)), at=found.location)
+    fault = Fault(
+        found.message, hint=found.hint or _NOT_GIVEN.get(type(found)), at=in_folder or found.location
+    )
     if (template := step.inline_template(found.location, outcome.sources)) and template.style == ">":
         fault.add_note("the template is written after >, which joins its lines: use |")
-    place = step.place_in_file(found.location, outcome.sources) or step.source.location()
-    fault.add_note(f"in step {step.name}, at {place}")
+    inline = None if in_folder else step.place_in_file(found.location, outcome.sources)
+    fault.add_note(f"in step {step.name}, at {inline or step.source.location()}")
     return fault
 
 

@@ -1,12 +1,13 @@
 """Which of a step's files its templates can reach, by import, include, extends or file_text()."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from jinja2 import nodes
 
-from fn_templating.errors import Fault, LimitFault
+from fn_templating.errors import Fault, LimitFault, did_you_mean
 
 _READER = "file_text"
+_TAGS = (nodes.Import, nodes.FromImport, nodes.Include, nodes.Extends)
 
 
 def reachable(
@@ -36,9 +37,32 @@ def reachable(
     return {name: trees.get(name) for name in names if name in trees or name in read}
 
 
+def first_missing_file(
+    rendered: Iterable[str], names: Collection[str], trees: Mapping[str, nodes.Template | None]
+) -> Fault | None:
+    """The fault of a tag that every run meets, and that names a file which is not there."""
+    pending = list(rendered)
+    for name in pending:
+        for tag in _always_run(tree.body if (tree := trees.get(name)) else []):
+            if not (isinstance(tag, _TAGS) and isinstance(tag.template, nodes.Const)):
+                continue
+            if (wanted := tag.template.value) in names:
+                pending += [] if wanted in pending else [wanted]
+            elif not getattr(tag, "ignore_missing", False):
+                hint = did_you_mean(str(wanted), names)
+                return Fault(f"there is no file '{wanted}'", hint=hint).at_lineno(tag.lineno)
+    return None
+
+
+def _always_run(body: list[nodes.Node]) -> Iterator[nodes.Node]:
+    for node in body:
+        # The parser wraps an include in a filter block, to indent it.
+        yield from _always_run(node.body) if isinstance(node, nodes.FilterBlock) else [node]
+
+
 def _run_by(tree: nodes.Template) -> Iterator[str | None]:
     """None stands for a name that is not spelt out."""
-    for tag in tree.find_all((nodes.Import, nodes.FromImport, nodes.Include, nodes.Extends)):
+    for tag in tree.find_all(_TAGS):
         yield from _choices(tag.template)  # type: ignore[attr-defined]
 
 
