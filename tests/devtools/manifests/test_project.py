@@ -269,3 +269,13 @@ def test_an_invalid_xr_is_named_beside_the_fault_that_it_causes():
 def test_a_manifest_with_the_project_files_name_makes_no_project():
     write(PROJECT, {"apiVersion": "pkg.crossplane.io/v1", "kind": "Function", "metadata": {"name": "f"}})
     assert rendered(write("app.yaml", named("app"))).exit_code == 0
+
+
+def test_a_macros_misspelt_field_is_one_finding_for_all_kinds():
+    kinds = ("One", "Two", "Three")
+    documents = "".join(kit.doc(kind, "spec:\n  {{ l.size() }}", kind) for kind in kinds)
+    write_app(documents, "{% macro size() %}\nsise: 1\n{% endmacro %}")
+    crds = write("crds.yaml", *(kit.crd(kind, spec=kit.fields(size={"type": "integer"})) for kind in kinds))
+    said = kit.run("lint", "--crds", crds).output
+    assert "One does not declare spec.sise (3 kinds have this mistake)" in said
+    assert "1 error, 0 warnings" in said

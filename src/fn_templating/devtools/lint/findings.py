@@ -54,7 +54,18 @@ class Findings:
         )
 
     def in_order(self) -> list[Finding]:
-        return [self._found[key] for key in sorted(self._found)]
+        """A shared macro's misspelt field is one finding, however many kinds use the macro."""
+        alike: dict[object, list[Finding]] = {}
+        for key, one in sorted(self._found.items()):
+            is_about_kind = one.rule is Rule.UNDECLARED_FIELD
+            rest = one._replace(message=one.message.partition(" ")[2]) if is_about_kind else key
+            alike.setdefault(rest, []).append(one)
+        return [
+            first._replace(message=f"{first.message} ({len(others) + 1} kinds have this mistake)")
+            if others
+            else first
+            for first, *others in alike.values()
+        ]
 
 
 def _silenced(text: str, offset: int) -> list[str]:
