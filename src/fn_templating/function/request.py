@@ -11,11 +11,13 @@ from fn_templating.data.values.data import to_json_text
 from fn_templating.data.wire.decode import Origin, RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
-from fn_templating.data.wire.search import condition_status
+from fn_templating.data.wire.search import condition_status, differing_keys
 from fn_templating.function.notes import CONTEXT_KEY, NO_NOTES, SECRET_CONTEXT, WRITTEN_ENVIRONMENT, Notes
 from fn_templating.function.seal import opened
 
 ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
+
+_UNDO_KEY = "templating.fn.crossplane.io/undo"
 
 _XR, _CONTEXT = Origin("xr"), Origin("context")
 _digests: Cache[bytes, str] = Cache(limits.MIB)
@@ -47,6 +49,8 @@ class Request:
         entries = self.context.peek(CONTEXT_KEY) if self.message.context else None
         if entries is None:
             return NO_NOTES
+        if _UNDO_KEY in self.context:
+            self._undo()
         rest = {key: value for key, value in self.context.items() if key != CONTEXT_KEY}
         self.context = RequestMap(encode_struct(rest), _CONTEXT)
         self.earlier_entries = list(entries) if isinstance(entries, list) else [entries]
@@ -61,6 +65,26 @@ class Request:
         last = opened(self.earlier_entries[-1], observed)
         self.secret_names += at(last, "secretNames") or ()
         return Notes.from_data(last)
+
+    def with_undo(self, changed: dict[str, Any]) -> dict[str, Any]:
+        """A changed context, for a response that asks a question.
+
+        If Crossplane calls again, it gives that context back, and the template must not find it changed already.
+        A caller that does not call again passes it on, so it must be complete.
+        """
+        replaced = {key: self.context[key] for key in differing_keys(self.context, changed)}
+        added = sorted(key for key in changed if key not in self.context)
+        return {**changed, _UNDO_KEY: {"step": self.step_id, "replaced": replaced, "added": added}}
+
+    def _undo(self) -> None:
+        """The message changes too, since the runs with stand-ins start from copies of it."""
+        context = {**self.context}
+        undo = context.pop(_UNDO_KEY)
+        if at(undo, "step") == self.step_id:
+            context = {key: value for key, value in context.items() if key not in undo["added"]}
+            context.update(undo["replaced"].items())
+        self.message.context = encode_struct(context)
+        self.context = RequestMap(self.message.context, _CONTEXT)
 
     @property
     def input_digest(self) -> str:

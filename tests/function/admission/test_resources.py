@@ -97,6 +97,21 @@ def test_a_null_is_left_out_only_where_it_is_refused():
     assert spec_sent(now, live) == now
 
 
+@pytest.mark.parametrize(
+    ("group", "rule"),
+    [("s3.aws.upbound.io", {}), ("sql.gcp.m.upbound.io", {}), ("tf.upbound.io", {"tags": None})],
+)
+def test_with_no_schema_a_deep_null_is_left_out_of_a_kind_that_is_typed_throughout(group, rule):
+    step = doc("a", "spec: {forProvider: {rules: [{tags: null}]} }", api=f"{group}/v1")
+    assert run(step, xr=stored()).resources["a"]["spec"] == {"forProvider": {"rules": [rule]}}
+
+
+@pytest.mark.parametrize("before", [3, True, "off", ["off"]])
+def test_a_map_with_a_null_can_replace_any_free_form_value(before):
+    now = {"values": {"probe": {"path": None}}}
+    assert spec_sent(now, applied({"values": {"probe": before}}), xr=stored()) == now
+
+
 def test_a_kinds_schema_is_asked_for_once():
     live = applied({"size": 1}, kind="Remembered")
     step = doc("a", "spec: {size: 1, tags: null}", "Remembered")

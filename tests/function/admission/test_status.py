@@ -1,10 +1,15 @@
 """The XR's status against its schema, and what asking for that costs."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 
+from fn_templating.function.admission import trial
 from fn_templating.function.response.debug import XRD_LINES
+from fn_templating.function.source import facts
 from tests.function.admission.kit import FREE_MAP, NUMBER, TEXT, TEXT_MAP, fields, revision_of, stored, xrd_of
-from tests.harness import GO, call, doc, go, jinja, meta_doc, request, run, status_doc, thing
+from tests.harness import GO, OURS, call, doc, go, jinja, meta_doc, request, run, status_doc, thing
 
 STATUS = fields(
     size=NUMBER,
@@ -12,6 +17,7 @@ STATUS = fields(
     tags=TEXT_MAP,
     free=FREE_MAP,
     bare={"type": "object"},
+    partly=FREE_MAP | fields(inner=fields(id=TEXT)),
     maybe=TEXT | {"nullable": True},
     phase=TEXT | {"enum": ["Up"]},
     endpoint=fields(["host", "port"], host=TEXT, port=NUMBER),
@@ -98,6 +104,10 @@ def test_a_field_that_is_only_pruned_is_a_warning(checked):
     ]
 
 
+def test_an_undeclared_field_anywhere_inside_a_free_form_map_is_only_pruned(checked):
+    assert checked(lines("partly: {inner: {a: 1} }")).warnings[0].endswith("so it is dropped")
+
+
 def test_an_invalid_value_that_is_stored_already_is_let_be(checked):
     reply = checked(lines("phase: Old", "id: b"), xr=stored({"phase": "Old", "id": "a"}))
     assert (reply.status, reply.warnings) == ({"phase": "Old", "id": "b"}, [])
@@ -154,6 +164,57 @@ def test_there_is_no_fault_in_what_a_later_function_may_change(checked, later, i
     assert "status.size must be" in reply.fatal if is_fault else reply.status == {"size": "big"}
 
 
+@pytest.fixture
+def wait(monkeypatch):
+    def waiting(seconds):
+        clock = time.monotonic
+        for module in (trial, facts):
+            monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock() + seconds))
+
+    return waiting
+
+
+def test_a_mended_xrd_is_heeded_though_the_xr_has_not_changed(wait):
+    def sent(written, xr, **status):
+        return run(lines("id: a", written), xr=xr, cluster=[xrd_of(fields(id=TEXT, **status))]).status
+
+    xr = stored()
+    assert sent("phase: Down", xr, phase=TEXT | {"enum": ["Up"]}) == {"id": "a"}
+    assert sent("phase: Down", xr, phase=TEXT) == {"id": "a", "phase": "Down"}
+    assert sent("phase: null", xr, phase=TEXT) == {"id": "a"}
+    wait(600)
+    assert sent("phase: null", xr, phase=TEXT | {"nullable": True}) == {"id": "a", "phase": None}
+
+
+@pytest.mark.parametrize(
+    ("conditions", "version", "is_fault"),
+    [
+        ({}, "7", True),
+        ({"Synced": "True"}, "7", True),
+        ({"Synced": "True"}, "8", False),
+        ({"Synced": "True", "StatusAccepted": "True"}, "7", False),
+        ({"Synced": "False"}, "7", False),
+    ],
+    ids=["new and frozen", "frozen", "written since", "mended", "the fault shows already"],
+)
+def test_a_status_that_no_later_function_mends_becomes_a_fault(checked, wait, conditions, version, is_fault):
+    step = jinja(lines("sise: 1"))
+    revision = revision_of(step, function_kcl={"kind": "KCLInput"})
+    xr = stored(None, revision)
+    xr["status"] = {"conditions": [{"type": name, "status": value} for name, value in conditions.items()]}
+    assert "StatusAccepted" in checked(step, xr=xr, cluster=[revision]).conditions
+    wait(11)
+    xr["metadata"]["resourceVersion"] = version
+    reply = checked(step, xr=xr, cluster=[revision])
+    assert "template:5: the XR's status.sise" in reply.fatal if is_fault else reply.status == {"sise": 1}
+
+
+def test_a_step_whose_input_comes_again_heeds_the_functions_in_between(checked):
+    step = jinja(lines("size: big"))
+    revision = revision_of(step, function_kcl={"kind": "KCLInput"}, ours=step)
+    assert checked(step, xr=stored(None, revision), cluster=[revision]).status == {"size": "big"}
+
+
 def test_the_last_of_our_steps_makes_the_check_and_cites_the_earlier_one(checked):
     def two_steps(second):
         steps = [jinja(lines("id: a", "size: big")), jinja(second)]
@@ -170,6 +231,22 @@ def test_the_extra_call_shows_a_template_nothing_and_writes_its_context_once(che
     settled = checked(step, context={"count": 0}, xr=stored({"size": 1}))
     assert checked(step, context={"count": 0}).context == settled.context
     assert settled.context["count"] == 1
+
+
+@pytest.mark.parametrize(("dialect", "group"), [(jinja, OURS), (go, GO)])
+def test_a_caller_that_never_answers_passes_on_the_whole_context(dialect, group):
+    step = dialect(lines("size: 1") + meta_doc("Context", "data: {new: 1, old: {b: 2} }", group))
+    first = call(request(step, context={"old": {"a": 1}}))
+    assert "requirements" in first.response
+    assert (first.status, first.context["new"], first.context["old"]) == ({"size": 1}, 1, {"a": 1, "b": 2})
+    second = call(request(doc("a", "spec: {{ context }}"), context=first.context))
+    assert second.resources["a"]["spec"] == {"new": 1, "old": {"a": 1, "b": 2}}
+
+
+def test_the_extra_call_sees_the_context_as_the_first_did(checked):
+    written = meta_doc("Context", "data: {new: 1, old: {b: 2}, seen: {{ context }} }")
+    reply = checked(lines("size: 1") + written, context={"old": {"a": 1}})
+    assert reply.context == {"new": 1, "old": {"a": 1, "b": 2}, "seen": {"old": {"a": 1}}}
 
 
 CHAIN = [

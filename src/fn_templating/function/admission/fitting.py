@@ -91,7 +91,8 @@ class Fitter:
             if key not in skipped and (self._is_copy or may_hold_nothing(member)):
                 below = spot.member(key)
                 made = self._value(member, below)
-                if made is None and key not in (spot.live or ()) and self._is_guessed_null(below):
+                is_live = isinstance(spot.live, dict) and key in spot.live
+                if made is None and not is_live and self._is_guessed_null(below):
                     made = OMIT
                 if made is OMIT and self._is_required(key, spot):
                     made = self._required(member, below)

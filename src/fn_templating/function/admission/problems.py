@@ -46,7 +46,7 @@ _BOUNDS = {
 
 class Kind(enum.Enum):
     UNDECLARED = enum.auto()
-    # Undeclared in a map that declares nothing, where the API server drops it in silence.
+    # Undeclared in a map that declares nothing or is inside a free-form one. The API server drops it in silence.
     PRUNED = enum.auto()
     TYPE = enum.auto()
     MISSING = enum.auto()
@@ -82,25 +82,26 @@ def _values(value: object, schema: Schema, path: Path) -> Iterator[Problem]:
     return (_explained(error, path) for error in _Validator(schema).iter_errors(with_defaults(value, schema)))
 
 
-def _structure(value: object, schema: Schema, path: Path) -> Iterator[Problem]:
+def _structure(value: object, schema: Schema, path: Path, *, in_free: bool = False) -> Iterator[Problem]:
     """Unknown fields and forbidden nulls, which server-side apply refuses rather than drops."""
+    in_free = in_free or bool(schema.get(PRESERVES_UNKNOWN))
     if value is None and refuses_null(schema):
         yield Problem(path, "must not be null", "leave it out")
     elif schema.get("x-kubernetes-int-or-string") and type(value) not in (int, str, type(None)):
         yield Problem(path, f"must be a whole number or a string, not {type_name(value)}", None, Kind.TYPE)
     elif isinstance(value, list) and (items := member_schema(schema, 0)):
         for index, item in enumerate(value):
-            yield from _structure(item, items, (*path, index))
+            yield from _structure(item, items, (*path, index), in_free=in_free)
     elif isinstance(value, dict) and schema.get("type") == "object":
         is_object = not path or schema.get("x-kubernetes-embedded-resource")
         for name, member in value.items():
             if is_object and name in _OBJECT_FIELDS:
                 yield from _structure(member, _METADATA if name == "metadata" else {}, (*path, name))
             elif (below := member_schema(schema, name)) is not None:
-                yield from _structure(member, below, (*path, name))
+                yield from _structure(member, below, (*path, name), in_free=in_free)
             elif not schema.get(PRESERVES_UNKNOWN):
                 hint = did_you_mean(name, at(schema, "properties") or ())
-                kind = Kind.UNDECLARED if schema.get("properties") else Kind.PRUNED
+                kind = Kind.UNDECLARED if schema.get("properties") and not in_free else Kind.PRUNED
                 yield Problem((*path, name), "is not declared in the schema", hint, kind)
 
 

@@ -1,5 +1,6 @@
 """Fitting the desired resources, those of earlier steps too, to what server-side apply accepts."""
 
+import re
 from functools import partial
 
 from fn_templating.data.values.absent import Path, path_text
@@ -17,6 +18,8 @@ from fn_templating.function.source.facts import Facts
 _SKIPPED = ("metadata", "status")
 # Maps whose own fields are typed in nearly every CRD. Further in, a null may be meant, as in a chart's values.
 _USUALLY_TYPED = (("spec",), ("spec", "forProvider"), ("spec", "initProvider"))
+# The CRDs of these providers are generated from Terraform's schemas, which have no free-form or nullable field.
+_is_typed_throughout = re.compile(r"(.+\.)?(aws|azure|azuread|gcp)(\.m)?\.upbound\.io/").match
 
 
 def admit_resources(desired: Message, draft: Draft, facts: Facts) -> None:
@@ -43,7 +46,8 @@ def _fitted(key: str, body: RequestMap, draft: Draft, facts: Facts, *, is_copy: 
     root = Spot((), live, owned, others, None)
 
     def refuses_null(path: Path) -> bool:
-        return draft.request.is_stored and path[:-1] in _USUALLY_TYPED
+        is_typed = path[:-1] in _USUALLY_TYPED or _is_typed_throughout(api_version) is not None
+        return draft.request.is_stored and is_typed
 
     new_fitter = partial(Fitter, guess_refuses_null=refuses_null, is_copy=is_copy)
     fitter = new_fitter(has_schema=False)

@@ -5,7 +5,7 @@ may still look healthy. What the XR holds already was accepted once, so only a s
 
 An undeclared field or a wrong type is a mistake in the template, and so a fault. Any other refused value may come
 from the XR's author, or stand in for a resource that does not exist yet. A fault would then block what could mend it,
-so the field keeps its last value, with a warning.
+so the field keeps its last value, with a warning. What a later function may change is sent as it is, on trial.
 """
 
 import hashlib
@@ -22,10 +22,11 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.search import differing_keys, may_hold_nothing
 from fn_templating.errors import Fault
+from fn_templating.function.admission import trial
 from fn_templating.function.admission.fitting import Fitter, Spot
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.last_applied import last_applied_status, status_field_sets
-from fn_templating.function.source.facts import Facts, LaterSteps
+from fn_templating.function.source.facts import Facts, LaterSteps, schema_period
 from fn_templating.templates.documents.stream import lineno_of
 from fn_templating.templates.go.types import NO_VALUE
 
@@ -47,9 +48,12 @@ class _Verdict(NamedTuple):
     # The status to send, or None for the one that was given.
     wire: bytes | None
     warnings: tuple[str, ...]
+    # The first problem that was left to a later function.
+    passed_on: "Problem | None"
 
 
 # A status can differ for ever, as when a later step overwrites a field. It is checked once for each version of the XR.
+# A verdict with a warning is not kept, since whoever reads that may mend the XRD, which leaves the XR's version alone.
 _verdicts: Cache[bytes, _Verdict] = Cache(limits.MIB)
 
 
@@ -82,8 +86,10 @@ def admit_status(draft: Draft, facts: Facts) -> None:
         if facts.is_pending:
             return
         verdict = _verdict(status, schema, changes, later, draft)
-        if key and schema is not None:
-            _verdicts.put(key, verdict, 500 + len(verdict.wire or b"") + sum(map(len, verdict.warnings)))
+        if key and schema is not None and not verdict.warnings:
+            _verdicts.put(key, verdict, 1000 + len(verdict.wire or b""))
+    if verdict.passed_on and trial.has_failed(draft):
+        raise _fault(verdict.passed_on, draft)
     draft.warnings += verdict.warnings
     if verdict.wire is not None:
         draft.status, draft.drops_status = RequestMap(verdict.wire), not verdict.wire
@@ -112,7 +118,7 @@ def _verdict_key(status: dict[str, Any], changes: list[Path], draft: Draft) -> b
     request = draft.request
     if not request.is_stored:
         return None
-    version = [at(request.xr, "metadata", name) for name in ("uid", "resourceVersion")]
+    version = [at(request.xr, "metadata", name) for name in ("uid", "resourceVersion")] + [schema_period()]
     return hashlib.sha256(to_json_text([version, status, sorted(map(path_text, changes))]).encode()).digest()
 
 
@@ -136,30 +142,28 @@ def _verdict(
             else status
         )
 
-    status, warnings = fitted(given), list[str]()
+    status, warnings, passed_on = fitted(given), list[str](), None
     if schema is not None:
-        status = fitted(_checked(status, plain(schema), changes, later, draft, warnings))
+        status, passed_on = _checked(status, plain(schema), changes, later, draft, warnings)
+        status = fitted(status)
     for path in dict.fromkeys(fitter.kept):
         warnings.append(
             _warning(path, "keeps its last value, since Kubernetes cannot empty a required field", draft)
         )
-    return _Verdict(None if status and status is given else encode_struct(status), tuple(warnings))
+    return _Verdict(None if status and status is given else encode_struct(status), tuple(warnings), passed_on)
 
 
 def _checked(
     status: Any, schema: Any, changes: list[Path], later: LaterSteps, draft: Draft, warnings: list[str]
-) -> Any:
-    """The status, with the last value of each field whose own would be refused."""
+) -> tuple[Any, "Problem | None"]:
+    """The status with the last value of each field whose own would be refused, and a problem that it still has."""
     # jsonschema is slow to import, and a settled XR never needs it.
     from fn_templating.function.admission.problems import Kind, status_problems
 
     replaced = set[Path]()
     while True:
-        problems = [
-            problem
-            for problem in status_problems(plain(status), schema)
-            if _is_new(problem.path, changes) and not later.may_change(path_text(problem.path[:2]))
-        ]
+        every = [one for one in status_problems(plain(status), schema) if _is_new(one.path, changes)]
+        problems = [one for one in every if not later.may_change(path_text(one.path[:2]))]
         for problem in problems:
             is_stand_in = _value_at({"status": status}, problem.path) in _STAND_INS
             if problem.kind is Kind.UNDECLARED or (problem.kind is Kind.TYPE and not is_stand_in):
@@ -177,7 +181,9 @@ def _checked(
                 status = _with(status, field[1:], at(last_applied_status(draft.request.xr), *field[1:]))
                 warnings.append(_warning(problem.path, f"{problem.message}, so it is not written", draft))
         if len(replaced) == before:
-            return status
+            # A later function may well add a field that is missing, but would hardly remove one.
+            left = (one for one in every if one not in problems and one.kind is not Kind.PRUNED)
+            return status, min(left, key=lambda one: one.kind is Kind.MISSING, default=None)
 
 
 def _is_new(path: Path, changes: list[Path]) -> bool:

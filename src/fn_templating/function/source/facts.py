@@ -30,7 +30,7 @@ _CROSSPLANE_API = "apiextensions.crossplane.io/v1"
 _PATCH_AND_TRANSFORM = "pt.fn.crossplane.io/"
 # Functions that change neither the XR's status nor a resource's fields.
 _BYSTANDERS = re.compile("auto-ready|environment-configs|extra-resources|sequencer")
-# How long a composed kind's schema is believed. Arbitrary: a provider's upgrade seldom changes what is read of it.
+# How long a schema is believed. Arbitrary: an upgrade seldom changes what is read of it.
 _SCHEMA_SECONDS = 600
 
 
@@ -50,8 +50,13 @@ _later_steps: Cache[tuple[str, str], LaterSteps] = Cache(limits.MIB // 2)
 _schemas: Cache[tuple[str, int], bytes] = Cache(4 * limits.MIB)
 
 
+def schema_period() -> int:
+    """Part of the key of whatever is remembered of a schema, so that it expires."""
+    return int(time.monotonic() // _SCHEMA_SECONDS)
+
+
 class Facts:
-    """A method gives None, or nothing, while `is_pending`: the response must then only ask."""
+    """A method gives None, or nothing, while `is_pending`. The response then asks, and does its best without."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -118,7 +123,7 @@ class Facts:
         """A composed kind's schema. Before v2.2 there is none: to read one CRD, Crossplane would cache them all."""
         if not self.has_schemas:
             return None
-        key = f"{api_version} {kind}", int(time.monotonic() // _SCHEMA_SECONDS)
+        key = f"{api_version} {kind}", schema_period()
         if self._request.is_stored and (wire := _schemas.get(key)):
             return RequestMap(wire)
         if not (found := self._ask(_SCHEMA, api_version, kind)):
@@ -175,15 +180,19 @@ def _plural(word: str) -> str:
 
 
 def _after(request: Request, revision: RequestMap) -> LaterSteps:
-    """A request does not name its step, so that is the last one with the same input."""
+    """A request does not name its step. Of several with its input, any may be this one, and so may be the last."""
     steps, given = at(revision, "spec", "pipeline") or [], RequestMap(request.message.input)
-    own = [position for position, step in enumerate(steps) if given == (at(step, "input") or {})]
-    later = LaterSteps()
-    for step in steps[own[-1] + 1 :] if own else ():
-        function = str(at(step, "functionRef", "name"))
-        if function == at(steps[own[-1]], "functionRef", "name"):
-            later = later._replace(has_ours=True)
-        elif str(at(step, "input", "apiVersion")).startswith(_PATCH_AND_TRANSFORM):
+    functions = [str(at(step, "functionRef", "name")) for step in steps]
+    alike = [position for position, step in enumerate(steps) if given == (at(step, "input") or {})]
+    # Many functions take no input, as a Go step with a default source does.
+    own = [position for position in alike if given or not _BYSTANDERS.search(functions[position])]
+    if not own:
+        return LaterSteps()
+    later = LaterSteps(has_ours=all(functions[position] in functions[own[-1] + 1 :] for position in own))
+    for step, function in zip(steps[own[0] + 1 :], functions[own[0] + 1 :], strict=True):
+        if function == functions[own[0]]:
+            continue
+        if str(at(step, "input", "apiVersion")).startswith(_PATCH_AND_TRANSFORM):
             later = later._replace(patches=later.patches + to_json_text(step["input"]))
         elif not _BYSTANDERS.search(function):
             later = later._replace(has_unknown=True)

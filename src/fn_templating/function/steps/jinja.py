@@ -52,7 +52,9 @@ def run_jinja(step: Template, call: Call) -> Draft:
             raise
     if call.requirements.unanswered:
         if step.debug and debug.needs_schema(call.request):
-            call.facts.status_schema()  # Asking now saves a call later.
+            # Asking now saves a call later. The schema without the later steps could give a false fault.
+            call.facts.status_schema()
+            call.facts.later_steps()
         return _while_fetching(call, given)
     program, auto_ready = renderer.program, step.readiness == "Auto" and not call.request.is_operation
     draft = build(rendering, Options(False, auto_ready, step.usages, program.is_blank))

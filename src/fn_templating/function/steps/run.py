@@ -36,8 +36,8 @@ def _admit(draft: Draft, call: Call) -> None:
     if facts.is_pending:
         note = {"facts": facts.asked(), "rounds": facts.rounds + 1}
         call.own_note, call.ttl_seconds = call.requirements.note_for_next_call() | note, 0
-        # Crossplane calls again with this context, and must not find it changed already.
-        draft.context = None
+        if draft.context is not None:
+            draft.context = call.request.with_undo(draft.context)
 
 
 def run_again(
