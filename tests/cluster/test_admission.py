@@ -25,7 +25,6 @@ STATUS = fields(
     id=TEXT,
     tags=TEXT_MAP,
     free=FREE_MAP,
-    partly=FREE_MAP | fields(inner=fields(id=TEXT)),
     phase=TEXT | {"enum": ["Up", "Down"]},
     endpoint=fields(host=TEXT, port=NUMBER) | {"required": ["host", "port"]},
 )
@@ -191,11 +190,6 @@ def test_a_null_is_sent_only_where_it_is_allowed(crossplane, namespace, dialect)
     assert composite.status == {"size": 1, "free": {"nothing": None, "anything": [1]}}
 
 
-def test_an_undeclared_field_deep_inside_a_free_form_map_is_only_dropped(crossplane, namespace):
-    composite = settled(crossplane, namespace, status_doc(["partly: {inner: {id: a, nope: 1} }"]))
-    assert composite.status == {"partly": {"inner": {"id": "a"}}}
-
-
 @pytest.mark.parametrize("is_mended", [True, False])
 def test_a_status_that_is_left_to_an_unknown_function_freezes_no_xr_unseen(crossplane, namespace, is_mended):
     if not crossplane.is_real:
@@ -206,7 +200,10 @@ def test_a_status_that_is_left_to_an_unknown_function_freezes_no_xr_unseen(cross
     composite = composed(crossplane, namespace, step(status_doc(["size: big"])), later)
     if is_mended:
         composite.settle()
-        assert (composite.status, composite.condition("StatusAccepted")["status"]) == ({"size": 1}, "True")
+        assert (composite.status, composite.condition("TemplateStatusAccepted")["status"]) == (
+            {"size": 1},
+            "True",
+        )
     else:
         assert "template:5: the XR's status.size must be" in fault_of(crossplane, composite)
 

@@ -125,8 +125,8 @@ def _respond(call: Call, draft: Draft) -> Outcome:
     response, redactor = call.response, call.redactor
     if draft.notes.kept:
         redactor.examine_kept_keys(draft)
-    if longest := draft.longest_ttl_seconds:
-        # With a TTL of 0, Crossplane would not come back.
+    if (longest := draft.longest_ttl_seconds) and not call.facts.is_pending:
+        # With a TTL of 0, Crossplane would not come back. But a response that asks must keep it, or it is cached.
         call.ttl_seconds = min(call.ttl_seconds or longest, longest)
     ttl = response.meta.ttl
     ttl.seconds, ttl.nanos = divmod(round(call.ttl_seconds * 1e9), 10**9)

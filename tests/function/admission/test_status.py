@@ -17,7 +17,7 @@ STATUS = fields(
     tags=TEXT_MAP,
     free=FREE_MAP,
     bare={"type": "object"},
-    partly=FREE_MAP | fields(inner=fields(id=TEXT)),
+    partly=FREE_MAP | fields(inner=fields(id=TEXT), items={"type": "array", "items": fields(id=TEXT)}),
     maybe=TEXT | {"nullable": True},
     phase=TEXT | {"enum": ["Up"]},
     endpoint=fields(["host", "port"], host=TEXT, port=NUMBER),
@@ -105,7 +105,9 @@ def test_a_field_that_is_only_pruned_is_a_warning(checked):
 
 
 def test_an_undeclared_field_anywhere_inside_a_free_form_map_is_only_pruned(checked):
-    assert checked(lines("partly: {inner: {a: 1} }")).warnings[0].endswith("so it is dropped")
+    reply = checked(lines("partly: {a: 1, inner: {id: x, a: 1}, items: [{id: x}, {id: z, a: 1}]}"))
+    assert reply.status == {"partly": {"a": 1, "inner": {"id": "x"}, "items": [{"id": "x"}, {"id": "z"}]}}
+    assert [text.endswith("so it is dropped") for text in reply.warnings] == [True, True]
 
 
 def test_an_invalid_value_that_is_stored_already_is_let_be(checked):
@@ -192,7 +194,7 @@ def test_a_mended_xrd_is_heeded_though_the_xr_has_not_changed(wait):
         ({}, "7", True),
         ({"Synced": "True"}, "7", True),
         ({"Synced": "True"}, "8", False),
-        ({"Synced": "True", "StatusAccepted": "True"}, "7", False),
+        ({"Synced": "True", "TemplateStatusAccepted": "True"}, "7", False),
         ({"Synced": "False"}, "7", False),
     ],
     ids=["new and frozen", "frozen", "written since", "mended", "the fault shows already"],
@@ -202,7 +204,7 @@ def test_a_status_that_no_later_function_mends_becomes_a_fault(checked, wait, co
     revision = revision_of(step, function_kcl={"kind": "KCLInput"})
     xr = stored(None, revision)
     xr["status"] = {"conditions": [{"type": name, "status": value} for name, value in conditions.items()]}
-    assert "StatusAccepted" in checked(step, xr=xr, cluster=[revision]).conditions
+    assert "TemplateStatusAccepted" in checked(step, xr=xr, cluster=[revision]).conditions
     wait(11)
     xr["metadata"]["resourceVersion"] = version
     reply = checked(step, xr=xr, cluster=[revision])
@@ -265,6 +267,20 @@ def test_the_check_takes_no_round_that_lookups_need(checked, dialect):
         wanted += "{{ $name = (first .).resource.next }}{{ else }}{{ break }}{{ end }}{{ end }}"
         template = meta_doc("ExtraResources", f"requirements:\n{wanted}", GO) + lines("id: {{ $name }}")
     assert checked(dialect(template), cluster=CHAIN).status == {"id": "n5"}
+
+
+@pytest.mark.parametrize("length", [2, 3, 4, 5])
+@pytest.mark.parametrize("meanwhile", ["pending", "0"])
+def test_a_go_lookup_that_keeps_its_key_but_changes_its_selector_is_waited_for(checked, length, meanwhile):
+    wanted = f"{{{{- $name := `n0` }}}}{{{{ range $i := until {length} }}}}"
+    wanted += "\n  k{{ $i }}: {apiVersion: example.org/v1, kind: Link, matchName: {{ $name }} }"
+    wanted += "\n{{- with getExtraResources $ (print `k` $i) }}{{ $name = (first .).resource.next }}"
+    wanted += "{{ else }}{{ $name = `unknown` }}{{ end }}{{ end }}"
+    size = f"size: {{{{ if eq $name `unknown` }}}}{meanwhile}{{{{ else }}}}1{{{{ end }}}}"
+    step = go(meta_doc("ExtraResources", f"requirements:\n{wanted}", GO) + lines(size))
+    reply = checked(step, cluster=CHAIN, xr=stored({"size": 0}))
+    assert reply.status == {"size": 1}
+    assert not [key for key in reply.context if key.startswith(OURS)]
 
 
 def test_debug_writes_no_report_that_the_xrd_does_not_declare(checked):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.harness import doc, jinja, ready, run, thing
+from tests.harness import call, doc, jinja, ready, request, run, status_doc, thing
 
 A_ON_NET = "usage:a->net"
 PROTECTION = "protection.crossplane.io/v1beta1"
@@ -159,6 +159,12 @@ def test_under_a_circuit_breaker_usages_come_gradually(is_ready, pause, ages_of_
     reply = run(jinja(STAR, usages=True), observed=observed, xr=under_a_breaker(is_ready))
     assert reply.readiness == dict.fromkeys(["net", *USERS, *ON_NET[:count]], True)
     assert reply.response["meta"]["ttl"] == ("60s" if count == len(USERS) else "10s")
+
+
+def test_a_response_that_asks_is_not_cached_while_usages_are_postponed():
+    step = jinja(STAR + status_doc("{size: 1}"), usages=True)
+    reply = call(request(step, observed=aged(0, "net", *USERS), xr=under_a_breaker(True)))
+    assert ("requirements" in reply.response, reply.ttl) == (True, 0)
 
 
 def test_under_a_circuit_breaker_a_usage_has_what_crossplane_would_add():

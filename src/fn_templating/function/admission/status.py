@@ -169,8 +169,11 @@ def _checked(
             if problem.kind is Kind.UNDECLARED or (problem.kind is Kind.TYPE and not is_stand_in):
                 raise _fault(problem, draft)
         before = len(replaced)
-        for problem in problems:
+        # Those that are dropped come first, while the lists that hold them are still as given.
+        for problem in sorted(problems, key=lambda one: one.kind is not Kind.PRUNED):
             if problem.kind is Kind.PRUNED:
+                # Sending it would store nothing, but could count as a change on every reconcile.
+                status = _without(status, problem.path[1:])
                 warnings.append(_warning(problem.path, f"{problem.message}, so it is dropped", draft))
                 continue
             # A list goes as a whole, and so does a map that lacks a required field.
@@ -181,7 +184,7 @@ def _checked(
                 status = _with(status, field[1:], at(last_applied_status(draft.request.xr), *field[1:]))
                 warnings.append(_warning(problem.path, f"{problem.message}, so it is not written", draft))
         if len(replaced) == before:
-            # A later function may well add a field that is missing, but would hardly remove one.
+            # A missing field is the least likely cause of a refusal, since a later function may well add it.
             left = (one for one in every if one not in problems and one.kind is not Kind.PRUNED)
             return status, min(left, key=lambda one: one.kind is Kind.MISSING, default=None)
 
@@ -203,6 +206,18 @@ def _with(holder: Any, keys: tuple[str, ...], value: Any) -> Any:
         return holder
     member = _with(holder[keys[0]], keys[1:], value) if keys[1:] else value
     return {key: one for key, one in {**holder, keys[0]: member}.items() if key != keys[0] or one is not None}
+
+
+def _without(holder: Any, path: Path) -> Any:
+    """A copy of holder without the field at path, which may lead through lists."""
+    step, rest = path[0], path[1:]
+    if isinstance(holder, list):
+        return [_without(item, rest) if position == step else item for position, item in enumerate(holder)]
+    return {
+        key: _without(member, rest) if key == step else member
+        for key, member in holder.items()
+        if rest or key != step
+    }
 
 
 def _lineno(path: Path, draft: Draft) -> int | None:

@@ -14,9 +14,10 @@ from fn_templating.cache import Cache
 from fn_templating.data.nested import at
 from fn_templating.data.wire.search import condition_status
 from fn_templating.function.desired.draft import Condition, Draft
+from fn_templating.function.desired.readiness import STATUS_ACCEPTED
 
 _ACCEPTED = Condition(
-    "StatusAccepted", "True", "LaterStep", "a later step mends a status that does not fit the schema"
+    STATUS_ACCEPTED, "True", "LaterStep", "a later step mends a status that does not fit the schema"
 )
 # Longer than the rest of a reconcile usually takes, and than Crossplane's cache of the XR lags.
 _PATIENCE_SECONDS = 10

@@ -24,7 +24,7 @@ from fn_templating.function.desired.grouping import (
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied_status, secret_bytes
 from fn_templating.function.desired.order import Order
-from fn_templating.function.desired.readiness import SYNCED
+from fn_templating.function.desired.readiness import STATUS_ACCEPTED, SYNCED
 from fn_templating.function.desired.waiting import RENDERED
 from fn_templating.function.notes import CONNECTION_DATA, UncertainField
 from fn_templating.function.outcome import Progress
@@ -272,7 +272,7 @@ def _condition(given: Any) -> Condition:
     kind, status, reason, message, target = (
         "" if given.get(n) is None else as_text(given[n]) for n in _CONDITION_FIELDS
     )
-    if kind in (*CROSSPLANE_CONDITIONS, RENDERED, SYNCED):
+    if kind in (*CROSSPLANE_CONDITIONS, RENDERED, SYNCED, STATUS_ACCEPTED):
         raise Fault(
             f"the condition {kind} is reserved", hint=f"for readiness, use the {annotations.READY} annotation"
         )

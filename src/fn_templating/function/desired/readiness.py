@@ -9,6 +9,7 @@ from fn_templating.function.desired.keys import Keys
 from fn_templating.function.scope.observed import Given
 
 SYNCED = "ResourcesSynced"
+STATUS_ACCEPTED = "TemplateStatusAccepted"
 _MOST_UNSYNCED = 3
 
 

@@ -13,7 +13,7 @@ from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Fault, LimitFault, and_more
 from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
-from fn_templating.function.desired.readiness import SYNCED
+from fn_templating.function.desired.readiness import STATUS_ACCEPTED, SYNCED
 from fn_templating.function.desired.waiting import RENDERED
 from fn_templating.function.notes import CONTEXT_KEY, SECRET_CONTEXT, WRITTEN_ENVIRONMENT
 from fn_templating.function.request import ENVIRONMENT_KEY
@@ -73,7 +73,7 @@ def write_the_rest(draft: Draft, response: Message, redactor: Redactor, own_note
 
 
 def is_ours(condition: Condition) -> bool:
-    return condition.type in (RENDERED, SYNCED) and not condition.is_from_go
+    return condition.type in (RENDERED, SYNCED, STATUS_ACCEPTED) and not condition.is_from_go
 
 
 def _redacted(condition: Condition, echo: Condition | None, redactor: Redactor) -> Condition:

@@ -133,9 +133,9 @@ class Facts:
         return found[0]
 
     def status_schema(self) -> Any:
-        """The schema of the XR's status, as it is now."""
+        """The schema of the XR's status, as it is now. A status that lookups may yet change is not to be judged."""
         api_version, kind = type_of(self._request.xr)
-        if not api_version or not kind:
+        if not api_version or not kind or not self.may_ask:
             return None
         if self.has_schemas:
             found = self._ask(_SCHEMA, api_version, kind)

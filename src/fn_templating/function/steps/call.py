@@ -38,6 +38,8 @@ class Call:
         self.writes_report = False
         # What this step tells its own next call.
         self.own_note: dict[str, Any] = {}
+        # What it adds to that if it asks for a fact.
+        self.noted_if_asking: dict[str, Any] = {}
         # For a run that tries out other text in the templates.
         self.edit: Callable[[str], str] | None = None
 

@@ -141,11 +141,15 @@ def _count_rounds(call: Call, draft: Draft) -> None:
     answered = {*message.extra_resources, *message.required_resources}
     # Each round brings an answer, so there have been no more rounds than that. Where it matters, they are counted.
     rounds = at(call.request.own_entry, "rounds") or len(answered)
-    is_fetching = not answered.issuperset(draft.extra_resources)
+    # A key can stay while its selector changes, and its answer is then to the last one.
+    selectors = {key: selector.key for key, selector in draft.extra_resources.items()}
+    before = at(call.request.own_entry, "selectors")
+    is_fetching = not answered.issuperset(selectors) or (before is not None and selectors != before)
     call.facts.may_ask = not is_fetching
     call.facts.rounds_before = rounds
-    if is_fetching and len(draft.extra_resources) >= MOST_ROUNDS - 1:
-        call.own_note = {"rounds": rounds + 1}
+    call.noted_if_asking = {"selectors": selectors}
+    if is_fetching and (before is not None or len(selectors) >= MOST_ROUNDS - 1):
+        call.own_note = {"rounds": rounds + 1, "selectors": selectors}
 
 
 def _override_ttl(call: Call, draft: Draft) -> None:

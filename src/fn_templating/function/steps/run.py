@@ -34,7 +34,7 @@ def _admit(draft: Draft, call: Call) -> None:
         admit_resources(call.response.desired, draft, facts)
         admit_status(draft, facts)
     if facts.is_pending:
-        note = {"facts": facts.asked(), "rounds": facts.rounds + 1}
+        note = {"facts": facts.asked(), "rounds": facts.rounds + 1, **call.noted_if_asking}
         call.own_note, call.ttl_seconds = call.requirements.note_for_next_call() | note, 0
         if draft.context is not None:
             draft.context = call.request.with_undo(draft.context)
