@@ -14,6 +14,7 @@ SUBCOMMANDS = {
     "render": "Render a Composition for an XR, without Docker or a cluster.",
     "lint": "Find mistakes in Compositions and templates.",
     "test": "Run scenario files.",
+    "plan": "Show what a change would do to every live XR.",
     "build": "Put template files into Compositions, for a cluster.",
     "convert": "Rewrite a Composition's Go templates as Jinja.",
 }

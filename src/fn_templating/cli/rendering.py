@@ -1,12 +1,12 @@
 """The render command: from its files to what it prints."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from fn_templating.cli import reports, terminal
+from fn_templating.cli.plan_diff import show_diff
 from fn_templating.cli.render_options import RenderOptions
 from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.claims import as_xr
@@ -24,7 +24,6 @@ from fn_templating.devtools.manifests.openapi import OpenApi
 from fn_templating.devtools.manifests.project import find_compositions, find_project
 from fn_templating.devtools.simulator import compose
 from fn_templating.devtools.simulator.cluster import Cluster
-from fn_templating.devtools.simulator.diff import changes
 from fn_templating.devtools.simulator.graph import graph_of
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.nesting import with_nested_faults
@@ -56,6 +55,8 @@ def _render(inputs: Inputs, pipeline: Pipeline, options: RenderOptions) -> bool:
         ]:
             terminal.note(f"these steps are skipped: {', '.join(skipped)}")
     xr = _admitted(inputs, pipeline)
+    if options.diff and xr is not None:
+        return show_diff(inputs, pipeline, xr)
     observed, below = sorted_by_owner(inputs.observed, xr)
     if xr is None:
         run = compose.render(pipeline, None, {}, Store(inputs.objects()))
@@ -68,27 +69,10 @@ def _render(inputs: Inputs, pipeline: Pipeline, options: RenderOptions) -> bool:
     if run.faults:
         reports.show_faults(run)
         return False
-    if options.diff:
-        if not observed:
-            terminal.warn("--observed-resources holds no resource, so no change or deletion can be shown")
-        reports.show_changes(
-            list(changes(_comparable(run, observed), observed, pipeline.definitions, pipeline.secrets)),
-            observed,
-        )
-    else:
-        _print_stream(run, xr, inputs, options)
-        reports.show_deletions(observed.keys() - run.resources.keys())
+    _print_stream(run, xr, inputs, options)
+    reports.show_deletions(observed.keys() - run.resources.keys())
     reports.show_remarks(run, pipeline, notes=not options.include_function_results)
     return True
-
-
-def _comparable(run: Run, observed: Mapping[str, Object]) -> dict[str, Object]:
-    """Without what a live XR composes, if none of that was observed: it would all look new."""
-    seen = {owner for owner in run.nested if any(path.startswith(f"{owner}/") for path in observed)}
-    unseen = tuple(f"{owner}/" for owner in run.nested if owner in observed and owner not in seen)
-    if unseen:
-        terminal.note(f"nothing below {', '.join(unseen)} was observed, so that is not compared")
-    return {path: thing for path, thing in run.resources.items() if not path.startswith(unseen)}
 
 
 def read_inputs(options: RenderOptions) -> Inputs:

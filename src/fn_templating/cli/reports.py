@@ -1,16 +1,13 @@
 """What render says about a run, a simulation or a diff."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 
 from fn_templating.cli import terminal
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Wait
 from fn_templating.devtools.lint.rendered import slips_in
-from fn_templating.devtools.manifests.objects import Object, manifest_in
-from fn_templating.devtools.simulator.apply import has_owned_fields
+from fn_templating.devtools.manifests.objects import manifest_in
 from fn_templating.devtools.simulator.delays import delays, holds, ways_out
-from fn_templating.devtools.simulator.diff import Change, Verb
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.simulation import Round, Simulation
 from fn_templating.errors import Fault, abridged, and_more
@@ -88,23 +85,6 @@ def show_deletions(keys: Collection[str]) -> None:
     if keys:
         terminal.warn(
             f"observed and not desired, so Crossplane would delete: {', '.join(_brief(sorted(keys)))}"
-        )
-
-
-def show_changes(changes: list[Change], observed: Mapping[str, Object]) -> None:
-    for change in changes:
-        if change.verb is not Verb.UNCHANGED:
-            word = change.verb.upper() if change.verb is Verb.DELETED else change.verb
-            terminal.say(f"{_label(word)} {change.key} ({change.named})")
-        if change.lines:
-            terminal.say(terminal.coloured_diff(change.lines, "  ") + "\n")
-    counts = Counter(change.verb for change in changes)
-    terminal.say(", ".join(f"{counts[verb]} {verb}" for verb in Verb))
-    compared = (change.key for change in changes if change.verb in (Verb.CHANGED, Verb.UNCHANGED))
-    if blind := [key for key in compared if not has_owned_fields(observed[key])]:
-        terminal.note(
-            f"removed fields cannot be shown for {', '.join(_brief(blind))}, for want of managedFields: "
-            "use kubectl get -o yaml --show-managed-fields"
         )
 
 

@@ -1,7 +1,7 @@
 """YAML text to a tree of nodes that know their position, with nesting and aliases held to the limits."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import yaml
@@ -71,10 +71,16 @@ def scalar_value(node: Scalar) -> Any:
         raise YamlFault(fault.message, line_of(node), hint=fault.hint) from None
 
 
-def parse(text: str, *, allows_anchors: bool = True) -> list[Node]:
-    """The root of each document in text."""
+def parse(
+    text: str, *, allows_anchors: bool = True, take: Callable[[Node], None] | None = None
+) -> list[Node]:
+    """The root of each document in text.
+
+    take is given each document, and each of a document's `items`, as soon as it ends. They are then left out of
+    the tree, so that a large file need not be held whole.
+    """
     try:
-        return _assemble(yaml.CBaseLoader(text.encode()), allows_anchors)
+        return _assemble(yaml.CBaseLoader(text.encode()), allows_anchors, take)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         opened = error.context_mark.line if error.context_mark else None
@@ -89,7 +95,12 @@ def parse(text: str, *, allows_anchors: bool = True) -> list[Node]:
         raise YamlFault(f"invalid YAML: {error.reason}", line) from error
 
 
-def _assemble(parser: Any, allows_anchors: bool) -> list[Node]:
+def _is_items(node: Collection, holder: Collection) -> bool:
+    is_value = isinstance(node, Sequence) and isinstance(holder, Mapping) and len(holder.children) % 2 == 1
+    return is_value and getattr(holder.children[-1], "value", None) == "items"
+
+
+def _assemble(parser: Any, allows_anchors: bool, take: Callable[[Node], None] | None) -> list[Node]:
     most_nodes = limits.budget().limits.items
     stream = parent = Sequence(events.SequenceStartEvent(None, None, implicit=True))
     open_nodes: list[tuple[Any, str | None]] = []
@@ -121,6 +132,9 @@ def _assemble(parser: Any, allows_anchors: bool) -> list[Node]:
             if not allows_anchors:
                 raise YamlFault("an anchor is not allowed here", line_of(node))
             anchors[anchor] = node
+        if take and (not open_nodes or (len(open_nodes) == 2 and _is_items(parent, open_nodes[1][0]))):
+            take(node)
+            continue
         parent.children.append(node)
         parent.size += size
         parent.characters += characters

@@ -6,7 +6,9 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -101,11 +103,33 @@ def write_text(path: Path, text: str) -> None:
 
 def parse_documents(text: str, file: str) -> list[Document]:
     """The YAML or JSON documents in text, without the empty ones."""
+    with _parsing(text, file) as source:
+        documents = [Document(load.to_data(root), file, root) for root in tree.parse(source)]
+    return [document for document in documents if document.data is not None]
+
+
+def read_in_bulk(path: Path) -> list[Any]:
+    """The data of every object in a file or folder. It keeps no lines, which take ten times the memory."""
+    found: list[Any] = []
+
+    def take(file: str, node: tree.Node) -> None:
+        if (data := load.to_data(node)) is not None:
+            found.extend(one.data for one in objects_in([Document(data, file, node)]))
+
+    for file in files_in(path):
+        with _parsing(read_text(file), str(file)) as source:
+            tree.parse(source, take=partial(take, str(file)))
+    return found
+
+
+@contextmanager
+def _parsing(text: str, file: str) -> Iterator[str]:
+    """Gives the text as the parser needs it, and places the faults of the block in the file."""
     if file.lower().endswith(".json"):
         text = _ESCAPE_OR_SURROGATE_PAIR.sub(lambda m: json.loads(f'"{m[1]}"') if m[1] else m[0], text)
     try:
         with Budget(_FILE_LIMITS):
-            documents = [Document(load.to_data(root), file, root) for root in tree.parse(text)]
+            yield text
     except YamlFault as fault:
         # libyaml's message does not name these.
         near = "\n".join(text.split("\n")[max(fault.line - 1, 0) : fault.line + 1])
@@ -113,8 +137,9 @@ def parse_documents(text: str, file: str) -> list[Document]:
         fault.hint = fault.hint or next(likely, None)
         raise fault.at(Location(file, fault.line + 1)) from None
     except (Fault, ValueError) as error:
+        if isinstance(error, Fault) and error.location:
+            raise
         raise Fault(f"{file}: {error}") from error
-    return [document for document in documents if document.data is not None]
 
 
 def files_in(path: Path) -> list[Path]:

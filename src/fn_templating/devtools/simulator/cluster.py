@@ -9,7 +9,7 @@ set_connection(), and the user, through edit_xr().
 
 import copy
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -90,6 +90,8 @@ class Cluster:
         self.resources = {key: as_stored(thing) for key, thing in observed.items()}
         # Everything else that functions can look up.
         self.objects = {identity(thing): thing for thing in objects}
+        # It makes what answers the lookups of a pass, from all the objects that are here.
+        self.store_of: Callable[[list[Object]], Store] = Store
         self._applied = {key: owned_fields(thing) for key, thing in self.resources.items()}
         self._applied_status = owned_status(self.xr)
         self._observed_below = dict(observed_below or {})
@@ -148,7 +150,7 @@ class Cluster:
 
         After a fault, no resource of that XR changes.
         """
-        store = Store([*self.objects.values(), *self.everything.values(), self.xr])
+        store = self.store_of([*self.objects.values(), *self.everything.values(), self.xr])
         done = self._reconcile_own(store)
         nested = dict(self._reconcile_children(done.run, store, "", 1))
         for owner, below in nested.items():

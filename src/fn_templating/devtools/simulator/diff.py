@@ -1,75 +1,79 @@
-"""What applying a run would do to the resources that exist."""
+"""What applying a desired resource would change in the one that exists."""
 
 import difflib
-import enum
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Path
 from fn_templating.data.values.data import deep_merge
 from fn_templating.data.yaml import dump
 from fn_templating.devtools.manifests.definitions import Definitions
-from fn_templating.devtools.manifests.objects import Identity, Object, as_stored, identity
+from fn_templating.devtools.manifests.objects import Object, as_stored
 from fn_templating.devtools.simulator.apply import owned_fields
 from fn_templating.devtools.simulator.compose import authored
-from fn_templating.devtools.simulator.secrets import SeenSecrets
+from fn_templating.devtools.simulator.secrets import SeenSecrets, is_secret_field
 
 
-class Verb(enum.StrEnum):
-    CREATED = "created"
-    CHANGED = "changed"
-    DELETED = "deleted"
-    UNCHANGED = "unchanged"
+class Edit(NamedTuple):
+    """One field that differs. None stands for a field that is absent."""
 
+    path: Path
+    old: Any
+    new: Any
+    is_secret: bool
+    # The old value, which is never masked and so is not for showing.
+    live: Any
 
-class Change(NamedTuple):
-    verb: Verb
-    key: str
-    named: Identity
-    # A unified diff, without its header.
-    lines: list[str]
+    @property
+    def action(self) -> str:
+        return "added" if self.old is None else "removed" if self.new is None else "changed"
 
-
-def changes(
-    desired: Mapping[str, Object],
-    observed: Mapping[str, Object],
-    definitions: Definitions,
-    secrets: SeenSecrets,
-) -> Iterator[Change]:
-    """One for each resource, deletions last, where they are seen."""
-    for key, thing in desired.items():
-        after = _authored(thing, definitions)
-        if key not in observed:
-            yield Change(
-                Verb.CREATED,
-                key,
-                identity(thing),
-                [f"+{line}" for line in _lines(secrets.masked(after, None))],
-            )
-            continue
-        # Fields that others filled in are not Crossplane's to remove, so they are not shown.
-        live = _overlap(as_stored(observed[key]), after)
-        before = _authored(deep_merge(live, as_stored(owned_fields(observed[key]))), definitions)
-        lines = (
-            []
-            if before == after
-            else unified(secrets.masked(before, after, "old"), secrets.masked(after, before, "new"))
+    def masked(self, secrets: SeenSecrets) -> "Edit":
+        is_hidden = self.is_secret or secrets.are_in([self.old, self.new])
+        return self._replace(
+            old=secrets.masked(self.old, self.new, "old", is_hidden=is_hidden),
+            new=secrets.masked(self.new, self.old, "new", is_hidden=is_hidden),
         )
-        yield Change(Verb.CHANGED if lines else Verb.UNCHANGED, key, identity(thing), lines)
-    for key in sorted(observed.keys() - desired.keys()):
-        yield Change(Verb.DELETED, key, identity(observed[key]), [])
+
+
+def compared(live: Object, desired: Object, definitions: Definitions) -> tuple[Object, Object]:
+    """A resource before and after. Fields that others filled in are not Crossplane's to remove, and are in neither."""
+    desired = as_stored(desired)
+    before = deep_merge(_overlap(as_stored(live), desired), as_stored(owned_fields(live)))
+    return as_authored(before, definitions), as_authored(desired, definitions)
+
+
+def edits(before: Object, after: Object, hidden: str = "") -> list[Edit]:
+    """hidden names a field at the top whose values are all secret."""
+    found = _edits(before, after, (), False)
+    return [edit._replace(is_secret=True) if edit.path[0] == hidden else edit for edit in found]
+
+
+def _edits(old: Any, new: Any, path: Path, is_secret: bool) -> Iterator[Edit]:
+    if old == new:
+        return
+    if isinstance(old, dict | None) and isinstance(new, dict | None) and (old or new):
+        for name in sorted({*(old or ()), *(new or ())}):
+            is_hidden = is_secret or is_secret_field(name, old, new)
+            yield from _edits(at(old, name), at(new, name), (*path, name), is_hidden)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _edits(pair[0], pair[1], (*path, index), is_secret)
+    else:
+        yield Edit(path, old, new, is_secret, old)
 
 
 def unified(before: object, after: object) -> list[str]:
     """The difference of two values, as YAML."""
-    return list(difflib.unified_diff(_lines(before), _lines(after), lineterm=""))[2:]
+    return list(difflib.unified_diff(lines_of(before), lines_of(after), lineterm=""))[2:]
 
 
-def _lines(value: object) -> list[str]:
+def lines_of(value: object) -> list[str]:
     return dump(value).removesuffix("\n").split("\n")
 
 
-def _authored(thing: Object, definitions: Definitions) -> Object:
+def as_authored(thing: Object, definitions: Definitions) -> Object:
     definition = definitions.of(thing)
     return authored(as_stored(definition.defaulted(thing) if definition else thing))
 

@@ -1,5 +1,6 @@
 """Keeping secrets out of what commands say. The YAML that they print is data, and has them in full."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from fn_templating.data.nested import at
@@ -28,6 +29,11 @@ class SeenSecrets:
         if not self._templates.issuperset(texts := outcome.sources.values()):
             self._templates.update(texts)
             self._own_words = OwnWords(sorted(self._templates))
+
+    def add(self, values: Iterable[bytes]) -> None:
+        """Secrets that no step was given."""
+        self._search.add(filter(None, values))
+        self._is_empty = False
 
     def redacted(self, text: str) -> str:
         if self._is_empty:

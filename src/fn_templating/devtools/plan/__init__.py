@@ -1,0 +1,1 @@
+"""What new Compositions would do to the XRs that exist, worked out with the simulator."""

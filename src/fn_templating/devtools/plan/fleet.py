@@ -1,0 +1,185 @@
+"""Planning every XR that uses some Compositions.
+
+A nested XR is planned from the top of its family, since a change to its status can make its parent delete something.
+"""
+
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from fn_templating.data.nested import at
+from fn_templating.devtools.manifests.definitions import XRD, Definitions
+from fn_templating.devtools.manifests.files import Document, expect
+from fn_templating.devtools.manifests.objects import Identity, Object, identity
+from fn_templating.devtools.manifests.observed import unversioned
+from fn_templating.devtools.manifests.project import Project
+from fn_templating.devtools.plan.choice import Choice, is_pinned, why_idle
+from fn_templating.devtools.plan.family import Family, read_family, referred_to, resources_of
+from fn_templating.devtools.plan.findings import Finding, Plan, Verb
+from fn_templating.devtools.plan.forecast import Forecast, fault_message
+from fn_templating.devtools.plan.snapshot import has_stand_in
+from fn_templating.devtools.plan.source import LiveDefinitions, LiveStore, Source, Unreadable, controller_of
+from fn_templating.devtools.simulator.apply import has_owned_fields
+from fn_templating.devtools.simulator.cluster import Cluster
+from fn_templating.devtools.simulator.inputs import Inputs
+from fn_templating.devtools.simulator.pipeline import Pipeline
+from fn_templating.devtools.simulator.secrets import SeenSecrets
+from fn_templating.errors import Fault
+from fn_templating.function.settings import Settings
+
+# How many XRs are read at once.
+READERS = 8
+
+
+@dataclass
+class Change:
+    """What is about to be applied, and what is needed to run it."""
+
+    # Compositions, with any XRDs that lie among them.
+    documents: list[Document]
+    project: Project = field(default_factory=Project)
+    # Objects that functions look up, which take the place of the live ones.
+    objects: list[Object] = field(default_factory=list)
+    settings: Settings = field(default_factory=Settings)
+    skipped_steps: Collection[str] = ()
+
+
+class Fleet:
+    def __init__(self, change: Change, source: Source, secrets: SeenSecrets) -> None:
+        self._change, self._source, self._secrets = change, source, secrets
+        self._planned = [one for one in change.documents if one.kind == "Composition"]
+        xrds = [one for one in change.documents if one.kind == XRD]
+        project = change.project
+        self._notes: set[str] = set()
+        self._definitions = LiveDefinitions(
+            Definitions([*project.crds, *project.xrds, *xrds]), self._definition
+        )
+        self._choice = Choice(self._planned, project.pipelines, source, self._definitions, self._prepare)
+        self._plan = Plan()
+
+    def _definition(self, api_version: str, kind: str) -> Object | None:
+        try:
+            return self._source.definition(api_version, kind)
+        except Unreadable as fault:
+            self._notes.add(f"{fault.message}, so its defaults may show as changes")
+            return None
+
+    def _prepare(self, composition: Document) -> Pipeline:
+        change = self._change
+        inputs = Inputs(composition, skipped_steps=change.skipped_steps, other_versions=self._planned)
+        return replace(
+            inputs.within(change.project).pipeline(change.settings, "--skip-step {}"),
+            definitions=self._definitions,
+            credentials=LiveStore(self._source, {}, change.objects),
+            secrets=self._secrets,
+        )
+
+    def roots(self, namespace: str = "", selector: str = "") -> list[Object]:
+        """The XRs to plan from. Those that the change does not reach are noted in the plan."""
+        roots: dict[Identity, Object] = {}
+        for xr in self._of_planned_kinds(namespace, selector):
+            try:
+                if (composition := self._choice.planned_for(xr)) is None:
+                    continue
+                if why := why_idle(xr) or (
+                    "it is pinned to a revision" if is_pinned(xr, composition) else ""
+                ):
+                    self._plan.findings.append(_about(xr, Verb.UNAFFECTED, why))
+                else:
+                    root = self._top_of(xr)
+                    roots.setdefault(unversioned(root), root)
+            except Fault as fault:
+                self._plan.findings.append(_about(xr, Verb.FAILING, fault_message(fault)))
+            self._plan.xrs += 1
+        return list(roots.values())
+
+    def _of_planned_kinds(self, namespace: str, selector: str) -> Iterator[Object]:
+        kinds = {
+            tuple(
+                expect(one, str, "spec", "compositeTypeRef", name, required=True)
+                for name in ("apiVersion", "kind")
+            )
+            for one in self._planned
+        }
+        for api_version, kind in sorted(kinds):
+            found = self._source.select(api_version, kind, namespace, selector)
+            if namespace and not found and not self._is_namespaced(api_version, kind):
+                everywhere = self._source.select(api_version, kind, "", selector)
+                found = [xr for xr in everywhere if at(xr, "spec", "claimRef", "namespace") == namespace]
+            # A dump may have an XR in another version than the one that its Composition names.
+            yield from (xr | {"apiVersion": api_version} for xr in found)
+
+    def _is_namespaced(self, api_version: str, kind: str) -> bool:
+        definition = self._definitions.of({"apiVersion": api_version, "kind": kind})
+        return definition is not None and definition.scope == "Namespaced"
+
+    def _top_of(self, xr: Object) -> Object:
+        """The highest XR whose pipeline leads down to this one."""
+        seen = {unversioned(xr)}
+        while owner := controller_of(xr):
+            parent = self._source.get(referred_to(owner, xr))
+            if parent is None or unversioned(parent) in seen or self._choice.pipeline_for(parent) is None:
+                break
+            # The parent renders it in the version that the parent composes.
+            composed = resources_of(self._source, parent).values()
+            if not any(
+                unversioned(one) == unversioned(xr) and self._choice.pipeline_for(one) for one in composed
+            ):
+                break
+            seen.add(unversioned(xr := parent))
+        return xr
+
+    def plan_each(self, roots: list[Object]) -> Iterator[None]:
+        """Plan the XRs, yielding after each."""
+        pool = ThreadPoolExecutor(READERS)
+        try:
+            for xr, reading in [(xr, pool.submit(read_family, self._source, xr)) for xr in roots]:
+                try:
+                    self._plan.findings += self._findings(reading.result())
+                except Fault as fault:
+                    self._plan.findings.append(_about(xr, Verb.FAILING, fault_message(fault)))
+                yield
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _findings(self, family: Family) -> Iterator[Finding]:
+        xr, pipeline = family.xr, self._choice.pipeline_for(family.xr)
+        if pipeline is None:
+            raise Fault("its Composition cannot be run")
+        cluster = Cluster(pipeline, xr, family.own, [*family.secrets, *self._change.objects], family.below)
+        members = (*cluster.everything.values(), *family.secrets)
+        cluster.store_of = partial(LiveStore, self._source, {unversioned(one): one for one in members})
+        forecast = Forecast(cluster, family)
+        if not all(
+            has_owned_fields(forecast.live[path]) for path in forecast.desired if path in forecast.live
+        ):
+            self._notes.add(
+                "some resources have no managedFields, so fields that are removed from them cannot be shown: "
+                "use kubectl get -o yaml --show-managed-fields"
+            )
+        for finding in forecast.findings():
+            edits = [edit for edit in finding.edits if not self._is_withheld(edit.live)]
+            if finding.edits and not edits:
+                continue
+            yield finding._replace(edits=edits)
+            if finding.verb is Verb.CHANGED and not finding.path and (owner := controller_of(xr)):
+                message = f"{referred_to(owner, xr)} reads this XR and is not rendered, so what it deletes is not known"
+                yield _about(xr, Verb.UNKNOWN, message)
+        if has_stand_in(xr.get("spec")):
+            yield _about(
+                xr, Verb.UNKNOWN, "the snapshot withholds a part of its spec, which is also in a Secret"
+            )
+
+    def _is_withheld(self, value: object) -> bool:
+        if is_withheld := has_stand_in(value):
+            self._notes.add("the snapshot withholds secret values, so changes to them are not shown")
+        return is_withheld
+
+    def plan(self) -> Plan:
+        none = [] if self._plan.xrs else ["no XR was found that uses these Compositions"]
+        return replace(self._plan, notes=[*none, *sorted(self._notes | self._choice.notes)])
+
+
+def _about(xr: Object, verb: Verb, message: str) -> Finding:
+    return Finding(verb, identity(xr), "", identity(xr), message=message)

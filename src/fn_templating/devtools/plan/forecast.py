@@ -1,0 +1,246 @@
+"""What reconciling one XR until it settles would do to its objects.
+
+Every pass is watched, and not only the last state: a resource that one pass deletes and the next creates again has
+still been deleted.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from fn_templating.data.kube.identity import group_kind
+from fn_templating.data.nested import at
+from fn_templating.devtools.manifests.objects import (
+    Identity,
+    Object,
+    conditions_of,
+    connection_secret,
+    identity,
+    patched,
+    without,
+)
+from fn_templating.devtools.plan.family import Family, is_composite
+from fn_templating.devtools.plan.findings import Finding, Verb
+from fn_templating.devtools.simulator import diff
+from fn_templating.devtools.simulator.cluster import Cluster, Pass
+from fn_templating.devtools.simulator.delays import is_held, why_kept
+from fn_templating.devtools.simulator.nesting import path_of, with_nested_faults
+from fn_templating.devtools.simulator.pipeline import Run
+from fn_templating.devtools.simulator.simulation import simulate
+from fn_templating.errors import Fault
+from fn_templating.function.outcome import State
+
+# Both numbers are arbitrary. A chain of new resources takes a pass for each, but other writes soon end.
+_MOST_PASSES = 500
+_MOST_REWRITES = 15
+_UNNAMED = Identity("", "", "", "")
+_PREVIOUS_NAME = "templating.fn.crossplane.io/previous-name"
+
+
+class Forecast:
+    def __init__(self, cluster: Cluster, family: Family) -> None:
+        self._cluster, self._xr = cluster, identity(family.xr)
+        self._secrets = cluster.pipeline.secrets
+        self.live = {path: thing for _, path, thing in family.walk()}
+        self._owners = {path: owner for owner, path, _ in family.walk()}
+        self._live_xr, self._live_objects = family.xr, dict(cluster.objects)
+        # The last pass.
+        self.run = Run()
+        # By path: what was last sent, and for a changed resource its two versions.
+        self.desired: dict[str, Object] = {}
+        self.versions: dict[str, tuple[Object, Object]] = {}
+        # As first sent, so without a generated name, which a cluster may choose otherwise.
+        self._new_names: dict[str, Identity] = {}
+        self._deleted: set[str] = set()
+        # The paths that went to another kind. Crossplane forgets the old object, and does not delete it.
+        self._abandoned: set[str] = set()
+        try:
+            self._settle()
+        except Fault as fault:
+            self.run = replace(self.run, faults=[fault])
+
+    def _settle(self) -> None:
+        state, rewrites = self._state(), 0
+        for _ in range(_MOST_PASSES):
+            done = self._cluster.reconcile()
+            self.run = with_nested_faults(done.run)
+            self._note_losses(done)
+            wrote = self._note_writes(done)
+            before, state = state, self._state()
+            if done.run.faults or not (wrote or done.created or done.deleted or state != before):
+                return
+            if (rewrites := rewrites + (not done.created)) > _MOST_REWRITES:
+                break
+        hint = (
+            "a random value, the time, or a value computed from its own last one differs on every reconcile"
+        )
+        raise Fault("it never settles: every reconcile writes something", hint=hint)
+
+    def _composites(self) -> dict[str, Object]:
+        nested = {path: self._cluster.resource(path) for path in self.live if self._is_rendered(path)}
+        return {"": self._cluster.xr, **nested}
+
+    def _is_rendered(self, path: str) -> bool:
+        return self._cluster.has(path) and self._cluster.is_rendered(path)
+
+    def _state(self) -> object:
+        """What templates can read of the XRs, without the times and messages that differ from a real cluster's."""
+        new = [self._cluster.resource(path) for path in self.run.nested if path not in self.live]
+        return [
+            (_outputs(xr, self._cluster.objects), {c.get("type"): c.get("status") for c in conditions_of(xr)})
+            for xr in (*self._composites().values(), *new)
+        ]
+
+    def _note_losses(self, done: Pass) -> None:
+        self._deleted.update(path for path in done.deleted if path in self.live)
+        self._abandoned.update(
+            path for path in done.created if path in self.live and path not in self._deleted
+        )
+        for owner, run in {"": done.run, **done.run.nested}.items():
+            # Crossplane deletes before it applies, so an apply that is refused saves nothing.
+            if run.faults and (run.resources or run.xr):
+                kept = {path_of(owner, key) for key in run.resources}
+                self._deleted.update(p for p, o in self._owners.items() if o == owner and p not in kept)
+        for path, owner in self._owners.items():
+            if owner in self._abandoned:
+                self._abandoned.add(path)
+            elif owner in self._deleted:
+                self._deleted.add(path)
+
+    def _note_writes(self, done: Pass) -> bool:
+        """Says whether anything new was applied to a resource."""
+        wrote = False
+        for path, desired in ({} if done.run.faults else done.run.resources).items():
+            if desired == self.desired.get(path):
+                continue
+            wrote |= path in self.desired
+            self.desired[path] = desired
+            self._new_names.setdefault(path, identity(desired))
+            if self._survives(path):
+                before, after = diff.compared(self.live[path], desired, self._cluster.pipeline.definitions)
+                if before != after and diff.edits(before, after):
+                    self.versions[path], wrote = (before, after), True
+        for path in done.changed:
+            if self._survives(path) and not self._is_rendered(path):
+                self._cluster.put(path, self._as_left(path))
+        return wrote
+
+    def _as_left(self, path: str) -> Object:
+        """The simulator drops the defaults inside lists, and no controller here catches up with a new generation."""
+        if path not in self.versions:
+            return self.live[path]
+        generation = at(self.live[path], "metadata", "generation")
+        return patched(self._cluster.resource(path), {"metadata": {"generation": generation}})
+
+    def _survives(self, path: str) -> bool:
+        return path in self.live and path not in self._deleted and path not in self._abandoned
+
+    def findings(self) -> list[Finding]:
+        found = [*self._faults(), *self._losses(), *self._writes(), *self._output_changes(), *self._delays()]
+        if not self.run.faults and any(one.verb in (Verb.CREATED, Verb.HELD, Verb.WAITING) for one in found):
+            found += self._later_losses()
+        return found
+
+    def _finding(
+        self, verb: Verb, path: str, message: str = "", edits: list[diff.Edit] | None = None
+    ) -> Finding:
+        named = identity(self.live[path]) if path in self.live else self._new_names.get(path, _UNNAMED)
+        shown = [edit.masked(self._secrets) for edit in edits or ()]
+        return Finding(verb, self._xr, path, named if path else self._xr, shown, message)
+
+    def _faults(self) -> Iterator[Finding]:
+        for fault in self.run.faults:
+            yield self._finding(Verb.FAILING, "", fault_message(fault))
+
+    def _losses(self) -> Iterator[Finding]:
+        for path, thing in self.live.items():
+            if path in self._deleted:
+                if self._cluster.has(path) and path in self.desired and not self.run.faults:
+                    yield self._finding(Verb.REPLACED, path, "it is deleted, and then created again")
+                else:
+                    yield self._finding(Verb.DELETED, path, self._why_deleted(path))
+                if (secret := connection_secret(thing)) and secret in self._live_objects:
+                    yield Finding(Verb.DELETED, self._xr, path, secret, message="it is its connection Secret")
+            elif path in self._abandoned and self._owners[path] not in self._abandoned:
+                kind = at(self.desired.get(path), "kind") or "resource of another kind"
+                message = f"a new {kind} takes its key, and Crossplane leaves the old object behind"
+                yield self._finding(Verb.REPLACED, path, message)
+
+    def _why_deleted(self, path: str) -> str:
+        owner, live = self._owners[path], self.live[path]
+        if owner in self._deleted:
+            return f"it goes with {owner}"
+        alike = [
+            new
+            for new, thing in self.desired.items()
+            if new not in self.live
+            and self.run.owners.get(new, "") == owner
+            and group_kind(thing) == group_kind(live)
+        ]
+        if len(alike) > 1:
+            definitions = self._cluster.pipeline.definitions
+            distances = {
+                n: len(diff.edits(*diff.compared(live, self.desired[n], definitions))) for n in alike
+            }
+            alike = [new for new in alike if distances[new] == min(distances.values())]
+        if len(alike) != 1:
+            return ""
+        key = path.removeprefix(f"{owner}/") if owner else path
+        return f"if {alike[0]} is its new key, keep it by giving that the annotation {_PREVIOUS_NAME}: {key}"
+
+    def _writes(self) -> Iterator[Finding]:
+        for path in self.desired:
+            if path not in self.live:
+                yield self._finding(Verb.CREATED, path)
+            elif path in self.versions and self._survives(path):
+                yield self._finding(Verb.CHANGED, path, edits=diff.edits(*self.versions[path]))
+                if is_composite(self.live[path]) and not self._is_rendered(path):
+                    message = (
+                        "this XR changes, and its Composition cannot be run, so what it deletes is not known"
+                    )
+                    yield self._finding(Verb.UNKNOWN, path, message)
+
+    def _output_changes(self) -> Iterator[Finding]:
+        for path, xr in self._composites().items():
+            if not path or self._survives(path):
+                before = _outputs(self.live[path] if path else self._live_xr, self._live_objects)
+                if edits := diff.edits(
+                    before, _outputs(xr, self._cluster.objects), hidden="connectionDetails"
+                ):
+                    yield self._finding(Verb.CHANGED, path, edits=edits)
+
+    def _delays(self) -> Iterator[Finding]:
+        for progress in self.run.in_state(State.WAITING, State.PARTIAL, State.KEPT):
+            path = progress.name if progress.is_resource else ""
+            verb = Verb.HELD if path in self.live or is_held(progress) else Verb.WAITING
+            yield self._finding(verb, path, f"{progress.name} {why_kept(progress)}")
+
+    def _later_losses(self) -> Iterator[Finding]:
+        """What goes once the providers have made everything ready. Their values are made up, so it is not certain."""
+        later = self._cluster.copy()
+        surviving = {path for path in self.live if self._survives(path) and later.has(path)}
+        lost: set[str] = set()
+
+        def note_losses() -> bool:
+            lost.update(path for path in surviving if not later.has(path))
+            return False
+
+        try:
+            simulate(later, after_pass=note_losses)
+        except Fault as fault:
+            yield self._finding(Verb.UNKNOWN, "", f"once its resources are ready: {fault_message(fault)}")
+        note_losses()
+        for path in sorted(lost):
+            yield self._finding(Verb.UNKNOWN, path, "it may be deleted later, once other resources are ready")
+
+
+def fault_message(fault: Fault) -> str:
+    text = f"{fault.location}: {fault.message}" if fault.location else fault.message
+    return "; ".join(filter(None, (text, fault.hint, *getattr(fault, "__notes__", ()))))
+
+
+def _outputs(xr: Object, objects: dict[Identity, Object]) -> Object:
+    """What an XR gives to those who use it."""
+    named, status = connection_secret(xr), xr.get("status")
+    details = at(objects.get(named), "data") if named else None
+    status = without(status, "conditions") if isinstance(status, dict) else {}
+    return {"status": status, "connectionDetails": details or {}}

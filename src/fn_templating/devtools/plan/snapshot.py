@@ -1,0 +1,77 @@
+"""Writing what was read from a cluster to a file, with a stand-in for each secret.
+
+Equal secrets get equal stand-ins, so a value that a template copies from one object to another still compares as
+unchanged. The key that makes them is random and is thrown away, so a stand-in cannot be used to test a guess.
+"""
+
+import base64
+import hmac
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from fn_templating.devtools.manifests.objects import (
+    KEY_ANNOTATION,
+    Identity,
+    Object,
+    encoded,
+    is_secret,
+    secret_data,
+)
+from fn_templating.devtools.simulator.secrets import SeenSecrets, is_secret_field
+from fn_templating.function.response.names import leaves
+
+# The first document of a snapshot. It lists the objects that the cluster was asked for and did not have or give.
+HEADER = {"apiVersion": "templating.fn.crossplane.io/v1beta1", "kind": "Snapshot"}
+_PREFIX = "withheld-"
+_STAND_IN = re.compile(f"{_PREFIX}[0-9a-f]{{15}}|{base64.b64encode(_PREFIX.encode()).decode()}")
+# kubectl copies a whole object into this annotation.
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+# These tie objects together. A connection detail often repeats one, such as a bucket's name.
+_LINKS = frozenset(
+    """apiVersion kind uid ownerReferences managedFields resourceRefs claimRef compositionRef compositionRevisionRef
+    compositionUpdatePolicy compositeTypeRef writeConnectionSecretToRef crossplane.io/composite
+    crossplane.io/claim-name crossplane.io/claim-namespace""".split()
+) | {KEY_ANNOTATION}
+_LINKS_BELOW = {"metadata": ("name", "generateName", "namespace"), "conditions": ("type", "status")}
+
+
+def has_stand_in(value: Any) -> bool:
+    return any(_STAND_IN.search(text) for text in leaves(value))
+
+
+def snapshot(
+    objects: list[Object], absent: Iterable[Identity], refused: Iterable[Identity], secrets: SeenSecrets
+) -> Iterator[Object]:
+    key = os.urandom(32)
+
+    def stand_in(secret: bytes) -> str:
+        return _PREFIX + hmac.new(key, secret, "sha256").hexdigest()[:15]
+
+    def withheld(value: Any, parent: str = "") -> Any:
+        if isinstance(value, list):
+            return [withheld(item, parent) for item in value]
+        if isinstance(value, dict):
+            return {name: member(value, name, parent) for name in value if name != _LAST_APPLIED}
+        return stand_in(value.encode()) if isinstance(value, str) and secrets.are_in(value) else value
+
+    def member(holder: Object, name: str, parent: str) -> Any:
+        value = holder[name]
+        if name in _LINKS or name in _LINKS_BELOW.get(parent, ()):
+            return value
+        if not is_secret_field(name, holder):
+            return withheld(value, name)
+        if name == "stringData":
+            return {field: stand_in(str(text).encode()) for field, text in (value or {}).items()}
+        data = secret_data({"data": value})
+        return encoded(
+            {field: stand_in(secret).encode() if secret else b"" for field, secret in data.items()}
+        )
+
+    for secret in filter(is_secret, objects):
+        secrets.add(secret_data(secret).values())
+    yield HEADER | {"absent": sorted(map(list, absent)), "refused": sorted(map(list, refused))}
+    for thing in objects:
+        # A schema holds no secret, and its words must stay as they are.
+        yield thing if thing["kind"].endswith("ResourceDefinition") else withheld(thing)

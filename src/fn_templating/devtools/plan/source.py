@@ -1,0 +1,89 @@
+"""Where a plan's live objects come from: a cluster or a dump."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Protocol
+
+from fn_templating.data.nested import at
+from fn_templating.data.wire.messages import Message
+from fn_templating.devtools.manifests.definitions import Definition, Definitions
+from fn_templating.devtools.manifests.files import Document, parse_documents
+from fn_templating.devtools.manifests.objects import Identity, Object, identity, stream
+from fn_templating.devtools.manifests.observed import unversioned
+from fn_templating.devtools.simulator.requirements import Store
+from fn_templating.errors import Fault
+
+
+class Unreadable(Fault):
+    """An object may exist, but cannot be read. That must never be taken for its absence."""
+
+
+class Source(Protocol):
+    def get(self, named: Identity, *, is_expected: bool = False) -> Object | None:
+        """A cluster-scoped kind ignores the namespace. is_expected says that an XR refers to the object."""
+
+    def select(self, api_version: str, kind: str, namespace: str = "", selector: str = "") -> list[Object]:
+        """The objects of a kind that match a label selector, in one namespace or in all."""
+
+    def controlled_by(self, xr: Object) -> list[Object]:
+        """The composed resources of an XR that has no resourceRefs."""
+
+    def definition(self, api_version: str, kind: str) -> Object | None:
+        """The XRD or CRD of a kind."""
+
+
+def as_document(thing: Object) -> Document:
+    return parse_documents(stream([thing]), f"the live {identity(thing)}")[0]
+
+
+def controller_of(thing: Object) -> Object | None:
+    references = at(thing, "metadata", "ownerReferences")
+    found = (one for one in references if at(one, "controller")) if isinstance(references, list) else iter(())
+    return next(found, None)
+
+
+class LiveDefinitions(Definitions):
+    """The definitions that were given, and the source's for other kinds, which are read when first needed."""
+
+    def __init__(self, given: Definitions, read: Callable[[str, str], Object | None]) -> None:
+        super().__init__()
+        self._given, self._read = given, read
+        self._found: dict[tuple[str, str], Definition | None] = {}
+
+    def of(self, thing: Object) -> Definition | None:
+        name = str(thing.get("apiVersion")), str(thing.get("kind"))
+        if name not in self._found:
+            found = self._given.of(thing)
+            if found is None and (live := self._read(*name)):
+                found = Definitions([as_document(live)]).of(thing)
+            self._found[name] = found
+        return self._found[name]
+
+
+class LiveStore(Store):
+    """The objects of one XR as the plan has left them, over all the others of the source.
+
+    own holds the XR's objects as they were read, so that one which the plan has deleted is not found again.
+    """
+
+    def __init__(self, source: Source, own: Mapping[Identity, Object], objects: Iterable[Object]) -> None:
+        super().__init__(objects)
+        self._source, self._own = source, own
+
+    def get(self, named: Identity) -> Object | None:
+        if found := super().get(named) or super().get(named._replace(namespace="")):
+            return found
+        found = self._source.get(named)
+        return found if found and not self._is_own(found) else None
+
+    def select(self, selector: Message) -> list[Object]:
+        found = super().select(selector)
+        if selector.WhichOneof("match") == "match_name":
+            return found
+        labels = ",".join(f"{name}={value}" for name, value in sorted(selector.match_labels.labels.items()))
+        live = self._source.select(selector.api_version, selector.kind, selector.namespace, labels)
+        others = (one for one in live if not (self._is_own(one) or Store.get(self, identity(one))))
+        return sorted([*found, *others], key=identity)
+
+    def _is_own(self, thing: Object) -> bool:
+        own = self._own.get(unversioned(thing))
+        return own is not None and own["apiVersion"] == thing["apiVersion"]

@@ -1,0 +1,227 @@
+"""plan, from a dump."""
+
+import json
+import random
+
+import pytest
+
+from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, encoded, patched, reference
+from fn_templating.devtools.simulator.apply import applied
+from tests.devtools.kit import (
+    API,
+    READY,
+    composition,
+    config_map,
+    doc,
+    observed,
+    render,
+    run,
+    step,
+    thing,
+    write,
+    xr_status,
+)
+
+DB = doc("db", "spec: {size: {{ xr.spec.size }} }")
+
+
+def named(name, *steps, kind="XApp"):
+    return patched(
+        composition(*steps), {"metadata": {"name": name}, "spec": {"compositeTypeRef": {"kind": kind}}}
+    )
+
+
+def composed(owner, key, kind="Thing", api_version=API, status=READY, **fields):
+    metadata = {"namespace": "team", "annotations": {KEY_ANNOTATION: key}}
+    sent = thing(f"{owner}-{key}", kind, api_version, metadata, **fields)
+    return applied({}, {}, sent) | {"status": status}
+
+
+def family(xr, *resources, uses="app", **machinery):
+    machinery |= {"compositionRef": {"name": uses}, "resourceRefs": [reference(one) for one in resources]}
+    owner = {"apiVersion": API, "kind": xr["kind"], "name": xr["metadata"]["name"], "controller": True}
+    owned = [patched(one, {"metadata": {"ownerReferences": [owner]}}) for one in resources]
+    return [patched(xr, {"spec": {"crossplane": machinery}}), *owned]
+
+
+def app(name, *resources, size=1, metadata=None, **machinery):
+    xr = thing(name, "XApp", metadata={"namespace": "team", **(metadata or {})}, spec={"size": size})
+    return family(xr, *(resources or [composed(name, "db", spec={"size": size})]), **machinery)
+
+
+def plan(folder, template, objects, *arguments):
+    given = template if isinstance(template, dict) else named("app", template)
+    dump = write(folder, "dump.yaml", {"apiVersion": "v1", "items": objects, "kind": "List"})
+    return run("plan", write(folder, "composition.yaml", given), "--from", dump, *arguments)
+
+
+def found(*arguments):
+    findings = json.loads(plan(*arguments, "--format=json").stdout)["findings"]
+    return [(one["verb"], one["object"]["name"] or one["key"]) for one in findings]
+
+
+@pytest.mark.parametrize(
+    ("template", "statuses"),
+    [
+        (DB, [0, 0, 0]),
+        (DB + doc("new"), [0, 0, 1]),
+        (doc("db"), [0, 0, 1]),
+        ("", [0, 1, 1]),
+        ("{{ fail('no') }}", [1, 1, 1]),
+    ],
+)
+def test_the_exit_status_follows_the_gate(tmp_path, template, statuses):
+    gates = [(), ("--fail-on=delete",), ("--fail-on=change",)]
+    assert [plan(tmp_path, template or "{# #}", app("shop"), *gate).exit_code for gate in gates] == statuses
+
+
+def test_like_changes_are_grouped_after_the_deletions(tmp_path):
+    template = "{% if xr.spec.size < 9 %}\n" + doc("db", "spec: {size: 1, tags: {team: a}}") + "{% endif %}"
+    assert plan(tmp_path, template, [*app("a"), *app("b"), *app("c", size=9)]).stdout.splitlines() == [
+        "DELETED db (Thing), in 1 XR",
+        "    XApp team/c: Thing team/c-db",
+        "",
+        "changed db (Thing), in 2 XRs",
+        '  spec.tags.team added: "a"',
+        "    XApp team/a: Thing team/a-db",
+        "    XApp team/b: Thing team/b-db",
+        "",
+        "Plan for 3 XRs: 1 deleted, 2 changed.",
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_exactly_the_keys_that_go_are_deleted(tmp_path, seed):
+    chance = random.Random(seed)
+    live = {name: chance.sample("abcdef", chance.randint(1, 6)) for name in ("x", "y", "z")}
+    wanted = chance.sample("abcdef", 3)
+    objects = [
+        one for name, keys in live.items() for one in app(name, *(composed(name, key) for key in keys))
+    ]
+    chance.shuffle(objects)
+    deleted = {
+        name for verb, name in found(tmp_path, "".join(map(doc, wanted)), objects) if verb == "deleted"
+    }
+    assert deleted == {f"{name}-{key}" for name, keys in live.items() for key in keys if key not in wanted}
+
+
+def test_a_rename_suggests_previous_name(tmp_path):
+    assert "previous-name: db" in plan(tmp_path, doc("main", "spec: {size: 1}"), app("shop")).stdout
+
+
+def test_a_resource_that_is_deleted_and_comes_back_is_replaced(tmp_path):
+    template = "{% if xr.status.seen | default(false) %}\n" + DB + "{% endif %}\n"
+    given = step(template + xr_status("{seen: true}"))
+    given["input"]["outages"] = "Follow"
+    assert ("replaced", "shop-db") in found(tmp_path, named("app", given), app("shop"))
+
+
+def test_a_deletion_that_follows_a_new_resources_readiness_fails_the_gate(tmp_path):
+    template = doc("new", kind="Other") + "{% if resources.new is not ready %}\n" + DB + "{% endif %}"
+    assert found(tmp_path, template, app("shop")) == [("unknown", "shop-db"), ("created", "new")]
+    assert plan(tmp_path, template, app("shop"), "--fail-on=delete").exit_code == 1
+
+
+def test_xrs_that_the_change_does_not_reach_are_listed_or_left_out(tmp_path):
+    objects = [
+        *app("paused", metadata={"annotations": {"crossplane.io/paused": "true"}}),
+        *app("pinned", compositionUpdatePolicy="Manual", compositionRevisionRef={"name": "app-1"}),
+        *app("other", uses="another"),
+    ]
+    assert found(tmp_path, doc("new"), objects) == [("not affected", "paused"), ("not affected", "pinned")]
+
+
+@pytest.mark.parametrize(
+    ("selector", "names"),
+    [("t=a", "a"), ("t!=a", "bc"), ("t in (a, b),t notin (b)", "a"), ("t", "ab"), ("!t", "c")],
+)
+def test_a_selector_chooses_xrs(tmp_path, selector, names):
+    objects = [
+        *app("a", metadata={"labels": {"t": "a"}}),
+        *app("b", metadata={"labels": {"t": "b"}}),
+        *app("c"),
+    ]
+    assert found(tmp_path, "{# #}", objects, "-l", selector) == [("deleted", f"{name}-db") for name in names]
+
+
+def test_a_resource_that_the_dump_lacks_is_not_taken_for_absent(tmp_path):
+    result = plan(tmp_path, DB, app("shop")[:1])
+    assert (result.exit_code, "the dump lacks Thing team/shop-db" in result.stdout) == (1, True)
+
+
+def test_an_empty_dump_is_refused(tmp_path):
+    result = plan(tmp_path, DB, [])
+    assert (result.exit_code, "holds no object" in result.stderr) == (1, True)
+
+
+NET = named("net", "{% if xr.spec.size == 1 %}\n" + doc("vpc") + "{% endif %}", kind="XNet")
+
+
+def nested():
+    net, vpc = family(composed("shop", "net", "XNet", spec={"size": 1}), composed("net", "vpc"), uses="net")
+    return [*app("shop", net), vpc]
+
+
+def test_a_nested_xr_takes_its_resources_with_it(tmp_path):
+    assert found(tmp_path, "{# #}", nested()) == [("deleted", "shop-net"), ("deleted", "net-vpc")]
+
+
+def test_a_changed_nested_xr_runs_its_live_composition_or_is_unknown(tmp_path):
+    template = doc("net", "spec: {size: 2}", "XNet")
+    assert found(tmp_path, template, [*nested(), NET]) == [("deleted", "net-vpc"), ("changed", "shop-net")]
+    assert found(tmp_path, template, nested()) == [("unknown", "shop-net"), ("changed", "shop-net")]
+
+
+def test_a_childs_new_status_can_make_its_parent_delete(tmp_path):
+    net = doc("net", "spec: {size: 1}", "XNet")
+    parent = named(
+        "app", net + "{% if not resources.net.status.shared | default(false) %}\n" + DB + "{% endif %}"
+    )
+    child = named("net", doc("vpc") + xr_status("{shared: true}").replace("XApp", "XNet"), kind="XNet")
+    _, net, vpc = nested()
+    objects = [*app("shop", net, composed("shop", "db", spec={"size": 1})), vpc]
+    assert ("deleted", "shop-db") in found(tmp_path, child, [*objects, parent])
+    assert ("unknown", "shop-net") in found(tmp_path, child, objects)
+
+
+def test_lookups_read_the_dump_unless_the_object_is_applied_too(tmp_path):
+    template = doc(
+        "db", "spec: {size: {{ lookup('v1', 'ConfigMap', 'site', namespace='team').data.size | int }} }"
+    )
+    objects = [*app("shop"), config_map("site", "team", size="1")]
+    assert found(tmp_path, template, objects) == []
+    new = write(tmp_path, "site.yaml", config_map("site", "team", size="2"))
+    assert found(tmp_path, template, objects, "-e", new) == [("changed", "shop-db")]
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json"])
+def test_no_format_shows_a_secret(tmp_path, form):
+    secret = composed("shop", "s", "Secret", "v1", data=encoded({"p": b"old-secret-1", "pin": b"77"}))
+    template = doc("s", "stringData: {p: new-secret-2, pin: '88'}", "Secret", "v1") + doc(
+        "db", "spec: {url: 'db://new-secret-2'}"
+    )
+    objects = app("shop", secret, composed("shop", "db", spec={"url": "db://old-secret-1"}))
+    output = plan(tmp_path, template, objects, f"--format={form}").output
+    assert "data.pin" in output
+    assert not any(text in output for text in ("-secret-", "b2xk", "bmV3", "Nzc=", "ODg="))
+
+
+def test_markdown_fits_a_comment_and_counts_the_rest(tmp_path):
+    resources = [composed("shop", f"{number}-{'k' * 150}```") for number in range(300)]
+    result = plan(tmp_path, "{# #}", app("shop", *resources), "--format=markdown")
+    assert len(result.stdout.encode()) < 65_000
+    assert result.stdout.startswith("### Plan for 1 XR: 300 deleted.\n\n````text\n")
+    assert f"{300 - result.stdout.count('DELETED')} deleted.**" in result.stdout
+
+
+def test_a_template_that_never_settles_fails(tmp_path):
+    template = DB + xr_status("{count: {{ (xr.status.count | default(0)) + 1 }} }")
+    assert "never settles" in plan(tmp_path, template, app("shop")).stdout
+
+
+def test_render_diff_leaves_out_what_another_xr_controls(tmp_path):
+    owner = {"apiVersion": API, "kind": "XApp", "name": "blog", "controller": True}
+    live = [observed("db", {"name": "blog-db", "ownerReferences": [owner]}), observed("db", spec={"size": 2})]
+    result = render(tmp_path, DB, "--diff", observed_resources=live)
+    assert result.stdout == "0 created, 0 changed, 0 deleted, 1 unchanged\n"
+    assert "another XR, and are left out: Thing blog-db" in result.stderr
