@@ -15,6 +15,8 @@ from fn_templating.devtools.manifests.objects import identity
 from tests.cluster.programs import HOST, free_ports, running
 
 CROSSPLANE_USER = "system:serviceaccount:crossplane-system:crossplane"
+# It has no rights until a test gives it some.
+UNPRIVILEGED_USER = "unprivileged"
 _ADMIN = "tests"
 
 
@@ -146,7 +148,7 @@ def api_server(programs, folder):
     etcd_port, peer_port, port = free_ports(3)
     etcd_url, peer_url = f"http://{HOST}:{etcd_port}", f"http://{HOST}:{peer_port}"
     token_file, key = folder / "tokens.csv", folder / "accounts.key"
-    groups = {_ADMIN: "system:masters", CROSSPLANE_USER: "system:serviceaccounts"}
+    groups = {_ADMIN: "system:masters", CROSSPLANE_USER: "system:serviceaccounts", UNPRIVILEGED_USER: "users"}
     tokens = {user: secrets.token_hex() for user in groups}
     token_file.write_text("".join(f"{tokens[user]},{user},{user},{groups[user]}\n" for user in groups))
     key.write_bytes(
