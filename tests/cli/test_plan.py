@@ -5,14 +5,18 @@ import random
 
 import pytest
 
-from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, encoded, patched, reference
+from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, encoded, patched, reference, stream
 from fn_templating.devtools.simulator.apply import applied
+from fn_templating.devtools.simulator.pipeline import Pipeline
+from tests import harness
 from tests.devtools.kit import (
     API,
     READY,
     composition,
     config_map,
+    crd,
     doc,
+    fields,
     observed,
     render,
     run,
@@ -225,3 +229,42 @@ def test_render_diff_leaves_out_what_another_xr_controls(tmp_path):
     result = render(tmp_path, DB, "--diff", observed_resources=live)
     assert result.stdout == "0 created, 0 changed, 0 deleted, 1 unchanged\n"
     assert "another XR, and are left out: Thing blog-db" in result.stderr
+
+
+def test_a_go_template_is_planned(tmp_path):
+    source = harness.go(harness.go_doc("db", "spec: {size: {{ .observed.composite.resource.spec.size }} }"))
+    objects = app("shop", composed("shop", "db", spec={"size": 1}), composed("shop", "old"))
+    assert found(tmp_path, named("app", step("") | {"input": source}), objects) == [("deleted", "shop-old")]
+
+
+def test_a_key_that_another_function_gives_to_a_new_kind_is_replaced(tmp_path, monkeypatch):
+    ours = Pipeline.run
+
+    def with_another_kind(*arguments):
+        done = ours(*arguments)
+        done.resources["db"] = {"apiVersion": API, "kind": "Other"}
+        return done
+
+    monkeypatch.setattr(Pipeline, "run", with_another_kind)
+    assert found(tmp_path, "{# #}", app("shop")) == [("replaced", "shop-db")]
+
+
+def test_a_nested_xr_that_is_moved_to_an_unknown_composition_is_unknown(tmp_path):
+    template = doc("net", "spec: {size: 1, crossplane: {compositionRef: {name: elsewhere}}}", "XNet")
+    assert ("unknown", "shop-net") in found(tmp_path, template, [*nested(), NET])
+
+
+def test_a_deletion_is_named_even_if_an_apply_is_refused(tmp_path):
+    write(tmp_path, "crd.yaml", crd("Other", "Namespaced", spec=fields()))
+    write(tmp_path, "fn-templating.yaml", {"crds": "crd.yaml"})
+    template = doc("new", "spec: {undeclared: 1}", "Other")
+    assert found(tmp_path, template, app("shop")) == [("failing", "shop"), ("deleted", "shop-db")]
+
+
+@pytest.mark.parametrize("name", ["stream.yaml", "list.json"])
+def test_a_dump_may_be_saved_in_other_ways(tmp_path, name):
+    objects = app("shop")
+    text = f"{stream(objects)}---\n" if "stream" in name else json.dumps({"kind": "List", "items": objects})
+    (tmp_path / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
+    given = write(tmp_path, "composition.yaml", named("app", "{# #}"))
+    assert "Plan for 1 XR: 1 deleted." in run("plan", given, "--from", tmp_path / name).stdout

@@ -76,7 +76,6 @@ EDITS = {
     "a removal": (SETTINGS, "", "deleted settings"),
     "a rename": ("name: 'settings'", "name: 'config'", "created config, deleted settings"),
     "a rename with previous-name": ("name: 'settings'", PREVIOUS, ""),
-    "another kind": (SETTINGS, doc("settings", "stringData: {a: b}", "Secret", "v1"), "created settings"),
     "the status": ("url: first", "url: second", "changed Site"),
     "a removed field of the status": (", owner: me", "", "changed Site"),
     "a nested XR shrinks": ("size: 2", "size: 1", "changed zone, deleted shard-1"),
@@ -136,12 +135,11 @@ def test_a_plan_names_what_is_then_written(kinds, crossplane, api, namespace, tm
 
     change = composition_of("Site", edited, site.xr["spec"]["crossplane"]["compositionRef"]["name"])
     arguments = "plan", write(tmp_path, "composition.yaml", change), "-n", namespace, "--format=json"
-    result = run(*arguments, "--kubeconfig", api.kubeconfig(), "--save", tmp_path / "fleet.yaml")
+    result = run(*arguments, "--kubeconfig", api.kubeconfig())
     assert result.exit_code == 0, result.output
     assert objects(api, namespace) == before
-    # The new object of a replaced key is created, and the old one stays.
     planned = {
-        f"{one['verb'].replace('replaced', 'created')} {one['key'].rpartition('/')[2] or 'Site'}"
+        f"{one['verb']} {one['key'].rpartition('/')[2] or 'Site'}"
         for one in json.loads(result.stdout)["findings"]
     }
 

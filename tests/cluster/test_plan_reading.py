@@ -21,7 +21,7 @@ TEMPLATE = doc(
     "Part",
     API,
 )
-CLIENT = doc("client", "spec: {url: 'db://{{ connection.db.password }}'}", "Part", API)
+CLIENT = doc("client", "spec: {url: 'db://{{ connection(\"db\").password }}'}", "Part", API)
 
 
 @pytest.fixture(scope="module", autouse=True)

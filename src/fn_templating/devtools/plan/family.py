@@ -80,6 +80,12 @@ def resources_of(source: Source, xr: Object) -> dict[str, Object]:
     return resources
 
 
+def parent_of(xr: Object) -> Identity | None:
+    """The XR that composed this one."""
+    owner = controller_of(xr)
+    return referred_to(owner, xr) if owner and at(xr, "metadata", "annotations", KEY_ANNOTATION) else None
+
+
 def referred_to(reference: Object, holder: Object) -> Identity:
     namespace = identity(holder).namespace or reference.get("namespace") or ""
     return Identity(

@@ -15,13 +15,14 @@ from fn_templating.devtools.manifests.objects import Identity, Object, identity
 from fn_templating.devtools.manifests.observed import unversioned
 from fn_templating.devtools.manifests.project import Project
 from fn_templating.devtools.plan.choice import Choice, is_pinned, why_idle
-from fn_templating.devtools.plan.family import Family, read_family, referred_to, resources_of
+from fn_templating.devtools.plan.family import Family, parent_of, read_family, resources_of
 from fn_templating.devtools.plan.findings import Finding, Plan, Verb
 from fn_templating.devtools.plan.forecast import Forecast, fault_message
 from fn_templating.devtools.plan.snapshot import has_stand_in
-from fn_templating.devtools.plan.source import LiveDefinitions, LiveStore, Source, Unreadable, controller_of
+from fn_templating.devtools.plan.source import LiveDefinitions, LiveStore, Source, Unreadable
 from fn_templating.devtools.simulator.apply import has_owned_fields
 from fn_templating.devtools.simulator.cluster import Cluster
+from fn_templating.devtools.simulator.diff import Edit
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.pipeline import Pipeline
 from fn_templating.devtools.simulator.secrets import SeenSecrets
@@ -57,6 +58,7 @@ class Fleet:
         )
         self._choice = Choice(self._planned, project.pipelines, source, self._definitions, self._prepare)
         self._plan = Plan()
+        self._unused = {identity(one.data).name for one in self._planned}
 
     def _definition(self, api_version: str, kind: str) -> Object | None:
         try:
@@ -82,6 +84,7 @@ class Fleet:
             try:
                 if (composition := self._choice.planned_for(xr)) is None:
                     continue
+                self._unused.discard(identity(composition.data).name)
                 if why := why_idle(xr) or (
                     "it is pinned to a revision" if is_pinned(xr, composition) else ""
                 ):
@@ -117,8 +120,8 @@ class Fleet:
     def _top_of(self, xr: Object) -> Object:
         """The highest XR whose pipeline leads down to this one."""
         seen = {unversioned(xr)}
-        while owner := controller_of(xr):
-            parent = self._source.get(referred_to(owner, xr))
+        while owner := parent_of(xr):
+            parent = self._source.get(owner)
             if parent is None or unversioned(parent) in seen or self._choice.pipeline_for(parent) is None:
                 break
             # The parent renders it in the version that the parent composes.
@@ -159,25 +162,25 @@ class Fleet:
                 "use kubectl get -o yaml --show-managed-fields"
             )
         for finding in forecast.findings():
-            edits = [edit for edit in finding.edits if not self._is_withheld(edit.live)]
+            edits = [edit for edit in finding.edits if not self._is_withheld(edit)]
             if finding.edits and not edits:
                 continue
             yield finding._replace(edits=edits)
-            if finding.verb is Verb.CHANGED and not finding.path and (owner := controller_of(xr)):
-                message = f"{referred_to(owner, xr)} reads this XR and is not rendered, so what it deletes is not known"
+            if finding.verb is Verb.CHANGED and not finding.path and (owner := parent_of(xr)):
+                message = f"{owner} reads this XR and is not rendered, so what it deletes is not known"
                 yield _about(xr, Verb.UNKNOWN, message)
         if has_stand_in(xr.get("spec")):
             yield _about(
                 xr, Verb.UNKNOWN, "the snapshot withholds a part of its spec, which is also in a Secret"
             )
 
-    def _is_withheld(self, value: object) -> bool:
-        if is_withheld := has_stand_in(value):
+    def _is_withheld(self, edit: Edit) -> bool:
+        if is_withheld := isinstance(edit.live, str) and edit.new is not None and has_stand_in(edit.live):
             self._notes.add("the snapshot withholds secret values, so changes to them are not shown")
         return is_withheld
 
     def plan(self) -> Plan:
-        none = [] if self._plan.xrs else ["no XR was found that uses these Compositions"]
+        none = [f"no XR was found that uses the Composition {name}" for name in sorted(self._unused)]
         return replace(self._plan, notes=[*none, *sorted(self._notes | self._choice.notes)])
 
 

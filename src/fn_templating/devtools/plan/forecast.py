@@ -42,6 +42,7 @@ class Forecast:
         self._secrets = cluster.pipeline.secrets
         self.live = {path: thing for _, path, thing in family.walk()}
         self._owners = {path: owner for owner, path, _ in family.walk()}
+        self._owned = {path: cluster.last_applied(path) for path in self.live if cluster.has(path)}
         self._live_xr, self._live_objects = family.xr, dict(cluster.objects)
         # The last pass.
         self.run = Run()
@@ -115,14 +116,18 @@ class Forecast:
             wrote |= path in self.desired
             self.desired[path] = desired
             self._new_names.setdefault(path, identity(desired))
-            if self._survives(path):
-                before, after = diff.compared(self.live[path], desired, self._cluster.pipeline.definitions)
+            if self._survives(path) and desired != self._owned.get(path):
+                before, after = self._compared(path, desired)
                 if before != after and diff.edits(before, after):
                     self.versions[path], wrote = (before, after), True
         for path in done.changed:
             if self._survives(path) and not self._is_rendered(path):
                 self._cluster.put(path, self._as_left(path))
         return wrote
+
+    def _compared(self, path: str, desired: Object) -> tuple[Object, Object]:
+        owned = self._owned.get(path, {})
+        return diff.compared(self.live[path], owned, desired, self._cluster.pipeline.definitions)
 
     def _as_left(self, path: str) -> Object:
         """The simulator drops the defaults inside lists, and no controller here catches up with a new generation."""
@@ -177,10 +182,7 @@ class Forecast:
             and group_kind(thing) == group_kind(live)
         ]
         if len(alike) > 1:
-            definitions = self._cluster.pipeline.definitions
-            distances = {
-                n: len(diff.edits(*diff.compared(live, self.desired[n], definitions))) for n in alike
-            }
+            distances = {n: len(diff.edits(*self._compared(path, self.desired[n]))) for n in alike}
             alike = [new for new in alike if distances[new] == min(distances.values())]
         if len(alike) != 1:
             return ""
@@ -193,7 +195,7 @@ class Forecast:
                 yield self._finding(Verb.CREATED, path)
             elif path in self.versions and self._survives(path):
                 yield self._finding(Verb.CHANGED, path, edits=diff.edits(*self.versions[path]))
-                if is_composite(self.live[path]) and not self._is_rendered(path):
+                if is_composite(self.live[path]) and path not in self.run.nested:
                     message = (
                         "this XR changes, and its Composition cannot be run, so what it deletes is not known"
                     )

@@ -21,6 +21,7 @@ from fn_templating.devtools.manifests.objects import (
 )
 from fn_templating.devtools.simulator.secrets import SeenSecrets, is_secret_field
 from fn_templating.function.response.names import leaves
+from fn_templating.function.response.search import LONGEST_TEXT
 
 # The first document of a snapshot. It lists the objects that the cluster was asked for and did not have or give.
 HEADER = {"apiVersion": "templating.fn.crossplane.io/v1beta1", "kind": "Snapshot"}
@@ -35,6 +36,11 @@ _LINKS = frozenset(
     crossplane.io/claim-name crossplane.io/claim-namespace""".split()
 ) | {KEY_ANNOTATION}
 _LINKS_BELOW = {"metadata": ("name", "generateName", "namespace"), "conditions": ("type", "status")}
+
+
+def _pieces(text: str) -> list[str]:
+    """The search for secrets reads only the start of a long text, so it is given parts that overlap."""
+    return [text[start : start + LONGEST_TEXT] for start in range(0, len(text), LONGEST_TEXT // 2)]
 
 
 def has_stand_in(value: Any) -> bool:
@@ -54,7 +60,9 @@ def snapshot(
             return [withheld(item, parent) for item in value]
         if isinstance(value, dict):
             return {name: member(value, name, parent) for name in value if name != _LAST_APPLIED}
-        return stand_in(value.encode()) if isinstance(value, str) and secrets.are_in(value) else value
+        return (
+            stand_in(value.encode()) if isinstance(value, str) and secrets.are_in(_pieces(value)) else value
+        )
 
     def member(holder: Object, name: str, parent: str) -> Any:
         value = holder[name]

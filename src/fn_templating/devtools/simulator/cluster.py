@@ -290,6 +290,10 @@ class Cluster:
         owner, key = self._locate(key)
         return owner.resources[key]
 
+    def last_applied(self, key: str) -> Object:
+        owner, key = self._locate(key)
+        return owner._applied[key]
+
     def put(self, key: str, thing: Object) -> None:
         """Replace a composed resource, with no record of who wrote what."""
         owner, key = self._locate(key)

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Path
-from fn_templating.data.values.data import deep_merge
 from fn_templating.data.yaml import dump
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.objects import Object, as_stored
-from fn_templating.devtools.simulator.apply import owned_fields
 from fn_templating.devtools.simulator.compose import authored
 from fn_templating.devtools.simulator.secrets import SeenSecrets, is_secret_field
 
@@ -37,11 +35,23 @@ class Edit(NamedTuple):
         )
 
 
-def compared(live: Object, desired: Object, definitions: Definitions) -> tuple[Object, Object]:
-    """A resource before and after. Fields that others filled in are not Crossplane's to remove, and are in neither."""
+def compared(live: Object, owned: Object, desired: Object, definitions: Definitions) -> tuple[Object, Object]:
+    """A resource before and after. owned is what Crossplane last applied to it.
+
+    Fields that others filled in are not Crossplane's to remove, and are in neither.
+    """
     desired = as_stored(desired)
-    before = deep_merge(_overlap(as_stored(live), desired), as_stored(owned_fields(live)))
+    before = _with_owned(_overlap(as_stored(live), desired), as_stored(owned))
     return as_authored(before, definitions), as_authored(desired, definitions)
+
+
+def _with_owned(part: Any, owned: Any) -> Any:
+    """Both are parts of one live value. Lists differ in length where others have added items."""
+    if isinstance(part, dict) and isinstance(owned, dict):
+        return part | {name: _with_owned(part.get(name), member) for name, member in owned.items()}
+    if isinstance(part, list) and isinstance(owned, list) and len(part) == len(owned):
+        return list(map(_with_owned, part, owned))
+    return owned
 
 
 def edits(before: Object, after: Object, hidden: str = "") -> list[Edit]:
