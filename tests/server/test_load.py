@@ -62,6 +62,18 @@ def test_only_the_call_that_passes_a_limit_is_failed_and_it_is_told_the_line():
     assert ":2" in fatal(greedy.result())
 
 
+def test_a_call_that_was_slow_skips_the_quicker_lanes_until_its_xr_is_edited():
+    def compiled_in_the_server(generation):
+        before = metric(server, "fn_templating_cache_lookups_total", cache="templates")
+        xr = {"metadata": {"name": "shop", "uid": "u-1", "generation": generation}}
+        assert "time limit" in fatal(ask(channel, RUNAWAY, xr=xr))
+        return metric(server, "fn_templating_cache_lookups_total", cache="templates") > before
+
+    flags = "--max-render-seconds=0.7", f"--max-iterations={10**15}"
+    with started("--insecure", *flags) as server, channel_to(server) as channel:
+        assert list(map(compiled_in_the_server, (1, 1, 2))) == [True, False, True]
+
+
 def test_a_call_that_moves_to_a_worker_gets_the_same_response():
     template = "{% set large = 'x' * 2000000 %}" + doc("a", "spec: {{ large | length }}")
     expected = Function().run(serialised(template)).response

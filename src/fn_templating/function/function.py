@@ -173,7 +173,7 @@ def _as_fault(error: Exception) -> Fault:
         case RecursionError():
             return LimitFault("the data is nested deeper than the limit")
         case MemoryError():
-            return LimitFault("the call passed the limit of the memory there is")
+            return LimitFault("the call passed the memory limit")
         case UnicodeError():
             return Fault("a string is not valid Unicode")
         case DecodeError():

@@ -20,6 +20,8 @@ class Answer(NamedTuple):
     # For the log: where the fault is, and for a mistake of ours, its message and stack.
     place: str | None = None
     internal_error: tuple[str, list[str]] | None = None
+    # Only a worker measures this.
+    cpu_seconds: float = 0
 
 
 def answer(function: Function, request: bytes, is_wanted: Callable[[], bool]) -> Answer | None:

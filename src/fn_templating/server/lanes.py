@@ -15,6 +15,7 @@ from fn_templating.function.function import Function
 from fn_templating.function.settings import Settings
 from fn_templating.limits import MIB, Allowance
 from fn_templating.server.answers import Answer, answer, answer_from
+from fn_templating.server.slow_calls import SlowCalls
 from fn_templating.server.worker import Worker
 
 _IN_THE_SERVER = Allowance(
@@ -38,19 +39,26 @@ class Lanes:
 
         self._function = Function(allowing(_IN_THE_SERVER))
         self._turn = threading.Lock()
-        self._workers = Worker(allowing(_IN_THE_FIRST_WORKER)), Worker(settings)
+        self._first_worker, self._last_worker = Worker(allowing(_IN_THE_FIRST_WORKER)), Worker(settings)
+        self._slow_calls = SlowCalls()
         self._counting = threading.Lock()
         self._waiting_calls = self._waiting_bytes = 0
 
     def answer(self, request: bytes, is_wanted: Callable[[], bool]) -> Answer:
-        if len(request) <= _LARGEST_REQUEST_IN_THE_SERVER:
+        was_slow = request in self._slow_calls
+        if not was_slow and len(request) <= _LARGEST_REQUEST_IN_THE_SERVER:
             with self._turn:
                 if found := answer(self._function, request, is_wanted):
                     return found
         with self._admitted(len(request)):
-            for worker in self._workers:
-                if found := worker.answer(request, is_wanted):
-                    return found
+            if not was_slow and (found := self._first_worker.answer(request, is_wanted)):
+                return found
+            found = self._last_worker.answer(request, is_wanted)
+        if found or is_wanted():
+            is_slow = found is None or found.cpu_seconds > _IN_THE_FIRST_WORKER.seconds
+            self._slow_calls.note(request, was_slow=is_slow)
+        if found:
+            return found
         killed = LimitFault("the call passed the limit of time or memory, and its process was ended")
         return answer_from(self._function.refuse(request, killed if is_wanted() else Cancelled()))
 

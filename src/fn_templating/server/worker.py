@@ -84,8 +84,10 @@ def _serve(connection: Connection, settings: Settings) -> None:
         while True:
             request = connection.recv_bytes()
             _set_kernel_limits(settings.limits)
+            started = time.process_time()
             # The server sends nothing during a call, so anything to read means that it has gone.
             found = answer(function, request, lambda: not connection.poll())
+            found = found and found._replace(cpu_seconds=time.process_time() - started)
             del request
             connection.send((found, psutil.Process().memory_info().rss < _MOST_RESTING_BYTES))
 

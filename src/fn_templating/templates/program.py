@@ -163,7 +163,7 @@ class Program:
                     "calls or data are nested deeper than the limit", hint="look for endless recursion"
                 )
             case MemoryError():
-                return LimitFault("rendering passed the limit of the memory there is")
+                return LimitFault("rendering passed the memory limit")
             case TemplateNotFound():
                 return Fault(
                     f"there is no file '{error.name}'", hint=did_you_mean(str(error.name), self.sources)
