@@ -14,6 +14,7 @@ from tests.examples import EXAMPLES, objects, one
 from tests.server import running
 
 _REQUIRED = {"application": "database.yaml", "configmap": "templates.yaml", "library": "library.yaml"}
+_UID = "7d1f0c52-3a4e-4b8f-9c61-2e5a8b0d4f13"
 _TARGET = "render.crossplane.io/runtime-development-target"
 
 
@@ -59,7 +60,9 @@ def test_each_example_renders_the_same(functions, example, state, tmp_path, monk
     if example == "patch-and-transform":
         programs.needed("FUNCTION_PATCH_AND_TRANSFORM")
     monkeypatch.chdir(EXAMPLES / example)
-    arguments = ["render", "xr.yaml", "composition.yaml", functions, "--xrd=xrd.yaml"]
+    # Given no UID, we make one up and the v2.2 CLI leaves it empty.
+    xr = write(tmp_path, "xr.yaml", patched(one(f"{example}/xr.yaml"), {"metadata": {"uid": _UID}}))
+    arguments = ["render", xr, "composition.yaml", functions, "--xrd=xrd.yaml"]
     if example in _REQUIRED:
         arguments.append(f"--required-resources={_REQUIRED[example]}")
     if state != "new":
