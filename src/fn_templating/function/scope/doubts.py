@@ -15,7 +15,7 @@ from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, UncertainField
 from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.outline.patterns import overlap
-from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, doubted
+from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, causes_of, doubted
 
 if TYPE_CHECKING:
     from fn_templating.templates.tracing.ledger import Ledger
@@ -185,7 +185,9 @@ class Doubts:
         else:
             self.resources(by_key, ("resource",))
             for key in self._unsettled.resources | self._unsettled.connections:
-                self._member(by_key[key], "connectionDetails", self._connection_doubt(key))
+                doubt = self._connection_doubt(key)
+                self._member(by_key[key], "connectionDetails", doubt)
+                self._ledger.entry(by_key[key]).size |= at_level(Level.PARTIAL, causes_of(doubt))
         if (entries := at(desired, "resources")) is not None:
             self._ledger.entry(desired)
             if self._given.earlier:

@@ -1,7 +1,7 @@
 """The whole request in the shape of its protobuf JSON, which is what Go templates see."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
@@ -14,6 +14,34 @@ from fn_templating.function.request import Request
 FOR_GO = Origin("", RequestText)
 _CAPABILITIES = {number: name for name, number in fnv1.Capability.items()}
 _READINESS = {number: name for name, number in fnv1.Ready.items()}
+
+
+class ObservedEntry(dict[str, Any]):
+    """A member of `observed.resources`, which notes whether anything counted or listed its keys.
+
+    That depends on the connection details, even in a template that never names them.
+    """
+
+    was_read_whole = False
+
+    def __bool__(self) -> bool:
+        return super().__len__() > 0
+
+    def __len__(self) -> int:
+        self.was_read_whole = True
+        return super().__len__()
+
+    def __iter__(self) -> Iterator[str]:
+        self.was_read_whole = True
+        return super().__iter__()
+
+    def items(self) -> Any:
+        self.was_read_whole = True
+        return super().items()
+
+    def values(self) -> Any:
+        self.was_read_whole = True
+        return super().values()
 
 
 def request_data(request: Request, origin: Origin, xr: RequestMap | None) -> dict[str, Any]:
@@ -75,8 +103,9 @@ def _state(state: Message, origin: Origin, name: str) -> dict[str, Any]:
             data["composite"] = _resource(value, origin, (name, "composite", "resource"))
         else:
             marked = origin.text_type or str
+            kind = ObservedEntry if name == "observed" and origin is FOR_GO else dict
             data["resources"] = {
-                marked(key): _resource(value[key], origin, (name, "resources", key, "resource"))
+                marked(key): _resource(value[key], origin, (name, "resources", key, "resource"), kind)
                 for key in sorted(value)
             }
     return data
@@ -89,8 +118,10 @@ def _answers(answers: Message, origin: Origin) -> dict[str, Any]:
     }
 
 
-def _resource(entry: Message, origin: Origin, path: tuple[str, ...]) -> dict[str, Any]:
-    data: dict[str, Any] = {}
+def _resource(
+    entry: Message, origin: Origin, path: tuple[str, ...], kind: type[dict[str, Any]] = dict
+) -> dict[str, Any]:
+    data = kind()
     for field, value in entry.ListFields():
         match field.name:
             case "resource":

@@ -85,13 +85,14 @@ class _Renderer:
 
     def _reads(self, entries: dict[str, Any], xr: WatchedMap | None) -> Reads:
         program, message = self._program, self._given.request.message
-        with_details = entries if program.mentions_connection_details else ()
+        is_named = program.mentions_connection_details
+        with_details = entries if is_named else [key for key, one in entries.items() if one.was_read_whole]
         lookups = []
         for answers in filter(None, (message.extra_resources, message.required_resources)):
             objects = (RequestMap(item.resource) for answer in answers.values() for item in answer.items)
             lookups += [unready_object(thing) for thing in objects if not is_settled(thing)]
         return Reads(
-            entries if program.mentions_desired_readiness else with_details or _Opened(entries),
+            entries if is_named or program.mentions_desired_readiness else _Opened(entries),
             any_missing=program.mentions_resources,
             connections=with_details,
             lookups=lookups,
@@ -119,7 +120,9 @@ class _Opened:
 
     def __iter__(self) -> Iterator[str]:
         return (
-            key for key, entry in self._entries.items() if getattr(entry.get("resource"), "was_opened", True)
+            key
+            for key, entry in self._entries.items()
+            if entry.was_read_whole or getattr(entry.get("resource"), "was_opened", True)
         )
 
 

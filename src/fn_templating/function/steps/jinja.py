@@ -14,6 +14,7 @@ from fn_templating.function.desired.grouping import group_jinja
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied_status
 from fn_templating.function.desired.outages import keeping
+from fn_templating.function.desired.outages.sources import lacks_connection_details
 from fn_templating.function.input import Template
 from fn_templating.function.outcome import Progress, State
 from fn_templating.function.response import debug
@@ -105,9 +106,16 @@ class _Renderer:
     def unsettled_at_fault(self) -> Unsettled | None:
         observed, reads = self._given.observed, self._names.reads(self.program)
         unready = observed.unready()
-        may_be_cause = reads.missing or reads.lookups or reads.xr_status or not unready.isdisjoint(reads.keys)
-        is_possible = may_be_cause or (self._given.earlier and (reads.context or reads.desired))
-        return Unsettled(unready) if is_possible and self.is_worth_tracing() else None
+        may_be_cause = (
+            reads.missing
+            or reads.any_missing
+            or reads.lookups
+            or reads.xr_status
+            or not unready.isdisjoint(reads.keys)
+        )
+        lacking = frozenset(key for key in reads.connections if lacks_connection_details(key, self._given))
+        is_possible = may_be_cause or lacking or (self._given.earlier and (reads.context or reads.desired))
+        return Unsettled(unready, lacking - unready) if is_possible and self.is_worth_tracing() else None
 
     def store_new_passwords(self, rendering: Rendering) -> None:
         """A new password was absent, so that all that uses it waits. Only its Secret comes from a run that has it."""

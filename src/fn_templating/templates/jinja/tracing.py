@@ -7,9 +7,10 @@ from typing import Any
 from jinja2.environment import TemplateModule
 from jinja2.runtime import LoopContext
 
-from fn_templating.data.values.absent import Absent
+from fn_templating.data.values.absent import Absent, AbsentUsed
 from fn_templating.data.values.data import TextLike
 from fn_templating.data.values.fragment import Fragment
+from fn_templating.errors import Fault
 from fn_templating.templates.jinja import absence, calls, fields
 from fn_templating.templates.jinja.codegen import JinjaGenerator
 from fn_templating.templates.jinja.vocabulary import Vocabulary
@@ -17,7 +18,17 @@ from fn_templating.templates.outline.branches import moves_to_its_tag
 from fn_templating.templates.outline.changes import CHANGING
 from fn_templating.templates.tracing import mutations, rules
 from fn_templating.templates.tracing.codegen import TracingGenerator
-from fn_templating.templates.tracing.doubt import Uncertain, bare, changed, doubt_of, doubted, union
+from fn_templating.templates.tracing.doubt import (
+    Level,
+    Uncertain,
+    at_level,
+    bare,
+    causes_of,
+    changed,
+    doubt_of,
+    doubted,
+    union,
+)
 from fn_templating.templates.tracing.rules import NOT_GIVEN, Call, Rule
 from fn_templating.templates.tracing.trace import Trace
 
@@ -104,7 +115,10 @@ def _new_map(call: Call) -> Any:
 def _unpacked(call: Call) -> Any:
     value, count = call.args
     result = call.run()
-    if not isinstance(result, list | tuple) or len(result) != count or isinstance(bare(value), Absent):
+    if isinstance(result, list | tuple) and len(result) != count:
+        assert isinstance(call.findings, Trace), "only a trace makes calls"
+        return call.findings.in_place_of_fault(call) * count or result
+    if not isinstance(result, list | tuple) or isinstance(bare(value), Absent):
         return [doubted(item, doubt_of(value)) for item in result]
     return [call.ledger.member(value, index) for index in range(count)]
 
@@ -175,7 +189,15 @@ def _method(call: Call) -> Any:
     if name == "get" and args and isinstance(plain, dict | Absent):
         return _get(call, *call.args)
     table = _MAP_METHODS if isinstance(plain, dict) else _LIST_METHODS if isinstance(plain, list) else {}
-    return table.get(name, mutations.rearranging if f".{name}" in CHANGING else rules.made_from)(call)
+    if f".{name}" not in CHANGING:
+        return table.get(name, rules.made_from)(call)
+    try:
+        return table.get(name, mutations.rearranging)(call)
+    except (Fault, AbsentUsed):
+        # The trace may go on, and then the target lacks a change that it should have had.
+        causes = causes_of(union(map(call.ledger.whole, call.inputs)))
+        call.ledger.doubt_throughout(plain, at_level(Level.CHOICE, causes))
+        raise
 
 
 def _printed(call: Call, change: Any) -> Any:

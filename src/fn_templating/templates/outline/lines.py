@@ -63,6 +63,8 @@ class Role(enum.Enum):
     # Printed text with no key before it. It may be the value of the key above, or bring keys of its own.
     LOOSE = enum.auto()
     ANCHOR = enum.auto()
+    # A tag, such as !!str. The path is that of the value that it gives a type.
+    TAG = enum.auto()
     # The --- that starts a document.
     SEPARATOR = enum.auto()
 
@@ -222,10 +224,9 @@ class _LineReader:
             self._close_blocks(column + 1, for_item=False)
 
     def _properties(self, column: int) -> int:
-        """Skips an anchor and a tag."""
+        """Reads an anchor and a tag."""
         while found := _PROPERTY.match(self._line, column):
-            if found[0][0] == "&":
-                self._add(Role.ANCHOR, column, found.end())
+            self._add(Role.ANCHOR if found[0][0] == "&" else Role.TAG, column, found.end())
             column = found.end()
         return column
 

@@ -132,6 +132,8 @@ class _Text:
             above, parts = (_read_line if len(line) < _LONGEST_CACHED_LINE else lines.read_line)(above, line)
             self.parts += [Part(p.role, p.path, p.start + offset, p.end + offset, p.text) for p in parts]
             offset += len(line) + 1
+        self._tags = [part for part in self.parts if part.role is Role.TAG]
+        self.parts = [part for part in self.parts if part.role is not Role.TAG]
         self._ends = [part.end for part in self.parts]
         named = (part for part in self.parts if part.role in _SCALARS and part.path[1:][-1:] == ("name",))
         self.names: dict[lines.Step, str] = {
@@ -144,6 +146,17 @@ class _Text:
         """The first part that starts at or after this offset, if there is one."""
         first = bisect.bisect_left(self.parts, offset, key=lambda part: part.start)
         return self.parts[first : first + 1]
+
+    def tagged(self, start: int, end: int) -> list[lines.Path]:
+        """The paths of the values whose tag has a character between these offsets."""
+        first = bisect.bisect_right(self._tags, start, key=lambda tag: tag.end)
+        last = bisect.bisect_left(self._tags, end, first, key=lambda tag: tag.start)
+        return [tag.path for tag in self._tags[first:last]]
+
+    def anchors(self, start: int, end: int) -> set[str]:
+        """The names of the anchors between these offsets."""
+        found = self.within(start, end) if self.text.find("&", start, end) >= 0 else ()
+        return {self.text[part.start + 1 : part.end].strip() for part in found if part.role is Role.ANCHOR}
 
     def within(self, start: int, end: int) -> list[Part]:
         """The parts that have a character between these offsets."""
@@ -182,8 +195,15 @@ class _DocumentReader:
             if region.doubt:
                 (self._value if region.kind is Kind.VALUE else self._taken)(region, start, end)
                 self._commented_out(region, start, end)
+                self._retyped(self._real, region, start, end)
+                if anchors := self._real.anchors(start, end):
+                    self._repointed(anchors & self._real.anchors(0, start), region, end)
+                if region.kind is Kind.TAKEN and self._real.text[start:end].isspace():
+                    self._moved(region, start, end, "")
         for region, offset in self._skipped:
             self._skip(region, offset)
+            if region.text.isspace():
+                self._moved(region, offset, offset, region.text)
         if self._last_key_wins:
             self._doubt_overridden()
         self._follow_anchors()
@@ -272,6 +292,33 @@ class _DocumentReader:
         if rest and not real.within(*rest.span()):
             self._skip(Region(Kind.SKIPPED, region.doubt, region.lineno, text=f"{rest[0]}\n"), sign)
 
+    def _retyped(self, text: _Text, region: Region, start: int, end: int) -> None:
+        """A decision that gives a tag without its key chooses the type of a value that is there either way."""
+        tagged = text.tagged(start, end)
+        own = (
+            {p.path for p in text.within(start, end) if p.role is Role.KEY and p.start >= start}
+            if tagged
+            else ()
+        )
+        for path in tagged:
+            if path not in own:
+                self._add(path, Landing.VALUE, region, self._real.names | text.names)
+
+    def _repointed(self, anchors: set[str], region: Region, offset: int) -> None:
+        """An alias means the last anchor of its name, so a decision that gives another one chooses its value."""
+        for part in self._real.within(offset, len(self._real.text)) if anchors else ():
+            if part.role is not Role.KEY and part.text.startswith("*") and part.text[1:] in anchors:
+                self._add(part.path, Landing.VALUE, region)
+
+    def _moved(self, region: Region, start: int, end: int, instead: str) -> None:
+        """A decision that indents a line chooses its place. With the other indentation, it is a skipped branch."""
+        text = self._real.text
+        margin = text.rfind("\n", 0, start) + 1
+        rest = _REST_OF_LINE.match(text, end)
+        if rest and not (text[margin:end] + instead).strip(" "):
+            line = f"{text[margin:start]}{instead}{rest[0]}\n"
+            self._skip(Region(Kind.SKIPPED, region.doubt, region.lineno, text=line), margin)
+
     def _skip(self, region: Region, offset: int) -> None:
         real = self._real
         line = bisect.bisect_right(real.starts, offset) - 1
@@ -279,6 +326,8 @@ class _DocumentReader:
         after = "" if region.text.endswith("\n") else real.text[offset:].partition("\n")[0]
         text = _Text(before + region.text + after, real.positions[line])
         start, end = len(before), len(before) + len(region.text)
+        self._retyped(text, region, start, end)
+        self._repointed(text.anchors(start, end), region, offset)
         # An item that the branch starts is not the real one that stands in the same place.
         open_items = {*real.positions[line].path, *(s for p in text.within(0, start) for s in p.path)}
         started = {p.path[-1] for p in text.within(start, end) if p.role is Role.KEY and p.start >= start}

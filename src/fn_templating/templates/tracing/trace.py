@@ -85,22 +85,22 @@ class Trace(Findings):
         except LimitFault:
             raise
         except (Fault, AbsentUsed):
-            # A helper that fails on an empty value, as `"" | int` does, gets a real one when the source settles.
-            empty = [
-                value
-                for value in call.inputs
-                if is_empty(bare(value)) and not getattr(bare(value), "waits", ())
-            ]
-            doubt = union(map(doubt_of, empty))
-            levels = [Level.CHOICE] if any(is_mistake(bare(value)) for value in empty) else []
-            if rule is rules.unaffected or not (absent := self._awaited(doubt, *levels)):
+            if rule is rules.unaffected or not (absent := self.in_place_of_fault(call)):
                 raise
-            return doubted(absent[0], doubt)
+            return absent[0]
         if type(result) is Absent and result.waits and rule not in (rules.unaffected, rules.current):
             # Any helper gives way to a value that waits, even one that is deep inside an argument.
             causes = causes_of(union(map(self.ledger.whole, call.inputs)), Level.MISSING)
             return doubted(result, at_level(Level.MISSING, causes))
         return result
+
+    def in_place_of_fault(self, call: Call) -> list[Any]:
+        """A helper that fails on an uncertain value, as `"" | int` does, may get a good one when the source settles."""
+        mistakes = [value for value in call.inputs if is_mistake(bare(value))]
+        if not all(map(doubt_of, mistakes)):
+            return []
+        doubt = at_level(Level.MISSING, causes_of(union(map(self.ledger.whole, call.inputs))))
+        return [doubted(absent, doubt) for absent in self._awaited(doubt)]
 
     def _awaited(self, doubt: Doubt, *levels: Level) -> list[Absent]:
         waits = tuple(sorted(filter(self._may_wait, causes_of(doubt, Level.MISSING, *levels)), key=str))
