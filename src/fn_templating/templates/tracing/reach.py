@@ -105,15 +105,46 @@ def reach_of(sketch: str, regions: Sequence[Region], document_count: int, *, las
     if len(texts) != document_count:
         return Reach({}, [], union(region.doubt for region in regions))
     documents, hidden, still_open = dict[int, DocumentReach](), list[Hidden](), list[Region]()
+    # For each branch that has started a document, the number of the one that it ended.
+    ended: dict[int, int] = {}
     for number, text in enumerate(texts):
         if still_open or MARK.search(text):
             reader = _DocumentReader(text, regions, still_open, last_key_wins=last_key_wins)
             documents[number], still_open = reader.read(), reader.still_open
             hidden += reader.hidden
+            for region, path in reader.taken_over():
+                documents[ended[id(region)]].fields.append(Field(path, Landing.MAYBE, region.doubt))
+            ended = {id(region): ended.get(id(region), number) for region in still_open}
     alike: dict[Hidden, list[Doubt]] = {}
     for one in hidden:
         alike.setdefault(one._replace(doubt=frozenset()), []).append(one.doubt)
     return Reach(documents, [one._replace(doubt=union(doubts)) for one, doubts in alike.items()])
+
+
+def _read(above: Position, line: str) -> tuple[Position, list[Part]]:
+    return (_read_line if len(line) < _LONGEST_CACHED_LINE else lines.read_line)(above, line)
+
+
+def _any_item(step: lines.Step | None) -> lines.Step | None:
+    """An item is known by where it starts, which another branch would move."""
+    return Item(0, 0) if isinstance(step, Item) else step
+
+
+def _unnumbered(position: Position) -> object:
+    steps = [(place, _any_item(step)) for place, step in (*position.blocks, *position.brackets)]
+    return steps, position._replace(blocks=(), brackets=(), line=0)
+
+
+def _tails(line: str, parts: list[Part], column: int) -> dict[object, Part]:
+    """The parts that go on after column, by all that matters about them from there on."""
+    found: dict[object, Part] = {}
+    for part in parts:
+        if part.end > column and part.role is not Role.TAG:
+            # A comma makes an item of its own from what would have ended another.
+            is_continued = part.role is Role.KEY and part.start < column
+            tail = line[max(part.start, column) : part.end].strip()
+            found[part.role, is_continued, tail, *map(_any_item, part.path)] = part
+    return found
 
 
 class _Text:
@@ -129,7 +160,7 @@ class _Text:
         for line in text.split("\n"):
             self.starts.append(offset)
             self.positions.append(above)
-            above, parts = (_read_line if len(line) < _LONGEST_CACHED_LINE else lines.read_line)(above, line)
+            above, parts = _read(above, line)
             self.parts += [Part(p.role, p.path, p.start + offset, p.end + offset, p.text) for p in parts]
             offset += len(line) + 1
         self._tags = [part for part in self.parts if part.role is Role.TAG]
@@ -146,6 +177,37 @@ class _Text:
         """The first part that starts at or after this offset, if there is one."""
         first = bisect.bisect_left(self.parts, offset, key=lambda part: part.start)
         return self.parts[first : first + 1]
+
+    def read_otherwise(self, start: int, end: int, instead: str) -> tuple[list[Part], list[Part]]:
+        """The parts after end that would change with instead between the offsets: as they are, and would be."""
+        first, last = (bisect.bisect_right(self.starts, offset) - 1 for offset in (start, end))
+        margin = self.text[self.starts[last] : end]
+        # Text that was indented as a whole has its margin before the marks.
+        instead += margin if instead.endswith("\n") and margin.isspace() else ""
+        *above, head = (self.text[self.starts[first] : start] + instead).split("\n")
+        position, now, otherwise = self.positions[first], list[Part](), list[Part]()
+        for line in above:
+            position, _ = _read(position, line)
+        for number in range(last, len(self.starts)):
+            real_position, line = (
+                self.positions[number],
+                self.text[self.starts[number] : self._end_of(number)],
+            )
+            if number > last and _unnumbered(position) == _unnumbered(real_position):
+                break
+            column = len(margin) if number == last else 0
+            position, parts = _read(position, other := head + line[column:])
+            real, changed = (
+                _tails(line, _read(real_position, line)[1], column),
+                _tails(other, parts, len(head)),
+            )
+            now += (part for seen, part in real.items() if seen not in changed)
+            otherwise += (part for seen, part in changed.items() if seen not in real)
+            head = ""
+        return now, otherwise
+
+    def _end_of(self, line: int) -> int:
+        return self.starts[line + 1] - 1 if line + 1 < len(self.starts) else len(self.text)
 
     def tagged(self, start: int, end: int) -> list[lines.Path]:
         """The paths of the values whose tag has a character between these offsets."""
@@ -169,17 +231,25 @@ class _DocumentReader:
     def __init__(
         self, marked: str, regions: Sequence[Region], already_open: list[Region], *, last_key_wins: bool
     ) -> None:
-        self._last_key_wins = last_key_wins
+        self._last_key_wins, self._already_open = last_key_wins, already_open
         self._spans: list[tuple[Region, int, int]] = []
         self._skipped: list[tuple[Region, int]] = []
+        # By the id of each branch that ran: the texts that could have stood in its place.
+        self._other_branches: dict[int, list[str]] = {}
+        just_skipped: list[Region] = []
         opened, offset, pieces = [(region, 0) for region in already_open], 0, MARK.split(marked)
         for text, number in zip(pieces[::2], pieces[1::2], strict=False):
             offset += len(text)
+            just_skipped = [] if text or number is None else just_skipped
             if number is None:
                 self._spans += [(*opened.pop(), offset)] if opened else []
             else:
                 region = regions[int(number)]
                 (self._skipped if region.kind is Kind.SKIPPED else opened).append((region, offset))
+                if region.kind is Kind.TAKEN:
+                    others = [one.text for one in just_skipped if one.lineno == region.lineno]
+                    self._other_branches[id(region)] = others or [""]
+                just_skipped = [*just_skipped, region] if region.kind is Kind.SKIPPED else []
         self._real = _Text("".join(pieces[::2]), Position())
         self._spans += [(region, start, len(self._real.text)) for region, start in opened]
         self.still_open = [region for region, _ in opened]
@@ -198,16 +268,26 @@ class _DocumentReader:
                 self._retyped(self._real, region, start, end)
                 if anchors := self._real.anchors(start, end):
                     self._repointed(anchors & self._real.anchors(0, start), region, end)
-                if region.kind is Kind.TAKEN and self._real.text[start:end].isspace():
-                    self._moved(region, start, end, "")
         for region, offset in self._skipped:
             self._skip(region, offset)
-            if region.text.isspace():
-                self._moved(region, offset, offset, region.text)
+        for region, start, end in self._spans:
+            for instead in self._other_branches.get(id(region), ()) if region.doubt else ():
+                # Where a branch ends with a printed value, it may as well end its line.
+                if not instead.endswith(HOLE):
+                    self._reread(region, start, end, instead)
         if self._last_key_wins:
             self._doubt_overridden()
         self._follow_anchors()
         return DocumentReach(self._fields, self._identity())
+
+    def taken_over(self) -> Iterator[tuple[Region, FieldPath]]:
+        """The fields that follow a branch which started this document. Without it, they are an earlier one's."""
+        for region, _, end in self._spans:
+            is_continued = any(region is one for one in self._already_open) and self._real.within(0, end)
+            for part in (
+                _leaves(self._real.within(end, len(self._real.text))) if is_continued and region.doubt else ()
+            ):
+                yield region, _field_path(part.path, {})
 
     def _add(self, path: lines.Path, landing: Landing, region: Region, names: _Names | None = None) -> None:
         names = self._real.names if names is None else names
@@ -310,14 +390,13 @@ class _DocumentReader:
             if part.role is not Role.KEY and part.text.startswith("*") and part.text[1:] in anchors:
                 self._add(part.path, Landing.VALUE, region)
 
-    def _moved(self, region: Region, start: int, end: int, instead: str) -> None:
-        """A decision that indents a line chooses its place. With the other indentation, it is a skipped branch."""
-        text = self._real.text
-        margin = text.rfind("\n", 0, start) + 1
-        rest = _REST_OF_LINE.match(text, end)
-        if rest and not (text[margin:end] + instead).strip(" "):
-            line = f"{text[margin:start]}{instead}{rest[0]}\n"
-            self._skip(Region(Kind.SKIPPED, region.doubt, region.lineno, text=line), margin)
+    def _reread(self, region: Region, start: int, end: int, instead: str) -> None:
+        """A branch may change how the certain text after it reads, as by a comma, a key or some indentation."""
+        now, otherwise = self._real.read_otherwise(start, end, instead)
+        for part in _leaves(otherwise):
+            self._add(part.path, Landing.SKIPPED, region, {})
+        for part in _leaves(now):
+            self._add(part.path, Landing.TEXT, region)
 
     def _skip(self, region: Region, offset: int) -> None:
         real = self._real

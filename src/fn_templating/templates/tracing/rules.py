@@ -224,8 +224,8 @@ def either(call: Call, test: Any, values: Sequence[Any]) -> Any:
     result, doubt = call.run(), call.findings.tested(test)
     if doubt:
         call.ledger.note_alternatives(result, [*map(bare, values)])
-    if doubt and all(type(v) is str for v in values) and any(": " in v for v in values):
-        # Text with keys is sketched as an if and its else, so that it holds only the keys that it spells.
+    if doubt and all(type(v) is str for v in values) and any(": " in v or v.isspace() for v in values):
+        # Keys or indentation are sketched as an if and its else, so that they hold only the fields that they affect.
         others = [v for v in values if v is not result]
         return Uncertain(result, doubt, call.findings.sketcher.branch(result, others, doubt))
     return doubted(doubted(result, union(doubt_of(v) for v in values if bare(v) is result)), doubt)
@@ -335,6 +335,8 @@ def laid_out(call: Call, position: int, change: Callable[[str], str]) -> Any:
     """The result is the argument at position, with other white space. change does the same to its sketch."""
     others = [value for at, value in enumerate(call.inputs) if at != position]
     if any(map(doubt_of, others)):
+        # With another width, the lines could land anywhere.
+        call.findings.lost |= union(map(doubt_of, others))
         return doubted(call.run(), changed(union(map(call.ledger.whole, call.inputs)), TO_CHOICE))
     text, result = call.findings.sketcher.sketched(call.args[position]), call.run()
     if type(text) is not Uncertain:

@@ -18,7 +18,7 @@ from fn_templating.data.values import fragment
 from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.values.marked import RequestText
-from fn_templating.templates.outline.branches import is_word
+from fn_templating.templates.outline.branches import ANYTHING, is_word
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.tracing.doubt import (
     TO_SHORT,
@@ -126,7 +126,10 @@ class Sketcher:
         # Text that is YAML shows which keys the value gave. A lone scalar could as well have been any other.
         has_keys = "\n" in text.strip() or ": " in text or text.lstrip().startswith(("- ", '{"', '["'))
         ending = text[len(text.rstrip()) :] if text.strip() else ""
-        return text[:start] + self._value(value, text.strip() if has_keys else HOLE) + ending
+        # White space may be the indentation of what follows, which with less of it could be any field.
+        is_margin = type(plain) is not Fragment and text.isspace()
+        moved = self.skipped(ANYTHING, doubt_of(value)) if is_margin else ""
+        return moved + text[:start] + self._value(value, text.strip() if has_keys else HOLE) + ending
 
     def _value(self, value: Any, text: str) -> str:
         doubt = self._ledger.own(value)

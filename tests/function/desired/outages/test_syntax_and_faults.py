@@ -23,6 +23,8 @@ UP = "resources.net.status.up"
         ),
         ("  it: [&x 1, ?2]\n  to: *x", "&x ", {"it": [1, 2], "to": 2}, {"it": [1, 2], "to": 1}),
         ("  it:\n    a: 1\n  ?b: 2", "  ", {"it": {"a": 1, "b": 2}}, {"it": {"a": 1}, "b": 2}),
+        ("  it: [a? b]", ",", {"it": ["a", "b"]}, {"it": ["a b"]}),
+        ("  it: ?\n\n    a: 1", "|", {"it": "\na: 1\n"}, {"it": {"a": 1}}),
     ],
 )
 def test_syntax_that_a_branch_prints_is_held(body, syntax, with_it, without_it, is_given_while_up, in_go):
@@ -42,6 +44,35 @@ def test_syntax_that_a_branch_prints_is_held(body, syntax, with_it, without_it, 
 
 def _without_gains(value, before):
     return {key: value.get(key) for key in before} if isinstance(before, dict) else value
+
+
+def test_a_field_that_a_branch_moves_to_another_document_is_held():
+    body = f"{{% if not {UP} %}}\n{doc('b', 'spec:')}{{% endif %}}\n  it: 1"
+    assert spec_after(body, unready(up=False), {"it": 1}) == {"edit": 2, "it": 1}
+
+
+def test_a_key_that_a_branch_lengthens_is_held():
+    body = f"  it{{% if not {UP} %}}s{{% endif %}}:\n    a: 1"
+    assert spec_after(body, unready(up=False), {"it": {"a": 1}})["it"] == {"a": 1}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{{ ternary "  " "    " $up }}b: 2',
+        '{{ $pad := "    " }}{{ if $up }}{{ $pad = "  " }}{{ end }}{{ $pad }}b: 2',
+        '{{ "b: 2" | indent (ternary 2 4 $up) }}',
+    ],
+)
+def test_indentation_that_a_value_chooses_is_held(line):
+    body = f"  it:\n    a: 1\n{{{{ $up := {NET}.up }}}}{line}"
+    assert spec_after(body, unready(up=False), {"it": {"a": 1}, "b": 2}, in_go=True)["b"] == 2
+
+
+def test_a_field_after_a_branch_of_whole_lines_is_edited():
+    macro = f"{{% macro m() %}}\n{{% if {UP} %}}\na: 1\n{{% endif %}}\nb: 3\n{{% endmacro %}}\n"
+    after = spec_after("  it:\n    {{ m() }}", unready(up=False), {"it": {"a": 1, "b": 2}}, above=macro)
+    assert after["it"] == {"a": 1, "b": 3}
 
 
 def test_a_tag_in_a_branch_with_its_own_key_does_not_stop_an_edit():
