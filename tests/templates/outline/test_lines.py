@@ -63,7 +63,7 @@ EXAMPLES = {
     "a list as a key": ("{[a]: 1}", "key §.-; value §.- = a; value § = 1"),
     "anchors and tags": (
         "a: &x !!str b\nc: !<tag:a,b> d",
-        "key a; anchor a; value a = b; key c; value c = d",
+        "key a; anchor a; tag a; value a = b; key c; tag c; value c = d",
     ),
     "documents": ("a: [\n--- # b\nc: |\n  d\n...\n", "key a; separator; key c; value c = §; text c = d"),
     "dashes that start no document": ("a: |\n  ---\n---b:", "key a; value a = §; text a = ---; key ---b"),
@@ -167,7 +167,7 @@ def read_scalars(text):
             counts.clear()
         elif part.role is Role.KEY and isinstance(item := part.path[-1], Item):
             indexes[item] = counts[part.path[:-1]] = counts.get(part.path[:-1], -1) + 1
-        else:
+        elif part.role is not Role.TAG:
             if part.role is Role.KEY:  # A key may be given twice, and its list then starts again.
                 counts = {path: count for path, count in counts.items() if len(path) < len(part.path)}
             yield (number, part.start), part.role, tuple(indexes.get(step, step) for step in part.path)

@@ -103,7 +103,7 @@ def _state(state: Message, origin: Origin, name: str) -> dict[str, Any]:
             data["composite"] = _resource(value, origin, (name, "composite", "resource"))
         else:
             marked = origin.text_type or str
-            kind = ObservedEntry if name == "observed" and origin is FOR_GO else dict
+            kind: type[dict[str, Any]] = ObservedEntry if name == "observed" and origin is FOR_GO else dict
             data["resources"] = {
                 marked(key): _resource(value[key], origin, (name, "resources", key, "resource"), kind)
                 for key in sorted(value)

@@ -17,21 +17,17 @@ from fn_templating import limits
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Position, Role
+from fn_templating.templates.outline.passage import SCALARS, Passage, is_literal
 from fn_templating.templates.outline.patterns import may_be_equal
 from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, causes_of, union
 from fn_templating.templates.tracing.sketch import MARK, MARKS, Kind, Region
 
 # Marks before a --- belong to the document that it ends.
 _SEPARATOR = re.compile(f"(\n{MARKS})---(?=[\\s\x0e\x10]|$)")
-# Not an alias, and with no escape in it.
-_IS_LITERAL = re.compile(r"[^*\\']*").fullmatch
 _REST_OF_LINE = re.compile(r".*\S")
 _ANNOTATIONS = ("metadata", "annotations")
-_SCALARS = (Role.VALUE, Role.TEXT)
 _MERGE_KEY = "<<"
 _NULLS = ("null", "~")
-_read_line = functools.lru_cache(maxsize=4096)(lines.read_line)
-_LONGEST_CACHED_LINE = 200
 
 
 class Named(NamedTuple):
@@ -121,112 +117,6 @@ def reach_of(sketch: str, regions: Sequence[Region], document_count: int, *, las
     return Reach(documents, [one._replace(doubt=union(doubts)) for one, doubts in alike.items()])
 
 
-def _read(above: Position, line: str) -> tuple[Position, list[Part]]:
-    return (_read_line if len(line) < _LONGEST_CACHED_LINE else lines.read_line)(above, line)
-
-
-def _any_item(step: lines.Step | None) -> lines.Step | None:
-    """An item is known by where it starts, which another branch would move."""
-    return Item(0, 0) if isinstance(step, Item) else step
-
-
-def _unnumbered(position: Position) -> object:
-    steps = [(place, _any_item(step)) for place, step in (*position.blocks, *position.brackets)]
-    return steps, position._replace(blocks=(), brackets=(), line=0)
-
-
-def _tails(line: str, parts: list[Part], column: int) -> dict[object, Part]:
-    """The parts that go on after column, by all that matters about them from there on."""
-    found: dict[object, Part] = {}
-    for part in parts:
-        if part.end > column and part.role is not Role.TAG:
-            # A comma makes an item of its own from what would have ended another.
-            is_continued = part.role is Role.KEY and part.start < column
-            tail = line[max(part.start, column) : part.end].strip()
-            found[part.role, is_continued, tail, *map(_any_item, part.path)] = part
-    return found
-
-
-class _Text:
-    """Lines that were read, with each part's offsets counted from the start of the first."""
-
-    def __init__(self, text: str, above: Position) -> None:
-        self.text = text
-        self.parts: list[Part] = []
-        # Where each line starts, and the position above it.
-        self.starts: list[int] = []
-        self.positions: list[Position] = []
-        offset = 0
-        for line in text.split("\n"):
-            self.starts.append(offset)
-            self.positions.append(above)
-            above, parts = _read(above, line)
-            self.parts += [Part(p.role, p.path, p.start + offset, p.end + offset, p.text) for p in parts]
-            offset += len(line) + 1
-        self._tags = [part for part in self.parts if part.role is Role.TAG]
-        self.parts = [part for part in self.parts if part.role is not Role.TAG]
-        self._ends = [part.end for part in self.parts]
-        named = (part for part in self.parts if part.role in _SCALARS and part.path[1:][-1:] == ("name",))
-        self.names: dict[lines.Step, str] = {
-            part.path[-2]: part.text if part.role is Role.VALUE and _IS_LITERAL(part.text) else HOLE
-            for part in named
-            if isinstance(part.path[-2], Item)
-        }
-
-    def after(self, offset: int) -> list[Part]:
-        """The first part that starts at or after this offset, if there is one."""
-        first = bisect.bisect_left(self.parts, offset, key=lambda part: part.start)
-        return self.parts[first : first + 1]
-
-    def read_otherwise(self, start: int, end: int, instead: str) -> tuple[list[Part], list[Part]]:
-        """The parts after end that would change with instead between the offsets: as they are, and would be."""
-        first, last = (bisect.bisect_right(self.starts, offset) - 1 for offset in (start, end))
-        margin = self.text[self.starts[last] : end]
-        # Text that was indented as a whole has its margin before the marks.
-        instead += margin if instead.endswith("\n") and margin.isspace() else ""
-        *above, head = (self.text[self.starts[first] : start] + instead).split("\n")
-        position, now, otherwise = self.positions[first], list[Part](), list[Part]()
-        for line in above:
-            position, _ = _read(position, line)
-        for number in range(last, len(self.starts)):
-            real_position, line = (
-                self.positions[number],
-                self.text[self.starts[number] : self._end_of(number)],
-            )
-            if number > last and _unnumbered(position) == _unnumbered(real_position):
-                break
-            column = len(margin) if number == last else 0
-            position, parts = _read(position, other := head + line[column:])
-            real, changed = (
-                _tails(line, _read(real_position, line)[1], column),
-                _tails(other, parts, len(head)),
-            )
-            now += (part for seen, part in real.items() if seen not in changed)
-            otherwise += (part for seen, part in changed.items() if seen not in real)
-            head = ""
-        return now, otherwise
-
-    def _end_of(self, line: int) -> int:
-        return self.starts[line + 1] - 1 if line + 1 < len(self.starts) else len(self.text)
-
-    def tagged(self, start: int, end: int) -> list[lines.Path]:
-        """The paths of the values whose tag has a character between these offsets."""
-        first = bisect.bisect_right(self._tags, start, key=lambda tag: tag.end)
-        last = bisect.bisect_left(self._tags, end, first, key=lambda tag: tag.start)
-        return [tag.path for tag in self._tags[first:last]]
-
-    def anchors(self, start: int, end: int) -> set[str]:
-        """The names of the anchors between these offsets."""
-        found = self.within(start, end) if self.text.find("&", start, end) >= 0 else ()
-        return {self.text[part.start + 1 : part.end].strip() for part in found if part.role is Role.ANCHOR}
-
-    def within(self, start: int, end: int) -> list[Part]:
-        """The parts that have a character between these offsets."""
-        first = bisect.bisect_right(self._ends, start)
-        last = bisect.bisect_left(self.parts, end, first, key=lambda part: part.start)
-        return self.parts[first:last] if self.text[start:end].strip() else []
-
-
 class _DocumentReader:
     def __init__(
         self, marked: str, regions: Sequence[Region], already_open: list[Region], *, last_key_wins: bool
@@ -250,7 +140,7 @@ class _DocumentReader:
                     others = [one.text for one in just_skipped if one.lineno == region.lineno]
                     self._other_branches[id(region)] = others or [""]
                 just_skipped = [*just_skipped, region] if region.kind is Kind.SKIPPED else []
-        self._real = _Text("".join(pieces[::2]), Position())
+        self._real = Passage("".join(pieces[::2]), Position())
         self._spans += [(region, start, len(self._real.text)) for region, start in opened]
         self.still_open = [region for region, _ in opened]
         self.hidden: list[Hidden] = []
@@ -273,7 +163,7 @@ class _DocumentReader:
         for region, start, end in self._spans:
             for instead in self._other_branches.get(id(region), ()) if region.doubt else ():
                 # Where a branch ends with a printed value, it may as well end its line.
-                if not instead.endswith(HOLE):
+                if not (instead.endswith(HOLE) or self._real.is_repeat_in_long_line(start, end, instead)):
                     self._reread(region, start, end, instead)
         if self._last_key_wins:
             self._doubt_overridden()
@@ -302,9 +192,9 @@ class _DocumentReader:
         if is_one_item and (outermost.start, outermost.end) == (parts[1].start, parts[1].end):
             outermost = parts[1]  # In a flow list, an item has no dash of its own.
         holder = outermost.path[:-1] if outermost.role is Role.KEY else outermost.path
-        if outermost.role not in _SCALARS and self._is_whole_value(holder, start, end):
+        if outermost.role not in SCALARS and self._is_whole_value(holder, start, end):
             self._add(holder, Landing.VALUE, region)
-        elif outermost.role not in _SCALARS or _is_merged(holder):
+        elif outermost.role not in SCALARS or _is_merged(holder):
             self._add((*holder, HOLE), Landing.MAYBE, region)
             is_in_key = parts == [outermost] and outermost.role is Role.KEY
             self._may_give_key(outermost.path if is_in_key else (*holder, HOLE), region, start)
@@ -313,7 +203,7 @@ class _DocumentReader:
         for part in parts:
             if _is_merged(part.path):
                 continue
-            if part.role in _SCALARS or (part.role is Role.LOOSE and self._is_only_value(part)):
+            if part.role in SCALARS or (part.role is Role.LOOSE and self._is_only_value(part)):
                 self._add(part.path, Landing.VALUE, region)
                 self._uncertain |= {part} if part.text.strip(HOLE) and HOLE not in part.text else set()
 
@@ -372,7 +262,7 @@ class _DocumentReader:
         if rest and not real.within(*rest.span()):
             self._skip(Region(Kind.SKIPPED, region.doubt, region.lineno, text=f"{rest[0]}\n"), sign)
 
-    def _retyped(self, text: _Text, region: Region, start: int, end: int) -> None:
+    def _retyped(self, text: Passage, region: Region, start: int, end: int) -> None:
         """A decision that gives a tag without its key chooses the type of a value that is there either way."""
         tagged = text.tagged(start, end)
         own = (
@@ -403,7 +293,7 @@ class _DocumentReader:
         line = bisect.bisect_right(real.starts, offset) - 1
         before = real.text[real.starts[line] : offset]
         after = "" if region.text.endswith("\n") else real.text[offset:].partition("\n")[0]
-        text = _Text(before + region.text + after, real.positions[line])
+        text = Passage(before + region.text + after, real.positions[line])
         start, end = len(before), len(before) + len(region.text)
         self._retyped(text, region, start, end)
         self._repointed(text.anchors(start, end), region, offset)
@@ -543,7 +433,7 @@ def _skipped_fields(
         spelled = [names.get(step, HOLE) if isinstance(step, Item) else step for step in own_steps]
         if part.role is Role.LOOSE or _is_merged(part.path):
             yield (*part.path, HOLE), Landing.MAYBE
-        elif part.role in _SCALARS and not own_steps:
+        elif part.role in SCALARS and not own_steps:
             yield part.path, Landing.TEXT
         elif own_steps:
             yield part.path, Landing.MAYBE if HOLE in "".join(spelled) else Landing.SKIPPED
@@ -555,7 +445,7 @@ def _texts(parts: list[Part], names: Sequence[str], above: lines.Path = _ANNOTAT
     found = (p for p in parts if p.path[:size] == above and p.path[size:] and p.path[size] in names)
     scalars = (part for part in found if part.role not in (Role.KEY, Role.ANCHOR))
     return tuple(
-        dict.fromkeys(p.text if p.role is Role.VALUE and _IS_LITERAL(p.text) else HOLE for p in scalars)
+        dict.fromkeys(p.text if p.role is Role.VALUE and is_literal(p.text) else HOLE for p in scalars)
     )
 
 
