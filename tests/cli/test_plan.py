@@ -24,6 +24,7 @@ from tests.devtools.kit import (
     thing,
     write,
     xr_status,
+    xrd,
 )
 
 DB = doc("db", "spec: {size: {{ xr.spec.size }} }")
@@ -268,3 +269,35 @@ def test_a_dump_may_be_saved_in_other_ways(tmp_path, name):
     (tmp_path / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
     given = write(tmp_path, "composition.yaml", named("app", "{# #}"))
     assert "Plan for 1 XR: 1 deleted." in run("plan", given, "--from", tmp_path / name).stdout
+
+
+def test_the_connection_details_that_an_xr_publishes_are_compared_and_hidden(tmp_path):
+    spec = {"writeConnectionSecretToRef": {"name": "out", "namespace": "team"}, "resourceRefs": []}
+    objects = [
+        thing("shop", "XApp", spec=spec),
+        thing("out", "Secret", "v1", {"namespace": "team"}, data=encoded({"host": b"a", "port": b"1"})),
+        patched(xrd(), {"spec": {"connectionSecretKeys": ["host", "port"]}}),
+    ]
+    details = "{host: Yg==, port: MQ==, unpublished: MQ==}"
+    template = f"apiVersion: meta.{harness.GO}/v1alpha1\nkind: CompositeConnectionDetails\ndata: {details}"
+    result = plan(tmp_path, named("app", step("") | {"input": harness.go(template)}), objects)
+    assert result.stdout.splitlines()[:3] == [
+        "changed the XR, in 1 XR",
+        '  connectionDetails.host changed: "(hidden, old)" -> "(hidden, new)"',
+        "    XApp shop",
+    ]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_damaged_dump_gives_a_plan_or_an_error_and_no_crash(tmp_path, seed):
+    chance = random.Random(seed)
+    objects = json.loads(json.dumps([*nested(), NET]))
+    holders = list(objects)
+    for holder in holders:
+        members = holder.values() if isinstance(holder, dict) else holder
+        holders += (one for one in members if one and isinstance(one, dict | list))
+    holder = chance.choice(holders)
+    place = chance.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+    holder[place] = chance.choice([None, 1, "text", [], [1], {}, {"a": 1}, True])
+    result = plan(tmp_path, doc("net", "spec: {size: 2}", "XNet") + doc("new"), objects)
+    assert "Plan for" in result.stdout or (result.exit_code, result.stderr[:6]) == (1, "error:")

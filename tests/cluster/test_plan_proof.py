@@ -9,7 +9,9 @@ from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, identity, patched, without
 from tests.cluster.definitions import TEXT
 from tests.cluster.kube import eventually
-from tests.devtools.kit import composition, doc, fields, run, thing, write, xrd
+from tests.cluster.programs import needed
+from tests.devtools.kit import composition, doc, fields, run, step, thing, write, xrd
+from tests.harness import go, go_doc
 
 API = "plan.example.org/v1"
 DNS = "route53.aws.m.upbound.io/v1beta1"
@@ -149,3 +151,26 @@ def test_a_plan_names_what_is_then_written(kinds, crossplane, api, namespace, tm
     # The garbage collector takes its time.
     eventually(lambda: writes(before, objects(api, namespace)) >= expected, seconds=45)
     assert planned == writes(before, objects(api, namespace)) == expected, result.stdout
+
+
+def test_a_plan_shows_that_leaving_function_go_templating_changes_nothing(
+    kinds, crossplane, api, namespace, tmp_path
+):
+    needed("FUNCTION_GO_TEMPLATING")
+    body = "data: {owner: {{ .observed.composite.resource.metadata.name | quote }} }"
+    ours = step("") | {"input": go(go_doc("settings", body, "ConfigMap", "v1"))}
+    theirs = ours | {"functionRef": {"name": "function-go-templating"}}
+    site = crossplane.compose(
+        thing("site", "Site", API, {"namespace": namespace}, spec={}), composition_of("Site", theirs)
+    )
+    site.settle()
+    before = objects(api, namespace)
+    assert {key for key, _ in before} == {"Site", "settings"}
+    change = composition_of("Site", ours, site.xr["spec"]["crossplane"]["compositionRef"]["name"])
+    result = run(
+        "plan", write(tmp_path, "composition.yaml", change), "-n", namespace, "--kubeconfig", api.kubeconfig()
+    )
+    assert result.stdout == "Plan for 1 XR: no changes.\n"
+    site.use(change)
+    site.settle()
+    assert objects(api, namespace) == before

@@ -81,6 +81,8 @@ class Fleet:
         """The XRs to plan from. Those that the change does not reach are noted in the plan."""
         roots: dict[Identity, Object] = {}
         for xr in self._of_planned_kinds(namespace, selector):
+            if not identity(xr).name:
+                raise Fault(f"an XR of kind {xr['kind']} has no metadata.name")
             try:
                 if (composition := self._choice.planned_for(xr)) is None:
                     continue

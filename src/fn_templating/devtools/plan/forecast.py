@@ -87,7 +87,10 @@ class Forecast:
         """What templates can read of the XRs, without the times and messages that differ from a real cluster's."""
         new = [self._cluster.resource(path) for path in self.run.nested if path not in self.live]
         return [
-            (_outputs(xr, self._cluster.objects), {c.get("type"): c.get("status") for c in conditions_of(xr)})
+            (
+                _outputs(xr, self._cluster.objects),
+                {str(c.get("type")): c.get("status") for c in conditions_of(xr)},
+            )
             for xr in (*self._composites().values(), *new)
         ]
 
@@ -205,10 +208,15 @@ class Forecast:
         for path, xr in self._composites().items():
             if not path or self._survives(path):
                 before = _outputs(self.live[path] if path else self._live_xr, self._live_objects)
-                if edits := diff.edits(
-                    before, _outputs(xr, self._cluster.objects), hidden="connectionDetails"
-                ):
-                    yield self._finding(Verb.CHANGED, path, edits=edits)
+                edits = diff.edits(before, _outputs(xr, self._cluster.objects), hidden="connectionDetails")
+                if published := [edit for edit in edits if self._is_published(edit, xr)]:
+                    yield self._finding(Verb.CHANGED, path, edits=published)
+
+    def _is_published(self, edit: diff.Edit, xr: Object) -> bool:
+        """An XRD can limit the connection details that Crossplane writes."""
+        definition = self._cluster.pipeline.definitions.of(xr)
+        keys = definition and at(definition.source.data, "spec", "connectionSecretKeys")
+        return edit.path[0] != "connectionDetails" or not keys or edit.path[-1] in keys
 
     def _delays(self) -> Iterator[Finding]:
         for progress in self.run.in_state(State.WAITING, State.PARTIAL, State.KEPT):
