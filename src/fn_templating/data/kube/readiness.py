@@ -179,6 +179,14 @@ def has_readiness(thing: Any) -> bool:
     return has_condition or at(thing, "spec", "forProvider") is not None or group_kind(thing) in _CHECKS
 
 
+def has_own_rule(thing: Any) -> bool:
+    """Whether something other than a Ready condition makes an object of this kind ready."""
+    api_version, kind = at(thing, "apiVersion"), at(thing, "kind")
+    return (
+        isinstance(api_version, str) and isinstance(kind, str) and _check_for(api_version, kind) is not None
+    )
+
+
 @functools.lru_cache(maxsize=1024)
 def _check_for(api_version: str | None, kind: str | None) -> Check | None:
     """None for most kinds, which go by their Ready condition."""

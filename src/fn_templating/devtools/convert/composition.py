@@ -1,7 +1,7 @@
 """Finds the steps in a file of Compositions, has each converted, and writes the results into the file."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,8 @@ from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.devtools.convert.edits import Edits, write_input
 from fn_templating.devtools.convert.go.step import convert_step
+from fn_templating.devtools.convert.patches import legacy
+from fn_templating.devtools.convert.patches import step as patches
 from fn_templating.devtools.convert.steps import ANY_KEY, Converter, Key, Refusal, Remark, Rewrite, Step
 from fn_templating.devtools.convert.yaml_nodes import child, pairs
 from fn_templating.devtools.manifests.definitions import Definitions
@@ -21,7 +23,10 @@ from fn_templating.devtools.manifests.rewriting import replaced, rewritten
 from fn_templating.errors import Fault, Location
 from fn_templating.templates.jinja.parse import Delimiters, parse
 
-CONVERTERS = (Converter(kind="GoTemplate", function_name="go-templating", convert=convert_step),)
+CONVERTERS = (
+    Converter(kind="GoTemplate", function_name="go-templating", convert=convert_step),
+    Converter(kind=legacy.KIND, function_name="patch-and-transform", convert=patches.convert_step),
+)
 
 _BOM = "\ufeff"
 _COMPOSE_NOTHING = re.compile(r"environment-?configs|extra-?resources|auto-?ready|sequencer")
@@ -58,8 +63,10 @@ def convert_file(text: str, file: str, options: Options) -> Conversion:
     owners = [
         (thing, path) for thing in objects for path in _PIPELINES if isinstance(at(thing.data, *path), list)
     ]
-    if not owners:
-        raise Fault(f"{file} has no Composition with a pipeline")
+    old_style = list(filter(legacy.is_legacy, objects))
+    owners = [(thing, path) for thing, path in owners if not legacy.is_legacy(thing)]
+    if not (owners or old_style):
+        raise Fault(f"{file} has no Composition with a pipeline or with resources")
     edited = _File(file, body, options)
     for owner, path in owners:
         count = len(at(owner.data, *path))
@@ -68,7 +75,9 @@ def convert_file(text: str, file: str, options: Options) -> Conversion:
     converted = edited.edits.result()
     if edited.whole_steps:
         new_steps = [edited.whole_steps.get(id(step)) for step in _steps_in(objects)]
-        converted = _with_steps(converted, file, new_steps)
+        converted = _with_parts(converted, file, _steps_in, new_steps)
+    if any(new_specs := [edited.convert_legacy(thing) for thing in old_style]):
+        converted = _with_parts(converted, file, _legacy_specs_in, new_specs)
     edited.check(converted)
     return Conversion(text[: len(text) - len(body)] + converted, len(edited.inputs), edited.remarks)
 
@@ -77,18 +86,25 @@ def _steps_in(objects: Iterable[Document]) -> list[Any]:
     return [step for thing in objects for path in _PIPELINES for step in at(thing.data, *path) or ()]
 
 
-def _with_steps(text: str, file: str, new_steps: list[Any]) -> str:
-    """Return the text with its steps replaced in order. None leaves a step as it is."""
+def _legacy_specs_in(objects: Iterable[Document]) -> list[Any]:
+    return [thing.data["spec"] for thing in objects if legacy.is_legacy(thing)]
+
+
+def _with_parts(
+    text: str, file: str, find: Callable[[Iterable[Document]], list[Any]], parts: list[Any]
+) -> str:
+    """Return the text with what `find` gives replaced in order. None leaves a part as it is."""
     plain = text.replace("\r\n", "\n")
     documents = parse_documents(plain, file)
-    by_id = {
-        id(old): new for old, new in zip(_steps_in(objects_in(documents)), new_steps, strict=True) if new
-    }
+    by_id = {id(old): new for old, new in zip(find(objects_in(documents)), parts, strict=True) if new}
     changed = rewritten(plain, documents, [replaced(document.data, by_id) for document in documents])
     return changed if plain == text else changed.replace("\n", "\r\n")
 
 
 def _converter_for(step: Document) -> Converter | None:
+    # Other functions have an input of the kind Resources too.
+    if at(step.data, "input", "kind") == legacy.KIND and not legacy.is_patching(step.data):
+        return None
     return next((one for one in CONVERTERS if one.kind == at(step.data, "input", "kind")), None)
 
 
@@ -129,10 +145,32 @@ class _File:
         # The new data of each step of functions/NAME, by the id() of the old. It has no input to edit in place.
         self.whole_steps: dict[int, Any] = {}
 
-    def convert_pipeline(self, owner: Document, steps: list[Document]) -> None:
+    def _xr_of(self, owner: Document) -> tuple[str, Any]:
+        """Return the kind of the Composition's XR, and its schema if that is known."""
         reference, definitions = at(owner.data, "spec", "compositeTypeRef"), self._options.definitions
         api_version, kind = str(at(reference, "apiVersion")), str(at(reference, "kind"))
-        schema = definitions.schema(api_version, kind) if definitions else None
+        return kind, definitions.schema(api_version, kind) if definitions else None
+
+    def convert_legacy(self, owner: Document) -> dict[str, Any] | None:
+        """Return the new spec of a Composition in `mode: Resources`, or None if it is refused."""
+        written = owner.part("spec")
+        spec = legacy.pipeline_spec(written.data)
+        *selecting, last = spec["pipeline"]
+        step = Step(self._name, replace(written, data=last), None, *self._xr_of(owner), (), (), ())
+        try:
+            rewrite = self._accept(step, patches.convert_resources(step, written, is_legacy=True))
+        except Fault as fault:
+            self.remarks.append(Remark(written.location("resources"), _said(fault), True))
+            return None
+        if rewrite is None:
+            return None
+        if selecting:
+            message = "a new step selects the EnvironmentConfigs, so install function-environment-configs"
+            self.remarks.append(Remark(written.location("environment"), message))
+        return spec | {"pipeline": [*selecting, self._calling_ours(last, rewrite)]}
+
+    def convert_pipeline(self, owner: Document, steps: list[Document]) -> None:
+        kind, schema = self._xr_of(owner)
         keys: list[Key] = []
         for position, written in enumerate(steps):
             rewrite, document = None, written
@@ -155,7 +193,7 @@ class _File:
                     )
                     rewrite = self._convert_step(converter, step, node)
                     if folder and rewrite:
-                        self._replace_step(written, rewrite)
+                        self.whole_steps[id(written.data)] = self._calling_ours(written.data, rewrite)
                 except Fault as fault:
                     self.remarks.append(
                         Remark(fault.location or document.location("input"), _said(fault), True)
@@ -171,23 +209,26 @@ class _File:
                     return node
         raise Fault("a step that is put together with << cannot be edited in place")
 
-    def _convert_step(self, converter: Converter, step: Step, node: yaml.Node | None) -> Rewrite | None:
-        result = converter.convert(step)
+    def _accept(self, step: Step, result: Rewrite | Refusal) -> Rewrite | None:
         if isinstance(result, Refusal):
             self.remarks += result.reasons
             return None
         _check_syntax(result.input)
         self.inputs.append((step.document.location("input"), result.input))
         self.remarks += result.notes
-        if node is not None:
+        return result
+
+    def _convert_step(self, converter: Converter, step: Step, node: yaml.Node | None) -> Rewrite | None:
+        result = self._accept(step, converter.convert(step))
+        if result is not None and node is not None:
             write_input(self.edits, step.input_node, step.input, result)
             self._rename(step.document, child(node, "functionRef", "name"), converter.function_name)
         return result
 
-    def _replace_step(self, step: Document, rewrite: Rewrite) -> None:
-        """The function that was built from the folder cannot run Jinja, so the step calls this one."""
+    def _calling_ours(self, step: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
+        """Return a step that had no function which can run Jinja, changed to call this one."""
         name = self._options.function_name or self._options.usual_function_name
-        self.whole_steps[id(step.data)] = step.data | {"functionRef": {"name": name}, "input": rewrite.input}
+        return step | {"functionRef": {"name": name}, "input": rewrite.input}
 
     def _rename(self, step: Document, node: Any, old_function: str) -> None:
         if node is not None and self._options.function_name:

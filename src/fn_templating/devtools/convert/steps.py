@@ -46,8 +46,8 @@ class Step:
 
     file: str
     document: Document
-    # The input as it is written, for the lines and styles of its scalars.
-    input_node: yaml.Node
+    # The input as it is written, for the lines and styles of its scalars. Some steps have none in the file.
+    input_node: yaml.Node | None
     xr_kind: str
     xr_schema: Mapping[str, Any] | None
     # The keys that the steps before this one may compose.

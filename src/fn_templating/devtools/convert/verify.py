@@ -5,19 +5,23 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Path, path_text
-from fn_templating.data.values.data import type_name
+from fn_templating.data.values.data import deep_merge, type_name
 from fn_templating.devtools.convert.go.request import ANSWERS_KEY
+from fn_templating.devtools.convert.patches import legacy
 from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.files import Document
-from fn_templating.devtools.manifests.objects import Object, is_secret
+from fn_templating.devtools.manifests.objects import Object, is_secret, without
 from fn_templating.devtools.simulator.cluster import Cluster
+from fn_templating.devtools.simulator.compose import authored
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
 from fn_templating.function.notes import CONTEXT_KEY
+from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.settings import Settings
 
 _NOTHING: Any = object()
@@ -45,6 +49,47 @@ class Comparison(NamedTuple):
     shared_fault: Fault | None = None
 
 
+def with_patching_at(inputs: Inputs, address: str | None) -> Inputs:
+    """Return inputs whose patches are run by the function-patch-and-transform at this address, if there is one."""
+    subject = inputs.subject
+    if legacy.is_legacy(subject):
+        subject = replace(subject, data=subject.data | {"spec": legacy.pipeline_spec(subject.data["spec"])})
+    annotations = {
+        "render.crossplane.io/runtime": "Development",
+        "render.crossplane.io/runtime-development-target": address,
+    }
+    running = [
+        replace(
+            subject, data={"apiVersion": "pkg.crossplane.io/v1", "kind": "Function", "metadata": metadata}
+        )
+        for step in subject.data["spec"]["pipeline"]
+        if address and legacy.is_patching(step)
+        for metadata in [{"name": at(step, "functionRef", "name"), "annotations": annotations}]
+    ]
+    return replace(inputs, subject=subject, functions=[*inputs.functions, *running])
+
+
+def verify_with_live(inputs: Inputs, subject: Document, settings: Settings) -> Comparison:
+    """Compare the observed resources with what one reconcile of the conversion, `subject`, makes of them."""
+    assert inputs.xr is not None
+    phase = "with the live resources"
+    converted = replace(inputs, subject=subject).pipeline(settings, "")
+    cluster = Cluster(converted, inputs.xr.data, compositions.by_key(inputs.observed), inputs.objects())
+
+    def state() -> Object:
+        return {"resources": {key: without_nulls(authored(one)) for key, one in cluster.resources.items()}}
+
+    before = state()
+    if faults := cluster.reconcile().run.faults:
+        return Comparison(phase, [Difference("the pipeline", "renders", f"fails: {faults[0]}")], [])
+    differences = []
+    for path, old, new in _differing(before, state(), ()):
+        hidden = _in_secret(before, path) or converted.secrets.are_in([old, new])
+        where = converted.secrets.redacted(_named(path))
+        differences.append(Difference(where, _shown(old, hidden), _shown(new, hidden)))
+    return Comparison(phase, differences, [])
+
+
 def verify(inputs: Inputs, subject: Document, settings: Settings) -> Iterator[Comparison]:
     """Compare the Composition in `inputs` with its conversion, `subject`.
 
@@ -64,7 +109,7 @@ def verify(inputs: Inputs, subject: Document, settings: Settings) -> Iterator[Co
 def _compare(phase: str, original: Pipeline, converted: Pipeline, cluster: Cluster) -> Comparison:
     def run(pipeline: Pipeline) -> Run:
         store = Store([*cluster.objects.values(), *cluster.resources.values(), cluster.xr])
-        return pipeline.run(cluster.xr, cluster.resources, store)
+        return _levelled(pipeline.run(cluster.xr, cluster.resources, store), cluster.resources)
 
     def redacted(text: str) -> str:
         return original.secrets.redacted(converted.secrets.redacted(text))
@@ -92,6 +137,19 @@ def _compare(phase: str, original: Pipeline, converted: Pipeline, cluster: Clust
                 Difference(redacted(_named(path)), _shown(old, hidden), _shown(new, hidden) + redacted(waits))
             )
     return Comparison(phase, differences, sorted(redacted(_named(path)) for path in unstable))
+
+
+def _levelled(run: Run, observed: Mapping[str, Object]) -> Run:
+    """Even out what function-patch-and-transform adds to no effect.
+
+    It repeats the names of live resources, which Crossplane does anyway, and gives the environment a kind.
+    """
+    for key in run.resources.keys() & observed.keys():
+        names = {name: at(observed[key], "metadata", name) for name in ("name", "namespace")}
+        run.resources[key] = deep_merge({"metadata": names}, run.resources[key])
+    if isinstance(environment := run.context.get(ENVIRONMENT_KEY), dict):
+        run.context[ENVIRONMENT_KEY] = without(environment, "apiVersion", "kind") or None
+    return run
 
 
 def _outcome(run: Run, original: Run) -> Object:

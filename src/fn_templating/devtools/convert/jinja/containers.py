@@ -7,6 +7,7 @@ from typing import Any
 from fn_templating.data.kube.schemas import member_schema
 from fn_templating.devtools.convert.jinja.defaults import or_null, unguarded
 from fn_templating.devtools.convert.jinja.expression import Container, Expr, Form, Kind, Literal, slots, spell
+from fn_templating.devtools.convert.jinja.literals import literal
 from fn_templating.devtools.convert.jinja.precedence import Binds
 from fn_templating.devtools.convert.jinja.scope import NAME
 
@@ -102,3 +103,10 @@ def described(value: Expr, schema: Mapping[str, Any]) -> Expr:
     return value.with_facts(
         schema=schema, kind=_SCHEMA_KINDS.get(schema.get("type", ""), Kind.ANY), options=named
     )
+
+
+def data_of(data: Any) -> Expr:
+    """Write out plain data."""
+    if isinstance(data, dict):
+        return map_of([(literal(key), data_of(item)) for key, item in data.items()])
+    return list_of([data_of(item) for item in data]) if isinstance(data, list) else literal(data)

@@ -1,7 +1,7 @@
 """Writes comparisons, tests, `and`, `or` and `not`."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from fn_templating.devtools.convert.jinja.expression import Expr, Form, Kind, either, spell
@@ -106,3 +106,18 @@ def any_of(first: Expr, *others: Expr) -> Expr:
         return joined.with_facts(may_be_absent=right.facts.may_be_absent)
 
     return reduce(join, others, first)
+
+
+def choice(value: Expr, test: Expr, otherwise: Expr | None = None) -> Expr:
+    """Write `value if test else otherwise`. With no `otherwise`, the value's key is left out."""
+    if otherwise is None:
+        return spell("{0} if {1}", value, test, binds=Binds.CONDITIONAL)
+    # A chain of choices needs no parentheses.
+    last = (
+        replace(otherwise, binds=max(otherwise.binds, Binds.OR))
+        if len(otherwise.operands) == 3
+        else otherwise
+    )
+    return spell(
+        "{0} if {1} else {2}", value, test, last, binds=Binds.CONDITIONAL, **either(value, otherwise)
+    )

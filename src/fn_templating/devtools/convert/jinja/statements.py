@@ -83,3 +83,12 @@ def macro_text(name: str, parameters: Iterable[str], body: str) -> str:
     """Return a macro's whole definition. The macro outputs exactly the body."""
     end = "{% endmacro %}" if not body or body[-1].isspace() else "\n{%- endmacro %}"
     return f"{{% macro {name}({', '.join(parameters)}) %}}\n{body}{end}"
+
+
+def print_text(value: Expr) -> str:
+    return f"{{{{ {value.code} }}}}"
+
+
+def has_delimiters(text: str) -> bool:
+    """Whether Jinja would take some of the text for the start of a tag."""
+    return any(start in text for start in ("{{", "{%", "{#"))
