@@ -164,6 +164,10 @@ class _File:
             return None
         if rewrite is None:
             return None
+        message = (
+            "a pipeline removes live fields that it does not give; check with --verify --observed-resources"
+        )
+        self.remarks.append(Remark(written.location("resources"), message))
         if selecting:
             message = "a new step selects the EnvironmentConfigs, so install function-environment-configs"
             self.remarks.append(Remark(written.location("environment"), message))

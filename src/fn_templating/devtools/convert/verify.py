@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fn_templating.data.nested import at
-from fn_templating.data.values.absent import Path, path_text
+from fn_templating.data.values.absent import Path, Wait, path_text
 from fn_templating.data.values.data import deep_merge, type_name
 from fn_templating.devtools.convert.go.request import ANSWERS_KEY
 from fn_templating.devtools.convert.patches import legacy
@@ -17,6 +17,7 @@ from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.compose import authored
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
+from fn_templating.devtools.simulator.providers import Providers
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
@@ -102,7 +103,14 @@ def verify(inputs: Inputs, subject: Document, settings: Settings) -> Iterator[Co
     # The converted template says what it waits for, so those values are made up too.
     cluster = Cluster(converted, inputs.xr.data, observed, inputs.objects())
     yield _compare("with the observed resources" if observed else "on a new XR", original, converted, cluster)
-    simulate(cluster)
+    run = simulate(cluster).run
+    # Patches wait for no field of a resource, so those that they read are made up as well.
+    if any(legacy.is_patching(step.source.data) for step in original.steps):
+        tried: set[Wait] = set()
+        while not run.faults and (absent := run.absent - tried):
+            Providers(cluster).act(run, also=absent)
+            tried |= absent
+            run = simulate(cluster).run
     yield _compare("with the resources ready", original, converted, cluster)
 
 

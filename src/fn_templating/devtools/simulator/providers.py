@@ -2,7 +2,7 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,13 +42,13 @@ class Providers:
     # Resources that were found ready. None is changed in place, so the same object need not be judged again.
     _ready: dict[str, Object] = field(default_factory=dict, init=False)
 
-    def act(self, run: Run) -> dict[str, list[str]]:
-        """Gives, by key, what was written."""
+    def act(self, run: Run, also: Iterable[Wait] = ()) -> dict[str, list[str]]:
+        """Gives, by key, what was written. `also` is made up too, though nothing waits for it."""
         cluster, written = self.cluster, defaultdict[str, list[str]](list)
         provided = [key for key in cluster.everything if not cluster.is_rendered(key)]
         for key in provided if cluster.pipeline.provided else ():
             written[key] += self._write_given(key)
-        waits = {wait for one in run.progress.values() for wait in (*one.waits, *one.held_for)}
+        waits = {wait for one in run.progress.values() for wait in (*one.waits, *one.held_for)} | {*also}
         # Longest first, so that a map which is also read by its fields gets those fields.
         for wait in sorted(waits, key=lambda wait: (-len(wait.path), str(wait))):
             if wait.key is not None and cluster.has(wait.key) and not cluster.is_rendered(wait.key):

@@ -184,6 +184,12 @@ def test_the_legacy_mode_becomes_a_pipeline():
     assert first["input"]["spec"] == selection
 
 
+def test_the_name_in_a_legacy_base_is_ignored_as_it_was():
+    named = resource()
+    named["base"]["metadata"] = {"name": "shared", "labels": {"a": "b"}}
+    assert rendered(legacy(named)).resources["db"]["metadata"] == {"labels": {"a": "b"}}
+
+
 def test_a_file_with_crlf_and_a_bom_converts_alike():
     text = "# kept\n" + dump(legacy(resource()))
     clean = convert(text).text
@@ -204,6 +210,7 @@ def formatted(pattern):
             "- from",
             "the XR's spec",
         ),
+        (legacy(REPORTING), "- fromFieldPath: status.port", "does not mean the same"),
         (legacy(resource(), resource()), "resources", "two resources are named db"),
         (of_case({"patches": [formatted("%d")]}), "- from", "does not fit"),
         (of_case({"patches": [formatted("a")]}), "- from", "fewer verbs"),
@@ -259,7 +266,7 @@ def test_the_real_function_agrees(tmp_path):
         *map(of_case, CASES.values()),
         TWO_STEPS,
         composition(step(REPORTING, READER)),
-        legacy(REPORTING),
+        legacy(REPORTING | {"patches": REPORTING["patches"][:1]}),
     ]
     with programs.running_isolated(program, tmp_path, address=address, insecure="true"):
         for original in originals:
@@ -267,3 +274,12 @@ def test_the_real_function_agrees(tmp_path):
             inputs = with_patching_at(Inputs(subject, xr, required=required, context=CONTEXT), address)
             for comparison in verify(inputs, converted(original), Settings()):
                 assert (comparison.differences, comparison.shared_fault) == ([], None), original
+        # A field is compared even if it only appears once a status has reached the XR.
+        passes_on = resource(patches=[copied("status.arn", "status.arn", type="ToCompositeFieldPath")])
+        original, wrong = (
+            composition(step(passes_on, resource("app", patches=[copied("status.arn", field)])))
+            for field in ("spec.a", "spec.b")
+        )
+        inputs = with_patching_at(Inputs(*documents(original, XR)), address)
+        _, ready = verify(inputs, converted(wrong), Settings())
+        assert [one.where for one in ready.differences] == ["resources.app.spec.a", "resources.app.spec.b"]

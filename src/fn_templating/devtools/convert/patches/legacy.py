@@ -7,6 +7,7 @@ from typing import Any
 
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.files import Document
+from fn_templating.devtools.manifests.objects import without
 
 API_VERSION = "pt.fn.crossplane.io/v1beta1"
 KIND = "Resources"
@@ -67,10 +68,17 @@ def _each(change: Any, items: Any) -> Any:
 
 def _modern(owner: dict[str, Any]) -> dict[str, Any]:
     if isinstance(base := owner.get("base"), dict):
-        # Crossplane read an empty `metadata:` as a map, and the function does not.
-        owner = owner | {"base": {key: value for key, value in base.items() if value is not None}}
+        owner = owner | {"base": _base(base)}
     changes = {"patches": _patch, "connectionDetails": _detail}
     return owner | {key: _each(change, owner[key]) for key, change in changes.items() if key in owner}
+
+
+def _base(base: dict[str, Any]) -> dict[str, Any]:
+    """Crossplane ignored a base's name and namespace. To keep them would give every XR the same resource."""
+    if not isinstance(metadata := base.get("metadata") or {}, dict):
+        return base
+    kept = without(metadata, "name", "namespace")
+    return base | {"metadata": kept} if kept else without(base, "metadata")
 
 
 def _patch(patch: dict[str, Any]) -> dict[str, Any]:

@@ -213,6 +213,8 @@ class _Patching:
 
     def _apply(self, patch: model.Patch, directions: _Directions, patch_set: str | None) -> None:
         source, target = directions[patch.type]
+        if self._is_legacy:
+            self._check_legacy(patch, source, target)
         is_combine = patch.type.startswith("Combine")
         if is_combine:
             fields = [one.from_field_path for one in given(patch.combine, "combine").variables]
@@ -246,12 +248,24 @@ class _Patching:
         )
         if not paths:
             raise Unconvertible(f"{to_field} matches no field, so the patch fails")
-        if policy != "Replace" and self._is_legacy:
+        for one in paths:
+            self._targets[target] = put(self._targets[target], one, change, reads=policy != "Replace")
+
+    def _check_legacy(self, patch: model.Patch, source: str, target: str) -> None:
+        """Report the patches that mean something else in a pipeline."""
+        if (source, target) == (_RESOURCE, _ENVIRONMENT):
+            raise Unconvertible(
+                "a resource's patch of the environment does not mean the same in a pipeline",
+                hint="pass the value through the XR's status",
+            )
+        if (source, target) == (_ENVIRONMENT, _XR):
+            self._note(
+                "resources now see this field of the XR one reconcile later; read the environment instead"
+            )
+        if patch.policy.to_field_path != "Replace":
             self._note(
                 "mergeOptions also merged with the live object; now the field is only what the template gives"
             )
-        for one in paths:
-            self._targets[target] = put(self._targets[target], one, change, reads=policy != "Replace")
 
     def _reaches_xr(self, path: Path) -> bool:
         if path[0] == "status":

@@ -151,8 +151,8 @@ def _scalar(lead: str, value: Value) -> list[str]:
         if len(block := _scalar(lead, replace(first, guards=(), alternatives=None))) > 1:
             return _guarded(first.test, block, _scalar(lead, other))
     if isinstance(form, Literal) and not value.guards and _is_safe(form.value):
-        first, *others = block_lines([form.value])
-        return [lead + first.removeprefix("-"), *others]
+        item, *rest = block_lines([form.value])
+        return [lead + item.removeprefix("-"), *rest]
     if isinstance(form, Concat) and (lines := _interpolated(lead, form.parts) or _by_line(lead, form.parts)):
         if not value.guards:
             return lines
