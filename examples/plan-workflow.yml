@@ -3,6 +3,8 @@
 #   the variable FN_TEMPLATING_URL: where pip finds your release, such as a wheel's URL or git+https://...@TAG
 #   the secret PLAN_KUBECONFIG: a kubeconfig that may only read
 # Whoever can push a branch can use that secret. To give CI none, plan --from a snapshot.
+# A fork's pull request gets no secret, so its plan fails. Never use pull_request_target to mend that:
+# a template can print whatever the kubeconfig may read.
 name: Plan
 
 on: pull_request

@@ -5,9 +5,19 @@ import random
 
 import pytest
 
-from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, encoded, patched, reference, stream
+from fn_templating.devtools.manifests.objects import (
+    KEY_ANNOTATION,
+    Identity,
+    encoded,
+    patched,
+    reference,
+    stream,
+)
+from fn_templating.devtools.plan.dump import Dump
+from fn_templating.devtools.plan.snapshot import snapshot
 from fn_templating.devtools.simulator.apply import applied
 from fn_templating.devtools.simulator.pipeline import Pipeline
+from fn_templating.devtools.simulator.secrets import SeenSecrets
 from tests import harness
 from tests.devtools.kit import (
     API,
@@ -301,3 +311,111 @@ def test_a_damaged_dump_gives_a_plan_or_an_error_and_no_crash(tmp_path, seed):
     holder[place] = chance.choice([None, 1, "text", [], [1], {}, {"a": 1}, True])
     result = plan(tmp_path, doc("net", "spec: {size: 2}", "XNet") + doc("new"), objects)
     assert "Plan for" in result.stdout or (result.exit_code, result.stderr[:6]) == (1, "error:")
+
+
+def test_a_dump_of_something_else_is_refused(tmp_path):
+    result = plan(tmp_path, DB, app("shop")[1:])
+    assert (result.exit_code, "the dump holds no XApp" in result.stderr) == (1, True)
+
+
+def test_an_xr_of_which_the_dump_has_only_a_resource_or_a_claim_fails(tmp_path):
+    claimed = {"resourceRef": {"apiVersion": API, "kind": "XApp", "name": "blog-x"}}
+    objects = [*app("a"), app("shop")[1], thing("blog", "App", metadata={"namespace": "b"}, spec=claimed)]
+    assert found(tmp_path, DB, objects) == [("failing", "shop"), ("failing", "blog-x")]
+    assert found(tmp_path, DB, objects, "-n", "team") == [("failing", "shop")]
+
+
+def test_a_folder_is_read_at_any_depth(tmp_path):
+    write(tmp_path, "dump/a.yaml", *app("a"))
+    write(tmp_path, "dump/team/b.yaml", *app("b"))
+    given = write(tmp_path, "composition.yaml", named("app", "{# #}"))
+    assert "Plan for 2 XRs: 2 deleted." in run("plan", given, "--from", tmp_path / "dump").stdout
+
+
+def test_appended_lists_are_all_read_and_appended_objects_are_refused(tmp_path):
+    def appended(*documents):
+        dump = write(tmp_path, "dump.yaml", stream(documents).replace("---\n", ""))
+        return run("plan", write(tmp_path, "composition.yaml", named("app", "{# #}")), "--from", dump).output
+
+    a, b = ({"apiVersion": "v1", "items": app(name), "kind": "List"} for name in "ab")
+    assert "Plan for 2 XRs: 2 deleted." in appended(a, b)
+    assert "holds several objects" in appended(app("c")[0], a)
+
+
+def test_a_renamed_composition_fails_the_gate(tmp_path):
+    assert found(tmp_path, named("app-2", DB), app("shop")) == [("unknown", "shop")]
+    assert found(tmp_path, named("app-2", DB), [*app("shop"), named("app-2", DB)]) == []
+    write(tmp_path, "apis/app.yaml", named("app", DB))
+    write(tmp_path, "fn-templating.yaml", "")
+    assert found(tmp_path, named("app-2", DB), app("shop")) == []
+
+
+def test_a_composition_that_is_not_planned_is_named(tmp_path):
+    result = plan(tmp_path, DB, [*app("a"), *app("b", uses="gone")], "--fail-on=change")
+    assert (result.exit_code, "use the Composition gone are not planned" in result.stderr) == (0, True)
+
+
+def test_two_compositions_of_one_name_are_refused(tmp_path):
+    result = plan(tmp_path, "{# #}", app("shop"), write(tmp_path, "other.yaml", named("app", DB)))
+    assert (result.exit_code, "is named app too" in result.stderr) == (1, True)
+
+
+def test_a_namespace_chooses_the_xrs_below_a_claimed_one(tmp_path):
+    labels = {"labels": {"crossplane.io/claim-namespace": "team"}}
+    xr = thing("inner", "XApp", metadata=labels, spec={"resourceRefs": [reference(composed("inner", "db"))]})
+    objects = [xr, composed("inner", "db")]
+    assert found(tmp_path, "{# #}", objects, "-n", "team") == [("deleted", "inner-db")]
+    assert found(tmp_path, "{# #}", objects, "-n", "other") == []
+
+
+def test_xrs_are_found_before_their_new_version_is_served(tmp_path, monkeypatch):
+    select = Dump.select
+    monkeypatch.setattr(Dump, "select", lambda *given: [] if given[1].endswith("/v2") else select(*given))
+    new = patched(named("app", "{# #}"), {"spec": {"compositeTypeRef": {"apiVersion": "example.org/v2"}}})
+    assert found(tmp_path, new, [*app("shop"), named("app", DB)]) == [("deleted", "shop-db")]
+
+
+TOKEN = "a-token-of-some-length"
+SECRET = thing(
+    "s", "Secret", "v1", {"namespace": "team"}, data=encoded({"t": TOKEN.encode(), "p": b"48151623"})
+)
+
+
+@pytest.mark.parametrize("is_derived", [False, True])
+def test_a_secret_that_the_change_stops_reading_stays_hidden(tmp_path, is_derived):
+    value = "lookup('v1', 'Secret', 's', namespace='team').data.t | b64decode | reverse"
+    live = [named("app", doc("db", f"spec: {{size: 1, token: {{{{ {value} }}}} }}"))] if is_derived else []
+    db = composed("shop", "db", spec={"size": 1, "token": TOKEN[::-1] if is_derived else TOKEN})
+    assert 'spec.token removed: "(hidden)"' in plan(tmp_path, DB, [*app("shop", db), SECRET, *live]).stdout
+
+
+def test_a_snapshot_withholds_a_secret_that_is_a_key_a_number_or_an_items_name():
+    db = composed("shop", "db", spec={"pin": 48151623, "users": {TOKEN: 1}, "login": {"uid": TOKEN}})
+    item = {"fieldsV1": {"f:env": {f'k:{{"name":"{TOKEN}"}}': {}}}}
+    db["metadata"]["managedFields"].append(item)
+    *_, saved = snapshot([SECRET, db], [], [], [], SeenSecrets())
+    assert not any(secret in json.dumps(saved) for secret in (TOKEN, "48151623"))
+    owned = saved["metadata"]["managedFields"][0]["fieldsV1"]["f:spec"]["f:users"]
+    assert f"f:{saved['spec']['login']['uid']}" in owned
+
+
+@pytest.mark.parametrize("what", ["'site'", "labels={'a': 'b'}"])
+def test_a_lookup_that_a_snapshot_never_made_is_not_taken_for_absent(tmp_path, what):
+    template = f"{{% if not lookup('v1', 'ConfigMap', {what}, namespace='team') %}}\n{DB}{{% endif %}}"
+
+    def saved(absent=(), listed=()):
+        return list(snapshot(app("shop"), absent, [], listed, SeenSecrets()))
+
+    assert "the snapshot was saved without ConfigMap team" in plan(tmp_path, template, saved()).stdout
+    absent = [Identity("v1", "ConfigMap", namespace, "site") for namespace in ("team", "")]
+    asked = saved(absent, [("v1", "ConfigMap", "team", "a=b")])
+    assert plan(tmp_path, template, asked).output == "Plan for 1 XR: no changes.\n"
+
+
+def test_a_snapshot_of_a_kind_with_no_xrs_passes(tmp_path):
+    assert found(tmp_path, DB, list(snapshot([], [], [], [(API, "XApp", "", "")], SeenSecrets()))) == []
+
+
+def test_markdown_names_the_xr_after_many_edits(tmp_path):
+    template = doc("db", f"spec: {json.dumps({f'field{number}': 1 for number in range(100)})}")
+    assert "XApp team/shop: Thing" in plan(tmp_path, template, app("shop"), "--format=markdown").stdout

@@ -59,16 +59,18 @@ def label(verb: Verb) -> str:
     return terminal.style(verb.upper() if verb in _GRAVE else verb, fg=_COLOURS.get(verb), bold=True)
 
 
-def _group_lines(group: list[Finding], most: int, redacted: Redact) -> Iterator[str]:
+def _group_lines(group: list[Finding], most: int, redacted: Redact, most_edits: int = 0) -> Iterator[str]:
     first = group[0]
     subject = f"{first.path} ({first.named.kind})".removesuffix(" ()") if first.path else "the XR"
     xrs = terminal.count(len({one.xr for one in group}), "XR")
     yield f"{label(first.verb)} {subject}, in {xrs}"
     if first.message:
         yield f"  {first.message}"
+    edits = []
     for index, edit in enumerate(first.edits):
         is_shared = all((one.edits[index].old, one.edits[index].new) == (edit.old, edit.new) for one in group)
-        yield f"  {edit_text(edit, redacted)}{'' if is_shared else ' (in the first; values differ)'}"
+        edits.append(f"{edit_text(edit, redacted)}{'' if is_shared else ' (in the first; values differ)'}")
+    yield from (f"  {edit}" for edit in abridged(edits, most_edits or len(edits)))
     members = [f"{one.xr}: {one.named}" if one.path and one.named.name else str(one.xr) for one in group]
     yield from (f"    {member}" for member in abridged(members, most))
 
@@ -90,7 +92,7 @@ def _markdown(plan: Plan, redacted: Redact) -> str:
     groups, length = grouped(plan.findings), sum(len(part.encode()) for part in parts)
     for shown, group in enumerate(groups):
         most = _MOST_IN_COMMENT if group[0].verb in _GRAVE else _MOST_XRS
-        block = _fenced(list(_group_lines(group, most, redacted)))
+        block = _fenced(list(_group_lines(group, most, redacted, _MOST_IN_COMMENT)))
         if (length := length + len(block.encode()) + 1) > _LONGEST_COMMENT:
             left = Counter(one.verb for rest in groups[shown:] for one in rest)
             counts = ", ".join(f"{number} {verb}" for verb, number in left.items())

@@ -10,12 +10,13 @@ from pathlib import Path
 import click
 
 from fn_templating.cli import plan_reports, terminal
+from fn_templating.data.kube.identity import group_of
 from fn_templating.devtools.manifests.files import read_objects, write_text
 from fn_templating.devtools.manifests.objects import stream
 from fn_templating.devtools.manifests.project import find_compositions, find_project
 from fn_templating.devtools.plan.dump import Dump
-from fn_templating.devtools.plan.findings import GATES, Plan
-from fn_templating.devtools.plan.fleet import READERS, Change, Fleet
+from fn_templating.devtools.plan.findings import GATES, Finding, Plan, Verb
+from fn_templating.devtools.plan.fleet import READERS, Change, Fleet, is_in
 from fn_templating.devtools.plan.selectors import matcher
 from fn_templating.devtools.plan.snapshot import snapshot
 from fn_templating.devtools.plan.source import Source
@@ -78,8 +79,17 @@ def _from_dumps(change: Change, options: PlanOptions, secrets: SeenSecrets) -> P
         gc.freeze()
     finally:
         gc.enable()
+    kinds = {(group_of(api_version), kind) for api_version, kind in change.kinds}
+    dump.check_covers(kinds)
+    if values := list(dump.secret_values()):
+        secrets.add(values)
     found = _planned(change, dump, options, secrets)
     gc.unfreeze()
+    # The labels of an XR that is not there are not known, so a selector cannot be said to choose it.
+    for xr, thing in () if options.selector else dict(dump.lacking(kinds)).items():
+        if not options.namespace or is_in(thing, options.namespace):
+            message = "the dump lacks this XR, and has a resource or a claim of it"
+            found.findings.append(Finding(Verb.FAILING, xr, "", xr, message=message))
     if dump.missed:
         missed = ", ".join(abridged(sorted(dump.missed), _MOST_LISTED))
         found.notes.append(f"these are not in the dump, and are taken not to exist: {missed}")
@@ -95,9 +105,8 @@ def _from_cluster(change: Change, options: PlanOptions, secrets: SeenSecrets) ->
     with closing(Api(options.kubeconfig, options.context, READERS + 1)) as api:
         found = _planned(change, api, options, secrets)
     if options.save:
-        write_text(
-            options.save, stream(snapshot(list(api.objects.values()), api.absent, api.refused, secrets))
-        )
+        saved = snapshot(list(api.objects.values()), api.absent, api.refused, api.listed, secrets)
+        write_text(options.save, stream(saved))
     return found
 
 

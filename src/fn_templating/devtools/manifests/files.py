@@ -109,17 +109,27 @@ def parse_documents(text: str, file: str) -> list[Document]:
 
 
 def read_in_bulk(path: Path) -> list[Any]:
-    """The data of every object in a file or folder. It keeps no lines, which take ten times the memory."""
+    """The data of every object in a file or below a folder. It keeps no lines, which take ten times the memory."""
     found: list[Any] = []
 
     def take(file: str, node: tree.Node) -> None:
+        _check_is_one_object(file, node)
         if (data := load.to_data(node)) is not None:
             found.extend(one.data for one in objects_in([Document(data, file, node)]))
 
-    for file in files_in(path):
+    for file in files_below(path) if path.is_dir() else [path]:
         with _parsing(read_text(file), str(file)) as source:
             tree.parse(source, take=partial(take, str(file)))
     return found
+
+
+def _check_is_one_object(file: str, node: tree.Node) -> None:
+    """`kubectl get >> file` writes no ---, so only the last object would be read. Lists lose nothing that way."""
+    pairs = node.pairs() if isinstance(node, tree.Mapping) else ()
+    kinds = [value for key, value in pairs if getattr(key, "value", None) == "kind"]
+    if len(kinds) > 1 and not all(getattr(kind, "value", "").endswith("List") for kind in kinds):
+        place = Location(file, tree.line_of(kinds[1]) + 1)
+        raise Fault("this document holds several objects", hint="put a line of --- between them", at=place)
 
 
 @contextmanager

@@ -77,6 +77,14 @@ class Api:
                 self._selected[key] = self._list(named, selector)
         return self._selected[key]
 
+    @property
+    def listed(self) -> list[tuple[str, ...]]:
+        """The API version, kind, namespace and selector of each list that was read."""
+        return list(self._selected)
+
+    def check_can_answer(self, named: Identity, selector: str = "") -> None:
+        """A cluster can be asked for anything."""
+
     def controlled_by(self, xr: Object) -> list[Object]:
         """Crossplane saves an XR's references before it creates anything, so there are none."""
         return []

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 
+from fn_templating.data.kube.identity import group_kind, group_of
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.definitions import Definitions
@@ -31,6 +32,7 @@ class Choice:
     ) -> None:
         self._planned, self._others, self._source = planned, others, source
         self._definitions, self._prepare = definitions, prepare
+        _check_names_differ(planned)
         # A planned Composition that cannot run stops the command. Any other only limits what is known.
         self._pipelines: dict[int, Pipeline | None] = {id(one): prepare(one) for one in planned}
         self._candidates = cache(self._find_candidates)
@@ -84,6 +86,17 @@ class Choice:
         }
         return list(by_name.values())
 
+    def is_live(self, name: str) -> bool:
+        return any(identity(one).name == name for one in self._live())
+
+    def versions_in_use(self, api_version: str, kind: str) -> list[str]:
+        """The versions of a kind that live Compositions are for."""
+        types = (at(one, "spec", "compositeTypeRef") for one in self._live())
+        wanted = group_of(api_version), kind
+        return sorted(
+            {one["apiVersion"] for one in types if isinstance(one, dict) and group_kind(one) == wanted}
+        )
+
     def _find_live(self) -> list[Object]:
         try:
             return self._source.select(_API_VERSION, "Composition")
@@ -94,6 +107,16 @@ class Choice:
     def _find_revision(self, name: str) -> Document | None:
         found = self._source.get(Identity(_API_VERSION, "CompositionRevision", "", name))
         return as_document(found) if found else None
+
+
+def _check_names_differ(planned: list[Document]) -> None:
+    """Only one of them could be planned, and the other would pass unseen."""
+    by_name: dict[str, Document] = {}
+    for one in planned:
+        first = by_name.setdefault(name := identity(one.data).name, one)
+        if name and first.data != one.data:
+            message = f"the Composition at {first.location()} is named {name} too"
+            raise one.fault(message, "metadata", "name", hint="name the files of one cluster only")
 
 
 def why_idle(xr: Object) -> str:

@@ -1,15 +1,18 @@
 """A fleet in files: what `kubectl get -o yaml` printed, or a snapshot."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from fn_templating.data.kube.identity import group_kind, group_of
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests import definitions
 from fn_templating.devtools.manifests.files import read_in_bulk
-from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, Object, identity
+from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, Object, identity, secret_data
 from fn_templating.devtools.manifests.observed import unversioned
+from fn_templating.devtools.plan.family import parent_of, referred_to
 from fn_templating.devtools.plan.selectors import matcher
 from fn_templating.devtools.plan.snapshot import HEADER
 from fn_templating.devtools.plan.source import Unreadable, controller_of
@@ -25,6 +28,7 @@ class Dump:
         self._by_owner: dict[Identity, dict[Identity, Object]] = defaultdict(dict)
         self._absent: set[Identity] = set()
         self._refused: set[Identity] = set()
+        self._listed: set[tuple[Identity, str]] = set()
         self._selected: dict[tuple[str, ...], list[Object]] = {}
         self.is_snapshot = False
         # What was asked for and is not here, though the cluster may have it.
@@ -43,7 +47,11 @@ class Dump:
             try:
                 self._absent.update(Identity(*named) for named in thing["absent"])
                 self._refused.update(Identity(*named) for named in thing["refused"])
-            except (KeyError, TypeError) as error:
+                self._listed.update(
+                    (Identity(group_of(api_version), kind, namespace, ""), selector)
+                    for api_version, kind, namespace, selector in thing["listed"]
+                )
+            except (KeyError, TypeError, ValueError) as error:
                 raise Fault("the first document of the snapshot is damaged", hint="save it again") from error
             return
         named = unversioned(thing)
@@ -54,30 +62,70 @@ class Dump:
 
     def get(self, named: Identity, *, is_expected: bool = False) -> Object | None:
         self._check_was_read(named)
-        key = named._replace(api_version=group_of(named.api_version))
-        of_kind = self._by_kind[key[:2]]
-        found = of_kind.get(key) or of_kind.get(key._replace(namespace=""))
+        found = self._find(named)
         if found is None and named not in self._absent:
             if is_expected:
                 raise Unreadable(f"the dump lacks {named}, which the XR refers to")
             self.missed.add(str(named))
         return found
 
+    def _find(self, named: Identity) -> Object | None:
+        key = named._replace(api_version=group_of(named.api_version))
+        of_kind = self._by_kind[key[:2]]
+        return of_kind.get(key) or of_kind.get(key._replace(namespace=""))
+
     def select(self, api_version: str, kind: str, namespace: str = "", selector: str = "") -> list[Object]:
         key = api_version, kind, namespace, selector
         if key not in self._selected:
-            self._check_was_read(Identity(api_version, kind, namespace, ""))
+            self._check_was_read(asked := Identity(api_version, kind, namespace, ""))
             matches = matcher(selector)
             of_kind = self._by_kind[group_of(api_version), kind].items()
             found = [one for named, one in of_kind if namespace in ("", named.namespace) and matches(one)]
             self._selected[key] = sorted(found, key=identity)
-            if not found and kind != "Composition":
+            if not found and kind != "Composition" and not self._was_listed(asked, selector):
                 self.missed.add(f"any {kind} {selector}".rstrip())
         return self._selected[key]
 
     def _check_was_read(self, named: Identity) -> None:
         if named in self._refused:
             raise Unreadable(f"{named} could not be read when the snapshot was saved")
+
+    def check_can_answer(self, named: Identity, selector: str = "") -> None:
+        """A snapshot records what the cluster was asked. Of any other dump, that cannot be known."""
+        if not self.is_snapshot or (named.name and (named in self._absent or self.get(named))):
+            return
+        self._check_was_read(named)
+        if not self._was_listed(named, selector):
+            hint = "save it again, with the templates that look this up"
+            raise Unreadable(f"the snapshot was saved without {f'{named} {selector}'.rstrip()}", hint=hint)
+
+    def _was_listed(self, named: Identity, selector: str) -> bool:
+        """Whether the snapshot has this list, or a wider one."""
+        lists = (Identity(group_of(named.api_version), named.kind, one, "") for one in ("", named.namespace))
+        return not self._listed.isdisjoint(product(lists, ("", selector)))
+
+    def check_covers(self, kinds: Collection[tuple[str, str]]) -> None:
+        """Refuse a dump that is of something else. Each kind is given with its group."""
+        listed = {named[:2] for named, _ in self._listed}
+        if not any(self._by_kind[kind] or kind in listed for kind in kinds):
+            names = " or ".join(sorted(kind for _, kind in kinds))
+            hint = "it needs the XRs themselves, which kubectl get composite prints, and what they compose"
+            raise Fault(f"the dump holds no {names}", hint=hint)
+
+    def lacking(self, kinds: Collection[tuple[str, str]]) -> Iterator[tuple[Identity, Object]]:
+        """Each XR of these kinds that is not here, with a resource or a claim of it that is."""
+        # A snapshot has whatever a template looked up, whoever owns that.
+        for thing in () if self.is_snapshot else [t for one in self._by_kind.values() for t in one.values()]:
+            claimed = at(thing, "spec", "resourceRef")
+            for xr in (parent_of(thing), referred_to(claimed, {}) if isinstance(claimed, dict) else None):
+                if xr and (group_of(xr.api_version), xr.kind) in kinds and not self._find(xr):
+                    yield xr, thing
+
+    def secret_values(self) -> Iterator[bytes]:
+        for secret in self._by_kind["", "Secret"].values():
+            # One that is damaged is a fault only for an XR that reads it.
+            with suppress(Fault):
+                yield from secret_data(secret).values()
 
     def controlled_by(self, xr: Object) -> list[Object]:
         owner = unversioned(xr)

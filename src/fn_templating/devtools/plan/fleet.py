@@ -5,17 +5,19 @@ A nested XR is planned from the top of its family, since a change to its status 
 
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.definitions import XRD, Definitions
 from fn_templating.devtools.manifests.files import Document, expect
-from fn_templating.devtools.manifests.objects import Identity, Object, identity
+from fn_templating.devtools.manifests.objects import CLAIM_LABELS, Identity, Object, identity
 from fn_templating.devtools.manifests.observed import unversioned
 from fn_templating.devtools.manifests.project import Project
 from fn_templating.devtools.plan.choice import Choice, is_pinned, why_idle
-from fn_templating.devtools.plan.family import Family, parent_of, read_family, resources_of
+from fn_templating.devtools.plan.family import Family, machinery, parent_of, read_family, resources_of
 from fn_templating.devtools.plan.findings import Finding, Plan, Verb
 from fn_templating.devtools.plan.forecast import Forecast, fault_message
 from fn_templating.devtools.plan.snapshot import has_stand_in
@@ -45,6 +47,20 @@ class Change:
     settings: Settings = field(default_factory=Settings)
     skipped_steps: Collection[str] = ()
 
+    @property
+    def kinds(self) -> list[tuple[str, str]]:
+        """The API version and kind of each type of XR that the Compositions are for."""
+        path = "spec", "compositeTypeRef"
+        found = {
+            (
+                expect(one, str, *path, "apiVersion", required=True),
+                expect(one, str, *path, "kind", required=True),
+            )
+            for one in self.documents
+            if one.kind == "Composition"
+        }
+        return sorted(found)
+
 
 class Fleet:
     def __init__(self, change: Change, source: Source, secrets: SeenSecrets) -> None:
@@ -57,6 +73,7 @@ class Fleet:
             Definitions([*project.crds, *project.xrds, *xrds]), self._definition
         )
         self._choice = Choice(self._planned, project.pipelines, source, self._definitions, self._prepare)
+        self._choice_today = Choice([], [], source, self._definitions, self._prepare)
         self._plan = Plan()
         self._unused = {identity(one.data).name for one in self._planned}
 
@@ -80,11 +97,14 @@ class Fleet:
     def roots(self, namespace: str = "", selector: str = "") -> list[Object]:
         """The XRs to plan from. Those that the change does not reach are noted in the plan."""
         roots: dict[Identity, Object] = {}
+        others: dict[Identity, Object] = {}
+        reached: set[Identity] = set()
         for xr in self._of_planned_kinds(namespace, selector):
             if not identity(xr).name:
                 raise Fault(f"an XR of kind {xr['kind']} has no metadata.name")
             try:
                 if (composition := self._choice.planned_for(xr)) is None:
+                    others[unversioned(xr)] = xr
                     continue
                 self._unused.discard(identity(composition.data).name)
                 if why := why_idle(xr) or (
@@ -96,24 +116,42 @@ class Fleet:
                     roots.setdefault(unversioned(root), root)
             except Fault as fault:
                 self._plan.findings.append(_about(xr, Verb.FAILING, fault_message(fault)))
-            self._plan.xrs += 1
+            reached.add(unversioned(xr))
+        self._plan.xrs = len(reached)
+        self._note_others([xr for named, xr in others.items() if named not in reached])
         return list(roots.values())
 
-    def _of_planned_kinds(self, namespace: str, selector: str) -> Iterator[Object]:
-        kinds = {
-            tuple(
-                expect(one, str, "spec", "compositeTypeRef", name, required=True)
-                for name in ("apiVersion", "kind")
-            )
+    def _note_others(self, xrs: list[Object]) -> None:
+        """Account for the XRs of a planned kind whose Composition is neither planned nor in the project."""
+        known = {identity(one.data).name for one in self._change.project.pipelines}
+        unused = {
+            group_kind(one.data["spec"]["compositeTypeRef"]): name
             for one in self._planned
+            if (name := identity(one.data).name) in self._unused and not self._choice.is_live(name)
         }
-        for api_version, kind in sorted(kinds):
-            found = self._source.select(api_version, kind, namespace, selector)
-            if namespace and not found and not self._is_namespaced(api_version, kind):
-                everywhere = self._source.select(api_version, kind, "", selector)
-                found = [xr for xr in everywhere if at(xr, "spec", "claimRef", "namespace") == namespace]
-            # A dump may have an XR in another version than the one that its Composition names.
+        for xr in xrs:
+            if not (name := machinery(xr, "compositionRef", "name")) or str(name) in known:
+                continue
+            if new := unused.get(group_kind(xr)):
+                message = (
+                    f"it uses the Composition {name}, and no XR uses {new}: a new name does not move an XR"
+                )
+                self._plan.findings.append(_about(xr, Verb.UNKNOWN, message))
+            else:
+                self._notes.add(f"the XRs that use the Composition {name} are not planned")
+
+    def _of_planned_kinds(self, namespace: str, selector: str) -> Iterator[Object]:
+        for api_version, kind in self._change.kinds:
+            # The change may bring a version that the cluster does not serve yet.
+            versions = (api_version, *self._choice.versions_in_use(api_version, kind))
+            found = next(filter(None, (self._xrs(one, kind, namespace, selector) for one in versions)), [])
             yield from (xr | {"apiVersion": api_version} for xr in found)
+
+    def _xrs(self, api_version: str, kind: str, namespace: str, selector: str) -> list[Object]:
+        found = self._source.select(api_version, kind, namespace, selector)
+        if found or not namespace or self._is_namespaced(api_version, kind):
+            return found
+        return [xr for xr in self._source.select(api_version, kind, "", selector) if is_in(xr, namespace)]
 
     def _is_namespaced(self, api_version: str, kind: str) -> bool:
         definition = self._definitions.of({"apiVersion": api_version, "kind": kind})
@@ -152,10 +190,8 @@ class Fleet:
         xr, pipeline = family.xr, self._choice.pipeline_for(family.xr)
         if pipeline is None:
             raise Fault("its Composition cannot be run")
-        cluster = Cluster(pipeline, xr, family.own, [*family.secrets, *self._change.objects], family.below)
-        members = (*cluster.everything.values(), *family.secrets)
-        cluster.store_of = partial(LiveStore, self._source, {unversioned(one): one for one in members})
-        forecast = Forecast(cluster, family)
+        self._learn_secrets(family)
+        forecast = Forecast(self._cluster(pipeline, family, self._change.objects), family)
         if not all(
             has_owned_fields(forecast.live[path]) for path in forecast.desired if path in forecast.live
         ):
@@ -176,6 +212,18 @@ class Fleet:
                 xr, Verb.UNKNOWN, "the snapshot withholds a part of its spec, which is also in a Secret"
             )
 
+    def _cluster(self, pipeline: Pipeline, family: Family, applied: list[Object]) -> Cluster:
+        cluster = Cluster(pipeline, family.xr, family.own, [*family.secrets, *applied], family.below)
+        members = (*cluster.everything.values(), *family.secrets)
+        cluster.store_of = partial(LiveStore, self._source, {unversioned(one): one for one in members})
+        return cluster
+
+    def _learn_secrets(self, family: Family) -> None:
+        """Run the live Composition once. A live value may come from a secret that the new one no longer reads."""
+        with suppress(Fault):
+            if pipeline := self._choice_today.pipeline_for(family.xr):
+                self._cluster(pipeline, family, []).reconcile()
+
     def _is_withheld(self, edit: Edit) -> bool:
         if is_withheld := isinstance(edit.live, str) and edit.new is not None and has_stand_in(edit.live):
             self._notes.add("the snapshot withholds secret values, so changes to them are not shown")
@@ -184,6 +232,12 @@ class Fleet:
     def plan(self) -> Plan:
         none = [f"no XR was found that uses the Composition {name}" for name in sorted(self._unused)]
         return replace(self._plan, notes=[*none, *sorted(self._notes | self._choice.notes)])
+
+
+def is_in(thing: Object, namespace: str) -> bool:
+    """Whether it lies in the namespace or was claimed from there. Below the claimed XR, only a label says so."""
+    label = at(thing, "metadata", "labels", CLAIM_LABELS["namespace"])
+    return namespace in (identity(thing).namespace, at(thing, "spec", "claimRef", "namespace"), label)
 
 
 def _about(xr: Object, verb: Verb, message: str) -> Finding:

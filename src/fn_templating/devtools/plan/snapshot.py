@@ -6,6 +6,7 @@ unchanged. The key that makes them is random and is thrown away, so a stand-in c
 
 import base64
 import hmac
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -23,7 +24,7 @@ from fn_templating.devtools.simulator.secrets import SeenSecrets, is_secret_fiel
 from fn_templating.function.response.names import leaves
 from fn_templating.function.response.search import LONGEST_TEXT
 
-# The first document of a snapshot. It lists the objects that the cluster was asked for and did not have or give.
+# The first document of a snapshot. It names the lists that were read, and what the cluster did not have or give.
 HEADER = {"apiVersion": "templating.fn.crossplane.io/v1beta1", "kind": "Snapshot"}
 _PREFIX = "withheld-"
 _STAND_IN = re.compile(f"{_PREFIX}[0-9a-f]{{15}}|{base64.b64encode(_PREFIX.encode()).decode()}")
@@ -31,11 +32,14 @@ _STAND_IN = re.compile(f"{_PREFIX}[0-9a-f]{{15}}|{base64.b64encode(_PREFIX.encod
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # These tie objects together. A connection detail often repeats one, such as a bucket's name.
 _LINKS = frozenset(
-    """apiVersion kind uid ownerReferences managedFields resourceRefs claimRef compositionRef compositionRevisionRef
+    """apiVersion kind ownerReferences resourceRefs claimRef compositionRef compositionRevisionRef
     compositionUpdatePolicy compositeTypeRef writeConnectionSecretToRef crossplane.io/composite
     crossplane.io/claim-name crossplane.io/claim-namespace""".split()
 ) | {KEY_ANNOTATION}
-_LINKS_BELOW = {"metadata": ("name", "generateName", "namespace"), "conditions": ("type", "status")}
+_LINKS_BELOW = {"metadata": ("name", "generateName", "namespace", "uid"), "conditions": ("type", "status")}
+# A shorter secret, such as a port or a user's name, is too often also a number or a key that means something else.
+_FEWEST_DIGITS = 6
+_SHORTEST_KEY = 12
 
 
 def _pieces(text: str) -> list[str]:
@@ -48,9 +52,14 @@ def has_stand_in(value: Any) -> bool:
 
 
 def snapshot(
-    objects: list[Object], absent: Iterable[Identity], refused: Iterable[Identity], secrets: SeenSecrets
+    objects: list[Object],
+    absent: Iterable[Identity],
+    refused: Iterable[Identity],
+    listed: Iterable[tuple[str, ...]],
+    secrets: SeenSecrets,
 ) -> Iterator[Object]:
     key = os.urandom(32)
+    values = {value for secret in filter(is_secret, objects) for value in secret_data(secret).values()}
 
     def stand_in(secret: bytes) -> str:
         return _PREFIX + hmac.new(key, secret, "sha256").hexdigest()[:15]
@@ -59,15 +68,30 @@ def snapshot(
         if isinstance(value, list):
             return [withheld(item, parent) for item in value]
         if isinstance(value, dict):
-            return {name: member(value, name, parent) for name in value if name != _LAST_APPLIED}
-        return (
-            stand_in(value.encode()) if isinstance(value, str) and secrets.are_in(_pieces(value)) else value
-        )
+            return {as_key(name): member(value, name, parent) for name in value if name != _LAST_APPLIED}
+        text = str(value)
+        may_be_secret = isinstance(value, str) or (type(value) is int and len(text) >= _FEWEST_DIGITS)
+        return stand_in(text.encode()) if may_be_secret and secrets.are_in(_pieces(text)) else value
+
+    def as_key(name: str) -> str:
+        return stand_in(name.encode()) if len(name) >= _SHORTEST_KEY and name.encode() in values else name
+
+    def owned(fields: Object) -> Object:
+        return {owned_name(name): owned(below) for name, below in fields.items()}
+
+    def owned_name(name: str) -> str:
+        """managedFields repeat each key after f:, and what identifies a list's item as JSON after k: or v:."""
+        mark, rest = name[:2], name[2:]
+        if mark in ("k:", "v:"):
+            return mark + json.dumps(withheld(json.loads(rest)), separators=(",", ":"))
+        return mark + as_key(rest)
 
     def member(holder: Object, name: str, parent: str) -> Any:
         value = holder[name]
         if name in _LINKS or name in _LINKS_BELOW.get(parent, ()):
             return value
+        if parent == "managedFields":
+            return owned(value) if name == "fieldsV1" else value
         if not is_secret_field(name, holder):
             return withheld(value, name)
         if name == "stringData":
@@ -77,9 +101,9 @@ def snapshot(
             {field: stand_in(secret).encode() if secret else b"" for field, secret in data.items()}
         )
 
-    for secret in filter(is_secret, objects):
-        secrets.add(secret_data(secret).values())
-    yield HEADER | {"absent": sorted(map(list, absent)), "refused": sorted(map(list, refused))}
+    secrets.add(values)
+    asked = {"absent": absent, "refused": refused, "listed": listed}
+    yield HEADER | {name: sorted(map(list, entries)) for name, entries in asked.items()}
     for thing in objects:
         # A schema holds no secret, and its words must stay as they are.
         yield thing if thing["kind"].endswith("ResourceDefinition") else withheld(thing)

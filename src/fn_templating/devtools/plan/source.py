@@ -24,6 +24,9 @@ class Source(Protocol):
     def select(self, api_version: str, kind: str, namespace: str = "", selector: str = "") -> list[Object]:
         """The objects of a kind that match a label selector, in one namespace or in all."""
 
+    def check_can_answer(self, named: Identity, selector: str = "") -> None:
+        """Raise Unreadable if the answer to a template's lookup is known to be missing. A list has no name."""
+
     def controlled_by(self, xr: Object) -> list[Object]:
         """The composed resources of an XR that has no resourceRefs."""
 
@@ -77,9 +80,13 @@ class LiveStore(Store):
 
     def select(self, selector: Message) -> list[Object]:
         found = super().select(selector)
+        named = Identity(selector.api_version, selector.kind, selector.namespace, "")
         if selector.WhichOneof("match") == "match_name":
+            if not found:
+                self._source.check_can_answer(named._replace(name=selector.match_name))
             return found
         labels = ",".join(f"{name}={value}" for name, value in sorted(selector.match_labels.labels.items()))
+        self._source.check_can_answer(named, labels)
         live = self._source.select(selector.api_version, selector.kind, selector.namespace, labels)
         others = (one for one in live if not (self._is_own(one) or Store.get(self, identity(one))))
         return sorted([*found, *others], key=identity)
