@@ -13,13 +13,15 @@ from fn_templating.data.kube.readiness import condition
 from fn_templating.data.nested import at
 from fn_templating.function.desired.draft import Draft
 
-# A Usage takes three tokens, and each reconcile that adds some takes four more. Until the XR is ready, most of what
-# the bucket regains is left for the providers' updates.
+# A Usage takes three tokens. Until the XR is ready, most of what the bucket regains is left for the providers.
 _SECONDS_EACH_WHEN_READY, _SECONDS_EACH_BEFORE = 5, 20
 # The bucket does not fill for ever, so a longer pause earns no more than this.
 _LONGEST_PAUSE_SECONDS = 60
 # No event marks the end of a pause, so the response asks to be reconciled again.
 _RETRY_SECONDS = 10
+# A reconcile that adds Usages also takes six tokens or more for updates of the XR, so these must not follow each other
+# closely. This is below _RETRY_SECONDS because Crossplane may come back a tenth early.
+_SHORTEST_GAP_SECONDS = 8
 
 
 def has_circuit_breaker(draft: Draft) -> bool:
@@ -35,7 +37,9 @@ def postponed(new: list[str], existing: set[str], draft: Draft) -> list[str]:
     is_ready = at(condition(draft.request.xr, "Ready"), "status") == "True"
     earned = int(pause // (_SECONDS_EACH_WHEN_READY if is_ready else _SECONDS_EACH_BEFORE))
     allowed = max(0, earned - sum(ages[key] < pause for key in existing))
-    if not existing:
+    if min(ages.values()) < _SHORTEST_GAP_SECONDS:
+        allowed = 0
+    elif not existing:
         # Crossplane starts a watch for each resource of a kind that it does not watch yet, and each watch takes
         # its own tokens for every later event. So the first Usage comes alone.
         allowed = min(allowed, 1)
