@@ -23,6 +23,8 @@ _RBAC = "rbac.authorization.k8s.io"
 _AGGREGATED = {"rbac.crossplane.io/aggregate-to-crossplane": "true"}
 # The RBAC manager has no flag for it, and exits if it is taken.
 _RBAC_METRICS_PORT = 8080
+# The network is the tests' own. A port that was only found free could be taken while the controller restarts.
+_WEBHOOK_PORT, _METRICS_PORT, _HEALTH_PORT, _FIRST_FUNCTION_PORT = range(9440, 9444)
 
 
 class Controller:
@@ -30,7 +32,6 @@ class Controller:
         """Whatever it starts ends with the stack."""
         self.api, self._folder = api, folder
         self._program, self._source = programs.named("CROSSPLANE_BIN"), programs.named("CROSSPLANE_SOURCE")
-        self._webhook_port, self._metrics_port, self._health_port = programs.free_ports(3)
         self._core = stack.enter_context(contextlib.ExitStack())
         self._flags = None
         write_certificates(folder)
@@ -65,15 +66,15 @@ class Controller:
                 "core",
                 "start",
                 env={"KUBECONFIG": self.api.kubeconfig(CROSSPLANE_USER), "CACHE_DIR": self._folder},
-                webhook_port=self._webhook_port,
-                metrics_port=self._metrics_port,
-                health_probe_port=self._health_port,
+                webhook_port=_WEBHOOK_PORT,
+                metrics_port=_METRICS_PORT,
+                health_probe_port=_HEALTH_PORT,
                 tls_server_certs_dir=self._folder,
                 tls_client_certs_dir=self._folder,
                 **flags,
             )
         )
-        eventually(lambda: self._read(self._health_port, "readyz"))
+        eventually(lambda: self._read(_HEALTH_PORT, "readyz"))
         self._flags = flags
 
     def define(self, xrd):
@@ -103,7 +104,7 @@ class Controller:
 
     def metrics(self):
         """A function that sums the samples of one metric whose labels match a pattern, as they are now."""
-        text = self._read(self._metrics_port, "metrics")
+        text = self._read(_METRICS_PORT, "metrics")
         return lambda name, labels="": sum(
             float(value)
             for found, value in re.findall(rf"\n{name}{{(.*)}} (\S+)", text)
@@ -147,7 +148,7 @@ class Controller:
         (configuration,) = load_all((self._source / "cluster/webhookconfigurations/usage.yaml").read_text())
         for webhook in configuration["webhooks"]:
             webhook["clientConfig"] = {
-                "url": f"https://{HOST}:{self._webhook_port}{webhook['clientConfig']['service']['path']}",
+                "url": f"https://{HOST}:{_WEBHOOK_PORT}{webhook['clientConfig']['service']['path']}",
                 "caBundle": base64.b64encode((self._folder / "ca.crt").read_bytes()).decode(),
             }
         self.api.apply(configuration)
@@ -155,9 +156,9 @@ class Controller:
     def _start_functions(self, stack):
         ours = stack.enter_context(running.started(env={"TLS_SERVER_CERTS_DIR": str(self._folder)}))
         self._register("function-templating", ours.address)
-        for name, variable in programs.FUNCTIONS.items():
+        for port, (name, variable) in enumerate(programs.FUNCTIONS.items(), _FIRST_FUNCTION_PORT):
             if program := programs.named(variable):
-                address = f"{HOST}:{programs.free_ports(1)[0]}"
+                address = f"{HOST}:{port}"
                 stack.enter_context(
                     programs.running_isolated(
                         program, self._folder, address=address, tls_certs_dir=self._folder

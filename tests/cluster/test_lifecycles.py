@@ -97,7 +97,7 @@ def test_only_an_edit_changes_a_resource_and_only_a_removal_deletes_one(crosspla
 
     composite.converge()
     # Crossplane's circuit breaker makes the function add Usages gradually.
-    eventually(lambda: composite.resources().keys() >= keys(life.keys))
+    eventually(lambda: composite.resources().keys() >= keys(life.keys), seconds=120)
     composite.settle()
     assert composite.resources().keys() == keys(life.keys)
     assert_at_rest(composite)

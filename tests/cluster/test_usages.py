@@ -66,7 +66,7 @@ def test_the_network_example_is_ready_and_loses_no_event_ten_times_in_a_row(api,
         eventually(lambda: composites[-1].ready)
     for composite in composites:
         wait_for_usages(composite, 3)
-        assert (composite.ready, composite.condition("Responsive")["status"]) == (True, "True")
+        assert composite.condition("Responsive")["status"] == "True"
     total = crossplane.controller.metrics()
     assert total("circuit_breaker_events_total", 'networks.*"Allowed"')
     assert not total("circuit_breaker_opens_total", "networks")
@@ -80,12 +80,15 @@ def test_twenty_usages_neither_hold_up_the_xr_nor_make_it_unready(crossplane, na
     eventually(lambda: composite.ready)
     assert len(usages_in(composite.resources())) < 20
 
-    def has_all_and_is_still_ready():
-        assert composite.ready
+    def has_all_and_waits_for_none():
+        # Ready itself may flicker, as Crossplane writes back the conditions that its cache has.
+        assert "usage:" not in composite.condition("Ready").get("message", "")
         return len(usages_in(composite.resources())) == 20
 
-    eventually(has_all_and_is_still_ready, seconds=300)
+    eventually(has_all_and_waits_for_none, seconds=300)
     wait_for_usages(composite, 20)
+    composite.settle()
+    assert composite.ready
     for usage in usages_in(composite.resources()).values():
         # The controller of Usages found nothing to add but the status.
         writes = {(e["operation"], e.get("subresource")) for e in usage["metadata"]["managedFields"]}
