@@ -19,8 +19,8 @@ _SECONDS_EACH_WHEN_READY, _SECONDS_EACH_BEFORE = 5, 20
 _LONGEST_PAUSE_SECONDS = 60
 # No event marks the end of a pause, so the response asks to be reconciled again.
 _RETRY_SECONDS = 10
-# A reconcile that adds Usages also causes updates of the XR. They take six tokens, and over twenty if Crossplane's cache
-# lags. So batches are two retries apart, each of which may come a tenth early.
+# A reconcile that adds Usages also causes updates of the XR. They take six tokens, and over twenty if Crossplane's
+# cache lags. So batches are two retries apart, each of which may come a tenth early.
 _SHORTEST_GAP_SECONDS = 17
 
 
