@@ -61,12 +61,26 @@ def test_the_examples_scenarios_pass(installed):
     )
 
 
+def test_the_kubernetes_client_is_left_out_and_plan_says_how_to_get_it(installed):
+    command = (
+        installed / "venv/bin/fn-templating",
+        "plan",
+        "--kubeconfig",
+        "composition.yaml",
+        "composition.yaml",
+    )
+    done = subprocess.run(
+        command, cwd=installed / "examples/inline", capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, "install fn-templating[cluster]" in done.stderr) == (1, True)
+
+
 def test_every_module_finds_its_imports(installed):
-    """Some are imported only when used, so running an example would not miss them."""
+    """Some are imported only when used, so running an example would not miss them. plan.api needs an extra."""
     script = (
         "import fn_templating, importlib, pkgutil\n"
         "for module in pkgutil.walk_packages(fn_templating.__path__, 'fn_templating.'):\n"
-        "    if not module.name.endswith('__main__'):\n"
+        "    if not module.name.endswith(('__main__', '.plan.api')):\n"
         "        importlib.import_module(module.name)\n"
         "print(fn_templating.__file__)"
     )
