@@ -51,16 +51,27 @@ class Lanes:
                 if found := answer(self._function, request, is_wanted):
                     return found
         with self._admitted(len(request)):
-            if not was_slow and (found := self._first_worker.answer(request, is_wanted)):
-                return found
-            found = self._last_worker.answer(request, is_wanted)
-        if found or is_wanted():
-            is_slow = found is None or found.cpu_seconds > _IN_THE_FIRST_WORKER.seconds
+            found = self._in_a_worker(request, is_wanted, was_slow=was_slow)
+        is_slow = found.cpu_seconds > _IN_THE_FIRST_WORKER.seconds if found else is_wanted()
+        if is_slow or (was_slow and found):
             self._slow_calls.note(request, was_slow=is_slow)
         if found:
             return found
         killed = LimitFault("the call passed the limit of time or memory, and its process was ended")
         return answer_from(self._function.refuse(request, killed if is_wanted() else Cancelled()))
+
+    def _in_a_worker(self, request: bytes, is_wanted: Callable[[], bool], *, was_slow: bool) -> Answer | None:
+        """The last worker takes any call while it is free, since no work is thrown away there."""
+        first, last = self._first_worker, self._last_worker
+        if not last.turn.acquire(blocking=was_slow):
+            with first.turn:
+                if found := first.answer(request, is_wanted):
+                    return found
+            last.turn.acquire()
+        try:
+            return last.answer(request, is_wanted)
+        finally:
+            last.turn.release()
 
     @contextlib.contextmanager
     def _admitted(self, size: int) -> Iterator[None]:

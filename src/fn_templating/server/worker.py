@@ -32,20 +32,20 @@ class Worker:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._turn = threading.Lock()
+        # Whoever calls answer holds this.
+        self.turn = threading.Lock()
         self._running: tuple[multiprocessing.process.BaseProcess, Connection] | None = None
 
     def answer(self, request: bytes, is_wanted: Callable[[], bool]) -> Answer | None:
         """None if the call outgrew the allowance, the process was killed, or the caller has gone."""
-        with self._turn:
-            if not is_wanted():
-                return None
-            found, is_fit = None, False
-            with contextlib.suppress(EOFError, OSError):
-                found, is_fit = self._exchange(request, is_wanted)
-            if not is_fit:
-                self._stop()
-            return found
+        if not is_wanted():
+            return None
+        found, is_fit = None, False
+        with contextlib.suppress(EOFError, OSError):
+            found, is_fit = self._exchange(request, is_wanted)
+        if not is_fit:
+            self._stop()
+        return found
 
     def _exchange(self, request: bytes, is_wanted: Callable[[], bool]) -> tuple[Answer | None, bool]:
         """Also gives whether the process is fit for another call."""
