@@ -7,7 +7,6 @@ import time
 import pytest
 
 from fn_templating.errors import Cancelled, LimitFault
-from fn_templating.function.function import _within
 from fn_templating.function.settings import Settings
 from fn_templating.limits import Allowance, Budget, Limits, Outgrown, reserve, reserve_items
 from tests.harness import go, run
@@ -48,7 +47,7 @@ def test_no_interruption_arrives_after_the_work_has_ended():
     rng, stopped = random.Random(0), 0
     for _ in range(60):
         try:
-            _within(Budget(Limits(), is_wanted=lambda: False), lambda: spin(rng.uniform(0, 0.03)))
+            Budget(Limits(), is_wanted=lambda: False).run(lambda: spin(rng.uniform(0, 0.03)))
         except Cancelled:
             stopped += 1
         spin(0.002)

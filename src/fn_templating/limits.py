@@ -10,10 +10,12 @@ import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from fn_templating import watchdog
 from fn_templating.errors import Cancelled, LimitFault
+
+T = TypeVar("T")
 
 MIB = 1024 * 1024
 _BYTES_PER_ITEM = 16
@@ -83,9 +85,18 @@ class Budget:
         return self
 
     def __exit__(self, _: object, raised: BaseException | None, __: object) -> None:
-        self.end(raised)
+        self._end(raised)
 
-    def end(self, raised: BaseException | None) -> None:
+    def run(self, work: Callable[[], T]) -> T:
+        """As a with block, and also right if the interruption comes just as that block begins or ends."""
+        try:
+            with self:
+                return work()
+        except watchdog.Interrupted as stop:
+            self._end(stop)
+            raise
+
+    def _end(self, raised: BaseException | None) -> None:
         """Raises the reason, if the work was stopped."""
         watchdog.release(self._should_stop)
         _budget.reset(self._token)

@@ -7,7 +7,6 @@ import contextlib
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from google.protobuf.message import DecodeError
@@ -31,9 +30,6 @@ from fn_templating.function.steps.namespaces import ForeignNamespace, check_name
 from fn_templating.function.steps.run import run_step
 from fn_templating.limits import Budget
 from fn_templating.templates.files import normalised
-from fn_templating.watchdog import Interrupted
-
-T = TypeVar("T")
 
 # Room for data at the depth limit inside macros that are as deep, well within a thread's stack.
 _FRAMES_PER_LEVEL = 12
@@ -74,15 +70,6 @@ class Function:
         return Outcome(response.SerializeToString(deterministic=True), fault, list, dict)
 
 
-def _within(budget: Budget, work: Callable[[], T]) -> T:
-    try:
-        with budget:
-            return work()
-    except Interrupted as stop:  # It came just as the with block was ending.
-        budget.end(stop)
-        raise
-
-
 def _answer(call: Call, is_wanted: Callable[[], bool]) -> Outcome:
     def run() -> Outcome | Draft:
         call.step = parse_input(call.request.message.input)
@@ -95,11 +82,11 @@ def _answer(call: Call, is_wanted: Callable[[], bool]) -> Outcome:
         call.redactor.examine_names(draft)
         return _respond(call, draft)
 
-    made = _within(Budget(call.settings.limits, is_wanted), run)
+    made = Budget(call.settings.limits, is_wanted).run(run)
     if isinstance(made, Outcome):
         return made
     _hear_echo(call, Said(call.remarks, made), is_wanted)
-    return _within(Budget(call.settings.limits, is_wanted), lambda: redact(made))
+    return Budget(call.settings.limits, is_wanted).run(lambda: redact(made))
 
 
 def _has_message(call: Call, draft: Draft) -> bool:
@@ -118,7 +105,7 @@ def _hear_echo(call: Call, said: Said, is_wanted: Callable[[], bool]) -> None:
     budget = Budget(replace(limits, seconds=limits.seconds * _SHARE_OF_TIME_FOR_ECHO), is_wanted)
     call.redactor.echo = Said()
     with contextlib.suppress(Exception):
-        call.redactor.echo = _within(budget, lambda: echo_of(said, call))
+        call.redactor.echo = budget.run(lambda: echo_of(said, call))
 
 
 def _respond(call: Call, draft: Draft) -> Outcome:
@@ -204,7 +191,7 @@ def _fatal(call: Call, fault: Fault, is_wanted: Callable[[], bool]) -> Outcome:
         _write_remarks(response, said, redactor, with_values=True)
 
     try:
-        _within(Budget(call.settings.limits), redact)
+        Budget(call.settings.limits).run(redact)
     except Exception as error:
         del response.results[:]
         if isinstance(error, DecodeError):

@@ -3,6 +3,8 @@
 There are three lanes, and each runs one call at a time, which makes its time and memory that call's own. A call
 starts in the server's process. If it outgrows a lane's allowance, it is dropped there and starts again in the next,
 which is safe as a call changes nothing. Only a worker can say that a call passed the time or memory limit.
+
+A call skips the first worker while the last is free, and goes straight to the last if it was slow the time before.
 """
 
 import contextlib
