@@ -1,5 +1,5 @@
 # One base for both stages, so that the virtual environment runs on the Python and libc that it was made for.
-ARG BASE=python:3.13-slim-trixie
+ARG BASE=python:3.14-slim-trixie
 
 FROM ${BASE} AS build
 WORKDIR /source
