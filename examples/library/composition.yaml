@@ -30,4 +30,4 @@ spec:
             forProvider:
               assumeRolePolicy: {{ aws.trust_policy(xr.spec.service) }}
               tags:
-                {{ aws.tags(xr) | indent(6) }}
+                {{ aws.tags(xr) }}

@@ -14,7 +14,7 @@ from fn_templating.devtools.manifests.objects import (
     stream,
 )
 from fn_templating.devtools.plan.dump import Dump
-from fn_templating.devtools.plan.snapshot import snapshot
+from fn_templating.devtools.plan.snapshot import has_stand_in, snapshot
 from fn_templating.devtools.simulator.apply import applied
 from fn_templating.devtools.simulator.pipeline import Pipeline
 from fn_templating.devtools.simulator.secrets import SeenSecrets
@@ -397,6 +397,34 @@ def test_a_snapshot_withholds_a_secret_that_is_a_key_a_number_or_an_items_name()
     assert not any(secret in json.dumps(saved) for secret in (TOKEN, "48151623"))
     owned = saved["metadata"]["managedFields"][0]["fieldsV1"]["f:spec"]["f:users"]
     assert f"f:{saved['spec']['login']['uid']}" in owned
+
+
+def test_a_snapshot_withholds_short_secrets_in_every_form_and_keeps_a_port_and_a_user():
+    details = {"pin": b"4815", "password": b"x7Qz", "port": b"5432", "db_user": b"admin", "shard": b"1"}
+    public = {"port": 5432, "address": "db:5432", "role": "admin-ui", "size": 1, "longer": 48151}
+    private = {"pin": 4815, "users": {"x7Qz": 1}, "url": "db://me:x7Qz@host", "said": "bad pin 4815."}
+    db = composed("shop", "db", spec=public | private)
+    *_, saved = snapshot([SECRET | {"data": encoded(details)}, db], [], [], [], SeenSecrets())
+    assert {name: saved["spec"][name] for name in public} == public
+    assert "x7Qz" not in json.dumps(saved)
+    assert all(has_stand_in(json.dumps(saved["spec"][name])) for name in private)
+
+
+@pytest.mark.parametrize(
+    ("live", "field"),
+    [
+        ({"spec": {"backups": True}}, "spec.backups"),
+        ({"metadata": {"labels": {"team": "a"}}}, "metadata.labels.team"),
+        ({"metadata": {"uid": "1", "annotations": {"crossplane.io/external-name": "x"}}}, None),
+    ],
+)
+def test_without_managed_fields_a_field_that_may_be_removed_fails_the_gate(tmp_path, live, field):
+    db = patched(composed("shop", "db", spec={"size": 1}), live)
+    blind = app("shop", patched(db, {"metadata": {"managedFields": None}}))
+    result = plan(tmp_path, DB, blind, "--fail-on=change")
+    assert (result.exit_code, f"they are removed: {field}\n" in result.stdout) == (bool(field),) * 2
+    assert plan(tmp_path, DB, blind, "--fail-on=delete").exit_code == 0
+    assert found(tmp_path, DB, app("shop", db)) == []
 
 
 @pytest.mark.parametrize("what", ["'site'", "labels={'a': 'b'}"])

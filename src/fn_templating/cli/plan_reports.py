@@ -25,6 +25,7 @@ _GRAVE = GATES["delete"]
 _COLOURS = {
     Verb.CREATED: "green",
     Verb.CHANGED: "yellow",
+    Verb.MAY_CHANGE: "yellow",
     Verb.HELD: "magenta",
     **dict.fromkeys(_GRAVE, "red"),
 }

@@ -9,6 +9,7 @@ from fn_templating.devtools.lint.rendered import slips_in
 from fn_templating.devtools.manifests.objects import manifest_in
 from fn_templating.devtools.simulator.delays import delays, holds, ways_out
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
+from fn_templating.devtools.simulator.providers import entry_names, misspelt_entries
 from fn_templating.devtools.simulator.simulation import Round, Simulation
 from fn_templating.errors import Fault, abridged, and_more
 from fn_templating.function.desired.waiting import THE_TEMPLATE
@@ -140,6 +141,8 @@ def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> boo
     _show_results(run, notes=True)
     _show_ways_out(*(round_.reconcile.run for round_ in simulation.rounds))
     _show_unvalidated(run, pipeline)
+    for slip in misspelt_entries(pipeline.provided, entry_names(run.resources)):
+        terminal.warn(f"{slip.message} here; {slip.hint}")
     if any(at(step.input, "kind") == "GoTemplate" for step in pipeline.steps):
         terminal.note("Go templates wait for nothing, so the fields that they read were not made up")
     if fault := simulation.restlessness():

@@ -59,7 +59,7 @@ def command(
     from fn_templating.cli.junit import junit_xml
     from fn_templating.devtools.manifests.files import write_text
     from fn_templating.devtools.manifests.project import find_compositions, find_project
-    from fn_templating.devtools.scenarios.runner import run_file
+    from fn_templating.devtools.scenarios.runner import check_made_up, run_file
 
     files = dict.fromkeys(
         file for path in paths or find_project().scenario_paths for file in _scenario_files(path)
@@ -68,6 +68,10 @@ def command(
     for file in files:
         played.append(run_file(file, nested, update=update, outages=outages))
         _show(played[-1], outages=outages)
+    # Only all of a project's scenarios together show which resources it has.
+    if not paths and (misspelt := check_made_up(find_project(), played)):
+        played.append(misspelt)
+        _show(misspelt, outages=outages)
     verdicts = [verdict for file_verdict in played for verdict in file_verdict.verdicts]
     failed = sum(bool(verdict.failures) for verdict in verdicts)
     summary = f"{len(verdicts) - failed} passed, {failed} failed"

@@ -113,6 +113,24 @@ def play(folder, template, *steps, flags=()):
     return run("test", write(folder, "a.test.yaml", scenario), *flags)
 
 
+def test_a_misspelt_entry_of_made_up_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, "fn-templating.yaml", {"madeUp": {"netwrok": {}, "Thing": {}, "of-another-xr": {}}})
+    problem = "madeUp has 'netwrok', which is no resource's key or kind"
+    rendered = render(tmp_path, doc("network"), "--simulate")
+    assert (rendered.exit_code, rendered.stderr.count("madeUp has")) == (0, 1)
+    assert f"{problem} here; did you mean 'network'?" in rendered.stderr
+
+    step = {"simulate": True, "expect": {"ready": True}}
+    assert play(tmp_path, doc("network"), step).exit_code == 0
+    whole = run("test")
+    assert (whole.exit_code, whole.output.count("madeUp has"), problem in whole.output) == (1, 1, True)
+
+    other = {"composition": composition(doc("netwrok")), "xr": XR, "steps": [step]}
+    write(tmp_path, "other.test.yaml", other)
+    assert run("test").exit_code == 0
+
+
 def test_a_first_step_gives_values_to_resources_that_are_yet_to_come(tmp_path):
     step = {
         "status": {"net": {"phase": "Up", "id": "mine"}, "b": {"late": 1}},

@@ -22,6 +22,8 @@ class Verb(enum.StrEnum):
     HELD = "held"
     CREATED = "created"
     CHANGED = "changed"
+    # Nothing says who wrote a live field that the Composition does not give, so it may be removed.
+    MAY_CHANGE = "may change"
     WAITING = "waiting"
     UNAFFECTED = "not affected"
 
@@ -31,7 +33,7 @@ DESTRUCTIVE = frozenset({Verb.DELETED, Verb.REPLACED, Verb.UNKNOWN})
 GATES = {
     None: frozenset({Verb.FAILING}),
     "delete": DESTRUCTIVE | {Verb.FAILING},
-    "change": DESTRUCTIVE | {Verb.FAILING, Verb.CREATED, Verb.CHANGED},
+    "change": DESTRUCTIVE | {Verb.FAILING, Verb.CREATED, Verb.CHANGED, Verb.MAY_CHANGE},
 }
 
 

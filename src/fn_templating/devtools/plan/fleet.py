@@ -199,6 +199,7 @@ class Fleet:
                 "some resources have no managedFields, so fields that are removed from them cannot be shown: "
                 "use kubectl get -o yaml --show-managed-fields"
             )
+        yield from forecast.possible_removals()
         for finding in forecast.findings():
             edits = [edit for edit in finding.edits if not self._is_withheld(edit)]
             if finding.edits and not edits:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Path, path_text
 from fn_templating.devtools.manifests.objects import (
     Identity,
     Object,
@@ -21,17 +22,19 @@ from fn_templating.devtools.manifests.objects import (
 from fn_templating.devtools.plan.family import Family, is_composite
 from fn_templating.devtools.plan.findings import Finding, Verb
 from fn_templating.devtools.simulator import diff
+from fn_templating.devtools.simulator.apply import has_owned_fields
 from fn_templating.devtools.simulator.cluster import Cluster, Pass
 from fn_templating.devtools.simulator.delays import is_held, why_kept
 from fn_templating.devtools.simulator.nesting import path_of, with_nested_faults
 from fn_templating.devtools.simulator.pipeline import Run
 from fn_templating.devtools.simulator.simulation import simulate
-from fn_templating.errors import Fault
+from fn_templating.errors import Fault, abridged
 from fn_templating.function.outcome import State
 
 # Both numbers are arbitrary. A chain of new resources takes a pass for each, but other writes soon end.
 _MOST_PASSES = 500
 _MOST_REWRITES = 15
+_MOST_FIELDS_NAMED = 10
 _UNNAMED = Identity("", "", "", "")
 _PREVIOUS_NAME = "templating.fn.crossplane.io/previous-name"
 
@@ -148,6 +151,20 @@ class Forecast:
             found += self._later_losses()
         return found
 
+    def possible_removals(self) -> Iterator[Finding]:
+        """Only managedFields tell a field that the Composition stopped giving from one that a provider filled in."""
+        definitions = self._cluster.pipeline.definitions
+        for path, desired in self.desired.items():
+            if not self._survives(path) or has_owned_fields(self.live[path]):
+                continue
+            live, sent = (diff.as_authored(thing, definitions) for thing in (self.live[path], desired))
+            shown = {edit.path for edit in diff.edits(*self.versions.get(path, ({}, {})))}
+            removed = {edit.path for edit in diff.edits(live, sent) if edit.new is None} - shown
+            if fields := sorted(path_text(one) for one in removed if _may_be_applied(one)):
+                names = ", ".join(abridged(fields, _MOST_FIELDS_NAMED))
+                message = f"it has no managedFields; if Crossplane wrote these, they are removed: {names}"
+                yield self._finding(Verb.MAY_CHANGE, path, message)
+
     def _finding(
         self, verb: Verb, path: str, message: str = "", edits: list[diff.Edit] | None = None
     ) -> Finding:
@@ -241,6 +258,14 @@ class Forecast:
         note_losses()
         for path in sorted(lost):
             yield self._finding(Verb.UNKNOWN, path, "it may be deleted later, once other resources are ready")
+
+
+def _may_be_applied(field: Path) -> bool:
+    """The API server writes most of metadata, and Crossplane and its providers add annotations of their own."""
+    if field[0] != "metadata":
+        return True
+    is_label_or_annotation = field[1:2] in (("labels",), ("annotations",))
+    return is_label_or_annotation and not str(field[-1]).startswith("crossplane.io/")
 
 
 def fault_message(fault: Fault) -> str:

@@ -5,6 +5,7 @@ unchanged. The key that makes them is random and is thrown away, so a stand-in c
 """
 
 import base64
+import copy
 import hmac
 import json
 import os
@@ -37,9 +38,13 @@ _LINKS = frozenset(
     crossplane.io/claim-name crossplane.io/claim-namespace""".split()
 ) | {KEY_ANNOTATION}
 _LINKS_BELOW = {"metadata": ("name", "generateName", "namespace", "uid"), "conditions": ("type", "status")}
-# A shorter secret, such as a port or a user's name, is too often also a number or a key that means something else.
-_FEWEST_DIGITS = 6
-_SHORTEST_KEY = 12
+# A port or a user's name is the usual short value of a connection Secret. It is also a plain value in many other
+# objects, where a stand-in would change the plan. So a short one is withheld only where it is a whole string.
+_names_a_public_detail = re.compile(r"(^|[._-])(port|user|username)$", re.IGNORECASE).search
+_LONGEST_PUBLIC_DETAIL = 11
+_LONGEST_PORT = 5
+# Anyone can guess a value of one or two characters, and such numbers are everywhere.
+_SHORTEST_SECRET = 3
 
 
 def _pieces(text: str) -> list[str]:
@@ -51,6 +56,73 @@ def has_stand_in(value: Any) -> bool:
     return any(_STAND_IN.search(text) for text in leaves(value))
 
 
+def _private_values(secret: Object) -> Iterator[str]:
+    """The values that are withheld in any form: as a key, as a number, or as a word in a longer text."""
+    for name, value in secret_data(secret).items():
+        text = value.decode(errors="replace")
+        is_public = len(text) <= _LONGEST_PUBLIC_DETAIL and _names_a_public_detail(name)
+        if len(text) >= _SHORTEST_SECRET and not is_public:
+            yield text
+
+
+class _Withholder:
+    """Copies objects, with a stand-in wherever one has a secret."""
+
+    def __init__(self, objects: list[Object], secrets: SeenSecrets) -> None:
+        self._key = os.urandom(32)
+        stored = list(filter(is_secret, objects))
+        secrets.add(value for secret in stored for value in secret_data(secret).values())
+        self._private = {text for secret in stored for text in _private_values(secret)}
+        # The plan's own report goes on using secrets, and need not lose these words.
+        self._secrets = copy.deepcopy(secrets)
+        self._secrets.add_words(self._private)
+
+    def _stand_in(self, secret: bytes) -> str:
+        return _PREFIX + hmac.new(self._key, secret, "sha256").hexdigest()[:15]
+
+    def withheld(self, value: Any, parent: str = "") -> Any:
+        if isinstance(value, list):
+            return [self.withheld(item, parent) for item in value]
+        if isinstance(value, dict):
+            names = (name for name in value if name != _LAST_APPLIED)
+            return {self._as_key(name): self._member(value, name, parent) for name in names}
+        text = str(value)
+        is_secret_number = type(value) is int and (len(text) > _LONGEST_PORT or text in self._private)
+        if (isinstance(value, str) or is_secret_number) and self._secrets.are_in(_pieces(text)):
+            return self._stand_in(text.encode())
+        return value
+
+    def _as_key(self, name: str) -> str:
+        """A short key that a template spells out is the template's own word, and stays."""
+        is_withheld = name in self._private and (
+            len(name) > _LONGEST_PUBLIC_DETAIL or self._secrets.are_in(name)
+        )
+        return self._stand_in(name.encode()) if is_withheld else name
+
+    def _owned(self, fields: Object) -> Object:
+        return {self._owned_name(name): self._owned(below) for name, below in fields.items()}
+
+    def _owned_name(self, name: str) -> str:
+        """managedFields repeat each key after f:, and what identifies a list's item as JSON after k: or v:."""
+        mark, rest = name[:2], name[2:]
+        if mark in ("k:", "v:"):
+            return mark + json.dumps(self.withheld(json.loads(rest)), separators=(",", ":"))
+        return mark + self._as_key(rest)
+
+    def _member(self, holder: Object, name: str, parent: str) -> Any:
+        value = holder[name]
+        if name in _LINKS or name in _LINKS_BELOW.get(parent, ()):
+            return value
+        if parent == "managedFields":
+            return self._owned(value) if name == "fieldsV1" else value
+        if not is_secret_field(name, holder):
+            return self.withheld(value, name)
+        if name == "stringData":
+            return {field: self._stand_in(str(text).encode()) for field, text in (value or {}).items()}
+        data = secret_data({"data": value})
+        return encoded({field: self._stand_in(one).encode() if one else b"" for field, one in data.items()})
+
+
 def snapshot(
     objects: list[Object],
     absent: Iterable[Identity],
@@ -58,52 +130,9 @@ def snapshot(
     listed: Iterable[tuple[str, ...]],
     secrets: SeenSecrets,
 ) -> Iterator[Object]:
-    key = os.urandom(32)
-    values = {value for secret in filter(is_secret, objects) for value in secret_data(secret).values()}
-
-    def stand_in(secret: bytes) -> str:
-        return _PREFIX + hmac.new(key, secret, "sha256").hexdigest()[:15]
-
-    def withheld(value: Any, parent: str = "") -> Any:
-        if isinstance(value, list):
-            return [withheld(item, parent) for item in value]
-        if isinstance(value, dict):
-            return {as_key(name): member(value, name, parent) for name in value if name != _LAST_APPLIED}
-        text = str(value)
-        may_be_secret = isinstance(value, str) or (type(value) is int and len(text) >= _FEWEST_DIGITS)
-        return stand_in(text.encode()) if may_be_secret and secrets.are_in(_pieces(text)) else value
-
-    def as_key(name: str) -> str:
-        return stand_in(name.encode()) if len(name) >= _SHORTEST_KEY and name.encode() in values else name
-
-    def owned(fields: Object) -> Object:
-        return {owned_name(name): owned(below) for name, below in fields.items()}
-
-    def owned_name(name: str) -> str:
-        """managedFields repeat each key after f:, and what identifies a list's item as JSON after k: or v:."""
-        mark, rest = name[:2], name[2:]
-        if mark in ("k:", "v:"):
-            return mark + json.dumps(withheld(json.loads(rest)), separators=(",", ":"))
-        return mark + as_key(rest)
-
-    def member(holder: Object, name: str, parent: str) -> Any:
-        value = holder[name]
-        if name in _LINKS or name in _LINKS_BELOW.get(parent, ()):
-            return value
-        if parent == "managedFields":
-            return owned(value) if name == "fieldsV1" else value
-        if not is_secret_field(name, holder):
-            return withheld(value, name)
-        if name == "stringData":
-            return {field: stand_in(str(text).encode()) for field, text in (value or {}).items()}
-        data = secret_data({"data": value})
-        return encoded(
-            {field: stand_in(secret).encode() if secret else b"" for field, secret in data.items()}
-        )
-
-    secrets.add(values)
+    withholder = _Withholder(objects, secrets)
     asked = {"absent": absent, "refused": refused, "listed": listed}
     yield HEADER | {name: sorted(map(list, entries)) for name, entries in asked.items()}
     for thing in objects:
         # A schema holds no secret, and its words must stay as they are.
-        yield thing if thing["kind"].endswith("ResourceDefinition") else withheld(thing)
+        yield thing if thing["kind"].endswith("ResourceDefinition") else withholder.withheld(thing)

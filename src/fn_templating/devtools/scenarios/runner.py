@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 from fn_templating.data.nested import at
@@ -22,7 +22,7 @@ from fn_templating.devtools.manifests.files import (
 )
 from fn_templating.devtools.manifests.objects import Identity, Object, identity
 from fn_templating.devtools.manifests.observed import sorted_by_owner
-from fn_templating.devtools.manifests.project import find_project
+from fn_templating.devtools.manifests.project import Project, find_project
 from fn_templating.devtools.scenarios.actions import Actions
 from fn_templating.devtools.scenarios.expectations import Aftermath, unmet
 from fn_templating.devtools.scenarios.following import unexpected
@@ -36,6 +36,7 @@ from fn_templating.devtools.simulator.delays import holds, ways_out
 from fn_templating.devtools.simulator.inputs import Inputs, named_objects
 from fn_templating.devtools.simulator.made_up import Maker, plain, shaped
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
+from fn_templating.devtools.simulator.providers import entry_names, misspelt_entries
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
@@ -64,6 +65,8 @@ class Verdict:
     ways_out: list[str] = field(default_factory=list)
     # None unless outages were asked for, and there was a settled state to start them from.
     trial: Trial | None = None
+    # The keys and kinds of the resources that it composed.
+    entry_names: set[str] = field(default_factory=set)
     # Whatever is said of the verdict goes through this.
     redacted: Callable[[str], str] = str
 
@@ -99,6 +102,21 @@ def run_file(
     return played
 
 
+def check_made_up(project: Project, played: Sequence[FileVerdict]) -> FileVerdict | None:
+    """A failure of the project file, if all its scenarios pass and an entry of madeUp looks misspelt."""
+    verdicts = [verdict for one in played for verdict in one.verdicts]
+    if project.file is None or any(verdict.failures for verdict in verdicts):
+        return None
+    names = {name for verdict in verdicts for name in verdict.entry_names}
+    failures = list(map(Failure, misspelt_entries(project.settings.made_up, names)))
+
+    def redacted(text: str) -> str:
+        return reduce(lambda so_far, verdict: verdict.redacted(so_far), verdicts, text)
+
+    verdict = Verdict("madeUp", failures=failures, redacted=redacted)
+    return FileVerdict(project.file, [verdict]) if failures else None
+
+
 def _true_to_snapshots(name: str, play: Callable[[Maker], Verdict], snapshots: Snapshots) -> Verdict:
     """A stored snapshot may hold plain made-up values. As long as it still matches them, the scenario keeps them."""
     if snapshots.has(name):
@@ -127,6 +145,7 @@ def _verdict(
             verdict.failed_step, source = step_name, document.part("steps", index)
             after = stage.play(step, source)
             _note_holds(verdict, step_name, after.run)
+            verdict.entry_names |= entry_names(after.resources)
             if outages and stage.cluster:
                 moments.append(Moment(step_name, stage.cluster.copy(), after.run))
             differences = snapshots.check(name, step_name, after) if step.expect.snapshot else ()

@@ -139,10 +139,28 @@ class Providers:
         return schema
 
 
-def _entries_for(key: str, thing: Object, provided: Mapping[str, Provided]) -> list[Provided]:
+def _names_for(key: str, thing: Object) -> tuple[str, ...]:
+    """The names under which a project's madeUp can have an entry for a resource, the most exact first."""
     group, kind = group_kind(thing)
-    names = (key, key.rpartition("/")[2], f"{kind}.{group}", kind)
-    return [provided[name] for name in dict.fromkeys(names) if name in provided]
+    return key, key.rpartition("/")[2], f"{kind}.{group}", kind
+
+
+def entry_names(resources: Mapping[str, Object]) -> set[str]:
+    return {name for key, thing in resources.items() for name in _names_for(key, thing)}
+
+
+def misspelt_entries(provided: Iterable[str], names: set[str]) -> Iterator[Fault]:
+    """A fault for each entry of madeUp that fits none of names, but nearly fits one.
+
+    An entry that is like none of them may be meant for another XR of the project.
+    """
+    for entry in provided:
+        if entry not in names and (hint := did_you_mean(entry, sorted(names))):
+            yield Fault(f"the project's madeUp has '{entry}', which is no resource's key or kind", hint=hint)
+
+
+def _entries_for(key: str, thing: Object, provided: Mapping[str, Provided]) -> list[Provided]:
+    return [provided[name] for name in dict.fromkeys(_names_for(key, thing)) if name in provided]
 
 
 def _with(container: Any, here: Path, rest: Path, value: Callable[[Path], Any]) -> Any:

@@ -35,6 +35,11 @@ class SeenSecrets:
         self._search.add(filter(None, values))
         self._is_empty = False
 
+    def add_words(self, words: Iterable[str]) -> None:
+        """Secrets that are to be found among other words, however short they are."""
+        self._search.add_names(words)
+        self._is_empty = False
+
     def redacted(self, text: str) -> str:
         if self._is_empty:
             return text
