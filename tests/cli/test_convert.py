@@ -238,3 +238,12 @@ def test_outages_and_protect_are_carried_over(annotation):
     given = load_all(converted)[0]["spec"]["pipeline"][0]["input"]
     assert (given["kind"], given["outages"]) == ("Template", "Follow")
     assert 'templating.fn.crossplane.io/protect: "true"' in outcome(converted, {})[0]
+
+
+def test_steps_that_share_a_template_by_an_alias_are_both_converted():
+    first = FILE[: FILE.index("\n  # after")].replace("template: |", "template: &shared |")
+    second = "  - {step: again, input: {kind: GoTemplate, inline: {template: *shared}}}\n"
+    conversion = convert(first + second)
+    steps = load_all(conversion.text)[0]["spec"]["pipeline"]
+    assert ["xr.spec.size" in step["input"]["inline"]["template"] for step in steps] == [True, True]
+    assert "step: compose   # odd spacing" in conversion.text

@@ -14,7 +14,7 @@ def _with_a_converter_that_joins_lines(monkeypatch):
     def joined(step):
         inline = {"template": "".join(f"{line}\n" for line in step.input["lines"])}
         new_input = {"apiVersion": API_VERSION, "kind": "Template", "inline": inline}
-        return Rewrite(new_input, "lines", [Key(step.input["key"], True)], [])
+        return Rewrite(new_input, [Key(step.input["key"], True)], [])
 
     converters = (*composition.CONVERTERS, Converter("Lines", "function-lines", joined))
     monkeypatch.setattr(composition, "CONVERTERS", converters)

@@ -1,7 +1,7 @@
 """Finds the steps in a file of Compositions, has each converted, and writes the results into the file."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +10,6 @@ import yaml
 
 from fn_templating import limits
 from fn_templating.data.nested import at
-from fn_templating.devtools.convert.edits import Edits, write_input
 from fn_templating.devtools.convert.go.step import convert_step
 from fn_templating.devtools.convert.patches import legacy
 from fn_templating.devtools.convert.patches import step as patches
@@ -19,8 +18,8 @@ from fn_templating.devtools.convert.yaml_nodes import child, pairs
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.files import Document, objects_in, parse_documents
 from fn_templating.devtools.manifests.folders import embedded_folder, embedded_input
-from fn_templating.devtools.manifests.rewriting import replaced, rewritten
-from fn_templating.errors import Fault, Location
+from fn_templating.devtools.manifests.rewriting import comments_by_line, replaced, rewritten
+from fn_templating.errors import Fault
 from fn_templating.templates.jinja.parse import Delimiters, parse
 
 CONVERTERS = (
@@ -58,8 +57,9 @@ class Conversion:
 
 def convert_file(text: str, file: str, options: Options) -> Conversion:
     """Convert every step that has a converter. A step that cannot be converted stays as it is."""
-    body = text.removeprefix(_BOM)
-    objects = list(objects_in(parse_documents(body, file)))
+    body = text.removeprefix(_BOM).replace("\r\n", "\n")
+    documents = parse_documents(body, file)
+    objects = list(objects_in(documents))
     owners = [
         (thing, path) for thing in objects for path in _PIPELINES if isinstance(at(thing.data, *path), list)
     ]
@@ -72,33 +72,12 @@ def convert_file(text: str, file: str, options: Options) -> Conversion:
         count = len(at(owner.data, *path))
         steps = [owner.part(*path, position) for position in range(count)]
         edited.convert_pipeline(owner, [step for step in steps if isinstance(step.data, dict)])
-    converted = edited.edits.result()
-    if edited.whole_steps:
-        new_steps = [edited.whole_steps.get(id(step)) for step in _steps_in(objects)]
-        converted = _with_parts(converted, file, _steps_in, new_steps)
-    if any(new_specs := [edited.convert_legacy(thing) for thing in old_style]):
-        converted = _with_parts(converted, file, _legacy_specs_in, new_specs)
-    edited.check(converted)
-    return Conversion(text[: len(text) - len(body)] + converted, len(edited.inputs), edited.remarks)
-
-
-def _steps_in(objects: Iterable[Document]) -> list[Any]:
-    return [step for thing in objects for path in _PIPELINES for step in at(thing.data, *path) or ()]
-
-
-def _legacy_specs_in(objects: Iterable[Document]) -> list[Any]:
-    return [thing.data["spec"] for thing in objects if legacy.is_legacy(thing)]
-
-
-def _with_parts(
-    text: str, file: str, find: Callable[[Iterable[Document]], list[Any]], parts: list[Any]
-) -> str:
-    """Return the text with what `find` gives replaced in order. None leaves a part as it is."""
-    plain = text.replace("\r\n", "\n")
-    documents = parse_documents(plain, file)
-    by_id = {id(old): new for old, new in zip(find(objects_in(documents)), parts, strict=True) if new}
-    changed = rewritten(plain, documents, [replaced(document.data, by_id) for document in documents])
-    return changed if plain == text else changed.replace("\n", "\r\n")
+    for thing in old_style:
+        edited.convert_legacy(thing)
+    if edited.changes:
+        new = rewritten(body, documents, [replaced(one.data, edited.changes) for one in documents])
+        text = _BOM * text.startswith(_BOM) + (new.replace("\n", "\r\n") if "\r\n" in text else new)
+    return Conversion(text, len(edited.changes), edited.remarks)
 
 
 def _converter_for(step: Document) -> Converter | None:
@@ -130,7 +109,7 @@ def _keys_of(step: Any) -> list[Key]:
 
 
 class _File:
-    """One file, with the edits and remarks that converting its steps has given so far."""
+    """One file, with the changes and remarks that converting its steps has given so far."""
 
     def __init__(self, name: str, text: str, options: Options) -> None:
         self._name, self._options = name, options
@@ -138,12 +117,10 @@ class _File:
         masked = re.sub(r"\\u[dD][89a-fA-F]\w\w", r"\\u0020", text)
         roots = [root for root in yaml.compose_all(masked, yaml.CSafeLoader) if root is not None]
         self._step_nodes = {node.start_mark.index: node for root in roots for node in _maps_with_input(root)}
-        self.edits = Edits(text)
+        self._comments = comments_by_line(masked)
         self.remarks: list[Remark] = []
-        # The new input of each converted step, and where the old one is.
-        self.inputs: list[tuple[Location, Any]] = []
-        # The new data of each step of functions/NAME, by the id() of the old. It has no input to edit in place.
-        self.whole_steps: dict[int, Any] = {}
+        # The new data of each converted step or spec, by the id() of the old.
+        self.changes: dict[int, Any] = {}
 
     def _xr_of(self, owner: Document) -> tuple[str, Any]:
         """Return the kind of the Composition's XR, and its schema if that is known."""
@@ -151,19 +128,21 @@ class _File:
         api_version, kind = str(at(reference, "apiVersion")), str(at(reference, "kind"))
         return kind, definitions.schema(api_version, kind) if definitions else None
 
-    def convert_legacy(self, owner: Document) -> dict[str, Any] | None:
-        """Return the new spec of a Composition in `mode: Resources`, or None if it is refused."""
+    def convert_legacy(self, owner: Document) -> None:
+        """Convert a Composition in `mode: Resources`."""
         written = owner.part("spec")
         spec = legacy.pipeline_spec(written.data)
         *selecting, last = spec["pipeline"]
-        step = Step(self._name, replace(written, data=last), None, *self._xr_of(owner), (), (), ())
+        step = Step(
+            self._name, replace(written, data=last), None, *self._xr_of(owner), (), (), (), (), self._comments
+        )
         try:
-            rewrite = self._accept(step, patches.convert_resources(step, written, is_legacy=True))
+            rewrite = self._accept(patches.convert_resources(step, written, is_legacy=True))
         except Fault as fault:
             self.remarks.append(Remark(written.location("resources"), _said(fault), True))
-            return None
+            return
         if rewrite is None:
-            return None
+            return
         message = (
             "a pipeline removes live fields that it does not give; check with --verify --observed-resources"
         )
@@ -171,7 +150,7 @@ class _File:
         if selecting:
             message = "a new step selects the EnvironmentConfigs, so install function-environment-configs"
             self.remarks.append(Remark(written.location("environment"), message))
-        return spec | {"pipeline": [*selecting, self._calling_ours(last, rewrite)]}
+        self.changes[id(written.data)] = spec | {"pipeline": [*selecting, self._calling_ours(last, rewrite)]}
 
     def convert_pipeline(self, owner: Document, steps: list[Document]) -> None:
         kind, schema = self._xr_of(owner)
@@ -194,10 +173,15 @@ class _File:
                         earlier_keys=tuple(keys),
                         later_steps=steps[position + 1 :],
                         template_roots=[folder.parent] if folder else self._options.template_roots,
+                        earlier_steps=steps[:position],
+                        comments=self._comments,
                     )
-                    rewrite = self._convert_step(converter, step, node)
-                    if folder and rewrite:
-                        self.whole_steps[id(written.data)] = self._calling_ours(written.data, rewrite)
+                    if rewrite := self._accept(converter.convert(step)):
+                        self.changes[id(written.data)] = (
+                            self._calling_ours(written.data, rewrite)
+                            if folder
+                            else self._renamed(written, converter.function_name) | {"input": rewrite.input}
+                        )
                 except Fault as fault:
                     self.remarks.append(
                         Remark(fault.location or document.location("input"), _said(fault), True)
@@ -213,20 +197,12 @@ class _File:
                     return node
         raise Fault("a step that is put together with << cannot be edited in place")
 
-    def _accept(self, step: Step, result: Rewrite | Refusal) -> Rewrite | None:
+    def _accept(self, result: Rewrite | Refusal) -> Rewrite | None:
         if isinstance(result, Refusal):
             self.remarks += result.reasons
             return None
         _check_syntax(result.input)
-        self.inputs.append((step.document.location("input"), result.input))
         self.remarks += result.notes
-        return result
-
-    def _convert_step(self, converter: Converter, step: Step, node: yaml.Node | None) -> Rewrite | None:
-        result = self._accept(step, converter.convert(step))
-        if result is not None and node is not None:
-            write_input(self.edits, step.input_node, step.input, result)
-            self._rename(step.document, child(node, "functionRef", "name"), converter.function_name)
         return result
 
     def _calling_ours(self, step: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
@@ -234,25 +210,15 @@ class _File:
         name = self._options.function_name or self._options.usual_function_name
         return step | {"functionRef": {"name": name}, "input": rewrite.input}
 
-    def _rename(self, step: Document, node: Any, old_function: str) -> None:
-        if node is not None and self._options.function_name:
-            self.edits.set_word(node, self._options.function_name)
-        elif old_function in str(at(step.data, "functionRef", "name")):
+    def _renamed(self, step: Document, old_function: str) -> dict[str, Any]:
+        data: dict[str, Any] = step.data
+        name = at(data, "functionRef", "name")
+        if name is not None and self._options.function_name:
+            return data | {"functionRef": data["functionRef"] | {"name": self._options.function_name}}
+        if old_function in str(name):
             message = "this must name the Function that runs fn-templating; --function-name sets it"
             self.remarks.append(Remark(step.location("functionRef", "name"), message))
-
-    def check(self, converted: str) -> None:
-        """Read the new text back, since anchors and aliases can make an edit land in the wrong place."""
-        try:
-            things = [thing.data for thing in objects_in(parse_documents(converted, self._name))]
-        except Fault:
-            things = []
-        found = [
-            at(step, "input") for thing in things for path in _PIPELINES for step in at(thing, *path) or ()
-        ]
-        for place, wanted in self.inputs:
-            if wanted not in found:
-                raise Fault("this step cannot be edited in place", hint="write it without aliases", at=place)
+        return data
 
 
 def _said(fault: Fault) -> str:

@@ -54,6 +54,9 @@ class Step:
     earlier_keys: Sequence[Key]
     later_steps: Sequence[Document]
     template_roots: Sequence[Path]
+    earlier_steps: Sequence[Document]
+    # The file's comments, by line.
+    comments: Mapping[int, str]
 
     @property
     def input(self) -> dict[str, Any]:
@@ -66,8 +69,6 @@ class Rewrite(NamedTuple):
 
     # The whole new input. Its templates are under `inline`, and its other fields are ones that the old input has.
     input: dict[str, Any]
-    # The field of the old input in whose place `inline` is written.
-    replaced_field: str
     # The keys that the step may compose.
     keys: list[Key]
     notes: list[Remark]

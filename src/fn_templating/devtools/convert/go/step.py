@@ -62,10 +62,8 @@ def convert_step(step: Step) -> Rewrite | Refusal:
         message = "printing an absent field is still an error, but testing one no longer is"
         remarks.append(Remark(step.document.location("input", "options"), message))
     texts = [_ended(result.text, group[-1].text) for group, result in zip(groups, results, strict=True)]
-    is_inline = step.input.get("source") != "FileSystem" and bool(step.input.get("inline"))
     return Rewrite(
         input=_new_input(step.input, _inline(field_name, sources, texts)),
-        replaced_field="inline" if is_inline else "fileSystem",
         keys=[key for result in results for key in result.keys],
         notes=remarks,
     )

@@ -79,8 +79,7 @@ def convert_resources(step: Step, written: Document, *, is_legacy: bool) -> Rewr
     if refusals := [remark for remark in patching.remarks if remark.is_refusal]:
         return Refusal(refusals)
     new = {"apiVersion": API_VERSION, "kind": "Template", "inline": {"template": template}}
-    replaced = next(name for name in ("resources", "environment", "patchSets") if name in step.input)
-    return Rewrite(new, replaced, [Key(one.name, True) for one in resources.resources], patching.remarks)
+    return Rewrite(new, [Key(one.name, True) for one in resources.resources], patching.remarks)
 
 
 def _invalid(written: Document, path: Path, kind: str, message: str) -> Remark:
