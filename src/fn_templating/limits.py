@@ -22,7 +22,7 @@ _BYTES_PER_ITEM = 16
 
 
 class Allowance(NamedTuple):
-    """What a call may use in this process, if there is another where it could have more."""
+    """What a call may use in one of the server's lanes. A call that passes it does not fail, but moves to the next."""
 
     seconds: float = math.inf
     memory_bytes: float = math.inf
@@ -41,6 +41,8 @@ class Outgrown(BaseException):
 
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """What one call may use. Passing any of these is a fatal result, and each has a flag of the server."""
+
     seconds: float = 5.0
     iterations: int = 2_000_000
     value_bytes: int = 8 * MIB
@@ -88,7 +90,7 @@ class Budget:
         self._end(raised)
 
     def run(self, work: Callable[[], T]) -> T:
-        """As a with block, and also right if the interruption comes just as that block begins or ends."""
+        """Do work under this budget. Unlike a with block, this copes with an interruption at its start or end."""
         try:
             with self:
                 return work()
@@ -97,7 +99,7 @@ class Budget:
             raise
 
     def _end(self, raised: BaseException | None) -> None:
-        """Raises the reason, if the work was stopped."""
+        """Stop watching. If the work was stopped, raise the reason for that."""
         watchdog.release(self._should_stop)
         _budget.reset(self._token)
         if (reason := self._stopped_by) is not None:
@@ -106,7 +108,7 @@ class Budget:
             raise reason
 
     def start_compiling(self, template_bytes: int) -> None:
-        """Compiling happens once and has the time limit to itself, so that the first call can be as slow as any."""
+        """Restart the clock. Compiling has the time limit to itself, so a first call has as long to render as any."""
         if template_bytes > self.limits.allowance.template_bytes:
             raise Outgrown
         self._is_compiling, self._cpu_at_start = True, None
@@ -115,7 +117,7 @@ class Budget:
         self._cpu_at_start, self._is_compiling = None, False
 
     def restart_iterations(self) -> None:
-        """The limit is on one rendering, so that a template that fits it also does in an outage."""
+        """Start counting again. The limit is on one rendering, and an outage makes a template render several times."""
         self.iterations_left = self.limits.iterations
 
     def iterate(self) -> None:
@@ -145,7 +147,7 @@ class Budget:
         return Outgrown() if allowance.is_shared else fault
 
     def _used(self) -> tuple[float, int]:
-        """Seconds of CPU, and bytes of memory."""
+        """The seconds of CPU and the bytes of memory that the call has used."""
         import psutil  # Slow to import, and most commands end before they get here.
 
         cpu, memory = time.process_time(), psutil.Process().memory_info().rss
@@ -184,7 +186,7 @@ def reserve_items(count: int) -> None:
 
 
 def reserve_seconds(seconds: float) -> None:
-    """For one step of native code that may take this long. It is left to a process where that delays no light call."""
+    """Announce a step of native code that may take this long, so that it runs where it delays no light call."""
     if seconds > budget().limits.allowance.seconds:
         raise Outgrown
 

@@ -28,7 +28,7 @@ _thread: threading.Thread | None = None
 
 
 class Interrupted(BaseException):
-    """It is not an Exception, so no code that handles errors can take it for one, and keep a result made after it."""
+    """Raised inside work that must stop. It is not an Exception, so code that handles errors cannot swallow it."""
 
     # The line of the template that was running, once that is known.
     lineno: int | None = None
@@ -47,7 +47,7 @@ def watch(check: Check, frame: FrameType) -> None:
 
 
 def release(check: Check) -> None:
-    """Once this has returned, the thread is not interrupted."""
+    """Stop calling check. Once this has returned, the thread is not interrupted."""
     with _lock:
         _watched.pop(check, None)
 

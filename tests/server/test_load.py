@@ -119,6 +119,16 @@ def test_heavy_calls_past_what_may_wait_are_turned_away_and_light_ones_are_not()
         assert keys_in(ask(channel, doc("a"))) == ["a"]
 
 
+def test_calls_that_are_known_to_be_slow_leave_room_for_large_quick_ones():
+    flags = "--max-render-seconds=2", f"--max-iterations={10**15}"
+    with started("--insecure", *flags) as server, channel_to(server) as channel:
+        assert "time limit" in fatal(ask(channel, RUNAWAY))
+        slow = [channel.unary_unary(METHOD).future(serialised(RUNAWAY)) for _ in range(MOST_WAITING_CALLS)]
+        assert eventually(lambda: calls(server, result="busy") > 10)
+        assert keys_in(ask(channel, doc("a"), LARGE)) == ["a"]
+        assert not all(call.done() for call in slow)
+
+
 def test_callers_that_never_send_their_request_block_nobody():
     def silence():
         done.wait()

@@ -107,14 +107,20 @@ def test_rotated_certificates_serve_new_connections(tmp_path):
             return keys_in(ask(channel, doc("a")))
 
     old = swap_in("..first")
+    for name in ("tls.crt", "tls.key", "ca.crt"):
+        (tmp_path / name).symlink_to(f"..data/{name}")
     with started("--tls-server-certs-dir", str(tmp_path)) as server:
         assert keys_with(old) == ["a"]
         new = swap_in("..second")
         assert keys_with(new) == ["a"]
         with pytest.raises(grpc.RpcError):
             keys_with(old)
-        (tmp_path / "..second" / "tls.key").write_text("half written")
-        assert keys_with(new) == ["a"]
+        for path in map((tmp_path / "..second").joinpath, ("tls.key", "tls.crt", "ca.crt")):
+            whole = path.read_bytes()
+            for size in (0, 100):
+                path.write_bytes(whole[:size])
+                assert keys_with(new) == ["a"]
+            path.write_bytes(whole)
 
 
 def test_the_flags_and_variables_of_function_go_templating_work(tmp_path):

@@ -14,6 +14,8 @@ RESULTS = ("complete", "waiting", "fault", "limit", "cancelled")
 
 
 class Answer(NamedTuple):
+    """The response to a call, and what the metrics and the log say of it."""
+
     response: bytes
     # One of RESULTS.
     result: str
@@ -25,7 +27,7 @@ class Answer(NamedTuple):
 
 
 def answer(function: Function, request: bytes, is_wanted: Callable[[], bool]) -> Answer | None:
-    """None if the call needs more than the function's allowance."""
+    """Run one call. Gives None if it needs more than the function's allowance."""
     try:
         found = answer_from(function.run(request, is_wanted))
     except Outgrown:

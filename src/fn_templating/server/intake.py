@@ -8,6 +8,8 @@ _STALLED_AFTER_SECONDS = 2
 
 
 class Intake:
+    """Lets two threads at a time read their requests. The rest stay with their callers, and take no memory here."""
+
     def __init__(self) -> None:
         self._turns: SimpleQueue[None] = SimpleQueue()  # It serves as a semaphore, and is quicker than one.
         self._turns_ended = 0
@@ -24,7 +26,7 @@ class Intake:
                 self._turns.put(None)
 
     def _wait_for_turn(self) -> bool:
-        """Gives up if no turn is ending, so that callers which stopped half way through cannot block the rest."""
+        """Gives False if no turn is ending. Callers that stopped half way through must not block the rest."""
         while True:
             ended = self._turns_ended
             try:

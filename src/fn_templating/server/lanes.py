@@ -28,6 +28,8 @@ _LARGEST_REQUEST_IN_THE_SERVER = MIB // 2
 # A call that waits for a worker holds its request and a thread, and some threads must stay free for light calls.
 _MOST_WAITING_BYTES = 400 * MIB
 MOST_WAITING_CALLS = 112
+# Calls that are known to be slow may fill only this much of that room, or they would have large quick ones turned away.
+_SHARE_FOR_SLOW_CALLS = 0.75
 
 
 class Busy(Exception):
@@ -35,6 +37,8 @@ class Busy(Exception):
 
 
 class Lanes:
+    """The server's own process and its two workers. Any number of threads may call `answer` at once."""
+
     def __init__(self, settings: Settings) -> None:
         def allowing(allowance: Allowance) -> Settings:
             return replace(settings, limits=replace(settings.limits, allowance=allowance))
@@ -47,12 +51,13 @@ class Lanes:
         self._waiting_calls = self._waiting_bytes = 0
 
     def answer(self, request: bytes, is_wanted: Callable[[], bool]) -> Answer:
+        """Run a call in the first lane that it fits. Raises Busy if it would have to wait behind too many others."""
         was_slow = request in self._slow_calls
         if not was_slow and len(request) <= _LARGEST_REQUEST_IN_THE_SERVER:
             with self._turn:
                 if found := answer(self._function, request, is_wanted):
                     return found
-        with self._admitted(len(request)):
+        with self._admitted(len(request), _SHARE_FOR_SLOW_CALLS if was_slow else 1):
             found = self._in_a_worker(request, is_wanted, was_slow=was_slow)
         is_slow = found.cpu_seconds > _IN_THE_FIRST_WORKER.seconds if found else is_wanted()
         if is_slow or (was_slow and found):
@@ -76,10 +81,12 @@ class Lanes:
             last.turn.release()
 
     @contextlib.contextmanager
-    def _admitted(self, size: int) -> Iterator[None]:
+    def _admitted(self, size: int, share: float) -> Iterator[None]:
+        """Count a call as waiting for a worker, unless more than this share of the room would be taken."""
         with self._counting:
             is_full = (
-                self._waiting_calls >= MOST_WAITING_CALLS or self._waiting_bytes + size > _MOST_WAITING_BYTES
+                self._waiting_calls >= MOST_WAITING_CALLS * share
+                or self._waiting_bytes + size > _MOST_WAITING_BYTES * share
             )
             if is_full and self._waiting_calls:
                 raise Busy("too many large or slow calls are waiting; try again, or add replicas")

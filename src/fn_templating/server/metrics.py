@@ -14,6 +14,8 @@ _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5)
 
 
 class Metrics(Collector):
+    """Counts calls and the uses of the caches, and serves the counts over HTTP."""
+
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)

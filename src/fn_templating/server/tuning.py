@@ -25,6 +25,6 @@ def before_loading() -> None:
 
 
 def after_loading() -> None:
-    """What is loaded by now lives for good, and calls leave little cyclic garbage: collect less, and less often."""
+    """Make the garbage collector do less. What is loaded by now lives for good, and calls leave few cycles."""
     gc.freeze()
     gc.set_threshold(20_000, 1, 1)

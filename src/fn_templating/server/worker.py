@@ -28,7 +28,7 @@ _MOST_RESTING_BYTES = 192 * MIB
 
 
 class Worker:
-    """The server's end. The process starts with the first call, and again after it has ended."""
+    """The server's handle on one worker. Its process starts with the first call, and again after it has ended."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -37,7 +37,7 @@ class Worker:
         self._running: tuple[multiprocessing.process.BaseProcess, Connection] | None = None
 
     def answer(self, request: bytes, is_wanted: Callable[[], bool]) -> Answer | None:
-        """None if the call outgrew the allowance, the process was killed, or the caller has gone."""
+        """Run one call. Gives None if it outgrew the allowance, the process was killed, or the caller has gone."""
         if not is_wanted():
             return None
         found, is_fit = None, False
@@ -48,7 +48,7 @@ class Worker:
         return found
 
     def _exchange(self, request: bytes, is_wanted: Callable[[], bool]) -> tuple[Answer | None, bool]:
-        """Also gives whether the process is fit for another call."""
+        """Send a request and wait. Gives the answer, and whether the process is fit for another call."""
         if self._running is not None and not self._running[0].is_alive():
             self._stop()
         _, connection = self._running = self._running or self._start()
@@ -93,7 +93,7 @@ def _serve(connection: Connection, settings: Settings) -> None:
 
 
 def _set_kernel_limits(limits: Limits) -> None:
-    """They stop what the watchdog cannot: one long step, or one large allocation, in native code."""
+    """The kernel stops what the watchdog cannot: one long step, or one large allocation, in native code."""
     if sys.platform == "linux":
         import resource
 

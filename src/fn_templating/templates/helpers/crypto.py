@@ -8,12 +8,15 @@ import hmac
 import os
 from typing import Any
 
+from fn_templating import limits
 from fn_templating.errors import Fault
 from fn_templating.templates.helpers.arguments import table
 from fn_templating.templates.helpers.text import from_bytes, to_bytes
 
 BCRYPT_MOST_BYTES = 72
 _BCRYPT_COST = 10
+# Roughly what one hash takes at that cost.
+_BCRYPT_SECONDS = 0.08
 _AES_BLOCK = 16
 _AES_KEY = 32
 
@@ -27,6 +30,7 @@ def bcrypt(password: str) -> str:
 
     if len(to_bytes(password)) > BCRYPT_MOST_BYTES:
         raise Fault(f"bcrypt takes at most {BCRYPT_MOST_BYTES} bytes", helper="bcrypt")
+    limits.reserve_seconds(_BCRYPT_SECONDS)
     return hashpw(to_bytes(password), gensalt(_BCRYPT_COST, b"2a")).decode()
 
 
