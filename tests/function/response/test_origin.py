@@ -14,7 +14,21 @@ from fn_templating.function.settings import Settings
 from fn_templating.function.steps import echo
 from fn_templating.limits import Limits
 from tests.function.response.test_redaction import OUTLETS, holders
-from tests.harness import GO, b64, doc, go, jinja, meta_doc, ready, run, spec_of, status_doc, unready
+from tests.harness import (
+    GO,
+    OURS,
+    b64,
+    doc,
+    go,
+    jinja,
+    meta_doc,
+    ready,
+    run,
+    spec_of,
+    status_doc,
+    thing,
+    unready,
+)
 
 SECRET = "Zq7&xJ9 k<w4"
 READ = "credentials.cloud.k"
@@ -143,14 +157,16 @@ def test_stand_ins_that_pass_a_limit_do_not_fail_the_call():
     [
         (doc("a", "spec: {{ @ }}"), 0),
         (doc("a", "spec: {{ @ ~ resources.b.status.id }}") + doc("b"), 0),
+        (doc("a-{{ xr.spec.zone }}", "spec: {{ @ ~ resources.b.status.id }}") + doc("b"), 0),
         ("{{ warn('reads none') }}", 0),
+        ("{{ warn(xr.spec.zone) }}", 0),
         ("{{ warn(@) }}", 1),
     ],
 )
 def test_only_a_message_beside_a_secret_costs_another_run(monkeypatch, template, runs):
     calls, run_again = [], echo.run_again
     monkeypatch.setattr(echo, "run_again", lambda *given: calls.append(1) or run_again(*given))
-    assert with_secret(template).ok
+    assert with_secret(template, spec={"zone": "north-1"}).ok
     assert len(calls) == runs
 
 
@@ -236,3 +252,82 @@ def test_the_name_of_a_field_that_waits_may_be_secret(document):
     reply = with_secret(document("{ {{ @[1:] }}: {{ resources.db.status.x }} }") + doc("db"), "Zq7xJ9kw4")
     assert reply.waiting
     assert "q7xJ9kw4" not in everything(reply)
+
+
+LONG = "Zq7xJ9kw4Lp2"
+
+
+def copied(text):
+    """Each way to read a copy of a secret that something else made, and the state that holds it."""
+    return {
+        "desired.r.spec.v": {"desired": {"r": {"spec": {"v": text}}}},
+        "resources.r.status.v[0]": {"observed": {"r": ready(v=[text])}},
+        "context.v": {"context": {"v": text}},
+        "(context | list | first)": {"context": {text: 1}},
+        "xr.status.v": {"xr": {"status": {"v": text}}},
+        "lookup('v1', 'ConfigMap', name='c', namespace='n').data.v": {
+            "cluster": [thing("ConfigMap", "v1", metadata={"name": "c", "namespace": "n"}, data={"v": text})]
+        },
+    }
+
+
+@pytest.mark.parametrize("read", copied(""))
+@pytest.mark.parametrize(
+    ("copy", "taken"),
+    [
+        (LONG, "@"),
+        (f"pg://u:{LONG}/db", "@[7:-3]"),
+        (b64(LONG), "(@ | b64decode)"),
+        (b64(f"user:{LONG}"), "(@ | b64decode)[5:]"),
+        (json.dumps({"p": LONG}), "(@ | from_json).p"),
+    ],
+)
+def test_a_copy_of_a_secret_elsewhere_in_the_request_is_secret_too(read, copy, taken):
+    template = f"{{{{ fail(xr.spec.who ~ ' has ' ~ {taken.replace('@', read)}[::-1] ~ ' today') }}}}"
+    reply = run(template, {"who": "ann"}, credentials={"c": {"k": LONG}}, **copied(copy)[read])
+    assert reply.fatal == "template:1: ann has [redacted] today"
+
+
+def test_go_hides_what_it_computes_from_a_copy_that_an_earlier_step_made():
+    first = doc("r", "spec: {v: {{ connection('db').k }} }")
+    last = go('{{ fail (print "it is " (substr 1 99 .desired.resources.r.resource.spec.v) " today") }}')
+    reply = run([first, last], observed={"db": ready()}, connections={"db": {"k": LONG}})
+    assert reply.fatal.endswith("it is [redacted] today")
+
+
+def test_a_field_of_the_xr_that_goes_into_a_secret_is_secret():
+    template = doc("s", "stringData: {k: {{ xr.spec.k }} }", "Secret", "v1") + "{{ warn(xr.spec.k[::-1]) }}"
+    assert run(template, {"k": LONG}).warnings == ["[redacted]"]
+
+
+@pytest.mark.parametrize("text", ["true", "false", "null"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ debug('a', @ | from_json) }}",
+        "{{ debug('a', not (@ | from_json)) }}{# true false null #}",
+        "{{ debug('a', ('[' ~ @ ~ ']') | from_json | first) }}",
+        "{% if @ | from_json | to_json == 'WORD' %}{{ debug('a', @ | from_json) }}{% endif %}",
+    ],
+)
+def test_a_secret_that_is_a_keyword_of_json_is_hidden(template, text):
+    if (text, "not" in template) == ("null", True):
+        template = template.replace("not (@ | from_json)", "(@ | from_json) is none")
+    assert with_secret(template.replace("WORD", text), text).results("NORMAL") == ["a: [redacted]"]
+
+
+def test_a_message_behind_a_test_of_a_secret_keyword_keeps_what_is_public():
+    template = "{% if (@ | from_json).tls %}{{ warn('for ' ~ xr.spec.who) }}{% endif %}"
+    assert with_secret(template, '{"tls": true}', {"who": "ann"}).warnings == ["for ann"]
+
+
+def test_a_protected_key_is_shown_only_if_its_words_are_public():
+    def protected(name):
+        return ready() | {"metadata": {"name": name, "annotations": {f"{OURS}/protect": "true"}}}
+
+    template = "{% for u in xr.spec.users %}\n" + doc("user-{{ (@ ~ u) | sha256 }}") + "{% endfor %}"
+    observed = {"user-54f2a1c9": protected("shop-x7k2p"), "user-alice": protected("shop-alice")}
+    reply = run(template.replace("@", READ), {"users": []}, observed=observed, **holders(SECRET)[READ])
+    assert reply.keys == sorted(observed)
+    assert "user-alice" in reply.said
+    assert "54f2a1c9" not in everything(reply)

@@ -193,3 +193,41 @@ def test_a_field_of_the_xr_may_be_named_like_the_authors_namespace(test):
     start = f"{{{{ with .observed.composite.resource }}}}{{{{ if {test} }}}}\n"
     template = start + meta_doc("ExtraResources", body, GO) + "{{ end }}{{ end }}"
     assert run(go(template), {"monitoring": {"enabled": True}}, xr=IN_TEAM).ok["requirements"]
+
+
+def behind(function, given, spec):
+    """A step that follows another function, and finds team-b in the environment."""
+    steps = [{"functionRef": {"name": function}}, {"functionRef": {"name": "ours"}, "input": given}]
+    name = f"revision-{function}"
+    revision = thing("CompositionRevision", "apiextensions.crossplane.io/v1", metadata={"name": name})
+    spec = spec | {"crossplane": {"compositionRevisionRef": {"name": name}}}
+    xr = {"metadata": {"name": "shop", "namespace": "team-a"}}
+    cluster = [*CLUSTER, revision | {"spec": {"pipeline": steps}}]
+    return run(given, spec, xr=xr, cluster=cluster, context=IN_ENVIRONMENT)
+
+
+IN_ENVIRONMENT = {ENVIRONMENT: {"peer": {"ns": "team-b"}}}
+GO_PEER = f'{{{{ (index .context "{ENVIRONMENT}").peer.ns }}}}'
+GO_SELECTOR = f"{{apiVersion: v1, kind: ConfigMap, matchName: c, namespace: {GO_PEER} }}"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        jinja(doc("a", f"spec: {{{{ {lookup('environment.peer.ns')}.data.k }}}}")),
+        go(meta_doc("ExtraResources", f"requirements:\n  c: {GO_SELECTOR}", GO)),
+    ],
+    ids=["jinja", "go"],
+)
+@pytest.mark.parametrize(
+    ("function", "spec", "is_refused"),
+    [
+        ("function-patch-and-transform", {"ns": "team-b"}, True),
+        ("function-kcl", {"team": "B"}, True),
+        ("function-kcl", {"size": "small"}, False),
+        ("function-environment-configs", {"ns": "team-b"}, False),
+    ],
+)
+def test_another_function_may_have_copied_the_xr_into_the_environment(given, function, spec, is_refused):
+    reply = behind(function, given, spec)
+    assert (REFUSAL in reply.fatal) if is_refused else reply.ok

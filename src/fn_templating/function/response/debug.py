@@ -14,6 +14,7 @@ from fn_templating.function.desired.composite import merge_status
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.outcome import State
 from fn_templating.function.request import Request
+from fn_templating.function.response.origin import Kept
 from fn_templating.function.response.redaction import Redactor, echo_at
 from fn_templating.function.response.search import REDACTED
 from fn_templating.function.response.secrets import SECRET_FIELDS
@@ -31,12 +32,17 @@ _ALL_VALUES_SIZE = 48_000
 _MOST_RESOURCES = 200
 _MOST_WAITS = 5
 _DEEPEST = 30
+# A number on the wire is a float, so a larger one is shown as text.
+_LARGEST_EXACT_NUMBER = 2**53
 _CUT = "[cut]"
 _NO_ECHO: Any = object()
 
 
 def hide_what_a_report_changes(request: Request) -> None:
-    """Take them out of the XR itself, so that they cannot come back as text, say through to_json."""
+    """Hide from templates the fields of the XR that change whenever a report is written.
+
+    A report that showed them, even as text made by to_json, would change again on every reconcile.
+    """
     if request.is_operation:
         return
     xr = request.xr.copy()
@@ -80,17 +86,18 @@ class _Shown:
                 if self._room < 0:
                     break
             return items
-        if is_secret:
-            return REDACTED
+        return REDACTED if is_secret else self._scalar(value, echo)
+
+    def _scalar(self, value: Any, echo: Any) -> Any:
         if value is None or isinstance(value, bool):
-            return value if value is echo else REDACTED
-        if isinstance(value, int | float) and (type(echo) is bool or not isinstance(echo, int | float)):
-            return REDACTED
+            return value if value is echo and self._redactor.echo.kept < Kept.KEYWORDS else REDACTED
         text = self._redactor.message(_text_of(value), None if echo is _NO_ECHO else _text_of(echo))
-        if isinstance(value, int | float) and text != _text_of(echo):
-            return REDACTED
-        if isinstance(value, int | float) and abs(value) < 2**53:
-            return value
+        if _is_number(value):
+            # Part of a number would tell too much, so it is shown whole or not at all.
+            if not _is_number(echo) or text != _text_of(echo):
+                return REDACTED
+            if abs(value) < _LARGEST_EXACT_NUMBER:
+                return value
         shown = text if len(text) <= self._room else text[: self._room] + _CUT
         self._room -= len(shown)
         return shown
@@ -113,6 +120,10 @@ class _Shown:
             if self._room < 0:
                 break
         return made
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _is_secret_map(value: Any) -> bool:
@@ -146,12 +157,12 @@ def as_message(label: str, value: Any) -> str:
 
 
 def needs_schema(request: Request) -> bool:
-    """A report that the XR holds already shows that the field is declared."""
+    """Whether the XRD must be read to know that it declares status.debug. If the XR has a report, it does."""
     return not request.is_operation and at(request.xr, "status", "debug", "digest") is None
 
 
 def can_write_report(draft: Draft, facts: Facts) -> bool:
-    """An undeclared field fails every reconcile, so look at the XR's schema first."""
+    """Whether status.debug can be written. If the XRD does not declare it, writing it would fail every reconcile."""
     if not needs_schema(draft.request):
         return not draft.request.is_operation
     facts.later_steps()  # The check of the status will want this too, and asking now saves a call.

@@ -10,14 +10,14 @@ from fn_templating.templates.outline.lines import HOLE
 
 
 def keys_in(draft: Draft) -> set[str]:
-    """As the documents give them, whichever keys they live under."""
+    """The keys that the step's documents give. A renamed resource may live under another key."""
     return {resource.name for resource in draft.composed} | {
         one.name for one in draft.others if one.is_resource and one.name not in draft.notes.kept
     }
 
 
 def names_in_notes(notes: Notes) -> set[str]:
-    """Keys, the reasons for waits and the names of fields."""
+    """The keys, reasons for waits and names of fields that the notes mention."""
     names = {*notes.hidden, *notes.adopted, *notes.unready, *notes.status_places}
     fields = (*notes.uncertain_desired, *notes.uncertain_context, *notes.uncertain_status)
     paths = (*(field.path for field in fields), *notes.context_waits)

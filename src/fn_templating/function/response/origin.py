@@ -10,6 +10,7 @@ its echo did not come from a secret, whatever helpers the template used:
 Of the rest, only the template's own words are shown. A message with no echo shows nothing else.
 """
 
+import enum
 import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate, takewhile
@@ -17,6 +18,8 @@ from typing import NamedTuple
 
 from fn_templating.errors import Fault
 from fn_templating.function.desired.draft import Condition, Draft
+from fn_templating.function.desired.readiness import STATUS_ACCEPTED, SYNCED
+from fn_templating.function.desired.waiting import RENDERED
 from fn_templating.function.response.own_words import WORD, OwnWords
 from fn_templating.function.response.search import LONGEST_TEXT, Span
 from fn_templating.function.scope.names import Remark
@@ -27,14 +30,27 @@ _TELLING_WORD = re.compile(r"[^\W\d_]{3}")
 _MOST_TOKENS_IN_PHRASE = 64
 
 
+def is_ours(condition: Condition) -> bool:
+    """Whether the function made this condition, rather than a template."""
+    return condition.type in (RENDERED, SYNCED, STATUS_ACCEPTED) and not condition.is_from_go
+
+
+class Kept(enum.IntEnum):
+    """How much of the secrets their stand-ins kept. Where a message and its echo agree on that, it proves nothing."""
+
+    NOTHING = 0
+    PUNCTUATION = 1
+    # `true`, `false` and `null`, as well as the punctuation.
+    KEYWORDS = 2
+
+
 class Said(NamedTuple):
-    """What one run of a step came to."""
+    """What one run of a step gave: its calls of debug() and warn(), and either a draft or a fault."""
 
     remarks: Sequence[Remark] = ()
     draft: Draft | None = None
     fault: Fault | None = None
-    # Whether its stand-ins had the punctuation of the secrets, so that agreeing on punctuation proves nothing.
-    kept_punctuation: bool = False
+    kept: Kept = Kept.NOTHING
 
     @property
     def conditions(self) -> Sequence[Condition]:
@@ -47,7 +63,7 @@ class Said(NamedTuple):
 
     @property
     def course(self) -> tuple[object, ...]:
-        """It is equal for two runs that took the same way through the template, as far as can be told."""
+        """A summary of the way that the run took through the template. Two runs that took the same way agree on it."""
         draft, fault = self.draft, self.fault
         return (
             fault and (fault.lineno, fault.helper),
@@ -57,9 +73,9 @@ class Said(NamedTuple):
 
 
 def secret_spans(
-    text: str, echo: str | None, own: OwnWords, secret_words: Container[str], *, kept_punctuation: bool
+    text: str, echo: str | None, own: OwnWords, secret_words: Container[str], kept: Kept
 ) -> list[Span]:
-    """secret_words are the words that the secrets are made of, in lower case."""
+    """The parts of text to hide. secret_words are the words that the secrets are made of, in lower case."""
     if text == echo:
         return []
     tokens, others = _TOKEN.findall(text[:LONGEST_TEXT]), _TOKEN.findall((echo or "")[:LONGEST_TEXT])
@@ -73,19 +89,19 @@ def secret_spans(
     for known, hidden in ((middle, ()), (own, copied)):
         for start, stop in _phrases(tokens[first:end], known, hidden):
             is_shown[first + start : first + stop] = [True] * (stop - start)
-    if kept_punctuation:
+    if kept >= Kept.PUNCTUATION:
         _hide_punctuation_beside(tokens, is_shown)
     edges = [0, *accumulate(map(len, tokens))]
     return [(edges[n], edges[n + 1]) for n, shown in enumerate(is_shown) if not shown]
 
 
 def common_start(first: Sequence[str], second: Sequence[str]) -> int:
-    """How many items the two start with that are equal."""
+    """The length of the start that the two have in common."""
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
 
 
 def _phrases(tokens: list[str], known: OwnWords, hidden: Container[str]) -> Iterator[Span]:
-    """Runs of tokens that the known text has too."""
+    """The runs of tokens that the known text has too, and that have none of the hidden words."""
 
     def fits(start: int, stop: int) -> bool:
         token = tokens[stop - 1]
@@ -107,6 +123,7 @@ def _phrases(tokens: list[str], known: OwnWords, hidden: Container[str]) -> Iter
 
 
 def _hide_punctuation_beside(tokens: list[str], is_shown: list[bool]) -> None:
+    """Punctuation that touches a hidden token may be part of the same secret, so hide it too."""
     for step, positions in ((-1, range(1, len(tokens))), (1, range(len(tokens) - 2, -1, -1))):
         for position in positions:
             if not (is_shown[position + step] or tokens[position].isspace() or WORD.match(tokens[position])):

@@ -10,6 +10,8 @@ SHORTEST_SUBSTRING = 6
 
 
 class OwnWords:
+    """The text of a step's templates, and the words in it."""
+
     def __init__(self, texts: Iterable[str]) -> None:
         self.text = "\n".join(texts)
 

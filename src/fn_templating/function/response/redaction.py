@@ -4,18 +4,20 @@ A part of a message is hidden if `origin` says that it was computed from a secre
 """
 
 import bisect
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fn_templating.data.nested import at
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.messages import Message
+from fn_templating.data.wire.search import may_have_string
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.outcome import Secrets
 from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.response import names, origin
-from fn_templating.function.response.origin import Said
+from fn_templating.function.response.origin import Said, is_ours
 from fn_templating.function.response.own_words import SHORTEST_SUBSTRING, WORD, OwnWords
 from fn_templating.function.response.search import Search, Span, without
 from fn_templating.function.response.secrets import Fields, secrets_in
@@ -26,13 +28,13 @@ from fn_templating.templates.files import File
 T = TypeVar("T")
 
 _REFERENCES = ("crossplane", "resourceRefs")
-# A template that reads a secret has one of these in its text, in either dialect.
+_SECRET_KIND = re.compile(r"Secret\b")
+# A template that reads a secret has one of these in its text, or that kind, in either dialect.
 _SIGNS_OF_SECRETS = (
     "credential",
     "Credential",
     "connection",
     "password",
-    "Secret",
     ".data",
     '"data"',
     "'data'",
@@ -40,14 +42,15 @@ _SIGNS_OF_SECRETS = (
 
 
 def echo_at(echoes: Sequence[T], position: int) -> T | None:
+    """The run with stand-ins may have said less than the real one, and then a message has no echo."""
     return echoes[position] if position < len(echoes) else None
 
 
 class Redactor:
-    """It looks for the secrets only once there is something to redact."""
+    """Hides the secrets in one call's messages. It looks for them only once there is something to redact."""
 
     def __init__(self, request: Message, earlier_names: Sequence[str], in_context: Fields) -> None:
-        """Earlier steps found earlier_names to be secret in their notes, and these fields in the context."""
+        """earlier_names and in_context are the names and the context's fields that earlier steps noted as secret."""
         self._in_context = in_context
         self._request = request
         self._earlier_names = earlier_names
@@ -57,6 +60,7 @@ class Redactor:
         self.documents: list[Document] = []
         # The run with stand-ins. Until it is known, no message has an echo.
         self.echo = Said()
+        self._unknown: set[str] | None = None
 
     @cached_property
     def own_words(self) -> OwnWords:
@@ -65,11 +69,36 @@ class Redactor:
     @cached_property
     def _secrets(self) -> set[bytes]:
         bodies = (document.body for document in self.documents)
-        return secrets_in(self._request, self._in_context, bodies).union(self.more_secrets)
+        may_wrap = bool(_SECRET_KIND.search(self.own_words.text)) or may_have_string(
+            RequestMap(self._request.input), "Secret"
+        )
+        return secrets_in(self._request, self._in_context, bodies, may_wrap=may_wrap).union(self.more_secrets)
 
     @cached_property
-    def _secret_words(self) -> set[str]:
+    def secret_words(self) -> set[str]:
+        """The words that the secrets are made of, in lower case."""
         return {word for one in self._secrets for word in WORD.findall(one.decode(errors="replace").lower())}
+
+    def secrets_to_follow(self) -> set[str]:
+        """The secrets whose copies elsewhere in the request get stand-ins too.
+
+        A short one would match by chance. One that the template spells, or that is part of the XR's name, is public.
+        """
+        if not self._secrets:
+            return set()
+        name = _name_of(RequestMap(self._request.observed.composite.resource))
+        texts = (secret.decode(errors="replace").strip() for secret in self._secrets)
+        return {
+            text
+            for text in texts
+            if len(text) >= SHORTEST_SUBSTRING and text not in name and not self.own_words.spell(text)
+        }
+
+    def has_text_to_examine(self, said: Said) -> bool:
+        """Whether the template had a part in some text that the response has for people."""
+        if said.draft is None or said.remarks or said.draft.warnings:
+            return True
+        return not all(map(is_ours, said.conditions)) or self.has_names_to_examine(said.draft)
 
     @cached_property
     def _search(self) -> Search:
@@ -81,44 +110,70 @@ class Redactor:
     def _spans(self, text: str, echo: str | None) -> list[Span]:
         if text == echo:
             return []
-        return origin.secret_spans(
-            text, echo, self.own_words, self._secret_words, kept_punctuation=self.echo.kept_punctuation
-        )
+        return origin.secret_spans(text, echo, self.own_words, self.secret_words, self.echo.kept)
 
     def message(self, text: str, echo: str | None) -> str:
-        """For text that the template had a part in. echo is what stood in its place in the run with stand-ins."""
+        """Redact text that the template had a part in. echo is what stood in its place in the run with stand-ins."""
         return without(text, [*self._spans(text, echo), *self._search.spans(text, self.own_words)])
 
     def text(self, text: str) -> str:
-        """For text that is made of our own words, and of names that examine_names() has seen."""
+        """Redact text that is made of our own words, and of names that examine_names() has seen."""
         return self.message(text, text) if text else text
 
+    def text_of_notes(self, text: str, draft: Draft) -> str:
+        """As text(), for a message that is made from the draft's notes alone. Most need no search at all."""
+        return self.text(text) if self._earlier_names or self._unknown_names(draft) else text
+
     def _unknown_names(self, draft: Draft) -> set[str]:
-        """The names in a step's notes that have a word which is neither the template's nor in the XR's name."""
+        """The names in the step's notes that have a word which is neither the template's nor in the XR's name."""
         if not draft.notes:
             return set()
-        own, metadata = self.own_words, at(draft.request.xr, "metadata")
-        of_xr = set(WORD.findall(f"{at(metadata, 'namespace') or ''} {at(metadata, 'name') or ''}"))
-        return {
-            name
-            for name in names.names_in_notes(draft.notes)
-            if not own.spell(name) and not own.words.issuperset(set(WORD.findall(name) or [name]) - of_xr)
-        }
+        if self._unknown is None:
+            own, of_xr = self.own_words, set(WORD.findall(_name_of(draft.request.xr)))
+            self._unknown = {
+                name
+                for name in names.names_in_notes(draft.notes)
+                if not own.spell(name) and not own.words.issuperset(set(WORD.findall(name) or [name]) - of_xr)
+            }
+        return self._unknown
 
     def has_names_to_examine(self, draft: Draft) -> bool:
-        """The key of a resource that is only being kept was not computed by this rendering."""
-        unknown = self._unknown_names(draft)
-        return bool(unknown and unknown - (draft.observed.objects.keys() - names.keys_in(draft)))
+        """Whether the notes have a name that this rendering may have computed from a secret.
+
+        That leaves out the key of a resource which is only being kept, and a name whose words are in the XR's spec.
+        """
+        if not (unknown := self._unknown_names(draft)):
+            return False
+        computed = unknown - (draft.observed.objects.keys() - names.keys_in(draft))
+        if not computed or not self._secrets:
+            return False
+        return bool(self._not_made_of(computed, _spec_of(draft.request.xr)))
+
+    def _not_made_of(self, texts: Iterable[str], public: Any) -> list[str]:
+        """The texts with a word that is neither in the template nor in the public data."""
+        known = self.own_words.words | OwnWords(map(str.lower, names.leaves(public))).words
+        return [
+            text
+            for text in texts
+            if any(word not in known and word.lower() not in known for word in WORD.findall(text) or [text])
+        ]
 
     @cached_property
     def _may_read_secrets(self) -> bool:
-        return bool(self._in_context) or any(sign in self.own_words.text for sign in _SIGNS_OF_SECRETS)
+        text = self.own_words.text
+        return bool(self._in_context or _SECRET_KIND.search(text)) or any(
+            map(text.__contains__, _SIGNS_OF_SECRETS)
+        )
 
     def has_context_to_examine(self, draft: Draft) -> bool:
+        """Whether the step may have put a secret in the context, which later steps must be told."""
         return draft.context is not None and self._may_read_secrets and bool(_written_fields(draft))
 
     def secret_fields_of_context(self, draft: Draft) -> set[tuple[str, ...]]:
-        """With those of earlier steps. If the echo wrote no context, all that this run wrote is secret."""
+        """The fields of the context that this step or an earlier one computed from a secret.
+
+        If the run with stand-ins wrote no context, every field that the real run wrote counts.
+        """
         echo = self.echo.draft
         if echo is draft or not self.has_context_to_examine(draft):
             return set(self._in_context)
@@ -126,28 +181,29 @@ class Redactor:
         return _written_fields(draft).intersection(differing).union(self._in_context)
 
     def examine_kept_keys(self, draft: Draft) -> None:
-        """No run computes the key of a hidden document, so each of its words must be found where no secret is."""
+        """Have the search look for each key that no document gives, and that may have been computed from a secret.
+
+        Such a resource is kept by an outage or by `protect`. No run computes its key, so there is no echo to compare
+        it with, and it is shown only if each of its words is found where no secret is.
+        """
         notes, request = draft.notes, draft.request
-        if not (notes.hidden and self._may_read_secrets):
+        if not self._may_read_secrets:
             return
         unknown = self._unknown_names(draft).intersection(notes.kept) - draft.given.earlier.kept
-        if not (keys := [key for key in unknown if notes.hiding(key)]):
+        protected = {key for key in unknown if notes.held[key].is_protected}
+        if not (keys := [key for key in unknown if key in protected or notes.hiding(key)]):
             return
-        others = (thing for key, thing in draft.observed.objects.items() if key not in notes.kept)
+        live = draft.observed.objects
         public = [
             RequestMap(request.message.input),
-            # The XR's references to its resources may quote their keys.
-            {key: value for key, value in (at(request.xr, "spec") or {}).items() if key not in _REFERENCES},
+            _spec_of(request.xr),
             at(request.xr, "metadata"),
             at(request.context, ENVIRONMENT_KEY),
-            *(at(thing, "status") for thing in others),
+            *(at(thing, "status") for key, thing in live.items() if key not in notes.kept),
+            # What made a protected key is usually gone from the XR, but the XR still refers to the object by name.
+            *([at(live[key], "kind"), at(live[key], "metadata", "name")] for key in protected),
         ]
-        words = self.own_words.words | OwnWords(map(str.lower, names.leaves(public))).words
-        self._search.add_names(
-            key
-            for key in keys
-            if any(word not in words and word.lower() not in words for word in WORD.findall(key))
-        )
+        self._search.add_names(self._not_made_of(keys, public))
 
     def examine_names(self, draft: Draft) -> None:
         """Have the search look for each key, reason or field name that was computed from a secret."""
@@ -164,6 +220,7 @@ class Redactor:
                     self._search.add_names(self._secret_parts(name, _nearest(name, echoes)))
 
     def _secret_parts(self, name: str, echo: str | None) -> list[str]:
+        """The part of a name that came from a secret, or the whole name if that part is too short to search for."""
         if not (spans := self._spans(name, echo)):
             return []
         part = name[spans[0][0] : spans[-1][1]]
@@ -175,7 +232,7 @@ class Redactor:
         return sorted({name[start:end] for name, found in spans for start, end in found})
 
     def for_commands(self, draft: Draft | None) -> Secrets:
-        """With the values that the step computed from secrets. A response holds those as they are."""
+        """What a command must hide when it prints the response, whose resources hold secrets as they are."""
         echo, computed = self.echo.draft, set[str]()
         if draft is not None and echo is not draft:
             computed = names.values_in(draft) - (names.values_in(echo) if echo else set())
@@ -183,8 +240,19 @@ class Redactor:
         return Secrets(self._secrets.union(values), self._search.names)
 
 
+def _name_of(xr: RequestMap) -> str:
+    metadata = at(xr, "metadata")
+    return f"{at(metadata, 'namespace') or ''} {at(metadata, 'name') or ''}"
+
+
+def _spec_of(xr: RequestMap) -> dict[str, Any]:
+    """The XR's spec without its references to composed resources, which may quote their keys."""
+    spec = at(xr, "spec")
+    return {key: spec[key] for key in spec if key not in _REFERENCES} if isinstance(spec, dict) else {}
+
+
 def _written_fields(draft: Draft) -> set[tuple[str, ...]]:
-    """Of the context. What a Go step fetched is left out, as Secrets among that are known by their kind."""
+    """The fields of the context that the step wrote, but for what a Go step fetched, whose Secrets keep their kind."""
     return {
         path
         for path in names.differing_fields(draft.context, draft.request.context)

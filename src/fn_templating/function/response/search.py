@@ -1,7 +1,7 @@
 """Finding known secrets in text, as they are and in the usual encodings.
 
-This is the second net. It catches a secret that did not come through the template from where secrets are kept: one
-that a provider quotes in an error, or that the template copies from the XR into a Secret.
+This is the second check, after `origin`. It catches a secret in text that no template made, such as a provider's
+error, and it still works when the run with stand-ins fails.
 """
 
 import base64
@@ -23,7 +23,7 @@ _JSON_VALUE = re.compile(r'(?:[:,\[]\s*"|\\n)([^"\\]++)(?!"\s*:)')
 
 
 class Search:
-    """Its time grows with the text, and not with the number of secrets."""
+    """A set of secrets to look for. The time of a search grows with the text, and not with the number of secrets."""
 
     def __init__(self) -> None:
         self._secrets: set[bytes] = set()
@@ -32,11 +32,11 @@ class Search:
         self._short_names: set[str] = set()
         self._whole: set[str] = set()
         self._forms: set[str] = set()
-        # By how forms start, their lengths.
+        # Maps the first characters of a form to the lengths of the forms that start so.
         self._lengths: dict[str, set[int]] = defaultdict(set)
 
     def add(self, secrets: Iterable[bytes]) -> None:
-        """A short one would blank ordinary words and numbers, so it is found only where it is the whole text."""
+        """A short secret would blank ordinary words and numbers, so it is found only where it is the whole text."""
         for secret in set(secrets) - self._secrets:
             self._whole.update((secret.decode(errors="replace"), base64.b64encode(secret).decode()))
             for form in _forms(secret):
@@ -53,6 +53,7 @@ class Search:
         self.names |= new
 
     def spans(self, text: str, own: OwnWords) -> list[Span]:
+        """Where the text has a secret, other than one that the template itself spells."""
         if not text or not self._secrets:
             return []
         found = [(0, len(text))] if text in self._whole else []
@@ -96,7 +97,11 @@ def _forms(secret: bytes) -> Iterator[str]:
     yield from (text.lower(), urllib.parse.quote(secret, safe=""), base64.b64encode(secret).decode())
     if text.lstrip().startswith(("{", "[")):
         yield from _JSON_VALUE.findall(text)
-    # Inside longer base64 it can start at any of three offsets, and its edges mix with their neighbours.
+    yield from forms_inside_base64(secret)
+
+
+def forms_inside_base64(secret: bytes) -> Iterator[str]:
+    """In longer base64 a secret starts at one of three offsets. Its edges mix with other text, so they are cut."""
     for offset in range(3):
         encoded = base64.b64encode(bytes(offset) + secret).decode()
         yield encoded[(offset * 8 + 5) // 6 : (offset + len(secret)) * 8 // 6]

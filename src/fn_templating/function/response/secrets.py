@@ -1,6 +1,10 @@
-"""Where a request and a rendering hold secrets: credentials, connection details and the data of Secrets."""
+"""Where a request and a rendering hold secrets: credentials, connection details and the data of Secrets.
+
+One walk serves both to list the secrets and to replace them. It calls a `Change` with each secret that it meets.
+"""
 
 import base64
+import enum
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
@@ -9,7 +13,9 @@ from fn_templating.data.wire import messages
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
-from fn_templating.data.wire.search import may_have_string
+from fn_templating.data.wire.search import may_have_string, searchable
+from fn_templating.function.notes import CONTEXT_KEY
+from fn_templating.function.response.copies import Copies
 
 Change = Callable[[bytes], bytes]
 # The paths of the fields of the context that earlier steps computed from secrets.
@@ -29,62 +35,107 @@ _DEEPEST_SECRET = 12
 _MOST_DIGITS = 15
 
 
-def secrets_in(request: Message, in_context: Fields, bodies: Iterable[Any]) -> set[bytes]:
+class Part(enum.Flag):
+    """The parts of a request that a template can read apart from each other."""
+
+    NONE = 0
+    # Credentials and connection details.
+    DETAILS = enum.auto()
+    XR = enum.auto()
+    OBSERVED = enum.auto()
+    DESIRED = enum.auto()
+    CONTEXT = enum.auto()
+    LOOKED_UP = enum.auto()
+    ALL = DETAILS | XR | OBSERVED | DESIRED | CONTEXT | LOOKED_UP
+
+
+def secrets_in(request: Message, in_context: Fields, bodies: Iterable[Any], *, may_wrap: bool) -> set[bytes]:
+    """All the secrets of a request, and of the bodies of the documents that a template gave.
+
+    may_wrap says whether the template could have written a Secret inside another object. Looking for one is slow.
+    """
     found = {value for values in _details(request) for value in values.values()}
 
     def note(secret: bytes) -> bytes:
         found.add(secret)
         return secret
 
-    for thing in (*(RequestMap(getattr(*place)) for place in _structs(request)), *bodies):
-        _changed(thing, note)
-    _changed_fields(RequestMap(request.context), in_context, note)
+    for holder, field in _structs(request, Part.ALL):
+        if may_have_string(thing := RequestMap(getattr(holder, field)), "Secret"):
+            may_wrap = True
+            _changed(thing, note)
+    for body in bodies:
+        _changed(body, note, 0 if may_wrap else _DEEPEST_SECRET)
+    if in_context:
+        _changed_fields(RequestMap(request.context), in_context, note)
     return found - {b""}
 
 
 def with_stand_ins(
-    request: Message, in_context: Fields, stand_in: Change, *, for_details: bool
+    request: Message, parts: Part, in_context: Fields, stand_in: Change, copies: Copies | None
 ) -> Message | None:
-    """A copy of the request with each secret replaced, or None if it has none.
-
-    Credentials and connection details count only with for_details.
-    """
-    copy, is_changed = messages.Request(), bool(in_context)
-    copy.CopyFrom(request)
-    if in_context:
-        copy.context = encode_struct(_changed_fields(RequestMap(copy.context), in_context, stand_in))
-    for values in _details(copy) if for_details else ():
-        is_changed |= bool(values)
+    """A copy of the request with each secret in those parts replaced. It is None if they have no secret."""
+    changed, is_changed = copy_of(request), False
+    for values in _details(changed) if Part.DETAILS in parts else ():
         values.update({name: stand_in(value) for name, value in values.items()})
-    for holder, field in _structs(copy):
-        thing = RequestMap(getattr(holder, field))
-        if (changed := _changed(thing, stand_in)) is not thing:
-            setattr(holder, field, encode_struct(changed))
+        is_changed = True
+    for holder, field in _structs(changed, parts):
+        given = RequestMap(getattr(holder, field))
+        made = _changed(given, stand_in)
+        if field == "context":
+            made = _changed_fields(made, in_context, stand_in)
+        if copies is not None:
+            made = _without_copies(made, copies)
+        if made is not given:
+            setattr(holder, field, encode_struct(made))
             is_changed = True
-    return copy if is_changed else None
+    return changed if is_changed else None
 
 
-def _entries(request: Message) -> Iterator[Message]:
-    for state in (request.observed, request.desired):
-        yield state.composite
-        yield from state.resources.values()
-    for answers in (request.extra_resources, request.required_resources):
-        for answer in answers.values():
+def copy_of(request: Message) -> Message:
+    copy = messages.Request()
+    copy.CopyFrom(request)
+    return copy
+
+
+def _without_copies(thing: dict[str, Any], copies: Copies) -> Any:
+    """The type of an object and the notes of earlier steps stay, or the step could not run at all."""
+    encoded = searchable(thing)
+    if (made := copies.replaced(encoded)) is encoded:
+        return thing
+    return made | {key: thing[key] for key in ("apiVersion", "kind", CONTEXT_KEY) if key in thing}
+
+
+def _entries(request: Message, parts: Part) -> Iterator[Message]:
+    if Part.XR in parts:
+        yield request.observed.composite
+    if Part.OBSERVED in parts:
+        yield from request.observed.resources.values()
+    if Part.DESIRED in parts:
+        yield from (request.desired.composite, *request.desired.resources.values())
+    if Part.LOOKED_UP in parts:
+        for answer in (*request.extra_resources.values(), *request.required_resources.values()):
             yield from answer.items
 
 
 def _details(request: Message) -> Iterator[Any]:
-    yield from (one.credential_data.data for one in request.credentials.values() if one.credential_data.data)
-    yield from (entry.connection_details for entry in _entries(request) if entry.connection_details)
+    """Each map of credentials or connection details that is not empty."""
+    yield from filter(None, (one.credential_data.data for one in request.credentials.values()))
+    yield from filter(None, (entry.connection_details for entry in _entries(request, Part.ALL)))
 
 
-def _structs(request: Message) -> Iterator[tuple[Message, str]]:
-    yield request, "context"
-    yield from ((entry, "resource") for entry in _entries(request))
+def _structs(request: Message, parts: Part) -> Iterator[tuple[Message, str]]:
+    """Each message that holds an encoded object, with the name of that field."""
+    if Part.CONTEXT in parts:
+        yield request, "context"
+    yield from ((entry, "resource") for entry in _entries(request, parts))
 
 
 def _changed(thing: Any, change: Change, depth: int = 0) -> Any:
-    """thing itself if nothing changes. A Secret may be wrapped, as in provider-kubernetes' Object."""
+    """Change the data of each Secret in thing, even one inside another object, as in provider-kubernetes' Object.
+
+    If there is none, this gives the very same object back.
+    """
     if not isinstance(thing, dict | list) or depth > _DEEPEST_SECRET or not may_have_string(thing, "Secret"):
         return thing
     kind = at(thing, "kind")

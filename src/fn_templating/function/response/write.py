@@ -13,11 +13,11 @@ from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Fault, LimitFault, and_more
 from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
-from fn_templating.function.desired.readiness import STATUS_ACCEPTED, SYNCED
 from fn_templating.function.desired.waiting import RENDERED
 from fn_templating.function.notes import CONTEXT_KEY, SECRET_CONTEXT, WRITTEN_ENVIRONMENT
 from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.response.names import differing_fields
+from fn_templating.function.response.origin import is_ours
 from fn_templating.function.response.redaction import Redactor, echo_at
 from fn_templating.function.seal import sealed
 from fn_templating.function.source.requirements import write_selector
@@ -62,7 +62,11 @@ def write_the_rest(draft: Draft, response: Message, redactor: Redactor, own_note
             if is_ours(given)
             else _redacted(given, echo_at(redactor.echo.conditions, position), redactor)
         )
-        message = redactor.text(condition.message) if is_ours(given) else condition.message
+        message = condition.message
+        if is_ours(given):
+            message = (
+                redactor.text_of_notes(message, draft) if given.type == RENDERED else redactor.text(message)
+            )
         response.conditions.add(
             type=condition.type,
             status=_STATUS[condition.status],
@@ -70,10 +74,6 @@ def write_the_rest(draft: Draft, response: Message, redactor: Redactor, own_note
             message=shortened(message) + condition.signature or None,
             target=fnv1.TARGET_COMPOSITE_AND_CLAIM if condition.also_on_claim else fnv1.TARGET_COMPOSITE,
         )
-
-
-def is_ours(condition: Condition) -> bool:
-    return condition.type in (RENDERED, SYNCED, STATUS_ACCEPTED) and not condition.is_from_go
 
 
 def _redacted(condition: Condition, echo: Condition | None, redactor: Redactor) -> Condition:

@@ -41,6 +41,8 @@ class LaterSteps(NamedTuple):
     has_unknown: bool = False
     # The inputs of function-patch-and-transform, which names all that it changes.
     patches: str = ""
+    # Whether a function ran before this step that could have copied the XR's data into the environment.
+    follows_unknown: bool = False
 
     def may_change(self, name: str) -> bool:
         return self.has_unknown or name in self.patches
@@ -188,7 +190,12 @@ def _after(request: Request, revision: RequestMap) -> LaterSteps:
     own = [position for position in alike if given or not _BYSTANDERS.search(functions[position])]
     if not own:
         return LaterSteps()
-    later = LaterSteps(has_ours=all(functions[position] in functions[own[-1] + 1 :] for position in own))
+    later = LaterSteps(
+        has_ours=all(functions[position] in functions[own[-1] + 1 :] for position in own),
+        follows_unknown=any(
+            one != functions[own[0]] and not _BYSTANDERS.search(one) for one in functions[: own[-1]]
+        ),
+    )
     for step, function in zip(steps[own[0] + 1 :], functions[own[0] + 1 :], strict=True):
         if function == functions[own[0]]:
             continue

@@ -36,6 +36,8 @@ class Call:
         # Calls of debug() and warn().
         self.remarks: list[Remark] = []
         self.writes_report = False
+        # Whether another function may have put the XR's data in the environment. Known only if a namespace is checked.
+        self.is_environment_suspect = False
         # What this step tells its own next call.
         self.own_note: dict[str, Any] = {}
         # What it adds to that if it asks for a fact.

@@ -1,50 +1,90 @@
-"""The run with stand-ins for secrets, which tells the redactor what in a message came from one."""
+"""Running a step again with stand-ins for its secrets, to learn which parts of its messages came from one.
 
-from collections.abc import Callable
+What that run says is called the echo. `response/origin.py` compares each message with its echo.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from fn_templating.errors import LimitFault
 from fn_templating.function.input import Input
-from fn_templating.function.response.origin import Said
-from fn_templating.function.response.secrets import with_stand_ins
+from fn_templating.function.response.copies import Copies
+from fn_templating.function.response.origin import Kept, Said
+from fn_templating.function.response.redaction import Redactor
+from fn_templating.function.response.secrets import Part, with_stand_ins
 from fn_templating.function.steps import stand_ins
 from fn_templating.function.steps.call import Call
 from fn_templating.function.steps.run import run_again
-from fn_templating.templates.program import JinjaProgram
+from fn_templating.templates.program import JinjaProgram, Program
 
-# The only ways for a Jinja template to reach credentials and connection details.
-_READERS_OF_DETAILS = ("credentials", "connection", "request")
+StandIn = Callable[[str], str]
+
+# A Jinja template reaches the request only through these names. A Go template is given all of it.
+_READ_THROUGH = {
+    "request": Part.ALL,
+    "credentials": Part.DETAILS,
+    "connection": Part.DETAILS,
+    "xr": Part.XR,
+    "resources": Part.OBSERVED,
+    "password": Part.OBSERVED,
+    "desired": Part.DESIRED,
+    "context": Part.CONTEXT,
+    "environment": Part.CONTEXT,
+    "lookup": Part.LOOKED_UP,
+}
 
 
 def echo_of(said: Said, call: Call) -> Said:
-    """If the template can read no secret, what it said is its own echo.
-
-    The first stand-ins share nothing with the secrets. A template that decodes or compares a secret goes another way
-    with those, and then gets stand-ins that keep the punctuation, and the words that the template itself spells.
-    """
+    """The echo of what a step said. If the template can read no secret, it does not run again, and is its own echo."""
     step = call.step
     if step is None or call.program is None or (isinstance(said.fault, LimitFault) and not said.remarks):
         return said
-    echo = _run_with(stand_ins.unlike, step, call)
-    if echo is None or echo.course == said.course:
-        return said if echo is None else echo
-    words = call.redactor.own_words.words
-    echo = _run_with(lambda text: stand_ins.alike(text, words.__contains__), step, call)
-    return (echo or Said())._replace(kept_punctuation=True)
+    parts, echo = _readable_parts(call.program), said
+    copied = call.redactor.secrets_to_follow() if parts and _shows_text(said, call) else ()
+    for stand_in, kept in _stand_ins(call.redactor):
+        copies = Copies(copied, stand_in) if copied else None
+        if (found := _run_with(stand_in, parts, copies, step, call)) is None:
+            break
+        echo = found._replace(kept=kept)
+        if echo.course == said.course:
+            break
+    return echo
 
 
-def _run_with(stand_in: Callable[[str], str], step: Input, call: Call) -> Said | None:
-    program, new_password = call.program, call.settings.new_password
-    reads_details = not (
-        isinstance(program, JinjaProgram) and program.request_names.isdisjoint(_READERS_OF_DETAILS)
-    )
-    request = with_stand_ins(
-        call.request.message,
-        call.request.secret_context,
-        stand_ins.for_bytes(stand_in),
-        for_details=reads_details,
-    )
+def _shows_text(said: Said, call: Call) -> bool:
+    """False for a healthy step that only writes to the context. It does not pay for the search for copies."""
+    redactor = call.redactor
+    if said.draft is None or call.writes_report or not redactor.has_context_to_examine(said.draft):
+        return True
+    return redactor.has_text_to_examine(said)
+
+
+def _readable_parts(program: Program) -> Part:
+    if not isinstance(program, JinjaProgram):
+        return Part.ALL
+    parts = Part.NONE
+    for name in program.request_names:
+        parts |= _READ_THROUGH.get(name, Part.NONE)
+    return parts
+
+
+def _stand_ins(redactor: Redactor) -> Iterator[tuple[StandIn, Kept]]:
+    """Ways to make stand-ins, each closer to the secrets than the last.
+
+    A template that decodes or compares a secret goes another way with the first, and then gets the next.
+    """
+    yield stand_ins.unlike, Kept.NOTHING
+    is_kept = redactor.own_words.words.__contains__
+    yield lambda text: stand_ins.alike(text, is_kept, swaps_keywords=True), Kept.PUNCTUATION
+    if not redactor.secret_words.isdisjoint(stand_ins.OTHER_KEYWORD):
+        yield lambda text: stand_ins.alike(text, is_kept), Kept.KEYWORDS
+
+
+def _run_with(stand_in: StandIn, parts: Part, copies: Copies | None, step: Input, call: Call) -> Said | None:
+    """Gives None if there is no secret to replace."""
+    real, new_password = call.request, call.settings.new_password
+    request = with_stand_ins(real.message, parts, real.secret_context, stand_ins.for_bytes(stand_in), copies)
     if request is None and not call.redactor.more_secrets:
         return None
     settings = replace(call.settings, new_password=lambda *recipe: stand_ins.unlike(new_password(*recipe)))
-    return run_again(step, call.request.message if request is None else request, settings, call)[1]
+    return run_again(step, real.message if request is None else request, settings, call)[1]

@@ -20,6 +20,7 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.errors import Fault
 from fn_templating.function.input import Input, parse_input
+from fn_templating.function.request import ENVIRONMENT_KEY, Request
 from fn_templating.function.response.names import leaves
 from fn_templating.function.response.own_words import WORD, OwnWords
 from fn_templating.function.source.requirements import Selector
@@ -37,10 +38,12 @@ _APPROVAL_BYTES = 200
 
 
 class ForeignNamespace(Fault):
-    """Its message quotes nothing from the request."""
+    """The XR chose another namespace to read. The message quotes nothing from the request, so it is never redacted."""
 
 
 class _Place(NamedTuple):
+    """One lookup in another namespace."""
+
     lineno: int
     kind: str
     # Empty for a search of every namespace.
@@ -48,6 +51,7 @@ class _Place(NamedTuple):
 
 
 def check_namespaces(step: Input, call: Call) -> None:
+    """Raise ForeignNamespace if the XR chose a namespace that the step asks for, and that the input does not list."""
     asked = {
         (selector, lineno)
         for selector, lineno in call.requirements.in_other_namespaces
@@ -55,6 +59,8 @@ def check_namespaces(step: Input, call: Call) -> None:
     }
     if not asked or _approved.get(digest := _digest(call, asked)):
         return
+    if call.is_environment_suspect:
+        call.request.written_environment |= _copied_into_environment(call.request, asked)
     probe = _Probe({selector.namespace or "" for selector, _ in asked}, step, call)
     if chosen := probe.chosen_by_the_xr() or probe.unproven():
         raise ForeignNamespace(
@@ -66,13 +72,27 @@ def check_namespaces(step: Input, call: Call) -> None:
     _approved.put(digest, True, _APPROVAL_BYTES)
 
 
+def _copied_into_environment(request: Request, asked: set[tuple[Selector, int]]) -> set[str]:
+    """The keys of the environment that hold a word of one of the namespaces, where the XR's data has that word too."""
+    environment = request.context.get(ENVIRONMENT_KEY)
+    if not isinstance(environment, dict):
+        return set()
+    metadata = at(request.xr, "metadata")
+    own = [at(metadata, name) for name in ("name", "labels", "annotations")]
+    in_xr = _lower_words_in([own, at(request.xr, "spec"), at(request.xr, "status")])
+    shared = in_xr & _lower_words_in([selector.namespace for selector, _ in asked])
+    return {key for key, value in environment.items() if not shared.isdisjoint(_lower_words_in(value))}
+
+
 def _digest(call: Call, asked: set[tuple[Selector, int]]) -> bytes:
+    """A digest of all that the verdict depends on."""
     request, metadata = call.request, at(call.request.xr, "metadata")
     # The same XR comes as other bytes each time, since Go encodes maps in any order.
     version = [at(metadata, name) for name in ("uid", "resourceVersion")]
     parts = (
         version if all(version) else encode_struct(request.xr),
         request.input_digest,
+        call.is_environment_suspect,
         sorted(map(repr, asked)),
     )
     return hashlib.sha256(repr((*parts, call.program and call.program.digest)).encode()).digest()
@@ -84,17 +104,20 @@ def _places_in(call: Call) -> Counter[_Place]:
 
 
 class _Probe:
+    """Runs a step on changed copies of its request, to learn who chose the namespaces that it asks for."""
+
     def __init__(self, namespaces: set[str], step: Input, call: Call) -> None:
         self._namespaces, self._step, self._call = namespaces, step, call
         self._letters = {"".join(WORD.findall(namespace.lower())) for namespace in namespaces} - {""}
         self._parts = _words_in(list(namespaces))
-        self._written = call.redactor.own_words.words | _words_in(RequestMap(call.request.message.input))
-        self._known = self._written | _words_in(authors_context(call.request))
+        authors_data = [RequestMap(call.request.message.input), authors_context(call.request)]
+        self._known = call.redactor.own_words.words | _words_in(authors_data)
         self._in_xr = _words_in(call.request.xr)
         # What the step no longer asked for, once all the XR's words had changed.
         self._lost: list[_Place] = []
 
     def chosen_by_the_xr(self) -> list[_Place]:
+        """The lookups that move to a namespace which nobody wrote, when the XR's words change."""
         change = self._change(lambda word: word in self._known and not self._is_part(word))
         self._lost, chosen = self._try(change, self._of_parts(self._is_part))
         return chosen or next(
@@ -102,7 +125,7 @@ class _Probe:
         )
 
     def _small_changes(self) -> Iterator[Change]:
-        """These disturb the template less, and reach what the first change had to keep."""
+        """Changes of one thing at a time. They disturb the template less, and reach what the first change kept."""
         shared = sorted(self._parts & self._in_xr)
         for word in shared:
             yield Change(key=self._of_parts(word.__eq__).text)
@@ -128,6 +151,7 @@ class _Probe:
         return self._not_following(left, words) if words else left
 
     def _not_following(self, places: list[_Place], names: Iterable[str]) -> list[_Place]:
+        """Rename the names wherever they are spelt, and give the lookups whose namespace is not renamed with them."""
         pattern = re.compile(_AS_TEXT.format("|".join(map(re.escape, sorted(names, reverse=True)))))
 
         def renamed(text: str) -> str:
@@ -141,10 +165,14 @@ class _Probe:
         return [place for place in places if place._replace(namespace=renamed(place.namespace)) not in after]
 
     def _is_part(self, word: str) -> bool:
+        """Whether the word is part of one of the namespaces, or has one in it."""
         return any(word.lower() in letters or letters in word.lower() for letters in self._letters)
 
     def _try(self, change: Change, in_resources: Change) -> tuple[list[_Place], list[_Place]]:
-        """What a changed XR no longer asks for, and of that, where it asks for a namespace that nobody wrote."""
+        """Run the step with the tenant's data changed.
+
+        Gives the lookups that it no longer makes, and those of them whose line now asks for an unknown namespace.
+        """
         request = with_tenant_data(self._call.request, change, in_resources)
         other, _ = run_again(self._step, request, self._call.settings, self._call)
         before, after = _places_in(self._call), _places_in(other)
@@ -155,9 +183,12 @@ class _Probe:
 
     @staticmethod
     def _of_parts(is_changed: Callable[[str], bool]) -> Change:
+        """A change of some words in strings, which leaves keys and numbers alone."""
         return Change(lambda text: stand_ins.alike(text, lambda word: not is_changed(word)))
 
     def _change(self, is_kept: Callable[[str], bool]) -> Change:
+        """A change of strings, keys and numbers, which leaves some words alone."""
+
         def text(given: str) -> str:
             if not given and "" in self._namespaces:  # In Go, an empty namespace means all of them.
                 return stand_ins.unlike("empty")
@@ -177,3 +208,7 @@ class _Probe:
 
 def _words_in(data: Any) -> frozenset[str]:
     return OwnWords(leaves(data)).words
+
+
+def _lower_words_in(data: Any) -> set[str]:
+    return set(map(str.lower, _words_in(data)))

@@ -8,6 +8,7 @@ from fn_templating.function.admission.resources import admit_resources
 from fn_templating.function.admission.status import admit_status
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.input import GoTemplate, Input, seconds_of
+from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.response import write
 from fn_templating.function.response.origin import Said
 from fn_templating.function.settings import Settings
@@ -33,6 +34,8 @@ def _admit(draft: Draft, call: Call) -> None:
     if not call.request.is_operation and not call.requirements.unanswered:
         admit_resources(call.response.desired, draft, facts)
         admit_status(draft, facts)
+    if call.requirements.in_other_namespaces and ENVIRONMENT_KEY in call.request.context:
+        call.is_environment_suspect = facts.later_steps().follows_unknown
     if facts.is_pending:
         note = {"facts": facts.asked(), "rounds": facts.rounds + 1, **call.noted_if_asking}
         call.own_note, call.ttl_seconds = call.requirements.note_for_next_call() | note, 0

@@ -1,18 +1,19 @@
-"""What in a request may come from whoever writes the XR, and copies of the request with other words in it.
+"""Copies of a request with other words in the tenant's data. The tenant is whoever writes the XR.
 
-That is the XR, and all that may have been made from it: composed resources, and what earlier steps put in the context
-and the desired state. The rest is the author's: the input, the environment and the objects that were looked up.
+The tenant's data is the XR, and all that may have been made from it: composed resources, and what earlier steps put in
+the context and the desired state. The rest is the author's: the input, the objects that were looked up, and the keys of
+the environment that are not in `Request.written_environment`.
 """
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from fn_templating.data.wire import messages
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.function.notes import CONTEXT_KEY
 from fn_templating.function.request import ENVIRONMENT_KEY, Request
+from fn_templating.function.response.secrets import copy_of
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 
 # What the API server decides, rather than whoever writes the XR.
@@ -21,7 +22,7 @@ _FIXED_METADATA = ("namespace", "uid", "resourceVersion", "managedFields")
 
 
 class Change(NamedTuple):
-    """Calling it gives a changed copy of some data."""
+    """What to do to the strings, keys and whole numbers of some data. Calling it gives a changed copy."""
 
     text: Callable[[str], str] = str
     key: Callable[[str], str] = str
@@ -43,6 +44,7 @@ class Change(NamedTuple):
 
 
 def authors_context(request: Request) -> list[Any]:
+    """The parts of the context that the tenant has no say in."""
     environment = request.context.get(ENVIRONMENT_KEY)
     if isinstance(environment, dict):
         environment = {k: v for k, v in environment.items() if k not in request.written_environment}
@@ -50,8 +52,11 @@ def authors_context(request: Request) -> list[Any]:
 
 
 def with_tenant_data(request: Request, change: Change, in_resources: Change) -> Message:
-    """Composed resources get a change of their own, since other words in their conditions would be an outage."""
-    copy = _copy(request.message)
+    """The request with the tenant's data changed.
+
+    Composed resources get a milder change of their own, since other words in their conditions would be an outage.
+    """
+    copy = copy_of(request.message)
 
     def keeping_own_namespace(given: Change) -> Change:
         return given._replace(text=lambda text: text if text == request.namespace else given.text(text))
@@ -76,8 +81,8 @@ def with_tenant_data(request: Request, change: Change, in_resources: Change) -> 
 
 
 def with_all_data(request: Request, change: Change) -> Message:
-    """The author's data changes too, and so does the XR's namespace."""
-    copy = _copy(request.message)
+    """The request with all its data changed: the tenant's, the author's, and the XR's namespace."""
+    copy = copy_of(request.message)
     for entry in _composed(copy):
         _rewrite(entry, lambda thing: _changed_object(thing, change, ()))
     for answers in (copy.extra_resources, copy.required_resources):
@@ -86,12 +91,6 @@ def with_all_data(request: Request, change: Change) -> Message:
     context, step = RequestMap(copy.context), RequestMap(copy.input)
     copy.context = encode_struct({k: v if k == CONTEXT_KEY else change(v) for k, v in context.items()})
     copy.input = encode_struct({k: change(v) if k == "values" else v for k, v in step.items()})
-    return copy
-
-
-def _copy(message: Message) -> Message:
-    copy = messages.Request()
-    copy.CopyFrom(message)
     return copy
 
 
