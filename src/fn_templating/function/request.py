@@ -11,7 +11,7 @@ from fn_templating.data.values.data import to_json_text
 from fn_templating.data.wire.decode import Origin, RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
-from fn_templating.data.wire.search import condition_status, differing_keys
+from fn_templating.data.wire.search import condition_status, differing_keys, may_mention
 from fn_templating.function.notes import CONTEXT_KEY, NO_NOTES, SECRET_CONTEXT, WRITTEN_ENVIRONMENT, Notes
 from fn_templating.function.seal import opened
 
@@ -72,7 +72,8 @@ class Request:
         If Crossplane calls again, it gives that context back, and the template must not find it changed already.
         A caller that does not call again passes it on, so it must be complete.
         """
-        replaced = {key: self.context[key] for key in differing_keys(self.context, changed)}
+        encoded = RequestMap(encode_struct(changed))
+        replaced = {key: self.context[key] for key in differing_keys(self.context, encoded)}
         added = sorted(key for key in changed if key not in self.context)
         return {**changed, _UNDO_KEY: {"step": self.step_id, "replaced": replaced, "added": added}}
 
@@ -123,10 +124,12 @@ class Request:
     @property
     def is_stored(self) -> bool:
         """Whether the XR comes from an API server, rather than from a file."""
-        return bool(at(self.xr, "metadata", "resourceVersion"))
+        return may_mention(self.xr, "resourceVersion") and bool(at(self.xr, "metadata", "resourceVersion"))
 
     @property
     def revision_name(self) -> str | None:
+        if not may_mention(self.xr, "compositionRevisionRef"):
+            return None
         machinery = at(self.xr, "spec", "crossplane") or at(self.xr, "spec")
         name = at(machinery, "compositionRevisionRef", "name")
         return name if name and isinstance(name, str) else None

@@ -9,16 +9,20 @@ import threading
 
 from fn_templating.limits import MIB
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def before_loading() -> None:
     """Call this before grpc is imported, which is when it reads its settings."""
     # gRPC's older listener reads a request on the thread that handles it, which saves a tenth of a small call.
     os.environ.setdefault("GRPC_EXPERIMENTS", "-event_engine_listener")
-    # glibc gives each thread a heap of its own, which only wastes memory where one thread runs at a time.
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+        set_option = ctypes.CDLL(None).mallopt
+        # glibc gives each thread a heap of its own, which only wastes memory where one thread runs at a time.
+        set_option(_M_ARENA_MAX, 2)
+        # It also gives a call's memory back to the kernel, and fetching that again costs a fifth of a large call.
+        set_option(_M_MMAP_THRESHOLD, MIB)
+        set_option(_M_TRIM_THRESHOLD, 16 * MIB)
     threading.stack_size(4 * MIB)
     # A quick call needs the interpreter several times, and waits this long each time while a slow one runs.
     sys.setswitchinterval(0.002)

@@ -8,8 +8,8 @@ A mark is a control character for its kind, a lineno (see errors.Fault), and END
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from operator import itemgetter
+from itertools import chain, compress, count, repeat
+from operator import attrgetter, is_, itemgetter
 from typing import Any
 
 from fn_templating import limits
@@ -40,6 +40,7 @@ _AS_DATA_HINT = "to use its YAML as text, pipe it into as_json or as_yaml first"
 
 Chunk = tuple[str, tuple[Any, ...]]
 _text_of, _values_of = itemgetter(0), itemgetter(1)
+_text_in = attrgetter("text")
 
 
 class Fragment(TextLike):
@@ -55,6 +56,15 @@ class Fragment(TextLike):
 
     def __str__(self) -> str:
         parts = HOLE_MARK.split(LINE_MARK.sub("", self.text))[::3]
+        texts = self.values
+        if not all(map(isinstance, texts, repeat(str))):
+            self._check_printable(parts)
+            texts = [as_text(value) for value in texts]
+        limits.reserve(sum(map(len, texts)) + sum(map(len, parts)))
+        return from_parts(list(chain.from_iterable(zip(parts, [*texts, ""], strict=True))))
+
+    def _check_printable(self, parts: list[str]) -> None:
+        """Raise if a value is absent, or has no text. `parts` is the text between the values."""
         values = [value for value in self.values if not getattr(value, "is_blank", False)]
         has_text = any(map(str.strip, parts))
         if self.values and not values and not has_text:
@@ -67,9 +77,6 @@ class Fragment(TextLike):
             raise AbsentUsed(absent)
         if any(isinstance(value, dict | list) for value in values):
             raise Fault("a block or a macro that prints a map or a list has no text", hint=_AS_DATA_HINT)
-        texts = [as_text(value) for value in self.values]
-        limits.reserve(sum(map(len, texts)) + sum(map(len, parts)))
-        return from_parts(list(chain.from_iterable(zip(parts, [*texts, ""], strict=True))))
 
     def __bool__(self) -> bool:
         return bool(real(self))
@@ -113,7 +120,7 @@ def assemble(chunks: Iterable[Chunk]) -> Fragment:
 
 
 def positions_of_fragments(values: Sequence[Any]) -> list[int]:
-    return [position for position, value in enumerate(values) if type(value) is Fragment]
+    return list(compress(count(), map(is_, map(type, values), repeat(Fragment))))
 
 
 def spliced(outer: Fragment, positions: Sequence[int] | None = None) -> Fragment:
@@ -123,23 +130,20 @@ def spliced(outer: Fragment, positions: Sequence[int] | None = None) -> Fragment
         positions = positions_of_fragments(printed) if Fragment in map(type, printed) else ()
     if not positions:
         return outer
+    inners = [printed[position] for position in positions]
+    _reserve_text([outer.text, *map(_text_in, inners)])
     # Each text but the first starts with the lineno of a mark, and END.
     texts = outer.text.split(VALUE)
-    pieces, values, start, size = [texts[0]], list[Any](), 0, len(outer.text)
-    next_check = 0
-    for position in positions:
-        if position > start:
-            pieces += VALUE, VALUE.join(texts[start + 1 : position + 1])
-            values += printed[start:position]
-        inner, start = printed[position], position + 1
-        lineno, _, following = texts[start].partition(END)
-        pieces += inner.text.replace(_UNPLACED, lineno + END), following
+    pieces, values, start = [VALUE] * (2 * len(texts) - 1), list[Any](), 0
+    pieces[::2] = texts
+    for position, inner in zip(positions, inners, strict=True):
+        lineno, _, pieces[2 * position + 2] = texts[position + 1].partition(END)
+        pieces[2 * position + 1] = inner.text.replace(_UNPLACED, lineno + END)
+        values += printed[start:position]
         values += inner.values
-        if (size := size + len(inner.text)) > next_check:
-            limits.reserve(size // _TEXT_PER_VALUE_LIMIT)
-            next_check = size + limits.MIB
-    pieces.append(VALUE.join(["", *texts[start + 1 :]]))
-    return Fragment("".join(pieces), [*values, *printed[start:]])
+        start = position + 1
+    values += printed[start:]
+    return Fragment("".join(pieces), values)
 
 
 def _reserve_text(texts: Sequence[str]) -> None:

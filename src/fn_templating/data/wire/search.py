@@ -69,8 +69,11 @@ def may_hold_nothing(value: object) -> bool:
 
 def differing_keys(data: dict[str, Any], other: dict[str, Any]) -> list[str]:
     """The keys of data whose values other may not have."""
-    ours, theirs = searchable(data).encoded(), searchable(other).encoded()
-    return sorted(key for key in ours if not _is_same(ours[key], theirs.get(key)))
+    ours = searchable(data).encoded()
+    if not (ours and other):
+        return sorted(ours)
+    theirs = searchable(other).encoded()
+    return sorted([key for key in ours if not _is_same(ours[key], theirs.get(key))])
 
 
 def _is_same(value: bytes, other: bytes | None) -> bool:
@@ -102,11 +105,11 @@ def type_of(live: RequestMap) -> tuple[str | None, str | None]:
 
 def condition_status(thing: RequestMap, condition_type: str) -> str | None:
     """The status of an object's condition: "True", "False" or "Unknown", and otherwise None."""
-    status = dict.get(thing, "status")
-    fields = (
-        status.encoded() if type(status) is RequestMap else raw.entries(thing.encoded().get("status", b""))
-    )
-    for record in reversed(raw.records(fields.get("conditions", b""))):
+    if type(status := dict.get(thing, "status")) is RequestMap:
+        conditions = status.encoded().get("conditions", b"")
+    else:
+        conditions = raw.entries(thing.encoded().get("status", b"")).get("conditions", b"")
+    for record in raw.records(conditions)[::-1]:
         get = record.struct_value.fields.get
         if _texts[get("type")] == condition_type:
             return found if (found := _texts[get("status")]) in _STATUSES else None

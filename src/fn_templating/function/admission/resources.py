@@ -23,7 +23,7 @@ _is_typed_throughout = re.compile(r"(.+\.)?(aws|azure|azuread|gcp)(\.m)?\.upboun
 
 
 def admit_resources(desired: Message, draft: Draft, facts: Facts) -> None:
-    copies = draft.notes.kept if facts.has_schemas else ()
+    copies = draft.notes.kept if draft.notes.kept and facts.has_schemas else ()
     if not copies and not raw.count_of_nothing(desired.SerializeToString()):
         return
     for key, entry in desired.resources.items():

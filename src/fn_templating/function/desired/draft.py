@@ -67,6 +67,10 @@ class Resource:
         self.uses = document.uses
 
 
+class FixedWarning(str):
+    """A warning that quotes nothing but a place in the template, and so needs no search for secrets."""
+
+
 class Condition(NamedTuple):
     type: str
     status: str
@@ -139,8 +143,9 @@ class Draft:
             return self.resources[key] is not None
         return key in self.request.message.desired.resources
 
-    def warn(self, lineno: int | None, message: str) -> None:
-        self.warnings.append(f"{self.locate(lineno)}: {message}" if lineno else message)
+    def warn(self, lineno: int | None, message: str, *, quotes_nothing: bool = False) -> None:
+        text = f"{self.locate(lineno)}: {message}" if lineno else message
+        self.warnings.append(FixedWarning(text) if quotes_nothing else text)
 
     def note_waiting(self, name: str, document: Document, waits: tuple[Wait, ...]) -> None:
         """Record that a document which is no resource waits."""

@@ -12,7 +12,7 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Fault, LimitFault, and_more
-from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
+from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft, FixedWarning
 from fn_templating.function.desired.waiting import RENDERED
 from fn_templating.function.notes import CONTEXT_KEY, SECRET_CONTEXT, WRITTEN_ENVIRONMENT
 from fn_templating.function.request import ENVIRONMENT_KEY
@@ -110,7 +110,9 @@ def _write_composite(draft: Draft, composite: Message) -> None:
     if draft.status or draft.drops_status:
         fields = {**RequestMap(composite.resource)} if composite.resource else {}
         fields.pop("status", None)
-        composite.resource = encode_struct(fields | ({"status": draft.status} if draft.status else {}))
+        if draft.status:
+            fields["status"] = draft.status
+        composite.resource = encode_struct(fields)
     if draft.xr_ready is not None:
         composite.ready = _READY[draft.xr_ready]
     if draft.connection_details:
@@ -151,9 +153,11 @@ def write_warnings(response: Message, warnings: Sequence[str], redactor: Redacto
     echoes = redactor.echo.warnings
     # In reverse, so that a warning which is repeated keeps its first echo.
     echo_of = {text: echo_at(echoes, n) for n, text in reversed(list(enumerate(warnings)))}
-    write_results(
-        response, fnv1.SEVERITY_WARNING, warnings, lambda text: redactor.message(text, echo_of[text])
-    )
+
+    def redact(text: str) -> str:
+        return text if isinstance(text, FixedWarning) else redactor.message(text, echo_of[text])
+
+    write_results(response, fnv1.SEVERITY_WARNING, warnings, redact)
 
 
 def write_results(

@@ -168,4 +168,4 @@ def _warn_of_missing_values(output: Fragment, draft: Draft) -> None:
     if NO_VALUE in output.values:
         for (_, lineno), value in zip(HOLE_MARK.findall(output.text), output.values, strict=True):
             if value is NO_VALUE:
-                draft.warn(int(lineno), "a missing value was printed as <no value>")
+                draft.warn(int(lineno), "a missing value was printed as <no value>", quotes_nothing=True)

@@ -37,14 +37,15 @@ _split_at_inert = re.compile(
 ).split
 # Printed, these stay holes. So the planner takes only those that the template wrote for directives.
 _split_at_ours = re.compile(f"({'|'.join(map(re.escape, annotations.OURS_IN_GO))})").split
-_has_long_line = re.compile("^.{200}", re.MULTILINE).search
-_MOST_TO_SPLIT = 16_384
+_is_quoted_inert = re.compile(f'"({INERT})"').fullmatch
+_MOST_TO_SPLIT, _LONGEST_LINE_TO_SPLIT = 16_384, 200
 _STARTS_AS_JSON = re.compile(r"\s*\{").match
 _JSON_PARTS = re.compile(r'"(?:[^"\\]|\\.)*+"?|\{|\}([\s\x02\x030-9]*(?=\{))?').finditer
 # Longer text that starts with a letter is no boolean or null.
 _LONGEST_WORD = 5
 _REQUEST_TYPES = frozenset((RequestText, IndentedText))
 _HOLE = fragment.mark(fragment.VALUE)
+_QUOTED_HOLE = f'"{_HOLE}"'
 
 
 class _Typed(str):
@@ -59,27 +60,34 @@ class _Pastings(dict[str, Any]):
     def __missing__(self, text: str) -> Any:
         pasting: Any
         if annotations.OURS in text and len(parts := _split_at_ours(text)) > 1:
-            pasting = fragment.spliced(
-                Fragment(
-                    _HOLE * len(parts), [part if at % 2 else self[part] for at, part in enumerate(parts)]
-                )
-            )
+            pieces = [part if at % 2 else self[part] for at, part in enumerate(parts)]
+            pasting = fragment.spliced(Fragment(_HOLE * len(pieces), pieces))
         elif text in annotations.IN_GO:
             pasting = Fragment(str(text))  # As a fragment it is looked at again, to see where it came from.
         elif is_inert(text):
-            pasting = str(text) if len(text) > _LONGEST_WORD and text[0] > "9" else _as_hole(text)
+            pasting = _as_hole(text)
         else:
-            # The split only makes plans reusable, and is quadratic in the length of a line.
-            parts = [text] if len(text) > _MOST_TO_SPLIT or _has_long_line(text) else _split_at_inert(text)
-            if fragment.RESERVED.search(text):
-                parts = [fragment.RESERVED.sub("\x08", text)]  # As unfit for YAML, and no mark of ours.
-            pasting = Fragment(_HOLE.join(parts[::2]), [_as_hole(part) for part in parts[1::2]])
+            pasting = _with_holes(text)
         self[text] = pasting
         return pasting
 
 
+def _with_holes(text: str) -> Fragment:
+    """Text to paste, with its inert keys and values taken out so that its plan can be used again."""
+    if quoted := _is_quoted_inert(text):
+        return Fragment(_QUOTED_HOLE, [_as_hole(quoted[1])])
+    if fragment.RESERVED.search(text):
+        return Fragment(fragment.RESERVED.sub("\x08", text))  # As unfit for YAML, and no mark of ours.
+    # The split is quadratic in the length of a line.
+    if len(text) > _MOST_TO_SPLIT or max(map(len, text.split("\n"))) >= _LONGEST_LINE_TO_SPLIT:
+        return Fragment(text)
+    parts = _split_at_inert(text)
+    return Fragment(_HOLE.join(parts[::2]), list(map(_as_hole, parts[1::2])))
+
+
 def _as_hole(text: str) -> str:
-    return str(text) if isinstance(scalars.resolve(text), str) else _Typed(text)
+    is_string = (len(text) > _LONGEST_WORD and text[0] > "9") or isinstance(scalars.resolve(text), str)
+    return str(text) if is_string else _Typed(text)
 
 
 def pasted(output: Fragment) -> Fragment:
