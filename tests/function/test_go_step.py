@@ -274,3 +274,14 @@ def test_a_selector_with_a_namespace_keeps_it_and_is_not_asked_the_old_way():
     )
     selector = thing("Pod", "v1", namespace="ns", matchLabels={"labels": {"a": "b"}})
     assert run(go(ask)).response["requirements"] == {"resources": {"r": selector}}
+
+
+def test_the_warning_of_a_missing_value_needs_no_run_with_stand_ins(monkeypatch):
+    runs = []
+    monkeypatch.setattr("fn_templating.function.function.echo_of", lambda said, call: runs.append(said))
+    template = go_doc("a", "spec:\n  a: {{ .observed.composite.resource.spec.absent }}")
+    reply = run(go(template), {}, credentials={"cloud": {"k": "missing value was"}})
+    assert [text.partition(": ")[2] for text in reply.warnings] == [
+        "a missing value was printed as <no value>"
+    ]
+    assert not runs

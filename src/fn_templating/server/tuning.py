@@ -1,5 +1,6 @@
 """Settings of the whole process, which suit a server and so are not made on import."""
 
+import contextlib
 import ctypes
 import gc
 import os
@@ -23,6 +24,11 @@ def before_loading() -> None:
         # It also gives a call's memory back to the kernel, and fetching that again costs a fifth of a large call.
         set_option(_M_MMAP_THRESHOLD, MIB)
         set_option(_M_TRIM_THRESHOLD, 16 * MIB)
+    if sys.platform == "linux":
+        # A thread that is woken would otherwise push aside the one that holds the interpreter, only to wait for it.
+        # Sandboxes such as gVisor refuse this.
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     threading.stack_size(4 * MIB)
     # A quick call needs the interpreter several times, and waits this long each time while a slow one runs.
     sys.setswitchinterval(0.002)

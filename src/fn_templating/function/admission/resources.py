@@ -3,6 +3,7 @@
 import re
 from functools import partial
 
+from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Path, path_text
 from fn_templating.data.wire import raw
 from fn_templating.data.wire.decode import RequestMap
@@ -28,7 +29,11 @@ def admit_resources(desired: Message, draft: Draft, facts: Facts) -> None:
         return
     for key, entry in desired.resources.items():
         wire = entry.resource
-        if (count := raw.count_of_nothing(wire)) or key in copies:
+        count = raw.count_of_nothing(wire)
+        # A Go template's document mostly has empty annotations, once its name is taken out of them.
+        if count == 1 and at(draft.resources.get(key), "metadata", "annotations") == {}:
+            count = 0
+        if count or key in copies:
             body = RequestMap(wire)
             if key in copies or count > raw.count_of_nothing(body.encoded().get("metadata", b"")):
                 fitted = _fitted(key, body, draft, facts, is_copy=key in copies)

@@ -29,22 +29,22 @@ _MISSING: Any = object()
 def read_1(start: Any, rules: int, a: str) -> Any:
     try:
         return start[a]
-    except (KeyError, TypeError):
-        return _read_by_rules(start, rules, a)
+    except (KeyError, TypeError) as miss:
+        return _read_by_rules(miss, start, rules, a)
 
 
 def read_2(start: Any, rules: int, a: str, b: str) -> Any:
     try:
         return start[a][b]
-    except (KeyError, TypeError):
-        return _read_by_rules(start, rules, a, b)
+    except (KeyError, TypeError) as miss:
+        return _read_by_rules(miss, start, rules, a, b)
 
 
 def read_3(start: Any, rules: int, a: str, b: str, c: str) -> Any:
     try:
         return start[a][b][c]
-    except (KeyError, TypeError):
-        return _read_by_rules(start, rules, a, b, c)
+    except (KeyError, TypeError) as miss:
+        return _read_by_rules(miss, start, rules, a, b, c)
 
 
 def read(start: Any, rules: int, *names: str) -> Any:
@@ -52,12 +52,15 @@ def read(start: Any, rules: int, *names: str) -> Any:
     try:
         for name in names:
             value = value[name]
-    except (KeyError, TypeError):
-        return _read_by_rules(start, rules, *names)
+    except (KeyError, TypeError) as miss:
+        return _read_by_rules(miss, start, rules, *names)
     return value
 
 
-def _read_by_rules(start: Any, rules: int, *names: str) -> Any:
+def _read_by_rules(miss: Exception, start: Any, rules: int, *names: str) -> Any:
+    """For a chain that plain indexing could not follow. Mostly a map lacked a key, which by default gives nil."""
+    if type(miss) is KeyError and not rules & (MISSING_IS_ZERO | MISSING_IS_ERROR):
+        return None
     value = _follow(start, rules, names)
     return None if value is _MISSING else value
 
