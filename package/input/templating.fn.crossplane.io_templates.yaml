@@ -130,6 +130,7 @@ spec:
             default: []
             description: More sources, used only through import and include.
             items:
+              description: One place that templates come from.
               properties:
                 configMap:
                   description: Templates in a ConfigMap, one to a key.

@@ -1,6 +1,8 @@
-"""The function: the bytes of a request in, the bytes of a response out. gRPC and every command call this.
+"""The function takes the bytes of a request and gives the bytes of a response. gRPC and every command call it.
 
-The flow is input, source, compile, render, documents, post-pass, response; steps/ strings the middle together.
+A call validates the step's input, loads and renders its templates, and builds the desired state from the documents.
+`steps/` strings those stages together. This module adds what surrounds them: the limits, the redaction of messages,
+and the one fatal result that any failure becomes.
 """
 
 import contextlib
@@ -39,12 +41,14 @@ _NOT_SHOWN = f"{REDACTED} (the message could not be checked for secrets)"
 
 
 class Function:
+    """Answers requests with the given settings."""
+
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings or Settings()
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_LEVEL * self._settings.limits.depth))
 
     def run(self, request: bytes, is_wanted: Callable[[], bool] = lambda: True) -> Outcome:
-        """Whatever goes wrong is one fatal result. Work stops once is_wanted gives False.
+        """Answer one request. Whatever goes wrong becomes one fatal result. Work stops once `is_wanted` gives False.
 
         The only exception that comes out is Outgrown, and only if the limits have an allowance.
         """
@@ -61,7 +65,7 @@ class Function:
             call.close()
 
     def refuse(self, request: bytes, fault: Fault) -> Outcome:
-        """A fatal result, without running anything. The fault must hold nothing from the request."""
+        """Give a fatal result without running anything. The fault is not redacted, so it must quote nothing."""
         try:
             response = write.response_to(messages.Request.FromString(request))
         except DecodeError:
@@ -71,6 +75,8 @@ class Function:
 
 
 def _answer(call: Call, is_wanted: Callable[[], bool]) -> Outcome:
+    """Run the step and respond. If it has something to say, a second run first finds out what of that is secret."""
+
     def run() -> Outcome | Draft:
         call.step = parse_input(call.request.message.input)
         draft = run_step(call.step, call)
@@ -102,7 +108,10 @@ def _has_message(call: Call, draft: Draft) -> bool:
 
 
 def _hear_echo(call: Call, said: Said, is_wanted: Callable[[], bool]) -> None:
-    """If this fails, messages have no echo and show less. That must not fail a call which is otherwise sound."""
+    """Run the step again with stand-ins for its secrets, and give the redactor what that run says.
+
+    If that run fails, the redactor hides more than it needs to. That must not fail a call which is otherwise sound.
+    """
     limits = call.settings.limits
     budget = Budget(replace(limits, seconds=limits.seconds * _SHARE_OF_TIME_FOR_ECHO), is_wanted)
     call.redactor.echo = Said()
@@ -143,6 +152,7 @@ def _write_remarks(response: Message, said: Said, redactor: Redactor, *, with_va
 
 
 def _secrets(call: Call, draft: Draft | None) -> Secrets:
+    """Find what a command must keep off the terminal. The server never asks, since it prints no responses."""
     try:
         if draft is not None:
             if call.redactor.echo.draft is None:
@@ -173,7 +183,7 @@ def _as_fault(error: Exception) -> Fault:
 
 
 def _fatal(call: Call, fault: Fault, is_wanted: Callable[[], bool]) -> Outcome:
-    """The desired state goes back as it came. What debug() showed before the fault is kept."""
+    """Give a fatal result. It returns the desired state as it came, with what debug() showed before the fault."""
     response, redactor = write.response_to(call.request.message), call.redactor
     given = Fault(fault.message, hint=fault.hint)
     if call.program is not None:

@@ -30,7 +30,7 @@ _Word = Annotated[str, Field(min_length=1)]
 
 
 def seconds_of(duration: str) -> float:
-    """A TTL, written as a Go duration."""
+    """Read a TTL, which is written as a Go duration such as 1h30m."""
     try:
         nanoseconds = durations.parse(duration)
     except Fault:
@@ -64,6 +64,8 @@ class _Strict(BaseModel):
 
 
 class Inline(_Strict):
+    """Templates that are written in the Composition."""
+
     template: str | None = Field(None, description="One template.")
     templates: list[str] | None = Field(None, description="Templates that render in this order.")
     files: dict[str, str] | None = Field(
@@ -77,6 +79,8 @@ class Inline(_Strict):
 
 
 class ConfigMap(_Strict):
+    """The ConfigMap that holds the templates."""
+
     namespace: _Word = Field(description="The ConfigMap's namespace.")
     name: _Word | None = Field(None, description="Its name. Needs Crossplane v2.")
     match_labels: dict[str, str] | None = Field(
@@ -95,16 +99,22 @@ class ConfigMap(_Strict):
 
 
 class FileSystem(_Strict):
+    """The folder that holds the templates."""
+
     dir_path: _Word = Field(description="A folder below the function's --template-root.")
 
 
 class Environment(_Strict):
+    """The part of the pipeline's environment that holds the templates."""
+
     key: _Word = Field(
         description="A key of the environment that holds a template, or templates by file name."
     )
 
 
 class Source(_Strict):
+    """One place that templates come from."""
+
     source: Literal["Inline", "ConfigMap", "FileSystem", "Environment"] | None = Field(
         None, description="Which source to use. Optional when only one is given."
     )
@@ -128,6 +138,8 @@ class Source(_Strict):
 
 
 class Delims(_Strict):
+    """The marks around Jinja's values, statements and comments."""
+
     left: _Word = Field("{{", description="Opens a printed value.")
     right: _Word = Field("}}", description="Closes a printed value.")
     block_left: _Word = Field("{%", description="Opens a statement.")
@@ -179,24 +191,34 @@ class _Lenient(_Strict):
 
 
 class GoInline(_Lenient):
+    """Go templates that are written in the Composition."""
+
     template: str | None = None
     templates: list[str] | None = None
 
 
 class GoFileSystem(_Lenient):
+    """The folder or file that holds Go templates."""
+
     dir_path: str | None = None
 
 
 class GoEnvironment(_Lenient):
+    """The key of the environment that holds a Go template."""
+
     key: str | None = None
 
 
 class GoDelims(_Lenient):
+    """The marks around a Go template's actions."""
+
     left: str | None = None
     right: str | None = None
 
 
 class GoTemplate(_Lenient):
+    """The input of function-go-templating, with three fields of ours at the end."""
+
     source: Literal["Inline", "FileSystem", "Environment", ""] | None = None
     inline: GoInline | None = None
     file_system: GoFileSystem | None = None
@@ -223,9 +245,10 @@ def is_ours(step_input: Mapping[str, Any]) -> bool:
 
 
 def _model_for(step_input: Mapping[str, Any]) -> type[Input] | None:
-    """function-go-templating reads neither apiVersion nor kind, so whatever it would run is a GoTemplate.
+    """Choose the dialect. None means that the input does not say which it is.
 
-    That function needs `source` beside any templates. Without it, they may as well be Jinja's.
+    function-go-templating reads neither apiVersion nor kind, so whatever it would run is a GoTemplate. It needs
+    `source` beside any templates, so templates without that field could as well be Jinja's.
     """
     group, kind = _group_of(step_input), step_input.get("kind")
     if group == _GO_GROUP or kind == "GoTemplate":
@@ -253,7 +276,7 @@ def parse_input(wire: bytes) -> Input:
 
 
 def validate(data: dict[str, Any]) -> tuple[Input | None, list[tuple[tuple[str | int, ...], Fault]]]:
-    """The input, or every fault in it, each with the path of its field. Unknown fields come first."""
+    """Give the input, or else every fault in it with the path of its field. Unknown fields come first."""
     model = _model_for(data)
     if model is None:
         hint = f"use apiVersion: {API_VERSION} and kind: Template"

@@ -1,4 +1,9 @@
-"""What steps of ours tell each other, and their own next call, through the pipeline's context."""
+"""What steps of ours tell each other, and their own next call, through the pipeline's context.
+
+Crossplane shows a step only the desired state, which does not say why a resource is missing from it. Suppose that
+one step leaves out `db` because it waits, and the next step patches `db`. Without a note that would be a fault, and
+with one the patch waits too.
+"""
 
 import copy
 from dataclasses import dataclass, field
@@ -30,7 +35,7 @@ class UncertainField(NamedTuple):
 
 
 class Dependent(NamedTuple):
-    """A live resource that a later step must hold, if it finds that one of these sources is unsettled."""
+    """A live resource that a later step must hold, if it finds that one of the causes is unsettled."""
 
     # With THE_CONTEXT or THE_STATUS it is one field of those. That is not held, but passes the doubt to its readers.
     key: str
@@ -43,7 +48,7 @@ class Dependent(NamedTuple):
 
 @dataclass(slots=True)
 class Notes:
-    """The state of the pipeline after one step, with what earlier steps left."""
+    """What waits and what is held after one step, together with what earlier steps left."""
 
     # What keeps the XR from being ready, by name.
     waiting: dict[str, Progress] = field(default_factory=dict)
@@ -92,12 +97,12 @@ class Notes:
         return [one.paths[0] for one in self.dependents if one.key == THE_STATUS]
 
     def release(self, key: str) -> None:
-        """A document of a later step gives this key, so nothing of it is held any longer."""
+        """Stop holding a key, because a document of a later step gives it."""
         self.kept.discard(key)
         self.held.pop(key, None)
 
     def hiding(self, key: str) -> list[tuple[Wait, ...]]:
-        """What each hidden document that could have this key waits for."""
+        """For each hidden document that could have this key, what must settle before it shows."""
         return [waits for pattern, waits in self.hidden.items() if matches(pattern, key)]
 
     def left_out(self, key: str) -> bool:
@@ -168,7 +173,7 @@ class Notes:
 
 
 def _progress_data(progress: Progress, table: dict[SharedWaits, int]) -> dict[str, Any]:
-    """Shared waits are added to the table, and given as their place in it."""
+    """Many resources can have the same waits. Those are added to `table` once, and written as their place in it."""
 
     def written(waits: Any) -> Any:
         return table.setdefault(waits, len(table)) if type(waits) is SharedWaits else _waits_data(waits)

@@ -10,6 +10,8 @@ from fn_templating.errors import Fault, Location
 
 
 class State(enum.StrEnum):
+    """How much of a document is in the desired state."""
+
     APPLIED = "applied"
     # Not created yet, and left out.
     WAITING = "waiting"
@@ -49,6 +51,8 @@ class Secrets(NamedTuple):
 
 @dataclass(slots=True)
 class Outcome:
+    """The result of one call."""
+
     # A serialised RunFunctionResponse.
     response: bytes
     # Redacted, like the fatal result that it became.

@@ -24,8 +24,13 @@ _digests: Cache[bytes, str] = Cache(limits.MIB)
 
 
 class Request:
+    """A request, with the XR and the context ready to read, and with our own notes taken out of the context."""
+
     def __init__(self, message: Message, as_observed: Message = None) -> None:
-        """If message is a changed copy of a request, as_observed is the observed state of the real one."""
+        """A step that runs again gets a changed copy of the request as `message`.
+
+        `as_observed` is then the observed state of the real request, which is needed to decrypt the notes.
+        """
         self.message = message
         self._as_observed = as_observed
         # An Operation's request has no XR.
@@ -45,7 +50,11 @@ class Request:
         self.written_environment: set[str] = set()
 
     def read_notes(self) -> Notes:
-        """Take our notes out of the context. Crossplane gives a step its own last context back when it calls again."""
+        """Take our notes out of the context, and return those of the last step before this one.
+
+        When Crossplane calls a step again with answers, it gives the step its own last context. So the last entry
+        may be this step's own, and is then put in `own_entry`.
+        """
         entries = self.context.peek(CONTEXT_KEY) if self.message.context else None
         if entries is None:
             return NO_NOTES
@@ -67,10 +76,10 @@ class Request:
         return Notes.from_data(last)
 
     def with_undo(self, changed: dict[str, Any]) -> dict[str, Any]:
-        """A changed context, for a response that asks a question.
+        """Add to a changed context what it takes to undo the changes. A response that asks a question needs this.
 
-        If Crossplane calls again, it gives that context back, and the template must not find it changed already.
-        A caller that does not call again passes it on, so it must be complete.
+        If Crossplane calls again, it gives that context back, and the template must not find it changed already. But
+        a caller that does not call again passes the context on, so the changes cannot simply be left out.
         """
         encoded = RequestMap(encode_struct(changed))
         replaced = {key: self.context[key] for key in differing_keys(self.context, encoded)}
@@ -78,7 +87,7 @@ class Request:
         return {**changed, _UNDO_KEY: {"step": self.step_id, "replaced": replaced, "added": added}}
 
     def _undo(self) -> None:
-        """The message changes too, since the runs with stand-ins start from copies of it."""
+        """Undo this step's changes to the context. The message is changed too, since later runs start from it."""
         context = {**self.context}
         undo = context.pop(_UNDO_KEY)
         if at(undo, "step") == self.step_id:
@@ -89,7 +98,7 @@ class Request:
 
     @property
     def input_digest(self) -> str:
-        """It is of the content, since the same input can come with its keys in any order."""
+        """A digest of the input's content rather than its bytes, since its keys can come in any order."""
         wire = self.message.input
         if (digest := _digests.get(wire)) is None:
             digest = hashlib.sha256(to_json_text(RequestMap(wire)).encode()).hexdigest()
@@ -98,7 +107,7 @@ class Request:
 
     @property
     def step_id(self) -> str:
-        """The same on each call of one step. The request does not name the step, so its input must."""
+        """A name that is the same on each call of one step. No request names its step, so it is made from the input."""
         return f"{self.input_digest[:16]}-{len(self.message.desired.resources)}"
 
     @property
@@ -139,5 +148,5 @@ class Request:
         return condition_status(self.xr, "Ready") == "True"
 
     def can(self, capability: int) -> bool:
-        """False on versions that list no capabilities, whatever they can do."""
+        """Whether Crossplane lists a capability. Older versions list none, whatever they can do."""
         return capability in self.message.meta.capabilities

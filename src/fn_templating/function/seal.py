@@ -34,7 +34,7 @@ def sealed(entry: dict[str, Any], observed: Message) -> dict[str, Any]:
 
 
 def opened(entry: Any, observed: Message) -> Any:
-    """The entry as its step made it. One that cannot be opened is returned as it is."""
+    """Decrypt an entry. One that is not encrypted, or cannot be decrypted, is returned as it is."""
     if not isinstance(text := at(entry, _SEALED), str):
         return entry
     from cryptography.exceptions import InvalidTag

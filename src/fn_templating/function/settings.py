@@ -19,6 +19,8 @@ def _ignore(wait: Wait) -> None:
 
 @dataclass(frozen=True)
 class Settings:
+    """The options that hold for every call. The server takes them from its flags."""
+
     template_roots: tuple[Path, ...] = (Path("/templates"),)
     limits: Limits = field(default_factory=Limits)
     ttl_seconds: float = 60

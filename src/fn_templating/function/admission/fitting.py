@@ -43,7 +43,9 @@ class Spot(NamedTuple):
         return self.under(key, f"f:{key}", at(self.live, key))
 
     def item(self, position: int, item: Any) -> "Spot":
-        """Only a list with key fields merges item by item. Any other is replaced whole."""
+        """The place of a list's item. Only a list with key fields has a live counterpart, as any other is replaced
+        whole.
+        """
         for name in self.owned or ():
             if name.startswith("k:") and _has_keys(item, keys := json.loads(name[2:])):
                 live = self.live if isinstance(self.live, list) else ()
@@ -62,11 +64,13 @@ class Spot(NamedTuple):
 
 
 def _has_keys(item: Any, keys: dict[str, Any]) -> bool:
-    """A key field that is left out has a default."""
+    """Whether an item has these key fields. One that it leaves out is taken to match, since it has a default."""
     return isinstance(item, dict) and all(at(item, key) in (value, None) for key, value in keys.items())
 
 
 class Fitter:
+    """Goes through one body and takes out what would be refused. Without a schema it guesses, and says so."""
+
     def __init__(
         self,
         *,
@@ -75,7 +79,11 @@ class Fitter:
         may_keep: bool = True,
         is_copy: bool = False,
     ) -> None:
-        """With may_keep false, a later step may fill a required map. is_copy says that the body is as last applied."""
+        """`guess_refuses_null` says, where there is no schema, whether a null at a path would be refused.
+
+        With `may_keep` false, a required map is left empty, since a later step may fill it. `is_copy` says that the
+        body was copied from the live resource rather than rendered.
+        """
         self._has_schema, self._guess_refuses_null = has_schema, guess_refuses_null
         self._may_keep, self._is_copy = may_keep, is_copy
         # Whether it had to guess at something that a schema would tell.
@@ -84,7 +92,7 @@ class Fitter:
         self.kept: list[Path] = []
 
     def fitted(self, value: dict[str, Any], spot: Spot, skipped: tuple[str, ...] = ()) -> dict[str, Any]:
-        """The same map if nothing in it has to change."""
+        """Give the map without what would be refused. If nothing has to change, it is the very same map."""
         limits.check_depth(len(spot.path))
         changes = {}
         for key, member in value.items():
@@ -134,7 +142,11 @@ class Fitter:
         return items if all(new is old for new, old in zip(made, items, strict=True)) else made
 
     def _unowned_members(self, value: dict[str, Any], spot: Spot) -> dict[str, Any]:
-        """A field set spells an atomic map like a {} that defaults have filled. A copy would take those over."""
+        """Give `{}` for a copied map if Crossplane owns none of its fields, or the copy would take them over.
+
+        managedFields writes `{}` both for an atomic map, which is owned whole, and for an empty map that defaults
+        have filled. Only the schema tells which it is.
+        """
         self.guessed |= not self._has_schema
         is_granular = at(spot.schema, "properties") and at(spot.schema, "x-kubernetes-map-type") != "atomic"
         return {} if is_granular else value
@@ -145,7 +157,7 @@ class Fitter:
         return (*parent.path, key) in _USUALLY_REQUIRED
 
     def _required(self, given: Any, spot: Spot) -> Any:
-        """What to send for a field that would be left out, if it could be."""
+        """Choose what to send for a required field whose value is null or empty."""
         if given is None and at(spot.schema, "type") == "object" and not spot.is_left_with_nothing:
             return {}
         # Keys that no schema names are most often free-form, where a null does no harm.

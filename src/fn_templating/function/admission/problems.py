@@ -45,6 +45,8 @@ _BOUNDS = {
 
 
 class Kind(enum.Enum):
+    """The ways in which a value can fail its schema."""
+
     UNDECLARED = enum.auto()
     # Undeclared in a map that declares nothing or is inside a free-form one. The API server drops it in silence.
     PRUNED = enum.auto()
@@ -54,6 +56,8 @@ class Kind(enum.Enum):
 
 
 class Problem(NamedTuple):
+    """One field that the API server would refuse or drop, and why."""
+
     path: Path
     message: str
     hint: str | None = None

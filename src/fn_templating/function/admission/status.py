@@ -58,22 +58,8 @@ _verdicts: Cache[bytes, _Verdict] = Cache(limits.MIB)
 
 
 def admit_status(draft: Draft, facts: Facts) -> None:
-    xr = draft.request.xr
-    if draft.status:
-        status: Any = RequestMap(encode_struct(draft.status))
-        draft.status = status  # So that it is encoded once.
-    else:
-        earlier = draft.request.message.desired.composite.resource
-        status = RequestMap(earlier).peek("status") if earlier else None
-    if not isinstance(status, dict):
-        return
-
-    def is_ours(path: Path) -> bool:
-        return at(status_field_sets(xr)[0], *(f"f:{step}" for step in path)) is not None
-
-    every = _changes(status, xr.peek("status") or {}, ("status",), is_ours)
-    changes = [path for path in every if path[1:2] != (_CONDITIONS,)]
-    if not changes:
+    status = _status_to_send(draft)
+    if not isinstance(status, dict) or not (changes := _changed_fields(status, draft.request.xr)):
         return
     later = facts.later_steps()
     if later.has_ours:
@@ -95,8 +81,27 @@ def admit_status(draft: Draft, facts: Facts) -> None:
         draft.status, draft.drops_status = RequestMap(verdict.wire), not verdict.wire
 
 
+def _status_to_send(draft: Draft) -> Any:
+    """This step's status, or else the one that earlier steps left."""
+    if draft.status:
+        draft.status = RequestMap(encode_struct(draft.status))  # The response then copies these bytes.
+        return draft.status
+    earlier = draft.request.message.desired.composite.resource
+    return RequestMap(earlier).peek("status") if earlier else None
+
+
+def _changed_fields(status: dict[str, Any], xr: RequestMap) -> list[Path]:
+    def is_ours(path: Path) -> bool:
+        return at(status_field_sets(xr)[0], *(f"f:{step}" for step in path)) is not None
+
+    every = _changes(status, xr.peek("status") or {}, ("status",), is_ours)
+    return [path for path in every if path[1:2] != (_CONDITIONS,)]
+
+
 def _changes(value: Any, live: Any, path: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """Where applying value would change live, which may have more fields, from defaults and other managers."""
+    """The paths at which applying `value` would change `live`. Defaults and other managers may give that more
+    fields.
+    """
     limits.check_depth(len(path))
     if isinstance(value, dict) and value and isinstance(live, dict):
         for key in differing_keys(value, live):
@@ -156,7 +161,10 @@ def _verdict(
 def _checked(
     status: Any, schema: Any, changes: list[Path], later: LaterSteps, draft: Draft, warnings: list[str]
 ) -> tuple[Any, "Problem | None"]:
-    """The status with the last value of each field whose own would be refused, and a problem that it still has."""
+    """Put the last value in place of each field of the status that would be refused.
+
+    It also gives one problem that is left, if a later function may mend it.
+    """
     # jsonschema is slow to import, and a settled XR never needs it.
     from fn_templating.function.admission.problems import Kind, status_problems
 
@@ -190,7 +198,9 @@ def _checked(
 
 
 def _is_new(path: Path, changes: list[Path]) -> bool:
-    """The API server lets an invalid value stay for as long as it does not change."""
+    """Whether a path is at, above or below a change. The API server lets an invalid value stay if it does not
+    change.
+    """
     return any(path[: len(change)] == change[: len(path)] for change in changes)
 
 

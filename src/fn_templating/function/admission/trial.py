@@ -27,7 +27,7 @@ _started: Cache[tuple[str, str], float] = Cache(limits.MIB // 4)
 
 
 def has_failed(draft: Draft) -> bool:
-    """Start a trial, or go on with one."""
+    """Start a trial, or go on with one. True means that the API server has refused the status."""
     xr = draft.request.xr
     if not draft.request.is_stored:
         return False

@@ -1,4 +1,7 @@
-"""From a rendering to the desired state. Both dialects take the same steps, in the order of `build`."""
+"""From a rendering to the desired state. Both dialects take the same four steps, which `build` lists.
+
+The order matters. Each step may change or keep only what the steps before it left, and the last reports on them all.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -26,7 +29,7 @@ from fn_templating.templates.tracing.reach import Hidden, Landing
 
 
 class Rendering(NamedTuple):
-    """What a template gave, and what was uncertain about it."""
+    """The documents that a template gave, their keys, and what an outage holds of them."""
 
     documents: GroupedDocuments
     keys: Keys
@@ -34,6 +37,8 @@ class Rendering(NamedTuple):
 
 
 class Options(NamedTuple):
+    """The step's settings that bear on the desired state."""
+
     is_go: bool
     auto_ready: bool
     usages: bool = False
@@ -42,29 +47,44 @@ class Options(NamedTuple):
 
 def build(rendering: Rendering, options: Options) -> Draft:
     documents, keys, holds = rendering
-    draft, auto_ready = Draft.of(keys.given), options.auto_ready
+    draft = Draft.of(keys.given)
     if options.is_blank and not all(map(draft.is_desired, draft.observed.objects)):
-        # That is what a failed substitution leaves.
+        # A script that fails to put the template into a Composition leaves it blank.
         raise Fault(
             "the template is empty, which would delete resources", hint="if you mean to, write a comment"
         )
     draft.notes.adopted, draft.status_documents = keys.adopted, documents.statuses
-
-    # 1. What each document gives, with live values in place of those that wait.
     hidden = [*holds.hidden, *_nameless(rendering, draft)]
-    awaited = _awaited_documents(hidden, rendering) if hidden else []
     renames = keeping.possible_renames(holds, keys) if holds.documents else {}
+    _place_documents(rendering, options, hidden, renames, draft)
+    _hold_uncertain_values(rendering, options, hidden, draft)
+    _keep_live_resources(rendering, options, hidden, renames, draft)
+    _report(keys, options, draft)
+    return draft
+
+
+def _place_documents(
+    rendering: Rendering, options: Options, hidden: list[Hidden], renames: dict[str, Hidden], draft: Draft
+) -> None:
+    """Put what each document gives into the draft, with live values in place of those that wait."""
+    documents, keys, holds = rendering
+    awaited = _awaited_documents(hidden, rendering) if hidden else []
     missing = _missing_values(rendering, renames) if holds.documents and not options.is_go else {}
     order = Order(keys, awaited, missing)
     if holds.documents:
         keeping.excuse_stand_ins(holds, keys)
-    place_resources(keys, order, draft, auto_ready=auto_ready)
+    place_resources(keys, order, draft, auto_ready=options.auto_ready)
     if options.is_go:
         go_meta.write_go(documents, draft)
     elif documents.statuses or documents.metas:
         CompositeWriter(keys, order, draft).write(documents)
 
-    # 2. Live values in place of uncertain ones.
+
+def _hold_uncertain_values(
+    rendering: Rendering, options: Options, hidden: list[Hidden], draft: Draft
+) -> None:
+    """Put live values in place of those that depend on an unsettled source."""
+    _, keys, holds = rendering
     if holds is not NOTHING_HELD:
         keeping.hold_fields(holds, keys, draft, replaces_freely=options.is_go)
         keeping.hold_reports(holds, draft)
@@ -77,14 +97,20 @@ def build(rendering: Rendering, options: Options) -> Draft:
     if draft.notes:
         keeping.pass_on_live_values(keys, draft)
 
-    # 3. Live resources that no document gives, but that must not be deleted.
+
+def _keep_live_resources(
+    rendering: Rendering, options: Options, hidden: list[Hidden], renames: dict[str, Hidden], draft: Draft
+) -> None:
+    """Add the Usages, and the live resources that no document gives but that must not be deleted."""
+    (_, keys, holds), auto_ready = rendering, options.auto_ready
     if options.usages:
         usages.add_usages(keys, draft, holds.reached, auto_ready=auto_ready)
     if draft.given.earlier.dependents:
         later_steps.hold_dependents(keys, draft, auto_ready=auto_ready)
-    is_in_doubt = holds is not NOTHING_HELD or bool(draft.notes.waiting or draft.context_waits_for)
-    hidden += (*_unknown_names(draft), *renames.values()) if is_in_doubt else ()
-    anything = _holds_every_deletion(holds, draft) if is_in_doubt else holds.everything
+    anything = holds.everything
+    if holds is not NOTHING_HELD or draft.notes.waiting or draft.context_waits_for:
+        hidden = [*hidden, *_unknown_names(draft), *renames.values()]
+        anything = _holds_every_deletion(holds, draft)
     keeping.keep_hidden(hidden, anything, draft, auto_ready=auto_ready)
     if (draft.notes.held or holds.hidden) and (options.usages or draft.given.earlier.dependents):
         for key, causes in usages.of_held_resources(draft, partial(keeping.hiding, holds.hidden, keys)):
@@ -94,16 +120,17 @@ def build(rendering: Rendering, options: Options) -> Draft:
     if holds.suppositions:
         later_steps.note_dependents(holds, keys, draft, replaces_freely=options.is_go)
 
-    # 4. What the XR says of all that.
+
+def _report(keys: Keys, options: Options, draft: Draft) -> None:
+    """Write the XR's conditions and readiness, which tell its owner what waits and what is held."""
     if waiting.THE_TEMPLATE in draft.given.earlier.waiting:
         _end_settled_waits(keys, draft)
     if draft.notes.waiting and not options.is_go:
         waiting.refuse_cycles(keys, draft)
         waiting.warn_of_endless_waits(keys, draft)
     waiting.report(draft, even_if_complete=not options.is_go)
-    if auto_ready:
+    if options.auto_ready:
         readiness.report_unsynced(draft)
-    return draft
 
 
 def _waits_as_doubt(waits: tuple[Wait, ...]) -> Doubt:
@@ -111,7 +138,9 @@ def _waits_as_doubt(waits: tuple[Wait, ...]) -> Doubt:
 
 
 def _nameless(rendering: Rendering, draft: Draft) -> list[Hidden]:
-    """Documents whose key waits. Unless the trace says what the key looks like, it could be any."""
+    """Treat each document whose key waits as hidden. Unless the trace says what that key looks like, it could be
+    any.
+    """
     hidden = []
     for document in rendering.documents.nameless:
         waits = rendering.keys.resolved(document.waits)
@@ -130,7 +159,7 @@ def _kind_of(document: Document) -> tuple[str, ...]:
 
 
 def _unknown_names(draft: Draft) -> list[Hidden]:
-    """A document whose name waits may turn out to be that of a live object, and take it over."""
+    """Treat each document whose name waits as hidden, since it may turn out to take over a live object of its kind."""
     return [
         Hidden(_waits_as_doubt(resource.waits), kinds=_kind_of(resource.document))
         for resource in (draft.composed if draft.notes.waiting else ())
@@ -152,7 +181,11 @@ def _awaited_documents(hidden: list[Hidden], rendering: Rendering) -> list[tuple
 
 
 def _missing_values(rendering: Rendering, renames: dict[str, Hidden]) -> dict[str, tuple[Wait, ...]]:
-    """By key, the sources of the empty values that a document prints or loops over, and of what it may rename."""
+    """For each key, the unsettled sources that a new resource should wait for.
+
+    They are the sources of empty values that its document prints or loops over, and of a `previous-name` that is not
+    known yet.
+    """
     holds = rendering.holds
     found = {}
     for key, resource in rendering.keys.own.items():
@@ -165,7 +198,7 @@ def _missing_values(rendering: Rendering, renames: dict[str, Hidden]) -> dict[st
 
 
 def _note_uncertainty(hidden: list[Hidden], rendering: Rendering, draft: Draft, *, waits: bool) -> None:
-    """Tell later steps, and with waits, keep the XR from being ready while documents may be hidden."""
+    """Tell later steps what is uncertain. With `waits`, also keep the XR unready while documents may be hidden."""
     notes, holds = draft.notes, rendering.holds
     awaited = dict(_awaited_documents(hidden, rendering))
     for one in hidden:
@@ -185,7 +218,10 @@ def _note_uncertainty(hidden: list[Hidden], rendering: Rendering, draft: Draft, 
 
 
 def _end_settled_waits(keys: Keys, draft: Draft) -> None:
-    """An earlier step cannot see this step's `ready` annotations, and would keep the XR unready for ever."""
+    """End an earlier step's waits for resources that this step's `ready` annotations call ready.
+
+    The earlier step cannot see those annotations, and would keep the XR unready for ever.
+    """
 
     def is_over(wait: Wait) -> bool:
         live = draft.observed.objects.get(wait.subject) if wait.awaits is Awaits.READINESS else None
@@ -201,7 +237,7 @@ def _end_settled_waits(keys: Keys, draft: Draft) -> None:
 
 
 def _holds_every_deletion(holds: Holds, draft: Draft) -> Doubt:
-    """A wait() may stand in for any document."""
+    """The causes for which nothing at all may be deleted. A wait() is one, as it can stop any document."""
     stopped = (r.waits for r in (draft.composed if draft.notes.waiting else ()) if r.document.stopped)
     waits = (*draft.context_waits_for, *(wait for group in stopped for wait in group))
     return holds.over_every_deletion | _waits_as_doubt(waits)

@@ -74,7 +74,7 @@ class CompositeWriter:
         documents.apply(self._status, self._meta)
 
     def _waits(self, document: Document, name: str) -> tuple[Wait, ...]:
-        """Note what the document waits for. `after` stops it as a whole."""
+        """Note and return what the document waits for. An `after` annotation that waits stops the whole document."""
         if not document.absent and annotations.AFTER not in document.directives:
             return ()
         unready = self._order.waits_for(names_from(document.directives.get(annotations.AFTER)))
@@ -84,6 +84,7 @@ class CompositeWriter:
         return waits
 
     def _settled(self, document: Document, field: str, name: str, last: Any) -> Any:
+        """The map in a field of the document, with the values in `last` in place of those that wait."""
         value = map_in(document, field)
         if self._waits(document, name):
             value = live_values.with_last_values(value, last, everything=document.stopped)
@@ -178,7 +179,7 @@ class CompositeWriter:
             self._note_waiting_details(key, document)
 
     def _note_waiting_details(self, key: str, document: Document) -> None:
-        """A later step that reads one of these in `desired` waits for it too."""
+        """Note which connection details wait, so that a later step which reads them in `desired` waits too."""
         if document.absent or document.stopped:
             given = {name: map_in(document, name) for name in ("metadata", "data")}
             paths = live_values.waiting_paths(given, (key,), everything=document.stopped)
@@ -188,7 +189,7 @@ class CompositeWriter:
             )
 
     def _connection_secret(self, key: str, details: dict[str, bytes], document: Document) -> None:
-        """Crossplane publishes no connection details for v2 XRs."""
+        """Compose a Secret with the details, since Crossplane publishes none for v2 XRs."""
         draft = self._draft
         # These documents add up, so a copy that is kept in an outage may stand for the share of a hidden one.
         is_held = draft.notes.is_held_back(key)
@@ -247,7 +248,9 @@ def _default_metadata(request: Request) -> dict[str, Any]:
 
 
 def _secret_key(document: Document, keys: Keys) -> str:
-    """A live Secret of the same name keeps its key, as after a move from one that was composed by hand."""
+    """The key of the connection Secret. A live Secret of the same name keeps its key, as when it was composed by
+    hand.
+    """
     name = name_in(document.directives) or CONNECTION_KEY
     if isinstance(name, Absent):
         raise Fault("the key of the connection Secret cannot wait", lineno=document.lineno)

@@ -26,7 +26,7 @@ READINESS_NAMES: dict[int, bool | str] = {
 
 
 class Resource:
-    """A document that composes a resource."""
+    """A document that composes a resource, with its directives and what has been decided about it."""
 
     __slots__ = (
         "after",
@@ -72,6 +72,8 @@ class FixedWarning(str):
 
 
 class Condition(NamedTuple):
+    """A condition to set on the XR."""
+
     type: str
     status: str
     reason: str
@@ -85,6 +87,8 @@ class Condition(NamedTuple):
 
 @dataclass(slots=True)
 class Draft:
+    """What one step changes in the desired state. The stages in `build` fill it in turn."""
+
     given: Given
     request: Request
     observed: Observed
@@ -127,7 +131,7 @@ class Draft:
         self.resources[key] = body
 
     def note_held(self, progress: Progress) -> None:
-        """Add to what an earlier step held of the same resource."""
+        """Note that a resource is held. If an earlier step held other fields of it, both are noted."""
         if (
             earlier := self.notes.held.get(progress.name)
         ) and earlier.state is progress.state is State.PARTIAL:

@@ -28,7 +28,7 @@ def fixed_parts(glob: str) -> list[str]:
 
 
 def _test_for(glob: str) -> Callable[[str], object]:
-    """Most globs have only stars, and need no regular expression, which is slow to compile."""
+    """Make the test for a glob. One that has only stars needs no regular expression, which is slow to compile."""
     parts = fixed_parts(glob)
     if "*".join(parts) == glob and HOLE not in glob:
         return partial(matches, HOLE.join(parts))
@@ -36,8 +36,14 @@ def _test_for(glob: str) -> Callable[[str], object]:
 
 
 class Globs:
+    """Matches globs against a fixed set of names.
+
+    After the first few globs it builds an index of the runs of four characters in each name. A glob such as
+    `subnet-a7*` is then tried only on the names that have its rarest run.
+    """
+
     def __init__(self, names: Iterable[tuple[str, str]]) -> None:
-        """Each name comes with the key that it means."""
+        """`names` has pairs of a name, which globs are matched against, and the key that it means."""
         self._names = list(names)
         self._found: dict[str, list[str]] = {}
 

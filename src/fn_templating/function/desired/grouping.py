@@ -34,6 +34,8 @@ _NO_METADATA: dict[str, Any] = {}
 
 @dataclass(slots=True)
 class GroupedDocuments:
+    """A rendering's documents, sorted by what each is for."""
+
     resources: list[Resource] = field(default_factory=list)
     # Documents of the XR's own kind, and of the meta kinds.
     statuses: list[Document] = field(default_factory=list)
@@ -57,7 +59,7 @@ def group_jinja(documents: list[Document], request: Request) -> GroupedDocuments
 def group_go(
     documents: list[Document], request: Request, can_print: Callable[[str], bool]
 ) -> GroupedDocuments:
-    """can_print says whether the template has the name of an annotation in text that it prints."""
+    """`can_print` says whether the template itself could print the name of an annotation, rather than copy it."""
     return _grouped(documents, request, partial(_group_go, can_print))
 
 
@@ -102,7 +104,7 @@ def _group_jinja(document: Document, xr_group_kind: tuple[str, Any], found: Grou
 
 
 def name_in(directives: dict[str, Any]) -> Any:
-    """None if there is no name annotation, and OMIT if it has no value."""
+    """The value of the name annotation. It is None if there is no such annotation, and OMIT if that has no value."""
     for word in annotations.NAMES:
         if word in directives:
             return OMIT if directives[word] is None else directives[word]
@@ -151,7 +153,11 @@ def _without_annotations(document: Document, metadata: dict[str, Any], unwanted:
 
 
 def _take_printed_jinja_directives(document: Document, metadata: dict[str, Any]) -> None:
-    """The planner took out those that are YAML. These came in a printed map, and count if the template wrote them."""
+    """Move the directives that came in a printed map from the body to `document.directives`.
+
+    Those written as YAML were moved by the planner. One in a printed map counts only if the template wrote it, so
+    that the XR's data cannot direct the function. The others are dropped.
+    """
     given = metadata.get("annotations")
     if not isinstance(given, dict) or not (found := list(filter(annotations.is_jinja_directive, given))):
         return
@@ -168,7 +174,10 @@ def _take_printed_jinja_directives(document: Document, metadata: dict[str, Any])
 
 
 def with_strings(body: dict[str, Any], document: Document) -> dict[str, Any]:
-    """For a ConfigMap or Secret whose kind the planner could not see, as it was printed or is inherited."""
+    """Turn the numbers and booleans in a ConfigMap's or a Secret's data into strings.
+
+    The planner does that where the kind is written out. This is for a kind that is printed, or inherited by a patch.
+    """
     api_version, kind = body.get("apiVersion"), body.get("kind")
     if holds_manifest(api_version, kind) and isinstance(manifest := at(body, *MANIFEST), dict):
         if (made := with_strings(manifest, document)) is manifest:
@@ -209,7 +218,7 @@ def readiness_from(directives: dict[str, Any]) -> Readiness:
 
 
 def names_from(value: Any) -> tuple[str, ...]:
-    """A list, or one string with commas or line breaks."""
+    """Read the names in a directive, which is a list or one string with commas or line breaks."""
     if value is OMIT or value is None or isinstance(value, Absent):
         return ()
     if isinstance(value, list):
@@ -242,10 +251,11 @@ def with_protection(body: Any, directives: dict[str, Any], *, is_patch: bool = F
 
 
 def _take_printed_go_directives(document: Document, can_print: Callable[[str], bool]) -> None:
-    """The planner took out those that the template wrote as keys.
+    """Move the directives that were printed from the body to `document.directives`.
 
-    One that was copied from the request could take over or keep a live resource, so it is dropped. But a manifest
-    that the template does not name may name itself and say that it is ready, as in function-go-templating.
+    Those written as keys were moved by the planner. One that was copied from the request could take over or keep a
+    live resource, so it is dropped. But a manifest that the template does not name may name itself and say that it
+    is ready, as in function-go-templating.
     """
     metadata, left, copied = document.body["metadata"], {}, dict[str, Any]()
     for word, value in metadata["annotations"].items():

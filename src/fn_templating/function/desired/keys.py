@@ -1,4 +1,18 @@
-"""Giving each document the key it lives under, so that nothing collides and a rename recreates nothing."""
+"""Giving each document the key that it lives under, so that nothing collides and a rename recreates nothing.
+
+Crossplane knows a composed resource only by its key, and deletes one whose key is no longer desired. So a document's
+*name*, which the template gives it, may differ from its *key*. Suppose that a Database lives under `db`, and its
+document is changed to say:
+
+    templating.fn.crossplane.io/name: primary
+    templating.fn.crossplane.io/previous-name: db
+
+Nothing is observed under `primary`, and no document gives `db` any longer. So the document *adopts* the live object:
+it is sent under the key `db`, and `resources.primary` reads that. A new XR has no `db`, and uses `primary`.
+
+A document also adopts a dropped object of its own kind, namespace and name, or one that lives under the key that it
+would derive. Two documents with one key, or with a claim to one object, are a fault.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -35,7 +49,11 @@ class Keys:
         self._adopted = dict(given.earlier.adopted)
 
     def assign(self, resources: list[Resource], *, repeats_allowed: bool = False) -> None:
-        """Give each resource its key. With repeats_allowed, one that equals an earlier one with its key is dropped."""
+        """Give each resource its key.
+
+        Two documents with one key are a fault. With `repeats_allowed`, the second is dropped instead if it equals
+        the first.
+        """
         for resource in resources:
             if resource.merge is not None and (self._earlier or self.given.earlier.waiting):
                 resource.key = self._earlier_key(resource.name)
@@ -79,12 +97,12 @@ class Keys:
         )
 
     def names(self) -> dict[str, str]:
-        """Each composed key by the name that its document gives it."""
+        """Map the name that each document gives to the key that it lives under."""
         old_keys = set(self._adopted.values())
         return {key: key for key in self.composed() if key not in old_keys} | self._adopted
 
     def name_of(self, key: str) -> str:
-        """The key that a document gives the resource which lives under key."""
+        """The name that a document gives the resource which lives under `key`."""
         return next((name for name, old in self._adopted.items() if old == key), key)
 
     @property
@@ -92,7 +110,9 @@ class Keys:
         return self._adopted
 
     def resolve(self, name: str) -> str:
-        """The key that name means. An exact key wins; a name that fits nothing is returned as it is."""
+        """The key that a template means by `name`. An exact key wins, and a name that fits nothing is returned as it
+        is.
+        """
         if name in self._adopted:
             return self._adopted[name]
         if name in self._observed or self.is_composed(name):
@@ -100,7 +120,9 @@ class Keys:
         return self._short_forms.only_match(name) or name
 
     def resolved(self, waits: Iterable[Wait]) -> tuple[Wait, ...]:
-        """With whole keys, so that a wait reads the same before and after its resource exists."""
+        """The waits with whole keys in place of names, so that each reads the same before and after its resource
+        exists.
+        """
         return tuple(
             dict.fromkeys(w if w.key is None else Wait(w.awaits, self.resolve(w.key), w.path) for w in waits)
         )
@@ -118,6 +140,7 @@ class Keys:
         )
 
     def _adopt(self) -> None:
+        """Move each new document to the key of the dropped live object that it stands for, if there is one."""
         for resource in self.own.values():
             for old in resource.previous_names if resource.key not in self._observed else ():
                 if old in self._observed and old in self.own and old != resource.key:
@@ -184,7 +207,9 @@ def _has_identity(thing: Any) -> bool:
 
 
 def check_kind(resource: Resource, live: Any) -> None:
-    """Under a live key, Crossplane would create the new kind and forget the old object without deleting it."""
+    """Refuse another kind under a live key. Crossplane would create it, and forget the old object without deleting
+    it.
+    """
     body = resource.body
     if (body.get("apiVersion"), body.get("kind")) == type_of(live):
         return

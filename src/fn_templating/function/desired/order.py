@@ -1,4 +1,7 @@
-"""What a resource that is not created yet waits for, beside the values that it prints."""
+"""What a resource waits for before it is created, apart from the absent values in its own document.
+
+That is the resources which its `after` annotation names, and the unsettled sources of empty values that it prints.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -14,15 +17,17 @@ from fn_templating.templates.tracing.reach import Hidden
 
 
 class Order:
+    """Works out those waits for the documents of one rendering, and leaves out any that would go in a circle."""
+
     def __init__(
         self,
         keys: Keys,
         hidden: Sequence[tuple[Hidden, tuple[Wait, ...]]],
         missing_values: Mapping[str, tuple[Wait, ...]],
     ) -> None:
-        """Each hidden document comes with what must happen before it shows.
+        """`hidden` pairs each hidden document with what must happen before it shows.
 
-        missing_values has, by key, the sources of the empty values that a document prints or loops over.
+        `missing_values` maps a key to the sources of the empty values that its document prints or loops over.
         """
         self._keys = keys
         self._hidden = hidden
@@ -69,7 +74,10 @@ class Order:
         return waits
 
     def waits_for_values(self, key: str, known: tuple[Wait, ...]) -> tuple[Wait, ...]:
-        """Beside the known waits. Where waiting would go in a circle, the resource is created without the value."""
+        """The sources of a document's empty values, except those among the `known` waits.
+
+        A source that in turn needs this resource is left out too, so the resource is created without that value.
+        """
         waits = self._missing_values.get(key, ())
         subjects = {wait.subject for wait in known} if waits else ()
         return tuple(
@@ -78,13 +86,14 @@ class Order:
 
     @cached_property
     def _hidden_by_patterns(self) -> dict[tuple[str, ...], list[int]]:
-        """The passes of a loop hide many documents, which have the same patterns for their keys."""
+        """Group the hidden documents by what their keys look like, since a loop hides many that are alike."""
         groups: dict[tuple[str, ...], list[int]] = {}
         for number, (one, _) in enumerate(self._hidden):
             groups.setdefault(key_patterns(one), []).append(number)
         return groups
 
     def _hiding(self, pattern: str) -> tuple[Wait, ...]:
+        """What must happen before the hidden documents whose keys could fit this pattern show."""
         groups = self._hidden_by_patterns
         fitting = tuple(group for group in groups if any(may_be_equal(pattern, one) for one in group))
         if fitting not in self._hidden_waits:

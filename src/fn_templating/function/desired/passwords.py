@@ -1,4 +1,8 @@
-"""Letting fresh passwords into their Secrets, and nowhere else."""
+"""Letting new passwords into their Secrets, and nowhere else.
+
+A password that was used before it is stored could be lost, and the database that got it would be locked. So it is
+absent in the rendering that counts. A second rendering has it, and only the Secret is taken from that one.
+"""
 
 from collections.abc import Mapping
 
@@ -17,7 +21,10 @@ Slot = tuple[str, str]
 def take_secrets(
     rendering: Rendering, with_passwords: Keys, missing: Mapping[Slot, Recipe], fresh: Mapping[Slot, str]
 ) -> None:
-    """The passwords were absent in rendering, and with_passwords are the keys of a run that had them."""
+    """Replace each waiting Secret in `rendering` with the one from the run that had the new passwords.
+
+    `with_passwords` holds that run's resources. A password that is used and that no Secret stores is a fault.
+    """
     documents, keys, holds = rendering
     every = [
         *(r.document for r in documents.resources),

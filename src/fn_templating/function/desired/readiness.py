@@ -14,7 +14,7 @@ _MOST_UNSYNCED = 3
 
 
 def is_ready(key: str, keys: Keys) -> bool:
-    """What does not exist is never ready, whatever its annotation says."""
+    """Whether a resource counts as ready. One that does not exist never is, whatever its annotation says."""
     if key not in keys.given.observed.objects:
         return False
     said = stated(key, keys)
@@ -30,7 +30,7 @@ def stated(key: str, keys: Keys) -> bool | None:
 
 
 def stated_earlier(key: str, given: Given) -> bool | None:
-    """A copy that is only being kept says nothing about its resource."""
+    """What an earlier step says of readiness. A copy that it only keeps says nothing."""
     earlier = given.request.message.desired.resources
     said = (
         READINESS_NAMES.get(earlier[key].ready) if key in earlier and key not in given.earlier.kept else None
@@ -39,7 +39,9 @@ def stated_earlier(key: str, given: Given) -> bool | None:
 
 
 def report_unsynced(draft: Draft) -> None:
-    """Crossplane says only that a resource is not ready; its Synced condition says why."""
+    """Copy the messages of failing Synced conditions to the XR, since Crossplane says only that a resource is
+    unready.
+    """
     problems = []
     for key, thing in draft.observed.objects.items():
         has_false = may_have_string(thing, "False", under="status")

@@ -19,19 +19,14 @@ from fn_templating.templates.documents import annotations
 
 
 def place_resources(keys: Keys, order: Order, draft: Draft, *, auto_ready: bool) -> None:
-    observed, notes = draft.observed, draft.notes
-    follows_others = bool(draft.request.message.desired.resources or notes)
+    """Put each document's body and readiness into the draft. One that waits is left out, or keeps its live values."""
+    observed = draft.observed
+    follows_others = bool(draft.request.message.desired.resources or draft.notes)
     unready = observed.unready() if auto_ready else ()
     for key, resource in keys.own.items():
         live = observed.objects.get(key)
-        if resource.document.absent:
-            resource.waits += keys.resolved(resource.document.waits)
-        if resource.after:
-            resource.uses |= frozenset(order.keys_for(resource.after, key))
-            if live is None:
-                resource.waits += order.waits_for(resource.after, key)
-        if live is None:
-            resource.waits += order.waits_for_values(key, resource.waits)
+        if live is None or resource.after or resource.document.absent:
+            _add_waits(resource, keys, order, is_live=live is not None)
         inherited = (
             _join_earlier_steps(resource, keys, draft)
             if follows_others or resource.merge == "Patch"
@@ -49,9 +44,27 @@ def place_resources(keys: Keys, order: Order, draft: Draft, *, auto_ready: bool)
         if isinstance(ready, bool):
             draft.ready[key] = ready
         draft.composed.append(resource)
-    if follows_others:
-        for key in [key for key in notes.held if key in keys.own and keys.own[key].merge != "Patch"]:
-            notes.release(key)
+    _update_notes(keys, draft)
+
+
+def _add_waits(resource: Resource, keys: Keys, order: Order, *, is_live: bool) -> None:
+    """A resource waits for the values that it prints. Until it exists, it also waits for its turn."""
+    key = resource.key
+    if resource.document.absent:
+        resource.waits += keys.resolved(resource.document.waits)
+    if resource.after:
+        resource.uses |= frozenset(order.keys_for(resource.after, key))
+        if not is_live:
+            resource.waits += order.waits_for(resource.after, key)
+    if not is_live:
+        resource.waits += order.waits_for_values(key, resource.waits)
+
+
+def _update_notes(keys: Keys, draft: Draft) -> None:
+    """Note what waits. What an earlier step held is released if this step composes it anew."""
+    notes = draft.notes
+    for key in [key for key in notes.held if key in keys.own and keys.own[key].merge != "Patch"]:
+        notes.release(key)
     for resource in draft.composed:
         if resource.waits:
             notes.waiting[resource.key] = Progress(resource.key, resource.state, waits=resource.waits)
@@ -108,6 +121,7 @@ def _patched(base: Any, resource: Resource) -> Any:
 
 
 def _hold_back(resource: Resource, live: Any, draft: Draft) -> None:
+    """For a resource that waits: leave it out if it is new, and otherwise fill it from the live object."""
     is_whole = live is None or resource.is_stopped or resource.state is State.WAITING
     body = None if is_whole else live_values.with_live_values(resource.body, live)
     if live is None or (body is None and is_deleting(live)):

@@ -25,12 +25,12 @@ _SHORTEST_GAP_SECONDS = 17
 
 
 def has_circuit_breaker(draft: Draft) -> bool:
-    """A Crossplane that has one reports on it in a condition of every XR."""
+    """Whether Crossplane has a circuit breaker. If so, it reports on that in a condition of every XR."""
     return condition(draft.request.xr, "Responsive") is not None
 
 
 def postponed(new: list[str], existing: set[str], draft: Draft) -> list[str]:
-    """Those keys of new Usages that must wait for a later reconcile, given the keys of the live Usages."""
+    """Of the keys of `new` Usages, give those that must wait for a later reconcile. `existing` has the live ones."""
     now = datetime.now(UTC)
     ages = {key: _age(live, now) for key, live in draft.observed.objects.items()}
     pause = min([_LONGEST_PAUSE_SECONDS, *(age for key, age in ages.items() if key not in existing)])
@@ -49,7 +49,7 @@ def postponed(new: list[str], existing: set[str], draft: Draft) -> list[str]:
 
 
 def _age(live: Any, now: datetime) -> float:
-    """In seconds. An object that was written by hand may not say, and counts as old."""
+    """An object's age in seconds. One that was written by hand may have no creation time, and counts as old."""
     try:
         return (now - datetime.fromisoformat(at(live, "metadata", "creationTimestamp"))).total_seconds()
     except (TypeError, ValueError):

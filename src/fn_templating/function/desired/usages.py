@@ -25,7 +25,11 @@ Graph = dict[str, set[str]]
 
 
 def add_usages(keys: Keys, draft: Draft, uncertain: Container[int], *, auto_ready: bool) -> None:
-    """uncertain has the numbers of the documents that an outage reaches. What they need reverses no Usage."""
+    """Add a Usage for each live resource that directly needs another.
+
+    `uncertain` has the numbers of the documents that an outage reaches. What those seem to need may be wrong, so it
+    never turns an existing Usage round.
+    """
     live = draft.observed.objects
     ends = [
         key.removeprefix(_PREFIX).partition(_ARROW)[::2] for key in sorted(live) if key.startswith(_PREFIX)
@@ -99,9 +103,10 @@ def _needs_from(starts: set[str], keys: Keys, draft: Draft) -> Graph:
 def of_held_resources(
     draft: Draft, hiding: Callable[[str], tuple[Wait, ...]]
 ) -> Iterator[tuple[str, tuple[Wait, ...]]]:
-    """Each live Usage that an outage would drop, and why. It stays while both its ends do.
+    """Give each live Usage that an outage would drop, with the causes. A Usage stays while both its ends do.
 
-    Either an end is held, or a document of the user may be hidden, such as a patch. hiding gives the causes of that.
+    It would be dropped if one end is held, or if a document of its user may be hidden, such as a patch. `hiding`
+    gives the causes for which a key's documents may be hidden.
     """
     for key, live in sorted(draft.observed.objects.items()):
         if key.startswith(_PREFIX) and not draft.is_desired(key) and not is_deleting(live):
@@ -113,7 +118,9 @@ def of_held_resources(
 
 
 def _break_cycles(needs: Graph, existing: set[tuple[str, str]]) -> list[str]:
-    """Usages in a circle could never be deleted. Returns the keys, each after those that it needs."""
+    """Remove edges until no circle is left, as those Usages could never be deleted. Returns the keys, needed ones
+    first.
+    """
     try:
         return _in_order(needs)
     except graphlib.CycleError:
@@ -197,7 +204,7 @@ def _usage(user: Any, used: Any, draft: Draft) -> dict[str, Any] | None:
 
 
 def _completed(usage: dict[str, Any], user: Any) -> dict[str, Any]:
-    """With what Crossplane would otherwise add in three updates, each of which its circuit breaker counts."""
+    """Add to a Usage what Crossplane would otherwise add in three updates, each of which its circuit breaker counts."""
     by, of = usage["spec"]["by"], usage["spec"]["of"]
     details = " uses ".join(f"{end['kind']}/{end['resourceRef']['name']}" for end in (by, of))
     metadata = {**usage.get("metadata", {}), "annotations": {_DETAILS: details}, "finalizers": [_FINALIZER]}

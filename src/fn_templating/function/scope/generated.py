@@ -24,13 +24,15 @@ _HASH_DIGITS = 10
 
 
 class Recipe(NamedTuple):
+    """How to make a new password, and the line that asked for it."""
+
     length: int
     alphabet: str
     lineno: int | None
 
 
 class Passwords:
-    """A password that is not stored yet is absent, so that whatever uses it waits.
+    """Provides password() to one rendering. A password that is not stored yet is absent, so whatever uses it waits.
 
     The template is then rendered once more with fresh ones, and only their Secrets are taken from that.
     """
@@ -75,7 +77,7 @@ def secret_field(secret: Any, field: str) -> str | None:
 
 
 def unique_name(xr: Any, text: str) -> str:
-    """It leaves the XR's UID out, so that it survives a restore from backup."""
+    """Make a name that no other XR gives. The XR's UID is left out, so that the name survives a restore from backup."""
     name, namespace = at(xr, "metadata", "name"), at(xr, "metadata", "namespace")
     if not name:
         raise Fault("there is no XR with a name to make it from")

@@ -41,6 +41,8 @@ class _Found(Origin):
 
 
 class Lookups:
+    """Provides lookup() to one rendering. What Crossplane has not sent yet is asked for, and is absent until then."""
+
     def __init__(self, requirements: Requirements, resources: Resources, xr_namespace: str | None) -> None:
         self._requirements = requirements
         self._resources = resources

@@ -34,7 +34,7 @@ _MOST_REMARKS = 10_000
 
 
 class Remark(NamedTuple):
-    """A call of debug(), which has a label, or of warn()."""
+    """One call of debug() or warn(). Only those of debug() have a label."""
 
     label: str | None
     value: Any
@@ -66,6 +66,8 @@ class Reads(NamedTuple):
 
 
 class RequestNames:
+    """The names that a Jinja template gets from the request, such as `xr` and `lookup`, for one rendering."""
+
     def __init__(
         self,
         given: Given,
@@ -247,7 +249,7 @@ def _and_then(first: Helper, second: Helper) -> Helper:
 
 
 def _message(value: Any) -> str:
-    """A message is still given when part of it is absent."""
+    """The text of a message. If the value is absent the text says so, since the message must still be given."""
     value = real(value)
     return (
         f"({value.spelling} is absent)"
@@ -293,7 +295,9 @@ class _NoEnvironment(Origin):
 
 
 class _Desired(Origin):
-    """A key that an earlier step left out because it waits is waited for, not a mistake."""
+    """The origin of `desired`. A key that an earlier step left out because it waits is waited for, and is no
+    mistake.
+    """
 
     def __init__(self, notes: Notes, resources: Resources) -> None:
         super().__init__("desired")

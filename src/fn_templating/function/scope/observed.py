@@ -14,6 +14,8 @@ from fn_templating.function.request import Request
 
 
 class Observed:
+    """The live composed resources by key. Their readiness is worked out once, when it is first needed."""
+
     def __init__(self, message: Message) -> None:
         entries = message.observed.resources
         self.objects = {key: RequestMap(entries[key].resource, ANYWHERE, (key,)) for key in sorted(entries)}
@@ -24,7 +26,7 @@ class Observed:
         return ShortForms(self.objects.items())
 
     def unready(self) -> frozenset[str]:
-        """The keys of those that fail the check for their kind, whatever annotations say."""
+        """The keys of the resources that fail the check for their kind, whatever annotations say."""
         if self._unready is None:
             self._unready = frozenset(
                 [key for key, live in self.objects.items() if not readiness.is_ready(live)]

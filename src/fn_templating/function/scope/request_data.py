@@ -45,17 +45,15 @@ class ObservedEntry(dict[str, Any]):
 
 
 def request_data(request: Request, origin: Origin, xr: RequestMap | None) -> dict[str, Any]:
-    """Names are in camel case, empty fields are absent, and bytes are base64. Each call makes a new copy.
+    """Give the request with names in camel case, without empty fields, and with bytes as base64.
 
-    xr is the map to give as the observed XR.
+    Each call makes a new copy, since a Go template may change it. `xr` is the map to give as the observed XR.
     """
     data: dict[str, Any] = {}
     for field, value in request.message.ListFields():
         match name := field.name:
             case "observed" | "desired":
                 data[name] = _state(value, origin, name)
-                if name == "observed" and xr is not None:
-                    data[name]["composite"]["resource"] = xr
             case "input":
                 data[name] = RequestMap(value, origin, (name,))
             case "context":
@@ -74,10 +72,17 @@ def request_data(request: Request, origin: Origin, xr: RequestMap | None) -> dic
                     k: {"openapiV3": RequestMap(s, origin)} if s else {} for k, s in schemas.items()
                 }
             case "required_resources" | "extra_resources":
-                data["extraResources"] = required_resources(request.message, origin)
-                if name == "required_resources":
-                    data["requiredResources"] = _answers(value, origin)
+                data |= _fetched(request.message, origin)
+    if xr is not None:
+        data["observed"]["composite"]["resource"] = xr
     return data
+
+
+def _fetched(message: Message, origin: Origin) -> dict[str, Any]:
+    found = {"extraResources": required_resources(message, origin)}
+    if message.required_resources:
+        found["requiredResources"] = _answers(message.required_resources, origin)
+    return found
 
 
 def required_resources(message: Message, origin: Origin) -> dict[str, Any]:

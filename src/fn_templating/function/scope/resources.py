@@ -19,6 +19,8 @@ from fn_templating.function.scope.observed import Given
 
 
 class Ask(enum.Enum):
+    """The questions whose answers a rendering has to guess."""
+
     # Of a name that is no observed key: the key that it means, None, or the fault if it is ambiguous.
     KEY = enum.auto()
     # The old key of each renamed document.
@@ -43,6 +45,11 @@ def _from_resource(value: Any, path: Path) -> Any:
 
 
 class Resources(Origin):
+    """Gives the observed resources to one rendering, and decides what it means when a field of one is absent.
+
+    `answers` corrects the guesses of the rendering before, and `assumed` collects what this one relied on.
+    """
+
     def __init__(
         self, given: Given, answers: Answers, note_absent: Callable[[Wait], None], *, follows_uses: bool
     ) -> None:
@@ -141,7 +148,7 @@ class Resources(Origin):
 
 
 class _ResourceMap(RequestMap):
-    """It fetches each resource as it is read, so that a rendering knows which ones it read."""
+    """The map `resources`. It fetches each resource as it is read, so that a rendering knows which ones it read."""
 
     __slots__ = ("_is_listed",)
     origin: Resources

@@ -35,6 +35,8 @@ _SCHEMA_SECONDS = 600
 
 
 class LaterSteps(NamedTuple):
+    """What is known of the steps that follow this one in the pipeline."""
+
     # Whether this function runs again, and so can look at the final state itself.
     has_ours: bool = False
     # Whether some function follows that could do anything.
@@ -58,7 +60,11 @@ def schema_period() -> int:
 
 
 class Facts:
-    """A method gives None, or nothing, while `is_pending`. The response then asks, and does its best without."""
+    """Asks Crossplane the function's own questions, and holds the answers that have come.
+
+    A method whose question has no answer yet gives None, and makes `is_pending` true. The response then asks the
+    question, and does its best without the answer.
+    """
 
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -79,7 +85,7 @@ class Facts:
                 del message.required_schemas[key]
 
     def share_answers(self, other: "Facts") -> None:
-        """For another run on a copy of the request, from which the answers were taken already."""
+        """Use the answers of another run. They were taken out of the request, so a copy of it lacks them."""
         self._answers = other._answers
 
     @property
@@ -94,7 +100,7 @@ class Facts:
         return at(self._request.own_entry, "facts") or []
 
     def _ask(self, *words: object) -> list[RequestMap] | None:
-        """None if there is no answer, now or ever."""
+        """Give the answer to a question, or else None. It is then asked, unless that was tried or no round is left."""
         key = _PREFIX + " ".join(map(str, words))
         if key in self._answers:
             return [RequestMap(wire) for wire in self._answers[key] if wire]
@@ -103,7 +109,7 @@ class Facts:
         return None
 
     def asked(self) -> list[str]:
-        """Every call repeats what the last one asked for, or Crossplane would call once more."""
+        """The keys to ask for. They include all earlier ones, since any change makes Crossplane call once more."""
         return sorted({*self._answers, *self._pending, *self._asked_before()} - {PIPELINE_KEY})
 
     def write(self, response: Message) -> None:
@@ -135,7 +141,9 @@ class Facts:
         return found[0]
 
     def status_schema(self) -> Any:
-        """The schema of the XR's status, as it is now. A status that lookups may yet change is not to be judged."""
+        """The schema of the XR's status. It is None while lookups are under way, since they may yet change the
+        status.
+        """
         api_version, kind = type_of(self._request.xr)
         if not api_version or not kind or not self.may_ask:
             return None
@@ -150,7 +158,9 @@ class Facts:
         return None
 
     def _xrd(self, group: str, kind: str) -> RequestMap | None:
-        """An XRD is named after its plural, which no request gives. If the usual one is wrong, all are listed."""
+        """Find the XRD. It is named after the kind's plural, which no request gives. If a guess fails, all are
+        listed.
+        """
 
         def among(xrds: list[RequestMap] | None) -> RequestMap | None:
             names = ((at(xrd, "spec", "group"), at(xrd, "spec", "names", "kind"), xrd) for xrd in xrds or ())
@@ -160,7 +170,7 @@ class Facts:
         return None if answer is None else among(answer) or among(self._ask(_XRD))
 
     def later_steps(self) -> LaterSteps:
-        """If the pipeline cannot be read, this step is taken for the last."""
+        """Find out what follows this step. If the pipeline cannot be read, this step is taken for the last."""
         request = self._request
         if PIPELINE_KEY in self._answers:
             return _after(request, RequestMap(self._answers[PIPELINE_KEY][0]))
@@ -182,7 +192,11 @@ def _plural(word: str) -> str:
 
 
 def _after(request: Request, revision: RequestMap) -> LaterSteps:
-    """A request does not name its step. Of several with its input, any may be this one, and so may be the last."""
+    """Read from a Composition revision what follows this step.
+
+    A request does not name its step, so it is found by its input. If several steps have that input, the answer holds
+    whichever of them this is.
+    """
     steps, given = at(revision, "spec", "pipeline") or [], RequestMap(request.message.input)
     functions = [str(at(step, "functionRef", "name")) for step in steps]
     alike = [position for position, step in enumerate(steps) if given == (at(step, "input") or {})]

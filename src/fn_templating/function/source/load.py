@@ -1,4 +1,4 @@
-"""An input's sources to files."""
+"""Getting the text of the templates that a step's input names."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ class MissingConfigMap(Fault):
 def load_jinja(
     given: model.Template, request: Request, requirements: Requirements, settings: Settings
 ) -> Files | None:
-    """None while a ConfigMap is being fetched. All of them are asked for at once."""
+    """Give the files, or None while a ConfigMap is being fetched. All ConfigMaps are asked for at once."""
 
     folders: dict[str, list[File]] = {}
 
@@ -55,7 +55,7 @@ def _folders_of(given: model.Template) -> list[str]:
 
 
 def load_go(given: model.GoTemplate, request: Request, settings: Settings) -> Files:
-    """There are no files if the folder is empty."""
+    """Give the files. An empty folder gives none, which is no fault in function-go-templating."""
     present = {"Inline": given.inline, "FileSystem": given.file_system, "Environment": given.environment}
     if not given.source and settings.default_source is not None:
         default = settings.default_source.absolute()

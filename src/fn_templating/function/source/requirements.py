@@ -22,6 +22,8 @@ _SOURCE_HINT = (
 
 
 class Selector(NamedTuple):
+    """The objects to ask for: those of one kind, by name or by labels."""
+
     api_version: str
     kind: str
     namespace: str | None
@@ -30,7 +32,9 @@ class Selector(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Made from the selector, since Crossplane may send the answer to an older question under a reused key."""
+        """The key to ask under. Each selector has its own, since Crossplane may answer an older question under a
+        reused key.
+        """
         return f"{self.kind.lower()}-{hashlib.sha256(json.dumps(self).encode()).hexdigest()[:16]}"
 
     def matches(self, thing: RequestMap) -> bool:
@@ -52,6 +56,8 @@ class Selector(NamedTuple):
 
 
 class Requirements:
+    """What one call asks Crossplane for, and what Crossplane has answered so far."""
+
     def __init__(self, request: Request) -> None:
         self._request = request
         self._selectors: dict[str, Selector] = {}
@@ -61,7 +67,10 @@ class Requirements:
         self.in_other_namespaces: set[tuple[Selector, int]] = set()
 
     def note_namespace(self, selector: Selector, lineno: Callable[[], int | None] = int) -> None:
-        """A name with no namespace finds only a cluster-scoped object, while labels with none search everywhere."""
+        """Note a selector that reaches outside the XR's namespace, so that the choice of it can be checked.
+
+        Labels with no namespace search everywhere. A name with no namespace finds only a cluster-scoped object.
+        """
         if self._request.namespace not in (None, selector.namespace) and (
             selector.namespace or not selector.name
         ):
@@ -72,7 +81,10 @@ class Requirements:
         return [item.resource for field in fields for answer in field.values() for item in answer.items]
 
     def _is_asked_the_old_way(self, selector: Selector) -> bool:
-        """v1 knows only extra_resources, where it would ignore the namespace of a name and answer "not found"."""
+        """Whether to ask in `extra_resources`, which is the only field that Crossplane v1 reads.
+
+        A name in a namespace is never asked for there, since v1 would ignore the namespace and answer "not found".
+        """
         needs_v2 = selector.name is not None and selector.namespace is not None
         return not needs_v2 and not self._request.can(fnv1.CAPABILITY_REQUIRED_RESOURCES)
 
@@ -80,7 +92,7 @@ class Requirements:
         return at(self._request.own_entry, "asked") or {}
 
     def _every(self) -> dict[str, Selector]:
-        """With what the last call asked for: asking for less would cost a call, and apply a Context twice."""
+        """This call's selectors and the last call's. Asking for less would cost a call, and apply a Context twice."""
         if self._request.own_entry is None:
             return self._selectors
         return {
@@ -139,7 +151,9 @@ class Requirements:
         }
 
     def write(self, response: Message) -> None:
-        """Every call repeats all of them. With none, the field stays unset: an empty one costs another call."""
+        """Put every selector in the response. With none the field stays unset, since an empty one costs another
+        call.
+        """
         for key, selector in self._every().items():
             asked = response.requirements
             wanted = (asked.extra_resources if self._is_asked_the_old_way(selector) else asked.resources)[key]

@@ -19,6 +19,8 @@ from fn_templating.templates.program import GoOptions, JinjaOptions, Program, co
 
 
 class Call:
+    """All that the stages of one call share: the request, what has been asked, and what the template has said."""
+
     def __init__(self, message: Message, settings: Settings, as_observed: Message = None) -> None:
         self.settings = settings
         self.request = Request(message, as_observed)

@@ -46,7 +46,10 @@ def _admit(draft: Draft, call: Call) -> None:
 def run_again(
     step: Input, request: Message, settings: Settings, real: Call, edit: Callable[[str], str] | None = None
 ) -> tuple[Call, Said]:
-    """Nothing of this run is sent, so its fault is only a fact about it. edit changes the templates' text."""
+    """Run the step on a changed request, to compare it with the `real` call. `edit` changes the templates' text.
+
+    Nothing of this run is sent, so a fault in it is returned and not raised.
+    """
     call = Call(request, settings, real.request.message.observed)
     call.edit = edit
     call.facts.share_answers(real.facts)
