@@ -72,6 +72,9 @@ def step(block, key, *others):
 @pytest.mark.parametrize(("block", "result"), list(templates(in_outage=False)))
 def test_each_template_renders_and_gives_what_is_shown(block, result):
     reply = harness.run(step(block, "shown"), SPEC, **STATE)
+    if result.startswith("# fails with"):
+        assert result.partition("\n")[2].strip() in reply.response["results"][0]["message"]
+        return
     assert reply.ok
     if result.startswith("# gives"):
         (expected,) = load_all(result)
@@ -141,6 +144,70 @@ def test_the_readmes_render_command_works(monkeypatch):
         r"^\.venv/bin/fn-templating (render .*)$", PAGES[0].read_text(encoding="utf-8"), re.M
     )
     assert "kind: Folder" in kit.run(*command.split()).stdout
+
+
+def test_the_readmes_loop_works(tmp_path, monkeypatch):
+    """A dump of the simulated XR stands in for the cluster."""
+    monkeypatch.chdir(tmp_path)
+    (loop,) = (block["text"] for block in fences(PAGES[0]) if block["text"].startswith("fn-templating init"))
+    for command in re.split(r"&&|\n", loop.strip()):
+        program, *arguments = shlex.split(command, comments=True)
+        if program == "cd":
+            monkeypatch.chdir(*arguments)
+            continue
+        if arguments[0] == "plan":
+            live = kit.run("render", "examples/app.yaml", "--simulate", "--yaml", "--include-full-xr").stdout
+            arguments += ["--from", kit.write(tmp_path, "live.yaml", live)]
+        result = kit.run(*arguments)
+        assert result.exit_code == 0, result.output
+    assert (tmp_path / "platform/built/app/composition.yaml").exists()
+
+
+@pytest.mark.parametrize("page", ["render.md", "testing.md"])
+def test_the_commands_of_a_page_work_in_an_example(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples/folders", tmp_path / "folders"))
+    blocks = [block["text"] for block in fences(ROOT / "docs" / page) if block["language"] == "sh"]
+    assert blocks
+    for line in "".join(blocks).splitlines():
+        command, _, file = line.partition(" > ")
+        result = kit.run(*shlex.split(command, comments=True)[1:])
+        assert result.exit_code == 0, (line, result.output)
+        if file:
+            kit.write(tmp_path / "folders", file, result.stdout)
+
+
+def test_the_scenarios_of_the_testing_page_pass(tmp_path):
+    subnet = "spec: {forProvider: {networkId: {{ resources.network.status.atProvider.id }} } }"
+    composition = kit.composition(kit.doc("network", "spec: {forProvider: {} }") + kit.doc("subnet", subnet))
+    for name, content in {
+        "composition.yaml": composition,
+        "released.yaml": composition,
+        "xr.yaml": kit.XR,
+    }.items():
+        kit.write(tmp_path, name, content)
+    for number, block in enumerate(fences(ROOT / "docs/testing.md")):
+        if re.search("^steps:", block["text"], re.M):
+            scenario = {"composition": "composition.yaml", "xr": "xr.yaml"} | load_all(block["text"])[0]
+            kit.write(tmp_path, f"{number}.test.yaml", scenario)
+    result = kit.run("test", tmp_path)
+    assert "3 passed, 0 failed" in result.output, result.output
+
+
+def test_the_inline_files_of_the_input_page_render():
+    (source,) = (
+        block["text"] for block in fences(ROOT / "docs/input.md") if block["text"].startswith("inline:")
+    )
+    reply = harness.run(harness.jinja(**load_all(source)[0]))
+    assert reply.resources["configmap/settings"]["metadata"]["labels"] == {"team": "shop"}
+
+
+def test_the_patch_of_the_resources_page_adds_a_tag():
+    (patch,) = (
+        block["text"] for block in fences(ROOT / "docs/resources.md") if "merge: Patch" in block["text"]
+    )
+    earlier = harness.thing("Bucket", spec={"forProvider": {"tags": {"env": "test"}}})
+    reply = harness.run(patch, desired={"bucket": earlier})
+    assert reply.resources["bucket"]["spec"] == {"forProvider": {"tags": {"env": "test", "team": "shop"}}}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
