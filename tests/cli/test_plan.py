@@ -440,6 +440,15 @@ def test_a_lookup_that_a_snapshot_never_made_is_not_taken_for_absent(tmp_path, w
     assert plan(tmp_path, template, asked).output == "Plan for 1 XR: no changes.\n"
 
 
+@pytest.mark.parametrize("what", ["'site'", "labels={'a': 'b'}"])
+def test_a_lookup_of_a_kind_that_was_not_dumped_may_hide_a_deletion(tmp_path, what):
+    template = f"{{% if not lookup('v1', 'ConfigMap', {what}, namespace='team') %}}\n{DB}{{% endif %}}"
+    result = plan(tmp_path, template, app("shop"), "--fail-on=delete")
+    assert (result.exit_code, "it looks up a ConfigMap, and the dump has none" in result.stdout) == (1, True)
+    another = thing("another", "ConfigMap", "v1", {"namespace": "team"})
+    assert found(tmp_path, template, [*app("shop"), another]) == []
+
+
 def test_a_snapshot_of_a_kind_with_no_xrs_passes(tmp_path):
     assert found(tmp_path, DB, list(snapshot([], [], [], [(API, "XApp", "", "")], SeenSecrets()))) == []
 

@@ -82,6 +82,9 @@ class Api:
         """The API version, kind, namespace and selector of each list that was read."""
         return list(self._selected)
 
+    def knows_kind(self, api_version: str, kind: str) -> bool:
+        return True
+
     def check_can_answer(self, named: Identity, selector: str = "") -> None:
         """A cluster can be asked for anything."""
 

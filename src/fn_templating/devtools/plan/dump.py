@@ -90,6 +90,10 @@ class Dump:
         if named in self._refused:
             raise Unreadable(f"{named} could not be read when the snapshot was saved")
 
+    def knows_kind(self, api_version: str, kind: str) -> bool:
+        """If a dump has no object of a kind, the likely cause is that kubectl was not asked for it."""
+        return self.is_snapshot or bool(self._by_kind[group_of(api_version), kind])
+
     def check_can_answer(self, named: Identity, selector: str = "") -> None:
         """A snapshot records what the cluster was asked. Of any other dump, that cannot be known."""
         if not self.is_snapshot or (named.name and (named in self._absent or self.get(named))):

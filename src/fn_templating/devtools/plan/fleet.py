@@ -191,7 +191,8 @@ class Fleet:
         if pipeline is None:
             raise Fault("its Composition cannot be run")
         self._learn_secrets(family)
-        forecast = Forecast(self._cluster(pipeline, family, self._change.objects), family)
+        unknown_kinds: set[str] = set()
+        forecast = Forecast(self._cluster(pipeline, family, self._change.objects, unknown_kinds), family)
         if not all(
             has_owned_fields(forecast.live[path]) for path in forecast.desired if path in forecast.live
         ):
@@ -208,22 +209,22 @@ class Fleet:
             if finding.verb is Verb.CHANGED and not finding.path and (owner := parent_of(xr)):
                 message = f"{owner} reads this XR and is not rendered, so what it deletes is not known"
                 yield _about(xr, Verb.UNKNOWN, message)
-        if has_stand_in(xr.get("spec")):
-            yield _about(
-                xr, Verb.UNKNOWN, "the snapshot withholds a part of its spec, which is also in a Secret"
-            )
+        yield from _gaps(xr, unknown_kinds)
 
-    def _cluster(self, pipeline: Pipeline, family: Family, applied: list[Object]) -> Cluster:
+    def _cluster(
+        self, pipeline: Pipeline, family: Family, applied: list[Object], unknown_kinds: set[str]
+    ) -> Cluster:
         cluster = Cluster(pipeline, family.xr, family.own, [*family.secrets, *applied], family.below)
         members = (*cluster.everything.values(), *family.secrets)
-        cluster.store_of = partial(LiveStore, self._source, {unversioned(one): one for one in members})
+        own = {unversioned(one): one for one in members}
+        cluster.store_of = partial(LiveStore, self._source, own, unknown_kinds=unknown_kinds)
         return cluster
 
     def _learn_secrets(self, family: Family) -> None:
         """Run the live Composition once. A live value may come from a secret that the new one no longer reads."""
         with suppress(Fault):
             if pipeline := self._choice_today.pipeline_for(family.xr):
-                self._cluster(pipeline, family, []).reconcile()
+                self._cluster(pipeline, family, [], set()).reconcile()
 
     def _is_withheld(self, edit: Edit) -> bool:
         if is_withheld := isinstance(edit.live, str) and edit.new is not None and has_stand_in(edit.live):
@@ -239,6 +240,15 @@ def is_in(thing: Object, namespace: str) -> bool:
     """Whether it lies in the namespace or was claimed from there. Below the claimed XR, only a label says so."""
     label = at(thing, "metadata", "labels", CLAIM_LABELS["namespace"])
     return namespace in (identity(thing).namespace, at(thing, "spec", "claimRef", "namespace"), label)
+
+
+def _gaps(xr: Object, unknown_kinds: set[str]) -> Iterator[Finding]:
+    """What a dump or a snapshot does not tell of an XR, although it may decide a deletion."""
+    if has_stand_in(xr.get("spec")):
+        yield _about(xr, Verb.UNKNOWN, "the snapshot withholds a part of its spec, which is also in a Secret")
+    for kind in sorted(unknown_kinds):
+        message = f"it looks up a {kind}, and the dump has none: add them, or plan from a snapshot of --save"
+        yield _about(xr, Verb.UNKNOWN, message)
 
 
 def _about(xr: Object, verb: Verb, message: str) -> Finding:

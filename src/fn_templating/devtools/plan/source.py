@@ -24,6 +24,9 @@ class Source(Protocol):
     def select(self, api_version: str, kind: str, namespace: str = "", selector: str = "") -> list[Object]:
         """The objects of a kind that match a label selector, in one namespace or in all."""
 
+    def knows_kind(self, api_version: str, kind: str) -> bool:
+        """Whether finding no object of this kind means that there is none."""
+
     def check_can_answer(self, named: Identity, selector: str = "") -> None:
         """Raise Unreadable if the answer to a template's lookup is known to be missing. A list has no name."""
 
@@ -66,11 +69,19 @@ class LiveStore(Store):
     """The objects of one XR as the plan has left them, over all the others of the source.
 
     own holds the XR's objects as they were read, so that one which the plan has deleted is not found again.
+    unknown_kinds collects the kinds that were looked up in vain, and of which the source knows nothing.
     """
 
-    def __init__(self, source: Source, own: Mapping[Identity, Object], objects: Iterable[Object]) -> None:
+    def __init__(
+        self,
+        source: Source,
+        own: Mapping[Identity, Object],
+        objects: Iterable[Object],
+        unknown_kinds: set[str] | None = None,
+    ) -> None:
         super().__init__(objects)
         self._source, self._own = source, own
+        self._unknown_kinds = set() if unknown_kinds is None else unknown_kinds
 
     def get(self, named: Identity) -> Object | None:
         if found := super().get(named) or super().get(named._replace(namespace="")):
@@ -80,6 +91,8 @@ class LiveStore(Store):
 
     def select(self, selector: Message) -> list[Object]:
         found = super().select(selector)
+        if not found and not self._source.knows_kind(selector.api_version, selector.kind):
+            self._unknown_kinds.add(selector.kind)
         named = Identity(selector.api_version, selector.kind, selector.namespace, "")
         if selector.WhichOneof("match") == "match_name":
             if not found:
