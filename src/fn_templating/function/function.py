@@ -22,7 +22,7 @@ from fn_templating.function.desired.readiness import SYNCED
 from fn_templating.function.input import parse_input
 from fn_templating.function.outcome import Outcome, Secrets
 from fn_templating.function.response import debug, write
-from fn_templating.function.response.origin import Said, is_ours
+from fn_templating.function.response.origin import Said
 from fn_templating.function.response.redaction import Redactor
 from fn_templating.function.response.search import REDACTED
 from fn_templating.function.settings import Settings
@@ -102,7 +102,7 @@ def _has_message(call: Call, draft: Draft) -> bool:
     if draft.warnings and not all(isinstance(text, FixedWarning) for text in draft.warnings):
         return True
     for condition in draft.conditions:
-        if not is_ours(condition) or (condition.type == SYNCED and condition.message):
+        if call.redactor.is_computed(condition) or (condition.type == SYNCED and condition.message):
             return True
     return call.redactor.has_names_to_examine(draft) or call.redactor.has_context_to_examine(draft)
 

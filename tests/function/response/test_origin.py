@@ -128,6 +128,13 @@ def test_words_that_a_secret_chose_between_are_shown():
     assert reply.conditions["DatabaseReady"]["reason"] == "Available"
 
 
+def test_a_secret_in_a_condition_is_hidden_though_another_condition_starts_with_the_same_word():
+    conditions = (("A", "admin is made"), ("B", "{{ @ }}"))
+    lines = (f"\n- {{type: {name}, status: true, reason: R, message: {text} }}" for name, text in conditions)
+    shown = with_secret(meta_doc("Conditions", "conditions:" + "".join(lines)), "admin").conditions
+    assert [shown[name]["message"] for name in "AB"] == ["admin is made", "[redacted]"]
+
+
 def test_a_fault_beside_a_decoded_secret_keeps_its_words():
     reply = with_secret("a: {{ (@ | from_json).id }}{{ xr.spec.regoin }}", '{"id": "x1"}', {"region": "eu"})
     assert reply.fatal == "template:1: xr.spec.regoin is absent (hint: did you mean 'region'?)"
@@ -161,6 +168,8 @@ def test_stand_ins_that_pass_a_limit_do_not_fail_the_call():
         ("{{ warn('reads none') }}", 0),
         ("{{ warn(xr.spec.zone) }}", 0),
         ("{{ warn(@) }}", 1),
+        (meta_doc("Conditions", "conditions: [{type: A, status: true, reason: R, message: 'It is'}] # @"), 0),
+        (meta_doc("Conditions", "conditions: [{type: A, status: true, reason: R, message: {{ @ }} }]"), 1),
     ],
 )
 def test_only_a_message_beside_a_secret_costs_another_run(monkeypatch, template, runs):

@@ -13,8 +13,8 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.function.response.search import forms_inside_base64
 from fn_templating.limits import MIB
 
-# Only the start of each form is compiled, so that a large secret costs no more than a small one.
-_COMPILED_BYTES = 16
+# Of a long form only the middle is compiled. Many secrets start or end alike, as certificates do.
+_COMPILED_BYTES = 64
 _MOST_COMPILED_MEMORY = 64 * MIB
 
 
@@ -32,10 +32,10 @@ class Copies:
         options = re2.Options()
         options.encoding, options.literal = options.Encoding.LATIN1, True
         options.max_mem = _MOST_COMPILED_MEMORY
-        self._starts = re2.Set.SearchSet(options)
+        self._patterns = re2.Set.SearchSet(options)
         for form in self._forms:
-            self._starts.Add(form.encode()[:_COMPILED_BYTES])
-        self._starts.Compile()
+            self._patterns.Add(_middle_of(form.encode()))
+        self._patterns.Compile()
 
     def replaced(self, value: Any) -> Any:
         """Request data with a stand-in for each copy. It is the very same object if it has none."""
@@ -44,14 +44,14 @@ class Copies:
         if isinstance(value, list):
             items = [self.replaced(item) for item in value]
             return value if _are_same(items, value) else items
-        if isinstance(value, RequestMap) and self._starts.Match(value.wire):
+        if isinstance(value, RequestMap) and self._patterns.Match(value.wire):
             keys, members = self.replaced(list(value)), self.replaced(list(value.values()))
             if not (_are_same(keys, value) and _are_same(members, value.values())):
                 return dict(zip(keys, members, strict=True))
         return value
 
     def _replaced_text(self, text: str) -> str:
-        candidates = (self._forms[number] for number in sorted(self._starts.Match(text.encode()) or ()))
+        candidates = (self._forms[number] for number in sorted(self._patterns.Match(text.encode()) or ()))
         if not (found := [form for form in candidates if form in text]):
             return text
         # Base64 is changed from the inside, so that the template can still decode it.
@@ -64,6 +64,11 @@ class Copies:
 
 def _forms(secret: str) -> list[str]:
     return [secret, json.dumps(secret)[1:-1], *forms_inside_base64(secret.encode())]
+
+
+def _middle_of(data: bytes) -> bytes:
+    start = max(len(data) - _COMPILED_BYTES, 0) // 2
+    return data[start : start + _COMPILED_BYTES]
 
 
 def _decoded(text: str) -> str | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 WORD = re.compile(r"[^\W_]+")
 # Shorter text turns up inside other words by chance.
 SHORTEST_SUBSTRING = 6
+_FIELD = r"""(?m)\b{}: +(["']?){}\1 *(?:[,}}]|\r?$)"""
 
 
 class OwnWords:
@@ -26,3 +27,7 @@ class OwnWords:
         return len(text) >= SHORTEST_SUBSTRING or (
             bool(words := WORD.findall(text)) and self.words.issuperset(words)
         )
+
+    def give(self, field: str, text: str) -> bool:
+        """Whether the author wrote this text as the whole value of such a field, as in `reason: Available`."""
+        return text in self.text and bool(re.search(_FIELD.format(field, re.escape(text)), self.text))

@@ -13,7 +13,7 @@ from fn_templating.data.nested import at
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.messages import Message
 from fn_templating.data.wire.search import may_have_string
-from fn_templating.function.desired.draft import Draft
+from fn_templating.function.desired.draft import Condition, Draft
 from fn_templating.function.outcome import Secrets
 from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.response import names, origin
@@ -94,11 +94,18 @@ class Redactor:
             if len(text) >= SHORTEST_SUBSTRING and text not in name and not self.own_words.spell(text)
         }
 
+    def is_computed(self, condition: Condition) -> bool:
+        """Whether a template gave the condition, and did not simply spell out its type, reason and message."""
+        if is_ours(condition):
+            return False
+        texts = {"type": condition.type, "reason": condition.reason, "message": condition.message}
+        return not all(self.own_words.give(*one) for one in texts.items() if one[1])
+
     def has_text_to_examine(self, said: Said) -> bool:
         """Whether the template had a part in some text that the response has for people."""
         if said.draft is None or said.remarks or said.draft.warnings:
             return True
-        return not all(map(is_ours, said.conditions)) or self.has_names_to_examine(said.draft)
+        return any(map(self.is_computed, said.conditions)) or self.has_names_to_examine(said.draft)
 
     @cached_property
     def _search(self) -> Search:

@@ -65,7 +65,8 @@ def secrets_in(request: Message, in_context: Fields, bodies: Iterable[Any], *, m
             may_wrap = True
             _changed(thing, note)
     for body in bodies:
-        _changed(body, note, 0 if may_wrap else _DEEPEST_SECRET)
+        if may_wrap or _secret_fields(body):
+            _changed(body, note)
     if in_context:
         _changed_fields(RequestMap(request.context), in_context, note)
     return found - {b""}
@@ -138,14 +139,18 @@ def _changed(thing: Any, change: Change, depth: int = 0) -> Any:
     """
     if not isinstance(thing, dict | list) or depth > _DEEPEST_SECRET or not may_have_string(thing, "Secret"):
         return thing
-    kind = at(thing, "kind")
-    if isinstance(thing, dict) and isinstance(kind, str) and kind in _SECRET_KINDS:
-        return _changed_secret(thing, _SECRET_KINDS[kind], change)
+    if isinstance(thing, dict) and (fields := _secret_fields(thing)):
+        return _changed_secret(thing, fields, change)
     members = list(thing.values()) if isinstance(thing, dict) else thing
     changed = [_changed(member, change, depth + 1) for member in members]
     if all(new is old for new, old in zip(changed, members, strict=True)):
         return thing
     return dict(zip(thing, changed, strict=True)) if isinstance(thing, dict) else changed
+
+
+def _secret_fields(thing: Any) -> dict[str, bool] | None:
+    kind = at(thing, "kind")
+    return _SECRET_KINDS.get(kind) if isinstance(kind, str) else None
 
 
 def _changed_fields(value: Any, fields: Fields, change: Change, path: tuple[str, ...] = ()) -> Any:

@@ -58,9 +58,9 @@ def write_the_rest(draft: Draft, response: Message, redactor: Redactor, own_note
             write_selector(response.requirements.extra_resources[key], selector)
     for position, given in enumerate(draft.conditions):
         condition = (
-            given
-            if is_ours(given)
-            else _redacted(given, echo_at(redactor.echo.conditions, position), redactor)
+            _redacted(given, echo_at(redactor.echo.conditions, position), redactor)
+            if redactor.is_computed(given)
+            else given
         )
         message = condition.message
         if is_ours(given):
