@@ -34,7 +34,7 @@ from fn_templating.templates.tracing.trace import Trace
 
 
 class TracingJinjaGenerator(JinjaGenerator, TracingGenerator):
-    pass
+    """Compiles the tracing form of a Jinja template."""
 
 
 def _traced(call: Call, function: Any, *args: Any, **kwargs: Any) -> Any:
@@ -66,11 +66,11 @@ def _by_position(rule: Rule) -> Rule:
 
 
 def _field(call: Call) -> Any:
-    start, first, *rest = call.args
-    if rest and isinstance(bare(start), TemplateModule | LoopContext):
+    start, keys = call.args[0], call.args[1:]
+    if isinstance(bare(start), (TemplateModule, LoopContext)) and len(keys) > 1:
         # These hold values with their doubt, so the way through them goes a step at a time.
-        return _traced(call, fields.field, _traced(call, fields.field, start, first), *rest)
-    return rules.read(call, start, call.args[1:])
+        return _traced(call, fields.field, _traced(call, fields.field, start, keys[0]), *keys[1:])
+    return rules.read(call, start, keys)
 
 
 def _dig(call: Call, start: Any, keys: tuple[Any, ...], fallback: Any) -> Any:

@@ -81,6 +81,13 @@ class Passage:
             head = ""
         return now, otherwise
 
+    def line_with(self, offset: int, inserted: str) -> tuple["Passage", int]:
+        """The line at offset as it would read with text inserted there, and where that text starts in it."""
+        line = self._line_at(offset)
+        before = self.text[self.starts[line] : offset]
+        after = "" if inserted.endswith("\n") else self.text[offset : self._end_of(line)]
+        return Passage(before + inserted + after, self.positions[line]), len(before)
+
     def _lines_from(self, number: int) -> Iterator[int]:
         """That line, and each after it that is not blank."""
         yield number

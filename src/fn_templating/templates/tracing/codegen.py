@@ -264,6 +264,7 @@ class TracingGenerator(Generator):
             has_else=bool(node.else_),
             has_break=nodes.Break in map(type, jumps),
             is_loop=True,
+            may_skip=bool(node.test or jumps),
         )
         compiled = self._compiled(construct, [node], frame)
         self.newline(node)

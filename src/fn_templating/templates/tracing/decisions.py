@@ -28,7 +28,7 @@ from fn_templating.templates.tracing.doubt import (
     is_empty,
     union,
 )
-from fn_templating.templates.tracing.ledger import CONTAINERS, NOT_FOUND, Ledger, lookup
+from fn_templating.templates.tracing.ledger import CONTAINERS, NOT_FOUND, SCALARS, Ledger, lookup
 from fn_templating.templates.tracing.sketch import Kind, Region, Sketcher
 
 NO_MARK: Chunk = ("", ())
@@ -50,6 +50,8 @@ class Construct(NamedTuple):
     has_else: bool = False
     has_break: bool = False
     is_loop: bool = False
+    # Whether a loop has an `if` of its own, or a continue.
+    may_skip: bool = False
 
 
 class Findings:
@@ -65,6 +67,8 @@ class Findings:
 
     def tested(self, value: Any, *, for_presence: bool = False) -> Doubt:
         """The doubt about whether value is true, or with for_presence, whether it is there."""
+        if type(value) in SCALARS:
+            return CERTAIN
         if type(value) is Uncertain and value.counted is not None and not for_presence:
             return self.tested(value.counted)
         plain, doubt = bare(value), self.ledger.extent(value)
@@ -199,8 +203,8 @@ class Decision:
         self.tested: Any = None
 
     def test(self, value: Any) -> bool:
-        self._doubts.append(self._findings.tested(value))
-        self.doubt |= self._doubts[-1]
+        self._doubts.append(doubt := self._findings.tested(value))
+        self.doubt |= doubt
         self.tested = value
         if bare(value):
             self.branch = len(self._doubts) - 1
@@ -269,7 +273,8 @@ class Loop:
         self._has_run = False
         # The doubt about which passes there are, and the doubt about that or about how far each gets.
         self._passes = self.doubt = CERTAIN
-        self._region = Region(Kind.TAKEN, CERTAIN, construct.lineno)
+        # The number of the region around its output, if it has one.
+        self._region: int | None = None
         self._add(self._shortness(items))
 
     def _shortness(self, items: Any) -> Doubt:
@@ -313,9 +318,12 @@ class Loop:
         self.doubt |= doubt
 
     def open(self) -> Chunk:
-        """With a break or an else, which pass runs is a choice between them, as with an if and its else."""
-        is_choice = self._construct.has_break or self._construct.has_else
-        return _marks(self._findings.sketcher.mark(self._region) if is_choice else "", CERTAIN)
+        """The mark before the first pass. Its doubt is filled in at the end, since the passes may add to it."""
+        construct, sketcher = self._construct, self._findings.sketcher
+        if not (self.doubt or construct.may_skip or construct.has_break or construct.has_else):
+            return NO_MARK
+        self._region = len(sketcher.regions)
+        return _marks(sketcher.mark(Region(Kind.PASSES, CERTAIN, construct.lineno)), CERTAIN)
 
     def begin_pass(self, loop_variable: Any) -> None:
         """A pass may be missing before this one, so what passes change is uncertain from the first on."""
@@ -332,11 +340,16 @@ class Loop:
         if self.doubt:
             self._changes.apply(self.doubt, has_ended=True)
         is_replaced = construct.has_else and not self._has_run
+        region = Region(Kind.PASSES, self.doubt, construct.lineno)
         if construct.has_break or is_replaced:
-            doubt = self._region.doubt = changed(doubt, TO_CHOICE)
+            # Which pass runs last, or whether the else does, is a choice like that of an if.
+            doubt = changed(doubt, TO_CHOICE)
+            region = Region(Kind.TAKEN, doubt, construct.lineno)
+        if self._region is not None:
+            sketcher.regions[self._region] = region
         texts = construct.texts[:1] if is_replaced else construct.texts
         skipped = "".join(
             sketcher.skipped(text, doubt, construct.lineno, is_replaced=is_replaced) for text in texts
         )
-        end = sketch.CLOSE if construct.has_break or construct.has_else else ""
+        end = "" if self._region is None else sketch.CLOSE
         return _marks(end + skipped, _omitted_text(doubt, is_replaced=is_replaced) if skipped else CERTAIN)

@@ -66,7 +66,7 @@ class Uncertain:
 
 
 def doubted(value: Any, doubt: Doubt, sketch: str | None = None) -> Any:
-    """value, with more doubt. A sketch that it had no longer tells the whole story."""
+    """value, with more doubt. It loses the sketch that it had, since that does not show the new doubt."""
     if type(value) is Uncertain:
         if not doubt:
             return value
@@ -74,12 +74,13 @@ def doubted(value: Any, doubt: Doubt, sketch: str | None = None) -> Any:
     if doubt and sketch is None:
         if is_empty(value):
             doubt = changed(doubt, _WHEN_EMPTY)
-        elif not isinstance(value, dict | list):
+        elif not isinstance(value, (dict, list)):
             doubt = changed(doubt, _WHEN_THERE)
     return Uncertain(value, doubt, sketch) if doubt or sketch is not None else value
 
 
 def bare(value: Any) -> Any:
+    """The value without its doubt."""
     return value.value if type(value) is Uncertain else value
 
 
@@ -89,7 +90,7 @@ def doubt_of(value: Any) -> Doubt:
 
 def is_empty(value: Any) -> bool:
     """`false` and `0` are not empty."""
-    return value is None or type(value) is Absent or (isinstance(value, str | dict | list) and not value)
+    return value is None or type(value) is Absent or (isinstance(value, (str, dict, list)) and not value)
 
 
 def is_mistake(value: Any) -> bool:
@@ -98,8 +99,10 @@ def is_mistake(value: Any) -> bool:
 
 
 def changed(doubt: Doubt, levels: Levels) -> Doubt:
-    pairs = ((levels.get(level, level), cause) for level, cause in doubt)
-    return frozenset([(level, cause) for level, cause in pairs if level is not None]) if doubt else doubt
+    """doubt, with each level replaced as the table says."""
+    if not doubt:
+        return doubt
+    return frozenset([(new, cause) for level, cause in doubt if (new := levels.get(level, level))])
 
 
 def at_level(level: Level, causes: Iterable[Wait]) -> Doubt:

@@ -4,13 +4,13 @@ Containers hold plain values, so that helpers work on them as ever, and a change
 through another. What is uncertain about them is kept here, by their identity.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from jinja2.utils import Namespace
 
 from fn_templating import limits
-from fn_templating.data.values.absent import Awaits, Wait
+from fn_templating.data.values.absent import Absent, Awaits, Wait
 from fn_templating.data.values.data import real
 from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.templates.jinja_internals import NAMESPACE_STORAGE
@@ -42,6 +42,7 @@ _BY_POSITION: Levels = {Level.SHORT: Level.CHOICE}
 _FROM_THE_END: Levels = {**_BY_POSITION, Level.READ: Level.CHOICE}
 # Each field of these is a source of its own.
 _BY_FIELD = (Awaits.STATUS, Awaits.CONTEXT)
+_AS_READ = (Level.READ, Level.MISSING)
 
 
 class Entry:
@@ -64,6 +65,8 @@ class Entry:
 
 
 class Ledger:
+    """The entries of all the containers that have something uncertain, for one run of a template."""
+
     def __init__(self) -> None:
         self._entries: dict[int, Entry] = {}
         # Until a Go template changes request data, a part of it with no entry has none further down either.
@@ -86,10 +89,19 @@ class Ledger:
         is_request_data = kind is RequestMap or kind is RequestList
         return is_request_data and id(value) not in self._entries and not self.request_is_changed
 
+    def are_plainly_certain(self, values: tuple[Any, ...]) -> bool:
+        for value in values:  # noqa: SIM110  # This runs for every call, and all() takes twice as long.
+            if type(value) not in SCALARS and not self.is_plainly_certain(value):
+                return False
+        return True
+
     def own(self, value: Any) -> Doubt:
         """The doubt about value itself, leaving aside that of its members."""
-        entry = self._entries.get(id(bare(value)))
-        return doubt_of(value) if entry is None else doubt_of(value) | entry.own
+        if type(value) is Uncertain:
+            entry = self._entries.get(id(value.value))
+            return value.doubt if entry is None else value.doubt | entry.own
+        entry = self._entries.get(id(value))
+        return CERTAIN if entry is None else entry.own
 
     def extent(self, value: Any) -> Doubt:
         """The doubt about value itself, and about how many members it has."""
@@ -99,7 +111,7 @@ class Ledger:
     def inner(self, value: Any, depth: int = 0) -> Doubt:
         """The doubt about the members of value, at every depth."""
         container = bare(value)
-        if self.is_plainly_certain(container):
+        if type(container) is Absent or self.is_plainly_certain(container):
             return CERTAIN
         limits.check_depth(depth)
         entry = self._entries.get(id(container))
@@ -115,36 +127,41 @@ class Ledger:
     def whole(self, value: Any) -> Doubt:
         return self.extent(value) | self.inner(value)
 
+    def at(self, holder: Any, keys: Iterable[Any]) -> Any:
+        """What is under keys in nested containers, with its doubt. Where there is nothing, the value is None."""
+        for key in keys:
+            if type(key) is str and isinstance(holder, dict):  # Neither has doubt of its own.
+                entry = self._entries.get(id(holder))
+                if entry is None or not (entry.own or entry.lacking or key in entry.members):
+                    holder = holder.get(key)
+                    continue
+            holder = self.member(holder, key)
+        return holder
+
     def member(self, holder: Any, key: Any) -> Any:
         """holder[key] with its doubt. Where there is no such member, the value is None."""
-        container, name = bare(holder), real(bare(key))
-        is_from_the_end = isinstance(container, list) and isinstance(name, int) and name < 0
-        name, found = lookup(container, name)
+        container, wanted = bare(holder), key if type(key) is str else real(bare(key))
+        name, found = lookup(container, wanted)
         entry, doubt = self._entries.get(id(container)), self.own(holder)
         if found is NOT_FOUND:
             lacking = entry.lacking if entry else None
-            doubt = changed(doubt_of(holder) | lacking(name) if lacking else doubt, _WHEN_LACKING)
-        elif is_from_the_end:
-            doubt = changed(doubt, _FROM_THE_END)
+            doubt = _of_member(doubt_of(holder) | lacking(name) if lacking else doubt, _WHEN_LACKING, name)
         else:
-            doubt = changed(doubt, _BY_KEY if isinstance(container, dict | Namespace) else _BY_POSITION)
-        if doubt:
-            doubt = frozenset([(level, _narrowed(cause, level, name)) for level, cause in doubt])
-        if key_doubt := doubt_of(key):
-            doubt |= changed(key_doubt, _WHEN_LACKING if found is NOT_FOUND else TO_CHOICE)
-            if found is not NOT_FOUND:
-                self.note_alternatives(found, [container])
+            doubt = _of_member(doubt, _levels_for(container, wanted), name)
+        if type(key) is Uncertain and key.doubt:
+            doubt |= changed(key.doubt, _WHEN_LACKING if found is NOT_FOUND else TO_CHOICE)
+            self.note_alternatives(found, [container])
         value = None if found is NOT_FOUND else found
-        stored = entry.members.get(name) if entry and isinstance(name, str | int) else None
+        stored = entry.members.get(name) if entry and isinstance(name, (str, int)) else None
         return doubted(value if stored is None else doubted(value, stored.doubt, stored.sketch), doubt)
 
     def members(self, holder: Any, *, only_read: bool = False) -> Iterator[tuple[Any, Any]]:
         """Each key or index, and its member, as a loop gets them: an item does not hang on its position."""
         container, entry = bare(holder), self.find(bare(holder))
-        doubt = changed(self.own(holder), _BY_KEY)
+        doubt = self.own(holder)
         for key, value in list(_pairs_read(container) if only_read else _pairs(container)):
             stored = entry.members.get(key) if entry else None
-            inherited = frozenset([(level, _narrowed(cause, level, key)) for level, cause in doubt])
+            inherited = _of_member(doubt, _BY_KEY, key)
             yield (
                 key,
                 doubted(value if stored is None else doubted(value, stored.doubt, stored.sketch), inherited),
@@ -196,6 +213,8 @@ class Ledger:
 
 def lookup(container: Any, key: Any) -> tuple[Any, Any]:
     """The key as container has it, and its member or NOT_FOUND."""
+    if type(key) is str and isinstance(container, dict):
+        return key, container.get(key, NOT_FOUND)
     if isinstance(container, Namespace):
         container = getattr(container, NAMESPACE_STORAGE)
     if isinstance(key, float) and key.is_integer():
@@ -215,9 +234,21 @@ def lookup(container: Any, key: Any) -> tuple[Any, Any]:
     return key, NOT_FOUND
 
 
-def _narrowed(cause: Wait, level: Level, key: Any) -> Wait:
-    is_as_read = level in (Level.READ, Level.MISSING) and isinstance(key, str | int)
-    return cause._replace(path=(*cause.path, key)) if is_as_read and cause.awaits in _BY_FIELD else cause
+def _levels_for(container: Any, key: Any) -> Levels:
+    if isinstance(container, (dict, Namespace)):
+        return _BY_KEY
+    return _FROM_THE_END if isinstance(container, list) and isinstance(key, int) and key < 0 else _BY_POSITION
+
+
+def _of_member(doubt: Doubt, levels: Levels, key: Any) -> Doubt:
+    """The doubt that a container passes on to its member under key."""
+    found = []
+    for old, cause in doubt:
+        if level := levels.get(old, old):
+            if cause.awaits in _BY_FIELD and level in _AS_READ and isinstance(key, (str, int)):
+                cause = Wait(cause.awaits, cause.subject, (*cause.path, key))
+            found.append((level, cause))
+    return frozenset(found)
 
 
 def _pairs(container: Any) -> Any:

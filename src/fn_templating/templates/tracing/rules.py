@@ -61,7 +61,11 @@ class Call(NamedTuple):
         return [*self.args, *self.kwargs.values()]
 
     def run(self) -> Any:
-        return self.function(*map(bare, self.args), **{name: bare(v) for name, v in self.kwargs.items()})
+        """The helper's own result, from the arguments without their doubt."""
+        args = map(bare, self.args) if Uncertain in map(type, self.args) else self.args
+        if not self.kwargs:
+            return self.function(*args)
+        return self.function(*args, **{name: bare(value) for name, value in self.kwargs.items()})
 
 
 Rule = Callable[[Call], Any]
@@ -192,14 +196,13 @@ def copy(call: Call) -> Any:
 
 def read(call: Call, start: Any, keys: Iterable[Any], fallback: Any = NOT_GIVEN) -> Any:
     """The result is start[keys], or a copy of it, or else the fallback."""
-    result, member = call.run(), start
-    for key in keys:
-        member = call.ledger.member(member, key)
+    result, ledger = call.run(), call.findings.ledger
+    member = ledger.at(start, keys)
     if type(result) is Uncertain:  # A variable of an imported file, or an item that `loop` gave.
         return doubted(result, doubt_of(member))
     if fallback is not NOT_GIVEN and is_empty(bare(member)):
         return _instead(call, member, result, [fallback])
-    return call.ledger.copied(member, result)
+    return result if member is result else ledger.copied(member, result)
 
 
 def default(call: Call, value: Any, fallbacks: Sequence[Any]) -> Any:

@@ -9,9 +9,8 @@ import enum
 import json
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from fn_templating import limits
 from fn_templating.data.values import fragment
@@ -43,21 +42,27 @@ _LEADING = re.compile(f"(?:\\s|{MARK.pattern})*+")
 _TRAILING = re.compile("(?:\\s|\x0f[0-9]+\x0e|\x10)*+")
 _UNFIT = re.compile("[\x0e-\x10]")
 _LINE_START = re.compile(r"\n(?=[^\n])")
+_HOLE_FOR_MARKS = fragment.mark(fragment.VALUE, 0)
 _WHOLLY: Levels = {level: None for level in Level if level < Level.CHOICE}
 _MAY_BE_SHORT: Levels = {**TO_SHORT, Level.CHOICE: None, Level.MISSING: None}
 
 
-class Kind(enum.Enum):
+class Kind(enum.IntEnum):
+    """What a mark stands for."""
+
     # An uncertain value that was printed.
     VALUE = enum.auto()
     # The output of a branch that ran by an uncertain decision.
     TAKEN = enum.auto()
+    # The output of a loop whose passes are uncertain.
+    PASSES = enum.auto()
     # A branch that did not run, or a further pass of a loop.
     SKIPPED = enum.auto()
 
 
-@dataclass(slots=True)
-class Region:
+class Region(NamedTuple):
+    """An uncertain part of the output, or a place where the output may lack something."""
+
     kind: Kind
     doubt: Doubt
     lineno: int = 0
@@ -67,6 +72,8 @@ class Region:
 
 
 class Sketcher:
+    """Makes the sketch of each printed value, and keeps the regions that the marks refer to."""
+
     def __init__(self, ledger: Ledger, *, pastes_text: bool) -> None:
         """pastes_text is true for Go, where a string that the template made is read as YAML."""
         self._ledger = ledger
@@ -97,23 +104,27 @@ class Sketcher:
 
     def of(self, value: Any) -> str:
         """The sketch of a value that is printed."""
-        value = self.sketched(value)
+        if not self._ledger.is_plainly_certain(value):
+            value = self.sketched(value)
         return value.sketch or "" if type(value) is Uncertain else self._certain(value)
 
     def _certain(self, value: Any) -> str:
         if type(value) is Fragment:
             parts = fragment.HOLE_MARK.split(_UNFIT.sub(HOLE, fragment.LINE_MARK.sub("", value.text)))
-            holes = zip(parts[:-1:3], parts[1::3], value.values, parts[3::3], strict=True)
-            return parts[0] + "".join(
-                ("" if kind == fragment.SIGNAL else self._after(before, member)) + after
-                for before, kind, member, after in holes
-            )
+            holes = zip(parts[:-1:3], parts[1::3], value.values, strict=True)
+            parts[1::3] = [self._hole(*hole) for hole in holes]
+            del parts[2::3]
+            return "".join(parts)
         if self._pastes_text and isinstance(value, str) and not (type(value) is RequestText and value):
             return _UNFIT.sub(HOLE, value)
         return _word(value)
 
-    def _after(self, before: str, value: Any) -> str:
-        """At the margin, Go pastes a string of the request as whole documents, and the sketch must have as many."""
+    def _hole(self, before: str, kind: str, value: Any) -> str:
+        if kind == fragment.SIGNAL:
+            return ""
+        if type(value) is str and not self._pastes_text:
+            return value if is_word(value) else HOLE
+        # At the margin, Go pastes a string of the request as whole documents, and the sketch must have as many.
         is_pasted = self._pastes_text and type(value) is RequestText and before[-1:] in ("", "\n")
         return _UNFIT.sub(HOLE, value) if is_pasted and "\n---" in f"\n{value}" else self.of(value)
 
@@ -214,21 +225,23 @@ class Sketcher:
             region = self.regions[int(found[1])] if found[1] else None
             if region is None or region.kind is not Kind.SKIPPED:
                 return found[0]
-            return self.mark(replace(region, text=change(region.text)))
+            return self.mark(region._replace(text=change(region.text)))
 
         return MARK.sub(rewrite, sketch)
 
     def assemble(self, chunks: Iterable[fragment.Chunk]) -> Any:
         """Join output, as fragment.assemble does. Marks come as chunks with no text, and one uncertain value."""
         pieces = [chunk for chunk in chunks if chunk[0] or chunk[1]]
-        output = fragment.assemble((text, tuple(map(bare, values))) for text, values in pieces if text)
-        doubts = [value.doubt for _, values in pieces for value in values if type(value) is Uncertain]
-        if not doubts:
-            return output
-        sketches = [
-            self._certain(Fragment(text, values)) if text else values[0].sketch for text, values in pieces
-        ]
-        return Uncertain(output, union(doubts), "".join(sketches))
+        values = [value for _, printed in pieces for value in printed]
+        if not (doubts := [value.doubt for value in values if type(value) is Uncertain]):
+            return fragment.assemble(pieces)
+        output = fragment.assemble(
+            (text, tuple(map(bare, printed)) if Uncertain in map(type, printed) else printed)
+            for text, printed in pieces
+            if text
+        )
+        marked = Fragment("".join([text or _HOLE_FOR_MARKS for text, _ in pieces]), values)
+        return Uncertain(output, union(doubts), self._certain(marked))
 
 
 def _word(value: Any) -> str:

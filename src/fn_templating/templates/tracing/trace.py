@@ -1,6 +1,7 @@
 """One run of a template's tracing form. Its compiled code calls this for every operation."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import FunctionType
 from typing import Any
 
 from jinja2.runtime import BlockReference, LoopContext, Macro
@@ -27,11 +28,15 @@ from fn_templating.templates.tracing.doubt import (
     is_mistake,
     union,
 )
-from fn_templating.templates.tracing.reach import Reach, reach_of
+from fn_templating.templates.tracing.ledger import SCALARS
+from fn_templating.templates.tracing.reach import Reach
+from fn_templating.templates.tracing.reading.documents import reach_of
 from fn_templating.templates.tracing.rules import Call, Rule
 
 
 class Trace(Findings):
+    """What compiled code calls in place of each operation. It runs the operation, and adds doubt to the result."""
+
     # Under this name, which no template can spell, compiled code finds the trace among its variables.
     NAME = "trace()"
     namespace_types = (Namespace, Uncertain)
@@ -68,10 +73,16 @@ class Trace(Findings):
         return found._replace(everything=found.everything | self.lost)
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        callee, is_certain = bare(function), self.ledger.is_plainly_certain
+        if type(function) is FunctionType and not self.ledger.find(function):  # A helper, as is most usual.
+            if not kwargs and self.ledger.are_plainly_certain(args):
+                return function(*args)
+            return self._by_rule(Call(self, function, args, kwargs))
+        callee = bare(function)
         if isinstance(callee, LoopContext):
             result = callee(self._recursive_loops[-1].through(*args))
-        elif isinstance(callee, Macro | BlockReference) or (not kwargs and all(map(is_certain, args))):
+        elif isinstance(callee, Macro | BlockReference) or (
+            not kwargs and self.ledger.are_plainly_certain(args)
+        ):
             result = callee(*args, **kwargs)
         else:
             result = self._by_rule(Call(self, callee, args, kwargs))
@@ -116,7 +127,7 @@ class Trace(Findings):
 
     def printed(self, value: Any, starts_line: bool = False, finish: Any = None, *more: Any) -> Any:
         """A value with its sketch. starts_line is true if a trim marker joined its line to the one above."""
-        if self.ledger.is_plainly_certain(value):
+        if type(value) in SCALARS or self.ledger.is_plainly_certain(value):
             return value
         value = self.awaiting(self.sketcher.sketched(value))
         if type(value) is Uncertain:
@@ -126,7 +137,7 @@ class Trace(Findings):
             if starts_line and is_empty(plain):
                 more_lines = self.sketcher.skipped(ANYTHING, value.doubt)
                 value = Uncertain(value.value, value.doubt, f"{value.sketch}{more_lines}")
-        if finish is None or type(bare(value)) is str:
+        if finish is None or type(bare(value)) in (str, Absent):
             return value
         return self.sketcher.sketched(self.call(finish, value, *more))
 

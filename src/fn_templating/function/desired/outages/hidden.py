@@ -1,5 +1,6 @@
 """What a document that may be hidden could be, judged by the patterns of its kind, key and name."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from fn_templating.data.kube.identity import (
@@ -29,7 +30,7 @@ def fields_of(hidden: Hidden) -> list[Field]:
     return [Field(path, landing, hidden.doubt, hidden.is_replaced) for path, landing in hidden.fields]
 
 
-def under(fields: list[Field], key: str) -> list[Field]:
+def under(fields: Iterable[Field], key: str) -> list[Field]:
     """The fields at or below a top-level key, with paths from there."""
     below = (
         one for one in fields if not one.path or (isinstance(one.path[0], str) and matches(one.path[0], key))

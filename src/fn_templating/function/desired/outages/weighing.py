@@ -162,10 +162,12 @@ class Scales:
 
     def holds(self) -> Holds:
         reach = self._reach
-        documents = {
-            number: DocumentReach(self._weighed_fields(found.fields), self._weighed(found.identity))
-            for number, found in reach.documents.items()
+        # The documents of a loop are mostly alike.
+        weighed = {
+            found: DocumentReach(tuple(self._weighed_fields(found.fields)), self._weighed(found.identity))
+            for found in dict.fromkeys(reach.documents.values())
         }
+        documents = {number: weighed[found] for number, found in reach.documents.items()}
         hidden = [one._replace(doubt=doubt) for one in reach.hidden if (doubt := self._weighed(one.doubt))]
         everything = self._weighed(reach.everything)
         status = self._status_fields()
@@ -252,8 +254,8 @@ class Scales:
         base is what earlier steps wrote, which the documents are merged over.
         """
         reached = self._reach.documents
-        own = [reached[one.number].fields if one.number in reached else [] for one in documents]
-        own = [self._weighed_fields(hidden_documents.under(fields, key)) for fields in own]
+        every = (reached[one.number].fields if one.number in reached else () for one in documents)
+        own = [self._weighed_fields(hidden_documents.under(fields, key)) for fields in every]
         fields, unknown = [*chain(*own)], list[Field]()
         for hidden in self._reach.hidden:
             given = self._weighed_fields(hidden_documents.fields_as(hidden, kinds, key))
@@ -280,7 +282,7 @@ class Scales:
             found.append(UncertainField(keys, is_stand_in, self._heaviest(one.doubt) is Weight.AWAITED))
         return sorted(set(found))
 
-    def _weighed_fields(self, fields: list[Field]) -> list[Field]:
+    def _weighed_fields(self, fields: Iterable[Field]) -> list[Field]:
         return [one._replace(doubt=doubt) for one in fields if (doubt := self._weighed(one.doubt))]
 
     def _weighed(self, doubt: Doubt) -> Doubt:

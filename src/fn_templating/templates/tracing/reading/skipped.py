@@ -1,0 +1,111 @@
+"""What a branch that did not run could have given.
+
+Its text is read from the position of its mark, as if it had been printed there. What comes before its first `---`
+gives fields of the document around it, and the rest gives documents that may be hidden.
+"""
+
+from collections.abc import Iterator
+
+from fn_templating.templates.documents import annotations
+from fn_templating.templates.outline import lines
+from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
+from fn_templating.templates.outline.passage import SCALARS, Passage
+from fn_templating.templates.tracing.reach import Hidden, Landing
+from fn_templating.templates.tracing.reading import identity, repeats
+from fn_templating.templates.tracing.reading.marked import (
+    MERGE_KEY,
+    MarkedDocument,
+    Names,
+    field_path,
+    is_merged,
+    keys_from,
+    leaves,
+)
+from fn_templating.templates.tracing.sketch import Region
+
+_Fields = list[tuple[lines.Path, Landing]]
+
+
+def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
+    real = document.real
+    text, start = real.line_with(offset, region.text)
+    end = start + len(region.text)
+    retype(document, text, region, start, end)
+    repeats.repoint(document, text.anchors(start, end), region, offset)
+    # An item that the branch starts is not the real one that stands in the same place.
+    started = {path[-1] for path in keys_from(text.within(start, end), start)}
+    open_items = {*text.positions[0].path, *(step for part in text.within(0, start) for step in part.path)}
+    names = {item: real.names[item] for item in open_items - started if item in real.names} | text.names
+    for number, parts in enumerate(_documents(text.within(start, end))):
+        fields = list(_fields(parts, start, end, text.names))
+        top = {path[0] for path in keys_from(parts, 0) if len(path) == 1}
+        is_whole = number or not real.parts or {"apiVersion", "kind"} <= top
+        if any(part.role is Role.LOOSE and not part.path for part in parts):
+            document.hidden.append(Hidden(region.doubt, region.lineno, is_replaced=region.is_replaced))
+        is_named = is_whole or "kind" in top or identity.patterns(parts, annotations.NAMES)
+        if is_named and any(part.path for part in parts):
+            scalars = [p._replace(text=HOLE) if p.start < start or p.end > end else p for p in parts]
+            paths = tuple((field_path(path, text.names), landing) for path, landing in fields)
+            document.hidden.append(identity.described(scalars, region, paths))
+        if not is_whole:
+            _add_fields(document, region, offset, fields, names, started)
+
+
+def _documents(parts: list[Part]) -> list[list[Part]]:
+    documents: list[list[Part]] = [[]]
+    for part in parts:
+        if part.role is Role.SEPARATOR:
+            documents.append([])
+        else:
+            documents[-1].append(part)
+    return documents
+
+
+def _fields(parts: list[Part], start: int, end: int, names: Names) -> Iterator[tuple[lines.Path, Landing]]:
+    keys = {part.path for part in parts if part.role is Role.KEY and start <= part.start and part.end <= end}
+    for path in keys_from(parts, 0):
+        if path not in keys:  # The branch gives only part of the key.
+            yield (*path[:-1], HOLE), Landing.MAYBE
+    for part in leaves(parts):
+        own_steps = [part.path[at] for at in range(len(part.path)) if part.path[: at + 1] in keys]
+        spelled = [names.get(step, HOLE) if isinstance(step, Item) else step for step in own_steps]
+        if part.role is Role.LOOSE or is_merged(part.path):
+            yield (*part.path, HOLE), Landing.MAYBE
+        elif part.role in SCALARS and not own_steps:
+            yield part.path, Landing.TEXT
+        elif own_steps:
+            yield part.path, Landing.MAYBE if HOLE in "".join(spelled) else Landing.SKIPPED
+
+
+def _add_fields(
+    document: MarkedDocument,
+    region: Region,
+    offset: int,
+    fields: _Fields,
+    names: Names,
+    started: set[lines.Step],
+) -> None:
+    for path, landing in fields:
+        document.add(path, Landing.SKIPPED if _overrides_merged(document, path) else landing, region, names)
+        if landing is Landing.TEXT:
+            document.uncertain.update(part for part in document.real.parts if part.path == path)
+        elif started.isdisjoint(step for step in path if isinstance(step, Item)):
+            document.may_give_key(path, region, offset)
+
+
+def _overrides_merged(document: MarkedDocument, path: lines.Path) -> bool:
+    """Whether a computed key could win over one that `<<` brings into the same map."""
+    if path[-1:] != (HOLE,):
+        return False
+    if is_merged(path[:-1]):
+        return isinstance(path[-2], Item)
+    return any(part.path == (*path[:-1], MERGE_KEY) for part in document.real.parts)
+
+
+def retype(document: MarkedDocument, text: Passage, region: Region, start: int, end: int) -> None:
+    """A decision that gives a tag without its key chooses the type of a value that is there either way."""
+    if tagged := text.tagged(start, end):
+        own = set(keys_from(text.within(start, end), start))
+        for path in tagged:
+            if path not in own:
+                document.add(path, Landing.VALUE, region, document.real.names | text.names)
