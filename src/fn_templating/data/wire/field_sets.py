@@ -9,46 +9,76 @@ from collections.abc import Callable
 from typing import Any
 
 from fn_templating import limits
-from fn_templating.data.wire import raw
+from fn_templating.cache import Cache
+from fn_templating.data.wire import messages, raw
 from fn_templating.data.wire.decode import RequestMap, decode_value
-from fn_templating.data.wire.encode import encode_struct, join_entries
+from fn_templating.data.wire.encode import ConstantMap, encode_struct, join_entries
 
 PathTest = Callable[[tuple[str, ...]], bool]
+# The name of each member of a field set, in order, with its own members.
+_Names = dict[str, "_Names"]
+
+# Resources of one kind mostly have the same field set, and a resource keeps its own from one call to the next.
+_parsed: Cache[tuple[bytes, bytes], _Names] = Cache(2 * limits.MIB)
+# How much larger a field set is once it is parsed.
+_GROWTH = 12
+_NO_MORE = ConstantMap({})
 
 
-def cut_down(thing: dict[str, Any], field_set: dict[str, Any], is_empty_map: PathTest) -> RequestMap:
-    """The part of thing that field_set names.
+def cut_down(
+    thing: dict[str, Any], field_set: dict[str, Any], is_empty_map: PathTest, always: ConstantMap = _NO_MORE
+) -> RequestMap:
+    """The part of thing that field_set names, or that the field set `always` does.
 
     A name with no members takes its whole value, unless `is_empty_map` says of its path in the field set
     that it stands for a {}.
     """
-    whole, names = (raw.as_value(encode_struct(part)) for part in (thing, field_set))
-    return RequestMap(raw.opened(_Cutter(is_empty_map).owned(whole, names, ()))[1])
+    wires = encode_struct(always), encode_struct(field_set)
+    if (names := _parsed.get(wires)) is None:
+        names = _names([raw.as_value(wire) for wire in wires], 0)
+        _parsed.put(wires, names, sum(map(len, wires)) * _GROWTH)
+    if not names and not is_empty_map(()):
+        return RequestMap(encode_struct(thing))
+    return RequestMap(_Cutter(is_empty_map).of_map(encode_struct(thing), names, ()))
+
+
+def _names(field_sets: list[bytes], depth: int) -> _Names:
+    """The union of some encoded field sets. It is sorted, since the order of a protobuf map differs between processes."""
+    limits.check_depth(depth)
+    maps = [*map(raw.entries, field_sets)]
+    return {
+        name: _names([one[name] for one in maps if name in one], depth + 1)
+        for name in sorted(set[str]().union(*maps))
+    }
 
 
 class _Cutter:
     def __init__(self, is_empty_map: PathTest) -> None:
         self._is_empty_map = is_empty_map
 
-    def owned(self, value: bytes, field_set: bytes, path: tuple[str, ...]) -> bytes:
-        kind, _ = raw.opened(value)
-        if kind not in (raw.STRUCT, raw.LIST):
-            return value
-        names = raw.entries(field_set)
-        if not names and not self._is_empty_map(path):
-            return value
-        limits.check_depth(len(path))
-        if kind == raw.LIST:
-            items, positions = raw.items(value), _Positions(decode_value(value))
-            found = sorted((n, name) for name in names if (n := positions.of(name)) is not None)
-            return raw.list_of([self.owned(items[n], names[name], (*path, name)) for n, name in found])
-        members, owned = raw.entries(value), {}
-        for name in sorted(names):  # The order of a protobuf map differs between processes.
+    def of_map(self, wire: bytes, names: _Names, path: tuple[str, ...]) -> bytes:
+        members, owned = messages.Struct.FromString(wire).fields, {}
+        is_whole = True
+        for name, below in names.items():
             if name[:2] == "f:" and (member := members.get(key := name[2:])):
                 # One short string with nothing after it is the commonest value, and needs no call.
-                is_text = member[0] == raw.STRING and 0 < member[1] == len(member) - 2 < 0x80
-                owned[key] = member if is_text else self.owned(member, names[name], (*path, name))
-        return raw.as_value(join_entries(owned))
+                if member[0] == raw.STRING and 0 < member[1] == len(member) - 2 < 0x80:
+                    owned[key] = member
+                else:
+                    owned[key] = part = self._of_value(member, below, (*path, name))
+                    is_whole = is_whole and part is member
+        return wire if is_whole and len(owned) == len(members) else join_entries(owned)
+
+    def _of_value(self, value: bytes, names: _Names, path: tuple[str, ...]) -> bytes:
+        kind, wire = raw.opened(value)
+        if kind not in (raw.STRUCT, raw.LIST) or not (names or self._is_empty_map(path)):
+            return value
+        if kind == raw.STRUCT:
+            owned = self.of_map(wire, names, path)
+            return value if owned is wire else raw.as_value(owned)
+        items, positions = raw.items(value), _Positions(decode_value(value))
+        found = sorted((n, name) for name in names if (n := positions.of(name)) is not None)
+        return raw.list_of([self._of_value(items[n], names[name], (*path, name)) for n, name in found])
 
 
 class _Positions:

@@ -1,4 +1,8 @@
-"""A live object as it was last applied, so that sending it again changes nothing and takes over nothing."""
+"""A live object as it was last applied.
+
+Sending the whole object back would make Crossplane the owner of fields that a provider or a person set. So it is
+cut down to the fields that its managedFields give to Crossplane, and sending that changes nothing.
+"""
 
 import base64
 import contextlib
@@ -9,12 +13,13 @@ from typing import Any
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge
+from fn_templating.data.wire.encode import ConstantMap
 from fn_templating.data.wire.field_sets import cut_down
 
 _COMPOSED_MANAGER = "apiextensions.crossplane.io/composed/"
 _COMPOSITE_MANAGER = "apiextensions.crossplane.io/composite"
 # Always sent, though managedFields never list them.
-_IDENTITY: Any = {"f:apiVersion": {}, "f:kind": {}, "f:metadata": {"f:name": {}, "f:namespace": {}}}
+_IDENTITY = ConstantMap({"f:apiVersion": {}, "f:kind": {}, "f:metadata": {"f:name": {}, "f:namespace": {}}})
 _KEPT_METADATA = ("name", "generateName", "namespace", "labels", "annotations")
 _ADDED_BY_CROSSPLANE = tuple(
     f"crossplane.io/{name}"
@@ -38,15 +43,14 @@ def last_applied(live: Any, document: Any = None) -> dict[str, Any]:
     ours, others = _field_sets(live, _is_composed_manager)
     if not ours:
         return _cleaned(live)
-    readable = with_string_data(live) if at(live, "kind") == "Secret" else live
-    owned = cut_down(readable, deep_merge(_IDENTITY, ours), partial(_was_applied_empty, others, document))
+    owned = cut_down(with_string_data(live), ours, partial(_was_applied_empty, others, document), _IDENTITY)
     return {key: value for key, value in owned.items() if key != "status"} if "f:status" in ours else owned
 
 
 def last_authored(live: Any, document: Any) -> dict[str, Any]:
     """What a template last gave: the object as last applied, without what Crossplane adds to every resource."""
     applied = last_applied(live, document)
-    if "stringData" not in applied and not _field_sets(live, _is_composed_manager)[0]:
+    if at(applied, "stringData") is None and not _field_sets(live, _is_composed_manager)[0]:
         applied = with_string_data(applied)
     metadata = {
         name: at(applied, "metadata", name)
@@ -134,7 +138,7 @@ def secret_bytes(live: Any) -> dict[str, bytes]:
 
 def with_string_data(live: Any) -> Any:
     """A Secret never shows the stringData it was given, only the data that it became."""
-    if group_kind(live) != ("", "Secret"):
+    if at(live, "kind") != "Secret" or group_kind(live) != ("", "Secret"):
         return live
     texts = {}
     for key, data in secret_bytes(live).items():

@@ -1,7 +1,11 @@
-"""Putting live values in place of those that wait."""
+"""Putting live values in place of those that wait.
 
-import functools
-from collections.abc import Callable, Iterator
+rendered  {spec: {size: 3, host: <waits>}}
+live      {spec: {size: 2, host: db-1}}
+sent      {spec: {size: 3, host: db-1}}
+"""
+
+from collections.abc import Iterable
 from typing import Any
 
 from fn_templating.data.nested import at
@@ -11,6 +15,12 @@ from fn_templating.data.wire.encode import ConstantMap
 from fn_templating.function.desired.last_applied import last_applied, with_string_data
 from fn_templating.templates.documents.document import OMIT, UNKNOWN_KEYS
 
+# The keys or indexes under which something waits, each with those further down. It is empty for an Absent.
+_Waiting = dict[Any, "_Waiting"]
+# Each step is a key, or a tuple of one item's name.
+_LivePath = tuple[str | tuple[Any], ...]
+_NEVER_WAITING = frozenset((str, int, bool, ConstantMap, RequestMap))
+
 
 class _NoLiveValue(Exception):
     pass
@@ -18,43 +28,91 @@ class _NoLiveValue(Exception):
 
 def waits(value: Any) -> bool:
     """Whether a value that waits is anywhere in value."""
-    if isinstance(value, ConstantMap | RequestMap):
-        return False
+    return _waiting_in(value) is not None
+
+
+def _waiting_in(value: Any) -> _Waiting | None:
     if isinstance(value, dict):
-        return any(map(waits, value.values()))
-    return any(map(waits, value)) if isinstance(value, list) else isinstance(value, Absent)
+        pairs: Iterable[tuple[Any, Any]] = (
+            () if isinstance(value, (ConstantMap, RequestMap)) else value.items()
+        )
+    elif isinstance(value, list):
+        pairs = enumerate(value)
+    else:
+        return {} if isinstance(value, Absent) else None
+    return {
+        key: below
+        for key, member in pairs
+        if type(member) not in _NEVER_WAITING and (below := _waiting_in(member)) is not None
+    } or None
 
 
 def with_live_values(body: Any, live: Any) -> Any:
     """Body with the live value of each field that waits; None if one that is not optional has none."""
+    if (waiting := _waiting_in(body)) is None:
+        return body
     try:
-        return _filled(body, with_string_data(live), functools.cache(lambda: last_applied(live)))
+        return _Filler(live).filled(body, waiting, with_string_data(live), ())
     except _NoLiveValue:
         return None
 
 
-def _filled(value: Any, live: Any, applied: Callable[[], Any]) -> Any:
-    """applied gives the part of live that is ours, which is slow to work out and often not needed."""
-    if not waits(value):
-        return value
-    value = _shaped_like(value, live)
-    if isinstance(value, dict):
-        made = dict(_whole(value[UNKNOWN_KEYS], live, applied, {})) if UNKNOWN_KEYS in value else {}
-        for key, member in value.items():
+class _Filler:
+    """Each method takes a part of the body, what waits in it, the same part of the live object, and its path."""
+
+    def __init__(self, live: Any) -> None:
+        self._live = live
+        self._applied: Any = None
+
+    def filled(self, value: Any, waiting: _Waiting, live: Any, path: _LivePath) -> Any:
+        value = _shaped_like(value, live)
+        if isinstance(value, dict):
+            return self._map(value, waiting, live, path)
+        if isinstance(value, list):
+            return self._list(value, waiting, live, path)
+        return self._whole(value, live, path)
+
+    def _map(self, value: dict[Any, Any], waiting: _Waiting, live: Any, path: _LivePath) -> Any:
+        made = dict(value)
+        if (unknown := made.pop(UNKNOWN_KEYS, None)) is not None:
+            more = self._whole(unknown, live if isinstance(live, dict) else None, path)
+            made = made if more is OMIT else {**more, **made}
+        for key, below in waiting.items():
             if key is not UNKNOWN_KEYS:
-                made[key] = _filled(member, at(live, key), lambda key=key: at(applied(), key))  # type: ignore[misc]
-        return {key: member for key, member in made.items() if member is not OMIT} or OMIT
-    if not isinstance(value, list):
-        return _whole(value, live, applied, OMIT)
-    names = [name if isinstance(name := at(item, "name"), str) else None for item in value if waits(item)]
-    live_names = [at(item, "name") for item in live] if isinstance(live, list) else []
-    if live is not None and not all(name is not None and live_names.count(name) == 1 for name in names):
-        return applied() or live
-    items = (
-        _filled(item, _named(live, item), lambda item=item: _named(applied(), item))  # type: ignore[misc]
-        for item in value
-    )
-    return [item for item in items if item is not OMIT] or OMIT
+                made[key] = self.filled(value[key], below, at(live, key), (*path, key))
+                if made[key] is OMIT:
+                    del made[key]
+        return made or OMIT
+
+    def _list(self, value: list[Any], waiting: _Waiting, live: Any, path: _LivePath) -> Any:
+        """An item that waits is paired with a live one by its name. If one cannot be, the live list stays."""
+        names = {index: at(value[index], "name") for index in waiting}
+        live_names = [at(item, "name") for item in live] if isinstance(live, list) else []
+        if live is not None and not all(
+            isinstance(n, str) and live_names.count(n) == 1 for n in names.values()
+        ):
+            return self._owned(path) or live
+        items = list(value)
+        for index, name in names.items():
+            items[index] = self.filled(value[index], waiting[index], _named(live, name), (*path, (name,)))
+        return [item for item in items if item is not OMIT] or OMIT
+
+    def _whole(self, absent: Absent, live: Any, path: _LivePath) -> Any:
+        if live is None:
+            if absent.optional:
+                return OMIT
+            raise _NoLiveValue
+        owned = self._owned(path) if isinstance(live, (dict, list)) else None
+        return live if owned is None else owned
+
+    def _owned(self, path: _LivePath) -> Any:
+        """Our part of a live map or list. That is slow to work out, and a scalar does not need it."""
+        if self._applied is None:
+            self._applied = last_applied(self._live)
+        value = self._applied
+        for step in path:
+            value = at(value, step) if isinstance(step, str) else _named(value, step[0])
+        return value
 
 
 def _shaped_like(value: Any, live: Any) -> Any:
@@ -63,27 +121,15 @@ def _shaped_like(value: Any, live: Any) -> Any:
     return value[UNKNOWN_KEYS] if is_only_unknown and not isinstance(live, dict | None) else value
 
 
-def _whole(absent: Absent, live: Any, applied: Callable[[], Any], nothing: Any) -> Any:
-    if live is None or (nothing == {} and not isinstance(live, dict)):
-        if absent.optional:
-            return nothing
-        raise _NoLiveValue
-    owned = applied() if isinstance(live, dict | list) else None
-    return live if owned is None else owned
-
-
-def _named(items: Any, like: Any) -> Any:
-    name = at(like, "name")
-    return (
-        next((item for item in items or () if at(item, "name") == name), None)
-        if isinstance(name, str)
-        else None
-    )
+def _named(items: Any, name: Any) -> Any:
+    return next((item for item in items or () if at(item, "name") == name), None)
 
 
 def with_last_values(value: Any, last: Any, *, everything: bool = False) -> Any:
-    """For status and connection details: each field that waits, or with everything each field, keeps its last
-    value or is left out. A list waits as a whole."""
+    """For status and connection details: each field that waits keeps its last value, or is left out.
+
+    With everything, all fields count as waiting. A list waits as a whole.
+    """
     if not everything and not waits(value):
         return value
     value = _shaped_like(value, last)
@@ -99,9 +145,14 @@ def with_last_values(value: Any, last: Any, *, everything: bool = False) -> Any:
     return made or OMIT
 
 
-def waiting_paths(value: Any, path: Path = (), *, everything: bool = False) -> Iterator[Path]:
-    if isinstance(value, dict) and UNKNOWN_KEYS not in value:
-        for key, member in value.items():
-            yield from waiting_paths(member, (*path, key), everything=everything)
-    elif everything or waits(value):
-        yield path
+def waiting_paths(value: Any, path: Path = (), *, everything: bool = False) -> list[Path]:
+    """The path of each field that waits, or with everything of each field. A list counts as one field."""
+    waiting = None if everything else _waiting_in(value)
+    return _paths(value, waiting, path) if everything or waiting is not None else []
+
+
+def _paths(value: Any, waiting: _Waiting | None, path: Path) -> list[Path]:
+    if not isinstance(value, dict) or UNKNOWN_KEYS in value:
+        return [path]
+    followed = dict.fromkeys(value) if waiting is None else waiting
+    return [found for key, below in followed.items() for found in _paths(value[key], below, (*path, key))]

@@ -103,13 +103,17 @@ def with_optional_stand_ins(body: Any, fields: Sequence[Field]) -> Any:
     chosen = (one for one in fields if causes_of(one.doubt, Level.CHOICE))
     # Every printed value that waits is a choice itself, so only those further down are inside one.
     depths = {Landing.TAKEN: (), Landing.VALUE: (HOLE,)}
-    return _with_optional(
-        body, [(*one.path, *depths[one.landing]) for one in chosen if one.landing in depths]
-    )
+    # So a value that was printed whole, and waits, has nothing to excuse.
+    wide = (one for one in chosen if one.landing is Landing.TAKEN or not _is_absent(body, one.path))
+    return _with_optional(body, [(*one.path, *depths[one.landing]) for one in wide if one.landing in depths])
+
+
+def _is_absent(body: Any, path: FieldPath) -> bool:
+    return isinstance(at(body, *path), Absent)  # type: ignore[arg-type]  # No map has a Named as its key.
 
 
 def _with_optional(value: Any, paths: list[FieldPath]) -> Any:
-    if not paths or not waits(value):
+    if not paths:
         return value
     if isinstance(value, Absent):
         return value.changed(optional=True) if () in paths else value
@@ -118,9 +122,22 @@ def _with_optional(value: Any, paths: list[FieldPath]) -> Any:
         is_key = isinstance(key, str)
         return [path[1:] for path in paths if not (path and is_key) or matches(_pattern(path[0]), key)]
 
+    if not waits(value):
+        return value
     if isinstance(value, list):
         return [_with_optional(item, below(None)) for item in value]
     return {key: _with_optional(member, below(key)) for key, member in value.items()}
+
+
+def may_change(field: Field, body: Any, live: Any) -> bool:
+    """Whether holding this field could change the body. It cannot where the body has the live scalar already."""
+    if mode_of(field) is Mode.NOTHING:
+        return False
+    for step in field.path if field.landing is Landing.VALUE else ():
+        if not isinstance(step, str) or HOLE in step or len(_spellings(step)) > 1:
+            return True
+        body, live = at(body, step), at(live, step)
+    return not (isinstance(body, (str, int)) and type(body) is type(live) and body == live)
 
 
 class Held(NamedTuple):

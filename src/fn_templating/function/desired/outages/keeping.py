@@ -20,6 +20,7 @@ from fn_templating.function.desired.outages.fields import (
     Held,
     Mode,
     held,
+    may_change,
     mode_of,
     with_choices,
     with_optional_stand_ins,
@@ -203,7 +204,7 @@ def hold_desired(key: str, fields: Sequence[Field], draft: Draft) -> None:
 
 
 def _held(body: Any, live: Any, fields: Sequence[Field]) -> Held:
-    if not fields:
+    if not any(may_change(one, body, live) for one in fields):  # Cutting the live object down is slow.
         return Held(body, (), frozenset())
     return held(body, last_authored(live, body), fields, live=live)
 
