@@ -135,6 +135,9 @@ def _watching_traces(found):
     render, plain = rendering._without_wrong_guesses, {}
 
     def watched(renderer, unsettled):
+        if unsettled is not None and renderer not in plain:  # The function saw no need for the plain form.
+            with contextlib.suppress(Fault):
+                watched(renderer, None)
         try:
             attempt, *rest = render(renderer, unsettled)
         except Fault as fault:

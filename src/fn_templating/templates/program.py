@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 # How Python names the function when it refuses the `*` or `**` arguments of a call.
 _PYTHON_CALLEE = re.compile(r"^(?:\S+\(\)|<.*?>) (?=argument after|got multiple)")
+_NAMED_RESOURCE = re.compile(r"""(?:resources(?:\.|\[["']|"? ")|getComposedResource \S+ ")([\w-]+)""")
 _NEXT_FILE: fragment.Chunk = ("\n---\n", ())
 _NEXT_FILE_AFTER_BREAK: fragment.Chunk = ("---\n", ())
 # In compiled code's globals: each lineno, and the line of Python at which it starts.
@@ -178,6 +179,11 @@ class Program:
     @functools.cached_property
     def mentions_ready_annotation(self) -> bool:
         return any(name in text for text in self.sources.values() for name in READINESS)
+
+    @functools.cached_property
+    def named_resources(self) -> frozenset[str]:
+        """The keys that the text seems to read. It is only a guess, good for choosing which form to run first."""
+        return frozenset(key for text in self.sources.values() for key in _NAMED_RESOURCE.findall(text))
 
     def _compile(
         self, tree: nodes.Template, name: str, generator_class: type[Generator], names: dict[str, Any]

@@ -43,7 +43,7 @@ def cut_down(
 
 
 def _names(field_sets: list[bytes], depth: int) -> _Names:
-    """The union of some encoded field sets. It is sorted, since the order of a protobuf map differs between processes."""
+    """The union of encoded field sets. It is sorted, as the order of a protobuf map differs between processes."""
     limits.check_depth(depth)
     maps = [*map(raw.entries, field_sets)]
     return {

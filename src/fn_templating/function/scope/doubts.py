@@ -8,14 +8,22 @@ dropped afterwards.
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fn_templating.data.kube.readiness import is_settled
+from fn_templating.data.kube.readiness import is_deleting, is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
 from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, UncertainField
 from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.outline.patterns import overlap
-from fn_templating.templates.tracing.doubt import Doubt, Level, at_level, causes_of, doubted
+from fn_templating.templates.tracing.doubt import (
+    CERTAIN,
+    Doubt,
+    Level,
+    at_level,
+    causes_of,
+    doubt_of,
+    doubted,
+)
 
 if TYPE_CHECKING:
     from fn_templating.templates.tracing.ledger import Ledger
@@ -27,6 +35,7 @@ REQUIREMENTS = Wait(Awaits.REASON, "the requirements of ExtraResources to settle
 # The cause for the fields of desired resources that were uncertain in the step that gave them.
 EARLIER_STEPS = Wait(Awaits.REASON, "what an earlier step composed to settle")
 _DEEPEST_OBJECT = 5
+_SIGNS_OF_DELETION = ("deletionTimestamp", "deletionGracePeriodSeconds")
 
 
 class Unsettled(NamedTuple):
@@ -61,6 +70,8 @@ def unready_object(thing: Any) -> Wait:
 
 
 class Doubts:
+    """Each public method takes the value of one name that templates see, and gives it back with its doubt."""
+
     def __init__(self, ledger: "Ledger", given: Given, unsettled: Unsettled) -> None:
         self._ledger = ledger
         self._given = given
@@ -73,6 +84,9 @@ class Doubts:
     def _object(self, thing: Any, cause: Wait) -> None:
         self._ledger.entry(thing).own |= at_level(Level.PARTIAL, [cause])
         self._member(thing, "status", at_level(Level.READ, [cause]))
+        if is_deleting(thing):  # The deletion is the outage, so its signs must take nothing else with them.
+            for name in _SIGNS_OF_DELETION:
+                self._member(thing["metadata"], name, at_level(Level.READ, [cause]))
 
     def _lacking(self, container: Any, causes: list[Wait], cause_of: Callable[[str], list[Wait]]) -> None:
         entry = self._ledger.entry(container)
@@ -95,10 +109,10 @@ class Doubts:
         return by_key
 
     def _connection_doubt(self, key: str) -> Doubt:
+        if key in self._unsettled.connections:
+            return at_level(Level.READ, [Wait(Awaits.CONNECTION, key)])
         is_believed = key in self._given.observed.objects and key not in self._unsettled.resources
-        if is_believed and key not in self._unsettled.connections:
-            return frozenset()
-        return at_level(Level.READ, [Wait(Awaits.CONNECTION, key) if is_believed else readiness_of(key)])
+        return CERTAIN if is_believed else at_level(Level.READ, [readiness_of(key)])
 
     def connection(self, details: Any, key: str) -> Any:
         return doubted(details, self._connection_doubt(key))
@@ -176,26 +190,37 @@ class Doubts:
 
     def request(self, request: Any) -> Any:
         """The whole request, as Go templates see it."""
-        observed, desired = at(request, "observed"), at(request, "desired")
-        for container in (request, observed, at(observed, "composite")):
+        self._ledger.entry(request)
+        self._observed_state(at(request, "observed"))
+        self._desired_state(at(request, "desired"))
+        for name in ("extraResources", "requiredResources"):
+            self._objects(at(request, name))
+            self._member(request, name, at_level(Level.READ, [REQUIREMENTS]))
+        self._member(request, "context", doubt_of(self.context(at(request, "context"))))
+        return request
+
+    def _observed_state(self, observed: Any) -> None:
+        for container in (observed, at(observed, "composite")):
             self._ledger.entry(container)
         self.xr(at(observed, "composite", "resource"))
         if (by_key := at(observed, "resources")) is None:
             self._member(observed, "resources", at_level(Level.MISSING, self._listing_causes()))
-        else:
-            self.resources(by_key, ("resource",))
-            for key in self._unsettled.resources | self._unsettled.connections:
-                doubt = self._connection_doubt(key)
-                self._member(by_key[key], "connectionDetails", doubt)
-                self._ledger.entry(by_key[key]).size |= at_level(Level.PARTIAL, causes_of(doubt))
+            return
+        self.resources(by_key, ("resource",))
+        for key in self._unsettled.resources | self._unsettled.connections:
+            doubt = self._connection_doubt(key)
+            self._member(by_key[key], "connectionDetails", doubt)
+            self._ledger.entry(by_key[key]).size |= at_level(Level.PARTIAL, causes_of(doubt))
+
+    def _desired_state(self, desired: Any) -> None:
+        earlier = self._given.earlier
         if (entries := at(desired, "resources")) is not None:
             self._ledger.entry(desired)
-            if self._given.earlier:
+            if earlier:
                 self.desired(entries, ("resource",))
             # An earlier step, of any function, judged this by the observed resource.
             for key in (self._unsettled.resources | self._unsettled.unobserved) & entries.keys():
                 self._below(entries, (key, "ready"), at_level(Level.CHOICE, [readiness_of(key)]))
-        earlier = self._given.earlier
         if earlier.waiting:
             self._below(desired, ("composite", "ready"), at_level(Level.CHOICE, [EARLIER_STEPS]))
         is_doubtful = earlier.uncertain_status or earlier.relayed_status
@@ -203,8 +228,3 @@ class Doubts:
             for container in (desired, desired["composite"]):
                 self._ledger.entry(container)
             self.xr(desired["composite"]["resource"])
-        for name in ("extraResources", "requiredResources"):
-            self._objects(at(request, name))
-            self._member(request, name, at_level(Level.READ, [REQUIREMENTS]))
-        self._member(request, "context", getattr(self.context(at(request, "context")), "doubt", frozenset()))
-        return request

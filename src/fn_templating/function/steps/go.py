@@ -55,25 +55,25 @@ def run_go(step: GoTemplate, call: Call) -> Draft:
 
 class _Renderer:
     def __init__(self, files: Files, options: GoOptions, call: Call) -> None:
-        self._files, self._options, self._call, self._given = files, options, call, call.given()
-        self._program = cast(GoProgram, call.compile(files, options))
+        self._files, self._options, self._call, self.given = files, options, call, call.given()
+        self.program = cast(GoProgram, call.compile(files, options))
         self.output: Fragment
 
     def attempt(self, answers: Answers, unsettled: Unsettled | None) -> Attempt:
-        given, request = self._given, self._given.request
+        given, request = self.given, self.given.request
         path = ("observed", "composite", "resource")
         xr = None if request.is_operation else WatchedMap(request.xr, request_data.FOR_GO, path)
         data = request_data.request_data(request, request_data.FOR_GO, xr)
         entries = dict(at(data, "observed", "resources") or {})
         if unsettled is None:
-            trace, output = None, self._program.run({"request": data})
+            trace, output = None, self.program.run({"request": data})
         else:
             program = compiled(self._files, self._options._replace(traces=True))
             trace = program.new_trace()
             output = program.run({"request": Doubts(trace.ledger, given, unsettled).request(data)}, trace)
         read = stream.read_go(output)
         self._call.redactor.documents += read
-        documents, keys = group_go(read, request, self._program.can_print), Keys(given)
+        documents, keys = group_go(read, request, self.program.can_print), Keys(given)
         keys.assign(documents.resources, repeats_allowed=True)
         self.output = output
         attempt = Attempt(documents, keys, self._reads(entries, xr))
@@ -84,7 +84,7 @@ class _Renderer:
         )
 
     def _reads(self, entries: dict[str, Any], xr: WatchedMap | None) -> Reads:
-        program, message = self._program, self._given.request.message
+        program, message = self.program, self.given.request.message
         is_named = program.mentions_connection_details
         with_details = entries if is_named else [key for key, one in entries.items() if one.was_read_whole]
         lookups = []
@@ -104,9 +104,9 @@ class _Renderer:
 
     def is_worth_tracing(self) -> bool:
         """A Go step creates what it is told to, so only what is live can be held."""
-        request = self._given.request
+        request = self.given.request
         has_reports = request.message.observed.composite.connection_details or at(request.xr, "status")
-        return bool(self._given.observed.objects or has_reports)
+        return bool(self.given.observed.objects or has_reports)
 
     def unsettled_at_fault(self) -> None:
         """Go fails where function-go-templating does."""

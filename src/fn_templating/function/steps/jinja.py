@@ -65,7 +65,7 @@ def run_jinja(step: Template, call: Call) -> Draft:
 
 class _Renderer:
     def __init__(self, files: Files, options: JinjaOptions, call: Call, given: Given) -> None:
-        self._files, self._options, self._call, self._given = files, options, call, given
+        self._files, self._options, self._call, self.given = files, options, call, given
         self.program = cast(JinjaProgram, call.compile(files, options))
         self._names: RequestNames
         # The arguments of the last attempt that succeeded, and the passwords that it lacked.
@@ -74,7 +74,7 @@ class _Renderer:
     def attempt(
         self, answers: Answers, unsettled: Unsettled | None, fresh: Mapping[passwords.Slot, str] = {}
     ) -> Attempt:
-        call, given = self._call, self._given
+        call, given = self._call, self.given
         resources = Resources(
             given, answers, call.settings.note_absent, follows_uses=self._options.follows_uses
         )
@@ -104,7 +104,7 @@ class _Renderer:
         return not self._call.requirements.unanswered
 
     def unsettled_at_fault(self) -> Unsettled | None:
-        observed, reads = self._given.observed, self._names.reads(self.program)
+        observed, reads = self.given.observed, self._names.reads(self.program)
         unready = observed.unready()
         may_be_cause = (
             reads.missing
@@ -113,8 +113,8 @@ class _Renderer:
             or reads.xr_status
             or not unready.isdisjoint(reads.keys)
         )
-        lacking = frozenset(key for key in reads.connections if lacks_connection_details(key, self._given))
-        is_possible = may_be_cause or lacking or (self._given.earlier and (reads.context or reads.desired))
+        lacking = frozenset(key for key in reads.connections if lacks_connection_details(key, self.given))
+        is_possible = may_be_cause or lacking or (self.given.earlier and (reads.context or reads.desired))
         return Unsettled(unready, lacking - unready) if is_possible and self.is_worth_tracing() else None
 
     def store_new_passwords(self, rendering: Rendering) -> None:

@@ -1,7 +1,8 @@
 """Rendering a template as often as it takes, in either dialect.
 
 The plain form runs first, and is all that a healthy call needs. If it read a source that may be unsettled, the
-tracing form runs too, and says what that reaches. Either runs again if a guess that it made turns out wrong.
+tracing form runs too, and says what that reaches. Where the request already shows that tracing will be needed, the
+plain form is left out. Either form runs again if a guess that it made turns out wrong.
 """
 
 from typing import Any, NamedTuple, Protocol
@@ -17,7 +18,9 @@ from fn_templating.function.desired.outages import sources
 from fn_templating.function.desired.outages.weighing import NOTHING_HELD, NOTHING_REACHED, Scales, Weight
 from fn_templating.function.scope.doubts import Unsettled, readiness_of
 from fn_templating.function.scope.names import Reads
+from fn_templating.function.scope.observed import Given
 from fn_templating.function.scope.resources import Answers, Ask
+from fn_templating.templates.program import Program
 from fn_templating.templates.tracing.doubt import Level, at_level
 from fn_templating.templates.tracing.reach import Reach
 
@@ -37,6 +40,14 @@ class Attempt(NamedTuple):
 
 
 class Renderer(Protocol):
+    """Runs one step's template, in its dialect."""
+
+    @property
+    def program(self) -> Program: ...
+
+    @property
+    def given(self) -> Given: ...
+
     def attempt(self, answers: Answers, unsettled: Unsettled | None) -> Attempt:
         """Run the plain form, or if told what is unsettled, the tracing form."""
 
@@ -48,22 +59,43 @@ class Renderer(Protocol):
 
 
 def rendered(renderer: Renderer, *, holds_outages: bool) -> Rendering:
+    if not holds_outages:
+        plain, _, _ = _without_wrong_guesses(renderer, None)
+        return Rendering(plain.documents, plain.keys)
+    if (rendering := _traced_at_once(renderer)) is not None:
+        return rendering
     try:
         plain, _, unsettled = _without_wrong_guesses(renderer, None)
     except LimitFault:
         raise
     except Fault as fault:
-        if not holds_outages or (suspects := renderer.unsettled_at_fault()) is None:
+        if (suspects := renderer.unsettled_at_fault()) is None:
             raise
         try:
             return _traced(renderer, suspects)
         except LimitFault:
             raise fault from None
-    if not holds_outages or not renderer.is_worth_tracing():
-        return Rendering(plain.documents, plain.keys)
-    unsettled = unsettled or sources.unsettled_resources(plain.keys, plain.reads)
-    if not (causes := sources.suspected(plain.reads, unsettled, plain.documents, plain.keys)):
-        return Rendering(plain.documents, plain.keys)
+    return _traced_if_needed(renderer, plain, unsettled)
+
+
+def _traced_at_once(renderer: Renderer) -> Rendering | None:
+    """None unless the template names a resource that is unsettled. If this fails, the plain form gets its turn."""
+    expected = sources.expected(renderer.program, renderer.given)
+    try:
+        return _traced(renderer, expected) if expected and renderer.is_worth_tracing() else None
+    except Cancelled:
+        raise
+    except Fault:
+        return None
+
+
+def _traced_if_needed(renderer: Renderer, plain: Attempt, unsettled: Unsettled | None) -> Rendering:
+    documents, keys = plain.documents, plain.keys
+    if not renderer.is_worth_tracing():
+        return Rendering(documents, keys)
+    unsettled = unsettled or sources.unsettled_resources(keys, plain.reads)
+    if not (causes := sources.suspected(plain.reads, unsettled, documents, keys)):
+        return Rendering(documents, keys)
     try:
         return _traced(renderer, unsettled)
     except Cancelled:
@@ -71,9 +103,7 @@ def rendered(renderer: Renderer, *, holds_outages: bool) -> Rendering:
     except Fault:
         # The template works, and only following it does not. What it reaches cannot be told, so all is held.
         everything = Reach({}, [], at_level(Level.CHOICE, causes))
-        return Rendering(
-            plain.documents, plain.keys, Scales(plain.documents, plain.keys, unsettled, everything).holds()
-        )
+        return Rendering(documents, keys, Scales(documents, keys, unsettled, everything).holds())
 
 
 def _traced(renderer: Renderer, unsettled: Unsettled) -> Rendering:
@@ -93,7 +123,7 @@ def _without_wrong_guesses(
         found = sources.unsettled_resources(attempt.keys, attempt.reads)
         scales = Scales(attempt.documents, attempt.keys, found, attempt.reach, attempt.optional_lookups)
         right = {question: _answer(*question, attempt.keys, scales) for question in attempt.assumed}
-        is_complete = unsettled is None or all(map(frozenset.issuperset, unsettled, found))
+        is_complete = unsettled is None or sources.covers(unsettled, found, attempt.reads, attempt.keys)
         if right == attempt.assumed and is_complete:
             return attempt, scales, found
         answers = {**answers, **right}

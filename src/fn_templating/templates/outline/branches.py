@@ -36,6 +36,9 @@ FORMAT_VERB = re.compile(r"%[sdv]")
 _LONGEST_TEXT = 256 * 1024
 _DEEPEST_CALL = 20
 _MARGIN = re.compile(r"(?: |- )+")
+_is_entry = re.compile(r"\w[\w./-]*: \w[\w./ -]*").fullmatch
+# How Go prints a list whose items are not known.
+_GO_LIST = f"[{HOLE}]"
 _SILENT = frozenset(("debug", "warn", "fail", "wait", "go.fail"))
 _UNCHANGED = frozenset(("go.show", "go.str", "go.argument", "go.toString"))
 _CALLER = Variable("caller")
@@ -45,6 +48,8 @@ _Known = dict[Variable, str]
 
 
 class BranchText:
+    """Gives the text of any branch in one program, and remembers that of each call of a macro."""
+
     def __init__(self, definitions: Definitions) -> None:
         self._definitions = definitions
         self._calls: dict[object, str] = {}
@@ -118,11 +123,23 @@ class BranchText:
             if isinstance(child, nodes.TemplateData):
                 yield child.data
                 continue
-            text = self._expression(child, known)
             line = before.data.rpartition("\n")[2] if isinstance(before, nodes.TemplateData) else ""
+            if line.isspace() and (entries := self._picked_entries(child, known)):
+                yield "".join(f"{entry}\n{line}" for entry in entries)
+                continue
+            text = self._expression(child, known)
             if not self._definitions.is_go and _MARGIN.fullmatch(line) and _follows_its_column(child, text):
                 text = _indented(text, len(line))
             yield ANYTHING if text.startswith(HOLE) and is_joined_to_line_above(before, child) else text
+
+    def _picked_entries(self, node: nodes.Node, known: _Known) -> list[str]:
+        """The entries that Go's `ternary "size: 1" "" test` picks from. There are none unless all are spelled out."""
+        applied = operation(node)
+        if applied and applied.name in _UNCHANGED:
+            return self._picked_entries(applied.arguments[0], known)
+        sides = applied.arguments[:2] if applied and applied.name == "go.ternary" else ()
+        texts = [text for side in sides if (text := self._expression(side, known))]
+        return texts if all(map(_is_entry, texts)) else []
 
     def _expression(self, node: nodes.Node, known: _Known, block: str | None = None) -> str:
         """block is the text of the filter block that node is the filter of."""
@@ -141,7 +158,7 @@ class BranchText:
         texts = [self._expression(argument, known, block) for argument in applied.arguments]
         if isinstance(node, nodes.Filter) and node.node is None:
             texts[0] = block or ""
-        return self._applied(applied, texts)
+        return _applied(applied, texts, is_go=self._definitions.is_go)
 
     def _flow_map(self, node: nodes.Dict, known: _Known) -> str:
         """A map that is spelled out has those keys, so a document that is one has a known kind and key."""
@@ -151,37 +168,6 @@ class BranchText:
             is_known = isinstance(pair.value, nodes.Dict) or _is_pattern(value)
             entries.append(f"{key if _is_pattern(key) else HOLE}: {value if is_known else HOLE}")
         return f"{{{', '.join(entries)}}}"
-
-    def _applied(self, applied: Operation, texts: list[str]) -> str:
-        name = applied.name
-        if name in _SILENT:
-            return ""
-        if not texts:
-            return HOLE
-        if name == "_end_line":
-            column, scalar_margin = (getattr(argument, "value", 0) for argument in applied.arguments[1:])
-            moves = moves_to_its_tag(texts[0], column, scalar_margin)
-            text = _indented(f"\n{texts[0]}", column)[1:] if moves else texts[0]
-            # It has a keyword only after a dash, which took the line break before it.
-            return "\n" * bool(applied.keywords) + (text if text.endswith("\n") else f"{text}\n")
-        if name in _UNCHANGED:
-            return texts[0]
-        if name in ("trim", "go.trim") and len(texts) == 1:
-            return texts[0].strip()
-        if name in ("indent", "nindent", "go.indent", "go.nindent"):
-            return _indented_by(applied, texts)
-        if name == "go.setResourceNameAnnotation":
-            return GO_NAME_ENTRY + texts[0]
-        if name == "go.quote" and len(texts) == 1 and _is_pattern(texts[0]):
-            return f'"{texts[0]}"'
-        if name in ("go.printf", "format") and isinstance(form := constant_of(applied.arguments[0]), str):
-            filled = FORMAT_VERB.sub(HOLE, form)
-            return filled if "%" not in filled and (self._definitions.is_go or _is_pattern(filled)) else HOLE
-        if name == "~":
-            parts = zip(map(constant_of, applied.arguments), texts, strict=True)
-            joined = "".join(constant if isinstance(constant, str) else text for constant, text in parts)
-            return joined if _is_pattern(joined) else HOLE
-        return HOLE
 
     def _call(self, node: nodes.Node, known: _Known, caller: str | None = None) -> str:
         applied, candidates = operation(node), self._definitions.called_by(node)
@@ -199,6 +185,51 @@ class BranchText:
             self._calls[key] = self._body(body, known) if self._depth < _DEEPEST_CALL else ANYTHING
             self._depth -= 1
         return self._calls[key]
+
+
+def _applied(applied: Operation, texts: list[str], *, is_go: bool) -> str:
+    """The text of a helper's result, given that of each argument."""
+    name = applied.name
+    if name in _SILENT:
+        return ""
+    if not texts:
+        return HOLE
+    if name in _UNCHANGED:
+        return texts[0]
+    if name in ("trim", "go.trim") and len(texts) == 1:
+        return texts[0].strip()
+    if name in ("indent", "nindent", "go.indent", "go.nindent"):
+        return _indented_by(applied, texts)
+    if name == "_end_line":
+        return _as_included(applied, texts[0])
+    if name in ("go.printf", "format") and isinstance(form := constant_of(applied.arguments[0]), str):
+        filled = FORMAT_VERB.sub(HOLE, form)
+        return filled if "%" not in filled and (is_go or _is_pattern(filled)) else HOLE
+    if name == "~":
+        parts = zip(map(constant_of, applied.arguments), texts, strict=True)
+        joined = "".join(constant if isinstance(constant, str) else text for constant, text in parts)
+        return joined if _is_pattern(joined) else HOLE
+    return _applied_in_go(name, texts)
+
+
+def _applied_in_go(name: str, texts: list[str]) -> str:
+    if name == "go.setResourceNameAnnotation":
+        return GO_NAME_ENTRY + texts[0]
+    if name == "go.quote" and len(texts) == 1 and _is_pattern(texts[0]):
+        return f'"{texts[0]}"'
+    if name == "go.list":
+        return _GO_LIST
+    if name == "go.toYaml" and texts == [_GO_LIST]:
+        return f"- {HOLE}\n"
+    return HOLE
+
+
+def _as_included(applied: Operation, text: str) -> str:
+    column, scalar_margin = (getattr(argument, "value", 0) for argument in applied.arguments[1:])
+    if moves_to_its_tag(text, column, scalar_margin):
+        text = _indented(f"\n{text}", column)[1:]
+    # It has a keyword only after a dash, which took the line break before it.
+    return "\n" * bool(applied.keywords) + (text if text.endswith("\n") else f"{text}\n")
 
 
 def moves_to_its_tag(included: str, column: int, scalar_margin: int) -> bool:

@@ -25,6 +25,8 @@ Keys = tuple[object, ...]
 
 
 class How(enum.Enum):
+    """The ways in which a branch can change something."""
+
     # The variable or the member at the path is given another value.
     SET = enum.auto()
     # It is given its own list with more items, as in `ids = ids + [x]`.
@@ -40,6 +42,8 @@ class How(enum.Enum):
 
 
 class Change(NamedTuple):
+    """One thing that a branch could change: a variable, or what is at a path below it."""
+
     # None for a variable of another file, which cannot be reached.
     variable: Variable | None
     path: Keys
@@ -71,7 +75,7 @@ CHANGING = frozenset((*_GROWING, *_BY_KEY, *_MERGING, *_OTHER_CHANGES, "go.repla
 _READS = {"go.index": 1, "go.get": 1, "go.load": 1, "dig": 1, "get": 1} | dict.fromkeys(
     ("go.read", "go.read_1", "go.read_2", "go.read_3"), 2
 )
-_PICKS = ("and", "or", "default", "d", "go.default", "go.coalesce", "go.ternary", "go.argument", "go.last_of")
+_PICKS = ("and", "or", "default", "d", "go.default", "go.coalesce", "go.argument", "go.last_of")
 _LENGTHENS = ("+", "go.append", "go.push", "go.prepend", "go.concat")
 _NEW_CONTAINERS = (
     *_LENGTHENS,
@@ -83,6 +87,8 @@ _JINJA_SCOPES = (nodes.For, nodes.With, nodes.FilterBlock, nodes.CallBlock, node
 
 
 class BranchChanges:
+    """Gives the changes of any branch in one program, and remembers those of each macro and file."""
+
     def __init__(self, definitions: Definitions) -> None:
         self.definitions = definitions
         self._by_owner: dict[int, set[Change]] = {}
@@ -217,6 +223,9 @@ class _Walk:
                 return _union(_held(self.value(pair.value), constant_of(pair.key)) for pair in node.items)
             case nodes.List() | nodes.Tuple():
                 return _held(_union(map(self.value, node.items)), None)
+            case nodes.CondExpr():
+                self.value(node.test)
+                return _union(self.value(side) for side in (node.expr1, node.expr2) if side)
         if applied := operation(node):
             return self._applied(node, applied)
         return _union(map(self.value, node.iter_child_nodes()))
@@ -242,6 +251,8 @@ class _Walk:
         if name in ("dict", "namespace", "go.dict"):
             pairs = [*by_keyword.items(), *zip(map(constant_of, arguments[::2]), given[1::2], strict=False)]
             return _union(_held(aliases, key) for key, aliases in pairs)
+        if name == "go.ternary":  # Its third argument is the test, which is never the result.
+            return _union(given[:2])
         if name in _NEW_CONTAINERS:
             return _held(_somewhere(every), None)
         return every if name in _PICKS else _NONE if name in _DEEP_COPIES else _somewhere(every)

@@ -177,3 +177,41 @@ def test_a_field_that_a_branch_moves_under_another_key_is_held():
     body = "  main:\n    zone: a\n{% if not resources.net.status.up %}\n  spare:\n{% endif %}\n    size: 1"
     before = {"main": {"zone": "a", "size": 1}}
     assert spec_after(body, unready(up=False), before) == {"edit": 2, "spare": {"size": 1}, **before}
+
+
+@pytest.mark.parametrize(
+    ("lines", "before"),
+    [
+        ('  {{ ternary "size: 1" "" true }}', {"size": 1}),
+        ('  {{ ternary "size: 1" "zone: a" false }}', {"zone": "a"}),
+        ('  ids:\n  - a\n  {{- with list "b" }}{{ toYaml . | nindent 2 }}{{ end }}', {"ids": ["a", "b"]}),
+    ],
+)
+def test_text_that_a_skipped_branch_spells_in_a_helper_holds_only_its_own_keys(lines, before):
+    body = f"  {{{{- if {NET}.up }}}}\n{lines}\n  {{{{- end }}}}"
+    assert spec_after(body, unready(up=False), before, in_go=True) == {"edit": 2, **before}
+
+
+def test_a_change_to_a_map_that_a_test_picked_does_not_doubt_what_the_test_read():
+    picked = f"ternary (dict) (dict) (empty {NET}.id)"
+    body = (
+        f'  {{{{- if {NET}.up }}}}{{{{ $_ := set ({picked}) "a" 1 }}}}{{{{ end }}}}\n'
+        "  name: {{ $.observed.composite.resource.kind }}"
+    )
+    assert spec_after(body, unready(up=False), {"name": "old"}, in_go=True)["name"] != "old"
+
+
+@pytest.mark.parametrize(
+    ("body", "in_go"),
+    [
+        ("{% if not resources.net.metadata.deletionTimestamp %}\n  it: 1\n{% endif %}", False),
+        ('{% if "deletionTimestamp" not in resources.net.metadata %}\n  it: 1\n{% endif %}', False),
+        (
+            "{{ if not $.observed.resources.net.resource.metadata.deletionTimestamp }}\n  it: 1\n{{ end }}",
+            True,
+        ),
+    ],
+)
+def test_the_deletion_of_a_source_takes_nothing_with_it(body, in_go):
+    net = ready() | {"metadata": {"name": "net", "deletionTimestamp": "2020-01-01T00:00:00Z"}}
+    assert spec_after(body, net, {"it": 1}, in_go=in_go) == {"edit": 2, "it": 1}

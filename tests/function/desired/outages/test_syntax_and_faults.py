@@ -146,3 +146,31 @@ def test_a_resource_that_is_gone_from_the_request_is_waited_for():
         "a", "spec: {edit: 2, it: {{ request.observed.resources.net.resource.status.id }} }"
     )
     assert run(text, observed={"a": live(it=1)}).resources["a"]["spec"] == {"edit": 2, "it": 1}
+
+
+_LOOPS_OF_AN_OUTAGE = [
+    ("{% for error in resources.net.status.errors | default([]) %}\n", "{% endfor %}\n", False),
+    (f"{{% for _ in [1] if not {UP} %}}\n", "{% endfor %}\n", False),
+    (f"{{% for _ in [1] %}}\n{{% if {UP} %}}{{% continue %}}{{% endif %}}\n", "{% endfor %}\n", False),
+    (f"{{{{ range {NET}.errors }}}}\n", "{{ end }}\n", True),
+    (f"{{{{ range list 1 }}}}{{{{ if {NET}.up }}}}{{{{ continue }}}}{{{{ end }}}}\n", "{{ end }}\n", True),
+]
+
+
+@pytest.mark.parametrize(("start", "end", "in_go"), _LOOPS_OF_AN_OUTAGE)
+@pytest.mark.parametrize("opening", ["  spare:\n", "document"])
+def test_what_follows_a_loop_that_only_an_outage_runs_is_held(start, end, in_go, opening):
+    if opening == "document":
+        opening = (go_doc if in_go else doc)("b", "spec:\n  spare:")
+    body = f"  main:\n    zone: a\n{start}{opening}{end}    size: 1"
+    before = {"main": {"zone": "a", "size": 1}}
+    assert spec_after(body, ready(up=True), before, in_go=in_go) == {"edit": 2, **before}
+    held = spec_after(body, unready(up=False, errors=["down"]), before, in_go=in_go)
+    assert (held["edit"], held["main"]) == (2, before["main"])
+    assert spec_after(body, ready(up=False, errors=["down"]), before, in_go=in_go)["main"] == {"zone": "a"}
+
+
+def test_a_mistake_in_a_branch_that_only_an_outage_takes_is_fatal():
+    body = f"spec:\n{{% if not {UP} %}}\n  it: {{{{ xr.spec.fallback }}}}\n{{% endif %}}"
+    reply = run(doc("net") + doc("a", body), observed={"net": unready(up=False), "a": live()})
+    assert "xr.spec.fallback is absent" in str(reply.outcome.fault)

@@ -137,7 +137,8 @@ def may_change(field: Field, body: Any, live: Any) -> bool:
         if not isinstance(step, str) or HOLE in step or len(_spellings(step)) > 1:
             return True
         body, live = at(body, step), at(live, step)
-    return not (isinstance(body, (str, int)) and type(body) is type(live) and body == live)
+    is_same = isinstance(body, (str, int)) and body == live and (type(body) is bool) == (type(live) is bool)
+    return not is_same
 
 
 class Held(NamedTuple):

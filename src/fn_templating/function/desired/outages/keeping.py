@@ -119,7 +119,8 @@ def pass_on_live_values(keys: Keys, draft: Draft) -> None:
             notes.uncertain_desired.append(UncertainField((key,), True, False))
         elif resource.waits and resource.body is not None:
             paths = waiting_paths(resource.document.body, (key,))
-            notes.uncertain_desired += (UncertainField(tuple(map(str, p)), True, False) for p in paths)
+            notes.uncertain_desired += [UncertainField(tuple(map(str, p)), True, False) for p in paths]
+    notes.uncertain_desired = [*dict.fromkeys(notes.uncertain_desired)]
 
 
 def _hold_resource(resource: Resource, live: Any, fields: list[Field], holds: Holds, draft: Draft) -> None:

@@ -1,5 +1,6 @@
 """Which composed resources are unsettled, and whether a rendering read anything that is."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from fn_templating.data.kube.readiness import is_settled
@@ -12,7 +13,7 @@ from fn_templating.function.desired import readiness
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import last_applied_status
-from fn_templating.function.notes import THE_CONTEXT, THE_STATUS
+from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, Notes
 from fn_templating.function.request import Request
 from fn_templating.function.scope.doubts import (
     EARLIER_STEPS,
@@ -24,9 +25,32 @@ from fn_templating.function.scope.doubts import (
 from fn_templating.function.scope.names import Reads
 from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
+from fn_templating.templates.program import Program
 
 _CONNECTION_SECRET = "writeConnectionSecretToRef"
 _ALL_SETTLED = Unsettled(frozenset(), frozenset(), frozenset())
+
+
+def expected(program: Program, given: Given) -> Unsettled | None:
+    """What is unsettled, if it is plain before any rendering that the template will need tracing.
+
+    This only saves time. A template that it misses is traced once the plain form has shown what it reads.
+    """
+    objects, unready = given.observed.objects, given.observed.unready()
+    if objects:
+        is_read = bool(unready) and not unready.isdisjoint(program.named_resources)
+        # Where a `ready` annotation could settle one, only the documents can tell.
+        is_sure = is_read and not any(is_settled(objects[key], stated=True) for key in unready)
+    else:
+        is_sure = not program.is_go and bool(program.named_resources) and not given.request.xr_is_ready
+    return Unsettled(unready, unobserved=program.named_resources.difference(objects)) if is_sure else None
+
+
+def covers(assumed: Unsettled, found: Unsettled, reads: Reads, keys: Keys) -> bool:
+    """Whether a trace was told of all that turned out to be unsettled, as far as its template could see that."""
+    if not (reads.any_missing or reads.desired):
+        found = found._replace(unobserved=found.unobserved.intersection(map(keys.resolve, reads.missing)))
+    return all(map(frozenset.issuperset, assumed, found))
 
 
 def unsettled_resources(keys: Keys, reads: Reads) -> Unsettled:
@@ -64,40 +88,51 @@ def lacks_connection_details(key: str, given: Given) -> bool:
 def suspected(reads: Reads, unsettled: Unsettled, documents: GroupedDocuments, keys: Keys) -> list[Wait]:
     """The sources that were read and may be unsettled. With none, the rendering needs no tracing."""
     given = keys.given
-    request, earlier = given.request, given.earlier
     found = [*reads.lookups, *(Wait(Awaits.CONNECTION, key) for key in unsettled.connections)]
     if doubtful := unsettled.resources | unsettled.unjudged:
         found += map(readiness_of, doubtful.intersection(reads.keys))
     if reads.missing or reads.any_missing:
-        missing = {keys.resolve(name) for name in reads.missing}
-        found += map(
-            readiness_of, unsettled.unobserved if reads.any_missing else unsettled.unobserved & missing
-        )
-        # A key that nothing has composed so far may be hidden by an earlier step, or belong to a later one.
-        has_later_step = (
-            missing or not all(map(keys.is_composed, given.observed.objects.keys() - keys.own))
-        ) and not request.xr_is_ready
-        if earlier.hidden or (given.observed.objects and has_later_step) or has_lost_a_resource(given):
-            found += [*map(readiness_of, missing)] or [Wait(Awaits.REASON, "missing resources")]
+        found += _missing_resources(reads, unsettled, keys)
     if reads.xr_status and (
-        earlier.uncertain_status or not request.xr_is_ready or _may_change(reads, documents, given)
+        given.earlier.uncertain_status
+        or not given.request.xr_is_ready
+        or _may_change(reads, documents, given)
     ):
         found.append(Wait(Awaits.STATUS, ""))
-    if reads.context:
-        found += [Wait(Awaits.CONTEXT, "")] * bool(earlier.uncertain_context)
-        if request.message.context:
-            objects = (way[-1] for way in objects_in(at(request.context, EXTRA_RESOURCES)))
-            found += (unready_object(thing) for thing in objects if not is_settled(thing))
-    if reads.desired and earlier:
-        found += (Wait(Awaits.CREATION, key) for key in (*earlier.waiting, *earlier.kept))
-        found += [Wait(Awaits.REASON, "earlier steps")] * bool(earlier.hidden or earlier.uncertain_status)
-        found += [EARLIER_STEPS] * bool(earlier.uncertain_desired)
-    for one in earlier.dependents:
-        is_read = {THE_CONTEXT: reads.context, THE_STATUS: reads.xr_status or reads.desired}.get(
-            one.key, reads.desired
-        )
-        found += one.causes if is_read else ()
+    if reads.context and given.request.message.context:
+        objects = (way[-1] for way in objects_in(at(given.request.context, EXTRA_RESOURCES)))
+        found += (unready_object(thing) for thing in objects if not is_settled(thing))
+    if given.earlier:
+        found += _left_by_earlier_steps(reads, given.earlier)
     return sorted(found, key=str)
+
+
+def _missing_resources(reads: Reads, unsettled: Unsettled, keys: Keys) -> list[Wait]:
+    given, missing = keys.given, {keys.resolve(name) for name in reads.missing}
+    found = [
+        *map(readiness_of, unsettled.unobserved if reads.any_missing else unsettled.unobserved & missing)
+    ]
+    # A key that nothing has composed so far may be hidden by an earlier step, or belong to a later one.
+    has_later_step = (
+        missing or not all(map(keys.is_composed, given.observed.objects.keys() - keys.own))
+    ) and not given.request.xr_is_ready
+    if given.earlier.hidden or (given.observed.objects and has_later_step) or has_lost_a_resource(given):
+        found += [*map(readiness_of, missing)] or [Wait(Awaits.REASON, "missing resources")]
+    return found
+
+
+def _left_by_earlier_steps(reads: Reads, earlier: Notes) -> Iterator[Wait]:
+    if reads.context and earlier.uncertain_context:
+        yield Wait(Awaits.CONTEXT, "")
+    if reads.desired:
+        yield from (Wait(Awaits.CREATION, key) for key in (*earlier.waiting, *earlier.kept))
+        if earlier.hidden or earlier.uncertain_status:
+            yield Wait(Awaits.REASON, "earlier steps")
+        if earlier.uncertain_desired:
+            yield EARLIER_STEPS
+    is_read = {THE_CONTEXT: reads.context, THE_STATUS: reads.xr_status or reads.desired}
+    for one in earlier.dependents:
+        yield from one.causes if is_read.get(one.key, reads.desired) else ()
 
 
 def _may_change(reads: Reads, documents: GroupedDocuments, given: Given) -> bool:

@@ -1,0 +1,53 @@
+"""Documents of one shape share a reading, which must be the one that each would get alone."""
+
+import contextlib
+import re
+from unittest import mock
+
+import pytest
+
+from fn_templating.data.values.absent import Awaits, Wait
+from fn_templating.templates.tracing import trace
+from fn_templating.templates.tracing.doubt import Level, at_level
+from fn_templating.templates.tracing.reach import Named
+from fn_templating.templates.tracing.reading import documents
+from fn_templating.templates.tracing.sketch import CLOSE, Kind, Region
+from tools.fuzz_outages import checks
+
+VALUE = f"\x0e0\x0f?{CLOSE}"
+REGIONS = [Region(Kind.VALUE, at_level(Level.CHOICE, [Wait(Awaits.READINESS, "db")]))]
+
+
+def reach_of(*texts):
+    return documents.reach_of("\n---\n".join(texts), REGIONS, len(texts), last_key_wins=False)
+
+
+def test_documents_that_differ_only_in_certain_values_are_read_once():
+    found = reach_of(*(f"metadata:\n  name: {name}\nspec:\n  it: x{VALUE}" for name in "ab")).documents
+    assert [one.path for one in found[0].fields] == [("spec", "it")]
+    assert found[0] is found[1]
+
+
+def test_an_item_keeps_its_own_name():
+    found = reach_of(*(f"env:\n- name: {name}\n  value: x{VALUE}" for name in "ab")).documents
+    assert [one.fields[0].path[1] for one in found.values()] == [Named("a"), Named("b")]
+
+
+def test_a_document_with_an_uncertain_name_keeps_its_own_kind():
+    found = reach_of(*(f"kind: {kind}\nmetadata:\n  name: x{VALUE}" for kind in "AB"))
+    assert [one.kinds for one in found.hidden] == [("A",), ("B",)]
+
+
+@pytest.mark.parametrize("seed", range(100, 110))
+def test_blanking_changes_no_reading_of_a_random_template(seed):
+    differing = []
+
+    def compared(*args, **kwargs):
+        found = documents.reach_of(*args, **kwargs)
+        with mock.patch.object(documents, "_PLAIN_VALUE", re.compile("(?!)")):
+            differing.append(documents.reach_of(*args, **kwargs) != found)
+        return found
+
+    with mock.patch.object(trace, "reach_of", compared), contextlib.suppress(checks.Unusable):
+        checks.findings(seed, outages=2)
+    assert set(differing) == {False}
