@@ -4,8 +4,6 @@ import contextlib
 import re
 from unittest import mock
 
-import pytest
-
 from fn_templating.data.values.absent import Awaits, Wait
 from fn_templating.templates.tracing import trace
 from fn_templating.templates.tracing.doubt import Level, at_level
@@ -23,7 +21,7 @@ def reach_of(*texts):
 
 
 def test_documents_that_differ_only_in_certain_values_are_read_once():
-    found = reach_of(*(f"metadata:\n  name: {name}\nspec:\n  it: x{VALUE}" for name in "ab")).documents
+    found = reach_of(*(f"metadata:\n  name: {name}\nspec:\n  it: x{VALUE}" for name in "abc")).documents
     assert [one.path for one in found[0].fields] == [("spec", "it")]
     assert found[0] is found[1]
 
@@ -38,8 +36,7 @@ def test_a_document_with_an_uncertain_name_keeps_its_own_kind():
     assert [one.kinds for one in found.hidden] == [("A",), ("B",)]
 
 
-@pytest.mark.parametrize("seed", range(100, 110))
-def test_blanking_changes_no_reading_of_a_random_template(seed):
+def test_blanking_changes_no_reading_of_a_random_template():
     differing = []
 
     def compared(*args, **kwargs):
@@ -48,6 +45,7 @@ def test_blanking_changes_no_reading_of_a_random_template(seed):
             differing.append(documents.reach_of(*args, **kwargs) != found)
         return found
 
-    with mock.patch.object(trace, "reach_of", compared), contextlib.suppress(checks.Unusable):
-        checks.findings(seed, outages=2)
+    for seed in range(100, 110):
+        with mock.patch.object(trace, "reach_of", compared), contextlib.suppress(checks.Unusable):
+            checks.findings(seed, outages=2)
     assert set(differing) == {False}

@@ -8,6 +8,7 @@ import bisect
 import functools
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Position, Role
@@ -19,6 +20,17 @@ _NOT_BLANK = re.compile(r"\S")
 _WORD = re.compile(r"\w+")
 _read_line = functools.lru_cache(maxsize=4096)(lines.read_line)
 _LONGEST_CACHED_LINE = 200
+
+
+class Place(NamedTuple):
+    """A place in a passage, from which other text can be read as if it stood there."""
+
+    # The position above its line, and the text before it in that line.
+    above: Position
+    before: str
+
+    def followed_by(self, text: str) -> "Passage":
+        return Passage(self.before + text, self.above)
 
 
 class Passage:
@@ -81,12 +93,12 @@ class Passage:
             head = ""
         return now, otherwise
 
-    def line_with(self, offset: int, inserted: str) -> tuple["Passage", int]:
-        """The line at offset as it would read with text inserted there, and where that text starts in it."""
+    def place_of(self, offset: int) -> Place:
         line = self._line_at(offset)
-        before = self.text[self.starts[line] : offset]
-        after = "" if inserted.endswith("\n") else self.text[offset : self._end_of(line)]
-        return Passage(before + inserted + after, self.positions[line]), len(before)
+        return Place(self.positions[line], self.text[self.starts[line] : offset])
+
+    def rest_of_line(self, offset: int) -> str:
+        return self.text[offset : self._end_of(self._line_at(offset))]
 
     def _lines_from(self, number: int) -> Iterator[int]:
         """That line, and each after it that is not blank."""

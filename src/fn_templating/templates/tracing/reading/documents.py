@@ -6,13 +6,14 @@ the name of a list's item can, the document is read as it is.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fn_templating import limits
 from fn_templating.cache import Cache
+from fn_templating.templates.outline.passage import Place
 from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, union
-from fn_templating.templates.tracing.reach import DocumentReach, Field, FieldPath, Hidden, Landing, Reach
+from fn_templating.templates.tracing.reach import DocumentReach, Field, Hidden, Landing, Reach
 from fn_templating.templates.tracing.reading import identity, printed, repeats, skipped
 from fn_templating.templates.tracing.reading.marked import MarkedDocument
 from fn_templating.templates.tracing.sketch import MARK, MARKS, Region
@@ -38,11 +39,11 @@ class _Shape(NamedTuple):
 class _Reading(NamedTuple):
     reach: DocumentReach
     hidden: Sequence[Hidden]
-    # The fields that would be an earlier document's without an inherited region, each with that one's position.
-    taken_over: Sequence[tuple[int, FieldPath]]
+    # By the position of an inherited region, the text that would be an earlier document's without it.
+    taken_over: Mapping[int, str]
     # At its end, this many of the inherited regions are still open, and then these of its own.
     still_inherited: int
-    opened: tuple[Region, ...]
+    opened: Sequence[tuple[Region, Place]]
     has_blank: bool
 
 
@@ -55,23 +56,23 @@ def reach_of(sketch: str, regions: Sequence[Region], document_count: int, *, las
     texts = [text + marks for text, marks in zip(pieces[::2], [*pieces[1::2], ""], strict=True)]
     if len(texts) != document_count:
         return Reach({}, [], union(region.doubt for region in regions))
-    documents, hidden, more_fields = dict[int, DocumentReach](), list[Hidden](), dict[int, list[Field]]()
-    # The regions that are open, and the number of the document in which each was opened.
-    inherited, openers = tuple[Region, ...](), list[int]()
+    documents, hidden = dict[int, DocumentReach](), list[Hidden]()
+    # The regions that are open, each with the place and the number of the document where it was opened.
+    still_open: list[tuple[Region, Place, int]] = []
     for number, text in enumerate(texts):
-        if not inherited and not MARK.search(text):
+        if not still_open and not MARK.search(text):
             continue
+        inherited = tuple([region for region, _, _ in still_open])
         found = _reading(_PLAIN_VALUE.sub(f": {_BLANK}", text), regions, inherited, last_key_wins)
         if found.has_blank:
             found = _reading(text, regions, inherited, last_key_wins)
         documents[number] = found.reach
         hidden += found.hidden
-        for at, path in found.taken_over:
-            more_fields.setdefault(openers[at], []).append(Field(path, Landing.MAYBE, inherited[at].doubt))
-        inherited = inherited[: found.still_inherited] + found.opened
-        openers[found.still_inherited :] = [number] * len(found.opened)
-    for number, fields in more_fields.items():
-        documents[number] = documents[number]._replace(fields=(*documents[number].fields, *fields))
+        for position, moved in found.taken_over.items():
+            region, place, opener = still_open[position]
+            fields = (Field(path, Landing.MAYBE, region.doubt) for path in printed.paths_at(place, moved))
+            documents[opener] = documents[opener]._replace(fields=(*documents[opener].fields, *fields))
+        still_open[found.still_inherited :] = [(region, place, number) for region, place in found.opened]
     return Reach(documents, _without_repeats(hidden))
 
 
@@ -115,15 +116,14 @@ def _read(shape: _Shape) -> _Reading:
         repeats.doubt_overridable(document)
     repeats.follow_anchors(document)
     reach = DocumentReach(tuple(document.fields), identity.doubt_about_key(document))
-    taken_over = [
-        (span.inherited, path)
+    taken_over = {
+        span.inherited: text
         for span in spans
-        if span.inherited is not None
-        for path in printed.taken_over(document, span)
-    ]
-    opened = tuple(span.region for span in document.still_open if span.inherited is None)
-    described = [one[1:] for one in document.hidden]
-    has_blank = _BLANK in repr(([one.path for one in reach.fields], described, taken_over))
+        if span.inherited is not None and (text := printed.text_after(document, span))
+    }
+    own = [span for span in document.still_open if span.inherited is None]
+    opened = [(span.region, document.real.place_of(span.start)) for span in own]
+    has_blank = _BLANK in repr(([one.path for one in reach.fields], [one[1:] for one in document.hidden]))
     return _Reading(
-        reach, document.hidden, taken_over, len(document.still_open) - len(opened), opened, has_blank
+        reach, document.hidden, taken_over, len(document.still_open) - len(own), opened, has_blank
     )

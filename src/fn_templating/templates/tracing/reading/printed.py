@@ -1,11 +1,10 @@
 """What the uncertain text that was printed reaches: values, the branches that ran, and the passes of loops."""
 
 import re
-from collections.abc import Iterator
 
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
-from fn_templating.templates.outline.passage import SCALARS
+from fn_templating.templates.outline.passage import SCALARS, Place
 from fn_templating.templates.tracing.reach import FieldPath, Hidden, Landing
 from fn_templating.templates.tracing.reading import repeats, skipped
 from fn_templating.templates.tracing.reading.marked import (
@@ -129,8 +128,15 @@ def read_what_follows(document: MarkedDocument, span: Span) -> None:
             document.add(part.path, Landing.TEXT, region)
 
 
-def taken_over(document: MarkedDocument, span: Span) -> Iterator[FieldPath]:
-    """The fields that follow a branch which started this document. Without it, they are an earlier one's."""
+def text_after(document: MarkedDocument, span: Span) -> str:
+    """What follows a branch which started this document. Without the branch, it is part of an earlier one."""
     real = document.real
-    after = real.within(span.end, len(real.text)) if real.within(0, span.end) else []
-    return (field_path(part.path, {}) for part in leaves(after))
+    return real.text[span.end :] if real.within(0, span.end) and real.within(span.end, len(real.text)) else ""
+
+
+def paths_at(place: Place, text: str) -> list[FieldPath]:
+    """The fields that text would give at a place in a document."""
+    passage = place.followed_by(text)
+    return [
+        field_path(part.path, {}) for part in leaves(passage.within(len(place.before), len(passage.text)))
+    ]

@@ -28,13 +28,14 @@ _Fields = list[tuple[lines.Path, Landing]]
 
 def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
     real = document.real
-    text, start = real.line_with(offset, region.text)
-    end = start + len(region.text)
+    place = real.place_of(offset)
+    text = place.followed_by(region.text + ("" if region.text.endswith("\n") else real.rest_of_line(offset)))
+    start, end = len(place.before), len(place.before) + len(region.text)
     retype(document, text, region, start, end)
     repeats.repoint(document, text.anchors(start, end), region, offset)
     # An item that the branch starts is not the real one that stands in the same place.
     started = {path[-1] for path in keys_from(text.within(start, end), start)}
-    open_items = {*text.positions[0].path, *(step for part in text.within(0, start) for step in part.path)}
+    open_items = {*place.above.path, *(step for part in text.within(0, start) for step in part.path)}
     names = {item: real.names[item] for item in open_items - started if item in real.names} | text.names
     for number, parts in enumerate(_documents(text.within(start, end))):
         fields = list(_fields(parts, start, end, text.names))
