@@ -45,5 +45,5 @@ def forms_and_reply(step, observed):
 def test_the_plain_form_is_left_out_only_where_that_changes_nothing(step, observed, expected):
     forms, reply = forms_and_reply(step, observed)
     assert forms == expected
-    with mock.patch.object(sources, "expected", lambda *_: None):
+    with mock.patch.object(sources, "expected", return_value=None):
         assert forms_and_reply(step, observed)[1] == reply

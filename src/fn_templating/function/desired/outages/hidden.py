@@ -63,19 +63,23 @@ def composes(hidden: Hidden, xr: Any) -> bool:
     """Whether it could compose a resource, rather than patch one or write to the XR or the context."""
     if hidden.merges == ("Patch",) or _is_meta(hidden):
         return False
+    return bool(hidden.keys) or not _writes_to_xr(hidden, xr)
+
+
+def _writes_to_xr(hidden: Hidden, xr: Any) -> bool:
     api_version, kind = type_of(xr)
     is_of_xr_type = (
         bool(hidden.kinds)
         and {HOLE, kind}.issuperset(hidden.kinds)
         and all(HOLE in one or group_of(one) == group_of(api_version) for one in hidden.api_versions)
     )
-    paths = [path for path, _ in hidden.fields]
+    paths = [path for path, _ in hidden.fields] if is_of_xr_type else []
     is_only_status = bool(paths) and all(path[:1] and path[0] in _STATUS_DOCUMENT for path in paths)
     # With a kind that is printed, only what it says tells it from a resource that has no spec.
     has_status = kind in hidden.kinds or any(
         path[:1] == ("status",) or (path in READY_ANNOTATIONS and not hidden.names) for path in paths
     )
-    return bool(hidden.keys) or not (is_of_xr_type and is_only_status and has_status)
+    return is_only_status and has_status
 
 
 def key_patterns(hidden: Hidden) -> tuple[str, ...]:
