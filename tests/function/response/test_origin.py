@@ -15,6 +15,7 @@ from fn_templating.function.steps import echo
 from fn_templating.limits import Limits
 from tests.function.response.test_redaction import OUTLETS, holders
 from tests.harness import (
+    ENVIRONMENT,
     GO,
     OURS,
     b64,
@@ -302,6 +303,18 @@ def test_go_hides_what_it_computes_from_a_copy_that_an_earlier_step_made():
     last = go('{{ fail (print "it is " (substr 1 99 .desired.resources.r.resource.spec.v) " today") }}')
     reply = run([first, last], observed={"db": ready()}, connections={"db": {"k": LONG}})
     assert reply.fatal.endswith("it is [redacted] today")
+
+
+@pytest.mark.parametrize("table", ["values", "environment"])
+def test_a_fault_keeps_its_words_when_a_connection_detail_is_the_key_of_a_table(table):
+    zones = {"eu-north-1": 3}
+    given = jinja(
+        f"a: {{{{ {table}[xr.spec.region] }}}}\nb: {{{{ xr.spec.szie }}}}",
+        values=zones if table == "values" else {},
+    )
+    state = {"observed": {"db": ready()}, "connections": {"db": {"region": "eu-north-1"}}}
+    reply = run(given, {"region": "eu-north-1", "size": 1}, context={ENVIRONMENT: zones}, **state)
+    assert reply.fatal == "template:2: xr.spec.szie is absent (hint: did you mean 'size'?)"
 
 
 def test_a_field_of_the_xr_that_goes_into_a_secret_is_secret():

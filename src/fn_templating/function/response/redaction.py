@@ -82,17 +82,14 @@ class Redactor:
     def secrets_to_follow(self) -> set[str]:
         """The secrets whose copies elsewhere in the request get stand-ins too.
 
-        A short one would match by chance. One that the template spells, or that is part of the XR's name, is public.
+        A short one would match by chance. One that is in the templates, the input or the XR's name is public.
         """
         if not self._secrets:
             return set()
         name = _name_of(RequestMap(self._request.observed.composite.resource))
+        public = f"{name} {self.own_words.text} {self._request.input.decode(errors='replace')}"
         texts = (secret.decode(errors="replace").strip() for secret in self._secrets)
-        return {
-            text
-            for text in texts
-            if len(text) >= SHORTEST_SUBSTRING and text not in name and not self.own_words.spell(text)
-        }
+        return {text for text in texts if len(text) >= SHORTEST_SUBSTRING and text not in public}
 
     def is_computed(self, condition: Condition) -> bool:
         """Whether a template gave the condition, and did not simply spell out its type, reason and message."""
