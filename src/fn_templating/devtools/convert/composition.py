@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -234,7 +235,6 @@ def _check_syntax(given: dict[str, Any]) -> None:
     )
     try:
         for text in texts:
-            with limits.Budget(limits.Limits(seconds=60)):
-                parse(text, delimiters)
+            limits.Budget(limits.Limits(seconds=60)).run(partial(parse, text, delimiters))
     except Fault as fault:
         raise Fault(f"the Jinja for this step would not be valid: {fault.message}") from None

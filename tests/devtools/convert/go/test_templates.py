@@ -19,7 +19,65 @@ def thing(key):
     return f"---\napiVersion: a/v1\nkind: B\nmetadata:\n  annotations:\n    {{{{ setResourceNameAnnotation {key} }}}}\n"
 
 
+REQUIREMENTS = f"""{META}kind: ExtraResources
+requirements:
+  one: {{apiVersion: v1, kind: ConfigMap, matchName: a, namespace: ops}}
+  none: {{apiVersion: v1, kind: ConfigMap, matchName: z, namespace: ops}}
+  all: {{apiVersion: v1, kind: ConfigMap, matchLabels: {{app: shop}}}}
+"""
+READY = '{{- $ready := getResourceCondition "Ready" (.observed.resources.db | default dict) }}'
+
 BODIES = {
+    "a computed width before a trim marker": """
+  {{- $width := 4 }}
+  a:{{ toYaml $spec.tags | nindent $width -}}
+  z: {{ $spec.size }}
+  b:{{ toYaml $spec.zones | nindent $width -}}
+  - {{ $spec.region }}""",
+    "the wrappers of required resources as whole values": """
+  {{- define "owners" }}{{ range . }}{{ .resource.data.owner }}{{ end }}{{ end }}
+  a: {{ toJson .extraResources }}
+  b: x{{ include "owners" (getExtraResources . "all") }}{{ include "owners" (getExtraResources . "one") }}
+  {{- $answer := dict }}{{ if .extraResources }}{{ $answer = index .extraResources "all" }}{{ end }}
+  {{- range $answer.items }}
+  {{ .resource.data.owner }}: 1
+  {{- end }}
+"""
+    + REQUIREMENTS,
+    "a condition in JSON and YAML": READY
+    + """
+  a: {{ toJson $ready }}
+  b: {{ list $ready | toYaml | nindent 4 }}""",
+    "a condition that is assigned and passed": READY
+    + """
+  {{- define "is" }}{{ eq .Status "True" }}{{ end }}
+  {{- $kept := dict }}{{ $kept = $ready }}
+  a: {{ $kept.Status | quote }}
+  b: {{ include "is" $ready }}""",
+    "toString of nil is true": """
+  {{- if toString $spec.missing }}
+  a: 1
+  {{- end }}
+  b: {{ $spec.missing | toString | default "x" | quote }}
+  c: {{ eq (toString $spec.missing) "true" }}""",
+    "an empty string as the only item": """
+  {{- $id := "" }}{{ if $spec.missing }}{{ $id = "a" }}{{ end }}
+  a:
+  - {{ $id }}
+  b:
+  - {{ $spec.missing | default "" }}
+  c:
+  - {{ $spec.missing | quote }}
+  d: [{{ $spec.missing | default "" }}]
+  e: [{{ $spec.region | default "" }}]""",
+    "a string under a key for a number": """
+  port: {{ $spec.size | toString | trim }}
+  tlsEnabled: {{ $spec.enabled | toString | lower }}""",
+    "a variable that changes inside its own guard": """
+  {{- $id := "a" }}{{ if $id }}{{ $id = "" }}
+  a: {{ $id }}
+  b: {{ $id | default "b" }}
+  {{- end }}""",
     "quoted numbers": """
   a: {{ 1.5 | quote }}
   b: {{ 15 | quote }}""",
@@ -352,6 +410,18 @@ def test_several_templates_may_share_variables(second):
     ("go", "jinja"),
     [
         ("a: {{ .observed.composite.resource.spec.x }}", "a: {{ xr.spec.x }}"),
+        (
+            '{{ $x := "" }}{{ $x = .context.x }}\n{{ if $x }}\na: {{ $x }}\nb: {{ $x | default 1 }}\n{{ end }}\n',
+            '{% set x = "" %}{% set x = context.x %}\n{% if x %}\na: {{ x }}\nb: {{ x }}\n{% endif %}\n',
+        ),
+        (
+            "a:\n{{- if .context.x }}\n{{- if .context.x.y }}\n  b: 1\n{{- end }}\n{{- end }}\n",
+            "a:\n{% if context.x.y %}\n  b: 1\n{% endif %}\n",
+        ),
+        (
+            "enabled: {{ .context.backup }}\nport: {{ .context.dbPort }}",
+            "enabled: {{ context.backup | from_yaml }}\nport: {{ context.dbPort }}",
+        ),
         ("a: x{{ if ne .observed.resources nil }}y{{ end }}z", "a: x{% if resources %}y{% endif %}z"),
         ("{{- $xr := getCompositeResource . }}\na: {{ $xr.spec.x }}", "a: {{ xr.spec.x }}"),
         ('a: {{ (index $.observed.resources "db").resource.status.id }}', "a: {{ resources.db.status.id }}"),
@@ -407,6 +477,7 @@ def test_the_jinja_is_what_a_person_would_write(go, jinja):
         ("a: {{ list 1 2 }}", "Go's own notation"),
         ('a: {{ printf "%s %s" "a" }}', "as many arguments"),
         ('a: {{ include (print "a" .x) . }}', "written out"),
+        (READY + "{{ $all := list }}{{ $all = append $all $ready }}a: {{ toJson $all }}", "kept whole"),
         ("a: {{ now.Year }}", "methods of a time"),
         ("a: {{ $nope }}", "not a valid Go template"),
         ('a: {{ split "-" "a-b" | toJson }}', "only Go has"),
@@ -435,6 +506,7 @@ def test_what_cannot_be_converted_is_refused_at_its_line(template, words):
         ("{{ range .context.items }}a: 1{{ end }}", "passes together"),
         ("metadata: {{ toJson .context.metadata }}", "annotation that comes with this data"),
         ("a: {{ .context.port }}", "a string stays a string"),
+        ("{{ if toString .context.x }}a: 1{{ end }}", "counts as true"),
         ("a: x{{ .context.port }}", "that is an error"),
         ("a: x{{ .observed.resources.db.resource.status.id }}", "waits for it"),
         ("a: x{{ range .context.items }}a{{ end }}", "taken for a list"),

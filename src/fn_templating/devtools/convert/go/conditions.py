@@ -1,7 +1,10 @@
 """Converts Go's comparisons, its logic, and its questions about types."""
 
+import enum
+from collections.abc import Iterator
 from typing import TypeVar
 
+from fn_templating.devtools.convert.go.formats import without_nil_text
 from fn_templating.devtools.convert.go.forms import TypeName, View
 from fn_templating.devtools.convert.go.request import NO_SPELLING, truth
 from fn_templating.devtools.convert.jinja.containers import Member, list_of
@@ -9,7 +12,7 @@ from fn_templating.devtools.convert.jinja.defaults import Default
 from fn_templating.devtools.convert.jinja.expression import Expr, Facts, Kind, Literal, Scalar, Variable
 from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
 from fn_templating.devtools.convert.jinja.literals import literal
-from fn_templating.devtools.convert.jinja.logic import Check, any_of, negation, opposite, tested
+from fn_templating.devtools.convert.jinja.logic import And, Check, Checked, any_of, negation, opposite, tested
 from fn_templating.devtools.convert.jinja.strings import AsString
 
 _Value = TypeVar("_Value")
@@ -23,6 +26,31 @@ _TYPE_CHECKS = {
     "float64": Check.FLOAT,
     "int64": Check.INTEGER,
 }
+
+
+class Shown(enum.Flag):
+    """What a test that is true shows about a value."""
+
+    PRESENT = 1
+    NOT_BLANK = 2
+    NOT_ZERO = 4
+    TRUE = PRESENT | NOT_BLANK | NOT_ZERO
+
+
+def shown_by(test: Expr) -> Iterator[tuple[Expr, Shown]]:
+    match test.form:
+        case And(left, right):
+            yield from shown_by(left)
+            yield from shown_by(right)
+        case Checked(Check.DEFINED, (value,)):
+            yield value, Shown.PRESENT
+        case Checked(Check.NOT_EQUAL, (value, Expr(form=Literal("")))):
+            yield value, Shown.NOT_BLANK
+        case Member():
+            yield test, Shown.TRUE
+            yield from shown_by(test.operands[0])
+        case Variable():
+            yield test, Shown.TRUE
 
 
 def constant(value: Expr, kind: type[_Value]) -> _Value:
@@ -59,7 +87,7 @@ def _equal_pair(findings: Findings, left: Expr, right: Expr) -> Expr:
         case AsString(value), Literal("<nil>"):
             return _is_nil(findings, value)
         case _, Literal(wanted):
-            left = _without_other_defaults(left, wanted)
+            left = _without_other_defaults(without_nil_text(left), wanted)
     return tested(Check.EQUAL, left, right)
 
 

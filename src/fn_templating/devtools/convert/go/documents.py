@@ -123,6 +123,19 @@ def drop_repeated_keys(document: list[Row], findings: Findings) -> None:
         seen = {known: at for known, at in seen.items() if known[: len(path)] != path} | {path: position}
 
 
+def keep_emptied_lists(document: list[Row]) -> None:
+    """Go made an empty list of `[{{ .x }}]` if it printed nothing there, and Jinja would leave the key out."""
+    for row in document:
+        for before, piece, after in zip(row.pieces, row.pieces[1:], row.pieces[2:], strict=False):
+            if not (isinstance(before, Text) and isinstance(piece, Print) and isinstance(after, Text)):
+                continue
+            if piece.with_null and before.text.rstrip().endswith("[") and after.text.lstrip().startswith("]"):
+                before.text, after.text = before.text.rstrip()[:-1], after.text.lstrip()[1:]
+                piece.code, piece.with_null = f'[{piece.code}] | reject("none") | list', ""
+            elif before.text.rstrip().endswith("["):
+                piece.with_null = ""
+
+
 def keep_emptied_maps(document: list[Row], findings: Findings) -> None:
     """Send a null where leaving the key out could empty its map.
 

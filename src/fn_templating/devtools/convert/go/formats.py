@@ -4,11 +4,14 @@ The form of each result keeps the value that went in, because printing it often 
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from fn_templating.devtools.convert.go.forms import (
+    Condition,
     Indented,
     Json,
+    OrNilText,
     Quoted,
     Serialised,
     Struct,
@@ -16,7 +19,7 @@ from fn_templating.devtools.convert.go.forms import (
     Yaml,
     YamlMacro,
 )
-from fn_templating.devtools.convert.jinja.containers import map_of
+from fn_templating.devtools.convert.jinja.containers import ListOf, MapOf, list_of, map_of
 from fn_templating.devtools.convert.jinja.defaults import defaulted, or_null
 from fn_templating.devtools.convert.jinja.expression import Expr, Kind, Variable, slots, spell
 from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
@@ -26,6 +29,9 @@ from fn_templating.templates.documents import annotations
 
 # Marks code that makes YAML or JSON text, until it is known whether that code is kept.
 MAKES_YAML, MAKES_JSON = "\x01", "\x02"
+# These mark code that gives "<nil>" for an absent value, and a condition that is used whole.
+NIL_TEXT, WHOLE_CONDITION = "\x03", "\x04"
+CONDITION_AS_MAP = "this condition is now a map with Go's names for its fields, such as Status"
 # A sample of text that is data when it is read as YAML.
 DATA_TEXT = frozenset(["{}"])
 _VERB = re.compile(r"(%[-+ #0]*\d*(?:\.\d+)?(?:\[\d+\])?.?)", re.DOTALL)
@@ -40,6 +46,27 @@ def shown(value: Expr) -> Expr:
             "this prints a list, a map, a time or nil in Go's own notation", hint="use toJson, join or date"
         )
     return text_of(value)
+
+
+def stringed(value: Expr) -> Expr:
+    """Convert toString."""
+    text = shown(value)
+    if not value.facts.may_be_absent:
+        return text
+    made = spell('{0} | default("<nil>")' + " | string" * (value.kind is not Kind.STR), value)
+    return replace(made, code=made.code + NIL_TEXT, facts=text.facts, form=OrNilText(value)).with_facts(
+        may_be_absent=False
+    )
+
+
+def without_nil_text(value: Expr) -> Expr:
+    """Take back toString's "<nil>" from a value that is printed or encoded, so that it fails or waits like any absent one."""
+    match value.form:
+        case OrNilText(inner):
+            return text_of(inner)
+        case Quoted(Expr(form=OrNilText(inner)), is_double):
+            return quoted(text_of(inner)) if is_double else single_quoted(text_of(inner))
+    return value
 
 
 def spaced(*values: Expr) -> Expr:
@@ -145,14 +172,36 @@ def trimmed(text: Expr) -> Expr | None:
     return None
 
 
+def _with_conditions(value: Expr, written: Callable[[Condition], Expr]) -> Expr:
+    """Return the value with each condition in it as a serialiser sees that."""
+    if isinstance(value.form, Condition):
+        return written(value.form)
+    if not isinstance(value.form, ListOf | MapOf) or WHOLE_CONDITION not in value.code:
+        return value
+    parts = [_with_conditions(part, written) for part in value.operands]
+    return list_of(parts) if value.kind is Kind.LIST else map_of([*zip(parts[::2], parts[1::2], strict=True)])
+
+
+def _yaml_condition(condition: Condition) -> Expr:
+    return map_of([(literal(str(name).lower()), field) for name, field in (condition.members or {}).items()])
+
+
+def _json_condition(condition: Condition) -> Expr:
+    zeros = {"status": "Unknown", "lastTransitionTime": None, "reason": ""}
+    pairs = [(literal(name), literal(zero)) for name, zero in zeros.items()]
+    found = condition.found.with_facts(may_be_absent=True)
+    unknown = map_of([(literal("type"), (condition.members or {})["Type"]), *pairs])
+    return spell("{0} | merge({1})", unknown, defaulted(found, map_of([])), kind=Kind.DICT)
+
+
 def as_yaml(value: Expr) -> Expr:
-    if isinstance(value.form, Struct) and value.members and "Status" in value.members:
-        value = map_of([(literal(str(name).lower()), field) for name, field in value.members.items()])
+    value = _with_conditions(value, _yaml_condition)
     pattern = f"{{0}} | to_yaml{MAKES_YAML}"
     return spell(pattern, or_null(value), kind=Kind.STR, form=Yaml(value), options=DATA_TEXT)
 
 
 def as_json(value: Expr, indentation: str = "") -> Expr:
+    value = _with_conditions(value, _json_condition)
     pattern = f"{{0}} | to_json{indentation}{MAKES_JSON}"
     return spell(pattern, or_null(value), kind=Kind.STR, form=Json(value), options=DATA_TEXT)
 

@@ -10,6 +10,7 @@ Go also reaches the request through wrappers, as in `.observed.composite.resourc
 from dataclasses import dataclass
 
 from fn_templating.devtools.convert.jinja.expression import Container, Expr, Form
+from fn_templating.devtools.convert.jinja.strings import AsString
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,26 @@ def is_call(value: Expr, *functions: str) -> bool:
 
 @dataclass(frozen=True)
 class Struct(Container):
-    """A Go struct, such as a condition. Only its fields have a Jinja spelling."""
+    """A Go struct, such as a version. A path reads its fields without making it."""
+
+
+@dataclass(frozen=True)
+class Condition(Struct):
+    """What getResourceCondition gives. As a whole value it is a map with Go's names for the fields."""
+
+    found: Expr
+
+
+@dataclass(frozen=True)
+class OrNilText(AsString):
+    """What toString gives for a value that may be absent. Go makes "<nil>" of that, which is not empty."""
+
+
+@dataclass(frozen=True)
+class UnlessBlank(Form):
+    """`value if value != ""`, for a string that Go's YAML read as null when it was empty."""
+
+    value: Expr
 
 
 @dataclass(frozen=True)

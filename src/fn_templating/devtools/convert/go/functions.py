@@ -15,9 +15,9 @@ from fn_templating.devtools.convert.go.conditions import (
     negated,
     type_name,
 )
-from fn_templating.devtools.convert.go.forms import Call, SplitParts, Struct, View, is_call
+from fn_templating.devtools.convert.go.forms import Call, Condition, SplitParts, Struct, View, is_call
 from fn_templating.devtools.convert.go.request import Request, bare, truth
-from fn_templating.devtools.convert.jinja.containers import list_of, map_of, member
+from fn_templating.devtools.convert.jinja.containers import ListOf, MapOf, list_of, map_of, member
 from fn_templating.devtools.convert.jinja.defaults import Default, defaulted, or_null, unguarded
 from fn_templating.devtools.convert.jinja.expression import (
     Expr,
@@ -37,6 +37,7 @@ from fn_templating.devtools.convert.jinja.strings import concat, text_of, unstri
 from fn_templating.templates.go.functions.numbers import seq
 
 _ORDERINGS = {"lt": Check.LESS, "le": Check.AT_MOST, "gt": Check.GREATER, "ge": Check.AT_LEAST}
+_SERIALISERS = ("toYaml", "toJson", "toPrettyJson")
 
 
 class Functions:
@@ -45,6 +46,8 @@ class Functions:
     def __init__(self, paths: Request, findings: Findings) -> None:
         self._path = paths.path
         self._findings = findings
+        # Whether YAML or JSON is made of a list or map whose members cannot all be seen at that place.
+        self.serialises_own_data = False
         path, observed = paths.path, ("observed", "resources")
         self._rules: dict[str, Callable[..., Expr]] = {
             "and": all_of,
@@ -99,7 +102,7 @@ class Functions:
             "seq": self._seq,
             "int": lambda value: self._cast(value, "i"),
             "float64": lambda value: self._cast(value, "f"),
-            "toString": formats.shown,
+            "toString": formats.stringed,
             "print": partial(formats.printed, findings),
             "println": lambda *values: concat(formats.spaced(*values), literal("\n")),
             "printf": formats.formatted,
@@ -108,8 +111,8 @@ class Functions:
             "squote": formats.single_quoted,
             "indent": lambda width, text: formats.indented(text, width, breaks=False),
             "nindent": lambda width, text: formats.indented(text, width, breaks=True),
-            "b64enc": lambda text: request.encoded(text, is_explicit=True),
-            "b64dec": request.decoded,
+            "b64enc": lambda text: request.encoded(formats.without_nil_text(text), is_explicit=True),
+            "b64dec": lambda text: request.decoded(formats.without_nil_text(text)),
             "toYaml": formats.as_yaml,
             "toJson": lambda value: formats.as_json(value),
             "toPrettyJson": lambda value: formats.as_json(value, "(2)"),
@@ -129,6 +132,7 @@ class Functions:
 
     def call(self, name: str, *args: Expr) -> Expr:
         name = table.usual_name(name)
+        self.serialises_own_data |= name in _SERIALISERS and any(map(_may_be_own_data, args))
         if rule := self._rules.get(name):
             try:
                 inspect.signature(rule).bind(*args)
@@ -289,7 +293,15 @@ class Functions:
         fields["Status"] = fields["Status"].with_facts(options=frozenset(["True"]))
         members: dict[Scalar, Expr] = {"Type": kind}
         members |= {name: defaulted(fields[name], literal(zero)) for name, zero in zeros.items()}
-        return replace(found, code=request.NO_SPELLING, form=Struct(members))
+        whole = map_of([(literal(name), field) for name, field in members.items()])
+        return replace(found, code=whole.code + formats.WHOLE_CONDITION, form=Condition(members, found))
+
+
+def _may_be_own_data(value: Expr) -> bool:
+    if isinstance(value.form, ListOf | MapOf):
+        return any(map(_may_be_own_data, value.operands))
+    is_container = value.kind in (Kind.ANY, Kind.LIST, Kind.DICT) and not isinstance(value.form, Struct)
+    return is_container and not value.facts.has_sorted_keys
 
 
 def _is_negative(bound: Expr) -> bool:

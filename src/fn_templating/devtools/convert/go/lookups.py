@@ -21,14 +21,17 @@ _NUMBERED_HOLE = re.compile(rf"{HOLE}(\d+){HOLE}")
 _PATH = re.compile(rf"{NAME.pattern}(\.\w+)*")
 # Code that reads nothing but the request, and so can run anywhere.
 _FREE = re.compile(r'(xr|environment|context)(\.\w+|\["[^"]*"\])*')
+_COMPUTED_NAMESPACE = re.compile(r', namespace=(?!("[^"]*"|xr\.metadata\.namespace)\)$)')
 
 
 class Lookups:
     """Converts a template's ExtraResources documents, and remembers the variable for each requirement."""
 
-    def __init__(self, findings: Findings, name_for: Callable[[str], str]) -> None:
+    def __init__(self, findings: Findings, name_for: Callable[[str], str], last_text: str) -> None:
         self._findings = findings
         self._name_for = name_for
+        # What the last pass wrote, which shows the requirements whose items are used whole.
+        self._last_text = last_text
         self.requirements: dict[str, Requirement] = {}
         # Statements for the top of the template.
         self.hoisted: list[str] = []
@@ -48,14 +51,15 @@ class Lookups:
             self._findings.line = rows[0].source_line
             try:
                 code, is_free, variable = self._statement(rows)
-                if re.search(rf"\b{variable}\b(?!\.update)", earlier):
+                codes = [code, *self._wrapping(variable)]
+                if re.search(rf"\b{variable}(__items)?\b(?!\.update)", earlier):
                     if not is_free or rows[0].branches:
                         raise Unconvertible(
                             "this requirement is read before it is asked for", hint="move the document up"
                         )
-                    self.hoisted.append(code)
+                    self.hoisted += codes
                 else:
-                    rows[0].pieces[:0] = Gap("\n"), Tag(code)
+                    rows[0].pieces[:0] = [piece for code in codes for piece in (Gap("\n"), Tag(code))]
             except Unconvertible as fault:
                 self._findings.refuse(fault)
         for row in document:
@@ -64,10 +68,26 @@ class Lookups:
             if not keeps:
                 row.clear()
 
+    def _wrapping(self, variable: str) -> list[str]:
+        """Return the statements that put Go's wrapper around each object of a lookup, if the template needs them."""
+        wrapped = Requirement(variable, False).items_variable
+        if not re.search(rf"\b{wrapped}\b", self._last_text):
+            return []
+        return [
+            f"set {wrapped} = []",
+            f"for found in {variable}",
+            f'do {wrapped}.append({{"resource": found}})',
+            "endfor",
+        ]
+
     def _statement(self, rows: list[Row]) -> tuple[str, bool, str]:
         """Return a requirement's statement, whether that can run anywhere, and the variable that it sets."""
         text, codes = _text_with_holes(rows)
         key, call, by_name = _lookup_call(text, codes)
+        if _COMPUTED_NAMESPACE.search(call.code):
+            self._findings.note(
+                "if a namespaced XR chooses this namespace, and it is not its own, list it under lookupNamespaces"
+            )
         is_free = all(map(_FREE.fullmatch, codes))
         if HOLE in key or any(tag.word == "for" for tag in rows[0].branches):
             self.requirements[HOLE] = Requirement(COMPUTED, False)

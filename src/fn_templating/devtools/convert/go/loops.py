@@ -10,23 +10,15 @@ from fn_templating.devtools.convert.go import request
 from fn_templating.devtools.convert.go.forms import EncodedValues, Items, Resources, is_call
 from fn_templating.devtools.convert.go.pipelines import Pipelines
 from fn_templating.devtools.convert.go.variables import Declared
-from fn_templating.devtools.convert.jinja.containers import Member, described, list_of, member
-from fn_templating.devtools.convert.jinja.defaults import Default, unguarded
-from fn_templating.devtools.convert.jinja.expression import Expr, Facts, Kind, Variable, spell, variable
+from fn_templating.devtools.convert.jinja.containers import described, last_word, list_of, member
+from fn_templating.devtools.convert.jinja.defaults import unguarded
+from fn_templating.devtools.convert.jinja.expression import Expr, Facts, Kind, spell, variable
 from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
 from fn_templating.devtools.convert.jinja.statements import for_code
 from fn_templating.templates.go import nodes
 
 _INDEX = re.compile(r"\$([ijn]\d?|idx|index|\w+(Index|Idx))")
 _OFTEN_MAPS = re.compile(r"(?i:tags|labels|annotations|data)$|Map$")
-
-
-def last_word(value: Expr) -> str:
-    """Return the last field or name in a path."""
-    while isinstance(value.form, Default):
-        value = value.form.value
-    found = re.search(r"(\w+)\W*$", value.code) if isinstance(value.form, Member | Variable) else None
-    return found[1] if found else ""
 
 
 def _singular(word: str) -> str:

@@ -6,12 +6,15 @@ import re
 from fn_templating.devtools.convert.go import formats
 from fn_templating.devtools.convert.go.cursor import Cursor, Line
 from fn_templating.devtools.convert.go.follows import END, Follow
+from fn_templating.devtools.convert.go.forms import UnlessBlank
 from fn_templating.devtools.convert.go.request import NO_SPELLING
 from fn_templating.devtools.convert.jinja.containers import wrapped
-from fn_templating.devtools.convert.jinja.defaults import Default, defaulted
-from fn_templating.devtools.convert.jinja.expression import Expr
+from fn_templating.devtools.convert.jinja.defaults import Default, Optional, defaulted
+from fn_templating.devtools.convert.jinja.expression import Expr, spell
 from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
 from fn_templating.devtools.convert.jinja.literals import literal
+from fn_templating.devtools.convert.jinja.logic import Check, choice, tested
+from fn_templating.devtools.convert.jinja.precedence import Binds
 from fn_templating.devtools.convert.jinja.statements import Gap, Piece, Print, Tag, Text
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.documents.annotations import GO_META_API_VERSION, META_API_VERSION
@@ -26,14 +29,31 @@ _ANNOTATIONS = {annotations.GO_NAME: annotations.NAME, annotations.GO_READY: ann
 # One of them inside a longer string. On its own it is a key, which the module directives takes care of.
 _BUILT_ANNOTATION = "|".join(rf'(?<!"){name}|{name}(?!")' for name in map(re.escape, _ANNOTATIONS))
 _ONLY_AS_TEXT = "in Jinja this annotation counts only as template text"
-_TEXT_CAVEATS = {
+_CAVEATS = {
     formats.MAKES_YAML: "this YAML text has the same data as Go's, but its indentation and quotes may differ",
     formats.MAKES_JSON: "this JSON text has the same data as Go's, but <, > and & are not escaped",
+    formats.NIL_TEXT: 'as in Go, an absent value becomes the text "<nil>" here, which counts as true',
+    formats.WHOLE_CONDITION: formats.CONDITION_AS_MAP,
 }
 
 
 def holds_connection_detail(line: Line) -> bool:
     return line.kind == CONNECTION_DETAILS and line.keys[:1] == ("data",) and not line.in_comment
+
+
+def _with_null(value: Expr, *, is_item: bool) -> str:
+    """If the value may leave its key out where Go had a null, return code that gives the null instead.
+
+    Most XR fields that are printed this way are always set, so they get it only in a list, where a place would be lost.
+    """
+    match value.form:
+        case Default(inner, Expr(code="none"), if_empty) if is_item or value.facts.waits:
+            return defaulted(inner, Expr(NULL), if_empty=if_empty).code
+        case Optional(inner) if is_item:
+            return defaulted(inner, Expr(NULL)).code
+        case UnlessBlank(inner):
+            return choice(inner, tested(Check.NOT_EQUAL, inner, literal("")), Expr(NULL)).code
+    return ""
 
 
 class Output:
@@ -72,16 +92,15 @@ class Output:
     def value(self, value: Expr) -> None:
         if value.facts.options & _ANNOTATIONS.keys():
             raise Unconvertible(_ONLY_AS_TEXT, hint="write it out under annotations")
-        with_null = ""
-        if (
-            isinstance(default := value.form, Default)
-            and default.fallback.code == "none"
-            and value.facts.waits
-        ):
-            with_null = self._finished(defaulted(default.value, Expr(NULL), if_empty=default.if_empty).code)
+        is_item = (self.cursor.line.key or "").startswith("- ") or self.cursor.text.rstrip().endswith("[")
+        with_null = self._finished(_with_null(value, is_item=is_item))
         code = wrapped(value, " " * indentation(self.cursor.text))
         self.pieces.append(Print(self._finished(code), self.findings.line, with_null))
         self.cursor = self.cursor.after(HOLE)
+
+    def margin(self, width: Expr) -> None:
+        """Write as many spaces as a value says."""
+        self.value(spell("{0} | raw_yaml", spell('" " * {0}', width, binds=Binds.PRODUCT)))
 
     def tag(self, code: str, construct: object = None, *, is_comment: bool = False) -> None:
         code = code if is_comment else self._finished(code)
@@ -111,13 +130,13 @@ class Output:
         """Check code that is about to be written, and turn the marks in it into notes or a refusal."""
         if NO_SPELLING in code:
             raise Unconvertible(
-                "this uses as a whole a value that only Go has: a struct, the map from split, the wrapper "
-                "around required resources, or a type's name from kindOf or typeOf",
+                "this uses as a whole a value that only Go has: a version, the map from split, the wrapper "
+                "around required resources with computed keys, or a type's name from kindOf or typeOf",
                 hint="read its fields, range over its items, or compare the name with eq",
             )
         if re.search(_BUILT_ANNOTATION, code):
             raise Unconvertible(_ONLY_AS_TEXT, hint="write it out under annotations")
-        for mark, caveat in _TEXT_CAVEATS.items():
+        for mark, caveat in _CAVEATS.items():
             if mark in code:
                 self.findings.note(caveat)
                 code = code.replace(mark, "")

@@ -4,10 +4,11 @@ Go can set a variable or change a map in the middle of a pipeline, and Jinja can
 a statement that is written just before the expression.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from fn_templating.devtools.convert.go import formats, request
+from fn_templating.devtools.convert.go.conditions import Shown, shown_by
 from fn_templating.devtools.convert.go.forms import (
     Answers,
     Base64,
@@ -102,8 +103,8 @@ class Pipelines:
         self.bound: dict[Declared, Expr] = {variables.root: dot}
         # The Jinja names in scope.
         self.names = names | ({"ns", "namespace"} if variables.need_namespace else set())
-        # Code that the conditions around here have shown to be there.
-        self.present: set[str] = set()
+        # What the conditions around here have shown, by the code of the value.
+        self.shown: dict[str, Shown] = {}
         self.loops: tuple[nodes.Range, ...] = ()
         # Statements that must run before the expression that was last made.
         self.preludes: list[str] = []
@@ -116,9 +117,26 @@ class Pipelines:
 
     def value(self, operand: nodes.Operand, as_yaml: bool = False) -> Expr:
         found = self._value(operand, as_yaml)
-        if found.code in self.present:
-            return found.with_facts(may_be_absent=False, options=found.facts.options - {""})
-        return found
+        shown = self.shown.get(found.code, Shown(0))
+        if Shown.PRESENT in shown:
+            found = found.with_facts(may_be_absent=False)
+        return found.with_facts(options=found.facts.options - {""}) if Shown.NOT_BLANK in shown else found
+
+    def assume(self, test: Expr, body: Sequence[nodes.Node]) -> None:
+        """Take the test as true while a branch's body is converted."""
+        assigned = {
+            self.bound[declared].code
+            for part in nodes.walk(body)
+            if isinstance(part, nodes.Pipeline) and part.assigns
+            for declared in map(self.variables.__getitem__, part.variables)
+            if declared in self.bound
+        }
+        changed = {value.code for declared, value in self.bound.items() if declared.is_changed}
+        self.shown = dict(self.shown)
+        for value, shown in shown_by(test):
+            is_variable = isinstance(value.form, Variable)
+            if not value.facts.volatile or (is_variable and value.code not in assigned | changed):
+                self.shown[value.code] = shown | self.shown.get(value.code, shown)
 
     def _value(self, operand: nodes.Operand, as_yaml: bool) -> Expr:
         match operand:
@@ -155,6 +173,8 @@ class Pipelines:
             return self._shared.include(str(args[0].form.value), args[1], as_yaml)
         if name in CHANGERS:
             return self._change(name, args)
+        if name == "default" and len(args) == 2 and self.shown.get(args[1].code) == Shown.TRUE:
+            return args[1]
         made = self._shared.functions.call(name, *args)
         return self._merge(pipeline, operands[0], args[0], made) if name in MERGERS else made
 

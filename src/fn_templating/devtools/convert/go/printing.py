@@ -11,7 +11,7 @@ from collections.abc import Collection
 from fn_templating.devtools.convert.go import directives, request
 from fn_templating.devtools.convert.go.cursor import Line
 from fn_templating.devtools.convert.go.follows import Follow, preceded
-from fn_templating.devtools.convert.go.formats import shown
+from fn_templating.devtools.convert.go.formats import shown, without_nil_text
 from fn_templating.devtools.convert.go.forms import (
     Base64,
     EncodedValues,
@@ -27,7 +27,7 @@ from fn_templating.devtools.convert.go.forms import (
 from fn_templating.devtools.convert.go.output import Output, holds_connection_detail, plain_detail
 from fn_templating.devtools.convert.go.retyping import RETYPED, holds_strings, retyped
 from fn_templating.devtools.convert.jinja.containers import map_of
-from fn_templating.devtools.convert.jinja.defaults import Default, defaulted, optional, unguarded
+from fn_templating.devtools.convert.jinja.defaults import defaulted, optional, unguarded
 from fn_templating.devtools.convert.jinja.expression import Expr, Kind, Literal, spell
 from fn_templating.devtools.convert.jinja.findings import Unconvertible
 from fn_templating.devtools.convert.jinja.literals import literal
@@ -54,27 +54,29 @@ def stands_alone(output: Output, follow: Collection[str]) -> bool:
 
 def print_value(output: Output, value: Expr, follow: Follow) -> None:
     # Go's YAML ends its last line itself, so a trim marker may follow it.
-    ending = _yaml_ending(value) if not all(map(_ENDS_LINE.match, follow)) else ""
-    _print_value(output, value, preceded(ending, follow))
+    ending, widths = _yaml_ending(value) if not all(map(_ENDS_LINE.match, follow)) else ("", [])
+    _print_value(output, value, preceded(ending + HOLE * bool(widths), follow))
     output.paste(ending)
+    for width in widths:
+        output.margin(width)
 
 
-def _yaml_ending(value: Expr) -> str:
-    """Return the white space that Go's text for the value ends with."""
+def _yaml_ending(value: Expr) -> tuple[str, list[Expr]]:
+    """Return the white space that Go's text for the value ends with, and any computed widths to add to it."""
     match value.form:
-        case Indented(text, Expr(form=Literal(int(width))), is_trimmed=False):
-            return (ending := _yaml_ending(text)) and ending + " " * min(width, _DEEPEST)
-        case Indented(text, Expr(form=Default(if_empty=if_empty)), is_trimmed=False):
-            # The width is not known here, so the line break is right but the indentation after it may not be.
-            return (ending := _yaml_ending(text)) and ending + " " * if_empty
         case Yaml(is_trimmed=False):
-            return "\n"
-    return ""
+            return "\n", []
+        case Indented(text, width, is_trimmed=False):
+            ending, widths = _yaml_ending(text)
+            if isinstance(width.form, Literal) and isinstance(width.form.value, int):
+                return ending and ending + " " * min(width.form.value, _DEEPEST), widths
+            return ending, [*widths, width] if ending else []
+    return "", []
 
 
 def _print_value(output: Output, value: Expr, follow: Follow) -> None:
     """Take apart a value that is made of text. What cannot be taken apart is printed by its place in the YAML."""
-    line = output.cursor.after(HOLE).line
+    line, value = output.cursor.after(HOLE).line, without_nil_text(value)
     match value.form:
         case Indented():
             _print_indented(output, value, value.form, follow)
@@ -209,7 +211,9 @@ def _print_plain(output: Output, value: Expr, line: Line) -> None:
         return
     value = unstringed(shown(value))
     _note_absence(output, value)
-    output.value(value if line.key in (annotations.NAME, annotations.GO_NAME) else retyped(output, value))
+    output.value(
+        value if line.key in (annotations.NAME, annotations.GO_NAME) else retyped(output, value, line)
+    )
 
 
 def _print_indented(output: Output, value: Expr, indented: Indented, follow: Follow) -> None:

@@ -25,11 +25,11 @@ from fn_templating.devtools.convert.go.forms import (
     WrappedMembers,
     Wrapper,
 )
-from fn_templating.devtools.convert.jinja.containers import Member, described, member
+from fn_templating.devtools.convert.jinja.containers import Member, described, list_of, map_of, member
 from fn_templating.devtools.convert.jinja.defaults import Default, defaulted, unguarded
 from fn_templating.devtools.convert.jinja.expression import Expr, Facts, Kind, Literal, spell
 from fn_templating.devtools.convert.jinja.literals import literal
-from fn_templating.devtools.convert.jinja.logic import And, Check, Checked, Not, Or
+from fn_templating.devtools.convert.jinja.logic import And, Check, Checked, Not, Or, choice
 from fn_templating.devtools.convert.jinja.precedence import Binds
 from fn_templating.devtools.convert.jinja.scope import STRING_MAP_SCHEMA, global_named, object_schema
 from fn_templating.function.request import ENVIRONMENT_KEY
@@ -47,6 +47,11 @@ class Requirement(NamedTuple):
 
     variable: str
     by_name: bool
+
+    @property
+    def items_variable(self) -> str:
+        """The list with Go's wrapper around each object. It is made only if the template uses it whole."""
+        return f"{self.variable}__items"
 
 
 def unspelled(wrapper: Wrapper) -> Expr:
@@ -93,7 +98,7 @@ class Request:
             case Root(), "credentials":
                 return whole.with_form(Credentials(global_named("credentials")))
             case Root(), "extraResources" | "requiredResources" if self._requirements:
-                return unspelled(Answers(literal(True), whole))
+                return self._answers(whole)
             case Observed(), "composite":
                 return whole.with_form(Entry(self._xr))
             case Observed(), "resources":
@@ -102,16 +107,29 @@ class Request:
                 return whole.with_form(Resources(global_named("desired")))
         return whole
 
+    def _answers(self, others: Expr) -> Expr:
+        form = Answers(literal(True), others)
+        if any(wanted.variable == COMPUTED for wanted in self._requirements.values()):
+            return unspelled(form)
+        keys = map(literal, self._requirements)
+        return map_of([(key, self._answer(key, others)) for key in keys]).with_form(form)
+
     def _answer(self, key: Expr, others: Expr) -> Expr:
         if key.literal_text is not None and (wanted := self._requirements.get(key.literal_text)):
             found = Expr(wanted.variable, facts=Facts(waits=True, borrowed=True, may_be_absent=True))
-            listed = spell("[{0}] if {0} else []", found, binds=Binds.CONDITIONAL)
-            answer = unspelled(Items(listed, only=found)) if wanted.by_name else items(found)
+            answer = _only_item(found) if wanted.by_name else Expr(wanted.items_variable, form=Items(found))
         elif COMPUTED in (wanted.variable for wanted in self._requirements.values()):
             answer = items(member(Expr(COMPUTED, facts=Facts(waits=True, borrowed=True)), key))
         else:
             return member(others, key)
-        return unspelled(Answer(truth(answer), answer))
+        whole = choice(map_of([(literal("items"), answer)]), truth(answer), map_of([]))
+        return whole.with_form(Answer(truth(answer), answer))
+
+
+def _only_item(found: Expr) -> Expr:
+    """Return the items of a requirement by name, given the result of its lookup."""
+    listed = spell("[{0}] if {0} else []", found, binds=Binds.CONDITIONAL)
+    return choice(list_of([item(found)]), found, list_of([])).with_form(Items(listed, only=found))
 
 
 def _wrapped_member(container: WrappedMembers, key: Expr, whole: Expr) -> Expr:
@@ -198,7 +216,7 @@ def bare(value: Expr) -> Expr:
     return value.form.inside if isinstance(value.form, WrappedMembers) else value
 
 
-def _implies(path: Expr, guard: Expr) -> bool:
+def implies(path: Expr, guard: Expr) -> bool:
     """Whether the guard only asks for something that the path reads through."""
     match guard.form:
         case Checked(Check.IN, (key, holder)) if key.kind is Kind.STR:
@@ -216,8 +234,10 @@ def truth(value: Expr) -> Expr:
             return truth(text)
         case And(left, right):
             left, right = truth(left), truth(right)
-            if _implies(right, left):
+            if implies(right, left):
                 return right
+            if isinstance(left.form, And) and implies(right, left.form.right):
+                left = left.form.left
             return spell("{0} and {1}", left, right, binds=Binds.AND, form=And(left, right))
         case Or(left, right):
             left, right = truth(left), truth(right)

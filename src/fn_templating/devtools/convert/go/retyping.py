@@ -4,10 +4,13 @@ Go's output is read as YAML, so the string "80" became a number and "" became nu
 Where the template relies on the change, it is written out. Where that depends on the data, the author gets a note.
 """
 
+import re
+
 from fn_templating.data.yaml import YamlFault, load_all
 from fn_templating.devtools.convert.go.cursor import Line
-from fn_templating.devtools.convert.go.forms import Base64, is_call
+from fn_templating.devtools.convert.go.forms import Base64, UnlessBlank, is_call
 from fn_templating.devtools.convert.go.output import Output
+from fn_templating.devtools.convert.jinja.containers import Member, last_word
 from fn_templating.devtools.convert.jinja.defaults import Default, defaulted, optional
 from fn_templating.devtools.convert.jinja.expression import Expr, Kind, spell
 from fn_templating.devtools.convert.jinja.literals import literal
@@ -16,6 +19,12 @@ from fn_templating.devtools.convert.jinja.scope import NAME_SCHEMA
 
 # These functions give text that YAML reads as a string.
 _GIVE_WORDS = ("sha1sum", "sha256sum", "sha512sum", "uuidv4", "randAlpha")
+# These names are usually those of numbers and booleans.
+_NUMBER_KEY = re.compile(
+    r"(?:^|(?<=[a-z_])(?=[A-Z])|_)(?i:enabled?|disabled?|port|replicas|instances|count|seconds|days)$|^(?:en|dis)able[A-Z]"
+)
+# Kubernetes takes a number or a string for this, and an XR nearly always has a string.
+_QUANTITY_KEY = "cpu"
 RETYPED = (
     'a string stays a string; Go read it as YAML, so "80" became a number and "" null (| from_yaml does that)'
 )
@@ -37,7 +46,20 @@ def _read(text: str) -> object:
         return text
 
 
-def retyped(output: Output, value: Expr) -> Expr:
+def _is_meant_as_number(value: Expr, line: Line) -> bool:
+    """Whether the key takes a number or a boolean, and nothing suggests that the value is one already."""
+    if not _NUMBER_KEY.search(line.key or "") and line.key != _QUANTITY_KEY:
+        return False
+    while isinstance(value.form, Default) and value.form.fallback.kind is Kind.STR:
+        value = value.form.value
+    if value.kind is Kind.STR:
+        return True
+    return (
+        isinstance(value.form, Member) and value.kind is Kind.ANY and not _NUMBER_KEY.search(last_word(value))
+    )
+
+
+def retyped(output: Output, value: Expr, line: Line) -> Expr:
     """Go reads printed text as YAML. That is done here too where the template's own strings rely on it."""
     changed = {text for text in value.facts.options if _read(text) != text}
     is_word = (
@@ -45,13 +67,15 @@ def retyped(output: Output, value: Expr) -> Expr:
     )
     is_word |= holds_strings(output.cursor.line)
     if value.kind in (Kind.ANY, Kind.STR) and not is_word and changed <= {""}:
+        if _is_meant_as_number(value, line):
+            return spell("{0} | from_yaml", value)
         output.findings.note(RETYPED)
     if not changed:
         return value
     if isinstance(value.form, Default) and (simpler := _with_fallback_read(value.form)):
         return simpler
     if changed == {""} and value.binds == Binds.ATOM:
-        return spell('{0} if {0} != ""', value, binds=Binds.CONDITIONAL)
+        return spell('{0} if {0} != ""', value, binds=Binds.CONDITIONAL, form=UnlessBlank(value))
     return spell("{0} | from_yaml", value)
 
 

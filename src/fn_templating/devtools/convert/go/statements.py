@@ -14,12 +14,11 @@ from fn_templating.devtools.convert.go.output import Output
 from fn_templating.devtools.convert.go.pipelines import Pipelines, Shared
 from fn_templating.devtools.convert.go.request import truth
 from fn_templating.devtools.convert.go.variables import call_of
-from fn_templating.devtools.convert.jinja.containers import Member
+from fn_templating.devtools.convert.jinja.containers import Member, last_word
 from fn_templating.devtools.convert.jinja.defaults import unguarded
 from fn_templating.devtools.convert.jinja.expression import Expr, Literal, Variable
 from fn_templating.devtools.convert.jinja.findings import Unconvertible
 from fn_templating.devtools.convert.jinja.literals import literal
-from fn_templating.devtools.convert.jinja.logic import And, Check, Checked
 from fn_templating.devtools.convert.jinja.scope import Global
 from fn_templating.devtools.convert.jinja.statements import Text, comment_code, do_code, if_code
 from fn_templating.templates.go import nodes
@@ -147,12 +146,12 @@ class Statements:
     @contextmanager
     def _scope(self) -> Iterator[None]:
         pipelines = self._pipelines
-        saved = pipelines.dot, pipelines.names, pipelines.present, pipelines.loops, self._in_loop_else
-        pipelines.names, pipelines.present = set(pipelines.names), set(pipelines.present)
+        saved = pipelines.dot, pipelines.names, pipelines.shown, pipelines.loops, self._in_loop_else
+        pipelines.names = set(pipelines.names)
         try:
             yield
         finally:
-            pipelines.dot, pipelines.names, pipelines.present, pipelines.loops, self._in_loop_else = saved
+            pipelines.dot, pipelines.names, pipelines.shown, pipelines.loops, self._in_loop_else = saved
 
     def _control(self, node: nodes.Control) -> None:
         with self._scope():
@@ -221,11 +220,11 @@ class Statements:
             isinstance(p, nodes.Dot) for p in nodes.walk(branch.body)
         ):
             return value
-        return self._pipelines.held(value, loops.last_word(value) or "value")
+        return self._pipelines.held(value, last_word(value) or "value")
 
     def _branch(self, node: nodes.Control, branch: nodes.Branch, value: Expr, test: Expr) -> None:
         with self._scope():
-            self._pipelines.present |= set(_shown_present(test))
+            self._pipelines.assume(test, branch.body)
             if isinstance(node, nodes.With):
                 if value.facts.volatile and isinstance(value.form, Variable) and branch.pipeline.variables:
                     value = self._pipelines.held(value, "value")
@@ -294,15 +293,3 @@ def comment_text(comment: nodes.Comment) -> str:
 def _is_in_scalar(cursor: Cursor) -> bool:
     line = cursor.line
     return line.is_yaml and not line.in_comment and bool(line.scalar.strip())
-
-
-def _shown_present(test: Expr) -> Iterator[str]:
-    """Give the code of each value that cannot be absent where the test is true."""
-    match test.form:
-        case And(left, right):
-            yield from _shown_present(left)
-            yield from _shown_present(right)
-        case Checked(Check.DEFINED, (value,)):
-            yield value.code
-        case Member() | Variable() if not test.facts.volatile:
-            yield test.code

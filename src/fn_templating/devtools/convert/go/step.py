@@ -140,8 +140,7 @@ def _folder(folder: str, roots: Sequence[Path]) -> list[_Source]:
         )
     inner = PurePosixPath(folder)
     inner = inner.relative_to("/templates") if inner.is_relative_to("/templates") else inner
-    with limits.Budget(limits.Limits()):
-        files = with_last_line_ended(read_folder(str(inner), roots))
+    files = limits.Budget(limits.Limits()).run(lambda: with_last_line_ended(read_folder(str(inner), roots)))
     if not files:
         raise Fault(f"the folder {folder} has no templates")
     # Jinja does not render a file whose name starts with an underscore, and Go does.

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from fn_templating.devtools.convert.go import directives, documents, request
 from fn_templating.devtools.convert.go.cursor import IN_TEXT, Cursor
 from fn_templating.devtools.convert.go.follows import Follows
-from fn_templating.devtools.convert.go.formats import DATA_TEXT
+from fn_templating.devtools.convert.go.formats import CONDITION_AS_MAP, DATA_TEXT
 from fn_templating.devtools.convert.go.forms import SilentMacro, TextMacro, YamlMacro
 from fn_templating.devtools.convert.go.functions import Functions
 from fn_templating.devtools.convert.go.lookups import Lookups
@@ -23,6 +23,7 @@ from fn_templating.devtools.convert.go.statements import Statements, comment_tex
 from fn_templating.devtools.convert.go.variables import Declared, Variables, changed_items
 from fn_templating.devtools.convert.jinja.expression import Expr, Facts, Kind, spell
 from fn_templating.devtools.convert.jinja.findings import Finding, Findings, Unconvertible
+from fn_templating.devtools.convert.jinja.guards import without_idle_guards
 from fn_templating.devtools.convert.jinja.layout import Layout
 from fn_templating.devtools.convert.jinja.scope import identifier
 from fn_templating.devtools.convert.jinja.statements import Gap, Piece, Print, Tag, macro_text
@@ -61,6 +62,7 @@ class _Learned:
     calls: dict[str, Calls] = field(default_factory=dict)
     values: dict[Declared, list[Expr]] = field(default_factory=dict)
     requirements: dict[str, request.Requirement] = field(default_factory=dict)
+    text: str = ""
 
 
 def convert_template(source: str, setting: Setting) -> Converted:
@@ -135,7 +137,7 @@ class _Pass:
         self._shared = Shared(
             self._findings, paths, functions, self._include, template.global_names, known.values
         )
-        self._lookups = Lookups(self._findings, lambda key: template.name_for(key, "found"))
+        self._lookups = Lookups(self._findings, lambda key: template.name_for(key, "found"), known.text)
         self.learned = _Learned(values=self._shared.values, requirements=self._lookups.requirements)
 
     def run(self) -> Converted:
@@ -150,13 +152,23 @@ class _Pass:
             else:
                 self._findings.line = define.tag.span.line
                 self._findings.note("nothing calls this template, so it is left out", is_unused_template=True)
+        self._check_conditions()
         computed = [f"set {request.COMPUTED} = {{}}"] * any(
             wanted.variable == request.COMPUTED for wanted in self._lookups.requirements.values()
         )
         top = "".join(f"{{% {code} %}}\n" for code in (*computed, *self._lookups.hoisted))
         text = top + "".join(f"{macro}\n\n" for macro in macros) + re.sub(r"\A(?:[ \t]*\n)+", "", main)
-        text = SET_NULL + text if re.search(rf"\| default\({NULL}[,)]", text) else text
+        text = SET_NULL + text if re.search(rf"\| default\({NULL}[,)]| else {NULL} ", text) else text
+        self.learned.text = text
         return Converted(text + self._shared_lookups(text), sorted(self._findings.found), self._keys)
+
+    def _check_conditions(self) -> None:
+        """Go gives a condition's fields other names in YAML and JSON, which a map cannot do."""
+        lines = [one.line for one in self._findings.found if one.message == CONDITION_AS_MAP]
+        if lines and self._shared.functions.serialises_own_data:
+            self._findings.line = min(lines)
+            message = "this condition is kept whole, and may end up in toYaml or toJson"
+            self._findings.refuse(Unconvertible(message, hint="keep only its fields, such as .Status"))
 
     def _pieces(
         self, name: str, body: Sequence[nodes.Node], dot: Expr, names: set[str], at: Cursor
@@ -169,6 +181,7 @@ class _Pass:
         pipelines = Pipelines(self._shared, variables, dot, names)
         Statements(template.source, template.follows, self._shared, pipelines, output).body(body)
         pieces = output.pieces if at is IN_TEXT else self._mended(output.pieces, is_macro=is_macro)
+        pieces = without_idle_guards(pieces)
         return [Tag("set ns = namespace()"), Gap("\n"), *pieces] if variables.need_namespace else pieces
 
     def _mended(self, pieces: list[Piece], *, is_macro: bool) -> list[Piece]:
@@ -177,6 +190,7 @@ class _Pass:
         for document in documents.documents_in(rows):
             if all(row.line.kind != "ExtraResources" for row in document):
                 documents.drop_repeated_keys(document, self._findings)
+                documents.keep_emptied_lists(document)
                 documents.keep_emptied_maps(document, self._findings)
                 documents.drop_ignored_fields(document, setting.xr_kind, self._findings)
             elif is_macro:

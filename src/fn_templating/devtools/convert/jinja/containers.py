@@ -1,12 +1,22 @@
 """Writes lists and maps, and reads their members."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from fn_templating.data.kube.schemas import member_schema
-from fn_templating.devtools.convert.jinja.defaults import or_null, unguarded
-from fn_templating.devtools.convert.jinja.expression import Container, Expr, Form, Kind, Literal, slots, spell
+from fn_templating.devtools.convert.jinja.defaults import Default, or_null, unguarded
+from fn_templating.devtools.convert.jinja.expression import (
+    Container,
+    Expr,
+    Form,
+    Kind,
+    Literal,
+    Variable,
+    slots,
+    spell,
+)
 from fn_templating.devtools.convert.jinja.literals import literal
 from fn_templating.devtools.convert.jinja.precedence import Binds
 from fn_templating.devtools.convert.jinja.scope import NAME
@@ -83,6 +93,14 @@ def member(holder: Expr, key: Expr) -> Expr:
         may_be_made=holder.facts.may_be_made,
     )
     return found if inner is None else described(found, inner)
+
+
+def last_word(value: Expr) -> str:
+    """Return the last field or name in a path."""
+    while isinstance(value.form, Default):
+        value = value.form.value
+    found = re.search(r"(\w+)\W*$", value.code) if isinstance(value.form, Member | Variable) else None
+    return found[1] if found else ""
 
 
 def _possible_entries(holder: Expr, key: Expr) -> list[Expr]:

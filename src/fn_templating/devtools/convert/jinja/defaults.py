@@ -16,6 +16,13 @@ class Default(Form):
     if_empty: bool
 
 
+@dataclass(frozen=True)
+class Optional(Form):
+    """`value | optional`."""
+
+    value: Expr
+
+
 def defaulted(value: Expr, fallback: Expr, *, if_empty: bool = False) -> Expr:
     """Return the value with a fallback, in the shortest spelling that means the same."""
     if if_empty:
@@ -66,4 +73,4 @@ def optional(value: Expr) -> Expr:
     """Leave the value's key out if the value is absent, and do not wait for it."""
     if not value.facts.may_be_absent:
         return value
-    return or_null(value) if value.facts.waits else spell("{0} | optional", value)
+    return or_null(value) if value.facts.waits else spell("{0} | optional", value, form=Optional(value))
