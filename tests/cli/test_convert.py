@@ -190,12 +190,12 @@ def test_verify_passes_when_both_agree(command):
 
 
 def test_verify_shows_a_difference_that_only_ready_resources_bring(command):
-    guarded = '{{ if .observed.resources }}\n  port: {{ $spec.region | replace "eu-west-" "" }}\n{{ end }}\n'
+    guarded = '{{ if .observed.resources }}\n  zone: {{ $spec.region | replace "eu-west-" "" }}\n{{ end }}\n'
     done = command(go_composition(HEAD + guarded), "--verify", "xr.yaml")
     assert done.exit_code == 1
     assert done.stdout == (
         "On a new XR: the same\nWith the resources ready: 1 difference\n"
-        '  resources.thing.spec.port\n    - Go:    1\n    + Jinja: "1"\n'
+        '  resources.thing.spec.zone\n    - Go:    1\n    + Jinja: "1"\n'
     )
 
 

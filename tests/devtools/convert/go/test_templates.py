@@ -54,6 +54,26 @@ BODIES = {
   {{- $kept := dict }}{{ $kept = $ready }}
   a: {{ $kept.Status | quote }}
   b: {{ include "is" $ready }}""",
+    "part of a type's name": """
+  {{- $type := typeOf $spec.tags }}
+  a: [{{ contains "map" $type }}, {{ typeOf $spec.zones | hasPrefix "[]" }}, {{ kindOf $spec.zones | contains "[]" }}]
+  b: {{ eq (printf "%T" $spec.name) "string" }}""",
+    "a merge into a field of the template's own map": """
+  {{- $tags := dict "a" "b" }}
+  {{- $state := dict "region" $spec.region "tags" $tags "given" $spec.tags }}
+  {{- $inner := $state.given }}
+  a: {{ merge $state.tags (dict "c" "d") | toJson }}
+  b: {{ merge $state.given (dict "c" "d") | toJson }}
+  c: {{ toJson (list $tags $inner) }}""",
+    "a macro of one value with blank lines": """
+  {{- define "last" -}}
+    {{- $found := "" -}}
+
+    {{- range . }}{{ $found = . }}{{ end -}}
+
+    {{- $found -}}
+  {{- end }}
+  a: {{ include "last" $spec.zones }}""",
     "toString of nil is true": """
   {{- if toString $spec.missing }}
   a: 1

@@ -1,15 +1,15 @@
 """Converts Go's comparisons, its logic, and its questions about types."""
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from fn_templating.devtools.convert.go.formats import without_nil_text
 from fn_templating.devtools.convert.go.forms import TypeName, View
-from fn_templating.devtools.convert.go.request import NO_SPELLING, truth
+from fn_templating.devtools.convert.go.request import truth
 from fn_templating.devtools.convert.jinja.containers import Member, list_of
 from fn_templating.devtools.convert.jinja.defaults import Default
-from fn_templating.devtools.convert.jinja.expression import Expr, Facts, Kind, Literal, Scalar, Variable
+from fn_templating.devtools.convert.jinja.expression import Expr, Literal, Scalar, Variable
 from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
 from fn_templating.devtools.convert.jinja.literals import literal
 from fn_templating.devtools.convert.jinja.logic import And, Check, Checked, any_of, negation, opposite, tested
@@ -25,6 +25,14 @@ _TYPE_CHECKS = {
     "bool": Check.BOOLEAN,
     "float64": Check.FLOAT,
     "int64": Check.INTEGER,
+}
+_KINDS = ("map", "slice", "invalid")
+_TYPES = ("map[string]interface {}", "[]interface {}", "<nil>")
+_SCALARS = ("string", "bool", "float64", "int64")
+TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
+    "contains": str.__contains__,
+    "hasPrefix": str.startswith,
+    "hasSuffix": str.endswith,
 }
 
 
@@ -65,6 +73,7 @@ def negated(value: Expr) -> Expr:
 
 
 def coalesced(first: Expr, *rest: Expr) -> Expr:
+    rest = tuple(value for value in rest if not value.is_empty)
     last = (first, *rest)[-1]
     return any_of(first, *rest, *([] if last.is_literal and not last.is_empty else [literal(None)]))
 
@@ -125,5 +134,9 @@ def kind_is(findings: Findings, kind: Expr, value: Expr) -> Expr:
     raise Unconvertible("Jinja has no test for this Go type")
 
 
-def type_name(value: Expr) -> Expr:
-    return Expr(NO_SPELLING, form=TypeName(value), facts=Facts(Kind.STR))
+def type_matches(findings: Findings, function: str, part: Expr, name: TypeName) -> Expr:
+    """Convert contains, hasPrefix or hasSuffix on a type's name, by trying it on each name that there can be."""
+    names = (*_KINDS, *_SCALARS) if name.is_kind else (*_TYPES, *_SCALARS)
+    found = [one for one in names if TEXT_TESTS[function](one, constant(part, str))]
+    tests = [kind_is(findings, literal(one), name.value) for one in found]
+    return any_of(*tests) if tests else literal(False)

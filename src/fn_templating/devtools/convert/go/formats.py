@@ -19,6 +19,7 @@ from fn_templating.devtools.convert.go.forms import (
     Yaml,
     YamlMacro,
 )
+from fn_templating.devtools.convert.go.request import type_name
 from fn_templating.devtools.convert.jinja.containers import ListOf, MapOf, list_of, map_of
 from fn_templating.devtools.convert.jinja.defaults import defaulted, or_null
 from fn_templating.devtools.convert.jinja.expression import Expr, Kind, Variable, slots, spell
@@ -60,7 +61,7 @@ def stringed(value: Expr) -> Expr:
 
 
 def without_nil_text(value: Expr) -> Expr:
-    """Take back toString's "<nil>" from a value that is printed or encoded, so that it fails or waits like any absent one."""
+    """Take back toString's "<nil>" from a value that is printed or encoded, which then fails or waits if absent."""
     match value.form:
         case OrNilText(inner):
             return text_of(inner)
@@ -100,6 +101,8 @@ def formatted(pattern: Expr, *values: Expr) -> Expr:
         if values:
             raise Unconvertible("printf's format must be written out for it to be converted")
         return pattern
+    if pattern.literal_text == "%T" and len(values) == 1:
+        return type_name(values[0], is_kind=False)
     pieces = _VERB.split(pattern.literal_text)
     verbs = [verb for verb in pieces[1::2] if verb != "%%"]
     rest = _operands(verbs, values)

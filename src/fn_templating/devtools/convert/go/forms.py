@@ -50,9 +50,10 @@ class UnlessBlank(Form):
 
 @dataclass(frozen=True)
 class TypeName(Form):
-    """What kindOf or typeOf gives for a value. It can only be compared."""
+    """What kindOf or typeOf gives for a value. It can only be tested."""
 
     value: Expr
+    is_kind: bool
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,24 @@ from functools import partial
 
 from fn_templating.devtools.convert.go import formats, request, table
 from fn_templating.devtools.convert.go.conditions import (
+    TEXT_TESTS,
     coalesced,
     constant,
     equal,
     kind_is,
     negated,
-    type_name,
+    type_matches,
 )
-from fn_templating.devtools.convert.go.forms import Call, Condition, SplitParts, Struct, View, is_call
-from fn_templating.devtools.convert.go.request import Request, bare, truth
+from fn_templating.devtools.convert.go.forms import (
+    Call,
+    Condition,
+    SplitParts,
+    Struct,
+    TypeName,
+    View,
+    is_call,
+)
+from fn_templating.devtools.convert.go.request import Request, bare, truth, type_name
 from fn_templating.devtools.convert.jinja.containers import ListOf, MapOf, list_of, map_of, member
 from fn_templating.devtools.convert.jinja.defaults import Default, defaulted, or_null, unguarded
 from fn_templating.devtools.convert.jinja.expression import (
@@ -67,8 +76,8 @@ class Functions:
             "kindIs": partial(kind_is, findings),
             "typeIs": partial(kind_is, findings),
             "typeIsLike": partial(kind_is, findings),
-            "kindOf": type_name,
-            "typeOf": type_name,
+            "kindOf": lambda value: type_name(value, is_kind=True),
+            "typeOf": lambda value: type_name(value, is_kind=False),
             "index": path,
             "get": lambda holder, key: defaulted(path(holder, key), literal("")),
             "dig": self._dig,
@@ -141,6 +150,8 @@ class Functions:
                 raise Unconvertible(f"{name} cannot be converted with {len(args)} arguments") from None
         if name == "trim" and len(args) == 1 and (trimmed := formats.trimmed(args[0])):
             return trimmed
+        if name in TEXT_TESTS and len(args) == 2 and isinstance(args[1].form, TypeName):
+            return type_matches(self._findings, name, args[0], args[1].form)
         return self._from_table(name, args)
 
     def _from_table(self, name: str, args: tuple[Expr, ...]) -> Expr:

@@ -16,6 +16,7 @@ from fn_templating.devtools.convert.go.forms import (
     SilentMacro,
     Struct,
     TextMacro,
+    TypeName,
     View,
     Wrapper,
     Yaml,
@@ -31,8 +32,8 @@ from fn_templating.devtools.convert.go.variables import (
     is_discarded,
     plain,
 )
-from fn_templating.devtools.convert.jinja.containers import Member, wrapped
-from fn_templating.devtools.convert.jinja.defaults import Default, or_null, unguarded
+from fn_templating.devtools.convert.jinja.containers import MapOf, Member, last_word, map_of, wrapped
+from fn_templating.devtools.convert.jinja.defaults import Default, defaulted, or_null, unguarded
 from fn_templating.devtools.convert.jinja.expression import Expr, Kind, Literal, Variable, either, spell
 from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
 from fn_templating.devtools.convert.jinja.literals import literal
@@ -57,13 +58,19 @@ def _holds_request_data(value: Expr) -> bool:
     return not isinstance(value.form, Member) and any(map(_holds_request_data, value.operands))
 
 
+def _may_be_own_map(value: Expr) -> bool:
+    if isinstance(value.form, MapOf):
+        return any(map(_may_be_own_map, value.operands))
+    return isinstance(value.form, Variable) and value.kind is Kind.DICT and not value.facts.borrowed
+
+
 def _is_alias(declared: Declared, value: Expr, has_name: bool) -> bool:
     """Whether the value's own code can be written wherever the variable is read, so that nothing need be set."""
     if declared.is_assigned or value.facts.volatile:
         return False
     has_name |= isinstance(value.form, Variable) and value.code == declared.name[1:]
     return (
-        isinstance(value.form, View | Struct | Global)
+        isinstance(value.form, View | Struct | Global | TypeName)
         or (has_name and value.binds == Binds.ATOM)
         or value.literal_text in annotations.IN_GO
     )
@@ -176,7 +183,7 @@ class Pipelines:
         if name == "default" and len(args) == 2 and self.shown.get(args[1].code) == Shown.TRUE:
             return args[1]
         made = self._shared.functions.call(name, *args)
-        return self._merge(pipeline, operands[0], args[0], made) if name in MERGERS else made
+        return self._merge(pipeline, operands[0], args, made) if name in MERGERS else made
 
     def _arguments(self, name: str, operands: list[nodes.Operand], as_yaml: bool) -> list[Expr]:
         if name not in ("and", "or"):
@@ -212,14 +219,23 @@ class Pipelines:
         """Copy a value that may hold request data, for a template that changes maps inside maps."""
         if not _holds_request_data(value):
             return value
+        if isinstance(value.form, MapOf) and any(map(_may_be_own_map, value.operands)):
+            # A copy of the whole would part the template's own map from its other names.
+            keys, items = value.operands[::2], map(self._copied, value.operands[1::2])
+            return map_of([*zip(keys, items, strict=True)])
         return spell("{0} | deep_copy", value, kind=value.kind)
 
-    def _merge(self, pipeline: nodes.Pipeline, operand: nodes.Operand, target: Expr, merged: Expr) -> Expr:
+    def _merge(
+        self, pipeline: nodes.Pipeline, operand: nodes.Operand, args: list[Expr], merged: Expr
+    ) -> Expr:
         """sprig merges into its first argument. That matters only if the argument is read again."""
-        operand = plain(operand)
+        operand, target = plain(operand), args[0]
         if not isinstance(operand, nodes.Variable):
             if is_discarded(pipeline):
                 return self._update(self._changeable("merge", target), merged)
+            if self.variables.is_own_field(operand):
+                held = self.held(defaulted(target, map_of([])), last_word(target))
+                return self._update(held, self._shared.functions.call(call_of(pipeline)[0], held, *args[1:]))
             is_fresh = isinstance(operand, nodes.Pipeline) and call_of(operand)[0] in _FRESH
             if not is_fresh and not isinstance(operand, nodes.Function):
                 self._findings.note("Go merged into the first map itself; here that map stays as it was")

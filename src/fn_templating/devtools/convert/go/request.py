@@ -21,6 +21,7 @@ from fn_templating.devtools.convert.go.forms import (
     Resources,
     Root,
     SplitParts,
+    TypeName,
     View,
     WrappedMembers,
     Wrapper,
@@ -57,6 +58,11 @@ class Requirement(NamedTuple):
 def unspelled(wrapper: Wrapper) -> Expr:
     """Return a view that can be read through, but not used whole."""
     return Expr(NO_SPELLING, form=wrapper, facts=Facts(volatile=wrapper.inside.facts.volatile))
+
+
+def type_name(value: Expr, *, is_kind: bool) -> Expr:
+    facts = Facts(Kind.STR, volatile=value.facts.volatile)
+    return Expr(NO_SPELLING, form=TypeName(value, is_kind), facts=facts)
 
 
 class Request:

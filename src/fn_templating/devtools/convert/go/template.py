@@ -120,6 +120,11 @@ class _Template:
             self._names[wanted, suffix] = name
         return self._names[wanted, suffix]
 
+    def spans_lines(self, name: str) -> bool:
+        """Whether a named template's own text has more than one line."""
+        parts = nodes.walk(self.tree.definitions[name])
+        return "\n" in "x".join(part.text for part in parts if isinstance(part, nodes.Text)).strip()
+
     @property
     def global_names(self) -> set[str]:
         return set(self._names.values())
@@ -164,9 +169,10 @@ class _Pass:
 
     def _check_conditions(self) -> None:
         """Go gives a condition's fields other names in YAML and JSON, which a map cannot do."""
-        lines = [one.line for one in self._findings.found if one.message == CONDITION_AS_MAP]
-        if lines and self._shared.functions.serialises_own_data:
-            self._findings.line = min(lines)
+        notes = {one for one in self._findings.found if one.message == CONDITION_AS_MAP}
+        if notes and self._shared.functions.serialises_own_data:
+            self._findings.found -= notes
+            self._findings.line = min(notes).line
             message = "this condition is kept whole, and may end up in toYaml or toJson"
             self._findings.refuse(Unconvertible(message, hint="keep only its fields, such as .Status"))
 
@@ -232,12 +238,7 @@ class _Pass:
         if name not in self._known.calls:
             return Expr(f"{len(self.learned.calls)}", facts=Facts(Kind.STR))
         call = self._signature(name).call(self._macro_name(name, as_yaml), argument)
-        texts = (
-            part.text
-            for part in nodes.walk(self._template.tree.definitions[name])
-            if isinstance(part, nodes.Text)
-        )
-        spans_lines = "\n" in "x".join(texts).strip()
+        spans_lines = self._template.spans_lines(name)
         if is_silent:
             return call.with_form(SilentMacro())
         if not as_yaml:
@@ -254,6 +255,9 @@ class _Pass:
         starts = {start.lstrip(" ")[:1] == "\n" for start in template.follows.start_of(name) if start}
         is_exact = not as_yaml or len(starts) > 1
         text = template.layout.text(pieces, is_exact=is_exact)
+        if not is_exact and not template.spans_lines(name):
+            # A blank line would part the value from the key before the call.
+            text = re.sub(r"\n\s*\n", "\n", text)
         if not is_exact:
             text = re.sub(r"\A(?:[ \t]*\n)+", "", text).rstrip(" \n") + "\n"
         comments = "".join(

@@ -27,6 +27,8 @@ class Declared:
     outlives_loop: bool = False
     is_changed: bool = False
     starts_as_new_map: bool = False
+    # Whether it is a field of a map that the template made.
+    is_own_field: bool = False
     # Whether the value is needed whole, rather than only what is in it.
     is_used_whole: bool = False
     # Whether it starts as a new list, and every assignment appends to it.
@@ -111,6 +113,13 @@ class Variables:
     def need_namespace(self) -> bool:
         return any(one.outlives_loop and not one.grows_in_place for one in self._by_node.values())
 
+    def is_own_field(self, operand: nodes.Operand) -> bool:
+        """Whether the operand reads a field of a map that the template made."""
+        operand = plain(operand)
+        if not isinstance(operand, nodes.Field) or not isinstance(operand.of, nodes.Variable):
+            return False
+        return self[operand.of].starts_as_new_map or self[operand.of].is_own_field
+
     def _body(self, body: Sequence[nodes.Node]) -> None:
         own: dict[str, Declared] = {}
         for node in body:
@@ -170,6 +179,9 @@ class Variables:
                 declared = self._visible[variable.name] = Declared(variable.name, self._loops)
                 declared.only_grows = call_of(pipeline)[0] == "list"
                 declared.starts_as_new_map = call_of(pipeline)[0] in ("dict", "deepCopy")
+                declared.is_own_field = self.is_own_field(
+                    nodes.Pipeline(pipeline.span, [], False, pipeline.commands)
+                )
             self._by_node[id(variable)] = declared
 
     def _value(self, pipeline: nodes.Pipeline, keeps: bool, whole: bool) -> None:
@@ -178,7 +190,10 @@ class Variables:
         for position, argument in enumerate(arguments):
             is_whole = position != looked_into if name else whole
             self._operand(argument, keeps or name in (*CHANGERS, "include"), is_whole)
-        if arguments and (name in CHANGERS or (name in MERGERS and is_discarded(pipeline))):
+        merges_in_place = name in MERGERS and (
+            is_discarded(pipeline) or any(map(self.is_own_field, arguments[:1]))
+        )
+        if arguments and (name in CHANGERS or merges_in_place):
             self._changed(arguments[0])
         elif name == "include" and len(arguments) == 2:
             self._passed(getattr(arguments[0], "value", ""), arguments[1])
