@@ -497,7 +497,7 @@ def test_the_jinja_is_what_a_person_would_write(go, jinja):
         ("a: {{ list 1 2 }}", "Go's own notation"),
         ('a: {{ printf "%s %s" "a" }}', "as many arguments"),
         ('a: {{ include (print "a" .x) . }}', "written out"),
-        (READY + "{{ $all := list }}{{ $all = append $all $ready }}a: {{ toJson $all }}", "kept whole"),
+        (READY + "{{ $all := list }}{{ $all = append $all $ready }}{{ $_ := toJson $all }}", "kept whole"),
         ("a: {{ now.Year }}", "methods of a time"),
         ("a: {{ $nope }}", "not a valid Go template"),
         ('a: {{ split "-" "a-b" | toJson }}', "only Go has"),
