@@ -210,7 +210,7 @@ spec:
             type: array
           lookupNamespaces:
             default: []
-            description: Other namespaces that a namespaced XR's own data may choose for lookup(). * is a wildcard.
+            description: Other namespaces that a namespaced XR or a claim may choose for lookup(). * is a wildcard.
             items:
               minLength: 1
               type: string

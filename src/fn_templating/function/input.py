@@ -178,7 +178,7 @@ class Template(Source):
     )
     lookup_namespaces: list[_Word] = Field(
         [],
-        description="Other namespaces that a namespaced XR's own data may choose for lookup(). * is a wildcard.",
+        description="Other namespaces that a namespaced XR or a claim may choose for lookup(). * is a wildcard.",
     )
     delims: Delims | None = Field(None, description="Other delimiters, for Compositions inside Helm charts.")
     ttl: _Duration | None = Field(None, description="How long the response stays good, such as 5m.")

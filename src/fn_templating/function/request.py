@@ -46,7 +46,7 @@ class Request:
         self.secret_names: list[str] = []
         # The fields of the context that steps of ours computed from secrets.
         self.secret_context: set[tuple[str, ...]] = set()
-        # The keys of the environment that steps of ours set, for a namespaced XR.
+        # The keys of the environment that steps of ours set, for an XR that has a tenant.
         self.written_environment: set[str] = set()
 
     def read_notes(self) -> Notes:
@@ -123,6 +123,12 @@ class Request:
     @property
     def namespace(self) -> str | None:
         namespace = at(self.xr, "metadata", "namespace")
+        return namespace if namespace and isinstance(namespace, str) else None
+
+    @property
+    def tenant_namespace(self) -> str | None:
+        """The namespace of whoever writes the XR's spec: the XR's own, or else that of its claim."""
+        namespace = self.namespace or at(self.xr, "spec", "claimRef", "namespace")
         return namespace if namespace and isinstance(namespace, str) else None
 
     @property

@@ -20,6 +20,8 @@ _DONE.set_result(None)
 
 
 class Pool:
+    """The part of an executor that gRPC's server uses. It starts threads as they are needed, and never ends them."""
+
     def __init__(self, most_threads: int) -> None:
         self._threads_left = most_threads
         self._lock = threading.Lock()

@@ -34,6 +34,8 @@ _STOP_GRACE_SECONDS = 25
 
 @dataclass(frozen=True)
 class Listener:
+    """Where the server listens, and the limits of its connections."""
+
     address: str
     credentials: grpc.ServerCredentials | None
     max_receive_bytes: int

@@ -74,6 +74,33 @@ def test_the_xrs_own_namespace_and_what_is_made_from_it_are_read():
     assert looks_in("xr.metadata.namespace ~ '-db'").resources["a"]["spec"] == "team-a-db"
 
 
+def claim_looks_in(namespace, before=""):
+    claim = {"apiVersion": "example.org/v1", "kind": "Shop", "namespace": "team-a", "name": "team-7"}
+    spec = {"claimRef": claim, "ns": "team-b", "own": "team-a", "stage": "prod", "code": "2y1x"}
+    return looks_in(namespace, spec, before, xr=None)
+
+
+@pytest.mark.parametrize("before", ["", GUARD])
+@pytest.mark.parametrize("namespace", ["xr.spec.ns", "xr.spec.claimRef.name"])
+def test_a_claim_cannot_choose_another_namespace(namespace, before):
+    assert REFUSAL in claim_looks_in(namespace, before).fatal
+
+
+@pytest.mark.parametrize("before", ["", GUARD])
+@pytest.mark.parametrize(
+    ("namespace", "read"),
+    [
+        ("xr.spec.claimRef.namespace", "team-a"),
+        ("xr.spec.claimRef.namespace ~ '-db'", "team-a-db"),
+        ("xr.spec.own", "team-a"),
+        ("'team-b'", "team-b"),
+        ("values.by[xr.spec.stage]", "team-b"),
+    ],
+)
+def test_a_claim_reads_its_own_namespace_and_those_that_the_author_chose(namespace, read, before):
+    assert claim_looks_in(namespace, before).resources["a"]["spec"] == read
+
+
 def test_a_cluster_scoped_xr_may_choose():
     assert looks_in("xr.spec.ns", {"ns": "team-b"}, xr=None).resources["a"]["spec"] == "team-b"
 

@@ -138,7 +138,7 @@ def _origins_in_context(draft: Draft, redactor: Redactor) -> dict[str, Any]:
     """What later steps must treat as secret, or as the XR's data."""
     request, environment = draft.request, at(draft.context, ENVIRONMENT_KEY)
     written = set(request.written_environment)
-    if request.namespace and isinstance(environment, dict):
+    if request.tenant_namespace and isinstance(environment, dict):
         written.update(
             path[0] for path in differing_fields(environment, at(request.context, ENVIRONMENT_KEY))
         )

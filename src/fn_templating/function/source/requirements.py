@@ -63,7 +63,7 @@ class Requirements:
         self._selectors: dict[str, Selector] = {}
         self.source_took_a_round = False
         self.unanswered: dict[str, Selector] = {}
-        # What the template of a namespaced XR asks for outside that namespace, each with its lineno or 0.
+        # What the template asks for outside the namespace of the XR or its claim, each with its lineno or 0.
         self.in_other_namespaces: set[tuple[Selector, int]] = set()
 
     def note_namespace(self, selector: Selector, lineno: Callable[[], int | None] = int) -> None:
@@ -71,7 +71,7 @@ class Requirements:
 
         Labels with no namespace search everywhere. A name with no namespace finds only a cluster-scoped object.
         """
-        if self._request.namespace not in (None, selector.namespace) and (
+        if self._request.tenant_namespace not in (None, selector.namespace) and (
             selector.namespace or not selector.name
         ):
             self.in_other_namespaces.add((selector, lineno() or 0))

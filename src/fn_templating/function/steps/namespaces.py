@@ -1,4 +1,4 @@
-"""Keeping a namespaced XR from choosing which other namespace is read.
+"""Keeping a namespaced XR, or a claim, from choosing which other namespace is read.
 
 Crossplane may read every Secret in the cluster, so `lookup(..., namespace=xr.spec.namespace)` would let one tenant
 read another's. When a step asks for another namespace, it runs again with other words in the XR. If it then asks for
@@ -141,7 +141,7 @@ class _Probe:
         if not self._lost:
             return []
         answers = list(map(RequestMap, self._call.requirements.answers()))
-        known = self._known | _words_in([answers, self._call.request.namespace])
+        known = self._known | _words_in([answers, self._call.request.tenant_namespace])
         if unknown := [place for place in self._lost if not known.issuperset(WORD.findall(place.namespace))]:
             return unknown
         left = [place for place in self._lost if place.namespace]

@@ -8,6 +8,7 @@ the environment that are not in `Request.written_environment`.
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from fn_templating.data.nested import at
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
@@ -59,12 +60,14 @@ def with_tenant_data(request: Request, change: Change, in_resources: Change) -> 
     copy = copy_of(request.message)
 
     def keeping_own_namespace(given: Change) -> Change:
-        return given._replace(text=lambda text: text if text == request.namespace else given.text(text))
+        return given._replace(
+            text=lambda text: text if text == request.tenant_namespace else given.text(text)
+        )
 
     change, in_resources = keeping_own_namespace(change), keeping_own_namespace(in_resources)
     for state in (copy.observed, copy.desired):
         if state.composite.resource:
-            _rewrite(state.composite, lambda xr: _changed_object(xr, change, _FIXED_METADATA))
+            _rewrite(state.composite, lambda xr: _changed_xr(xr, change))
         for entry in state.resources.values():
             _rewrite(entry, lambda thing: _changed_object(thing, in_resources, ()))
     context = {
@@ -101,6 +104,14 @@ def _composed(message: Message) -> Iterator[Message]:
 
 def _rewrite(entry: Message, changed: Callable[[RequestMap], dict[str, Any]]) -> None:
     entry.resource = encode_struct(changed(RequestMap(entry.resource)))
+
+
+def _changed_xr(xr: RequestMap, change: Change) -> dict[str, Any]:
+    """Crossplane writes the reference to the claim. Only the name in it is the tenant's choice."""
+    made = _changed_object(xr, change, _FIXED_METADATA)
+    if isinstance(claim := at(xr, "spec", "claimRef"), dict):
+        made["spec"]["claimRef"] = {**claim, "name": change(claim.get("name"))}
+    return made
 
 
 def _changed_object(thing: RequestMap, change: Change, fixed_metadata: tuple[str, ...]) -> dict[str, Any]:
