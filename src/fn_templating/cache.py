@@ -1,4 +1,4 @@
-"""What cachetools' cache lacks for our use: a lock, and counts of hits and misses for the metrics."""
+"""A cache that threads can share. It adds a lock to cachetools' cache, and counts hits and misses for the metrics."""
 
 import threading
 from operator import itemgetter
@@ -11,10 +11,10 @@ V = TypeVar("V")
 
 
 class Cache(Generic[K, V]):
-    """It is bounded by weight, since entries range from a line of YAML to a megabyte of template.
+    """A cache that holds up to `capacity` bytes, since entries range from a line of YAML to a megabyte of template.
 
-    The oldest entry goes first, so a read changes nothing and needs no lock. An entry that is in use is then made
-    again once each time the cache fills up, which costs little beside filling it.
+    The oldest entry is dropped first, however recently it was used, so a read changes nothing and needs no lock. An
+    entry that is in use is then made again once each time the cache fills up, which costs little beside filling it.
     """
 
     def __init__(self, capacity: int) -> None:

@@ -1,4 +1,7 @@
-"""The one error value: shown short in a fatal result, and with an excerpt on the command line."""
+"""`Fault`, the error that a template's author sees, and functions that help to word one.
+
+A fatal result shows a fault on one line. The command line adds an excerpt of the template.
+"""
 
 import difflib
 from collections.abc import Iterable, Sequence
@@ -28,7 +31,7 @@ class Fault(Exception):
     They name fields and types rather than quote values, which may be secret.
     """
 
-    # Our mistake rather than the author's; its cause is worth logging.
+    # True for a bug in the function rather than in the template. The cause of such a fault is worth logging.
     is_internal = False
 
     def __init__(
@@ -44,18 +47,18 @@ class Fault(Exception):
         self.message = message
         self.hint = hint
         self.location = at
-        # A line counted through all the files of a program, which turns it into a location.
+        # A line number that is counted through all the files of a program. The program turns it into a location.
         self.lineno = lineno
         # The helper whose name the message starts with, so that it is not named twice.
         self.helper = helper
 
     def at(self, location: Location | None) -> Self:
-        """Set the location, unless a nearer one is known."""
+        """Set the location, unless code closer to the mistake has already set one."""
         self.location = self.location or location
         return self
 
     def at_lineno(self, lineno: int | None) -> Self:
-        """Set the lineno, unless a nearer one is known."""
+        """Set the lineno, unless code closer to the mistake has already set one."""
         self.lineno = self.lineno or lineno
         return self
 
@@ -76,7 +79,7 @@ class Cancelled(LimitFault):
 
 
 def and_more(count: int, most: int) -> list[str]:
-    """The words that end a list of count items of which only most are shown; nothing if all are."""
+    """Return ["and 3 more"] to end a list of `count` items that shows only `most`, or [] if it shows them all."""
     return [f"and {count - most} more"] if count > most else []
 
 

@@ -6,7 +6,10 @@ from fn_templating.data.wire.decode import RequestMap
 
 
 def at(value: object, *keys: str) -> Any:
-    """What is under keys in nested maps, or None. For our own reads of request data and documents."""
+    """Return the value under `keys` in nested maps, or None if any step is missing or is not a map.
+
+    The function's own code reads request data and documents with this. Templates do not.
+    """
     for key in keys:
         if isinstance(value, RequestMap):
             value = value.peek(key)

@@ -11,18 +11,28 @@ from fn_templating.templates.jinja_internals import local
 
 
 class Generator(CodeGenerator):
-    """What both dialects share. Line numbers in the tree are linenos, and compiled code yields fragment.Chunk."""
+    """The code generator that both dialects build on.
+
+    The line numbers in its syntax tree are linenos, and the code that it writes yields `fragment.Chunk`s.
+    """
 
     def write_commons(self) -> None:
         super().write_commons()
         self.writeline("iterate = environment.budget().iterate")
 
     def print_value(self, node: nodes.Expr, before: str | None, after: str, frame: Frame) -> None:
-        """Before and after are the literal text beside the value. Before is None right after a tag."""
+        """Write the code for one printed value. Subclasses can look at the literal text `before` and `after` it.
+
+        `before` is None if the value comes right after a block tag.
+        """
         self.write_printed(node, frame)
 
     def write_printed(self, node: nodes.Expr, frame: Frame, *finish: str) -> None:
-        """finish is the code of a function that a value other than a string goes through, and of its arguments."""
+        """Write the code that computes a printed value.
+
+        `finish` is the code of a function and of its further arguments. If it is given, any value that is not a
+        plain str is passed through that function.
+        """
         if not finish:
             self.visit(node, frame)
             return
@@ -47,7 +57,7 @@ class Generator(CodeGenerator):
         texts = [None, *(getattr(child, "data", "") for child in node.nodes), ""]
         for child, before, after in zip(node.nodes, texts, texts[2:], strict=False):
             if not isinstance(child, nodes.TemplateData):
-                # A line of Python each, so that a fault maps to its line of the template.
+                # Each value gets its own line of Python, so that a fault maps to its line of the template.
                 self.newline(child)
                 self.print_value(child, before, after or "", frame)
                 self.write(",")
@@ -67,7 +77,7 @@ class Generator(CodeGenerator):
         super().end_write(frame)
 
     def simple_write(self, s: str, frame: Frame, node: nodes.Node | None = None) -> None:
-        """Passes on a chunk of an included template."""
+        """Write the code that passes on a chunk of an included template, which already has its marks."""
         super().start_write(frame, node)
         self.write(s)
         super().end_write(frame)
@@ -84,6 +94,7 @@ class Generator(CodeGenerator):
         *,
         forward_caller: bool,
     ) -> None:
+        """Write a direct call of `function`, with the arguments in `first` and then those of `node`."""
         self.write_callee(function, frame)
         for argument in [*first, *node.args]:
             self.visit(argument, frame)
@@ -129,4 +140,5 @@ def call_of(name: str, *arguments: Any) -> nodes.Call:
 
 
 def _counted(node: nodes.Node) -> nodes.Stmt:
+    """Make the statement that counts one pass of a loop, or one call of a macro, against the call's budget."""
     return nodes.ExprStmt(call_of("iterate"), lineno=node.lineno)

@@ -1,4 +1,4 @@
-"""Template text by name, wherever it came from."""
+"""The files of a step's templates, as names and text, wherever they came from."""
 
 import hashlib
 import re
@@ -17,12 +17,16 @@ _KEEPS_BLANK_LINES = re.compile(r"[|>]\d?\+")
 
 
 class File(NamedTuple):
+    """One template file. Imports and messages refer to it by its name."""
+
     name: str
     text: str
 
 
 class Files(NamedTuple):
-    # In the order that they render, unless their name makes them import-only.
+    """All the files of one step: those of its own source, and those of its libraries."""
+
+    # These render in this order, except for those whose names make them import-only.
     main: tuple[File, ...]
     libraries: tuple[File, ...] = ()
 
@@ -38,7 +42,7 @@ def check_size(size: int) -> None:
 
 
 def digest(files: Iterable[File]) -> str:
-    """What `sha256sum * | sha256sum` prints in a folder of these files, in the C locale."""
+    """Hash the files. The result is what `sha256sum * | sha256sum` prints in a folder of them, in the C locale."""
     listing = "".join(
         f"{hashlib.sha256(text.encode()).hexdigest()}  {name}\n" for name, text in sorted(files)
     )
@@ -46,15 +50,15 @@ def digest(files: Iterable[File]) -> str:
 
 
 def joined(texts: Iterable[str]) -> str:
-    """Go files as one template, so that a define or a variable of one is visible in the next."""
+    """Join Go files into one template, so that a define or a variable of one file is visible in the next."""
     return SEPARATOR.join(texts)
 
 
 def with_last_line_ended(files: list[File]) -> list[File]:
-    """A folder's Go files, with the line break that function-go-templating puts after the last one.
+    """Add the line break that function-go-templating puts after the last Go file of a folder.
 
-    It becomes part of a block scalar that ends the file. Where it cannot matter the file stays as it is, which
-    keeps built and converted templates tidy.
+    That line break becomes part of a block scalar that ends the file. Where it cannot matter the file stays as it
+    is, which keeps built and converted templates tidy.
     """
     if not files or (files[-1].text.endswith("\n") and not _KEEPS_BLANK_LINES.search(files[-1].text)):
         return files
@@ -62,5 +66,5 @@ def with_last_line_ended(files: list[File]) -> list[File]:
 
 
 def normalised(text: str) -> str:
-    """Without a byte order mark, and with Unix line breaks."""
+    """Remove a byte order mark, and turn every line break into a Unix one."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -9,7 +9,7 @@ from jinja2 import Environment, Template, nodes
 from jinja2.compiler import CodeGenerator, Frame
 from jinja2.sandbox import SandboxedEnvironment
 
-# A Namespace lets this one attribute through, and it is the dict of all the others.
+# The private attribute in which Jinja's Namespace keeps all its other attributes, as a dict.
 NAMESPACE_STORAGE = "_Namespace__attrs"
 # How compiled code spells what a helper asks for with pass_context, pass_eval_context or pass_environment.
 _PASSED_CODE = {"context": "context", "eval_context": "context.eval_ctx", "environment": "environment"}
@@ -41,7 +41,10 @@ def template_of(environment: Environment, namespace: dict[str, Any]) -> Template
 
 
 def local(name: str) -> nodes.InternalName:
-    """A Python name in compiled code. Templates cannot spell it, and it keeps what a loop assigns to it."""
+    """Make a node for a plain Python variable in compiled code.
+
+    Templates cannot refer to it. Unlike a Jinja variable, it keeps a value that was assigned inside a loop.
+    """
     node = object.__new__(nodes.InternalName)  # The constructor refuses, so Jinja's parser does this too.
     nodes.Node.__init__(node, name)
     return node

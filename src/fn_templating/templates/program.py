@@ -50,6 +50,8 @@ _TRACING_FACTOR = 10
 
 
 class JinjaOptions(NamedTuple):
+    """What decides how Jinja files are compiled, other than their text."""
+
     delimiters: Delimiters = Delimiters()
     # Whether to follow values from composed resources into documents.
     follows_uses: bool = False
@@ -58,6 +60,8 @@ class JinjaOptions(NamedTuple):
 
 
 class GoOptions(NamedTuple):
+    """What decides how Go files are compiled, other than their text: the delimiters, and Go's `missingkey` option."""
+
     left: str = "{{"
     right: str = "}}"
     missing_key: str = "default"
@@ -86,7 +90,10 @@ class _Environment(LoaderlessEnvironment):
 
 
 class Program:
-    """Linenos count lines through all the files, so one number says both file and line."""
+    """A step's files, compiled to Python. Calls share a program, and each runs it with its own scope of names.
+
+    Lines are numbered through all the files, so that one number, a "lineno", says both the file and the line.
+    """
 
     is_go = False
 
@@ -112,6 +119,7 @@ class Program:
         return Location(self._names[position], max(lineno - self._first_linenos[position] + 1, 1))
 
     def located(self, fault: Fault) -> Fault:
+        """Give a fault the file and line that its lineno stands for."""
         return fault.at(self.locate(fault.lineno)) if fault.lineno else fault
 
     def template(self, name: str) -> Template:
@@ -125,12 +133,13 @@ class Program:
         vars(self._environment)["outline"] = Outline(Definitions(trees, is_go=self.is_go))
 
     def new_trace(self, may_wait: Callable[[Wait], bool] = lambda _: False) -> "Trace":
-        """For one run of a program that was compiled in the tracing form."""
+        """Make the trace for one run of a program that was compiled in the tracing form."""
         from fn_templating.templates.tracing.trace import Trace
 
         return Trace(self._rules, pastes_text=self.is_go, may_wait=may_wait)
 
     def run(self, scope: dict[str, Any], trace: "Trace | None" = None) -> Fragment:
+        """Render the files with the names in `scope`. Any error becomes a Fault that has the template's lineno."""
         try:
             if trace is None:
                 return fragment.assemble(self._chunks(scope))
@@ -146,6 +155,7 @@ class Program:
             raise
 
     def _chunks(self, scope: Mapping[str, Any]) -> list[Any]:
+        """Render each file in turn, with a `---` line between one file's output and the next."""
         chunks: list[Any] = []
         for template in self._main:
             if last := next((text for text, _ in reversed(chunks) if text), ""):
@@ -172,7 +182,8 @@ class Program:
             case AbsentUsed():
                 return Fault(f"{error.absent.spelling} is absent, and is needed here")
             case TemplateError() | TypeError() | ValueError() | RuntimeError():
-                # Such as a macro's arguments, or unpacking: these name no values.
+                # These come from mistakes such as wrong arguments to a macro. Their messages quote no values, so they
+                # are safe to show.
                 return Fault(_PYTHON_CALLEE.sub("in a call: ", str(error)))
         return Fault(f"the template failed with {type(error).__name__}")
 
@@ -188,6 +199,7 @@ class Program:
     def _compile(
         self, tree: nodes.Template, name: str, generator_class: type[Generator], names: dict[str, Any]
     ) -> Template:
+        """Turn a syntax tree into a template that can run. `names` become the builtins of its code."""
         generator = generator_class(self._environment, name, None, optimized=False)
         try:
             generator.visit(tree)
@@ -215,6 +227,8 @@ class Program:
 
 
 class JinjaProgram(Program):
+    """Jinja files, each compiled to a template of its own."""
+
     def __init__(self, files: Files, options: JinjaOptions) -> None:
         super().__init__(files, lines_between=0)
         self._delimiters = options.delimiters
@@ -246,7 +260,7 @@ class JinjaProgram(Program):
 
     @functools.cached_property
     def _variables(self) -> Variables:
-        """They are worked out only once a template reads one that has no value."""
+        """The variables that the files set. They are worked out only once a template reads one that has no value."""
         return Variables(self._valid_trees())
 
     def _tree(self, name: str) -> nodes.Template:
@@ -260,7 +274,7 @@ class JinjaProgram(Program):
         return ((name, tree) for name, tree in self.reachable_files().items() if tree is not None)
 
     def template(self, name: str) -> Template:
-        """Libraries are compiled when they are first used."""
+        """Return the template of a file. One that is only imported is compiled when it is first used."""
         if name not in self._templates:
             if name not in self.sources:
                 raise TemplateNotFound(name)
@@ -272,17 +286,18 @@ class JinjaProgram(Program):
 
 
 class GoProgram(Program):
-    """The files are joined by separator lines into one template, so that a define is visible everywhere."""
+    """Go files, joined by `---` lines and compiled as one template, so that a define is visible everywhere."""
 
     is_go = True
 
     def __init__(self, files: Files, options: GoOptions) -> None:
-        # Slow to import, and Jinja users need none of it.
+        # This is slow to import, and Jinja users need none of it.
         from fn_templating.templates.go.translate import translate
 
         super().__init__(files, lines_between=source.LINES_BETWEEN)
         text = source.joined(self.sources.values())
-        # Whether it can reach these at all, other than by going through everything in the request.
+        # Whether the text names these parts of the request. If it does not, it can reach them only by going through
+        # everything in the request.
         self.mentions_resources = "resources" in text or "getComposed" in text
         self.mentions_connection_details = "onnectionDetails" in text
         self.mentions_desired_readiness = "desired" in text and (".ready" in text or '"ready"' in text)
@@ -316,16 +331,17 @@ class GoProgram(Program):
 
 @functools.cache
 def _runtime(words: vocabulary.Vocabulary) -> dict[str, Any]:
-    """As the builtins of compiled code, one table serves every template."""
+    """Return the builtins of compiled Jinja code. Templates with the same vocabulary share one table."""
     return vars(builtins) | words.runtime
 
 
 def running_lineno() -> int | None:
-    """The template line that called the current helper."""
+    """Return the lineno of the template line that called the helper which is running now."""
     return next(iter(_linenos(traceback.walk_stack(sys._getframe()))), None)
 
 
 def _linenos(frames: Iterable[tuple[FrameType, int]]) -> list[int]:
+    """Return the lineno that each frame of compiled template code is at. Other frames are skipped."""
     found = []
     for frame, line in frames:
         if starts := frame.f_globals.get(_LINE_STARTS):
@@ -337,6 +353,7 @@ programs: Cache[tuple[Files, JinjaOptions | GoOptions], Program] = Cache(28 * li
 
 
 def compiled(files: Files, options: JinjaOptions | GoOptions) -> Program:
+    """Return the program for these files and options, from the cache if it has been compiled before."""
     program = programs.get((files, options))
     if program is None:
         limits.budget().start_compiling(sum(len(file.text) for file in (*files.main, *files.libraries)))

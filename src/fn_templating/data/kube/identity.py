@@ -1,4 +1,15 @@
-"""Resource keys. They are stored in clusters: a change to how they are derived recreates infrastructure."""
+"""The identity of a Kubernetes object, and the resource key that is derived from it.
+
+Keys are stored in clusters, so a change to how they are derived would delete and recreate infrastructure. A
+document that is not given a name gets its key from its kind, group, namespace and name. Templates may refer to it
+by a short form, which leaves out the group:
+
+    >>> vpc = {"apiVersion": "ec2.aws.upbound.io/v1beta1", "kind": "VPC", "metadata": {"name": "main"}}
+    >>> derived_key(vpc)
+    'vpc.ec2.aws.upbound.io/main'
+    >>> short_form(derived_key(vpc), vpc)
+    'vpc/main'
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -28,13 +39,13 @@ def group_kind(thing: Any) -> tuple[str, Any]:
 
 
 def kind_text(thing: Any) -> str:
-    """As kubectl writes it: VPC.ec2.aws.upbound.io."""
+    """Write an object's kind with its group, as kubectl does: VPC.ec2.aws.upbound.io."""
     group, kind = group_kind(thing)
     return f"{kind}.{group}" if group else str(kind)
 
 
 def derived_key(thing: Any) -> str:
-    """kind.group/namespace/name in lower case, without the parts that are absent."""
+    """Return kind.group/namespace/name in lower case, without the parts that the object lacks."""
     metadata = at(thing, "metadata")
     parts = (
         kind_text(thing),
@@ -45,7 +56,7 @@ def derived_key(thing: Any) -> str:
 
 
 def identity_parts(thing: Any) -> tuple[Any, ...]:
-    """What a derived key is made from."""
+    """Return the fields of an object that its derived key is made from. Any of them may be an Absent."""
     metadata = at(thing, "metadata")
     words = ("name", "generateName", "namespace")
     names = [metadata] if isinstance(metadata, Absent) else [at(metadata, word) for word in words]
@@ -53,11 +64,15 @@ def identity_parts(thing: Any) -> tuple[Any, ...]:
 
 
 def identity_waits(body: Any) -> bool:
+    """Whether a field that the document's key would be derived from is not known yet."""
     return any(isinstance(part, Absent) for part in identity_parts(body))
 
 
 def short_form(key: str, thing: Any) -> str | None:
-    """A key that starts with its object's kind and group, without the group. The object may be unknown."""
+    """Return a derived key without its group, or None if the key does not start with a kind and a group.
+
+    If the object is known, they must be its own kind and group. Pass None for `thing` if it is not.
+    """
     head, slash, rest = key.partition("/")
     if "." not in head or (thing is not None and head != kind_text(thing).lower()):
         return None
@@ -65,6 +80,8 @@ def short_form(key: str, thing: Any) -> str | None:
 
 
 class ShortForms:
+    """Finds the full keys that a short form, such as `vpc/main`, could stand for."""
+
     def __init__(self, things: Iterable[tuple[str, Any]]) -> None:
         self._keys: dict[str, set[str]] = {}
         for key, thing in things:

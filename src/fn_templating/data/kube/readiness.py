@@ -161,7 +161,10 @@ def is_deleting(thing: Any) -> bool:
 
 
 def is_settled(thing: Any, stated: bool | None = None) -> bool:
-    """Whether to believe an object, also about what it lacks. stated is what a `ready` annotation says of it."""
+    """Whether an observed object can be believed, so that a field which it lacks is really not there.
+
+    `stated` is what a `ready` annotation says about the object, if it has one.
+    """
     if stated is False or is_deleting(thing):
         return False
     if is_ready(thing):
@@ -174,7 +177,7 @@ def is_settled(thing: Any, stated: bool | None = None) -> bool:
 
 
 def has_readiness(thing: Any) -> bool:
-    """Whether anything tells us when an object is ready. One that has a status but no such sign never would be."""
+    """Whether the object has any way to report that it is ready. If not, waiting for that would never end."""
     has_condition = any(condition(thing, kind) is not None for kind in ("Ready", "Synced"))
     return has_condition or at(thing, "spec", "forProvider") is not None or group_kind(thing) in _CHECKS
 
@@ -189,7 +192,7 @@ def has_own_rule(thing: Any) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _check_for(api_version: str | None, kind: str | None) -> Check | None:
-    """None for most kinds, which go by their Ready condition."""
+    """Return the readiness check of a kind, or None if it goes by its Ready condition, as most kinds do."""
     if kind is None:
         return lambda _: False
     group = group_of(api_version)

@@ -8,7 +8,7 @@ PRESERVES_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
 
 Schema = dict[str, Any]
 
-# Crossplane adds these to an XRD's status. Their insides are its own business.
+# Crossplane adds these fields to the status of every XRD. What is inside them is not checked here.
 _CROSSPLANES_STATUS = ("conditions", "connectionDetails", "claimConditionTypes")
 
 
@@ -28,7 +28,11 @@ def member_schema(schema: object, step: str | int | None) -> Schema | None:
 
 
 def with_defaults(value: Any, schema: Schema | None) -> Any:
-    """As the API server does it: a default fills a gap or a forbidden null, only in maps that exist."""
+    """Fill in a schema's defaults as the API server does.
+
+    A default replaces a missing field, or a null that the schema does not allow. Such a null is dropped if there is
+    no default. A missing map is not created just to hold the defaults of its fields.
+    """
     if schema is None:
         return value
     if value is None and not schema.get("nullable"):
@@ -56,7 +60,10 @@ def refuses_null(schema: object) -> bool:
 
 
 def status_schema(declared: object) -> Schema:
-    """What Crossplane makes of an XRD's status. It takes the fields, but not the leave to have unknown ones."""
+    """Return the schema that Crossplane gives an XR's status, from the one that its XRD declares.
+
+    Crossplane copies the declared fields, but not a setting on the status itself that allows unknown fields.
+    """
     properties = {**(at(declared, "properties") or {})}
     properties |= {name: {PRESERVES_UNKNOWN: True} for name in _CROSSPLANES_STATUS}
     return {"type": "object", "properties": properties, "required": at(declared, "required") or []}

@@ -1,4 +1,23 @@
-"""Values that are not there: mistyped, optional, or not there yet."""
+"""Absent values: what a Jinja template gets when it reads something that is not there.
+
+Reading a missing field is not an error yet. It gives an `Absent`, which remembers the path that was read, and
+whatever is computed from an `Absent` is absent too. The outcome is decided when the value is printed. If it has
+`waits`, the document waits for it. If it is `optional`, its key is left out. Otherwise it is a fault.
+
+Reading further down an absent value extends both its path and what it waits for:
+
+    >>> database = Absent("db", waits=(Wait(Awaits.FIELD, "db"),))
+    >>> host = database["status"]["host"]
+    >>> host.spelling, str(host.waits[0])
+    ('db.status.host', 'status.host of db')
+
+An absent value with no waits is probably a typing mistake. When both kinds go into one result, the mistake wins, so
+that it is reported and not waited for:
+
+    >>> typo = Absent("xr", path=("spec", "prot"), misspelt=("prot", ["port", "size"]))
+    >>> print(carried([host, typo]).fault())
+    xr.spec.prot is absent (hint: did you mean 'port'?)
+"""
 
 import enum
 import functools
@@ -20,7 +39,7 @@ _FEW_WAITS = 16
 
 
 def path_text(path: Path, root: str = "") -> str:
-    """A path as a template would spell it."""
+    """Write a path as a template would spell it, such as `spec.items[0]["my-key"]`."""
     steps = (
         f".{step}" if _IDENTIFIER.fullmatch(str(step)) else f"[{json.dumps(step, ensure_ascii=False)}]"
         for step in path
@@ -49,7 +68,8 @@ _NOT_ON_RESOURCES = (Awaits.LOOKUP, Awaits.LOOKUP_READINESS, Awaits.CONTEXT, Awa
 class Wait(NamedTuple):
     """One thing that a value waits for.
 
-    The subject is a resource's key; for a lookup, the object's description; for wait(), the reason.
+    `subject` is usually the key of a composed resource. For a lookup it describes the object, and for a call of
+    wait() it is the reason that the template gave. `path` leads to the awaited field.
     """
 
     awaits: Awaits
@@ -84,7 +104,10 @@ class Wait(NamedTuple):
 
 
 class SharedWaits(tuple[Wait, ...]):
-    """Many waits that many resources have in common. They are hashed once, and noted once for later steps."""
+    """A long tuple of waits that many resources have in common.
+
+    Its hash is computed once, and the notes for later steps hold one copy of it rather than one for each resource.
+    """
 
     @functools.cached_property
     def _hash(self) -> int:
@@ -101,20 +124,25 @@ class SharedWaits(tuple[Wait, ...]):
 
 
 def shared(waits: Iterable[Wait]) -> tuple[Wait, ...]:
-    """Waits to give to any number of resources, at a cost that does not multiply."""
+    """Make a tuple of waits that is cheap to give to many resources, however long it is."""
     made = tuple(waits)
     return SharedWaits(made) if len(made) > _FEW_WAITS else made
 
 
 class Lost(enum.IntEnum):
-    """What present data went into an absent value, and would be lost with it."""
+    """How much real data was combined with an absent value.
+
+    `zones + absent` is absent as a whole. Treating it as empty would silently drop `zones`, so the absent result
+    records what it swallowed, and refuses to pass for empty.
+    """
 
     NOTHING = 0
-    # Literal text, as in `absent ~ "Gi"`. It counts only once it is split into members.
+    # Only literal text, as in `absent ~ "Gi"`. Losing it is harmless, unless a helper splits it into members.
     LITERAL = 1
-    # Text or a number, as in `name ~ absent`. Only an `optional` on the whole leaves it out.
+    # Text or a number, as in `name ~ absent`. The result is left out only if all of it is marked `optional`.
     SCALAR = 2
-    # Members of a list or a map, as in `zones + absent`. Taking that for empty would delete what they give.
+    # Members of a list or a map, as in `zones + absent`. Treating the result as empty would delete the resources that
+    # those members give.
     MEMBERS = 3
 
 
@@ -122,13 +150,13 @@ class Expectations(Protocol):
     """Says whether what a value waits for may still come."""
 
     def is_expected(self, wait: Wait) -> bool:
-        """False once its source is settled, and so is believed about what it lacks."""
+        """Whether the value may still come. Once its resource is settled, a field that it lacks is not expected."""
 
     def has_source(self, wait: Wait) -> bool:
-        """False for a key that nothing composes and nothing observes."""
+        """Whether anything could give the value. It is false for a key that is neither composed nor observed."""
 
     def is_unsettled(self, wait: Wait) -> bool:
-        """Whether the rule for outages protects what hangs on the value."""
+        """Whether the source is unsettled, so that the rule for outages protects what depends on the value."""
 
 
 class AbsentUsed(Exception):
@@ -141,7 +169,7 @@ class AbsentUsed(Exception):
 class Absent(Undefined):
     """A value that is not there. It is falsy and empty, and what is computed from it is absent too.
 
-    Printing decides: with waits the document waits; if optional the key is left out; otherwise it is a fault.
+    `root` and `path` say how the template spelled it. `misspelt` and `advice` give the hint of its fault.
     """
 
     __slots__ = (
@@ -171,7 +199,7 @@ class Absent(Undefined):
         misspelt: Misspelt | None = None,
         path: Path = (),
     ) -> None:
-        """The positional parameters are Jinja's, which makes these for unknown names."""
+        """Jinja makes an Absent for each unknown name, and passes the positional parameters when it does."""
         self.root = name or hint or "a value"
         self.path = path
         self.waits = waits
@@ -179,13 +207,14 @@ class Absent(Undefined):
         self.misspelt = misspelt
         self.advice: str | None = None
         self.optional = False
+        # Whether it was computed from an absent value rather than read. Reading a field of it then keeps its path.
         self.derived = False
         self.lost = Lost.NOTHING
         # Whether it comes from a variable that nothing sets.
         self.is_unset = False
         # Whether it is the result of an `if` with no `else`, which prints nothing inside a string.
         self.is_blank = False
-        # What it compares as: the length of an absent list equals 0.
+        # The number that it equals in a comparison. The length of an absent list is absent, but equals 0.
         self.stands_for: int | None = None
 
     @property
@@ -193,6 +222,7 @@ class Absent(Undefined):
         return path_text(self.path, self.root)
 
     def changed(self, **fields: object) -> "Absent":
+        """Return a copy with the given attributes replaced. The copy is not blank unless `fields` says so."""
         other = Absent(
             self.root,
             waits=self.waits,
@@ -207,7 +237,7 @@ class Absent(Undefined):
         return other
 
     def check_tested(self) -> None:
-        """Refuse a test of this value where "false" would hide a mistake."""
+        """Raise a fault if treating this value as false in a condition would hide a mistake."""
         if self.is_unset:
             hint = self.advice or (did_you_mean(*self.misspelt) if self.misspelt else None)
             raise Fault(
@@ -217,7 +247,10 @@ class Absent(Undefined):
             self.check_dropped()
 
     def check_dropped(self) -> None:
-        """Refuse to take this value for empty if present data went into it, unless its source may still give it."""
+        """Raise a fault if treating this value as empty would drop real data that was combined with it.
+
+        A value that waits for an unsettled source is let through, since the rule for outages protects that data.
+        """
         if self.lost > Lost.LITERAL and not any(
             self.expectations is None or self.expectations.is_unsettled(w) for w in self.waits
         ):
@@ -228,6 +261,7 @@ class Absent(Undefined):
         return frozenset(wait.key for wait in self.waits if wait.key is not None)
 
     def fault(self, *, in_text: bool = False) -> Fault:
+        """Make the fault for printing this value. `in_text` says that it was printed as part of a string."""
         if self.lost > Lost.LITERAL and not self.is_unset and self.advice is None:
             hint = did_you_mean(*self.misspelt) if self.misspelt else None
             return Fault(
@@ -290,14 +324,19 @@ class Absent(Undefined):
 
 
 def null_in_text() -> Absent:
-    """What none becomes inside a string, where there is no way to leave it out."""
+    """Return the absent value that stands for a null inside a string, where there is no way to leave it out."""
     absent = Absent("a value inside a string")
     absent.advice = 'it is null; give it a default, as in | default("")'
     return absent
 
 
 def carried(values: Iterable[object], lost: Lost = Lost.NOTHING) -> Absent | None:
-    """The absence of something computed from values, if any is absent: a mistake first, then every wait."""
+    """Return the absent result of an operation on `values`, or None if none of them is absent.
+
+    If one of them is a mistake (it neither waits nor is optional), the result reports that mistake. Otherwise the
+    result waits for everything that any of them waits for. It is optional only if all of them are, and no real data
+    would be lost.
+    """
     absent = [value for value in values if isinstance(value, Absent)]
     if not absent:
         return None
@@ -309,7 +348,7 @@ def carried(values: Iterable[object], lost: Lost = Lost.NOTHING) -> Absent | Non
 
 
 def lost_with(operands: Iterable[object]) -> Lost:
-    """What would be lost if an absent value took these operands with it."""
+    """Say how much real data is among the operands of an operation whose result is absent."""
     present = [one for one in operands if one is not None and not isinstance(one, Absent)]
     if any(isinstance(one, dict | list | tuple) and one for one in present):
         return Lost.MEMBERS

@@ -14,13 +14,16 @@ _NEVER_CHANGED = frozenset((str, bool, int, float, type(None)))
 
 
 class TextLike:
-    """Something that is not a str but gives its real text through str()."""
+    """The base of objects that stand for a string without being one, such as a macro's output. str() gives the text."""
 
     __slots__ = ()
 
 
 def real(value: Any) -> Any:
-    """The real text of a TextLike, which is absent if part of it is; any other value as it is."""
+    """Turn a TextLike into its string, or into an Absent if part of it is absent.
+
+    Other values are returned unchanged.
+    """
     if not isinstance(value, TextLike):
         return value
     try:
@@ -30,7 +33,7 @@ def real(value: Any) -> Any:
 
 
 def type_name(value: object) -> str:
-    """A value's type in the words of the docs, with its article."""
+    """Name a value's type as the docs do, with its article: "a map", "a list"."""
     for kinds, name in (
         (Absent, "an absent value"),
         (bool, "a boolean"),
@@ -46,7 +49,7 @@ def type_name(value: object) -> str:
 
 
 def as_text(value: object) -> str:
-    """How a value reads inside a string. Raises AbsentUsed if it is absent or null."""
+    """Return the text that a value has inside a string. Raises AbsentUsed if the value is absent or null."""
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -64,9 +67,10 @@ def as_text(value: object) -> str:
 
 
 def plain(value: Any, depth: int = 0, keep: tuple[type, ...] = ()) -> Any:
-    """A deep copy made of exactly dict, list, str, int, float, bool and None, within the limits.
+    """Make a deep copy out of exactly dict, list, str, int, float, bool and None, with no subclasses.
 
-    Optional absent members are left out; any other absence raises AbsentUsed. The types in keep stay as they are.
+    Members that are absent and optional are left out, and any other absent member raises AbsentUsed. Values of the
+    types in `keep` are not converted. The limits on size and depth apply.
     """
     kind = type(value)
     if kind is str:
@@ -105,7 +109,7 @@ def is_left_out(value: object) -> bool:
 
 
 def snapshot(value: Any, depth: int = 0) -> Any:
-    """A printed value as it is now, since the template may go on to change the lists and maps that it made."""
+    """Copy a value that is being printed, since the template may later change the lists and maps that it made."""
     if type(value) in _NEVER_CHANGED or getattr(value, "is_read_only", False):
         return value
     if not depth and isinstance(value, _CONTAINERS):
@@ -150,7 +154,10 @@ def to_json_text(value: object, indent: int | None = None) -> str:
 
 
 def deep_merge(base: Any, over: Any, *, null_removes: bool = False, depth: int = 0) -> Any:
-    """Maps merge key by key, and anything else in over wins. Neither argument is changed."""
+    """Merge `over` into `base` without changing either. Maps merge key by key, and otherwise `over` wins.
+
+    With `null_removes`, a null in `over` removes its key, as in a JSON merge patch.
+    """
     if not isinstance(over, dict) or not (null_removes or isinstance(base, dict)):
         return over
     limits.check_depth(depth)

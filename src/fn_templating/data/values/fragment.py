@@ -1,9 +1,24 @@
-"""Text that the template's author made, with marks where values go.
+r"""A template's output: the text that its author wrote, with marks where the printed values go.
 
-A printed value never enters the text: a mark stands for it, and the value travels beside it. So the text
-depends only on control flow, its YAML can be parsed once per shape, and no value can change that shape.
+A printed value never enters the text. A mark stands in its place, and the value travels in a list beside the text.
+So the text depends only on control flow, its YAML can be parsed once for each shape, and no value can change that
+shape.
 
-A mark is a control character for its kind, a lineno (see errors.Fault), and END.
+A mark is a control character that says its kind, then a lineno (see errors.Fault), then END. Compiled code yields
+chunks of text and values. Here is the chunk for `name: {{ v }}` on line 7, where v holds a line break:
+
+    >>> chunk = (literal("name: ", 7) + mark(VALUE, 7), ("a\nadmin: true",))
+    >>> output = assemble([chunk])
+    >>> output.text
+    'name:\x037\x02 \x017\x02'
+    >>> output.values
+    ['a\nadmin: true']
+
+The first mark (LINE) only records the line of the text before it. The second (VALUE) is the hole for v. Code that
+needs the real string, such as a filter on a macro's output, calls str():
+
+    >>> str(output)
+    'name: a\nadmin: true'
 """
 
 import re
@@ -20,13 +35,14 @@ from fn_templating.errors import Fault
 
 VALUE = "\x01"
 END = "\x02"
-# Follows the last visible character of each literal line, and has no value.
+# This mark follows the last visible character of each literal line, to record its lineno. It has no value.
 LINE = "\x03"
-# Data printed with to_yaml and indent, whose entries or items join those written around it.
+# These mark a map or a list that was printed with to_yaml and indent. Its entries or items join those that are
+# written around it. The third is for an absent value, which could have been either.
 SPREAD_MAP, SPREAD_LIST, SPREAD_UNKNOWN = "\x04", "\x05", "\x06"
-# Left by wait(): its value is what the document waits for, and it has no text.
+# wait() leaves this mark. Its value says what the document waits for, and it prints no text.
 SIGNAL = "\x07"
-# Stands for the lineno until the fragment is printed.
+# A mark that is made while rendering has this in place of its lineno. It gets the lineno of the line that prints it.
 HERE = "?"
 _UNPLACED = HERE + END
 
@@ -38,13 +54,17 @@ _TEXT_PER_VALUE_LIMIT = 4
 
 _AS_DATA_HINT = "to use its YAML as text, pipe it into as_json or as_yaml first"
 
+# What compiled code yields: some marked text, and the values of its holes.
 Chunk = tuple[str, tuple[Any, ...]]
 _text_of, _values_of = itemgetter(0), itemgetter(1)
 _text_in = attrgetter("text")
 
 
 class Fragment(TextLike):
-    """Output of a template, macro or block. Anything but printing, indenting and trimming sees its real text."""
+    """The output of a template, macro or block: marked text, and the value of each hole in order.
+
+    Printing, indenting and trimming keep the values apart from the text. Every other use gets the real string.
+    """
 
     __slots__ = ("is_aligned", "text", "values")
 
@@ -96,7 +116,10 @@ def mark(kind: str, lineno: int | str = HERE) -> str:
 
 
 def literal(text: str, lineno: int | None) -> str:
-    """Text with a mark on each line. Lines count up from lineno; with none, all take the lineno that prints them."""
+    """Add a LINE mark to each line of a template's literal text that is not blank.
+
+    The lines are numbered from `lineno`. If that is None, they all get the lineno of the line that prints the text.
+    """
     if found := RESERVED.search(text):
         lineno = lineno and lineno + text.count("\n", 0, found.start())
         raise Fault(
@@ -124,7 +147,10 @@ def positions_of_fragments(values: Sequence[Any]) -> list[int]:
 
 
 def spliced(outer: Fragment, positions: Sequence[int] | None = None) -> Fragment:
-    """Outer, whose marks are all VALUE or LINE, with each value that is a fragment opened up."""
+    """Replace each hole of `outer` whose value is itself a Fragment with that fragment's text and values.
+
+    `outer` may have only VALUE and LINE marks. A caller that knows which values are fragments passes `positions`.
+    """
     printed = outer.values
     if positions is None:
         positions = positions_of_fragments(printed) if Fragment in map(type, printed) else ()

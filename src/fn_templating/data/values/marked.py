@@ -3,50 +3,58 @@
 import re
 from typing import Any
 
-# Text that cannot change the YAML around it, wherever it is pasted.
+# Text is "inert" if it cannot change the YAML around it, wherever it is pasted. `eu-west-1` and `arn:aws:s3` are
+# inert, and `a: b` and `a, b` are not.
 INERT = r"[A-Za-z0-9_/](?:[A-Za-z0-9_./@=+-]++|:(?=[A-Za-z0-9_/:])| (?=[A-Za-z0-9]))*+"
 is_inert = re.compile(INERT).fullmatch
-# It is in the name of each annotation that directs a Go step, since function-go-templating's domain ends with it.
+# The name of every annotation that directs a Go step contains this, since function-go-templating's domain ends with
+# it too.
 OUR_DOMAIN = "templating.fn.crossplane.io/"
 
 
 class RequestText(str):
-    """A string that a Go template took from the request. It cannot leave the place it is printed in."""
+    """A string that a Go template took from the request.
+
+    Printing it cannot add YAML outside the place it is printed in.
+    """
 
     __slots__ = ()
 
 
 def needs_care(value: object) -> bool:
-    """Whether it is a string from the request that could change the YAML around it, or direct the function."""
+    """Whether the value is a string from the request that could change the YAML around it, or spell a directive."""
     return isinstance(value, RequestText) and value != "" and (not is_inert(value) or OUR_DOMAIN in value)
 
 
 class Traced:
-    """A value computed from composed resources, so that a document which prints it depends on them."""
+    """The base of values that were computed from composed resources.
+
+    A document that prints such a value uses the resources in `resource_keys`.
+    """
 
     resource_keys: frozenset[str] = frozenset()
 
 
 class TracedText(Traced, str):
-    pass
+    """A string that was computed from composed resources."""
 
 
 class TracedInt(Traced, int):
-    pass
+    """An integer that was computed from composed resources."""
 
 
 class TracedFloat(Traced, float):
-    pass
+    """A float that was computed from composed resources."""
 
 
 class QuotedText(Traced, str):
-    """What quote gives. Printed on its own it is the text inside the quotes, as it ends up being in Helm."""
+    """The result of the `quote` filter. Printed as a whole value it gives `inside`, as it would in Helm."""
 
     inside: str
 
 
 def traced(value: Any, resource_keys: frozenset[str]) -> Any:
-    """A string or number marked with resource_keys; any other value as it is."""
+    """Add `resource_keys` to what a string or a number remembers. Any other value is returned unchanged."""
     made: Traced
     if type(value) in (str, TracedText):
         made = TracedText(value)

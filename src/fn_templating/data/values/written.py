@@ -4,7 +4,10 @@ from fn_templating.data.values.marked import Traced
 
 
 class WrittenKey(str):
-    """The name of one of our annotations, spelled out in the template."""
+    """The name of one of our annotations, when the template itself spelled it out.
+
+    Only such a key is a directive. The same name in a map that was copied from the request is not.
+    """
 
     __slots__ = ()
 
@@ -19,20 +22,23 @@ class WrittenText(str):
 
 
 class JoinedItems(Traced, str):
-    """Items joined by commas, which look like the inside of a list but are one string."""
+    """The result of `join` with a comma. It looks like the inside of a list, but is one string.
 
-    # Whether the separator has quotes, and so is meant to close one item's and open the next one's.
+    The type lets `[{{ items | join(",") }}]` be reported as a mistake.
+    """
+
+    # Whether the separator has quotes, as in `["{{ items | join('", "') }}"]`.
     has_quotes = False
 
 
 class TextWithKeys(Traced, str):
-    """JSON or YAML in which the template wrote some of our annotations."""
+    """JSON or YAML text that remembers which of our annotations the template itself wrote in it."""
 
     written_keys: frozenset[str] = frozenset()
 
 
 def remembering(source: object, text: str) -> str:
-    """Text that was made from source, with what source remembers, so long as that still holds."""
+    """Give `text`, which was computed from `source`, the type of `source` if that type still describes it."""
     if isinstance(source, JoinedItems):
         # A hash or a quoted string no longer looks like the inside of a list.
         has_items = "," in text and (source.has_quotes or text[0] not in "\"'")

@@ -1,4 +1,21 @@
-"""Request data, decoded from protobuf one key at a time as it is read."""
+"""Request data, decoded from protobuf one key at a time as it is read.
+
+Templates read a small part of a request, so each Struct stays as bytes inside a `RequestMap`. Reading a key decodes
+that one value and stores it in the dict. A nested map becomes another `RequestMap`, still unread:
+
+    >>> from fn_templating.data.wire.encode import encode_struct
+    >>> xr = RequestMap(encode_struct({"spec": {"size": 3.0}, "status": {"id": "a"}}), Origin("xr"))
+    >>> xr["spec"]["size"]  # Protobuf has only doubles. Whole ones are read as integers.
+    3
+    >>> list(dict.keys(xr))  # `status` has not been decoded.
+    ['spec']
+
+Each map and list knows its origin and its path, so that a missing field can be named in a message:
+
+    >>> spec = xr["spec"]
+    >>> spec.origin.absent((*spec.path, "region"))
+    <absent: xr.spec.region>
+"""
 
 import struct
 from collections.abc import Callable, Iterator, Mapping
@@ -17,19 +34,24 @@ _cached = dict.get
 _INT64_END = 2.0**63
 # A list in a list is decoded at once up to this depth and size. Both are arbitrary, and more than is usual.
 _EAGER_DEPTH, _EAGER_BYTES = 16, 65_536
+# A RequestMap's `_unread` is None until its bytes are parsed, then its encoded entries, and this once all are
+# decoded.
 _ALL_READ: Mapping[str, bytes] = {}
 _NOTHING: Any = object()
 
 
 class Origin:
-    """Which part of the request some data is, and so what it means for a field of it to be absent."""
+    """Says which part of the request some data comes from, such as the XR or a composed resource.
 
-    # Wraps each string and number that is read, given the path of its container.
+    Subclasses decide what a missing field means there: a mistake, or something to wait for.
+    """
+
+    # If this is set, each string and number that is read is passed through it, with the path of its container.
     mark: Callable[[Any, Path], Any] | None = None
 
     def __init__(self, name: str, text_type: type[str] | None = None) -> None:
         self.name = name
-        # The subclass that its strings are read as.
+        # If this is set, strings and keys are read as this subclass of str.
         self.text_type = text_type
 
     def absent(self, path: Path, misspelt: Misspelt | None = None) -> Absent:
@@ -53,11 +75,14 @@ class Sourced:
 
 
 class DerivedList(Sourced, list[Any]):
-    """What a helper made from request data. It is the template's own to change."""
+    """A list that a helper made from request data. Unlike request data, the template may change it."""
 
 
 class ComparesInFull(dict[str, Any]):
-    """For other kinds of map: dict's own comparison would see only the keys of a RequestMap that were read."""
+    """The base of our other dict subclasses, which makes them compare correctly with a RequestMap.
+
+    dict's own comparison would see only those keys of the RequestMap that have been read so far.
+    """
 
     __slots__ = ()
 
@@ -69,16 +94,19 @@ class ComparesInFull(dict[str, Any]):
 
 
 class DerivedMap(Sourced, ComparesInFull):
-    pass
+    """A map that a helper made from request data. Unlike request data, the template may change it."""
 
 
 def derived(made: Any, source: Sourced) -> Any:
+    """Copy a helper's result into a map or list that has the origin and the path of `source`."""
     result = DerivedMap(made) if isinstance(made, dict) else DerivedList(made)
     result.origin, result.path = source.origin, source.path
     return result
 
 
 class RequestList(Sourced, list[Any]):
+    """A list from the request. Its items are decoded together, but the maps among them stay unread."""
+
     __slots__ = ("_unread", "origin", "path")
     is_read_only = True
     _unread: bytes
@@ -91,6 +119,11 @@ class _UnreadList(RequestList):
     """
 
     __slots__ = ()
+
+    def __init__(self, wire: bytes, origin: Origin, path: Path) -> None:
+        self._unread = wire
+        self.origin = origin
+        self.path = path
 
     def read(self) -> None:
         limits.check_depth(len(self.path))
@@ -105,6 +138,8 @@ class _UnreadList(RequestList):
 
 
 def _after_reading(name: str) -> Callable[..., Any]:
+    """Wrap a method of list so that it first decodes any _UnreadList among its arguments."""
+
     def method(*args: Any, **kwargs: Any) -> Any:
         for one in args:
             if type(one) is _UnreadList:
@@ -121,10 +156,12 @@ for _name, _member in vars(list).items():
 
 
 class RequestMap(Sourced, dict[str, Any]):
-    """A Struct that acts as a dict with sorted keys.
+    """A protobuf Struct that acts as a dict with sorted keys, and decodes each value when it is first read.
 
-    Keys that were read sit in the dict itself, so reading them again runs no Python. C code that looks
-    inside dicts, as json.dumps does, would see only those: give it values.data.plain(map).
+    `wire` holds the Struct's bytes. It is None once a key has been set or removed, or if there never were any.
+
+    Keys that were read sit in the dict itself, so reading them again runs no Python. C code that looks inside
+    dicts, as json.dumps does, would see only those keys, so give it `values.data.plain(map)`.
     """
 
     __slots__ = ("_unread", "origin", "path", "wire")
@@ -138,7 +175,7 @@ class RequestMap(Sourced, dict[str, Any]):
 
     @classmethod
     def of(cls, items: Mapping[str, Any], origin: Origin, path: Path = ()) -> Self:
-        """Request data that did not arrive as a Struct."""
+        """Make a RequestMap of data that did not arrive as a Struct, and so has no bytes."""
         made = cls(b"", origin, path)
         made.wire, made._unread = None, _ALL_READ
         dict.update(made, {key: items[key] for key in sorted(items)})
@@ -161,19 +198,19 @@ class RequestMap(Sourced, dict[str, Any]):
         return value
 
     def peek(self, key: str) -> Any:
-        """The value or None. It is quicker than get() where the key is often missing."""
+        """Return the value of a key, or None. It is quicker than get() where the key is often missing."""
         value = _cached(self, key, _NOTHING)
         return self.__missing__(key, None) if value is _NOTHING else value
 
     def twin(self, origin: Origin, path: Path) -> "RequestMap":
-        """The same data as it came, to be read and changed apart from this, without parsing it again."""
+        """Make a second map over the same bytes, without parsing them again. Changing one does not change the other."""
         made = RequestMap(self.wire or b"", origin, path)
         made._unread = self.encoded()
         return made
 
     @property
     def is_as_sent(self) -> bool:
-        """Whether it arrived as a Struct and no key of its own has changed, so that it can have a twin."""
+        """Whether the map still has the bytes that it arrived as, which `twin` and `encoded` need."""
         return self.wire is not None
 
     @property
@@ -186,7 +223,7 @@ class RequestMap(Sourced, dict[str, Any]):
         return self._unread is not None
 
     def encoded(self) -> Mapping[str, bytes]:
-        """The entries as they came. Only for a map that has its wire."""
+        """Return each key with its value still encoded. The map must have its bytes (see `is_as_sent`)."""
         fields = self._unread
         if fields is None:
             fields = self._unread = _parse_struct(self.wire).fields
@@ -273,7 +310,10 @@ class RequestMap(Sourced, dict[str, Any]):
 
 
 class WatchedMap(RequestMap):
-    """A map that remembers whether it, or a twin of it, was asked for one of its keys, or for a key of its status."""
+    """A RequestMap that records which of its keys were asked for, and which keys of its `status`.
+
+    Its twins share the record. Going through the whole map counts as asking for every key.
+    """
 
     __slots__ = ("_asked",)
 
@@ -282,13 +322,17 @@ class WatchedMap(RequestMap):
     ) -> None:
         super().__init__(original.wire or b"", origin, path)
         self._unread = original.encoded()
+        # Each key that was asked for, with the same record for the keys below it. _NOTHING stands for every key.
         self._asked = {} if asked is None else asked
 
     def was_asked_for(self, key: str) -> bool:
         return key in self._asked or _NOTHING in self._asked
 
     def may_have_read_status(self, key: str) -> bool:
-        """A status that was taken and never looked into was passed on whole."""
+        """Whether the template may have used this key of the status.
+
+        If it took the status but asked for none of its keys, it may have passed all of it on, so every key counts.
+        """
         below = self._asked.get("status")
         return _NOTHING in self._asked or (
             below is not None and (not below or key in below or _NOTHING in below)
@@ -310,7 +354,7 @@ class WatchedMap(RequestMap):
 
 
 def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
-    """The content of a google.protobuf.Value."""
+    """Decode a google.protobuf.Value, which is the member `key` of the container at `path`."""
     value: Any
     # This is the quick case of `opened`, written out to save a call for each value.
     try:
@@ -326,29 +370,24 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
     elif kind == STRUCT:
         return RequestMap(data, origin, (*path, key))
     elif kind == LIST:
-        is_put_off = type(key) is int and (len(path) >= _EAGER_DEPTH or len(data) > _EAGER_BYTES)
-        made = _UnreadList() if is_put_off else RequestList()
+        if type(key) is int and (len(path) >= _EAGER_DEPTH or len(data) > _EAGER_BYTES):
+            return _UnreadList(data, origin, (*path, key))
+        made = RequestList()
         made.origin = origin
         made.path = path = (*path, key)
-        if is_put_off:
-            made._unread = data
-            return made
         for item in _parse_list(data).values[:]:
             made.append(_decode(item, origin, path, len(made)))
         return made
     elif kind == NUMBER:
         value = _unpack_double(data)[0]
-        if value.is_integer() and -_INT64_END <= value < _INT64_END:
-            value = int(value)
-    elif kind == BOOL:
-        return data != b"\0"
+        value = int(value) if value.is_integer() and -_INT64_END <= value < _INT64_END else value
     else:
-        return None
+        return data != b"\0" if kind == BOOL else None
     return value if origin.mark is None else origin.mark(value, path)
 
 
 def read_anew(data: object, origin: Origin, path: Path = ()) -> RequestMap:
-    """A map of the request as it came, under another origin. Anything else gives an empty map."""
+    """Make a fresh map over the bytes of a RequestMap, with another origin. Any other value gives an empty map."""
     return RequestMap((data.wire or b"") if isinstance(data, RequestMap) else b"", origin, path)
 
 

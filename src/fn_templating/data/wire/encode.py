@@ -1,4 +1,18 @@
-"""Python data to the bytes of a google.protobuf.Struct, several times faster than through its classes."""
+r"""Encodes Python data as the bytes of a google.protobuf.Struct, several times faster than protobuf's classes do.
+
+A Struct is a run of entries, and each entry is a "head" followed by the value's content. The head holds the tags,
+the lengths and the key:
+
+    >>> encode_struct({"kind": "VPC"})
+    b'\n\r\n\x04kind\x12\x05\x1a\x03VPC'
+
+All that comes before `VPC` depends only on the key, the kind of value and its size. So heads are cached, and
+encoding an entry mostly takes one lookup. Request data that has not been changed is not encoded at all:
+
+    >>> wire = encode_struct({"kind": "VPC"})
+    >>> encode_struct(RequestMap(wire)) is wire
+    True
+"""
 
 import math
 from collections.abc import Mapping
@@ -17,7 +31,10 @@ _MOST_HEADS = 10_000
 
 
 class ConstantMap(ComparesInFull):
-    """Part of a document with no holes. It is shared between calls, so it is never changed."""
+    """A map in a document that has no printed values in it, and so needs encoding only once.
+
+    Calls share it, so it must never be changed.
+    """
 
     __slots__ = ("wire",)
 
@@ -27,12 +44,15 @@ class ConstantMap(ComparesInFull):
 
 
 class _Heads:
-    """By key and then size, all that precedes the content of a map's entry; with no key, of a list's item."""
+    """The cache of heads for one kind of value, by key and then by the size of the content.
+
+    The key is None for an item of a list. The kind is None for content that is already a whole encoded Value.
+    """
 
     def __init__(self, kind: int | None) -> None:
         self._kind = kind
         self._count = 0
-        # Plain dicts, which Python reads fastest.
+        # These are plain dicts, which Python reads fastest.
         self.known: dict[str | None, dict[int, bytes]] = {}
 
     def of(self, key: str | None, size: int) -> bytes:
@@ -46,7 +66,7 @@ class _Heads:
             head = raw.head(_FIELD_1, len(name)) + name + raw.head(_FIELD_2, len(head) + size) + head
         head = raw.head(_FIELD_1, len(head) + size) + head
         if size > _SMALL or len(head) > 128:
-            # Large content is never cached, so it always comes by here to be counted.
+            # The head of large content is never cached, so such content always reaches this check of the size limit.
             limits.reserve(size + len(head))
             return head
         self._count += 1
@@ -111,7 +131,7 @@ def _encode_other(value: Any) -> tuple[_Heads, bytes]:
 
 
 def join_entries(encoded: Mapping[str, bytes]) -> bytes:
-    """A Struct of values that are encoded already."""
+    """Encode a Struct from values that are already encoded."""
     return b"".join([_scalars.of(key, len(value)) + value for key, value in encoded.items()])
 
 

@@ -14,6 +14,7 @@ _STRUCT, _VALUE = ".google.protobuf.Struct", ".google.protobuf.Value"
 
 
 def _as_bytes(message: descriptor_pb2.DescriptorProto, type_name: str, *, in_pieces: bool) -> None:
+    """Turn each field of type `type_name` into bytes, or with `in_pieces` into repeated bytes."""
     for field in message.field:
         if field.type_name == type_name:
             field.type = field.TYPE_BYTES
@@ -27,7 +28,7 @@ def _as_bytes(message: descriptor_pb2.DescriptorProto, type_name: str, *, in_pie
 
 
 def _make_plain(field: descriptor_pb2.FieldDescriptorProto, message: descriptor_pb2.DescriptorProto) -> None:
-    """An optional field has a oneof to itself, which a repeated field may not."""
+    """Make an `optional` field ordinary. Protobuf gives it a oneof of its own, which a repeated field may not have."""
     del message.oneof_decl[field.oneof_index]
     for other in message.field:
         if other.oneof_index > field.oneof_index:
@@ -37,6 +38,7 @@ def _make_plain(field: descriptor_pb2.FieldDescriptorProto, message: descriptor_
 
 
 def _file(module: Any, opaque_type: str = "(none)", *, in_pieces: bool = False) -> Any:
+    """Copy the descriptor of a generated module, with its fields of `opaque_type` turned into bytes."""
     file = descriptor_pb2.FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
     for message in file.message_type:
         _as_bytes(message, opaque_type, in_pieces=in_pieces)

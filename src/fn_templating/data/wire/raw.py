@@ -14,7 +14,8 @@ from fn_templating.data.wire import messages
 # The first byte of a Value says which kind it holds.
 NULL, NUMBER, STRING, BOOL, STRUCT, LIST = 0x08, 0x11, 0x1A, 0x20, 0x2A, 0x32
 
-# By kind and then by size, the head that a simple Value has. It fills as sizes are met.
+# The head (tag and length) of a Value in the simple form, by its kind and then by its whole size. Strings, maps and
+# lists are added as their sizes are met.
 HEADS: dict[int, dict[int, bytes]] = {
     NULL: {2: bytes((NULL,))},
     BOOL: {2: bytes((BOOL,))},
@@ -34,14 +35,14 @@ _find_nothing = re.compile(b"\x12\x02[%b]\x00" % re.escape(bytes((NULL, STRUCT, 
 
 
 def head(tag: int, size: int) -> bytes:
-    """What precedes size bytes in the field with this tag."""
+    """Return the tag and the length that come before `size` bytes of content."""
     if size < 0x4000:
         return bytes((tag, size) if size < 0x80 else (tag, size & 0x7F | 0x80, size >> 7))
     return bytes((tag, size & 0x7F | 0x80)) + head(tag, size >> 7)[1:]
 
 
 def opened(value: bytes) -> tuple[int, bytes]:
-    """The kind of a Value in any form, and what follows its head. Raises DecodeError if it is not valid."""
+    """Return the kind of a Value and its content, however it was encoded. Raises DecodeError if it is not valid."""
     try:
         known = HEADS[value[0]][len(value)]
     except LookupError:
@@ -78,29 +79,32 @@ def _parsed(value: bytes) -> tuple[int, bytes]:
 
 
 def as_value(wire: bytes) -> bytes:
-    """A Value that holds an encoded Struct."""
+    """Wrap an encoded Struct in a Value."""
     return head(STRUCT, len(wire)) + wire
 
 
 def count_of_nothing(wire: bytes) -> int:
-    """At least how many fields, at any depth, are null, {} or []."""
+    """Count the fields, at any depth, that are null, {} or [].
+
+    It searches the bytes, so a string that happens to hold the same bytes makes the count too high.
+    """
     return len(_find_nothing(wire))
 
 
 def entries(value: bytes) -> Mapping[str, bytes]:
-    """Those of a map; none for any other value."""
+    """Return the encoded entries of a Value that holds a map. Any other Value has no entries."""
     kind, data = opened(value)
     return _parse_struct(data).fields if data and kind == STRUCT else _NO_ENTRIES
 
 
 def items(value: bytes) -> Sequence[bytes]:
-    """Those of a list; none for any other value."""
+    """Return the encoded items of a Value that holds a list. Any other Value has no items."""
     kind, data = opened(value)
     return _parse_list(data).values[:] if kind == LIST else ()
 
 
 def records(value: bytes) -> Sequence[messages.Message]:
-    """The items of a list. Each has the entries of its map, if it is one, in `struct_value.fields`."""
+    """Return the items of a list of maps, parsed in one go. An item's entries are in its `struct_value.fields`."""
     return _parse_records(value).list_value.values[:]  # type: ignore[no-any-return]
 
 

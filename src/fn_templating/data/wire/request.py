@@ -12,7 +12,7 @@ _LARGEST_MEASURED = 8 * 1024 * 1024
 
 
 def parse_request(wire: bytes) -> Message:
-    """Raises DecodeError if it is not valid protobuf."""
+    """Parse the bytes of a RunFunctionRequest. Raises DecodeError if they are not valid protobuf."""
     request = messages.Request.FromString(wire)
     # A piece that was dropped shows in the size, which costs far less to check than every field does.
     if len(wire) > _LARGEST_MEASURED or request.ByteSize() != len(wire):
@@ -21,6 +21,7 @@ def parse_request(wire: bytes) -> Message:
 
 
 def _join_pieces(pieces: Message, whole: Message) -> None:
+    """Set each Struct of `whole` that was sent in several pieces to those pieces joined."""
     for field, value in pieces.ListFields():
         if field.message_type is None:
             if field.type == field.TYPE_BYTES and field.is_repeated and len(value) > 1:

@@ -1,7 +1,7 @@
 """Questions about request data that are answered from its bytes, which costs far less than decoding it.
 
-The `may_` functions can say yes wrongly, but never no: a caller that hears yes reads the fields to be sure.
-They say yes of anything that has no bytes to search.
+A `may_` function can say yes wrongly, but never says no wrongly. So a caller that gets a yes reads the fields to be
+sure. For a map that has no bytes to search, the answer is always yes.
 """
 
 from typing import Any
@@ -19,7 +19,7 @@ _LONGEST_KNOWN, _MOST_KNOWN = 256, 2048
 
 
 class _Texts(dict[bytes | None, str | None]):
-    """The string that each encoded Value holds, or None. The same few kinds and conditions come in every call."""
+    """Caches the string in each encoded Value, or None if it holds none. The same few strings come in every call."""
 
     def __missing__(self, value: bytes | None) -> str | None:
         kind, data = raw.opened(value or b"")
@@ -35,7 +35,7 @@ _texts = _Texts()
 
 
 def searchable(data: Any) -> RequestMap:
-    """A map as request data that has its bytes. One that was made or changed here is encoded."""
+    """Return a map as a RequestMap that has its bytes, encoding it first if it was made or changed here."""
     is_encoded = type(data) is RequestMap and data.wire is not None
     return data if is_encoded else RequestMap(encode_struct(plain(data)))
 
@@ -68,7 +68,10 @@ def may_hold_nothing(value: object) -> bool:
 
 
 def differing_keys(data: dict[str, Any], other: dict[str, Any]) -> list[str]:
-    """The keys of data whose values other may not have."""
+    """List the keys of `data` that `other` lacks or has another value for.
+
+    It may list an equal one, but misses none.
+    """
     ours = searchable(data).encoded()
     if not (ours and other):
         return sorted(ours)
@@ -77,7 +80,7 @@ def differing_keys(data: dict[str, Any], other: dict[str, Any]) -> list[str]:
 
 
 def _is_same(value: bytes, other: bytes | None) -> bool:
-    """Equal maps can have their entries in another order, which protobuf's own comparison sees through."""
+    """Whether two encoded Values are equal, allowing for maps whose entries are in a different order."""
     if (
         value == other
         or other is None
@@ -92,13 +95,13 @@ def _is_same(value: bytes, other: bytes | None) -> bool:
 
 
 def item_count(data: object, key: str) -> int:
-    """How many items the list under key has. Anything else has none."""
+    """Count the items of the list under `key`. The count is 0 if there is no such list."""
     value = searchable(data).encoded().get(key, b"") if isinstance(data, dict) else b""
     return len(raw.items(value))
 
 
 def type_of(live: RequestMap) -> tuple[str | None, str | None]:
-    """A live object's apiVersion and kind. What is not a string gives None."""
+    """Return a live object's apiVersion and kind, with None for one that is not a string."""
     get = live.encoded().get
     return _texts[get("apiVersion")], _texts[get("kind")]
 

@@ -1,4 +1,4 @@
-"""JSON-like data to YAML text that Kubernetes and PyYAML both read back unchanged."""
+"""Writes JSON-like data as YAML that Kubernetes and PyYAML both read back unchanged."""
 
 import re
 from typing import Any
@@ -10,7 +10,7 @@ from fn_templating.data.yaml import scalars
 
 _NO_FOLDING = 2**30
 _OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029]")
-# The commands of GitHub Actions, Azure Pipelines and TeamCity.
+# These find text that GitHub Actions, Azure Pipelines or TeamCity would obey as a command if it appeared in a log.
 _HASH_COMMAND = r"#(?=#\w*\[)"
 _CI_COMMAND = re.compile(rf"^[^\S\n]*+::|{_HASH_COMMAND}", re.MULTILINE)
 
@@ -32,7 +32,7 @@ _Dumper.add_representer(str, _represent_text)
 
 
 class _LogDumper(_Dumper):
-    pass
+    """A dumper that also puts double quotes around any string that holds a command for a CI runner."""
 
 
 def _represent_logged_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
@@ -45,7 +45,10 @@ _LogDumper.add_representer(str, _represent_logged_text)
 
 
 def dump(value: object, *, sort_keys: bool = True, for_log: bool = False) -> str:
-    """One document, ending in a line break. With for_log, no string is spelled so that a CI runner would obey it."""
+    """Write one YAML document, ending in a line break.
+
+    With `for_log`, strings are quoted and escaped so that a CI runner takes none of them for a command.
+    """
     dumper = _LogDumper if for_log else _Dumper
     text = yaml.dump(plain(value), Dumper=dumper, allow_unicode=True, sort_keys=sort_keys, width=_NO_FOLDING)
     if for_log:

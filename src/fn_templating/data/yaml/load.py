@@ -1,4 +1,4 @@
-"""YAML text to JSON-like data."""
+"""Reads YAML text as JSON-like data."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from fn_templating.data.yaml import scalars, tree
 
 
 def load_all(text: str) -> list[Any]:
-    """Every document in text; an empty one is None. Of two equal keys the last wins."""
+    """Read every document in the text. An empty document gives None, and of two equal keys the last wins."""
     return [to_data(root) for root in tree.parse(text)]
 
 

@@ -39,7 +39,7 @@ _TYPES_BY_TAG = {
 
 
 def resolve(text: str) -> Any:
-    """The value of an unquoted scalar."""
+    """Return the value that Kubernetes reads an unquoted scalar as: `yes` is True, `0x10` is 16, and `a` is "a"."""
     if text[:1] not in _NUMBER_STARTS or text in _WORDS or not _may_be_number(text):
         return _WORDS.get(text, text)
     digits = text.replace("_", "")
@@ -53,7 +53,7 @@ def resolve(text: str) -> Any:
 
 
 def typed(text: str, style: str | None, tag: str | None) -> Any:
-    """The value of a scalar that is written in this style, with this tag."""
+    """Return the value of a scalar, given its tag and its style (its quote or block character, if it has one)."""
     if tag is None:
         value = text if style else resolve(text)
     elif tag == _TAG + "binary":
@@ -71,7 +71,7 @@ def typed(text: str, style: str | None, tag: str | None) -> Any:
 
 
 def key_text(key: object) -> str:
-    """Kubernetes turns every scalar key into a string."""
+    """Return the string that Kubernetes makes of a key, since its keys are always strings: `yes` becomes "true"."""
     if isinstance(key, bool):
         return "true" if key else "false"
     if isinstance(key, float) and key.is_integer():

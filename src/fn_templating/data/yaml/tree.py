@@ -1,4 +1,4 @@
-"""YAML text to a tree of nodes that know their position, with nesting and aliases held to the limits."""
+"""Parses YAML into a tree of nodes that know their position. The limits apply to nesting and to aliases."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -15,7 +15,11 @@ Scalar = events.ScalarEvent
 
 
 class YamlFault(Fault):
-    """Bad YAML. Lines count from 0 in the parsed text; opened is where the broken construct began."""
+    """A mistake in YAML text.
+
+    `line` is where it was noticed, and `opened` is where the broken construct began. Both count from 0, in the text
+    that was parsed rather than in a template.
+    """
 
     def __init__(
         self, message: str, line: int, *, opened: int | None = None, hint: str | None = None
@@ -26,6 +30,8 @@ class YamlFault(Fault):
 
 
 class Collection:
+    """A map or a list in the tree. `flow` says whether it is written in brackets."""
+
     __slots__ = ("characters", "children", "flow", "size", "start_mark")
 
     def __init__(self, start: Any) -> None:
@@ -37,10 +43,14 @@ class Collection:
 
 
 class Sequence(Collection):
+    """A YAML list."""
+
     __slots__ = ()
 
 
 class Mapping(Collection):
+    """A YAML map. Its children are its keys and values in turn."""
+
     __slots__ = ()
 
     def pairs(self) -> Iterator[tuple["Node", "Node"]]:
@@ -56,7 +66,7 @@ def line_of(node: Any) -> int:
 
 
 def is_plain(node: Scalar) -> bool:
-    """Whether the scalar's type follows from its text."""
+    """Whether the scalar has no quotes, block style or tag, so that its type follows from its text."""
     return not node.style and node.tag is None
 
 
@@ -74,10 +84,10 @@ def scalar_value(node: Scalar) -> Any:
 def parse(
     text: str, *, allows_anchors: bool = True, take: Callable[[Node], None] | None = None
 ) -> list[Node]:
-    """The root of each document in text.
+    """Return the root node of each document in the text.
 
-    take is given each document, and each of a document's `items`, as soon as it ends. They are then left out of
-    the tree, so that a large file need not be held whole.
+    If `take` is given, it is called with each document, and with each item of a document's `items` list, as soon as
+    that has been parsed. They are then left out of the tree, so that a large file need not be held whole.
     """
     try:
         return _assemble(yaml.CBaseLoader(text.encode()), allows_anchors, take)
@@ -96,8 +106,20 @@ def parse(
 
 
 def _is_items(node: Collection, holder: Collection) -> bool:
+    """Whether `node` is the list that is being read as the value of the key `items` in `holder`."""
     is_value = isinstance(node, Sequence) and isinstance(holder, Mapping) and len(holder.children) % 2 == 1
     return is_value and getattr(holder.children[-1], "value", None) == "items"
+
+
+def _anchored(alias: events.AliasEvent, anchors: dict[str, Node]) -> Node:
+    if alias.anchor not in anchors:
+        raise YamlFault("invalid YAML: an alias names no earlier anchor", line_of(alias))
+    return anchors[alias.anchor]
+
+
+def _expanded_size(node: Node) -> tuple[int, int]:
+    """Count the nodes and the characters that an alias of this node stands for."""
+    return (node.size, node.characters) if isinstance(node, Collection) else (1, len(node.value))
 
 
 def _assemble(parser: Any, allows_anchors: bool, take: Callable[[Node], None] | None) -> list[Node]:
@@ -105,6 +127,7 @@ def _assemble(parser: Any, allows_anchors: bool, take: Callable[[Node], None] | 
     stream = parent = Sequence(events.SequenceStartEvent(None, None, implicit=True))
     open_nodes: list[tuple[Any, str | None]] = []
     anchors: dict[str, Node] = {}
+    # How many characters the aliases have repeated so far.
     repeated = 0
     while (event := parser.get_event()) is not None:
         kind = type(event)
@@ -119,12 +142,8 @@ def _assemble(parser: Any, allows_anchors: bool, take: Callable[[Node], None] | 
             node, size, characters = parent, parent.size, parent.characters
             parent, anchor = open_nodes.pop()
         elif kind is events.AliasEvent:
-            if event.anchor not in anchors:
-                raise YamlFault("invalid YAML: an alias names no earlier anchor", line_of(event))
-            node, anchor = anchors[event.anchor], None
-            size, characters = (
-                (node.size, node.characters) if isinstance(node, Collection) else (1, len(node.value))
-            )
+            node, anchor = _anchored(event, anchors), None
+            size, characters = _expanded_size(node)
             limits.reserve(repeated := repeated + characters)
         else:
             continue

@@ -1,4 +1,7 @@
-"""Directives, the annotations that tell the function what to do with a document, and the meta kinds' versions."""
+"""The names of the directives, which are the annotations that tell the function what to do with a document.
+
+The API versions of the meta kinds are here too.
+"""
 
 import re
 from typing import Any
@@ -17,7 +20,8 @@ PREVIOUS_NAME = OURS + "previous-name"
 READY = OURS + "ready"
 AFTER = OURS + "after"
 MERGE = OURS + "merge"
-# The only one that is sent on, since it must be on the live object when no document gives that.
+# This is the only directive that stays on the resource. It has to be on the live object, since it matters when no
+# document gives that object any more.
 PROTECT = OURS + "protect"
 KNOWN = (NAME, PREVIOUS_NAME, READY, AFTER, MERGE, PROTECT)
 
@@ -25,9 +29,11 @@ GO_NAME = "gotemplating.fn.crossplane.io/composition-resource-name"
 GO_READY = "gotemplating.fn.crossplane.io/ready"
 CROSSPLANE_NAME = "crossplane.io/composition-resource-name"
 
-# In order of precedence. Other functions' annotations count so that a move keeps its keys.
+# The annotations that give a document its key, in order of precedence. Those of other functions count too, so that a
+# Composition keeps its keys when it moves to this one.
 NAMES = (NAME, GO_NAME, "krm.kcl.dev/composition-resource-name", CROSSPLANE_NAME)
 READINESS = (READY, GO_READY, "krm.kcl.dev/ready")
+# A Go step obeys function-go-templating's two directives, and these two of ours.
 OURS_IN_GO = (PREVIOUS_NAME, PROTECT)
 IN_GO = frozenset((GO_NAME, GO_READY, *OURS_IN_GO))
 split_at_go_names = re.compile(f"({'|'.join(map(re.escape, sorted(IN_GO)))})").split
@@ -47,7 +53,11 @@ def is_jinja_directive(annotation: object) -> bool:
 
 
 def replace_in_go(mapping: dict[str, Any], name: str, value: Any) -> None:
-    """Give a directive a second value. A map keeps its first key, which would then lie about who wrote the value."""
+    """Set a directive that a Go template's map already has, keeping track of who wrote it.
+
+    The type of the key says whether it was copied from the request. A dict keeps its old key when a value is
+    replaced, so plain assignment could make a copied value pass for the template's own, or the reverse.
+    """
     if not isinstance(name, RequestText):
         del mapping[name]
     elif not any(isinstance(key, RequestText) for key in mapping if key == name):

@@ -1,4 +1,4 @@
-"""The maps and lists of a plan."""
+"""The nodes of a plan that build maps and lists."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from fn_templating.templates.documents.scalars import Node, Values, Whole
 
 
 class Entry:
-    """Part of a map whose keys are known only once it is filled."""
+    """A part of a map that adds keys when the plan is filled, such as a printed key or a `<<` merge."""
 
     __slots__ = ("lineno", "node")
 
@@ -20,17 +20,22 @@ class Entry:
         self.lineno = lineno
 
     def add_to(self, made: dict[str, Any], values: Values, document: Document) -> bool | None:
-        """Returns True if the map now counts as spelled out, even when empty."""
+        """Add this entry's keys to `made`. Returns True if the map must now be kept even if it is empty."""
         raise NotImplementedError
 
 
 class Keyed(Entry):
+    """One key with its value, where the key is printed, or has to be set after another entry.
+
+    With `replaces`, it replaces an equal key, as in Go. Without it, an equal key is a fault.
+    """
+
     __slots__ = ("key", "key_number", "number", "replaces")
 
     def __init__(self, key: Node, key_number: int | None, node: Node, lineno: int, *, replaces: bool) -> None:
         super().__init__(node, lineno)
         self.key = key
-        # The holes, if the key or the value is a single one.
+        # If the key or the value is one hole and nothing else, these hold its number, so a string needs no call.
         self.key_number = key_number
         self.number = node.number if isinstance(node, Whole) else None
         self.replaces = replaces
@@ -51,7 +56,7 @@ class Keyed(Entry):
 
 
 class Merged(Entry):
-    """`<<:` with a map or a list of maps."""
+    """A `<<:` entry, which merges in a map or a list of maps. With `replaces`, their keys replace earlier ones."""
 
     __slots__ = ("replaces",)
 
@@ -78,7 +83,7 @@ class Merged(Entry):
 
 
 class Spread(Entry):
-    """A map printed with to_yaml and indent."""
+    """A map that was printed with to_yaml and indent. Its keys join those of the map that it was printed in."""
 
     __slots__ = ()
 
@@ -95,6 +100,12 @@ class Spread(Entry):
 
 
 class Map(Node):
+    """A map that has printed values in it. It is left out of the document if all its keys are.
+
+    For speed its members are kept in four groups: the `constant` ones, the `holes` that are one printed value each,
+    the `nested` nodes, and the `entries` whose keys are not known in advance.
+    """
+
     __slots__ = ("constant", "entries", "holes", "nested")
 
     def __init__(self, constant: dict[str, Any], filled: dict[str, Node], entries: list[Entry]) -> None:
@@ -119,7 +130,10 @@ class Map(Node):
 
 
 class SpreadItems(Whole):
-    """A list printed with to_yaml and indent, or one whose items were planned apart."""
+    """A hole whose items join the list around it.
+
+    It holds a list that was printed with to_yaml and indent, or the items of a loop that `folding` planned apart.
+    """
 
     __slots__ = ()
 
@@ -130,10 +144,14 @@ class SpreadItems(Whole):
 
 
 class FilledItems(list[Any]):
+    """Items that `folding` has already filled in, so that they go into the document as they are."""
+
     __slots__ = ()
 
 
 class List(Node):
+    """A list that has printed values in it. It is left out of the document if all its items are."""
+
     __slots__ = ("items",)
 
     def __init__(self, items: list[Node]) -> None:

@@ -14,14 +14,17 @@ from fn_templating.errors import Fault
 from fn_templating.templates.documents.indented import Indented
 
 _NO_KEYS = frozenset[str]()
-# In place of a value: the key or item is left out.
+# A node gives this in place of a value to say that its key or item is left out.
 OMIT: Any = object()
-# In place of a key: the map has more keys, which are not known yet.
+# A map has this in place of a key to say that it has more keys, which are not known yet.
 UNKNOWN_KEYS: Any = object()
 
 
 class Place(enum.Enum):
-    """Where in a document a value goes, as far as that decides its type."""
+    """Where in a document a value goes. Numbers and booleans become strings where Kubernetes takes only strings.
+
+    For example `metadata` is METADATA, `metadata.labels` is a STRING_MAP, and each label is a STRING.
+    """
 
     ANYWHERE = enum.auto()
     METADATA = enum.auto()
@@ -37,7 +40,11 @@ class Place(enum.Enum):
 
 
 class Document:
-    """The body holds an Absent wherever a value waits. Parts of it are shared, so it is changed only by copying."""
+    """One YAML document of a template's output, as data.
+
+    Its `body` holds an Absent wherever a value is waited for. Parts of the body are shared with plans and with the
+    request, so code that changes it must copy it.
+    """
 
     __slots__ = ("absent", "body", "directives", "lineno", "number", "stopped", "text_with_marks", "uses")
 
@@ -45,14 +52,16 @@ class Document:
         self.lineno = lineno
         # Its position in the output, where empty documents count too.
         self.number = 0
-        # Kept so that a field's line can be found later.
+        # The document's text is kept so that a message can find the template line of a field.
         self.text_with_marks = ""
         self.body: Any = None
         # The annotations that direct the function, by full name.
         self.directives: dict[str, Any] = {}
+        # Every absent value that the document waits for.
         self.absent: list[Absent] = []
         # Whether it waits as a whole, rather than in some fields.
         self.stopped = False
+        # The keys of the composed resources whose values it printed.
         self.uses = _NO_KEYS
 
     def wait_for(self, absent: Absent) -> Absent:
@@ -64,7 +73,7 @@ class Document:
         return tuple(dict.fromkeys(wait for absent in self.absent for wait in absent.waits))
 
     def whole(self, value: Any, place: Place) -> Any:
-        """What goes into the body for a value that is printed on its own."""
+        """Turn a value that is printed on its own, as in `size: {{ v }}`, into data for the body, or into OMIT."""
         if isinstance(value, Indented):
             value = value.value
         if type(value) is QuotedText:
@@ -83,11 +92,7 @@ class Document:
             check_number(value)
             return value
         if isinstance(value, Absent):
-            if value.waits:
-                return self.wait_for(value)
-            if value.optional:
-                return OMIT
-            raise value.fault()
+            return OMIT if value.optional and not value.waits else self._wait_or_fail(value)
         if isinstance(value, RequestMap | RequestList):
             self.uses |= value.origin.resource_keys(value.path)
         if isinstance(value, dict):
@@ -99,6 +104,12 @@ class Document:
         if isinstance(value, TextLike):
             return self.text(value)
         raise not_data(value)
+
+    def _wait_or_fail(self, absent: Absent) -> Absent:
+        """A value that is needed is either still to come, or a mistake."""
+        if not absent.waits:
+            raise absent.fault()
+        return self.wait_for(absent)
 
     def _map(self, value: dict[Any, Any], place: Place, depth: int) -> Any:
         if isinstance(value, RequestMap) and place is Place.ANYWHERE and not may_mention(value, "metadata"):
@@ -114,7 +125,7 @@ class Document:
         return made or (OMIT if value else {})
 
     def text(self, value: Any) -> str | Absent:
-        """What goes into the body for a value that is printed inside a string; an Absent if it waits."""
+        """Return the text of a value that is printed inside a string, or an Absent if the document must wait for it."""
         if isinstance(value, Indented) and not value.asked:
             value = value.value
         if isinstance(inner := value.value if isinstance(value, Indented) else value, Traced):

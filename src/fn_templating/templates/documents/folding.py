@@ -1,7 +1,8 @@
-"""Planning the items of a looped list one by one.
+"""Plans the items of a looped list one by one, apart from the document around them.
 
-A loop with a branch in it gives another shape for every mix of items, so a plan of the whole would rarely be
-used twice. The text around the list, and each kind of item, are few.
+A loop with a branch in it gives a different text for every mix of items, so a plan of the whole document would
+rarely be used twice. But there are only a few kinds of item, and the text around the list stays the same. So the
+list is "folded" into one hole of the outer document, and each kind of item gets a plan of its own.
 """
 
 import re
@@ -24,6 +25,8 @@ _Part = tuple[Plan, int, int]
 
 
 class FoldedPlan:
+    """The plan of a document whose long lists were planned item by item. It is filled like a Plan."""
+
     __slots__ = ("_lists", "_outer", "hole_count")
 
     def __init__(self, outer: Plan, lists: list[list[_Part]], hole_count: int) -> None:
@@ -46,7 +49,10 @@ class FoldedPlan:
 def folded(
     text: str, plan_whole: Callable[[str], Plan], plan_item: Callable[[str], Plan]
 ) -> FoldedPlan | None:
-    """None if text has no such list, or if its parts might read differently apart than together."""
+    """Plan a document with its looped lists folded.
+
+    Returns None if it has no such list, or if the parts might read differently apart than they do together.
+    """
     if text.count("- ") < _FEWEST_ITEMS or _NOT_SEPARABLE.search(text):
         return None
     pieces, lists, numbers = list[str](), list[list[_Part]](), set[int]()
@@ -73,7 +79,7 @@ def folded(
         raise
     except Fault:
         return None  # Planning the whole gives the true message, if there is a fault at all.
-    # The lines may have been those of a block scalar.
+    # What looked like a list may have been lines of a block scalar. The outer plan then has no list in that place.
     if not numbers <= outer.spread_lists:
         return None
     return FoldedPlan(outer, lists, holes + outer.hole_count - outer_holes)

@@ -1,7 +1,7 @@
 """Decides which of the request's strings are pasted into a Go template's output as YAML.
 
-Go pastes every string, so whoever writes an XR can add keys and documents anywhere. Here a string is pasted
-only where the template leaves room for entries, and only if it stays in the collection or block that it is in:
+Go pastes every string, so whoever writes an XR can add keys and documents anywhere. Here a string is pasted only
+where the template leaves room for entries, and only if it stays in the collection or block that it is in:
 
     cidrs: [{{ .cidrs }}]    "a, b" gives two items, but "a], admin: [true" is one string
     labels:
@@ -10,8 +10,15 @@ only where the template leaves room for entries, and only if it stays in the col
 
 A document that is nothing but such strings is in no collection, so it may hold any YAML.
 
-The text around a print says whether it can be pasted. The document is then parsed with those strings in it,
-to see that no scalar or bracket crosses the edge of one.
+There are two checks. `_candidates` looks at the text around each string to see whether it could be pasted there.
+`_Trial` then parses the document with the candidates pasted in, to see that no scalar or bracket crosses the edge
+of one. The answer is the positions, among the printed values, of the strings that pass both:
+
+    >>> hole = fragment.mark(fragment.VALUE, 1)
+    >>> positions_to_paste(Fragment(f"cidrs: [{hole}]", [RequestText("a, b")]))
+    [0]
+    >>> positions_to_paste(Fragment(f"cidrs: [{hole}]", [RequestText("a], admin: [true")]))
+    []
 """
 
 import hashlib
@@ -32,7 +39,8 @@ from fn_templating.data.values.marked import RequestText
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline.lines import indentation
 
-# Any other text is a single node, which a hole reads just as Go does.
+# Finds what could make a string more than one scalar. A string with none of this need not be pasted, since a hole
+# reads it just as Go does.
 _has_structure = re.compile(r':(?:\s|$)|":|[,\n]|^(?:\s|- |#)').search
 # YAML refuses these, or takes them for line breaks that we do not count.
 _has_odd_character = re.compile(
@@ -52,21 +60,22 @@ _has_comment = re.compile(r"(?:^|\s)#").search
 _ends_block_key = re.compile(r"[^#]*?:(?:\s|$)").match
 _ends_flow_key = re.compile(r"[^,\[\]{}#]*?:(?:\s|$)").match
 
-# It stands for each value that is not pasted.
+# While a document is examined, this word stands for each value that is not pasted.
 _WORD = "x"
 # Each try leaves out at least one string. The number is arbitrary, and keeps the work linear.
 _MOST_TRIES = 16
-# By a digest of the document and its strings, so that no value is kept.
+# Past answers. The key is a digest of the document and its strings, so that the cache keeps no value from a request.
 _decisions: Cache[bytes, tuple[int, ...]] = Cache(limits.MIB // 2)
 
 
-class _Print(NamedTuple):
-    """A string that the text around it would let in."""
+class _Candidate(NamedTuple):
+    """A string from the request that could be pasted, to judge by the text around it."""
 
     # Its position among the document's values.
     number: int
     text: str
-    # Whether it would stay inside each of the things that it may turn out to be in.
+    # Only parsing tells whether it is printed in a scalar, in an indented map or list, or in brackets. These say, for
+    # each of the three, whether it would stay inside.
     fits_scalar: bool
     fits_block: bool
     fits_flow: bool
@@ -74,7 +83,7 @@ class _Print(NamedTuple):
 
 
 class _Extent(NamedTuple):
-    """Where a node is in the text, and the parser's first event for it."""
+    """Where a YAML node starts and ends in the text, and the parser's first event for it."""
 
     start: int
     end: int
@@ -82,9 +91,12 @@ class _Extent(NamedTuple):
 
 
 def positions_to_paste(output: Fragment) -> list[int]:
-    """Output has all text pasted in but the request's."""
+    """Return the positions, among the output's values, of the request's strings that are safe to paste.
+
+    All other text that is to be pasted must already be in `output.text`.
+    """
     before = output.text.split(fragment.VALUE)
-    hopeful = {
+    structured = {
         position
         for position, value in enumerate(output.values)
         if isinstance(value, RequestText)
@@ -94,34 +106,40 @@ def positions_to_paste(output: Fragment) -> list[int]:
     }
     positions: list[int] = []
     start = 0
-    for text in _split_documents(output.text) if hopeful else ():
+    for text in _split_documents(output.text) if structured else ():
         end = start + text.count(fragment.VALUE)
-        if strings := {at - start: output.values[at] for at in range(start, end) if at in hopeful}:
+        if strings := {at - start: output.values[at] for at in range(start, end) if at in structured}:
             positions += (start + number for number in _decided(text, strings))
         start = end
     return positions
 
 
 def _decided(marked: str, strings: dict[int, str]) -> tuple[int, ...]:
+    """Return the numbers of those of one document's `strings` that are safe to paste, from the cache if possible."""
     key = hashlib.blake2b(ascii((marked, strings)).encode()).digest()
     numbers = _decisions.get(key)
     if numbers is None:
         texts = fragment.HOLE_MARK.split(fragment.LINE_MARK.sub("", marked))[::3]
         texts[0] = _FIRST_MARKER.sub("", texts[0])
-        numbers = _contained(texts, _prints(texts, strings))
+        numbers = _contained(texts, _candidates(texts, strings))
         _decisions.put(key, numbers, 300 + 40 * len(numbers))
     return numbers
 
 
-def _prints(texts: list[str], strings: dict[int, str]) -> list[_Print]:
-    """texts is the literal text before, between and after the document's values."""
+def _candidates(texts: list[str], strings: dict[int, str]) -> list[_Candidate]:
+    """Return those of `strings` that could be pasted, to judge by the lines around them.
+
+    `texts` is the literal text before, between and after the document's values.
+    """
     skeleton = _WORD.join(texts)
     lines = list(_CONTENT_LINE.finditer(skeleton))
     if len(lines) == len(strings) == len(texts) - 1 and all(line[0].strip() == _WORD for line in lines):
-        return [_Print(number, text, True, True, False, is_document=True) for number, text in strings.items()]
+        return [
+            _Candidate(number, text, True, True, False, is_document=True) for number, text in strings.items()
+        ]
     offsets = list(accumulate(len(text) + len(_WORD) for text in texts))
     starts = [line.start() for line in lines]
-    prints: list[_Print] = []
+    candidates: list[_Candidate] = []
     for number, text in strings.items():
         end = offsets[number]
         row = bisect_left(starts, end) - 1
@@ -137,18 +155,21 @@ def _prints(texts: list[str], strings: dict[int, str]) -> list[_Print]:
         fits_block = fits_scalar and not _leaves_its_list(" " * len(before) + own)
         fits_flow = not _ends_flow_key(after) and (above + before).rstrip().endswith(("[", "{", ","))
         # A line of such strings may follow another, whose commas the skeleton does not show.
-        fits_flow |= not (before + after).strip() and above.strip() == _WORD and _ends_entry(prints)
+        fits_flow |= not (before + after).strip() and above.strip() == _WORD and _ends_entry(candidates)
         if fits_scalar or fits_flow:
-            prints.append(_Print(number, text, fits_scalar, fits_block, fits_flow))
-    return prints
+            candidates.append(_Candidate(number, text, fits_scalar, fits_block, fits_flow))
+    return candidates
 
 
-def _ends_entry(prints: list[_Print]) -> bool:
-    return bool(prints) and prints[-1].text.rstrip().endswith(",")
+def _ends_entry(candidates: list[_Candidate]) -> bool:
+    return bool(candidates) and candidates[-1].text.rstrip().endswith(",")
 
 
 def _keeps_its_level(above: str, before: str, text: str, below: str) -> bool:
-    """Whether text starts its line or its list item, and no line of it belongs to anything further out."""
+    """Whether `text` starts its line or its list item, and none of its lines would join an outer map or list.
+
+    `before` is what precedes it on its line. `above` and `below` are the nearest lines that have content.
+    """
     if not _DASHES.fullmatch(before):
         return False
     lines = _CONTENT_LINE.findall(" " * len(before) + text)
@@ -165,61 +186,68 @@ def _keeps_its_level(above: str, before: str, text: str, below: str) -> bool:
 
 
 def _leaves_its_list(text: str) -> bool:
-    """A list may be indented no more than its key, so a line that is no item could be a key beside that one."""
+    """Whether `text` starts with a list item and then has a line, no further in, that is not an item.
+
+    YAML lets a list sit at the same indentation as its key, so that line could be a new key beside the list's.
+    """
     lines = _CONTENT_LINE.findall(text)
     if not lines or not _is_item(lines[0]):
         return False
     return any(indentation(line) <= indentation(lines[0]) and not _is_item(line) for line in lines)
 
 
-def _contained(texts: list[str], prints: list[_Print]) -> tuple[int, ...]:
-    """The numbers of the prints that stay where they are when pasted, and that a hole cannot stand for."""
+def _contained(texts: list[str], candidates: list[_Candidate]) -> tuple[int, ...]:
+    """Return the numbers of the candidates that stay in place when pasted, except those that need no pasting."""
     for _ in range(_MOST_TRIES):
-        if not prints:
+        if not candidates:
             break
-        trial = _Trial(texts, prints)
+        trial = _Trial(texts, candidates)
         if not trial.refused:
-            return tuple(one.number for at, one in enumerate(prints) if at not in trial.needless)
-        prints = [one for at, one in enumerate(prints) if at not in trial.refused]
+            return tuple(one.number for at, one in enumerate(candidates) if at not in trial.needless)
+        candidates = [one for at, one in enumerate(candidates) if at not in trial.refused]
     return ()
 
 
 class _Trial:
-    """Parses a document with some strings pasted in. Its sets hold positions among those."""
+    """Parses a document with the candidates pasted in, to see what each of them turns into.
 
-    def __init__(self, texts: list[str], prints: Sequence[_Print]) -> None:
-        self._prints = prints
+    `refused` holds the candidates that would not stay in place. `needless` holds those that are only part of one
+    scalar, which a hole reads just as well. Both hold positions in the list of candidates.
+    """
+
+    def __init__(self, texts: list[str], candidates: Sequence[_Candidate]) -> None:
+        self._candidates = candidates
         self.refused: set[int] = set()
         self.needless: set[int] = set()
         self._in_flow: set[int] = set()
         self._in_scalar: set[int] = set()
         pieces = [piece for text in texts for piece in (text, _WORD)][:-1]
-        for one in prints:
+        for one in candidates:
             pieces[2 * one.number + 1] = one.text
         self._text = "".join(pieces)
         offsets = list(accumulate(map(len, pieces)))
-        self._starts = [offsets[2 * one.number] for one in prints]
-        self._ends = [offsets[2 * one.number] + len(one.text.rstrip()) for one in prints]
+        self._starts = [offsets[2 * one.number] for one in candidates]
+        self._ends = [offsets[2 * one.number] + len(one.text.rstrip()) for one in candidates]
         try:
             for extent in _extents(self._text):
                 for at in range(
                     bisect_right(self._ends, extent.start), bisect_left(self._starts, extent.end)
                 ):
-                    self._weigh(at, extent)
+                    self._judge(at, extent)
         except yaml.YAMLError as error:
             self.refused = self.refused or self._blamed(error)
             return
-        self.refused |= {at for at in range(len(prints)) if not self._fits(at)}
+        self.refused |= {at for at in range(len(candidates)) if not self._fits(at)}
 
     def _fits(self, at: int) -> bool:
-        one = self._prints[at]
+        one = self._candidates[at]
         if at in self._in_flow:
             return one.fits_flow
         return one.fits_scalar if at in self._in_scalar else one.fits_block
 
-    def _weigh(self, at: int, extent: _Extent) -> None:
-        """Judge a print by one node that overlaps it."""
-        one, event = self._prints[at], extent.event
+    def _judge(self, at: int, extent: _Extent) -> None:
+        """Judge the candidate at position `at` by one YAML node that overlaps it."""
+        one, event = self._candidates[at], extent.event
         start, end = self._starts[at], self._ends[at]
         is_scalar = isinstance(event, events.ScalarEvent)
         is_simple = "\n" not in one.text and not one.text[0].isspace()
@@ -241,21 +269,25 @@ class _Trial:
             self.refused.add(at)
 
     def _is_disguised(self, scalar: _Extent) -> bool:
-        """Directives are told from the template's own by their spelling, which an encoding would hide."""
+        """Whether a scalar could spell a directive's name through an escape or through base64.
+
+        Directives that come from the request are recognised by their spelling, so such a one would pass for the
+        template's own.
+        """
         value, tag = scalar.event.value, scalar.event.tag or ""
         is_escaped = value in annotations.IN_GO and value not in self._text[scalar.start : scalar.end]
         return is_escaped or tag.endswith("binary")
 
     def _blamed(self, error: yaml.YAMLError) -> set[int]:
-        """The last print before the mistake, or all of them if it comes first."""
+        """Choose what to refuse for invalid YAML: the last candidate before the mistake, or all if none is before it."""
         is_unclosed = "scanning" in (getattr(error, "context", None) or "")
         mark = getattr(error, "context_mark" if is_unclosed else "problem_mark", None)
         at = bisect_right(self._starts, mark.index) - 1 if mark else -1
-        return {at} if at >= 0 else set(range(len(self._prints)))
+        return {at} if at >= 0 else set(range(len(self._candidates)))
 
 
 def _extents(text: str) -> Iterator[_Extent]:
-    """Every scalar, alias and bracketed collection, and the anchor of any other collection."""
+    """Yield the extent of every scalar, alias and bracketed collection, and of the anchor of any other collection."""
     parser: Any = yaml.CBaseLoader(text.encode(errors="replace"))
     opened: list[Any] = []
     while (event := parser.get_event()) is not None:

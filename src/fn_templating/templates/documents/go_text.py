@@ -1,8 +1,23 @@
-"""Go templates' documents, which must read as if each value had been pasted into the text.
+r"""Reads the output of a Go template, which must give the same data as if each value had been pasted into the text.
 
-Most printed text is inert: it cannot change the YAML around it, so it becomes a hole, and plans are shared
-as in Jinja. Other text is pasted in, unless it came from the request: that stays in its own node,
-except where go_pasting finds that the template left room for more.
+Pasting everything would give every XR a text of its own, to be parsed afresh. So printed text is treated in three
+ways:
+
+- Inert text, such as `eu-west-1`, cannot change the YAML around it. It stays a hole, and plans are shared as in Jinja.
+- Other text that the template made, such as the result of toYaml, is pasted in. Its inert parts become holes.
+- Other text from the request stays a hole, so it is confined to its own node. The exception is where `go_pasting`
+  finds that the template left room for more.
+
+Here the same text is printed twice. The template's is pasted and the request's is not (`@` shows the holes):
+
+    >>> hole, text = fragment.mark(fragment.VALUE, 1), "x\nadmin: true"
+    >>> output = pasted(Fragment(f"a: {hole}\nb: {hole}", [text, RequestText(text)]))
+    >>> print(fragment.HOLE_MARK.sub("@", output.text))
+    a: x
+    admin: @
+    b: @
+    >>> output.values
+    ['true', 'x\nadmin: true']
 """
 
 import json
@@ -31,11 +46,13 @@ from fn_templating.templates.documents.scalars import (
 from fn_templating.templates.documents.shape import PLACEHOLDER_START, Hole
 from fn_templating.templates.outline.lines import indentation
 
-# The simple keys and the values in built text, such as quote's or toYaml's. Taking them out keeps shapes few.
+# Finds the simple keys and the inert values in text that the template made, as with quote or toYaml. Turning them
+# into holes lets outputs that differ only in those share a plan.
 _split_at_inert = re.compile(
     rf'((?<=  )[A-Za-z][A-Za-z0-9_-]*+(?=: )|(?:(?<=[:-] )|(?<=")){INERT}(?="?$))', re.MULTILINE
 ).split
-# Printed, these stay holes. So the planner takes only those that the template wrote for directives.
+# When the name of one of our directives is printed, it stays a hole. So the planner takes for a directive only a name
+# that is literal text in the template.
 _split_at_ours = re.compile(f"({'|'.join(map(re.escape, annotations.OURS_IN_GO))})").split
 _is_quoted_inert = re.compile(f'"({INERT})"').fullmatch
 _MOST_TO_SPLIT, _LONGEST_LINE_TO_SPLIT = 16_384, 200
@@ -49,13 +66,16 @@ _QUOTED_HOLE = f'"{_HOLE}"'
 
 
 class _Typed(str):
-    """Inert text that is no string when it stands alone, such as 80 or true."""
+    """Inert text that YAML reads as a number, a boolean or null when it stands alone, such as 80 or true."""
 
     __slots__ = ()
 
 
 class _Pastings(dict[str, Any]):
-    """What stands in for each printed text: a hole's value, or a fragment to paste."""
+    """Maps each printed text to what takes its place: the value of a hole, or a Fragment to paste.
+
+    It works each one out on first use, since an output often prints the same text many times.
+    """
 
     def __missing__(self, text: str) -> Any:
         pasting: Any
@@ -73,11 +93,12 @@ class _Pastings(dict[str, Any]):
 
 
 def _with_holes(text: str) -> Fragment:
-    """Text to paste, with its inert keys and values taken out so that its plan can be used again."""
+    """Prepare text for pasting, with holes in place of its inert keys and values so that its plan can be reused."""
     if quoted := _is_quoted_inert(text):
         return Fragment(_QUOTED_HOLE, [_as_hole(quoted[1])])
     if fragment.RESERVED.search(text):
-        return Fragment(fragment.RESERVED.sub("\x08", text))  # As unfit for YAML, and no mark of ours.
+        # These characters would be read as marks. YAML refuses the one that replaces them, as it would refuse them.
+        return Fragment(fragment.RESERVED.sub("\x08", text))
     # The split is quadratic in the length of a line.
     if len(text) > _MOST_TO_SPLIT or max(map(len, text.split("\n"))) >= _LONGEST_LINE_TO_SPLIT:
         return Fragment(text)
@@ -91,7 +112,7 @@ def _as_hole(text: str) -> str:
 
 
 def pasted(output: Fragment) -> Fragment:
-    """Output with all text pasted in, except what is inert and what must stay in its own node."""
+    """Paste the printed text into the output, except what is inert and what must stay in its own node."""
     pastings = _Pastings()
     output, has_request_text = _with_built_text(output, pastings)
     if _STARTS_AS_JSON(output.text):
@@ -100,7 +121,7 @@ def pasted(output: Fragment) -> Fragment:
 
 
 def _with_built_text(output: Fragment, pastings: _Pastings) -> tuple[Fragment, bool]:
-    """Also gives whether any string of the request is left that is not inert."""
+    """Paste in the text that the template made. Also say whether strings of the request may be left to decide on."""
     printed = output.values
     values = list(map(pastings.__getitem__, printed))
     to_paste, has_request_text = [], False
@@ -117,6 +138,7 @@ def _with_built_text(output: Fragment, pastings: _Pastings) -> tuple[Fragment, b
 
 
 def _with_request_text(output: Fragment, pastings: _Pastings) -> Fragment:
+    """Paste in the request's strings that `go_pasting` allows. A directive's name in them stays marked as copied."""
     values, positions = list(output.values), go_pasting.positions_to_paste(output)
     for position in positions:
         parts = annotations.split_at_go_names(values[position])
@@ -126,7 +148,7 @@ def _with_request_text(output: Fragment, pastings: _Pastings) -> Fragment:
 
 
 def _separated(text: str) -> str:
-    """In a stream of JSON, objects follow each other with no --- between them."""
+    """Put `---` between JSON objects that follow each other, since a stream of JSON needs no separators."""
     depth, pieces, start = 0, [], 0
     for found in _JSON_PARTS(text):
         depth += {"{": 1, "}": -1}.get(found[0][0], 0)
@@ -137,7 +159,11 @@ def _separated(text: str) -> str:
 
 
 def fully_pasted(text: str, values: Values) -> Fragment:
-    """With inert text pasted in too: for holes in anchors, tags and escapes, and for true error messages."""
+    """Paste in the inert text too, for a document that could not be planned with holes.
+
+    That happens when a hole is part of an anchor, a tag or an escape. It also happens when the YAML is wrong, and
+    the message should then be about the real text.
+    """
     marked = fragment.mark(fragment.LINE)
     return fragment.spliced(
         Fragment(
@@ -153,11 +179,11 @@ def fully_pasted(text: str, values: Values) -> Fragment:
 
 
 class _Setting(NamedTuple):
-    """Where and how a plain or quoted scalar is written, which decides how the text pasted into it reads."""
+    """How and where a plain or quoted scalar is written, which decides how the text that is printed in it reads."""
 
     style: str
     tag: str | None
-    # Those of the map or list around it.
+    # The column at which the map or list around the scalar starts, and whether that is written in brackets.
     column: int
     in_flow: bool
 
@@ -167,7 +193,11 @@ class _Setting(NamedTuple):
         return cls(scalar.style or "", scalar.tag, column, parent is not None and parent.flow)
 
     def read(self, parts: list[str], lineno: int) -> Any:
-        """Parts are literal and printed text in turn."""
+        """Return the value of the scalar. `parts` alternates between literal text and printed text.
+
+        If a part is from the request, the scalar is parsed on its own. If it then turns out to be more than one
+        node, or is not valid YAML, its value is simply its text.
+        """
         text = "".join(parts)
         if not _REQUEST_TYPES.isdisjoint(map(type, parts)) and self.tag is None:
             text = "".join(map(unindented, parts))
@@ -184,6 +214,7 @@ class _Setting(NamedTuple):
             raise fault.at_lineno(lineno) from None
 
     def _as_written(self, parts: list[str]) -> str:
+        """Rebuild the scalar's YAML source, putting back the quotes and the escapes of its literal parts."""
         if self.style == '"':
             parts[::2] = [json.dumps(part, ensure_ascii=False)[1:-1] for part in parts[::2]]
         elif self.style == "'":
@@ -191,7 +222,7 @@ class _Setting(NamedTuple):
         return self.style + "".join(parts) + self.style
 
     def _read_alone(self, source: str) -> tree.Node | None:
-        """What source is as the value of a key, if it is that and adds nothing beside it."""
+        """Parse `source` as the value of a key. Returns None unless it is just one scalar or bracketed collection."""
         text = f"{{k: {source}}}" if self.in_flow else f"{' ' * self.column}k: {source}\n"
         roots = tree.parse(text, allows_anchors=False)
         if len(roots) != 1 or not isinstance(roots[0], tree.Mapping) or len(roots[0].children) != 2:
@@ -204,53 +235,62 @@ class _Setting(NamedTuple):
 
 
 def _with_copied_names(data: Any) -> Any:
-    """For data that a string from the request gave: the names of directives in it are marked as copies."""
+    """Mark the names of directives as copied, in data that was parsed from a string of the request."""
     if not isinstance(data, dict):
         return data
     return {RequestText(k) if k in annotations.IN_GO else k: _with_copied_names(v) for k, v in data.items()}
 
 
 class _Scalar(Text):
-    __slots__ = ("_how",)
+    """A plain or quoted scalar that is made of literal text and printed text."""
 
-    def __init__(self, texts: list[str], holes: list[Hole], how: _Setting) -> None:
+    __slots__ = ("_setting",)
+
+    def __init__(self, texts: list[str], holes: list[Hole], setting: _Setting) -> None:
         super().__init__(texts, holes)
-        self._how = how
-        # Inert text that is a string alone is one in quotes too, and after a word that starts no other type.
+        self._setting = setting
+        # If each printed text is a string on its own, the joined text need not be read in two cases: in quotes, and
+        # after a start such as `db-`, which no number, boolean or null has.
         starts_as_text = texts[0][:1].isalpha() and not texts[0].isalpha()
-        self.only_joins = len(holes) < 3 and how.tag is None and (bool(how.style) or starts_as_text)
+        self.only_joins = len(holes) < 3 and setting.tag is None and (bool(setting.style) or starts_as_text)
 
     def join(self, parts: list[str], values: Values) -> Any:
         check_joinable(parts)
-        return self._how.read(parts, self.slots[0][2])
+        return self._setting.read(parts, self.slots[0][2])
 
 
 class _Key(_Scalar):
+    """A key that has printed text in it."""
+
     __slots__ = ()
 
     def join(self, parts: list[str], values: Values) -> Any:
         text, value = "".join(parts), super().join(parts, values)
         key = text if isinstance(value, dict | list) else scalars.key_text(value)
-        # The mark tells a directive that was copied from the request.
+        # The type RequestText shows later code that this directive was copied from the request.
         is_copied = key in annotations.IN_GO and not _REQUEST_TYPES.isdisjoint(map(type, parts))
         return RequestText(key) if is_copied else key
 
 
 class _Whole(Whole):
-    __slots__ = ("_how",)
+    """A scalar that is one printed text and nothing else, with or without quotes."""
+
+    __slots__ = ("_setting",)
 
     def __init__(self, hole: Hole, scalar: tree.Scalar, parent: tree.Collection | None) -> None:
         super().__init__(hole, Place.ANYWHERE)
-        self._how = _Setting.of(scalar, parent)
+        self._setting = _Setting.of(scalar, parent)
 
     def fill(self, values: Values, document: Document) -> Any:
         text = values[self.number]
         if type(text) is _Typed:
-            return str(text) if self._how.style else scalars.resolve(text)
-        return self._how.read(["", text, ""], self.lineno)
+            return str(text) if self._setting.style else scalars.resolve(text)
+        return self._setting.read(["", text, ""], self.lineno)
 
 
 class _Block(Block):
+    """A block scalar that has printed text in it."""
+
     __slots__ = ()
 
     def join(self, parts: list[str], values: Values) -> Any:
@@ -265,7 +305,10 @@ class _Block(Block):
 
 
 class GoPlanner(Planner):
-    """Nulls are kept, nothing becomes a string by its place, and the last of two equal keys wins."""
+    """Plans a document of a Go template, by the rules of function-go-templating.
+
+    Unlike in Jinja, nulls are kept, a number in a label stays a number, and the last of two equal keys wins.
+    """
 
     last_key_wins = True
 
@@ -281,7 +324,7 @@ class GoPlanner(Planner):
         return annotation in annotations.IN_GO
 
     def _map(self, *arguments: Any) -> Node:
-        """Annotations that were all directives stay as an empty map, which later steps may index."""
+        """Keep `annotations` as an empty map if it held only directives, since later steps may index it."""
         made = super()._map(*arguments)
         return Constant(ConstantMap({})) if isinstance(made, Constant) and made.value is OMIT else made
 

@@ -8,7 +8,7 @@ from fn_templating.templates.helpers.text import indent_lines
 
 
 def yaml_text(value: object) -> str:
-    """As Helm's toYaml, without the last line break, unless that belongs to a string."""
+    """Write a value as Helm's toYaml does: with no line break at the end, unless that is part of its last string."""
     text = yaml.dump(value)
     return text if _ends_in_line_break(value) else text.removesuffix("\n")
 
@@ -20,14 +20,18 @@ def _ends_in_line_break(value: object) -> bool:
 
 
 class Indented(TextLike):
-    """A value whose further lines are shifted right. Printed as a whole value, it is the value unchanged."""
+    """A value that went through `indent` or `nindent`.
+
+    Inside a string, its lines after the first are shifted right by `shift`. Printed as a whole value, it is the
+    original value with no indentation. With `as_yaml`, its text is the value written as YAML.
+    """
 
     __slots__ = ("as_yaml", "asked", "shift", "value")
 
     def __init__(self, value: Any, shift: int, *, asked: bool, as_yaml: bool = False) -> None:
         self.value = value
         self.shift = shift
-        # False if only the text around the value was indented.
+        # True if the template indented this value itself, and False if it indented a block that printed the value.
         self.asked = asked
         self.as_yaml = as_yaml
 

@@ -1,4 +1,21 @@
-"""A document's shape to a plan: its constant parts ready made, and nodes that fill its holes."""
+r"""Turns the shape of a document into a plan, which builds the document's data from the printed values.
+
+Parsing YAML is slow, so it is done once for each shape. The parts with no printed value become ready-made
+constants. The rest becomes a tree of nodes (see `scalars` and `containers`), each of which fills in its own holes:
+
+    >>> hole = fragment.mark(fragment.VALUE, 1)
+    >>> plan = Planner(Shape(f"kind: Disk\nname: disk-{hole}\nsize: {hole}")).plan()
+    >>> plan.fill(["a", 20]).body == {"kind": "Disk", "name": "disk-a", "size": 20}
+    True
+
+Another call only fills the same plan again. A value keeps its type and is never read as YAML, and a key whose whole
+value is None is left out:
+
+    >>> plan.fill(["b\nadmin: true", None]).body
+    {'kind': 'Disk', 'name': 'disk-b\nadmin: true'}
+
+The planner also takes the directives out of `metadata.annotations`, and notes where numbers must become strings.
+"""
 
 from typing import Any
 
@@ -25,7 +42,7 @@ from fn_templating.templates.documents.scalars import (
 )
 from fn_templating.templates.documents.shape import PLACEHOLDER_START, Shape
 
-# The field of each kind whose scalars are all strings.
+# For each of these kinds, the map whose values must all be strings.
 STRING_FIELDS: dict[tuple[object, object], str] = {
     ("v1", "ConfigMap"): "data",
     ("v1", "Secret"): "stringData",
@@ -34,14 +51,21 @@ STRING_FIELDS: dict[tuple[object, object], str] = {
 
 _NONE = frozenset[int]()
 _TO_ANNOTATIONS = ("metadata", "annotations")
-# Where a document holds an object whose kind decides its STRING_FIELDS.
+# The paths at which a document holds a Kubernetes object, to which STRING_FIELDS applies.
 _OBJECTS = ((), MANIFEST)
+# The planner keeps track of its path only along these, since no other path changes what it does.
 _FOLLOWED = {way[: end + 1] for way in (_TO_ANNOTATIONS, MANIFEST) for end in range(len(way))}
-# A key's text (None if it is not constant), its node, and its value.
+# One entry of a map: the key's text, the key's node and the value's node. The text is None for a printed key, and for
+# a `<<` merge that is left until the plan is filled.
 _Pair = tuple[str | None, tree.Scalar, tree.Node]
 
 
 class Plan:
+    """A parsed document with holes in it. `fill` makes a Document from the values that one rendering printed.
+
+    Calls share plans, so a plan holds no printed value and filling it does not change it.
+    """
+
     __slots__ = (
         "directives",
         "hole_count",
@@ -72,7 +96,8 @@ class Plan:
         for name, node in self.directives:
             document.directives[name] = node.fill(values, document)
         for name, node in self.readiness:
-            # Filled apart: a readiness that is not known yet means "not ready", and holds nothing back.
+            # Readiness is filled into a spare document, so that this one does not wait for it. A readiness that is
+            # not known yet just means "not ready".
             document.directives[name] = node.fill(values, Document(self.lineno))
         for number in self.signals:
             document.wait_for(values[number])
@@ -81,7 +106,11 @@ class Plan:
 
 
 class Planner:
-    """Plans a Jinja document. With is_resource false, it is one embedded in a string."""
+    """Makes the plan of one Jinja document. GoPlanner overrides the public methods to apply Go's rules.
+
+    `is_resource` is false for YAML that is not a resource at its root, such as a block that is read as data or one
+    item of a folded list. No directives are taken out of that.
+    """
 
     # Whether a later key replaces an equal one, rather than being a fault.
     last_key_wins = False
@@ -115,6 +144,7 @@ class Planner:
         return annotations.is_jinja_directive(annotation)
 
     def constant(self, scalar: tree.Scalar, place: Place) -> Any:
+        """Return the value of a scalar that has no holes, or OMIT if it is empty."""
         if not scalar.value and tree.is_plain(scalar):
             return OMIT
         if place is Place.STRING and tree.is_plain(scalar) and scalars.resolve(scalar.value) is not None:
@@ -128,6 +158,7 @@ class Planner:
         return value
 
     def with_holes(self, scalar: tree.Scalar, place: Place, parent: tree.Collection | None) -> Node:
+        """Choose the node that fills a scalar which has holes."""
         texts, holes = self.shape.split(scalar.value)
         if scalar.style in ("|", ">"):
             return Block(texts, holes, self.shape.block_layout(scalar))
@@ -149,7 +180,7 @@ class Planner:
         parent: tree.Collection | None,
         path: tuple[str, ...] | None = None,
     ) -> Node:
-        """Path is given only on the way from a resource's root to its annotations or its manifest."""
+        """Plan any YAML node. `path` is None unless the node is a resource's root, or is at one of _FOLLOWED."""
         if isinstance(node, tree.Scalar):
             if PLACEHOLDER_START in node.value:
                 return self.with_holes(node, place, parent)
@@ -193,10 +224,8 @@ class Planner:
                 named[WrittenKey(name)] = DirectiveValue(self._node(value, place.under(name), node))
             else:
                 inner = Place.STRING_MAP if name == string_field else place.under(name)
-                further = path is not None and (*path, name) in _FOLLOWED
-                child = self._node(
-                    value, inner, node, (*path, name) if further and path is not None else None
-                )
+                below = (*path, name) if path is not None and (*path, name) in _FOLLOWED else None
+                child = self._node(value, inner, node, below)
                 if entries and self.last_key_wins:
                     entries.append(containers.Keyed(Constant(name), None, child, 0, replaces=True))
                 else:
@@ -210,7 +239,10 @@ class Planner:
         return containers.Map(constant, filled, entries)
 
     def _refuse_misplaced_directives(self, pairs: list[_Pair], near_miss: str) -> None:
-        """One step of indentation off, or among the labels, it would be ignored."""
+        """Raise a fault for a directive among `pairs`, or in their map `near_miss`, where it would be ignored.
+
+        This catches one that is indented too little, or that is put among the labels.
+        """
         below = [
             pair
             for name, _, value in pairs
@@ -222,7 +254,7 @@ class Planner:
                 raise tree.YamlFault(f"{name} belongs under metadata.annotations", tree.line_of(key))
 
     def _pairs(self, node: tree.Mapping) -> list[_Pair]:
-        """With merged aliases opened up."""
+        """List the entries of a map, with those of a map that it merges with `<<` in place of that merge."""
         pairs: list[_Pair] = []
         inherited: list[_Pair] = []
         names: set[str] = set()
@@ -256,6 +288,7 @@ class Planner:
     def _entry(
         self, parent: tree.Mapping, key: tree.Scalar, value: tree.Node, place: Place
     ) -> containers.Entry:
+        """Plan an entry whose keys are not known until it is filled: a merge, a printed map or a printed key."""
         if tree.is_merge_key(key):
             maps = (
                 self._list(value, place)

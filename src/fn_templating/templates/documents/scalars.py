@@ -1,4 +1,4 @@
-"""The scalars of a plan."""
+"""The nodes of a plan that build scalars, and the base class of all nodes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,13 +20,21 @@ _FEW_PARTS = 9
 
 
 class Node:
+    """One part of a plan."""
+
     __slots__ = ()
 
     def fill(self, values: Values, document: Document) -> Any:
+        """Build this part's data from the printed values, or return OMIT to leave it out.
+
+        What it waits for, and the resources that it uses, are recorded in `document`.
+        """
         raise NotImplementedError
 
 
 class Constant(Node):
+    """A part of a document that has no holes, and so is the same in every call."""
+
     __slots__ = ("value",)
 
     def __init__(self, value: Any) -> None:
@@ -37,7 +45,10 @@ class Constant(Node):
 
 
 class Whole(Node):
-    """A value printed on its own. If it is exactly a str, it goes in as it is, and callers skip fill()."""
+    """A value that is printed on its own, as in `size: {{ v }}`, and so keeps its type.
+
+    A value of exactly the type str goes in unchanged, so maps and lists put it in without calling fill().
+    """
 
     __slots__ = ("lineno", "number", "place")
 
@@ -77,13 +88,16 @@ class BracketedItem(Whole):
 
 
 class Text(Node):
-    """A string made of literal text and values."""
+    """A string that is made of literal text and printed values, as in `name: db-{{ v }}`."""
 
     __slots__ = ("only_joins", "parts", "slots")
 
     def __init__(self, texts: list[str], holes: list[Hole]) -> None:
+        # `parts` is the literal text, with a gap for each hole. `slots` has, for each hole, the index of its gap, the
+        # number of its value, and its lineno.
         self.parts = [part for text in texts for part in (text, "")][:-1]
         self.slots = [(2 * position + 1, hole.number, hole.lineno) for position, hole in enumerate(holes)]
+        # Whether fill() may simply join plain strings, without calling join().
         self.only_joins = type(self).join is Text.join and len(self.parts) <= _FEW_PARTS
 
     def fill(self, values: Values, document: Document) -> Any:
@@ -109,7 +123,10 @@ class Text(Node):
 
 
 class DirectiveValue(Node):
-    """The value of one of our annotations in a block that is read as data, which may yet become a resource's."""
+    """The value of one of our annotations, in a block that is read as data.
+
+    The template may later print that data in a resource, so the value is marked as the template's own.
+    """
 
     __slots__ = ("node",)
 
@@ -122,7 +139,11 @@ class DirectiveValue(Node):
 
 
 class KeyText(Text):
-    """A key made of text and values. One that starts with our domain is marked, so it is not dropped unseen."""
+    """A key that is made of text and printed values.
+
+    If its first value is a WrittenKey, the whole key is one too. A directive that is put together in this way is
+    then not mistaken for a copy from the request, and silently dropped.
+    """
 
     __slots__ = ()
 
@@ -132,7 +153,7 @@ class KeyText(Text):
 
 
 class BracketedText(Text):
-    """An unquoted string inside brackets, where a printed comma looks as if it would part two items."""
+    """An unquoted string inside brackets. It refuses a printed comma, which the author meant to separate items."""
 
     __slots__ = ()
 
@@ -150,6 +171,8 @@ class BracketedText(Text):
 
 
 class WholeKey(Text):
+    """A key that is one printed value and nothing else, as in `{{ name }}: 1`."""
+
     __slots__ = ()
 
     def fill(self, values: Values, document: Document) -> Any:
@@ -170,12 +193,16 @@ class WholeKey(Text):
 
 
 def check_joinable(parts: list[str]) -> None:
+    """Check the size limit before joining many parts. A few values that are each within the limit are safe to join."""
     if len(parts) > _FEW_PARTS:
         limits.reserve(sum(map(len, parts)))
 
 
 class Block(Text):
-    """A block scalar, where a value's further lines take the indentation of the line it is on."""
+    """A block scalar (`|` or `>`) that has printed values in it.
+
+    If a value has several lines, those after the first get the indentation of the line that it is printed on.
+    """
 
     __slots__ = ("block_indent", "chomping", "line_indents")
 
@@ -205,7 +232,10 @@ class Block(Text):
         return content + "\n" * (bool(content) and not self.chomping)
 
     def counts_from_margin(self, value: Any) -> bool:
-        """Whether the value's lines were indented to stand in the YAML text, as Helm has it."""
+        """Whether the template indented the value's lines itself, counting from the left margin as in Helm.
+
+        The block's own indentation must then be taken off them, as YAML would do.
+        """
         return isinstance(value, Indented) and value.asked
 
     def _from_margin(self, text: str) -> str:

@@ -1,4 +1,4 @@
-"""A document's marked text as YAML that can be parsed, with a placeholder word in each hole."""
+"""Turns a document's marked text into YAML that can be parsed, by putting a placeholder word in each hole."""
 
 import re
 import secrets
@@ -10,7 +10,7 @@ from fn_templating.data.yaml import tree
 from fn_templating.errors import Fault
 from fn_templating.templates.outline.lines import indentation
 
-# Random, so that no literal text or escape can spell a placeholder.
+# This is random, so that no literal text or escape in a template can spell a placeholder.
 PLACEHOLDER_START = f"z{secrets.token_hex(5)}q"
 _PLACEHOLDER = re.compile(PLACEHOLDER_START + "([0-9]+)z")
 _ANY_LINENO = re.compile("([0-9]+)\x02")
@@ -34,12 +34,16 @@ _HINTS = (
 
 
 class Hole(NamedTuple):
+    """The place of one printed value: its position among the document's values, its kind of mark, and its lineno."""
+
     number: int
     kind: str
     lineno: int
 
 
 class BlockLayout(NamedTuple):
+    """How a block scalar is laid out in the text."""
+
     # How many columns YAML takes off each line of a block scalar.
     indent: int
     # What it does with the line breaks at the end: "-" drops them, "+" keeps them, and "" keeps one.
@@ -47,6 +51,12 @@ class BlockLayout(NamedTuple):
 
 
 class Shape:
+    """The text of one document without its values.
+
+    `yaml` is that text with a placeholder in each hole. The methods lead back from the parsed YAML to the holes,
+    and to the lines of the template.
+    """
+
     def __init__(self, marked: str) -> None:
         self._marked_lines = marked.split("\n")
         bare = fragment.LINE_MARK.sub("", marked)
@@ -81,7 +91,7 @@ class Shape:
         return texts, holes
 
     def spread_list(self, text: str) -> Hole | None:
-        """The hole that text is, if that stands for items of a list."""
+        """If `text` is the placeholder of a list whose items join the list around it, return its hole."""
         found = _PLACEHOLDER.fullmatch(text)
         if found is None or (hole := self.holes[int(found[1])]).kind != fragment.SPREAD_LIST:
             return None
@@ -105,6 +115,7 @@ class Shape:
         )
 
     def locate(self, fault: tree.YamlFault) -> Fault:
+        """Turn a fault in the parsed YAML into one that names the template's line, with a hint for common mistakes."""
         hint = next((hint for problem, hint in _HINTS if problem in fault.message), None)
         # An unclosed quote or bracket, or a key with no colon, is noticed lines after it was written.
         noticed_late = any(words in fault.message for words in ("simple key", "quoted scalar", "flow"))
@@ -122,7 +133,10 @@ def _placeholder(hole: Hole) -> str:
 
 
 def _among_list_items(before: str, after: str) -> bool:
-    """Whether the lines beside absent data, at its indentation, are list items."""
+    """Whether the line above or below a hole, at the hole's indentation, is a list item.
+
+    An absent value that is printed with to_yaml could be a map or a list, so its neighbours decide which.
+    """
     *above, own = before.split("\n")
     for lines in (reversed(above), after.split("\n")[1:]):
         outer = (line for line in lines if not _NOT_CONTENT.match(line) and indentation(line) <= len(own))

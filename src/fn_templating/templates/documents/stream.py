@@ -1,4 +1,4 @@
-"""Rendered output to documents."""
+"""Splits a template's output into documents, and fills each one's plan, which is made or found in the cache."""
 
 import re
 from typing import NamedTuple
@@ -23,6 +23,8 @@ plans: Cache[tuple[object, str], Plan | folding.FoldedPlan] = Cache(18 * limits.
 
 
 class _Reading(NamedTuple):
+    """The rules by which text is read. They are part of the cache's key, since the same text can be read by several."""
+
     planner: type[Planner]
     is_resource: bool = True
 
@@ -35,6 +37,7 @@ def read_jinja(output: Fragment) -> list[Document]:
 
 
 def read_embedded(output: Fragment) -> list[Document]:
+    """Read the output of a Jinja block or macro as plain data, whose documents are not resources."""
     return _read(output, _Reading(Planner, is_resource=False))
 
 
@@ -43,7 +46,7 @@ def read_go(output: Fragment) -> list[Document]:
 
 
 def count(output: Fragment, *, is_go: bool) -> int:
-    """How many documents there are, empty ones too."""
+    """Count the documents in the output, including empty ones."""
     return len(_split("\n" + (go_text.pasted(output) if is_go else output).text))
 
 
@@ -74,7 +77,7 @@ def _read(output: Fragment, reading: _Reading) -> list[Document]:
 
 
 def lineno_of(document: Document, path: Path) -> int:
-    """The line that wrote a field, or that printed the value around it."""
+    """Find the template line that wrote a field of a document, or that printed the value which holds the field."""
     shape, lineno = Shape(document.text_with_marks), document.lineno
     try:
         nodes = shape.parse()

@@ -55,7 +55,7 @@ def _position(key: Any, size: int) -> int:
 
 
 def _basic_class(value: Any) -> type | None:
-    """Go compares within each of these, whatever the size or name of the type."""
+    """Return the basic class of a value, if it has one. Go can compare any two values of one such class."""
     for basic in (str, bool, int, float, complex):
         if isinstance(value, basic):
             return basic

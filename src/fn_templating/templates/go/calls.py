@@ -18,13 +18,13 @@ PREFIX = "go_"
 _SPECIAL_FORMS = ("and", "or", "not", "include")
 NAMES = frozenset((*_SPECIAL_FORMS, *BUILTINS, *FUNCTIONS))
 
-# These pass strings on as they are, or look after the marks themselves.
-_KEEPING = {
+# These functions need no rule of provenance: they pass strings on unchanged, or mark their own results.
+_NEED_NO_RULE = {
     *(name for topic in (crossplane, lists, logic, maps, numbers) for name in topic.FUNCTIONS),
     *("index", "len", "indent", "nindent", "toString", "toStrings"),
 }
 # How the request's strings are followed through a function. One that is not here gets the safe default.
-_FOLLOWING: dict[str, provenance.Rule] = {
+_RULES: dict[str, provenance.Rule] = {
     **dict.fromkeys(("quote", *json_text.FUNCTIONS), provenance.escaped),
     **dict.fromkeys(("fromJson", "mustFromJson", "fromYaml"), provenance.parsed),
     **dict.fromkeys(("b64dec", "b32dec", "decryptAES"), provenance.decoded),
@@ -43,5 +43,5 @@ def __getattr__(attribute: str) -> Callable[..., Any]:
         raise AttributeError(attribute)
     function = function_named(name)
     gives_no_text = signature_of(function).result == "bool"
-    follow = None if name in _KEEPING or gives_no_text else _FOLLOWING.get(name, provenance.built)
+    follow = None if name in _NEED_NO_RULE or gives_no_text else _RULES.get(name, provenance.built)
     return named_in_errors(name, function, follow)

@@ -1,4 +1,4 @@
-"""Small pieces of Jinja syntax tree. Line numbers are set later, a statement at a time."""
+"""Builds small pieces of Jinja syntax tree for the translator, which gives them their line numbers later."""
 
 from collections.abc import Callable
 from typing import Any
@@ -22,7 +22,7 @@ def call_macro(macro: jinja.Expr, dot: jinja.Expr) -> jinja.Call:
 
 
 def failure(fault: Fault) -> jinja.Call:
-    """Raises the fault when it is reached."""
+    """Make an expression that raises the fault when it is evaluated."""
     return call(runtime.fail, fault.message, fault.hint)
 
 

@@ -26,21 +26,25 @@ _CHANGING = frozenset(
 
 
 class Value(NamedTuple):
+    """A translated expression, and its Go type."""
+
     code: jinja.Expr
-    # The type, where the source alone tells it.
+    # This is ANY unless the template's source alone tells the type. A known type needs no check at run time.
     go_type: str = ANY
 
 
 class Expressions:
+    """Translates the pipelines of one template body. `rules` holds the bits from `fields` for missing keys."""
+
     def __init__(self, scope: Variables, library: Library, rules: int) -> None:
         self._scope = scope
         self._library = library
         self._rules = rules
-        # Counts what has been translated that changes data or a variable.
+        # Counts the calls and assignments translated so far that change data or a variable.
         self._changes = 0
 
     def commands(self, pipeline: nodes.Pipeline) -> Value:
-        """The pipeline's value, without setting its variables."""
+        """Translate a pipeline's commands. The caller sets the pipeline's variables, if it has any."""
         changes = self._changes
         value = self._command(pipeline.commands[0], None, changes)
         for command in pipeline.commands[1:]:
@@ -48,7 +52,7 @@ class Expressions:
         return value
 
     def inline(self, pipeline: nodes.Pipeline) -> Value:
-        """The pipeline's value, setting its variables on the way."""
+        """Translate a pipeline to an expression that also sets its variables, for places where no statement can go."""
         code, go_type = self.commands(pipeline)
         try:
             for slot in self._scope.targets(pipeline, inline=True):
@@ -59,7 +63,11 @@ class Expressions:
         return Value(code, go_type)
 
     def _command(self, command: nodes.Command, piped: Value | None, changes_before: int) -> Value:
-        """Go evaluates the piped value before the arguments, although it is passed after them."""
+        """Translate one command of a pipeline. `piped` is the value of the command before it.
+
+        Go evaluates the piped value before the arguments, although it passes it after them. Where that order could
+        matter, the piped value is first stored in a temporary variable.
+        """
         head, arguments = command.head, command.arguments
         if piped is None:
             return self._stage(head, arguments, None)
@@ -83,6 +91,7 @@ class Expressions:
         return Value(emit.failure(Fault("can't give argument to non-function")))
 
     def _operand(self, operand: nodes.Operand, wanted: str = ANY, function: str = "") -> Value:
+        """Translate an operand, as an argument of `function` that must have the Go type `wanted`."""
         return _or_failure(lambda: self._typed_operand(operand, wanted, function))
 
     def _typed_operand(self, operand: nodes.Operand, wanted: str, function: str) -> Value:
@@ -103,7 +112,7 @@ class Expressions:
         return _checked(value, wanted, function)
 
     def _chain(self, operand: nodes.Field | nodes.Dot | nodes.Variable) -> list[jinja.Expr | int | str]:
-        """The arguments of the functions in fields: the start, the rules and the names."""
+        """Return the arguments for a reading function of `fields`: the value to start at, the rules and the names."""
         start, names = (operand.of, operand.names) if isinstance(operand, nodes.Field) else (operand, [])
         is_item = (
             isinstance(start, nodes.Dot | nodes.Variable) and self._scope.find(_variable_name(start)).is_item
@@ -143,7 +152,10 @@ class Expressions:
 
 
 def _or_failure(translate: Callable[[], Value]) -> Value:
-    """Go reports a wrong call only if it is reached, so a template with one in a dead branch works."""
+    """Call `translate`, and turn a fault into code that raises it at run time.
+
+    Go reports a wrong call only if it is reached, so a template with one in a dead branch must work.
+    """
     try:
         return translate()
     except LimitFault:
@@ -165,7 +177,7 @@ def _may_change(operands: list[nodes.Operand]) -> bool:
 
 
 def _joined(operator: type[jinja.And | jinja.Or], operands: list[jinja.Expr]) -> jinja.Expr:
-    """A balanced tree, which stays shallow however many operands there are."""
+    """Join operands with `and` or `or` as a balanced tree, which stays shallow however many there are."""
     half = len(operands) // 2
     return (
         operator(_joined(operator, operands[:half]), _joined(operator, operands[half:]))
@@ -175,13 +187,14 @@ def _joined(operator: type[jinja.And | jinja.Or], operands: list[jinja.Expr]) ->
 
 
 def _checked(value: Value, wanted: str, function: str) -> Value:
+    """Add a check of the value's type at run time, unless it is already known to fit."""
     if wanted in (ANY, value.go_type):
         return value
     return Value(emit.call(signatures.argument, value.code, wanted, function), wanted)
 
 
 def _constant(literal: nodes.Literal, wanted: str, function: str) -> Value:
-    """A number takes the type of its parameter, if it fits."""
+    """Translate a literal. As in Go, a number takes the type of its parameter if it fits."""
     value = literal.value
     if value is None and wanted in NILS:
         return _checked(Value(jinja.Const(None)), wanted, function)

@@ -1,7 +1,8 @@
-"""Reading .a.b.c at run time: keys of maps, and fields and methods of structs.
+"""Reads a chain such as .a.b.c at run time: the keys of maps, and the fields and methods of structs.
 
-Go tells a missing key from a null one only until the end of a pipeline's stage: .missing.x is nil, while
-.null.x is an error. So each read is given its whole chain, and rules that say where it stands.
+Inside a chain, Go treats a missing key and a null one differently: .missing.x is nil, while .null.x is an error.
+Once the chain has been read, both are just nil. So each function here is given a whole chain, with `rules` that say
+how to treat what is missing.
 """
 
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from fn_templating.templates.go import provenance
 from fn_templating.templates.go.signatures import ANY, NILS, argument, named_in_errors, signature_of
 from fn_templating.templates.go.types import GoStruct, type_of
 
-# The rules, as bits.
+# These are the bits of `rules`. The first two come from Go's `missingkey` option.
 MISSING_IS_ZERO = 1
 MISSING_IS_ERROR = 2
 # The chain starts at an item of a range, where nil is null rather than missing.
@@ -23,7 +24,8 @@ MISSING_KEY_RULES = {"default": 0, "invalid": 0, "zero": MISSING_IS_ZERO, "error
 _MISSING: Any = object()
 
 
-# One function for each short length: these are the most frequent calls of a render.
+# Chains of one, two and three names each have a function with no loop, since these are the most frequent calls of a
+# render.
 
 
 def read_1(start: Any, rules: int, a: str) -> Any:
@@ -58,7 +60,10 @@ def read(start: Any, rules: int, *names: str) -> Any:
 
 
 def _read_by_rules(miss: Exception, start: Any, rules: int, *names: str) -> Any:
-    """For a chain that plain indexing could not follow. Mostly a map lacked a key, which by default gives nil."""
+    """Read a chain that plain indexing failed on with `miss`.
+
+    Usually a map lacked a key, which by default gives nil.
+    """
     if type(miss) is KeyError and not rules & (MISSING_IS_ZERO | MISSING_IS_ERROR):
         return None
     value = _follow(start, rules, names)
@@ -66,7 +71,7 @@ def _read_by_rules(miss: Exception, start: Any, rules: int, *names: str) -> Any:
 
 
 def read_argument(wanted: str, function: str, start: Any, rules: int, *names: str) -> Any:
-    """For a map or slice parameter, which takes a missing value but not a null one."""
+    """Read a chain that is the argument for a map or slice parameter, which accepts a missing value but not null."""
     value = _follow(start, rules, names)
     if value is _MISSING:
         return NILS[wanted]()
@@ -102,7 +107,7 @@ def _follow(start: Any, rules: int, names: tuple[str, ...]) -> Any:
 
 
 def _member(owner: Any, rules: int, name: str) -> Any:
-    """owner.name, where owner is no map."""
+    """Read a field, or call a method with no arguments, on an `owner` that is not a map."""
     if owner is _MISSING:
         if rules & MISSING_IS_ERROR:
             raise Fault(f'nil data; no entry for key "{name}"')

@@ -38,7 +38,11 @@ _UNCLOSED = {
 
 
 class Token(NamedTuple):
-    """Its kind is a group of _TOKEN; for punctuation, the mark itself; or end, for the right delimiter."""
+    """One token of an action.
+
+    `kind` is the name of a group in _TOKEN. For punctuation it is the punctuation itself, and for the right
+    delimiter it is "end".
+    """
 
     kind: str
     text: str
@@ -47,13 +51,15 @@ class Token(NamedTuple):
 
 
 class Tokens(NamedTuple):
-    """One action. Its last token is the right delimiter."""
+    """The tokens of one action. The last is the right delimiter."""
 
     tag: Tag
     tokens: list[Token]
 
 
 class Lexer:
+    """Reads one template's source from start to end, with the given left and right delimiters."""
+
     def __init__(self, source: str, left: str, right: str) -> None:
         self._source = source
         self._left = left
@@ -79,7 +85,10 @@ class Lexer:
             yield self._text(at, len(source), trims_next, False)
 
     def _span(self, start: int, end: int) -> Span:
-        """Spans are asked for in order, so that lines are counted once."""
+        """Make the span of source[start:end].
+
+        Calls must come in source order, so that each line is counted only once.
+        """
         if breaks := self._source.count("\n", self._counted, start):
             self._line += breaks
             self._line_start = self._source.rfind("\n", self._counted, start) + 1

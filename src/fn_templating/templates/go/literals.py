@@ -17,7 +17,7 @@ _COMPLEX = re.compile(r"(.*[^ep])([+-].*)i")
 
 
 def string_value(spelling: str) -> str:
-    """The text between any of the three kinds of quotes."""
+    """Return the value of a literal in double quotes, single quotes or backquotes."""
     mark, text = spelling[0], spelling[1:-1]
     if mark == "`":
         return text.replace("\r", "")
@@ -51,7 +51,10 @@ def _unescape(escape: str, mark: str) -> str:
 
 
 def number_value(spelling: str) -> int | float | complex:
-    """An int may be past INT64: Go refuses the largest unsigned ones only when they are used."""
+    """Return the value of a number.
+
+    It may be too large for an int64, since Go refuses such a one only when it is used.
+    """
     text = spelling.lower()
     if text.endswith("i"):
         parts = _COMPLEX.fullmatch(text)
@@ -62,7 +65,7 @@ def number_value(spelling: str) -> int | float | complex:
     is_signed = text[0] in "+-"
     if number not in INT64 and (is_signed or number >= _UINT64_END):
         raise ValueError
-    # Go takes the e of a signed hexadecimal number for an exponent's.
+    # In a signed hexadecimal number, Go mistakes the digit e for an exponent, and so makes a float.
     return float(number) if is_signed and "e" in text else number
 
 

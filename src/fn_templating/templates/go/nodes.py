@@ -11,7 +11,7 @@ ROOT_NAME = "manifests"
 
 
 class Span(NamedTuple):
-    """source[start:end]. The line and column are those of its start, counted from 1, in characters."""
+    """The place of source[start:end]. `line` and `column` are where it starts, counted from 1 and in characters."""
 
     start: int
     end: int
@@ -66,11 +66,15 @@ class Literal:
 
 @dataclass(slots=True)
 class Dot:
+    """A lone `.`, which is the current value."""
+
     span: Span
 
 
 @dataclass(slots=True)
 class Variable:
+    """A variable, such as `$name` or `$`."""
+
     span: Span
     name: str  # With its dollar sign.
 
@@ -103,7 +107,10 @@ class Command:
 
 @dataclass(slots=True)
 class Pipeline:
-    """Commands joined by |. As an operand, it stood in parentheses, which its span leaves out."""
+    """Commands joined by |, and the variables that they set.
+
+    As an operand it has parentheses, which its span leaves out.
+    """
 
     span: Span
     variables: list[Variable]
@@ -116,6 +123,8 @@ Operand = Literal | Dot | Variable | Function | Field | Pipeline
 
 @dataclass(slots=True)
 class Text:
+    """Literal text between actions. `text` is what is left after trim markers, and starts on `text_line`."""
+
     span: Span
     untrimmed: str
     text: str
@@ -124,13 +133,15 @@ class Text:
 
 @dataclass(slots=True)
 class Comment:
+    """A `{{/* comment */}}`."""
+
     tag: Tag
     text: str
 
 
 @dataclass(slots=True)
 class Action:
-    """Prints its pipeline, unless that sets a variable."""
+    """A pipeline in delimiters. It prints its value, unless it sets a variable."""
 
     tag: Tag
     pipeline: Pipeline
@@ -138,6 +149,8 @@ class Action:
 
 @dataclass(slots=True)
 class Branch:
+    """The opening tag of an `if`, `with` or `range`, or an `else if` or `else with`, and the body that follows it."""
+
     tag: Tag
     pipeline: Pipeline
     body: "list[Node]"
@@ -145,13 +158,15 @@ class Branch:
 
 @dataclass(slots=True)
 class Else:
+    """A plain `else`, and the body that follows it."""
+
     tag: Tag
     body: "list[Node]"
 
 
 @dataclass(slots=True)
 class Control:
-    """Branches after the first are `else if` or `else with`."""
+    """The base of `if`, `with` and `range` blocks. Branches after the first are `else if` or `else with`."""
 
     branches: list[Branch]
     otherwise: Else | None
@@ -159,33 +174,41 @@ class Control:
 
 
 class If(Control):
+    """An `if` block, which runs the first branch whose value is not empty."""
+
     __slots__ = ()
 
 
 class With(Control):
+    """A `with` block, which is like `if` but also sets dot to the value."""
+
     __slots__ = ()
 
 
 class Range(Control):
-    """It has one branch."""
+    """A `range` loop. It has exactly one branch, and its `else` runs if there is nothing to visit."""
 
     __slots__ = ()
 
 
 @dataclass(slots=True)
 class Break:
-    """In the else of a range, it leaves that else, not the loop around it."""
+    """A `break`. In the `else` of a range, it leaves only that `else`, and not the loop around it."""
 
     tag: Tag
 
 
 @dataclass(slots=True)
 class Continue:
+    """A `continue`, which starts the next pass of a range."""
+
     tag: Tag
 
 
 @dataclass(slots=True)
 class Define:
+    """A `define` block, which gives a name to a template."""
+
     tag: Tag
     name: str
     body: "list[Node]"
@@ -194,7 +217,7 @@ class Define:
 
 @dataclass(slots=True)
 class TemplateCall:
-    """`template`, or `block`, which also holds the definition."""
+    """A `template` action, or a `block`, which defines a template and calls it in one go."""
 
     tag: Tag
     name: str
@@ -207,6 +230,8 @@ Node = Text | Comment | Action | Control | Break | Continue | Define | TemplateC
 
 @dataclass(slots=True)
 class Template:
+    """A whole parsed template, and the named templates that it defines."""
+
     body: list[Node]
     # The body that each name runs, ROOT_NAME included. A blank definition gives way to another.
     definitions: dict[str, list[Node]]

@@ -15,12 +15,12 @@ _CONTROLS: dict[str, type[nodes.Control]] = {"if": nodes.If, "with": nodes.With,
 
 
 def parse(source: str, functions: Collection[str], *, left: str = "{{", right: str = "}}") -> nodes.Template:
-    """Raises SyntaxFault. An empty delimiter stands for the usual one."""
+    """Parse a template that may call `functions`, or raise SyntaxFault. An empty delimiter stands for the usual one."""
     return _Parser(Lexer(source, left or "{{", right or "}}"), functions).template()
 
 
 class _Closing(NamedTuple):
-    """An `else` or `end`, read as far as that word."""
+    """An `else` or an `end` that closed a body. `rest` parses what follows that word in the same action."""
 
     keyword: str
     tag: Tag
@@ -44,6 +44,10 @@ class _Parser:
         return nodes.Template(body, self._definitions)
 
     def _nodes(self) -> tuple[list[nodes.Node], _Closing | None]:
+        """Parse up to the next `else` or `end`.
+
+        Returns the nodes and that closing, which is None at the end of the text.
+        """
         body: list[nodes.Node] = []
         for piece in self._pieces:
             if isinstance(piece, nodes.Text | nodes.Comment):

@@ -23,8 +23,10 @@ _CLOSERS = ("end", ")")
 
 
 class ActionParser:
+    """Reads the tokens of one action from left to right. The parser of the whole template says what to expect."""
+
     def __init__(self, tokens: list[Token], variables: dict[str, None], functions: Collection[str]) -> None:
-        """variables holds the names in scope, in order, and gains those that the action declares."""
+        """`variables` holds the names that are in scope, in order. Those that the action declares are added to it."""
         self._tokens = tokens
         self._at = 0
         self._variables = variables

@@ -9,12 +9,9 @@ from fn_templating import limits
 from fn_templating.data.values.included import IncludedText
 from fn_templating.data.values.marked import RequestText
 from fn_templating.templates.go import verbs
-from fn_templating.templates.go.quoting import quote
 from fn_templating.templates.go.types import Byte, GoInt, GoStruct, Nil, kind_of, type_of
 from fn_templating.templates.go.verbs import Spec
 from fn_templating.templates.helpers.text import from_bytes
-
-__all__ = ["quote", "sprint", "sprint_value", "sprintf", "sprintln"]
 
 _TEXTS = frozenset({str, RequestText, IncludedText})
 _INTEGERS = frozenset({int, GoInt})
@@ -27,7 +24,7 @@ _BARE_VERB = re.compile(r"%([svd])")
 
 
 def sprint_value(value: Any) -> str:
-    """What %v prints. A string comes back as the same object."""
+    """Return what %v prints. A string is returned as the same object, so it keeps any mark of where it came from."""
     kind = type(value)
     if kind in _TEXTS:
         text: str = value
@@ -64,7 +61,10 @@ def sprintf(layout: str, *values: Any) -> str:
 
 
 def _bare_sprintf(layout: str, values: tuple[Any, ...]) -> str | None:
-    """The usual case, for speed: a short result of strings and integers under %s, %d and %v."""
+    """Format the usual case quickly: a short result of strings and integers under %s, %d and %v.
+
+    Otherwise give None.
+    """
     if layout.count("%") != len(values):
         return None
     parts = _BARE_VERB.split(layout)
@@ -170,7 +170,7 @@ class _Writer:
 
 
 def _scalar(value: Any, spec: Spec) -> str | None:
-    """None if the verb does not suit the value."""
+    """Format a string, a boolean or a number. Returns None if the verb does not suit the value."""
     if isinstance(value, str):
         return verbs.format_text(value, spec) if spec.verb in verbs.TEXT_VERBS else None
     if isinstance(value, bool):
@@ -297,7 +297,10 @@ class _Formatter(_Writer):
 
 
 def _parse_number(digits: str) -> int | None:
-    """None unless it is all digits and small enough for Go, which checks before it adds the last digit."""
+    """Parse a width, a precision or an index. Returns None unless it is all digits and small enough for Go.
+
+    Go checks the size before it adds the last digit, so the largest number is about ten times _WIDEST.
+    """
     if not (digits.isascii() and digits.isdigit()):
         return None
     digits = digits.lstrip("0") or "0"

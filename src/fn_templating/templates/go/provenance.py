@@ -1,12 +1,19 @@
-"""Follows the request's strings through Go's functions, so that what is made of them stays text too.
+"""Follows the request's strings through Go's functions, so that what is made of them cannot add YAML either.
 
-Each rule calls a function and marks its result. No function says which parts of its result came from where, so it
-is called a second time with a token in place of each string that needs care:
+A rule calls a function and marks the parts of its result that came from the request. No function says which parts
+those are. So the default rule, `built`, calls it a second time with a token in place of each string that needs
+care. The text around the tokens is the template's own, and is pasted. What fills their places is the request's:
 
-    printf "name: %s" (upper $v)    gives "name: A, B", and with a token "name: <token>"
+    >>> def labelled(value):
+    ...     return "name: " + value.upper()
+    >>> made = built(labelled, (RequestText("a, b"),))  # The second call gives "name: <token>".
+    >>> made
+    'name: A, B'
+    >>> [(type(part).__name__, part) for part in made.parts]
+    [('str', 'name: '), ('RequestText', 'A, B')]
 
-What stands around the tokens is the template's own, and is pasted. What fills their places is the request's. If the
-two results do not line up, all of it counts as the request's. Most strings are inert, and need no second call.
+If the two results do not line up, all of the result counts as the request's. Most strings are inert, and need no
+second call. `calls.py` says which functions have another rule: `decoded`, `escaped`, `dumped` or `parsed`.
 """
 
 import re
@@ -29,7 +36,8 @@ _MARKED = (RequestText, IncludedText)
 # Tokens are rare letters with no case, which every function that writes or quotes text leaves as they are.
 _FIRST_TOKEN, _TOKEN_COUNT = 0x20000, 0xA000
 _TOKEN = re.compile(f"([{chr(_FIRST_TOKEN)}-{chr(_FIRST_TOKEN + _TOKEN_COUNT - 1)}])")
-# It ends the name of a directive that was copied. toYaml would write a token as an escape.
+# This suffix flags the name of a directive that was copied from the request. A token would not do, since toYaml
+# writes one as an escape.
 _COPIED = "-c0p1ed"
 _split_at_copies = re.compile(f"({'|'.join(map(re.escape, sorted(annotations.IN_GO)))}){_COPIED}").split
 
@@ -48,19 +56,23 @@ class _Mask:
         return token
 
     def over(self, value: Any, *, is_item: bool = False) -> Any:
+        """Return an argument with tokens in place of whatever in it may be the request's."""
         if type(value) is IncludedText:
             return "".join(map(self.over, value.parts))
         if isinstance(value, str):
             return self.token(value) if needs_care(value) else value
         if isinstance(value, list) and not is_item:
             return [self.over(item, is_item=True) for item in value]
-        # Anything else that can hold text is not looked into.
+        # Maps, structs, bytes and nested lists are not looked into. All that they hold counts as the request's.
         if isinstance(value, dict):
             return {self.token(""): self.token("")} if value else value
         return self.token("") if isinstance(value, list | bytes | GoStruct) else value
 
     def parts(self, text: str, outline: str) -> list[str] | None:
-        """The text cut as the outline is by its tokens, or None if they do not line up."""
+        """Cut a function's real result, `text`, into the template's parts and the request's.
+
+        `outline` is what the function gave for the tokens. Returns None if the two do not line up.
+        """
         first, *rest = _TOKEN.split(outline)
         if not text.startswith(first):
             return None
@@ -80,8 +92,8 @@ class _Mask:
             start = end + len(after)
         return parts if start == len(text) else None
 
-    def lifted(self, data: Any) -> Any:
-        """Data with each token replaced by the string that it stands for."""
+    def restored(self, data: Any) -> Any:
+        """Return the data with each token replaced by the string that it stands for."""
         return _each_string(data, lambda text: _TOKEN.sub(lambda token: self._original(token[0]), text))
 
     def _original(self, token: str) -> str:
@@ -89,7 +101,7 @@ class _Mask:
 
 
 def built(function: Function, arguments: tuple[Any, ...]) -> Any:
-    """The default: whatever a function makes of a string that needs care needs it too."""
+    """The default rule: whatever a function makes of a string that needs care is marked as the request's too."""
     made = function(*arguments)
     if type(made) is str:
         if is_inert(made) and OUR_DOMAIN not in made:
@@ -111,6 +123,7 @@ def _may_need_care(value: Any) -> bool:
 
 
 def _split_up(made: str, function: Function, arguments: tuple[Any, ...]) -> str:
+    """Mark the request's parts of the string `made`, by calling the function again with tokens."""
     mask = _Mask()
     try:
         parts = mask.parts(made, function(*map(mask.over, arguments)))
@@ -124,12 +137,12 @@ def _split_up(made: str, function: Function, arguments: tuple[Any, ...]) -> str:
 
 
 def decoded(function: Function, arguments: tuple[Any, ...]) -> Any:
-    """Inert text may encode any other."""
+    """The rule for decoders such as b64dec: the result counts as the request's, since inert text can encode anything."""
     return RequestText(function(*arguments))
 
 
 def escaped(function: Function, arguments: tuple[Any, ...]) -> Any:
-    """What quote and toJson give is safe to paste, but may have the name of a directive that was copied."""
+    """The rule for quote and toJson. Their result is safe to paste, so only copied names of directives are marked."""
     made = function(*arguments)
     if OUR_DOMAIN not in made or not (copied := set(_copied_names(arguments))):
         return made
@@ -155,23 +168,32 @@ def _flagged(text: str) -> str:
 
 
 def dumped(function: Function, arguments: tuple[Any, ...]) -> Any:
-    """toYaml indents the lines of a string as if it stood at the margin, so they could be keys anywhere else."""
+    """The rule for toYaml, which is that of `escaped` except for a lone string of the request with several lines.
+
+    toYaml indents those lines as if the string stood at the left margin. Pasted anywhere else they could become
+    keys, so that result counts as the request's.
+    """
     made = escaped(function, arguments)
     return RequestText(made) if type(arguments[0]) in _MARKED and made.count("\n") > 1 else made
 
 
 def with_copied_names(text: str) -> str:
-    """Text from the request that is to be pasted, except for the names of directives."""
+    """Mark only the names of directives as the request's, in text from the request that is to be pasted."""
     return _with_copies(annotations.split_at_go_names(text)) if OUR_DOMAIN in text else text
 
 
 def _with_copies(pieces: Sequence[str]) -> str:
-    """Every second piece is a name that was copied."""
+    """Join pieces that alternate between ordinary text and names of directives, marking the names as copied."""
     return from_parts([RequestText(piece) if at % 2 else piece for at, piece in enumerate(pieces)])
 
 
 def parsed(function: Function, arguments: tuple[Any, ...]) -> Any:
-    """Escapes may spell any string. In text that the template built, the request's stay in their nodes."""
+    """The rule for fromYaml and fromJson.
+
+    An escape can spell any string, so every string in the result counts as the request's, except for the names of
+    directives that the template itself wrote. If the template built the text, the request's strings in it stay
+    inside their own nodes.
+    """
     (text,) = arguments
     parts = text.parts if type(text) is IncludedText else [text]
     copied = [part for part in parts if isinstance(part, RequestText)]
@@ -181,6 +203,10 @@ def parsed(function: Function, arguments: tuple[Any, ...]) -> Any:
 
 
 def _parsed_in_place(function: Function, text: IncludedText) -> Any:
+    """Parse text that the template built, without letting the request's strings in it change its structure.
+
+    It is parsed with tokens in their places, and then as it is. If the structures differ, the first one is used.
+    """
     mask = _Mask()
     outline = "".join(_masked_unless_pasted(text.parts, mask))
     if not mask.hidden:
@@ -191,11 +217,12 @@ def _parsed_in_place(function: Function, text: IncludedText) -> Any:
     except LimitFault:
         raise
     except Fault:
-        return mask.lifted(expected)
-    return data if expected is None or _has_shape(data, expected) else mask.lifted(expected)
+        return mask.restored(expected)
+    return data if expected is None or _has_shape(data, expected) else mask.restored(expected)
 
 
 def _masked_unless_pasted(parts: Sequence[str], mask: _Mask) -> Iterator[str]:
+    """Yield the parts, with a token for each string of the request that `go_pasting` would not paste in its place."""
     risky = [at for at, part in enumerate(parts) if needs_care(part) and not is_inert(part)]
     texts = [fragment.RESERVED.sub(" ", part) for part in parts]
     for at in risky:
@@ -217,7 +244,7 @@ def _has_shape(data: Any, expected: Any) -> bool:
 
 
 def _marked(made: Any) -> Any:
-    """A list or map that a function has just made, of its own Go type."""
+    """Mark every string in a list or map that a function has just made as the request's, keeping its Go type."""
     return type(made)(_each_string(made, RequestText))
 
 

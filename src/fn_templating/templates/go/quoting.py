@@ -5,7 +5,7 @@ _STRAY_BYTES = range(0xDC80, 0xDD00)
 
 
 def quote(text: str, mark: str = '"', *, ascii_only: bool = False) -> str:
-    """strconv.Quote; with a single quote as the mark, QuoteRune."""
+    """Quote text as Go's strconv.Quote does. With a single quote as `mark`, it acts as strconv.QuoteRune."""
     text = text.replace("\\", "\\\\").replace(mark, "\\" + mark)
     if not text.isprintable() or (ascii_only and not text.isascii()):
         unprintable = (c for c in set(text) if not c.isprintable() or (ascii_only and not c.isascii()))

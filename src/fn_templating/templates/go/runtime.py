@@ -11,7 +11,7 @@ from fn_templating.templates.go.types import NO_VALUE, Byte, GoInt, GoStruct, ty
 
 
 def show(value: Any) -> str:
-    """The text of an action."""
+    """Return the text that an action prints for a value."""
     kind = type(value)
     if kind is RequestText or kind is str:
         text: str = value
@@ -22,7 +22,7 @@ def show(value: Any) -> str:
 
 
 def fail(message: str, hint: str | None = None) -> NoReturn:
-    """For a mistake that is plain from the source, but that Go reports only if it is reached."""
+    """Raise a fault that the translator found in the source, but that Go reports only if it is reached."""
     raise Fault(message, hint=hint)
 
 
@@ -57,7 +57,9 @@ def template_named(templates: Mapping[str, Callable[[Any], object]], name: str) 
     return templates[name]
 
 
-# Jinja has no assignment inside an expression, so what is set there is kept in a dict of boxes.
+# Jinja has no assignment inside an expression, but Go has. So a variable that is set there is "boxed": it is an entry
+# of a dict, which the functions below read and write. Where they take several keys, the first that is set is the
+# variable (see variables.Slot.hides).
 
 
 def store(boxes: dict[str, Any], key: str, value: Any) -> Any:

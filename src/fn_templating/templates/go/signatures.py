@@ -22,7 +22,7 @@ NILS: dict[str, Callable[[], object]] = {
 
 
 class Signature(NamedTuple):
-    """Types are spelt as Go spells them."""
+    """The types of a function's parameters and of its result, spelled as Go spells them."""
 
     fixed: tuple[str, ...]
     variadic: str | None
@@ -57,11 +57,11 @@ def _go_type(annotation: Any) -> str:
 
 
 def argument(value: Any, wanted: str, function: str) -> Any:
-    """value, as the argument for a parameter of the wanted type."""
+    """Check a value against the Go type that a parameter wants, and return the value to pass."""
     if wanted == "string" and isinstance(value, str):
         return value
     actual = types.describe(type(value))[0]
-    # Go refuses an int64 for an int, which makes every number in the request need `int` first.
+    # Go refuses an int64 for an int, so there every number from the request needs `int` first. Here it is accepted.
     if actual == wanted or (wanted == "int" and actual == "int64"):
         return value
     if value is not None:
@@ -77,7 +77,10 @@ def argument(value: Any, wanted: str, function: str) -> Any:
 def named_in_errors(
     name: str, function: Callable[..., Any], follow: Callable[..., Any] | None = None
 ) -> Callable[..., Any]:
-    """follow is a rule of provenance, which makes the call."""
+    """Wrap a function so that its faults start with "error calling NAME", as in Go.
+
+    If `follow` is given, it is a rule from `provenance`, and the function is called through it.
+    """
 
     def call(*arguments: Any) -> Any:
         try:

@@ -1,7 +1,19 @@
-"""Translates a Go template to a Jinja syntax tree, in which every node has the line of the Go source.
+r"""Translates a Go template to a Jinja syntax tree, so that both dialects share one compiler and its limits.
 
-The tree uses none of Jinja's filters, tests, lookups or operators other than and, or and not: wherever Go
-has rules of its own, it calls a function of this package.
+The tree uses none of Jinja's filters, tests, lookups or operators other than and, or and not. Wherever Go has rules
+of its own, the tree calls a function of this package. Go's variables and its dot become numbered Python variables.
+For example, `{{ range .zones }}- {{ upper . }}{{ end }}` becomes, in effect:
+
+    go_0 = request                                            # The dot.
+    go_1 = go_0                                               # The variable $.
+    for go_2 in runtime.items(fields.read_1(go_0, 0, "zones")):
+        output("- ", calls.go_upper(signatures.argument(go_2, "string", "upper")))
+
+Each named template that is called becomes a macro. Every node has the line of its Go source:
+
+    >>> tree = translate("zones:\n{{ range .zones }}- {{ upper . }}{{ end }}")
+    >>> [(call.lineno, call.node.importname.rpartition(".")[2]) for call in tree.find_all(jinja.Call)]
+    [(2, 'items'), (2, 'read_1'), (2, 'go_upper'), (2, 'argument')]
 """
 
 from collections.abc import Iterable
@@ -26,7 +38,7 @@ MOST_BRANCHES = 500
 def translate(
     source: str, *, left: str = "{{", right: str = "}}", missing_key: str = "default"
 ) -> jinja.Template:
-    """The tree reads one variable, request, which is the first dot. Raises SyntaxFault."""
+    """Translate a template, or raise SyntaxFault. The tree reads one variable, `request`, which is the first dot."""
     template = parse(source, calls.NAMES, left=left, right=right)
     library, rules = Library(template.definitions), MISSING_KEY_RULES[missing_key]
     root = _Body(template.definitions[nodes.ROOT_NAME], library, rules).translate("request")
@@ -42,7 +54,7 @@ def translate(
 
 
 def printable_texts(source: str, *, left: str, right: str) -> list[str]:
-    """The template's own text that can reach an action: its string constants, and what `include` can give."""
+    """List the template's own text that an action could print: its string constants, and the text in its defines."""
     texts = []
     for name, body in parse(source, calls.NAMES, left=left, right=right).definitions.items():
         for node in nodes.walk(body):
@@ -54,7 +66,7 @@ def printable_texts(source: str, *, left: str, right: str) -> list[str]:
 
 
 def _place(root: jinja.Node, span: Span) -> None:
-    """Give its line to each node that has none yet."""
+    """Give the span's line to `root`, and to each node below it that has no line yet."""
     level = [root]
     for _ in range(MOST_NESTED_CALLS):
         for node in level:
@@ -73,7 +85,8 @@ class _Body:
         self._library = library
         self._scope = Variables(body)
         self._expressions = Expressions(self._scope, library, rules)
-        # The loops around here. One that only wraps the else of a range has a flag that passes continue on.
+        # The loops around the code being translated, innermost last. A real range is None. The one-pass loop around
+        # the else of a range (see _else) is the flag that passes a `continue` on to the real loop outside it.
         self._loops: list[Slot | None] = []
         self._branches = 0
         self._statements: list[jinja.Node] = []
@@ -86,6 +99,10 @@ class _Body:
         return [*boxes, *start, *statements]
 
     def _block(self, body: list[nodes.Node], dot: Slot | None = None) -> list[jinja.Node]:
+        """Translate a body in a scope of its own, and return its statements.
+
+        If `dot` is given, it is the body's dot.
+        """
         outside, self._statements = self._statements, []
         with self._scope.nested():
             if dot:
@@ -132,7 +149,7 @@ class _Body:
                     self._add(statement, node.tag.span)
 
     def _evaluate(self, pipeline: nodes.Pipeline) -> tuple[jinja.Expr, list[Slot]]:
-        """Add the statements that set the pipeline's variables. Gives its value and those variables."""
+        """Add the statements that set a pipeline's variables. Returns the pipeline's value, and those variables."""
         code = self._expressions.commands(pipeline).code
         try:
             slots = self._scope.targets(pipeline)
@@ -200,7 +217,8 @@ class _Body:
         if otherwise is None:
             self._add(emit.loop(target, over, body), span)
             return
-        # Not the else of Jinja's for, which also runs if the first pass ends in break or continue.
+        # Jinja's own `for ... else` will not do, since its else also runs if the first pass ends in break or
+        # continue.
         visited = self._scope.temporary()
         self._add(visited.write(over), span)
         self._add(
@@ -222,7 +240,10 @@ class _Body:
         return statements
 
     def _else(self, otherwise: nodes.Else) -> list[jinja.Node]:
-        """In Go, a break here leaves only this else, so one that has a break becomes a loop of one pass."""
+        """Translate the else of a range.
+
+        In Go a `break` there leaves only the else, so it may need a loop of one pass.
+        """
         if not _has_break(otherwise.body):
             return self._block(otherwise.body)
         continues = self._scope.temporary()
@@ -236,7 +257,7 @@ class _Body:
 
 
 def _has_break(body: Iterable[nodes.Node]) -> bool:
-    """Whether there is a break that no range inside the body takes."""
+    """Whether the body has a `break` of its own, rather than one that belongs to a range inside it."""
     return any(
         isinstance(node, nodes.Break)
         or (

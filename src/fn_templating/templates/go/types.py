@@ -18,23 +18,29 @@ class GoInt(int):
 
 
 class Byte(int):
+    """Go's uint8, which is what indexing a string or a []byte gives."""
+
     __slots__ = ()
     go_type = go_kind = "uint8"
 
 
 class StringList(list[str]):
+    """Go's []string, which functions such as splitList and keys give."""
+
     __slots__ = ()
     go_type = "[]string"
 
 
 class IntList(list[int]):
-    """Its items are GoInts."""
+    """Go's []int, which until and untilStep give. Its items are GoInts."""
 
     __slots__ = ()
     go_type = "[]int"
 
 
 class StringMap(dict[str, str]):
+    """Go's map[string]string, which split and splitn give."""
+
     __slots__ = ()
     go_type = "map[string]string"
     # What `index` gives for a missing key.
@@ -48,33 +54,49 @@ class Nil:
 
 
 class NilMap(Nil, dict[str, Any]):
+    """A nil map[string]interface{}."""
+
     __slots__ = ()
 
 
 class NilList(Nil, list[Any]):
+    """A nil []interface{}."""
+
     __slots__ = ()
 
 
 class NilStringList(Nil, StringList):
+    """A nil []string."""
+
     __slots__ = ()
 
 
 class NilBytes(Nil, bytes):
+    """A nil []byte."""
+
     __slots__ = ()
 
 
 class BytesMap(dict[str, bytes]):
+    """Go's map[string][]byte, which getCredentialData gives."""
+
     __slots__ = ()
     go_type = "map[string][]uint8"
     go_zero = NilBytes()
 
 
 class NilBytesMap(Nil, BytesMap):
+    """A nil map[string][]byte."""
+
     __slots__ = ()
 
 
 class GoStruct:
-    """A struct, or a pointer to one if go_type starts with a star."""
+    """A struct, or a pointer to one if go_type starts with a star.
+
+    Go's `if` is translated to Python's, and takes every struct as true. So no subclass may define __bool__ or
+    __len__.
+    """
 
     go_type: ClassVar[str]
     # The exported fields, in order. Each is an attribute of that name.
@@ -127,7 +149,3 @@ def kind_of(value: object) -> str:
 
 def is_nil(value: object) -> bool:
     return value is None or isinstance(value, Nil)
-
-
-# Whether `if` takes a value as true. Python's rule is Go's, so long as no GoStruct has __bool__ or __len__.
-truth = bool

@@ -19,13 +19,17 @@ TEMPLATES = "go_templates"
 
 @dataclass(slots=True)
 class Slot:
-    """One variable: a Python local, or, if an expression sets it, an entry in the dict of boxes."""
+    """Where one Go variable is stored.
+
+    It is usually a Python local. One that is set inside an expression is "boxed": it is an entry in the dict BOXES.
+    """
 
     name: str
     is_boxed: bool = False
-    # It holds an item of a range, so nil in it is null rather than missing.
+    # Whether it holds an item of a range. If so, a nil in it counts as null rather than as missing.
     is_item: bool = False
-    # `and` and `or` may skip a declaration, and then its name still means these, the variables it would hide.
+    # The outer variables of the same name, innermost first. `and` and `or` may skip this one's declaration, and its
+    # name then still means the outer variable.
     hides: tuple[str, ...] = ()
 
     def read(self) -> jinja.Expr:
@@ -55,7 +59,8 @@ class Variables:
         self._numbers = count()
         self._boxed_names = _set_in_expressions(body)
         self.uses_boxes = False
-        # The variables that were declared in an expression, in order.
+        # The variables that are declared inside an expression, in order. Since such a declaration may be skipped, a
+        # loop forgets them at the start of each pass.
         self.skippable: list[str] = []
 
     def temporary(self, *, is_boxed: bool = False) -> Slot:
@@ -75,7 +80,11 @@ class Variables:
         return slot
 
     def find(self, name: str) -> Slot:
-        """Go's parser lets through some variables that are not in scope, such as an if's in its else."""
+        """Return the slot of a variable, or raise a fault.
+
+        Go's parser lets through some variables that are not in scope, as when the body of an `if` declares one and
+        its `else` uses it.
+        """
         if name not in self._visible:
             raise Fault(f"undefined variable: {name}", hint="declare it with := before this block")
         return self._visible[name]
@@ -89,7 +98,10 @@ class Variables:
         return slots
 
     def enter_loop(self, body: list[nodes.Node]) -> None:
-        """From the second pass on, a variable that the body assigns no longer holds an outer range's item."""
+        """Stop treating a variable as the item of an outer range if this loop's body assigns to it.
+
+        From the second pass on it holds the assigned value, even in code that comes before the assignment.
+        """
         for part in nodes.walk(body):
             for variable in part.variables if isinstance(part, nodes.Pipeline) and part.assigns else ():
                 if variable.name in self._visible:
@@ -135,6 +147,7 @@ class Library:
         return jinja.Name(self.macro_names[name], "load")
 
     def computed_macro(self, name: jinja.Expr) -> jinja.Expr:
+        """Make the code that finds a template whose name is known only at run time. Every define is then needed."""
         if not self.needs_table:
             self.needs_table = True
             for defined in self._definitions:

@@ -28,7 +28,7 @@ class Spec:
     sharp: bool = False
     space: bool = False
     zero: bool = False
-    # With the verb v, # and + mean these instead.
+    # With the verb v, the flags # and + set these two in place of `sharp` and `plus`.
     go_syntax: bool = False
     field_names: bool = False
 
@@ -137,7 +137,7 @@ def _hex_float(number: float, precision: int | None) -> str:
 
 
 def _with_point(text: str, spec: Spec) -> str:
-    """The # flag: always a decimal point, and for some verbs the trailing zeros too."""
+    """Apply the # flag to a float, which always gives it a decimal point, and for some verbs its trailing zeros too."""
     mantissa, mark, exponent = text.partition("p" if spec.verb in "xX" else "e")
     wanted = (6 if spec.precision is None else spec.precision) if spec.verb in "vgGx" else 0
     significant = len(mantissa.replace(".", "").lstrip("0")) + (mantissa == "0")

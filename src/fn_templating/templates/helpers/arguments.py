@@ -20,20 +20,27 @@ H = TypeVar("H", bound=Helper)
 
 
 class Operands(enum.Enum):
-    """Which arguments of a helper are its data. For most helpers only the first is, and the others say how."""
+    """Says which arguments of a helper are its data, as opposed to options such as a separator.
 
+    When an argument is absent, this decides whether it can be skipped, and how much data an absent result loses.
+    """
+
+    # Only the first argument is data. This is the default.
     FIRST = enum.auto()
-    # All are. One that is optional and absent is skipped.
+    # All arguments are data, as in `merge`. One that is optional and absent is skipped.
     COMBINED = enum.auto()
-    # The first is. If what is taken from it is optional and absent, nothing is taken.
+    # The first argument is data and the others say what to remove from it, as in `omit`. If one of those is optional
+    # and absent, it removes nothing.
     REDUCED = enum.auto()
-    # All are, and none can be skipped.
+    # All arguments are data and none can be skipped, as in `zip`.
     ALL = enum.auto()
-    # The first argument says how, as a format does.
+    # The arguments after the first are the data, as in `format`.
     AFTER_FIRST = enum.auto()
 
 
 def operands(which: Operands) -> Callable[[H], H]:
+    """Make a decorator that records which of a helper's arguments are its data."""
+
     def mark(helper: H) -> H:
         helper.operands = which  # type: ignore[attr-defined]
         return helper
@@ -106,6 +113,7 @@ _CONVERTERS |= {kind | None: _or_none(convert) for kind, convert in _CONVERTERS.
 
 
 def _converting(helper: Helper) -> Helper:
+    """Wrap a helper so that each argument is checked and converted according to its parameter's annotation."""
     parameters = inspect.signature(helper).parameters.values()
     named = {p.name: _CONVERTERS.get(p.annotation, _as_is) for p in parameters}
     leading = [named[p.name] for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
@@ -126,13 +134,16 @@ def _converting(helper: Helper) -> Helper:
 
 
 def table(*helpers: Helper, **renamed: Helper) -> dict[str, Helper]:
-    """Helpers by the name that templates use. A trailing underscore is no part of the name."""
+    """Map the names that templates use to helpers that convert their arguments. `int_` gets the name `int`."""
     named = {helper.__name__.removesuffix("_"): helper for helper in helpers} | renamed
     return {name: _converting(helper) for name, helper in named.items()}
 
 
 def members(items: list[Any], attribute: str | None) -> list[Any]:
-    """What each item holds under a dotted path, which must be there; with no path, the items."""
+    """Return what each item holds under the dotted path `attribute`, or the items themselves if that is None.
+
+    Raises AbsentUsed if any of the results is absent.
+    """
     steps = [] if attribute is None else attribute.split(".")
     for step in steps:
         items = [_member(item, step) for item in items]

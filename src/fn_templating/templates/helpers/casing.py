@@ -14,9 +14,10 @@ SPACES = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map
 
 _CONNECTORS = "-_" + SPACES
 _IDEOGRAPHS = re.compile("[\u4e00-\u9fcc\u3400-\u4d85\U00020000-\U0002b81d]")
-# Over one letter per character: Upper, lower, digit, punctuation, - or _, space, other.
+# This finds words in a string that has one letter for the class of each character (see _class_of): U for upper case,
+# l for lower case, d for a digit, p for punctuation, - for a hyphen or an underscore, s for a space, o for other.
 _WORD = re.compile(r"[-s]+|p[-p]*|U+(?=Ul)|Ul+|U+|l+|d+|o+")
-# Where Go maps one character to one and Python to several.
+# These characters have one upper-case character in Go, but several in Python.
 _SINGLE_UPPER = {
     chr(code): chr(code + 8) for row in (0x1F80, 0x1F90, 0x1FA0) for code in range(row, row + 8)
 } | {"\u1fb3": "\u1fbc", "\u1fc3": "\u1fcc", "\u1ff3": "\u1ffc"}

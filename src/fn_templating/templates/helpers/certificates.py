@@ -20,7 +20,7 @@ _DSA_SECONDS, _RSA_2048_SECONDS = 1.0, 0.1
 
 
 def _rsa_seconds(bits: float) -> float:
-    """Checking a key that is read takes about as long as making it."""
+    """Estimate the time to make an RSA key. Checking a key that is read takes about as long."""
     return _RSA_2048_SECONDS * (bits / 2048) ** 3
 
 
@@ -115,7 +115,10 @@ def issue(
     signer: tuple[str, str] | None = None,
     is_authority: bool = False,
 ) -> tuple[str, str]:
-    """A certificate and its key. The signer is such a pair too; with none, it signs itself."""
+    """Make a certificate, and return it and its key in PEM form.
+
+    `signer` is the certificate and key of an authority. Without one, the certificate signs itself.
+    """
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes, serialization
     from cryptography.x509.oid import ExtendedKeyUsageOID

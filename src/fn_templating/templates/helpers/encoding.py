@@ -23,8 +23,7 @@ def b64encode(text: str) -> str:
 
     {{ "a" | b64encode }} -> "YQ=="
     """
-    data = to_bytes(text)
-    return base64.b64encode(data).decode()
+    return base64.b64encode(to_bytes(text)).decode()
 
 
 def b64decode(text: str) -> str:
@@ -40,8 +39,7 @@ def b32encode(text: str) -> str:
 
     {{ "a" | b32encode }} -> "ME======"
     """
-    data = to_bytes(text)
-    return base64.b32encode(data).decode()
+    return base64.b32encode(to_bytes(text)).decode()
 
 
 def b32decode(text: str) -> str:

@@ -15,7 +15,8 @@ _ELEMENT = re.compile(
     r"(January|Jan(?![a-z])|Monday|Mon(?![a-z])|MST|0[1-6]|002|15|2006|_2(?!006)|__2|[1-5]|PM|pm"
     r"|[-Z]07(?:0000|:00:00|00|:00)?|[.,](?:0++|9++)(?![0-9]))"
 )
-# Each numeric element: its field, how it is written, and what it reads.
+# For each numeric element of a layout: the field that it stands for, its format for writing, and its pattern for
+# reading.
 _NUMBERS = {
     "2006": ("year", "04", r"\d{4}"),
     "06": ("short_year", "02", r"\d\d"),
@@ -45,7 +46,7 @@ _HIGHEST = {"month": 12, "hour": 23, "half_day_hour": 12, "minute": 59, "second"
 
 
 def _pieces(layout: str) -> list[str]:
-    """Literal text and elements, in turn."""
+    """Split a layout into a list that alternates between literal text and elements such as `2006`."""
     if len(layout) > _LONGEST_LAYOUT:
         raise LimitFault(f"a time layout passes the limit of {_LONGEST_LAYOUT} characters")
     return _ELEMENT.split(layout)
@@ -81,6 +82,8 @@ def _written(element: str, moment: Moment, clock: Clock) -> str:
 
 
 class _Reader:
+    """Reads a time from left to right, one piece of its layout at a time, and collects the fields that it finds."""
+
     def __init__(self, text: str) -> None:
         self.rest = text
         self.fields: dict[str, int] = {}
@@ -146,7 +149,7 @@ def _days(fields: dict[str, int]) -> int:
 
 
 def read(text: str, layout: str) -> Moment:
-    """A time with no zone is in UTC."""
+    """Parse a time that is written in a layout. A time with no zone is in UTC."""
     pieces, reader = _pieces(layout), _Reader(text[: 2 * _LONGEST_LAYOUT])
     for index in range(1, len(pieces), 2):
         reader.literal(pieces[index - 1])

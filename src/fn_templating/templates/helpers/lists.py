@@ -14,6 +14,8 @@ from fn_templating.templates.helpers.arguments import Operands, as_list, members
 
 
 class Group(NamedTuple):
+    """One group that `groupby` gives: the value that its items share, and those items."""
+
     grouper: Any
     list: list[Any]
 
@@ -69,7 +71,7 @@ def compact(items: list[Any]) -> list[Any]:
 
 
 def _comparable(items: list[Any], attribute: str | None, case_sensitive: bool) -> list[Any]:
-    """What items are compared by. Comparing is uninterruptible, so its size is checked first."""
+    """Return the key that each item is compared by. A comparison cannot be interrupted, so their size is checked."""
     keys = members(items, attribute)
     check_size(keys)
     return keys if case_sensitive else [key.lower() if isinstance(key, str) else key for key in keys]

@@ -30,6 +30,8 @@ class Clock(NamedTuple):
 
 
 class Moment(NamedTuple):
+    """A point in time, and the zone in which it is shown."""
+
     nanoseconds: int  # Since 1970 began in UTC.
     offset: int = 0  # Seconds east of UTC.
     zone: str = "UTC"  # An abbreviation, or empty.
@@ -70,7 +72,7 @@ def now() -> Moment:
 
 
 def days_since_1970(year: int, month: int, day: int) -> int:
-    """A month or day that is out of range carries over, as in Go."""
+    """Count the days from 1 January 1970 to a date. A month or day that is out of range carries over, as in Go."""
     years, month = divmod(month - 1, 12)
     cycles, year = divmod(year + years - 2000, 400)
     first = datetime.date(2000 + year, month + 1, 1)

@@ -140,7 +140,7 @@ def _replacement_parts(regex: Any, replacement: str) -> list[str | int | None]:
 
 
 def replace_all(text: str, pattern: str, replacement: str, literal: bool) -> str:
-    """Go's rule: a reference to a group that the pattern lacks is empty."""
+    """Replace every match. As in Go, a reference to a group that the pattern lacks gives empty text."""
     parts = [replacement] if literal else _replacement_parts(_compiled(pattern), replacement)
     data = to_bytes(text)
 

@@ -20,7 +20,7 @@ _MOST_TO_STRIP = 256
 
 
 def to_bytes(text: str) -> bytes:
-    """Go strings may hold bytes that are not UTF-8; they are kept as lone surrogates."""
+    """Encode text as UTF-8. Lone surrogates turn back into the invalid bytes of a Go string that they stand for."""
     return text.encode(errors="surrogateescape")
 
 
@@ -53,7 +53,7 @@ def indent_lines(text: str, width: int, first: bool, blank: bool) -> str:
 
 
 def strip_set(characters: str) -> str:
-    """Characters to give str.strip, which searches them all for each one that it strips."""
+    """Remove repeats from the characters to strip, and limit their number, since str.strip searches them all each time."""
     distinct = "".join(set(characters))
     if len(distinct) > _MOST_TO_STRIP:
         raise LimitFault(f"the characters to trim pass the limit of {_MOST_TO_STRIP}")

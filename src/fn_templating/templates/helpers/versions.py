@@ -24,6 +24,8 @@ _HYPHEN_RANGE = re.compile(rf"(?P<low>{_PATTERN})\s++-\s++(?P<high>{_PATTERN})",
 
 
 class Version(NamedTuple):
+    """The parts of a semantic version. Compare two by `precedence`, since the order of the tuples is not semver's."""
+
     major: int
     minor: int
     patch: int
@@ -67,6 +69,8 @@ def parse(text: str) -> Version:
 
 
 class _Term(NamedTuple):
+    """One comparison of a constraint, such as `>=1.2`."""
+
     operator: str
     bound: Version
     # How many of major, minor and patch are given, rather than missing or wild.

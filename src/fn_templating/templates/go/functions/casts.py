@@ -22,12 +22,14 @@ _FLOAT = re.compile(r"[-+]?(?:[0-9._]+(?:e[-+]?[0-9_]+)?|(inf|infinity))|(nan)",
 
 
 class Uint64(int):
+    """Go's uint64, which the parts of a semantic version and very large YAML integers have."""
+
     __slots__ = ()
     go_type = go_kind = "uint64"
 
 
 def wrapped(number: int) -> int:
-    """What is left of a number in an int64."""
+    """Wrap a number around into the range of an int64, as overflow does in Go."""
     return number if LOWEST <= number <= HIGHEST else (number - LOWEST) % 2**64 + LOWEST
 
 

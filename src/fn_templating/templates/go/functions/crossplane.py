@@ -7,7 +7,7 @@ from typing import Any
 from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.values.included import from_parts
-from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
+from fn_templating.templates.documents.annotations import EXTRA_RESOURCES, GO_NAME
 from fn_templating.templates.go.functions.maps import Map, deep_copy
 from fn_templating.templates.go.functions.structs import Fields, Struct
 from fn_templating.templates.go.functions.table import forgiving, table
@@ -15,7 +15,6 @@ from fn_templating.templates.go.functions.times import ZERO, Time
 from fn_templating.templates.go.types import BytesMap, NilBytesMap, NilList, NilMap
 from fn_templating.templates.helpers import layouts
 
-_NAME_ANNOTATION = "gotemplating.fn.crossplane.io/composition-resource-name"
 _LONGEST_TIME = 100
 
 
@@ -37,6 +36,8 @@ def _transition_time(text: str) -> Time:
 
 
 class Condition(Struct):
+    """The struct that getResourceCondition gives, read from one entry of an object's `status.conditions`."""
+
     go_type = "v2.Condition"
     go_fields = ("Type", "Status", "LastTransitionTime", "Reason", "Message", "ObservedGeneration")
 
@@ -71,10 +72,10 @@ def get_resource_condition(kind: str, resource: Map) -> Condition:
 
 
 def set_resource_name_annotation(name: str) -> str:
-    limits.reserve(len(_NAME_ANNOTATION) + len(name))
+    limits.reserve(len(GO_NAME) + len(name))
     if type(name) is str:
-        return f"{_NAME_ANNOTATION}: {name}"
-    return from_parts((f"{_NAME_ANNOTATION}: ", name))
+        return f"{GO_NAME}: {name}"
+    return from_parts((f"{GO_NAME}: ", name))
 
 
 def _map_at(request: Map, *path: str) -> Map:
@@ -117,7 +118,7 @@ def get_credential_data(request: Map, name: str) -> BytesMap:
 
 
 def current(value: Any) -> Any:
-    """Ours: it tells the rule for outages to believe the value."""
+    """Return the value unchanged. This function is our own, and tells the rule for outages to believe the value."""
     return value
 
 

@@ -41,6 +41,8 @@ _CHARACTERS = {
 
 
 class Certificate(Struct):
+    """The struct that sprig's certificate functions give: a certificate and its private key, both in PEM form."""
+
     go_type = "sprig.certificate"
     go_fields = ("Cert", "Key")
 
@@ -63,14 +65,14 @@ def _scoped(text: str) -> bytes:
     return _SCOPE + len(to_bytes(text)).to_bytes(4) + to_bytes(text)
 
 
-def derive_password(counter: int, kind: str, password: str, user: str, lineno: str) -> str:
+def derive_password(counter: int, kind: str, password: str, user: str, site: str) -> str:
     if not 0 <= counter < 2**32:
         raise Fault("the counter must fit a uint32")
     if kind not in _SHAPES:
         return joined(("cannot find password template ", kind))
     limits.reserve_seconds(_SCRYPT_SECONDS)
     key = hashlib.scrypt(to_bytes(password), salt=_scoped(user), n=2**15, r=8, p=2, maxmem=64 * limits.MIB)
-    seed = hmac.digest(key, _scoped(lineno) + counter.to_bytes(4), "sha256")
+    seed = hmac.digest(key, _scoped(site) + counter.to_bytes(4), "sha256")
     choices = (_CHARACTERS[letter] for letter in _SHAPES[kind][seed[0] % len(_SHAPES[kind])])
     return "".join(choice[byte % len(choice)] for choice, byte in zip(choices, seed[1:], strict=False))
 

@@ -16,7 +16,7 @@ def _after_line_breaks(data: bytes, position: int) -> int:
 
 
 def _base64_mistake(data: bytes) -> int | None:
-    """The position that Go reports, or None if data is base64."""
+    """Return the position at which Go would report a mistake in base64, or None if the data is valid."""
     rest = _BASE64_DIGITS.sub(b"", data, count=1)
     end = len(data) - len(rest)
     spare = len(data[:end].translate(None, b"\r\n")) % 4
@@ -41,7 +41,10 @@ def b64dec(text: str) -> str:
 
 
 def _base32_mistake(end: int, rest: bytes) -> int | None:
-    """The same for base32, given how many digits come first and what follows them."""
+    """Return the position at which Go would report a mistake in base32, or None if the data is valid.
+
+    `end` is the number of digits that the data starts with, and `rest` is what follows them.
+    """
     spare = end % 8
     if not rest:
         return end - spare if spare else None

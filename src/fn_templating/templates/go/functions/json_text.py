@@ -33,7 +33,7 @@ def _float(number: float) -> str:
 
 
 def _written(value: Any, margin: str, depth: int) -> str:
-    """margin starts each line at this depth; it is empty for compact JSON."""
+    """Write a value as JSON. `margin` is a line break and this depth's indentation, or empty for compact JSON."""
     if isinstance(value, str):
         return encode_basestring(value)
     if isinstance(value, bool):

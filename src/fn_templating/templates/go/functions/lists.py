@@ -15,6 +15,8 @@ from fn_templating.templates.helpers.text import to_bytes
 
 
 class ListOfLists(list[list[Any]]):
+    """Go's [][]interface{}, which chunk gives."""
+
     __slots__ = ()
     go_type = "[][]interface {}"
 

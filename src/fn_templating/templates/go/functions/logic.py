@@ -1,4 +1,4 @@
-"""sprig's defaults, conditions and questions about types. Python's emptiness is sprig's."""
+"""sprig's defaults, conditions and questions about types. A value is empty to sprig just when it is false to Python."""
 
 import math
 from collections.abc import Hashable
@@ -59,7 +59,10 @@ def kind_is(name: str, value: Any) -> bool:
 
 
 def identity(value: Any) -> Hashable:
-    """Equal for two values just when reflect.DeepEqual holds, so 1 as an int is not 1 as an int64."""
+    """Make a hashable key for a value. Two keys are equal just when Go's reflect.DeepEqual holds for the values.
+
+    Types count, so 1 as an int differs from 1 as an int64.
+    """
     if isinstance(value, dict | list):
         check_size(value)
     return _identity(value)

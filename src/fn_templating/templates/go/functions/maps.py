@@ -64,7 +64,7 @@ def pluck(key: str, *mappings: Map) -> list[Any]:
 
 
 def keys(*mappings: Map) -> StringList:
-    """Sorted, where Go's order is random and so changes a resource on every reconcile."""
+    """List the keys in sorted order. Go's order is random, which would change a resource on every reconcile."""
     limits.reserve_items(sum(map(len, mappings)))
     return StringList(key for mapping in mappings for key in sorted(mapping))
 
@@ -83,7 +83,7 @@ def omit(mapping: Map, *unwanted: str) -> Map:
 
 
 def _merge_into(target: Map, source: Map, overwrite: bool, depth: int = 0) -> None:
-    """mergo's rules: maps merge, and without overwrite only what is missing or empty is filled."""
+    """Merge as sprig's library mergo does. Without `overwrite`, only keys that are missing or empty are filled."""
     limits.check_depth(depth)
     for key, value in list(source.items()):
         present = target.get(key)
@@ -116,7 +116,7 @@ def merge_overwrite(target: Map, *sources: Map) -> Any:
 
 
 class _Copier:
-    """Counts what it makes, since data that shares its members can be far larger once copied."""
+    """Makes a deep copy within the limit on items, since data that shares its members can be far larger once copied."""
 
     __slots__ = ("_room",)
 
@@ -137,7 +137,7 @@ class _Copier:
             return type(value)({key: self.copy(member, depth + 1) for key, member in value.items()})
         if not value.is_as_sent:
             return {key: self.copy(member, depth + 1) for key, member in value.items()}
-        # What is still on the wire needs no copy. What was read may have been changed since.
+        # Members that were never decoded need no copy. Those that were decoded may have been changed since.
         made = value.twin(value.origin, value.path)
         for key, member in dict.items(value):
             dict.__setitem__(made, key, self.copy(member, depth + 1))

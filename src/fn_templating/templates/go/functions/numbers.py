@@ -88,7 +88,7 @@ def minf(first: Any, *others: Any) -> float:
 
 
 def _exactly(operation: Callable[[Any, Any], Any], *values: Any) -> float:
-    """Works on numbers as they are written, so that 0.1 and 0.2 make 0.3."""
+    """Apply an operation to the numbers as exact decimals, so that 0.1 and 0.2 add up to 0.3."""
     from fractions import Fraction
 
     numbers = list(map(to_float64, values))

@@ -16,12 +16,16 @@ def table(*functions: Function, **renamed: Function) -> dict[str, Function]:
 
 
 def with_must(functions: dict[str, Function]) -> dict[str, Function]:
-    """Adds mustX beside each x. One returns the error that the other panics with, which ends the same."""
+    """Add the name mustX for each function x.
+
+    In sprig, mustX returns the error that x panics with. Either way the template fails, so one function serves
+    both.
+    """
     return functions | {f"must{name[0].upper()}{name[1:]}": one for name, one in functions.items()}
 
 
 def forgiving(instead: S, function: Callable[..., T], *arguments: Any) -> S | T:
-    """Many of sprig's functions ignore their errors. A limit is never ignored."""
+    """Call a function and return `instead` if it fails, as many of sprig's do. A passed limit is still raised."""
     try:
         return function(*arguments)
     except LimitFault:

@@ -10,7 +10,7 @@ from fn_templating import limits
 from fn_templating.data.values import included
 from fn_templating.data.values.included import IncludedText, trimmed
 from fn_templating.errors import Fault
-from fn_templating.templates.go import printing, provenance
+from fn_templating.templates.go import printing, provenance, quoting
 from fn_templating.templates.go.functions.casts import to_string, to_strings
 from fn_templating.templates.go.functions.table import table
 from fn_templating.templates.go.types import StringList, StringMap
@@ -30,7 +30,7 @@ def hello() -> str:
 
 
 def _valid(value: str) -> str:
-    """Go reads each byte that is not UTF-8 as U+FFFD when it goes through a string by character."""
+    """Replace each byte that is not UTF-8 with U+FFFD, as Go does when it goes through a string by character."""
     return value if value.isascii() else value.translate(_INVALID_BYTES)
 
 
@@ -176,7 +176,11 @@ def repeat(count: int, value: str) -> str:
 
 
 def _indented(lead: str, width: int, value: str) -> str:
-    """Indenting a string from the request is how a template pastes it. No line of it may miss the indentation."""
+    """Indent a string that is from the request, or has parts that are, and put `lead` before it.
+
+    A template indents a request's string in order to paste it as YAML. So every kind of line break that YAML knows
+    gets the indentation, or a line could escape to the left margin.
+    """
     if type(value) is IncludedText:
         text.indent_lines(value, width, True, True)  # It refuses a width that is negative or too large.
         return included.indented(value, lead + " " * width, " " * width)
@@ -204,8 +208,8 @@ def plural(one: str, many: str, count: int) -> str:
 
 def quote(*values: Any) -> str:
     if len(values) == 1 and isinstance(values[0], str) and len(values[0]) < _SHORT:
-        return printing.quote(values[0])
-    return joined((printing.quote(to_string(value)) for value in values if value is not None), " ")
+        return quoting.quote(values[0])
+    return joined((quoting.quote(to_string(value)) for value in values if value is not None), " ")
 
 
 def squote(*values: Any) -> str:

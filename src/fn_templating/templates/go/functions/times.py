@@ -19,6 +19,8 @@ _ROUND_UNITS = {"y": 365 * _DAY, "mo": 30 * _DAY, "d": _DAY, "h": HOUR, "m": MIN
 
 
 class Duration(int):
+    """Go's time.Duration, which is a number of nanoseconds."""
+
     __slots__ = ()
     go_type = "time.Duration"
 
@@ -36,6 +38,8 @@ class Duration(int):
 
 
 class Month(GoInt):
+    """Go's time.Month, which is a number from 1 that prints as the month's name."""
+
     __slots__ = ()
     go_type = "time.Month"
 
@@ -44,6 +48,8 @@ class Month(GoInt):
 
 
 class Weekday(GoInt):
+    """Go's time.Weekday, which is a number from 0 for Sunday that prints as the day's name."""
+
     __slots__ = ()
     go_type = "time.Weekday"
 
@@ -52,6 +58,8 @@ class Weekday(GoInt):
 
 
 class Time(Struct):
+    """Go's time.Time, with the methods that templates can call on it."""
+
     go_type = "time.Time"
 
     def __init__(self, moment: Moment) -> None:

@@ -12,6 +12,8 @@ from fn_templating.templates.helpers import versions
 
 
 class Version(Struct):
+    """The *semver.Version that the function semver gives, with the methods that templates can call on it."""
+
     go_type = "*semver.Version"
 
     def __init__(self, original: str) -> None:

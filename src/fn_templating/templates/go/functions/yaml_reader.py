@@ -81,7 +81,7 @@ def _data(node: tree.Node, depth: int = 0) -> Any:
 
 
 def from_yaml(text: str) -> Any:
-    """The first document. Every key is a string, as it was written."""
+    """Read the first document of the text. Each key is kept as the string that was written, even `1` or `true`."""
     try:
         documents = tree.parse(to_bytes(text).decode())
         return _data(documents[0]) if documents else None

@@ -75,7 +75,7 @@ def _binary(text: str, column: int) -> str:
 
 
 def _text(text: str, column: int) -> str:
-    """column is where further lines start."""
+    """Write a string in the style that yaml.v3 chooses for it. Any lines after the first start at `column`."""
     if _is_word(text):
         is_keyword = len(text) <= _LONGEST_KEYWORD and not isinstance(scalars.resolve(text), str)
         return f'"{text}"' if is_keyword else text
