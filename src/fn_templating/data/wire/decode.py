@@ -380,7 +380,7 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
         return made
     elif kind == NUMBER:
         value = _unpack_double(data)[0]
-        value = int(value) if value.is_integer() and -_INT64_END <= value < _INT64_END else value
+        value = value if not (value.is_integer() and -_INT64_END <= value < _INT64_END) else int(value)
     else:
         return data != b"\0" if kind == BOOL else None
     return value if origin.mark is None else origin.mark(value, path)

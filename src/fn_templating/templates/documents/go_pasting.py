@@ -279,7 +279,7 @@ class _Trial:
         return is_escaped or tag.endswith("binary")
 
     def _blamed(self, error: yaml.YAMLError) -> set[int]:
-        """Choose what to refuse for invalid YAML: the last candidate before the mistake, or all if none is before it."""
+        """Choose what to refuse for invalid YAML: the last candidate before the mistake, or all if there is none."""
         is_unclosed = "scanning" in (getattr(error, "context", None) or "")
         mark = getattr(error, "context_mark" if is_unclosed else "problem_mark", None)
         at = bisect_right(self._starts, mark.index) - 1 if mark else -1

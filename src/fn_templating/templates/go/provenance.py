@@ -137,7 +137,7 @@ def _split_up(made: str, function: Function, arguments: tuple[Any, ...]) -> str:
 
 
 def decoded(function: Function, arguments: tuple[Any, ...]) -> Any:
-    """The rule for decoders such as b64dec: the result counts as the request's, since inert text can encode anything."""
+    """The rule for decoders such as b64dec: the result is the request's, since inert text can encode anything."""
     return RequestText(function(*arguments))
 
 

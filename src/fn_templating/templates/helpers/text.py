@@ -53,7 +53,7 @@ def indent_lines(text: str, width: int, first: bool, blank: bool) -> str:
 
 
 def strip_set(characters: str) -> str:
-    """Remove repeats from the characters to strip, and limit their number, since str.strip searches them all each time."""
+    """Prepare characters for str.strip, which searches them all at each step: drop repeats, and limit their number."""
     distinct = "".join(set(characters))
     if len(distinct) > _MOST_TO_STRIP:
         raise LimitFault(f"the characters to trim pass the limit of {_MOST_TO_STRIP}")
