@@ -11,8 +11,8 @@ Reading further down an absent value extends both its path and what it waits for
     >>> host.spelling, str(host.waits[0])
     ('db.status.host', 'status.host of db')
 
-An absent value with no waits is probably a typing mistake. When both kinds go into one result, the mistake wins, so
-that it is reported and not waited for:
+An absent value that neither waits nor is optional is probably a typing mistake. When it is combined with one that
+waits, the mistake wins, so that it is reported and not waited for:
 
     >>> typo = Absent("xr", path=("spec", "prot"), misspelt=("prot", ["port", "size"]))
     >>> print(carried([host, typo]).fault())

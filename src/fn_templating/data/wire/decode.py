@@ -120,10 +120,11 @@ class _UnreadList(RequestList):
 
     __slots__ = ()
 
-    def __init__(self, wire: bytes, origin: Origin, path: Path) -> None:
-        self._unread = wire
-        self.origin = origin
-        self.path = path
+    @classmethod
+    def of(cls, wire: bytes, origin: Origin, path: Path) -> Self:
+        made = cls()
+        made._unread, made.origin, made.path = wire, origin, path
+        return made
 
     def read(self) -> None:
         limits.check_depth(len(self.path))
@@ -371,7 +372,7 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
         return RequestMap(data, origin, (*path, key))
     elif kind == LIST:
         if type(key) is int and (len(path) >= _EAGER_DEPTH or len(data) > _EAGER_BYTES):
-            return _UnreadList(data, origin, (*path, key))
+            return _UnreadList.of(data, origin, (*path, key))
         made = RequestList()
         made.origin = origin
         made.path = path = (*path, key)
@@ -380,9 +381,9 @@ def _decode(raw: bytes, origin: Origin, path: Path, key: str | int) -> Any:
         return made
     elif kind == NUMBER:
         value = _unpack_double(data)[0]
-        value = value if not (value.is_integer() and -_INT64_END <= value < _INT64_END) else int(value)
+        value = int(value) if value.is_integer() and -_INT64_END <= value < _INT64_END else value
     else:
-        return data != b"\0" if kind == BOOL else None
+        return None if kind != BOOL else data != b"\0"
     return value if origin.mark is None else origin.mark(value, path)
 
 
