@@ -44,7 +44,7 @@ _GO_SIGNS = re.compile(rf"gotemplating\.fn\.|{_IN_A_TAG}(\.observed\b|:=|getComp
 _HELM_SIGNS = re.compile(rf"{_IN_A_TAG}\.(Values|Release|Chart)\b")
 
 
-class Object(NamedTuple):
+class FoundObject(NamedTuple):
     manifest: Manifest
     document: Document
 
@@ -66,7 +66,7 @@ def seems_template(text: str) -> bool:
 class Files:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
-        self.objects: list[Object] = []
+        self.objects: list[FoundObject] = []
         self.templates: dict[Path, Source] = {}
         # Those that were named, rather than found in a folder.
         self.named: set[Path] = set()
@@ -142,23 +142,29 @@ class Files:
             if is_named or is_crossplanes or is_template:
                 raise
             return True
-        count = len(self.objects)
-        for document in documents:
-            try:
-                for found in objects_in([document]):
-                    if found.kind in _KINDS:
-                        self.objects.append(Object(manifest, found))
-                    else:
-                        self.other_kinds[found.kind] = None
-            except Fault as fault:
-                if is_crossplanes or (is_named and not is_template and not file.name.endswith(".test.yaml")):
-                    self.report(manifest.file, fault)
-        if is_crossplanes or not is_template or file.name.endswith(".test.yaml"):
+        count, is_scenario = len(self.objects), file.name.endswith(".test.yaml")
+        must_be_valid = is_crossplanes or (is_named and not is_template and not is_scenario)
+        self._add_objects(manifest, documents, reports_faults=must_be_valid)
+        if is_crossplanes or not is_template or is_scenario:
             return True
         if len(self.objects) > count and not _has_bare_tag(text):
             return True
         del self.objects[count:]
         return False
+
+    def _add_objects(
+        self, manifest: Manifest, documents: Iterable[Document], *, reports_faults: bool
+    ) -> None:
+        for document in documents:
+            try:
+                for found in objects_in([document]):
+                    if found.kind in _KINDS:
+                        self.objects.append(FoundObject(manifest, found))
+                    else:
+                        self.other_kinds[found.kind] = None
+            except Fault as fault:
+                if reports_faults:
+                    self.report(manifest.file, fault)
 
 
 def chart_of(file: Path) -> Path | None:

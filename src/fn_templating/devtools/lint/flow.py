@@ -84,7 +84,7 @@ class Value:
     def text(self) -> str:
         return str(self.constant) if type(self.constant) in (str, int) else self.pattern
 
-    def unspelt(self) -> "Value":
+    def without_text(self) -> "Value":
         """For a value that may be changed before it is used."""
         return replace(self, constant=None, pattern=HOLE)
 
@@ -150,7 +150,7 @@ class Flow:
     def __init__(self, schema: Schema, source: Source) -> None:
         self._schema = schema
         self.origin = Origin(source)
-        self._guards: list[Value] = []
+        self._conditions: list[Value] = []
         # Maps that the template adds keys to.
         self._extended: set[Path] = set()
         # Whether it has changed a map that it spelled out, whose members are then no constants.
@@ -168,7 +168,7 @@ class Flow:
 
     @property
     def is_conditional(self) -> bool:
-        return bool(self._guards)
+        return bool(self._conditions)
 
     def type_of(self, value: Value) -> str | None:
         is_in_xr = value.path and value.path[:1] == XR
@@ -178,8 +178,8 @@ class Flow:
         if value.path is None or len(value.path) > _LONGEST_PATH:
             member = dict(value.members).get(step)
             if member:
-                return member.unspelt() if self._changes_maps else member
-            return UNKNOWN if value.members else value.unspelt()
+                return member.without_text() if self._changes_maps else member
+            return UNKNOWN if value.members else value.without_text()
         found = data(path := (*value.path, step))
         found = replace(found, hazards=value.hazards) if value.hazards else found
         if path[:1] != XR and (inside := in_resource(path)) and not self._is_extended(path):
@@ -188,7 +188,7 @@ class Flow:
             return found
         if self._is_extended(path):
             return UNKNOWN
-        if not self._is_sure(path):  # Otherwise the condition around it has been noted.
+        if not self._is_tested(path):  # Otherwise the condition around it has been noted.
             self.undeclared[Read(self.origin, offset, path)] = None
         return replace(found, path=None)
 
@@ -214,7 +214,7 @@ class Flow:
             value = replace(value, hazards=value.hazards | key.hazards) if key.hazards else value
         return value
 
-    def extend(self, value: Value) -> None:
+    def note_change(self, value: Value) -> None:
         if value.path:
             self._extended.add(value.path)
         else:
@@ -244,45 +244,45 @@ class Flow:
         return replace(result, needs=fallback.needs)
 
     def unstable(self, name: str, arguments: Value, offset: int) -> Value:
-        if any(guard.comes_from(_STORED) for guard in self._guards):
+        if any(condition.comes_from(_STORED) for condition in self._conditions):
             return arguments
         hazard = Hazard(Rule.UNSTABLE_VALUE, offset, name, self.origin.source)
         return replace(arguments, hazards=arguments.hazards | {hazard})
 
     @contextmanager
-    def branch(self, *guards: Value) -> Iterator[None]:
+    def branch(self, *conditions: Value) -> Iterator[None]:
         """Conditions met inside are forgotten on the way out."""
-        outside, self._guards = self._guards, [*self._guards, *guards]
+        outside, self._conditions = self._conditions, [*self._conditions, *conditions]
         yield
-        self._guards = outside
+        self._conditions = outside
 
-    def guard(self, condition: Value) -> None:
+    def add_condition(self, condition: Value) -> None:
         """From here on, the author has thought about what condition reads, whichever way it tests it."""
-        self._guards.append(condition)
+        self._conditions.append(condition)
         self.tested_keys.update(inside[0] for read in condition.reads if (inside := in_resource(read)))
 
-    def settled(self, value: Value) -> Value:
+    def under_conditions(self, value: Value) -> Value:
         """The value, less the doubts that the conditions around here remove."""
-        if not self._guards or not value.needs:
+        if not self._conditions or not value.needs:
             return value
-        return replace(value, needs=frozenset(path for path in value.needs if self.first_doubt(path)))
+        return replace(value, needs=frozenset(path for path in value.needs if self.first_untested(path)))
 
-    def first_doubt(self, path: Path) -> Path | None:
+    def first_untested(self, path: Path) -> Path | None:
         """The first part of path that an XR may lack here. A composed resource may lack any."""
         if path[:1] != XR:
-            return path if in_resource(path) and not self._is_sure(path) else None
+            return path if in_resource(path) and not self._is_tested(path) else None
         parts = [path] if self._schema.of(path[1:]) is None else self._optional_parts(path)
-        return next((part for part in parts if not self._is_sure(part)), None)
+        return next((part for part in parts if not self._is_tested(part)), None)
 
     def _optional_parts(self, path: Path) -> list[Path]:
         # Inside a loop, the list that it goes through is there.
         looped = max((index for index, step in enumerate(path) if step is Wild.ITEM), default=0)
         return [(*XR, *part) for part in self._schema.optional_parts(path[1:]) if len(part) >= looped]
 
-    def _is_sure(self, path: Path) -> bool:
-        reads = (read for guard in self._guards for read in guard.reads)
+    def _is_tested(self, path: Path) -> bool:
+        reads = (read for condition in self._conditions for read in condition.reads)
         return any(read[: len(path)] == path for read in reads)
 
     def printed(self, value: Value) -> Value:
         """The value as it is printed here, which needs only what is in doubt."""
-        return replace(value, needs=frozenset(filter(None, map(self.first_doubt, value.needs))))
+        return replace(value, needs=frozenset(filter(None, map(self.first_untested, value.needs))))

@@ -114,7 +114,7 @@ class GoReader:
                     names = [variable.name for variable in reversed(branch.pipeline.variables)]
                     self._variables.update(zip(names, (value, position), strict=False))
                 conditions.append(value)
-                self._flow.guard(value)
+                self._flow.add_condition(value)
                 self._block(branch.body, dot if isinstance(node, nodes.If) else value)
             if node.otherwise:
                 self._block(node.otherwise.body, dot)
@@ -122,7 +122,7 @@ class GoReader:
         if isinstance(node, nodes.If) and any(
             _leaves(one) for branch in node.branches for one in branch.body
         ):
-            self._flow.guard(mixed(*conditions))
+            self._flow.add_condition(mixed(*conditions))
 
     def _pipeline(self, pipeline: nodes.Pipeline, dot: Value) -> Value:
         piped: list[_Argument] = []
@@ -134,9 +134,9 @@ class GoReader:
                 value = self._operand(command.head, dot)
             piped = [(value, command.span.start)]
         for variable in pipeline.variables:
-            name, settled = variable.name, self._flow.settled(value)
+            name, settled = variable.name, self._flow.under_conditions(value)
             if name in self._reassigned or isinstance(value.constant, Passage):
-                settled = settled.unspelt()
+                settled = settled.without_text()
             holder = next((scope for scope in self._variables.maps if name in scope), None)
             if not pipeline.assigns or holder is None or holder is self._variables.maps[0]:
                 self._variables[name] = settled
@@ -163,12 +163,26 @@ class GoReader:
         return value
 
     def _call(self, function: nodes.Function, arguments: list[_Argument]) -> Value:
-        name, offset, flow = function.name, function.span.start, self._flow
+        name, offset = function.name, function.span.start
         values = [value for value, _ in arguments]
         if name not in calls.NAMES:
             message, hint = f'function "{name}" not defined', did_you_mean(name, calls.NAMES)
             self._findings.add(Rule.UNKNOWN_HELPER, self._source, offset, message, hint)
             return UNKNOWN
+        known = (
+            self._call_on_collection(name, arguments, offset)
+            or self._call_that_chooses(name, values)
+            or self._call_of_crossplane(name, arguments, offset)
+            or _call_on_text(name, values)
+        )
+        if known:
+            return known
+        result = mixed(*values) if name in _UNFORGIVING else present(mixed(*values))
+        return self._flow.unstable(name, result, offset) if name in functions.UNSTABLE else result
+
+    def _call_on_collection(self, name: str, arguments: list[_Argument], offset: int) -> Value | None:
+        """The result of a function that reads, makes or changes a map or a list. It is None for any other."""
+        flow, values = self._flow, [value for value, _ in arguments]
         match name, values:
             case "index", [holder, *_]:
                 return flow.fields(holder, arguments[1:])
@@ -176,19 +190,30 @@ class GoReader:
                 return present(flow.fields(holder, arguments[1:]))
             case "dig", [_, *_, fallback, holder]:
                 return flow.defaulted(flow.fields(holder, arguments[:-2]), fallback)
-            case ("default", [fallback, value]) | ("or" | "coalesce", [value, fallback]):
-                return flow.defaulted(value, fallback)
-            case "ternary" | "or" | "coalesce", _:
-                return either(*values)
-            case "current", [value]:
-                return value
             case "first" | "last", [items]:
                 return flow.field(items, Wild.KEY, offset)
             case "dict", _:
                 return map_of(list(zip(values[::2], values[1::2], strict=False)))
             case "set" | "merge" | "mergeOverwrite" | "mustMerge" | "mustMergeOverwrite", [target, *_]:
-                flow.extend(target)
+                flow.note_change(target)
                 return UNKNOWN
+        return None
+
+    def _call_that_chooses(self, name: str, values: list[Value]) -> Value | None:
+        """The result of a function that gives back one of its arguments. It is None for any other."""
+        match name, values:
+            case ("default", [fallback, value]) | ("or" | "coalesce", [value, fallback]):
+                return self._flow.defaulted(value, fallback)
+            case "ternary" | "or" | "coalesce", _:
+                return either(*values)
+            case "current", [value]:
+                return value
+        return None
+
+    def _call_of_crossplane(self, name: str, arguments: list[_Argument], offset: int) -> Value | None:
+        """The result of a function that function-go-templating adds to Sprig's. It is None for any other."""
+        flow, values = self._flow, [value for value, _ in arguments]
+        match name, values:
             case "getCompositeResource", _:
                 return data(XR)
             case "getComposedResource" | "getComposedConnectionDetails", [_, _]:
@@ -201,19 +226,24 @@ class GoReader:
                 return mixed(key)
             case "include", [Value(constant=str(template)), given]:
                 return self._run(template, given, offset)
-            case _, [_, Value(constant=Passage()) as text] if name in _MOVES_TEXT:
-                return text
-            case "printf", [Value(constant=str(form)), *rest] if pieces := _formatted(form, rest):
-                return concatenated(*pieces)
-            # It puts a space between two numbers.
-            case "print", _ if not any(isinstance(value.constant, int) for value in values):
-                return concatenated(*values)
-            case "quote", [value]:
-                return replace(present(mixed(value)), pattern=value.text)
-            case "fail", _:
-                return _PRINTS_NOTHING
-        result = mixed(*values) if name in _UNFORGIVING else present(mixed(*values))
-        return flow.unstable(name, result, offset) if name in functions.UNSTABLE else result
+        return None
+
+
+def _call_on_text(name: str, values: list[Value]) -> Value | None:
+    """The result of a function whose text lint can partly work out. It is None for any other."""
+    match name, values:
+        case _, [_, Value(constant=Passage()) as text] if name in _MOVES_TEXT:
+            return text
+        case "printf", [Value(constant=str(form)), *rest] if pieces := _formatted(form, rest):
+            return concatenated(*pieces)
+        # It puts a space between two numbers.
+        case "print", _ if not any(isinstance(value.constant, int) for value in values):
+            return concatenated(*values)
+        case "quote", [value]:
+            return replace(present(mixed(value)), pattern=value.text)
+        case "fail", _:
+            return _PRINTS_NOTHING
+    return None
 
 
 def _formatted(form: str, values: list[Value]) -> list[Value]:

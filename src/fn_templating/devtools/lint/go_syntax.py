@@ -40,21 +40,27 @@ def parse_go(
             return None
         if tag.start in mended:  # Its stand-in is refused too.
             return None
-        if not tag.is_closed:
-            findings.add(Rule.SYNTAX, source, tag.start, f"this action is not closed with {options.right}")
-        elif isinstance(fault, nodes.UnknownFunction):
+        if tag.is_closed and isinstance(fault, nodes.UnknownFunction):
             functions.add(fault.name)
             findings.add_fault(Rule.UNKNOWN_HELPER, source, offset, fault)
             continue
-        else:
-            rule = Rule.UNKNOWN_VARIABLE if isinstance(fault, nodes.UnknownVariable) else Rule.SYNTAX
-            findings.add_fault(rule, source, offset, fault)
+        _report_broken_action(source, tag, offset, fault, options, findings)
         mended.add(tag.start)
         if (stand_in := _stand_in(tag, options)) is None:
             return None
         text = text[: tag.start] + stand_in + text[tag.end :]
     findings.add(Rule.SYNTAX, source, offset, TOO_MANY)
     return None
+
+
+def _report_broken_action(
+    source: Source, tag: Tag, offset: int, fault: Fault, options: GoOptions, findings: Findings
+) -> None:
+    if tag.is_closed:
+        rule = Rule.UNKNOWN_VARIABLE if isinstance(fault, nodes.UnknownVariable) else Rule.SYNTAX
+        findings.add_fault(rule, source, offset, fault)
+    else:
+        findings.add(Rule.SYNTAX, source, tag.start, f"this action is not closed with {options.right}")
 
 
 def _stand_in(tag: Tag, options: GoOptions) -> str | None:

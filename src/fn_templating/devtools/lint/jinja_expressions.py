@@ -66,6 +66,22 @@ class Call(NamedTuple):
     named: dict[str, Value]
 
 
+class _HelperCall(NamedTuple):
+    """A use of a filter, a function or a method. What a filter or a method is applied to is the first argument."""
+
+    name: str
+    arguments: list[_Argument]
+    named: dict[str, Value]
+    offset: int
+    is_method: bool
+    # Whether `*` passes further arguments, which lint cannot see.
+    has_spread: bool
+
+    @property
+    def subject(self) -> Value:
+        return self.arguments[0][0] if self.arguments else UNKNOWN
+
+
 class Expressions:
     def __init__(
         self,
@@ -95,21 +111,46 @@ class Expressions:
             case nodes.Getitem() if not isinstance(node.arg, nodes.Slice):
                 return self._flow.fields(self.value(node.node), [self._argument(node.arg)])
             case nodes.Filter():
-                self._check_name("filter", node.name, vocabulary.FILTERS, self._offset(node))
-                subject = (self._unless_unset if node.name in ("default", "d") else self.value)(node.node)
-                return self._helper(node.name, [(subject, 0)], node, self._offset(node))
+                return self._filter(node)
             case nodes.Test():
-                offset = self._parsed.source.text.find(node.name, self._offset(node, 1))
-                self._check_name("test", node.name, vocabulary.TESTS, max(offset, self._offset(node)))
-                if node.name in ("defined", "undefined"):
-                    return present(self._unless_unset(node.node))
-                return present(self._parts(node))
+                return self._test(node)
             case nodes.Call():
                 return self._call(node)
+        return self._operation(node) or self._parts(node)
+
+    def exported(self, module: Module, name: str, offset: int) -> Value:
+        if module.exports is not None and name not in module.exports:
+            message = f"{module.file} has no macro or variable '{name}'"
+            self._report(Rule.UNKNOWN_IMPORT, offset, message, did_you_mean(name, sorted(module.exports)))
+        return module.values.get(name, UNKNOWN)
+
+    def _report(
+        self, rule: Rule, offset: int, message: str, hint: str | None, severity: Severity | None = None
+    ) -> None:
+        if offset not in self._misread:
+            self._findings.add(rule, self._parsed.source, offset, message, hint, severity)
+
+    def _filter(self, node: nodes.Filter) -> Value:
+        self._check_name("filter", node.name, vocabulary.FILTERS, self._offset(node))
+        subject = (self._unless_unset if node.name in ("default", "d") else self.value)(node.node)
+        return self._helper(node.name, [(subject, 0)], node, self._offset(node))
+
+    def _test(self, node: nodes.Test) -> Value:
+        offset = self._parsed.source.text.find(node.name, self._offset(node, 1))
+        self._check_name("test", node.name, vocabulary.TESTS, max(offset, self._offset(node)))
+        if node.name in ("defined", "undefined"):
+            return present(self._unless_unset(node.node))
+        return present(self._parts(node))
+
+    def _operation(self, node: nodes.Node) -> Value | None:
+        """The value of an operator, a list or a map. It is None where the node is just made of its parts."""
+        match node:
             case nodes.CondExpr():
                 condition = self.value(node.test)
                 with self._flow.branch(condition):
-                    values = [self._flow.settled(self.value(one)) for one in (node.expr1, node.expr2)]
+                    values = [
+                        self._flow.under_conditions(self.value(one)) for one in (node.expr1, node.expr2)
+                    ]
                 return replace(either(condition, *values), needs=mixed(*values).needs)
             case nodes.Concat():
                 return concatenated(*map(self.value, node.nodes))
@@ -126,22 +167,10 @@ class Expressions:
                 return map_of([(self.value(pair.key), self.value(pair.value)) for pair in node.items])
             case nodes.Compare() | nodes.And() | nodes.Not() | nodes.List() | nodes.Tuple():
                 return present(self._parts(node))
-        return self._parts(node)
-
-    def exported(self, module: Module, name: str, offset: int) -> Value:
-        if module.exports is not None and name not in module.exports:
-            message = f"{module.file} has no macro or variable '{name}'"
-            self._report(Rule.UNKNOWN_IMPORT, offset, message, did_you_mean(name, sorted(module.exports)))
-        return module.values.get(name, UNKNOWN)
-
-    def _report(
-        self, rule: Rule, offset: int, message: str, hint: str | None, severity: Severity | None = None
-    ) -> None:
-        if offset not in self._misread:
-            self._findings.add(rule, self._parsed.source, offset, message, hint, severity)
+        return None
 
     def _parts(self, node: nodes.Node) -> Value:
-        return mixed(*[self.value(child) for child in node.iter_child_nodes()])
+        return mixed(*map(self.value, node.iter_child_nodes()))
 
     def _argument(self, node: nodes.Node | None) -> _Argument:
         return self.value(node), self._offset(node) if node else 0
@@ -245,48 +274,68 @@ class Expressions:
         named = {keyword.key: self.value(keyword.value) for keyword in node.kwargs}
         values = [value for value, _ in arguments]
         everything = mixed(*values, *named.values(), self.value(node.dyn_args), self.value(node.dyn_kwargs))
-        subject, flow = values[0] if values else UNKNOWN, self._flow
+        call = _HelperCall(name, arguments, named, offset, is_method, node.dyn_args is not None)
         if name in _NAMING and len(arguments) > _NAMING[name] and not is_method:
             self._check_named(name, *arguments[_NAMING[name]])
-        if name in _BY_ATTRIBUTE and (given := _attribute_of(name, node)):
-            steps = [int(one) if one.isdecimal() else one for one in given.value.split(".")]
-            keys = [(Value(constant=step), self._offset(given)) for step in steps]
-            reads = flow.fields(flow.item(subject), keys).reads
-            everything = replace(everything, reads=everything.reads | reads)
-        match name:
+        if name in _BY_ATTRIBUTE and (attribute := _attribute_of(name, node)):
+            everything = replace(
+                everything, reads=everything.reads | self._of_each(call.subject, attribute).reads
+            )
+        if known := self._helper_that_picks(call) or self._helper_that_makes(call):
+            return known
+        if name in helpers.UNSTABLE and not is_method:
+            return self._flow.unstable(name, everything, offset)
+        return replace(everything, path=call.subject.path) if name in _SAME_ITEMS.split() else everything
+
+    def _of_each(self, items: Value, attribute: nodes.Const) -> Value:
+        """Read a dotted path from each item, as `map(attribute="a.b")` does."""
+        steps = [int(one) if one.isdecimal() else one for one in attribute.value.split(".")]
+        keys = [(Value(constant=step), self._offset(attribute)) for step in steps]
+        return self._flow.fields(self._flow.item(items), keys)
+
+    def _helper_that_picks(self, call: _HelperCall) -> Value | None:
+        """The result of a helper that gives its subject, a part of it or a fallback. It is None for any other."""
+        subject, flow, values = call.subject, self._flow, [value for value, _ in call.arguments]
+        match call.name:
             case "default" | "d":
-                return flow.defaulted(subject, named.get("default_value", (*values, UNKNOWN, UNKNOWN)[1]))
-            case "dig" | "get" if node.dyn_args is None:
-                found = (
-                    self._dug(subject, arguments[1:])
-                    if name == "dig"
-                    else flow.fields(subject, arguments[1:2])
+                return flow.defaulted(
+                    subject, call.named.get("default_value", (*values, UNKNOWN, UNKNOWN)[1])
                 )
-                fallback = named.get("default", values[2] if name == "get" and values[2:] else None)
+            case "dig" | "get" if not call.has_spread:
+                keys = call.arguments[1:]
+                found = self._dug(subject, keys) if call.name == "dig" else flow.fields(subject, keys[:1])
+                fallback = call.named.get("default", values[2] if call.name == "get" and values[2:] else None)
                 return present(found) if fallback is None else flow.defaulted(found, fallback)
             case "required":
-                flow.guard(subject)
+                flow.add_condition(subject)
                 return present(subject)
             case "optional":
                 return present(subject)
-            case "current" if not is_method:
+            case "current" if not call.is_method:
                 return subject
             case "first" | "last":
-                return flow.field(subject, Wild.KEY, offset)
-            case "connection" | "lookup" if not is_method:
-                return flow.fields(data((name,)), arguments[:1] if name == "connection" else ())
+                return flow.field(subject, Wild.KEY, call.offset)
+        return None
+
+    def _helper_that_makes(self, call: _HelperCall) -> Value | None:
+        """The result of a helper that reads the request, makes a map or has an effect. It is None for any other."""
+        match call.name:
+            case "connection" | "lookup" if not call.is_method:
+                return self._flow.fields(
+                    data((call.name,)), call.arguments[:1] if call.name == "connection" else ()
+                )
             case "namespace" | "dict" | "dig" | "get":
-                return map_of([(Value(constant=key), value.unspelt()) for key, value in named.items()])
-            case "warn" | "fail" | "wait" if not is_method:
+                return map_of(
+                    [(Value(constant=key), value.without_text()) for key, value in call.named.items()]
+                )
+            case "warn" | "fail" | "wait" if not call.is_method:
                 return Value(constant="")
-            case "update" | "setdefault" | "pop" if is_method:
-                flow.extend(UNKNOWN)
+            case "update" | "setdefault" | "pop" if call.is_method:
+                self._flow.note_change(UNKNOWN)
                 return UNKNOWN
             case "debug" | "password" | "append" | "extend":
                 return UNKNOWN
-        if name in helpers.UNSTABLE and not is_method:
-            return flow.unstable(name, everything, offset)
-        return replace(everything, path=subject.path) if name in _SAME_ITEMS.split() else everything
+        return None
 
     def _dug(self, value: Value, keys: list[_Argument]) -> Value:
         """dig reads a key such as spec.zones[0] as a path, unless there is such a key."""

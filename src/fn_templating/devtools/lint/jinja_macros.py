@@ -70,7 +70,7 @@ def _constant(node: nodes.Node, scope: TemplateVariables) -> object:
     return found if isinstance(found, str | int) or found is NONE.constant else None
 
 
-def hangs_on_arguments(test: nodes.Node, scope: TemplateVariables) -> bool:
+def depends_on_arguments(test: nodes.Node, scope: TemplateVariables) -> bool:
     """Whether a test uses a variable that does not come from the request, and so is the same for every XR."""
     names = [test] if isinstance(test, nodes.Name) else test.find_all(nodes.Name)
     return any(name.name in scope and not scope.peek(name.name).reads for name in names)

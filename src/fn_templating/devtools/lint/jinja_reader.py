@@ -23,6 +23,8 @@ from fn_templating.errors import did_you_mean
 from fn_templating.templates.files import is_import_only
 from fn_templating.templates.jinja import vocabulary
 
+_FileTag = nodes.Import | nodes.FromImport | nodes.Include | nodes.Extends
+
 _POSITIONS = ("index", "index0", "revindex", "revindex0")
 # After these, the output of a macro is still YAML.
 _MOVES_TEXT = ("indent", "nindent", "trim")
@@ -144,25 +146,16 @@ class _Statements:
     def _statement(self, node: nodes.Node) -> None:
         match node:
             case nodes.Output():
-                for child in node.nodes:
-                    if not isinstance(child, nodes.TemplateData):
-                        self._print(child)
+                self._output(node)
             case nodes.If():
                 self._if(node)
             case nodes.For():
                 self._for(node)
             case nodes.Assign():
-                value = self._flow.settled(self._value(node.node))
+                value = self._flow.under_conditions(self._value(node.node))
                 self._assign(node.target, value, {name.name for name in _names_in(node.node)})
             case nodes.AssignBlock():
-                with self._passages.reading(
-                    passage := self._parsed.body(self._parsed.offset(node), Use.CAPTURED)
-                ):
-                    self._nested(node.body, {})
-                value = present(_result_of(passage))
-                if node.filter:
-                    self._value(node.filter)
-                self._assign(node.target, value.unspelt() if node.filter else value)
+                self._set_block(node)
             case nodes.Macro():
                 macro = self._reader.macros[id(node)] = _Macro(self._name, node, self._scope.closure())
                 self._scope.assign(node.name, Value(constant=macro), 0)
@@ -175,9 +168,27 @@ class _Statements:
             case nodes.Import() | nodes.FromImport() | nodes.Include() | nodes.Extends():
                 self._import(node)
             case _:
-                for part in node.iter_child_nodes(exclude=("body",)):
-                    self._value(part)
-                self._nested(getattr(node, "body", ()), {"super": UNKNOWN})
+                self._other_statement(node)
+
+    def _output(self, node: nodes.Output) -> None:
+        for child in node.nodes:
+            if not isinstance(child, nodes.TemplateData):
+                self._print(child)
+
+    def _set_block(self, node: nodes.AssignBlock) -> None:
+        passage = self._parsed.body(self._parsed.offset(node), Use.CAPTURED)
+        with self._passages.reading(passage):
+            self._nested(node.body, {})
+        value = present(_result_of(passage))
+        if node.filter:
+            self._value(node.filter)
+        self._assign(node.target, value.without_text() if node.filter else value)
+
+    def _other_statement(self, node: nodes.Node) -> None:
+        """A statement such as `do`, `filter` or `block` only has its expressions and its body read."""
+        for part in node.iter_child_nodes(exclude=("body",)):
+            self._value(part)
+        self._nested(getattr(node, "body", ()), {"super": UNKNOWN})
 
     def _nested(self, body: Iterable[nodes.Node], variables: dict[str, Value]) -> None:
         with self._scope.nested(variables):
@@ -233,23 +244,23 @@ class _Statements:
                     states.append(rest)
                     continue
                 conditions.append(self._value(branch.test))
-                self._flow.guard(conditions[-1])
-                state, rest = self._branches(branch.test, rest)
+                self._flow.add_condition(conditions[-1])
+                state, rest = self._states_after_test(branch.test, rest)
                 states.append(state)
                 outcomes += self._branch(branch.body, state)
             outcomes += self._branch(node.else_, rest)
         self._note_branches(node, [*states, rest])
         self._scope.merge(outcomes)
         if any(map(_leaves, (*node.body, *node.else_))):
-            self._flow.guard(mixed(*conditions))
+            self._flow.add_condition(mixed(*conditions))
 
-    def _branches(self, test: nodes.Node, so_far: Branch) -> tuple[Branch, Branch]:
+    def _states_after_test(self, test: nodes.Node, so_far: Branch) -> tuple[Branch, Branch]:
         """Whether the branch with this test runs, and whether those after it do."""
         if not self._passages.is_in_call:
             return so_far, so_far
         if (truth := jinja_macros.truth_of(test, self._scope)) is not None:
             return (so_far, Branch.NEVER) if truth else (Branch.NEVER, so_far)
-        state = Branch.UNSURE if jinja_macros.hangs_on_arguments(test, self._scope) else so_far
+        state = Branch.UNSURE if jinja_macros.depends_on_arguments(test, self._scope) else so_far
         return state, state
 
     def _branch(self, body: list[nodes.Node], state: Branch) -> list[dict[str, Value]]:
@@ -285,30 +296,16 @@ class _Statements:
         variables["loop"] = Value(members=tuple((word, position) for word in _POSITIONS))
         with self._scope.nested(variables, is_loop=True), self._flow.branch(item, Value(reads=items.reads)):
             if node.test:
-                self._flow.guard(self._value(node.test))
+                self._flow.add_condition(self._value(node.test))
             is_sure = items.reads or not self._passages.is_in_call
             self._note_branches(node, [state := Branch.POSSIBLE if is_sure else Branch.UNSURE])
             with self._flow.inside(self._origin_in(state)):
                 self.block(node.body)
         self._nested(node.else_, {})
 
-    def _import(self, node: nodes.Import | nodes.FromImport | nodes.Include | nodes.Extends) -> None:
-        name, module = self._value(node.template).constant, None
-        offset, reader = self._parsed.offset(node.template), self._reader
-        outer = self._scope if getattr(node, "with_context", True) else None
-        if not isinstance(name, str):
-            pass
-        elif name not in reader.files:
-            if not getattr(node, "ignore_missing", False):
-                self._check_missing(name, offset)
-        elif isinstance(node, nodes.Import | nodes.FromImport):
-            module = reader.module(name, outer)
-        elif isinstance(node, nodes.Extends):
-            reader.file(name, Use.PRINTED, outer)
-        else:
-            use = Use.CAPTURED if self._passages.current.use is Use.CAPTURED else Use.PRINTED
-            if passage := reader.file(name, use, outer)[0]:
-                self._note(node, _result_of(passage))
+    def _import(self, node: _FileTag) -> None:
+        name, offset = self._value(node.template).constant, self._parsed.offset(node.template)
+        module = self._read_file(node, name, offset) if isinstance(name, str) else None
         if isinstance(node, nodes.Import):
             self._scope.assign(node.target, Value(constant=module), 0)
         elif isinstance(node, nodes.FromImport):
@@ -319,6 +316,23 @@ class _Statements:
                     place = self._parsed.source.text.find(exported, offset + len(module.file) + 2)
                     value = self._expressions.exported(module, exported, max(place, offset))
                 self._scope.assign(alias, value, 0)
+
+    def _read_file(self, node: _FileTag, name: str, offset: int) -> Module | None:
+        """Read the file that a tag names. Only an import of a file that exists gives a module."""
+        reader = self._reader
+        outer = self._scope if getattr(node, "with_context", True) else None
+        if name not in reader.files:
+            if not getattr(node, "ignore_missing", False):
+                self._check_missing(name, offset)
+        elif isinstance(node, nodes.Import | nodes.FromImport):
+            return reader.module(name, outer)
+        elif isinstance(node, nodes.Extends):
+            reader.file(name, Use.PRINTED, outer)
+        else:
+            use = Use.CAPTURED if self._passages.current.use is Use.CAPTURED else Use.PRINTED
+            if passage := reader.file(name, use, outer)[0]:
+                self._note(node, _result_of(passage))
+        return None
 
     def _check_missing(self, name: str, offset: int) -> None:
         unit = self._reader.unit

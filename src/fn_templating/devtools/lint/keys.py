@@ -13,7 +13,7 @@ from fn_templating.data.kube.identity import CONNECTION_KEY, MANIFEST, derived_k
 from fn_templating.data.nested import at
 from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.kinds import Kinds
-from fn_templating.devtools.lint.placement import Document
+from fn_templating.devtools.lint.placement import ANNOTATIONS, Document
 from fn_templating.devtools.lint.rules import Rule, Severity
 from fn_templating.devtools.lint.schema import Path, Schema, slip_of, spelling
 from fn_templating.devtools.lint.sources import Source
@@ -23,7 +23,6 @@ from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import may_be_equal
 
-_ANNOTATIONS = ("metadata", "annotations")
 _LIVE_MANIFEST = ("status", "atProvider", "manifest")
 _COMPOSES_NOTHING = re.compile("auto-ready|environment-configs|extra-resources|sequencer|status-transformer")
 _MOST_LISTED = 8
@@ -45,7 +44,7 @@ class Mention(NamedTuple):
 
 def names_in(document: Document, annotation: str) -> Iterator[tuple[str, int]]:
     """Each name in a list or in a string with commas, with its position."""
-    for path in ((*_ANNOTATIONS, annotation), (*_ANNOTATIONS, annotation, 0)):
+    for path in ((*ANNOTATIONS, annotation), (*ANNOTATIONS, annotation, 0)):
         for text, position in document.scalars.get(path, ()):
             yield from (
                 (name[0], position + name.start()) for name in re.finditer(r"[^,\s][^,]*(?<!\s)", text)
@@ -55,9 +54,9 @@ def names_in(document: Document, annotation: str) -> Iterator[tuple[str, int]]:
 def keys_of(document: Document, *, is_go: bool) -> list[str]:
     """Those that a document which is no meta document, and not the XR's, may live under."""
     for annotation in (annotations.GO_NAME,) if is_go else annotations.NAMES:
-        if scalars := document.scalars.get((*_ANNOTATIONS, annotation)):
+        if scalars := document.scalars.get((*ANNOTATIONS, annotation)):
             return [text or HOLE for text, _ in scalars]
-    ways = [_ANNOTATIONS[:length] for length in range(len(_ANNOTATIONS) + 1)]
+    ways = [ANNOTATIONS[:length] for length in range(len(ANNOTATIONS) + 1)]
     if any(way in document.open_maps or way in document.scalars for way in ways) or any(
         entry.path[:-1] in ways
         and (not isinstance(entry.path[-1], str) or entry.path[-1] in annotations.NAMES)
@@ -73,12 +72,12 @@ def keys_of(document: Document, *, is_go: bool) -> list[str]:
     name, prefix, namespace = (
         document.text("metadata", one) for one in ("name", "generateName", "namespace")
     )
-    things = (
+    identities = (
         {"apiVersion": api_version, "kind": kind, "metadata": {"name": one, "namespace": other}}
         for one in (name, prefix)
         for other in {namespace, None}
     )
-    return sorted(set(map(derived_key, things)))
+    return sorted(set(map(derived_key, identities)))
 
 
 class Keys:

@@ -7,15 +7,12 @@ from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN
 from fn_templating.data.yaml import scalars
 from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.layout import Layout
-from fn_templating.devtools.lint.placement import Document, Entry
+from fn_templating.devtools.lint.placement import ANNOTATIONS, Document, Entry
 from fn_templating.devtools.lint.rules import Rule, Severity
 from fn_templating.devtools.lint.schema import Path, Schema, slip_of, spelling
 from fn_templating.devtools.manifests.definitions import Definitions, Scope, ServedKind
 from fn_templating.errors import did_you_mean
 from fn_templating.templates.outline.lines import HOLE
-
-# Ours are lists and booleans too, and the function takes them out.
-_ANNOTATIONS = ("metadata", "annotations")
 
 
 class Kinds:
@@ -112,7 +109,8 @@ class WrittenFields:
         wrong: set[Path] = set()
         for entry in document.entries:
             path = entry.path[len(root) :]
-            if entry.path[: len(root)] != root or path[:2] == _ANNOTATIONS or not entry.is_placed:
+            # Annotations are skipped, because ours may be lists or booleans, and the function takes those out.
+            if entry.path[: len(root)] != root or path[:2] == ANNOTATIONS or not entry.is_placed:
                 continue
             if (field := schema.of(path)) is None:
                 if (first := schema.first_undeclared(path)) not in wrong or first == path:

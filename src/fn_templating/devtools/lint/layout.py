@@ -122,13 +122,7 @@ class _Writer:
                     inside = (one for one in tags[first:last] if tag.end <= one.start < at)
                     made += [_hole(passage, here, one) for one in (tag, *inside)]
                 continue
-            if tag.opens_block:
-                blocks.append(_Block(closings[tag.start], list(passage.branches.get(tag.start, ()))))
-            elif blocks and word in _NEXT_BRANCH:
-                del blocks[-1].branches[:1]
-            elif blocks and tag is blocks[-1].closing:
-                blocks.pop()
-            else:
+            if not _enters_or_leaves_branch(blocks, tag, passage):
                 continue
             current = [branch for block in blocks for branch in block.branches[:1]]
             runs = Branch.NEVER not in current
@@ -180,6 +174,19 @@ class _Writer:
             elif here.tag.word == "include" and margin and _STARTS_DOCUMENT.search(text):
                 return None
         return [here._replace(text="\n"), *_indented(pieces, margin, here)]
+
+
+def _enters_or_leaves_branch(blocks: list[_Block], tag: Tag, passage: Passage) -> bool:
+    """Update the stack of open blocks for this tag, and say whether the tag changed it."""
+    if tag.opens_block:
+        blocks.append(_Block(passage.text.closings[tag.start], list(passage.branches.get(tag.start, ()))))
+    elif blocks and tag.word in _NEXT_BRANCH:
+        del blocks[-1].branches[:1]
+    elif blocks and tag is blocks[-1].closing:
+        blocks.pop()
+    else:
+        return False
+    return True
 
 
 def _start(tag: Tag) -> int:

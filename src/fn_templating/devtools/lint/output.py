@@ -12,7 +12,7 @@ from fn_templating.devtools.lint.keys import Mention, keys_of, names_in
 from fn_templating.devtools.lint.kinds import WrittenFields
 from fn_templating.devtools.lint.layout import Piece
 from fn_templating.devtools.lint.passages import Use
-from fn_templating.devtools.lint.placement import Document, Entry, Placement, Spot
+from fn_templating.devtools.lint.placement import ANNOTATIONS, Document, Entry, Placement, Spot
 from fn_templating.devtools.lint.rules import Rule, Severity
 from fn_templating.devtools.lint.schema import Path, Wild, request_fields, slip_of, spelling
 from fn_templating.devtools.lint.unit import Unit
@@ -20,7 +20,6 @@ from fn_templating.errors import did_you_mean
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline.lines import HOLE
 
-_ANNOTATIONS = ("metadata", "annotations")
 _IDENTITY = (("metadata", "name"), ("metadata", "generateName"), ("metadata", "namespace"))
 _GLOB = re.compile(r"[*?]|\[.*\]")
 _GO_PREFIX = annotations.GO_NAME.rpartition("/")[0]
@@ -28,7 +27,7 @@ _GO_PREFIX = annotations.GO_NAME.rpartition("/")[0]
 
 class _Wording(NamedTuple):
     when_absent: str
-    guards: str
+    remedy: str
     lasting: str
 
 
@@ -44,7 +43,7 @@ _GO = _Wording(
 )
 
 
-class Output:
+class OutputChecks:
     def __init__(self, placement: Placement, flow: Flow, unit: Unit, findings: Findings) -> None:
         self._placement, self._layout, self._flow, self._findings = (
             placement,
@@ -126,8 +125,8 @@ class Output:
             if () in document.open_maps and document.use is Use.RENDERED:
                 keys.add_unknown()
             is_whole = document.use is Use.RENDERED or document.entries
-            is_patch = document.text(*_ANNOTATIONS, annotations.MERGE) and "kind" not in document.top
-            if is_whole and not (is_patch or _is_meta(document) or self._is_status(document)):
+            is_patch = document.text(*ANNOTATIONS, annotations.MERGE) and "kind" not in document.top
+            if is_whole and not (is_patch or _is_meta(document) or self._is_xr_document(document)):
                 previous = [name for name, _ in names_in(document, annotations.PREVIOUS_NAME)]
                 for key in (*(given.get(document) or keys_of(document, is_go=self._unit.is_go)), *previous):
                     keys.add(key, document)
@@ -150,7 +149,7 @@ class Output:
                         Mention(key, (), *self._layout.origin(position), is_go, key == name, is_sure)
                     )
 
-    def _is_status(self, document: Document) -> bool:
+    def _is_xr_document(self, document: Document) -> bool:
         api_version = document.literal("apiVersion")
         is_xr = document in self._of_xr_kind or (
             document.literal("kind") == self._schema.kind
@@ -161,7 +160,7 @@ class Output:
     def _is_resource(self, spot: Spot) -> bool:
         """Whether what is printed here is sent as part of a composed resource."""
         document = spot.document
-        if "kind" not in document.top or _is_meta(document) or self._is_status(document):
+        if "kind" not in document.top or _is_meta(document) or self._is_xr_document(document):
             return False
         return spot.path[:1] != ("status",) and not any(map(annotations.is_jinja_directive, spot.path[-1:]))
 
@@ -180,11 +179,11 @@ class Output:
                 place = self._layout.origin(document.top["kind"].position)
                 self._findings.add_fault(Rule.UNKNOWN_META_KIND, *place, fault)
             return
-        if self._is_status(document):
+        if self._is_xr_document(document):
             self._check_status(entry for entry in document.entries if entry.path[0] == "status")
         else:
             self._written.check(document)
-        if self._is_status(document) or not self._unit.keys.kinds.of(document).is_known:
+        if self._is_xr_document(document) or not self._unit.keys.kinds.of(document).is_known:
             slips.check_top_level_keys(document, self._layout, self._findings)
 
     def _check_annotation(self, name: str, entry: Entry) -> None:
@@ -216,7 +215,7 @@ class Output:
             if self._schema.of(path[1:]) is not None and (piece.is_sure or self._unit.is_go):
                 message = f"{spelling(path[1:])} is optional, and when it is absent {wording.when_absent}"
                 in_xrd = ", or require it or give it a default in the XRD" if path[1] == "spec" else ""
-                self._once(Rule.OPTIONAL_FIELD, path, piece, message, wording.guards + in_xrd)
+                self._once(Rule.OPTIONAL_FIELD, path, piece, message, wording.remedy + in_xrd)
         for hazard in _hazards(value, Rule.UNSTABLE_VALUE):
             if not self._unit.is_operation and spot.document.literal("kind") != "Context":
                 message = (
@@ -264,5 +263,5 @@ def _is_annotation(document: Document, path: Path) -> bool:
     """A macro may hold only part of a document, so there the way to the key can be cut short."""
     above = path[:-1]
     return bool(path) and (
-        above == _ANNOTATIONS or (above in ((), _ANNOTATIONS[1:]) and "kind" not in document.top)
+        above == ANNOTATIONS or (above in ((), ANNOTATIONS[1:]) and "kind" not in document.top)
     )

@@ -14,6 +14,7 @@ from fn_templating.devtools.lint.schema import Path, Step, Wild
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Position, Role
 
+ANNOTATIONS = ("metadata", "annotations")
 _TYPE = ("apiVersion", "kind")
 
 

@@ -9,7 +9,7 @@ from fn_templating.data.nested import at
 from fn_templating.devtools.lint.files import (
     PIPELINE_KINDS,
     Files,
-    Object,
+    FoundObject,
     chart_of,
     likely_dialect,
     seems_template,
@@ -146,7 +146,7 @@ class _Run:
             notes.append(f"no definition was given for {kinds}, so their fields were not checked")
         return notes
 
-    def units_of(self, pipeline: Object) -> Iterator[Unit]:
+    def units_of(self, pipeline: FoundObject) -> Iterator[Unit]:
         manifest, document = pipeline
         steps, keys = [], Keys(self._kinds)
         for step in self._steps(document):
@@ -191,7 +191,7 @@ class _Run:
             self._files.report(document.file, fault)
             return []
 
-    def _schema(self, composition: Object) -> Schema:
+    def _schema(self, composition: FoundObject) -> Schema:
         manifest, document = composition
         reference = ("spec", "compositeTypeRef")
         api_version, kind = (
@@ -250,8 +250,8 @@ class _Run:
             return Schema()
         spec = xrds[0].data["spec"]
         version = next((one for one in spec["versions"] if one.get("referenceable")), spec["versions"][0])
-        thing = {"apiVersion": f"{spec['group']}/{version['name']}", "kind": spec["names"]["kind"]}
-        return Schema(thing["apiVersion"], thing["kind"], Definitions(xrds).of(thing))
+        xr = {"apiVersion": f"{spec['group']}/{version['name']}", "kind": spec["names"]["kind"]}
+        return Schema(xr["apiVersion"], xr["kind"], Definitions(xrds).of(xr))
 
     def _config_maps(self) -> Iterator[tuple[dict[str, Source], frozenset[str]]]:
         used = [one for reader in self._readers for one in reader.config_maps]

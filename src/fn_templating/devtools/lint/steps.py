@@ -11,7 +11,7 @@ from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Path as FieldPath
 from fn_templating.data.values.absent import path_text
-from fn_templating.devtools.lint.files import Files, Object
+from fn_templating.devtools.lint.files import Files, FoundObject
 from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.rules import Rule, Severity
 from fn_templating.devtools.lint.schema import Schema
@@ -27,7 +27,7 @@ from fn_templating.templates.jinja.parse import Delimiters
 Templates = dict[str, Source]
 
 
-def config_map_templates(config_map: Object) -> Templates:
+def config_map_templates(config_map: FoundObject) -> Templates:
     data = at(config_map.document.data, "data")
     names = sorted(name for name in data if isinstance(data[name], str)) if isinstance(data, dict) else []
     return {name: Embedded(config_map.manifest, config_map.document.part("data", name)) for name in names}
@@ -47,7 +47,7 @@ class StepReader:
         self._roots, self._project_roots = roots, project_roots
         self._has_every_source = True
         # What this step's sources turned out to be.
-        self.config_maps: list[Object] = []
+        self.config_maps: list[FoundObject] = []
 
     def unit(self, schema: Schema, *, is_operation: bool) -> Unit | None:
         given = self._input()
@@ -216,10 +216,13 @@ class StepReader:
         return rendered, {name: one for name, one in every.items() if name not in rendered}
 
 
-def _is_selected(thing: dict[str, Any], wanted: model.ConfigMap) -> bool:
+def _is_selected(manifest: dict[str, Any], wanted: model.ConfigMap) -> bool:
     """A manifest often leaves its namespace to kubectl or kustomize."""
-    if thing["kind"] != "ConfigMap" or at(thing, "metadata", "namespace") not in (None, wanted.namespace):
+    if manifest["kind"] != "ConfigMap" or at(manifest, "metadata", "namespace") not in (
+        None,
+        wanted.namespace,
+    ):
         return False
     labels = (wanted.match_labels or {}).items()
-    has_labels = all(at(thing, "metadata", "labels", label) == value for label, value in labels)
-    return has_labels and wanted.name in (None, at(thing, "metadata", "name"))
+    has_labels = all(at(manifest, "metadata", "labels", label) == value for label, value in labels)
+    return has_labels and wanted.name in (None, at(manifest, "metadata", "name"))

@@ -8,7 +8,7 @@ from fn_templating.devtools.lint.findings import Findings
 from fn_templating.devtools.lint.jinja_reader import JinjaReader
 from fn_templating.devtools.lint.jinja_syntax import Parsed, check_compiles, parse_jinja
 from fn_templating.devtools.lint.layout import Layout
-from fn_templating.devtools.lint.output import Output
+from fn_templating.devtools.lint.output import OutputChecks
 from fn_templating.devtools.lint.passages import Tagged
 from fn_templating.devtools.lint.placement import Placement
 from fn_templating.devtools.lint.rules import Rule, Severity
@@ -77,7 +77,7 @@ def _lint_jinja(unit: Unit, findings: Findings, parses: Parses) -> bool:
     checked = set(parses.values())
     files = _ParsedFiles(sources, unit, findings, parses)
     flow, passages = JinjaReader(files, unit, findings).read()
-    Output(Placement(Layout(passages.all, is_go=False)), flow, unit, findings).check()
+    OutputChecks(Placement(Layout(passages.all, is_go=False)), flow, unit, findings).check()
     for parsed in filter(None, files.parsed.values()):
         if parsed in checked:
             continue
@@ -104,5 +104,5 @@ def _lint_go(unit: Unit, findings: Findings) -> bool:
     template = parse_go(source, found, options, findings, is_fragment=unit.is_fragment)
     if template:
         flow, passages = GoReader(template, Tagged(source, found), unit, findings).read()
-        Output(Placement(Layout(passages.all, is_go=True)), flow, unit, findings).check()
+        OutputChecks(Placement(Layout(passages.all, is_go=True)), flow, unit, findings).check()
     return template is not None

@@ -19,9 +19,10 @@ from fn_templating.function.scope.lookups import Lookups
 from fn_templating.function.scope.observed import Given
 from fn_templating.function.scope.resources import Ask, Resources
 from fn_templating.function.source.requirements import Requirements
+from fn_templating.templates.helpers.arguments import Helper
 from fn_templating.templates.jinja import vocabulary
 from fn_templating.templates.jinja.directives import authors_text
-from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
+from fn_templating.templates.jinja.wrapper import sees_everything, wrapped
 from fn_templating.templates.program import JinjaProgram
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from fn_templating.data.values.data import as_text, check_size, is_left_out, rea
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.wire.decode import Sourced, derived
 from fn_templating.errors import Fault
-from fn_templating.templates.helpers.arguments import as_list, as_map
+from fn_templating.templates.helpers.arguments import Helper, as_list, as_map
 from fn_templating.templates.jinja.fields import field
-from fn_templating.templates.jinja.wrapper import Helper, sees_everything
+from fn_templating.templates.jinja.wrapper import sees_everything
 
 NO_DEFAULT: Any = object()
 _DIGGABLE = (dict, list, tuple, Absent)
@@ -25,7 +25,7 @@ _INDEX_IN_BRACKETS = re.compile(rf"\[({_INDEX.pattern})\]")
 _OBJECT_FIELDS = ("metadata", "spec", "status")
 
 
-def _resolved(value: Any) -> Any:
+def _absent_or_same(value: Any) -> Any:
     """A fragment that holds an absent value is itself absent."""
     text = real(value)
     return text if isinstance(text, Absent) else value
@@ -40,7 +40,7 @@ def default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
     {{ "" | default("x", true) }} -> "x"
     """
     if type(value) is Fragment:
-        value = _resolved(value)
+        value = _absent_or_same(value)
     if value is None or type(value) is Absent:
         if (
             value is not None
@@ -61,7 +61,7 @@ def optional(value: Any) -> Any:
 
     {{ {"a": 1, "b": xr.spec.nothing | optional} }} -> {"a": 1}
     """
-    value = _resolved(value)
+    value = _absent_or_same(value)
     if not isinstance(value, Absent):
         return value
     if value.lost is Lost.MEMBERS:
@@ -86,7 +86,7 @@ def required(value: Any, message: str = "") -> Any:
 
     {{ "eu" | required("spec.region must be set") }} -> "eu"
     """
-    value = _resolved(value)
+    value = _absent_or_same(value)
     if isinstance(value, Absent):
         if value.waits:
             return value

@@ -15,14 +15,14 @@ from fn_templating.data.values.data import TextLike, as_text, check_size, is_lef
 from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.errors import Fault, LimitFault, did_you_mean
 from fn_templating.templates.helpers import HELPERS
-from fn_templating.templates.helpers.arguments import Operands, operands
+from fn_templating.templates.helpers.arguments import Helper, Operands, operands
 from fn_templating.templates.helpers.text import strip_set
 from fn_templating.templates.jinja import absence
 from fn_templating.templates.jinja.fields import field
 from fn_templating.templates.jinja.operators import check_search
-from fn_templating.templates.jinja.wrapper import Helper, result_of, sees_everything, wrapped
+from fn_templating.templates.jinja.wrapper import result_of, sees_everything, wrapped
 
-CHANGING = ("append", "extend", "insert", "setdefault", "update")
+STORING_METHODS = ("append", "extend", "insert", "setdefault", "update")
 _MOST_COMPARISONS = 10**9
 _ITERABLE = (list, dict, Absent, tuple, str)
 
@@ -118,7 +118,7 @@ def _get(mapping: Any, key: Any, default: Any = absence.NO_DEFAULT) -> Any:
     return absence.get(mapping, key, default=default)
 
 
-def _table(methods: dict[str, Helper]) -> dict[str, Helper]:
+def _all_wrapped(methods: dict[str, Helper]) -> dict[str, Helper]:
     return {name: wrapped(name, method) for name, method in methods.items()}
 
 
@@ -132,10 +132,10 @@ def _join(separator: str, items: Any) -> Any:
     return HELPERS["join"](items, separator)
 
 
-_TEXT_METHODS = """capitalize casefold count endswith find index isalnum isalpha isdigit islower isnumeric
+_PLAIN_TEXT_METHODS = """capitalize casefold count endswith find index isalnum isalpha isdigit islower isnumeric
     isspace isupper lower partition removeprefix removesuffix split splitlines startswith swapcase title upper"""
-_TEXT = _table(
-    {name: getattr(str, name) for name in _TEXT_METHODS.split()}
+_TEXT = _all_wrapped(
+    {name: getattr(str, name) for name in _PLAIN_TEXT_METHODS.split()}
     | {name: _backwards(name) for name in ("rfind", "rpartition", "rsplit")}
     | {name: _stripping(name) for name in ("strip", "lstrip", "rstrip")}
     | {name: _padding(name) for name in ("center", "ljust", "rjust", "zfill")}
@@ -145,7 +145,7 @@ _TEXT = _table(
         "replace": HELPERS["replace"],
     }
 )
-_MAP = _table(
+_MAP = _all_wrapped(
     {name: _changing(name) for name in ("clear", "pop", "setdefault", "update")}
     | {
         "copy": absence.copying(lambda mapping: mapping.copy()),
@@ -155,7 +155,7 @@ _MAP = _table(
         "values": lambda mapping: list(absence.present(mapping).values()),
     }
 )
-_LIST = _table(
+_LIST = _all_wrapped(
     {
         name: _changing(name)
         for name in ("append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort")
@@ -176,7 +176,7 @@ def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     elif isinstance(target, list | tuple):
         methods = _LIST
     elif isinstance(target, Absent):
-        if name in CHANGING and not target.waits:
+        if name in STORING_METHODS and not target.waits:
             raise Fault(
                 f"{name}: {target.spelling} is absent", hint="start from | default([]) or | default({})"
             )
@@ -189,8 +189,13 @@ def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
         return callable_of(field(target, name))(*args, **kwargs)
     if name in methods:
         return methods[name](target, *args, **kwargs)
+    return _stored_macro(target, name, methods)(*args, **kwargs)
+
+
+def _stored_macro(target: Any, name: str, methods: dict[str, Helper]) -> Any:
+    """A name that is no method can still be called if it is a key under which a map holds a macro."""
     if isinstance(target, dict) and name in target:
-        return callable_of(target[name])(*args, **kwargs)
+        return callable_of(target[name])
     hint = f"it is a filter: write | {name}" if name in HELPERS else did_you_mean(name, methods)
     raise Fault(f"{type_name(target)} has no method '{name}'", hint=hint)
 

@@ -12,9 +12,9 @@ from fn_templating.errors import Fault
 from fn_templating.templates.codegen import Generator, call_of
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.jinja import directives, habits, vocabulary, yaml_text
-from fn_templating.templates.jinja.calls import CHANGING
+from fn_templating.templates.jinja.calls import STORING_METHODS
 from fn_templating.templates.jinja.variables import names_set_in
-from fn_templating.templates.jinja.whitespace import MARGIN
+from fn_templating.templates.jinja.whitespace.includes import MARGIN
 from fn_templating.templates.jinja_internals import ImportWriter, is_local, local, passed_argument
 from fn_templating.templates.outline.operations import constant_of
 
@@ -182,7 +182,7 @@ class JinjaGenerator(Generator, ImportWriter):
         first: list[nodes.Expr] = []
         if isinstance(callee, nodes.Getattr):
             function, first = (
-                local("call_changing_method" if callee.attr in CHANGING else "call_method"),
+                local("call_changing_method" if callee.attr in STORING_METHODS else "call_method"),
                 [callee.node, nodes.Const(callee.attr)],
             )
         elif isinstance(function, nodes.Name) and (helper := _helper_code(function.name)):

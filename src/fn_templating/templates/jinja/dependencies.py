@@ -12,7 +12,7 @@ from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.values.marked import Traced, traced
 from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.templates.documents.indented import Indented
-from fn_templating.templates.jinja.wrapper import Helper
+from fn_templating.templates.helpers.arguments import Helper
 
 _NONE: frozenset[str] = frozenset()
 

@@ -31,7 +31,7 @@ def field(start: Any, *keys: Any) -> Any:
         path = (key, *steps)
         if isinstance(value, RequestMap) and _ONLY_TEXT(map(type, path)):
             return value.origin.absent(value.path + path, (key, value))
-        return _carefully(start, keys)
+        return _step_by_step(start, keys)
     return value
 
 
@@ -66,10 +66,10 @@ def field_or_none(holder: Any, key: str) -> Any:
 def _missed(holder: Any, key: Any, start: Any, keys: tuple[Any, ...]) -> Any:
     if type(key) is str and isinstance(holder, RequestMap):
         return holder.origin.absent((*holder.path, key), (key, holder))
-    return _carefully(start, keys)
+    return _step_by_step(start, keys)
 
 
-def _carefully(value: Any, keys: tuple[Any, ...]) -> Any:
+def _step_by_step(value: Any, keys: tuple[Any, ...]) -> Any:
     if (absent := carried(keys)) is not None:
         return carried((value, absent))
     # The last request data on the way, which knows what an absence below it means, and the keys since.

@@ -2,13 +2,16 @@
 
 import re
 
-_IN_A_TAG = (
+# Each pair is a pattern for the code in a tag, and the hint for it. The first pattern that matches wins.
+_FOR_GO_STATEMENTS = (
     (r"^-?\s*/\*", "a comment is {# ... #}"),
     (
         r"^-?\s*(if|else|end|range|with|define|template|block)\b",
         "statements go in {% %}: {% if x %} ... {% endif %}, {% for x in xs %} ... {% endfor %}",
     ),
     (r"^-?\s*include\b", "write {% include 'file' %}, or call a macro"),
+)
+_FOR_GO_EXPRESSIONS = (
     (r":=", "assign with {% set name = value %}"),
     (
         r"(^|[\s(|-])\$",
@@ -17,8 +20,13 @@ _IN_A_TAG = (
     (r"(^-?|[\s(|])\.[A-Za-z]", "there is no leading dot: write xr.spec.name or resources.db.status"),
     (r"&&|\|\||(^|\s)!\w", "write and, or and not"),
     (r"\|\s*\w+\s+[\"'\d]", 'arguments go in brackets: | default("x"), | nindent(4)'),
-    (r"^-?\s*\w+\s+[\"'\w]", 'arguments go in brackets, and the value comes first: x | to_yaml, dig(x, "a")'),
 )
+_FOR_GO_CALL = (
+    r"^-?\s*\w+\s+[\"'\w]",
+    'arguments go in brackets, and the value comes first: x | to_yaml, dig(x, "a")',
+)
+# A {% %} tag rightly starts with a keyword and a space, so two of the groups would mislead there.
+_FOR_PRINT_TAG = (*_FOR_GO_STATEMENTS, *_FOR_GO_EXPRESSIONS, _FOR_GO_CALL)
 
 
 def for_syntax(line: str) -> str | None:
@@ -30,7 +38,7 @@ def for_syntax(line: str) -> str | None:
     for tag in re.findall(r"\{[{%](.*?)(?:[}%]\}|$)", line):
         code = re.sub(r'"[^"]*"', '""', tag).strip()
         is_statement = re.search(r"\{%-?\s*" + re.escape(code.lstrip("- ")[:4]), line)
-        for pattern, hint in _IN_A_TAG[3:-1] if is_statement else _IN_A_TAG:
+        for pattern, hint in _FOR_GO_EXPRESSIONS if is_statement else _FOR_PRINT_TAG:
             if re.search(pattern, code):
                 return hint
     return None

@@ -59,24 +59,14 @@ def joined(*parts: Any, data_parts: int = 1, ends_directive: bool = False) -> An
 
 
 def arithmetic(left: Any, sign: str, right: Any, data_parts: int = 1) -> Any:
+    """Compute `left sign right`. `data_parts` is how many of the two operands are not literals."""
     try:
         if type(left) is not int or type(right) is not int:
             left, right = real(left), real(right)
-            if sign == "+" and any(map(is_left_out, (left, right))):
-                kept = right if is_left_out(left) else left
-                if isinstance(kept, list | tuple):
-                    return list(kept)
-                if isinstance(kept, str) and any(map(is_blank, (left, right))):
-                    return kept
             if sign == "%" and isinstance(left, str) and is_blank(right):
                 right = (right,)
-            lost = lost_with((left, right)) if Absent in (type(left), type(right)) else Lost.NOTHING
-            if (
-                absent := carried((left, right), lost if data_parts > 1 else literal_in((left, right)))
-            ) is not None:
-                if sign in "-/" and isinstance(left, Absent) and isinstance(right, Absent):
-                    absent.advice = f'a.b{sign}c is arithmetic: write such a key as a["b{sign}c"]'
-                return absent
+            if isinstance(left, Absent) or isinstance(right, Absent):
+                return _with_absent_operand(left, sign, right, data_parts)
             if sign == "%" and isinstance(left, str):
                 return HELPERS["format"](left, *(right if isinstance(right, tuple) else (right,)))
         if sign in "+**":
@@ -86,20 +76,36 @@ def arithmetic(left: Any, sign: str, right: Any, data_parts: int = 1) -> Any:
         # The values of a format are data, as they are for the filter.
         lost = lost_with(right) if isinstance(right, tuple) else Lost.NOTHING
         return carried((used.absent,), max(lost, literal_in([left])))
-    except ZeroDivisionError:
-        raise Fault("division by zero") from None
-    except OverflowError:
-        raise LimitFault("a number would pass the limit of its size") from None
-    except TypeError:
-        hint = (
-            "join text with ~"
-            if sign == "+" and isinstance(left if isinstance(left, str) else right, str)
-            else None
-        )
-        raise Fault(f"{type_name(left)} {sign} {type_name(right)} has no result", hint=hint) from None
+    except (ZeroDivisionError, OverflowError, TypeError) as error:
+        raise _arithmetic_fault(error, left, sign, right) from None
     if isinstance(result, complex):
         raise Fault("a negative number has no fractional power")
     return result
+
+
+def _with_absent_operand(left: Any, sign: str, right: Any, data_parts: int) -> Any:
+    """The result is absent too, unless an optional value is added to a list, or an `if` with no `else` to text."""
+    both = left, right
+    if sign == "+" and any(map(is_left_out, both)):
+        kept = right if is_left_out(left) else left
+        if isinstance(kept, list | tuple):
+            return list(kept)
+        if isinstance(kept, str) and any(map(is_blank, both)):
+            return kept
+    absent: Any = carried(both, lost_with(both) if data_parts > 1 else literal_in(both))
+    if sign in "-/" and isinstance(left, Absent) and isinstance(right, Absent):
+        absent.advice = f'a.b{sign}c is arithmetic: write such a key as a["b{sign}c"]'
+    return absent
+
+
+def _arithmetic_fault(error: Exception, left: Any, sign: str, right: Any) -> Fault:
+    if isinstance(error, ZeroDivisionError):
+        return Fault("division by zero")
+    if isinstance(error, OverflowError):
+        return LimitFault("a number would pass the limit of its size")
+    adds_text = sign == "+" and (isinstance(left, str) or isinstance(right, str))
+    hint = "join text with ~" if adds_text else None
+    return Fault(f"{type_name(left)} {sign} {type_name(right)} has no result", hint=hint)
 
 
 def _reserve_result(left: Any, sign: str, right: Any) -> None:

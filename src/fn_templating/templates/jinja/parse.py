@@ -10,7 +10,9 @@ from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
 from fn_templating.errors import Fault, LimitFault
-from fn_templating.templates.jinja import hints, whitespace
+from fn_templating.templates.jinja import hints
+from fn_templating.templates.jinja.whitespace.tags import Token
+from fn_templating.templates.jinja.whitespace.tidy import tidied
 
 # `${#x}` is shell, not the start of a comment. The stand-in is a character that YAML does not allow.
 _SHELL_LENGTH, _HIDDEN_SHELL_LENGTH = "${#", "${\x00"
@@ -39,14 +41,14 @@ def parse(text: str, delimiters: Delimiters, first_lineno: int = 1) -> nodes.Tem
     environment = _environment(delimiters)
     offset = first_lineno - 1
 
-    def tokens() -> Iterator[whitespace.Token]:
+    def tokens() -> Iterator[Token]:
         raw = environment.lexer.tokeniter(text.replace(_SHELL_LENGTH, _HIDDEN_SHELL_LENGTH), None)
         try:
-            tidied = list(whitespace.tidied(raw, text))
+            adjusted = list(tidied(raw, text))
         except TemplateSyntaxError as error:
             error.lineno += offset
             raise
-        for line, kind, value in tidied:
+        for line, kind, value in adjusted:
             yield line + offset, kind, value.replace(_HIDDEN_SHELL_LENGTH, _SHELL_LENGTH)
 
     parser = Parser(environment, "")

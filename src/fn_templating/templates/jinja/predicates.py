@@ -8,8 +8,9 @@ from jinja2 import tests as jinja_tests
 
 from fn_templating.data.values.absent import Absent, AbsentUsed
 from fn_templating.data.values.data import real
+from fn_templating.templates.helpers.arguments import Helper
 from fn_templating.templates.jinja.operators import compared
-from fn_templating.templates.jinja.wrapper import Helper, sees_everything
+from fn_templating.templates.jinja.wrapper import sees_everything
 
 _KEPT = """odd even divisibleby boolean false true integer float lower upper string mapping number sequence iterable
     sameas filter test"""

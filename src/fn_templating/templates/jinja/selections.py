@@ -9,10 +9,9 @@ from jinja2 import filters, pass_context
 from jinja2.runtime import Context
 
 from fn_templating.data.wire.decode import Sourced
-from fn_templating.templates.helpers.arguments import as_list, as_map
+from fn_templating.templates.helpers.arguments import Helper, as_list, as_map
 from fn_templating.templates.jinja import absence
 from fn_templating.templates.jinja.fields import field
-from fn_templating.templates.jinja.wrapper import Helper
 
 
 @pass_context
@@ -35,13 +34,13 @@ def map_values(_context: Context, mapping: Any, /, *args: Any, **kwargs: Any) ->
     return dict(zip(members, _map(_context, list(members.values()), *args, **kwargs), strict=True))
 
 
-def _end(position: int) -> Helper:
-    def end(items: Any) -> Any:
+def _item_at(position: int) -> Helper:
+    def item(items: Any) -> Any:
         # A list from the request is read as it is, since it knows what it means for it to have no items.
         is_whole = isinstance(items, str) or (isinstance(items, Sourced) and isinstance(items, list))
         return field(items if is_whole else as_list(items), position)
 
-    return end
+    return item
 
 
 HELPERS: dict[str, Helper] = {"map_values": map_values}
@@ -49,7 +48,7 @@ FILTERS: dict[str, Helper] = {
     **HELPERS,
     "map": _map,
     "items": lambda mapping: filters.do_items(absence.present(mapping)),
-    "first": _end(0),
-    "last": _end(-1),
+    "first": _item_at(0),
+    "last": _item_at(-1),
     **{name: filters.FILTERS[name] for name in ("select", "reject", "selectattr", "rejectattr")},
 }

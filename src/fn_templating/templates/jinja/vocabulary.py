@@ -13,6 +13,7 @@ from fn_templating.data.values.absent import Absent
 from fn_templating.data.values.data import snapshot
 from fn_templating.data.values.written import WrittenKey
 from fn_templating.templates import helpers
+from fn_templating.templates.helpers.arguments import Helper
 from fn_templating.templates.jinja import (
     absence,
     calls,
@@ -26,7 +27,7 @@ from fn_templating.templates.jinja import (
 )
 from fn_templating.templates.jinja.dependencies import following_uses
 from fn_templating.templates.jinja.variables import Variables
-from fn_templating.templates.jinja.wrapper import Helper, sees_everything, wrapped
+from fn_templating.templates.jinja.wrapper import sees_everything, wrapped
 from fn_templating.templates.jinja_internals import passed_argument
 
 # Each call brings its own values for these; see function.scope.names.

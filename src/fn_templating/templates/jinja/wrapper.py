@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from jinja2 import TemplateRuntimeError
 from jinja2.utils import Cycler
@@ -16,15 +16,12 @@ from fn_templating.data.values.marked import Traced
 from fn_templating.data.values.written import remembering
 from fn_templating.data.wire.decode import Sourced, derived
 from fn_templating.errors import Fault, LimitFault
-from fn_templating.templates.helpers.arguments import Operands
+from fn_templating.templates.helpers.arguments import H, Helper, Operands
 from fn_templating.templates.jinja_internals import passed_argument
-
-Helper = Callable[..., Any]
-H = TypeVar("H", bound=Helper)
 
 _BAD_ARGUMENTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, TemplateRuntimeError)
 _SPECIAL = frozenset((Absent, Fragment))
-_NOT_THE_TEMPLATES = ("context", "self", "args", "kwargs")
+_HIDDEN_PARAMETERS = ("context", "self", "args", "kwargs")
 _SMALL = 256
 # The helpers and methods that make members out of text.
 _SPLITTING = frozenset(
@@ -40,7 +37,7 @@ def sees_everything(helper: H) -> H:
 
 
 def wrapped(name: str, helper: Helper) -> Helper:
-    screens = not getattr(helper, "sees_everything", False)
+    wants_plain_values = not getattr(helper, "sees_everything", False)
     which = getattr(helper, "operands", Operands.FIRST)
     # Jinja passes its context to some helpers, before what the template gave.
     first = 1 if passed_argument(helper) else 0
@@ -50,13 +47,14 @@ def wrapped(name: str, helper: Helper) -> Helper:
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
             is_one_text = len(args) == 1 and not kwargs and type(args[0]) is str
-            if screens and not is_one_text and not is_ordinary(map(type, (*args, *kwargs.values()))):
+            if (
+                wants_plain_values
+                and not is_one_text
+                and not is_ordinary(map(type, (*args, *kwargs.values())))
+            ):
                 args, kwargs = tuple(map(real, args)), {key: real(value) for key, value in kwargs.items()}
                 args = _without_left_out(args, which)
-                given = (*args, *kwargs.values())
-                if name == "format":  # There an if with no else prints nothing.
-                    given = (*given[:1], *(arg for arg in given[1:] if not is_blank(arg)))
-                if (absent := carried(given, _lost(args[first:], which))) is not None:
+                if (absent := _absent_argument(name, args, kwargs, first, which)) is not None:
                     return result_of(name, absent)
             result = helper(*args, **kwargs)
             if args and type(args[0]) is not str and type(result) is str and isinstance(args[0], Traced):
@@ -64,13 +62,15 @@ def wrapped(name: str, helper: Helper) -> Helper:
             if type(result) is str and len(result) < _SMALL:
                 return result
             result = _bounded(result)
-            return _nothing_from(args) if screens and type(result) is list and not result else result
+            return (
+                _empty_list_from(args)
+                if wants_plain_values and type(result) is list and not result
+                else result
+            )
         except AbsentUsed as used:
             return result_of(name, carried((used.absent,), _lost(args[first:], which)))
-        except LimitFault:
-            raise
         except Fault as fault:
-            if screens and fault.helper != name:
+            if wants_plain_values and not isinstance(fault, LimitFault) and fault.helper != name:
                 fault.message, fault.helper = f"{name}: {fault.message}", name
             raise
         except _BAD_ARGUMENTS as error:
@@ -100,6 +100,16 @@ def _without_left_out(args: tuple[Any, ...], which: Operands) -> tuple[Any, ...]
     return args
 
 
+def _absent_argument(
+    name: str, args: tuple[Any, ...], kwargs: dict[str, Any], first: int, which: Operands
+) -> Absent | None:
+    """The absent value that takes the place of the call's result, or None if the helper can run."""
+    given = (*args, *kwargs.values())
+    if name == "format":  # In a format, an `if` with no `else` prints nothing.
+        given = (*given[:1], *(arg for arg in given[1:] if not is_blank(arg)))
+    return carried(given, _lost(args[first:], which)) if Absent in map(type, given) else None
+
+
 def _lost(args: tuple[Any, ...], which: Operands) -> Lost:
     if which in (Operands.FIRST, Operands.REDUCED):
         return lost_with(args[:1])
@@ -122,7 +132,7 @@ def _bounded(result: Any) -> Any:
     return result
 
 
-def _nothing_from(args: tuple[Any, ...]) -> Any:
+def _empty_list_from(args: tuple[Any, ...]) -> Any:
     """If nothing in a resource matches, the first match is waited for, like any field that it lacks."""
     source = next((arg for arg in args if isinstance(arg, Sourced)), None)
     return [] if source is None else derived([], source)
@@ -147,7 +157,7 @@ def _misuse(
         signature = inspect.signature(helper)
         signature.bind(*args, **kwargs)
     except TypeError as mismatch:
-        known = [word for word in signature.parameters if word.lstrip("_") not in _NOT_THE_TEMPLATES]
+        known = [word for word in signature.parameters if word.lstrip("_") not in _HIDDEN_PARAMETERS]
         return Fault(
             f"{name}: {mismatch}", hint=f"its parameters are {', '.join(known) or 'none'}", helper=name
         )
