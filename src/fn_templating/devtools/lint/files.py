@@ -45,30 +45,37 @@ _HELM_SIGNS = re.compile(rf"{_IN_A_TAG}\.(Values|Release|Chart)\b")
 
 
 class FoundObject(NamedTuple):
+    """A Kubernetes object that lint has a use for, with the file that it is in."""
+
     manifest: Manifest
     document: Document
 
 
 def likely_dialect(source: Source) -> str | None:
-    """For a template found without its step. Any sign of Jinja wins, as Go habits there are worth a finding."""
+    """Guess the dialect of a template that was found without its step, or give None if nothing shows it.
+
+    Any sign of Jinja wins, because Go's habits in a Jinja template are worth a finding.
+    """
     if source.file.endswith(_JINJA_SUFFIXES) or _JINJA_SIGNS.search(source.text):
         return "jinja"
     return "go" if source.file.endswith(".gotmpl") or _GO_SIGNS.search(source.text) else None
 
 
 def seems_template(text: str) -> bool:
-    """Whether text is for this function, unlike a Helm chart's or an alert's, which have tags too."""
+    """Say whether text looks like a template for this function. Helm charts and alert rules have tags too."""
     return bool(
         _TAG.search(text) and (_JINJA_SIGNS.search(text) or re.search(r"\.observed\b|gotemplating", text))
     )
 
 
 class Files:
+    """Reads the files and folders that lint is given, and holds the objects and templates that it finds in them."""
+
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
         self.objects: list[FoundObject] = []
         self.templates: dict[Path, Source] = {}
-        # Those that were named, rather than found in a folder.
+        # These files were named on the command line, rather than found in a folder.
         self.named: set[Path] = set()
         # The files that lie in the folder of some step.
         self.in_folders: set[Path] = set()
@@ -126,7 +133,7 @@ class Files:
             self.templates[file] = Source(name, text)
 
     def _read_manifest(self, file: Path, manifest: Manifest) -> bool:
-        """False if it is a template instead."""
+        """Read the objects in a YAML or JSON file. Give False, and keep none, if the file is a template instead."""
         text, is_named = manifest.text, file in self.named
         is_template = bool(_TAG.search(text)) if is_named else seems_template(text)
         is_crossplanes = _OF_CROSSPLANE.search(text) is not None

@@ -1,4 +1,4 @@
-"""What lint reports, less what the author has silenced."""
+"""Collects what lint reports, and leaves out what the author has silenced."""
 
 import re
 from collections.abc import Iterable
@@ -13,6 +13,8 @@ _ONLY_A_COMMENT = re.compile(r"\s*[^\w\s]*(?:#|/\*)")
 
 
 class Finding(NamedTuple):
+    """One mistake, at its place in a file."""
+
     place: Place
     rule: Rule
     severity: Severity
@@ -21,11 +23,13 @@ class Finding(NamedTuple):
 
 
 class Findings:
+    """The findings of one run. Those of the rules in `ignored`, or under a `lint-ignore` comment, are dropped."""
+
     def __init__(self, ignored: Iterable[str] = ()) -> None:
         self._ignored = frozenset(ignored)
         # A template that several steps use is reported once.
         self._found: dict[tuple[Place, Rule, str], Finding] = {}
-        # Silenced ones too.
+        # This holds the place of every error, even a silenced one, so that the compiler does not report it again.
         self._errors: list[tuple[Source, int]] = []
 
     def add(
@@ -54,7 +58,7 @@ class Findings:
         )
 
     def in_order(self) -> list[Finding]:
-        """A shared macro's misspelt field is one finding, however many kinds use the macro."""
+        """Sort the findings by place. A shared macro's misspelt field is one finding, however many kinds use it."""
         alike: dict[object, list[Finding]] = {}
         for key, one in sorted(self._found.items()):
             is_about_kind = one.rule is Rule.UNDECLARED_FIELD

@@ -1,6 +1,16 @@
-"""What is known about a value without running the template, and how that passes through expressions.
+"""Describes what is known about a value without running the template, and how that passes through expressions.
 
-Both dialects' readers describe their templates in these terms.
+Both dialects' readers evaluate a template with a `Value` in place of each real value. If the XRD makes `size`
+optional, they find:
+
+    Expression                        reads           needs           text
+    xr.spec.size                      xr.spec.size    xr.spec.size    HOLE
+    "db-" ~ xr.spec.size              xr.spec.size    xr.spec.size    "db-" and HOLE
+    xr.spec.size | default("small")   xr.spec.size    nothing         HOLE
+
+`reads` is the request data that a value is made from, and `needs` is the data without which it is absent. HOLE
+stands for unknown text. Printing either of the first two gets a warning, unless an `if` around it has tested the
+field.
 """
 
 from collections.abc import Iterable, Iterator
@@ -17,10 +27,11 @@ XR: Path = ("xr",)
 REQUEST: Path = ("request",)
 OBSERVED: Path = (*REQUEST, "observed", "resources")
 _XR_IN_REQUEST = (*REQUEST, "observed", "composite", "resource")
+# These are the maps that hold composed resources by their keys.
 _BY_KEY = (("resources",), ("desired",), ("connection",), OBSERVED, (*REQUEST, "desired", "resources"))
-# The maps that have fixed fields in a resource of any kind.
+# These maps have fixed fields in a resource of any kind.
 _RECORDS: tuple[Path, ...] = ((), ("spec",), ("status",), ("status", "atProvider"))
-# Where a template can read back what it wrote before.
+# At these paths a template can read back what it wrote in an earlier reconcile.
 _STORED = (
     ("resources",),
     ("connection",),
@@ -46,16 +57,18 @@ class Hazard(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """The code that is being read."""
+    """The template whose code is being read, and how far a mistake in it can be trusted to be one."""
 
     source: Source
     # Whether Compositions with other XRDs may use it too.
     is_shared: bool = False
-    # False in a branch that the arguments of its macro may rule out.
+    # This is false in a branch that the arguments of its macro may rule out.
     is_sure: bool = True
 
 
 class Read(NamedTuple):
+    """One place where a template reads a path of request data."""
+
     origin: Origin
     offset: int
     path: Path
@@ -63,21 +76,24 @@ class Read(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Value:
-    # The request data that it is, from a root such as xr.
+    """What lint knows about the result of an expression. With no field set, nothing is known."""
+
+    # If the value is a piece of request data, this is its path, from a root such as xr.
     path: Path | None = None
+    # This is a literal, or the macro, module or passage that the value stands for. None means that it is not known.
     constant: object = None
-    # What is known of its text, if it is no constant. HOLE stands for the rest.
+    # If it is no constant, this is what is known of its text. HOLE stands for the rest.
     pattern: str = HOLE
-    # The request data that it was made from, and the part of that without which it is absent.
+    # `reads` is the request data that it was made from, and `needs` is the data without which it is absent.
     reads: frozenset[Path] = frozenset()
     needs: frozenset[Path] = frozenset()
     hazards: frozenset[Hazard] = frozenset()
-    # Those of a map that the template spelled out.
+    # If it is a map that the template spelled out, these are its keys and values.
     members: tuple[tuple[object, "Value"], ...] = ()
 
     @property
     def step(self) -> Step:
-        """This value, used as a key."""
+        """The step that this value adds to a path when it is used as a key or an index."""
         return self.constant if isinstance(self.constant, str | int) else Wild.KEY
 
     @property
@@ -85,7 +101,7 @@ class Value:
         return str(self.constant) if type(self.constant) in (str, int) else self.pattern
 
     def without_text(self) -> "Value":
-        """For a value that may be changed before it is used."""
+        """Forget the value's constant and text, because the template may change them before it is used."""
         return replace(self, constant=None, pattern=HOLE)
 
     def comes_from(self, roots: Iterable[Path]) -> bool:
@@ -99,12 +115,13 @@ UNKNOWN = Value()
 
 
 def data(path: Path) -> Value:
+    """Make the value for the request data at a path."""
     path = XR if path == _XR_IN_REQUEST else path
     return Value(path, reads=frozenset((path,)), needs=frozenset((path,)))
 
 
 def mixed(*values: Value) -> Value:
-    """Made of these, and absent if one of them is."""
+    """Make a value that is computed from all of these, and so is absent if any of them is."""
     reads = frozenset().union(*(value.reads for value in values))
     hazards = frozenset().union(*(value.hazards for value in values))
     if len(reads) + len(hazards) > _MOST_PATHS:
@@ -120,7 +137,7 @@ def concatenated(*values: Value) -> Value:
 
 
 def in_resource(path: Path) -> Path | None:
-    """For a path into a composed resource: its key, and the path in the object."""
+    """Turn a path into a composed resource into its key followed by the path in the object. Any other gives None."""
     root = next((root for root in _BY_KEY if path[: len(root)] == root), None)
     if root is None or not isinstance((inside := path[len(root) :] or (None,))[0], str):
         return None
@@ -130,11 +147,15 @@ def in_resource(path: Path) -> Path | None:
 
 
 def present(value: Value) -> Value:
+    """Make a value that is never absent, as the result of a test or of `optional` is for lint."""
     return replace(value, needs=frozenset()) if value.needs else value
 
 
 def either(*values: Value) -> Value:
-    """One of these. A random value with a stored one as its alternative is made once and then read back."""
+    """Make a value that may be any one of these.
+
+    A random value is no hazard if its alternative is a stored one, because it is then made once and read back.
+    """
     value = present(mixed(*values))
     return value.without(Rule.UNSTABLE_VALUE) if value.comes_from(_STORED) else value
 
@@ -145,19 +166,21 @@ def map_of(pairs: list[tuple[Value, Value]]) -> Value:
 
 
 class Flow:
-    """One pass through the templates of a unit. It notes the reads that output.py judges."""
+    """The state of one pass through a unit's templates: the conditions in force, and the reads that `output` checks."""
 
     def __init__(self, schema: Schema, source: Source) -> None:
         self._schema = schema
         self.origin = Origin(source)
         self._conditions: list[Value] = []
-        # Maps that the template adds keys to.
+        # The template adds keys to the request's maps at these paths, so any key may be there.
         self._extended: set[Path] = set()
         # Whether it has changed a map that it spelled out, whose members are then no constants.
         self._changes_maps = False
+        # These are the reads of fields that the XRD, or the request, does not have.
         self.undeclared: dict[Read, None] = {}
-        # These have the paths that in_resource gives.
+        # These are the reads of composed resources. Each path starts with the resource's key.
         self.of_resources: dict[Read, None] = {}
+        # These are the keys of the resources that some condition reads.
         self.tested_keys: set[Step] = set()
 
     @contextmanager
@@ -175,6 +198,7 @@ class Flow:
         return (self._schema.of(value.path[1:]) or {}).get("type") if value.path and is_in_xr else None
 
     def field(self, value: Value, step: Step, offset: int) -> Value:
+        """Read one key or index of a value, and note the read if it needs checking."""
         if value.path is None or len(value.path) > _LONGEST_PATH:
             member = dict(value.members).get(step)
             if member:
@@ -215,19 +239,25 @@ class Flow:
         return value
 
     def note_change(self, value: Value) -> None:
+        """Note that the template changes a map, so that its keys are no longer known."""
         if value.path:
             self._extended.add(value.path)
         else:
             self._changes_maps = True
 
     def item(self, value: Value) -> Value:
-        """What a loop over value binds. An item is its own identity, whatever its list was made from."""
+        """Give the value of a loop's variable. Its reads have `Wild.ITEM` in them, which tells an item from its
+        list.
+        """
         if value.path is None:
             return Value(reads=frozenset((*read, Wild.ITEM) for read in value.reads))
         return self.field(value, Wild.ITEM, 0)
 
     def position(self, value: Value, offset: int, *, may_be_key: bool = False) -> Value:
-        """The index in a loop over value. Go's is a key instead if value is a map."""
+        """Give the index of a loop over `value`. It is a hazard if users can edit the list, as indices then shift.
+
+        `may_be_key` is for Go, where the same variable holds the key in a loop over a map.
+        """
         path = value.path
         if path is None or path[:1] != XR or not self._schema.is_editable(path[1:]):
             return UNKNOWN
@@ -238,12 +268,14 @@ class Flow:
         )
 
     def defaulted(self, value: Value, fallback: Value) -> Value:
+        """Give the result of `value | default(fallback)`, which is absent only if the fallback is."""
         result = either(value, fallback)
         if not fallback.reads and not fallback.members:
             result = replace(result, path=value.path, members=value.members)
         return replace(result, needs=fallback.needs)
 
     def unstable(self, name: str, arguments: Value, offset: int) -> Value:
+        """Give the result of a helper that differs on each call. It is no hazard under a test of a stored value."""
         if any(condition.comes_from(_STORED) for condition in self._conditions):
             return arguments
         hazard = Hazard(Rule.UNSTABLE_VALUE, offset, name, self.origin.source)
@@ -251,24 +283,30 @@ class Flow:
 
     @contextmanager
     def branch(self, *conditions: Value) -> Iterator[None]:
-        """Conditions met inside are forgotten on the way out."""
+        """Read a branch under these conditions. They, and any that are added inside, end with the branch."""
         outside, self._conditions = self._conditions, [*self._conditions, *conditions]
         yield
         self._conditions = outside
 
     def add_condition(self, condition: Value) -> None:
-        """From here on, the author has thought about what condition reads, whichever way it tests it."""
+        """Count all that a condition reads as tested, up to the end of the current branch.
+
+        Which way it is tested does not matter. The test shows that the author knows that the data may be absent.
+        """
         self._conditions.append(condition)
         self.tested_keys.update(inside[0] for read in condition.reads if (inside := in_resource(read)))
 
     def under_conditions(self, value: Value) -> Value:
-        """The value, less the doubts that the conditions around here remove."""
+        """Drop from a value's needs the paths that are sure to be there, by the XRD or by a condition in force."""
         if not self._conditions or not value.needs:
             return value
         return replace(value, needs=frozenset(path for path in value.needs if self.first_untested(path)))
 
     def first_untested(self, path: Path) -> Path | None:
-        """The first part of path that an XR may lack here. A composed resource may lack any."""
+        """Give the shortest start of `path` that may be absent and that no condition has tested, or None.
+
+        The XRD says which fields an XR may lack. A composed resource may lack any.
+        """
         if path[:1] != XR:
             return path if in_resource(path) and not self._is_tested(path) else None
         parts = [path] if self._schema.of(path[1:]) is None else self._optional_parts(path)
@@ -284,5 +322,5 @@ class Flow:
         return any(read[: len(path)] == path for read in reads)
 
     def printed(self, value: Value) -> Value:
-        """The value as it is printed here, which needs only what is in doubt."""
+        """Give the value as it is printed here. Each of its needs is cut to the first field that may be absent."""
         return replace(value, needs=frozenset(filter(None, map(self.first_untested, value.needs))))

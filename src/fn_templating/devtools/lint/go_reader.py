@@ -1,4 +1,16 @@
-"""Follows values through a Go template."""
+"""Follows values through a Go template, and notes what each action prints.
+
+The reader goes through every branch once, with a `flow.Value` for dot and for each variable. For example:
+
+    {{ $spec := .observed.composite.resource.spec }}
+    {{ with $spec.network }}
+    cidr: {{ .cidr }}
+    {{ end }}
+
+Here `$spec` is the path `xr.spec`, and dot inside the `with` is `xr.spec.network`. So the third line reads
+`xr.spec.network.cidr`, which is checked against the XRD. A definition is read again at each call, with that call's
+dot.
+"""
 
 import re
 from collections import ChainMap
@@ -35,13 +47,16 @@ _Argument = tuple[Value, int]
 
 
 class GoReader:
+    """Reads the Go templates of one unit: first the main text, and then the definitions that nothing called."""
+
     def __init__(self, template: nodes.Template, text: Tagged, unit: Unit, findings: Findings) -> None:
         self._template, self._text, self._unit, self._findings = template, text, unit, findings
         self._source = text.source
         self._flow, self._passages = Flow(unit.schema, text.source), Passages()
         self._variables: ChainMap[str, Value] = ChainMap()
         self._used: set[str] = set()
-        # A loop may use such a variable above the line that changes it.
+        # These variables are assigned again somewhere. A loop may use one above that line, so its text is never
+        # known.
         self._reassigned = {found[1] for tag in text.tags if (found := re.match(r"(\$\w+)\s*=", tag.code))}
         defines = (node for node in template.body if isinstance(node, nodes.Define))
         self._openings = {
@@ -57,7 +72,7 @@ class GoReader:
         return self._flow, self._passages
 
     def _run(self, name: str, dot: Value, offset: int, use: Use = Use.PRINTED) -> Value:
-        """Gives the passage that was read as a constant."""
+        """Read the template or definition `name` with this dot. The result has the passage as its constant."""
         definitions = self._template.definitions
         self._used.add(name)
         if name not in definitions:
@@ -247,7 +262,7 @@ def _call_on_text(name: str, values: list[Value]) -> Value | None:
 
 
 def _formatted(form: str, values: list[Value]) -> list[Value]:
-    """The pieces of what printf gives, if all its verbs are plain."""
+    """Split what `printf` gives into its texts and values. The list is empty unless each verb is %s, %d or %v."""
     texts = re.split("%[sdv]", form)
     if len(texts) != len(values) + 1 or any("%" in text for text in texts):
         return []
@@ -256,7 +271,7 @@ def _formatted(form: str, values: list[Value]) -> list[Value]:
 
 
 def _leaves(node: nodes.Node) -> bool:
-    """Whether what follows the branch with this node is skipped."""
+    """Say whether a node is a `fail`, `break` or `continue`, so that the code after its `if` runs only otherwise."""
     if isinstance(node, nodes.Action):
         return any(isinstance(part, nodes.Function) and part.name == "fail" for part in nodes.walk([node]))
     return isinstance(node, nodes.Break | nodes.Continue)

@@ -1,6 +1,7 @@
-"""Parses a Go template with the server's parser, past its syntax errors.
+"""Parses a Go template with the server's parser, and carries on after a syntax error.
 
-An action that it refuses is overwritten by a harmless one of the same length, and it is asked again.
+An action that the parser refuses is reported and overwritten by a harmless one of the same length. Then the text is
+parsed again.
 """
 
 import re
@@ -15,14 +16,17 @@ from fn_templating.templates.files import File, Files
 from fn_templating.templates.go import calls, nodes, parser
 from fn_templating.templates.program import GoOptions, GoProgram
 
-# What is kept of a broken action, so that its block still closes and its variables still exist.
+# This much of a broken action is kept, so that its block still closes and its variables still exist.
 _KEPT = re.compile(r"(?:(?:else\s+)?(?:if|with)\b|range\b)?\s*(?:\$\w*\s*(?:,\s*\$\w*\s*)?:?=)?")
 
 
 def parse_go(
     source: Source, tags: list[Tag], options: GoOptions, findings: Findings, *, is_fragment: bool
 ) -> nodes.Template | None:
-    """None if the blocks do not nest, since dot is then anyone's guess. Unknown functions are let through."""
+    """Parse a template, and report its syntax errors and unknown functions.
+
+    The result is None if the errors cannot be worked around, as when blocks do not nest and dot is then unknown.
+    """
     text, functions, mended = source.text, set(calls.NAMES), set()
     for attempt in range(MOST_ATTEMPTS):
         try:
@@ -64,6 +68,7 @@ def _report_broken_action(
 
 
 def _stand_in(tag: Tag, options: GoOptions) -> str | None:
+    """Make harmless text of the same length as a broken action, or give None if there is no such text."""
     kept = _KEPT.match(tag.code)[0]  # type: ignore[index]
     code = f"{kept} 1" if kept else tag.word if tag.word in ("else", "end") else ""
     if not code:

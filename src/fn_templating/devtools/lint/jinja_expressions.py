@@ -34,7 +34,7 @@ _BY_KEY = (("resources",), ("desired",))
 _SAME_ITEMS = (
     "sort unique reverse list select reject selectattr rejectattr compact items dictsort values copy"
 )
-# Which argument of these names a filter or a test.
+# These filters take the name of another filter or of a test, as the argument at this position.
 _NAMING = {"map": 1, "select": 1, "reject": 1, "selectattr": 2, "rejectattr": 2}
 _BY_ATTRIBUTE = ("map", "sort", "unique", "selectattr", "rejectattr", "groupby")
 
@@ -42,7 +42,7 @@ _Argument = tuple[Value, int]
 
 
 class _Nothing:
-    """The constant for none, since None is that of a value which is not known."""
+    """The constant of Jinja's `none`. Python's None cannot serve, as it means that a value is not known."""
 
     def __bool__(self) -> bool:
         return False
@@ -53,15 +53,19 @@ NONE = Value(constant=_Nothing())
 
 @dataclass(eq=False)
 class Module:
+    """An imported file, with the macros and variables that it offers."""
+
     file: str
-    # None if a syntax error may have hidden some.
+    # This is None if a syntax error may have hidden some of the names.
     exports: frozenset[str] | None
     values: dict[str, Value]
 
 
 class Call(NamedTuple):
+    """A call of a value that may be a macro, with its arguments."""
+
     node: nodes.Call
-    # None if they come from * or **.
+    # This is None if the call has a * or a **, so that its arguments are not known.
     arguments: list[Value] | None
     named: dict[str, Value]
 
@@ -83,6 +87,8 @@ class _HelperCall(NamedTuple):
 
 
 class Expressions:
+    """Works out the `Value` of each expression in one passage, and reports the names that do not exist."""
+
     def __init__(
         self,
         parsed: Parsed,
@@ -91,11 +97,11 @@ class Expressions:
         findings: Findings,
         call: Callable[[Value, Call], Value],
     ) -> None:
-        """call gives the result of calling a value, which may be a macro."""
+        """`call` gives the result of calling a value. The reader supplies it, since a macro's body has statements."""
         self._call_macro = call
         self._parsed, self._scope, self._flow, self._findings = parsed, scope, flow, findings
         self._offset = parsed.offset
-        # The rest of a key such as my-db, which Jinja took for a variable.
+        # Jinja reads `.my-db` as `.my - db`. After that is reported, nothing more is said about these offsets.
         self._misread = range(0)
 
     def value(self, node: nodes.Node | None) -> Value:
@@ -176,7 +182,10 @@ class Expressions:
         return self.value(node), self._offset(node) if node else 0
 
     def _unless_unset(self, node: nodes.Node | None) -> Value:
-        """Asking after a variable that nothing sets is fair, unless its name is nearly that of another."""
+        """Evaluate the subject of `default` or `is defined`, which may be a variable that nothing sets.
+
+        It is still reported if its name is nearly that of another, or if the file sets it somewhere out of scope.
+        """
         if isinstance(node, nodes.Name) and node.name not in self._scope:
             known = [*self._scope.names(), *vocabulary.REQUEST_DATA]
             if not nearest(habits.name_here(node.name), known) and node.name not in self._parsed.variables:
@@ -270,6 +279,9 @@ class Expressions:
         *,
         is_method: bool = False,
     ) -> Value:
+        """Give the result of a filter, a function or a method. `first` holds the value that it is applied to, if
+        any.
+        """
         arguments = first + [self._argument(argument) for argument in node.args]
         named = {keyword.key: self.value(keyword.value) for keyword in node.kwargs}
         values = [value for value, _ in arguments]
@@ -338,7 +350,7 @@ class Expressions:
         return None
 
     def _dug(self, value: Value, keys: list[_Argument]) -> Value:
-        """dig reads a key such as spec.zones[0] as a path, unless there is such a key."""
+        """Follow the keys of a `dig`. A key such as `spec.zones[0]` is a path only in a map that has fixed fields."""
         for key, offset in keys:
             steps = [key]
             if isinstance(key.constant, str) and re.search(r"[.\[]", key.constant):
@@ -350,7 +362,7 @@ class Expressions:
 
 
 def _attribute_of(name: str, node: nodes.Call | nodes.Filter) -> nodes.Const | None:
-    """The one field of each item that a filter is told to go by."""
+    """Find the literal that names a field of each item, as in `sort(attribute="name")` or `selectattr("name")`."""
     first = node.args[:1] if isinstance(node, nodes.Filter) and name.endswith(("attr", "by")) else []
     for given in (*first, *(keyword.value for keyword in node.kwargs if keyword.key == "attribute")):
         if isinstance(given, nodes.Const) and re.fullmatch(r"[\w.]{1,200}", str(given.value)):

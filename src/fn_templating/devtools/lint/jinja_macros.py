@@ -1,4 +1,4 @@
-"""What a call gives a macro, and what that decides inside it."""
+"""Binds the arguments of a call to a macro's parameters, and works out which branches they rule out."""
 
 from jinja2 import nodes
 
@@ -13,7 +13,7 @@ _Macro = nodes.Macro | nodes.CallBlock
 
 
 def bound(macro: _Macro, call: Call) -> dict[str, Value]:
-    """The value of each parameter, except those that take their default."""
+    """Give the value of each parameter, except those that take their default."""
     names = [parameter.name for parameter in macro.args]
     if call.arguments is None:
         return dict.fromkeys(names, Value()) | call.named
@@ -23,12 +23,13 @@ def bound(macro: _Macro, call: Call) -> dict[str, Value]:
 
 
 def defaults(macro: _Macro, given: dict[str, Value]) -> list[nodes.Node]:
-    """The statements that give the other parameters their defaults."""
+    """Make the `set` statements that give their defaults to the parameters which are not in `given`."""
     pairs = zip(macro.args[len(macro.args) - len(macro.defaults) :], macro.defaults, strict=True)
     return [nodes.Assign(parameter, default) for parameter, default in pairs if parameter.name not in given]
 
 
 def fault_in(macro: _Macro, call: Call) -> Fault | None:
+    """Give the fault of a call that has an unknown keyword or too many arguments, or None if it is sound."""
     names, name = [parameter.name for parameter in macro.args], getattr(macro, "name", "caller")
     unknown = [word for word in call.named if word not in (*names, "caller")]
     if unknown and not _mentions(macro, "kwargs"):
@@ -43,7 +44,7 @@ def _mentions(macro: _Macro, name: str) -> bool:
 
 
 def truth_of(test: nodes.Node, scope: TemplateVariables) -> bool | None:
-    """The outcome of a test, if constants decide it."""
+    """Give the outcome of a test if constants decide it, and otherwise None."""
     match test:
         case nodes.Not():
             return None if (truth := truth_of(test.node, scope)) is None else not truth

@@ -1,7 +1,16 @@
-"""Follows the statements of a unit's Jinja templates: what is in scope where, and what is printed.
+"""Follows the statements of a unit's Jinja templates, to learn what is in scope where and what is printed.
 
-Reading starts at the files that are rendered, and goes where they lead. A macro is read again at each call, with
-the values of that call, so a library's code is judged only by the uses that this step makes of it.
+Reading starts at the files that are rendered, and goes where they lead. A macro is read again at each call, with the
+values of that call, so a library's code is judged only by the uses that this step makes of it. For example:
+
+    {% macro bucket(spec, public=false) %}
+    region: {{ spec.region }}
+    {% if public %}acl: {{ spec.acl }}{% endif %}
+    {% endmacro %}
+    {{ bucket(xr.spec) }}
+
+In this call `spec` is `xr.spec`, so `xr.spec.region` is checked against the XRD. `public` is false, so the `if` is
+skipped, and the XRD need not declare `acl`.
 """
 
 from collections.abc import Iterable, Mapping
@@ -40,10 +49,10 @@ class _Macro:
 
 
 class JinjaReader:
-    """What the files of a unit share while they are read."""
+    """Reads the Jinja files of one unit, and holds what they share: the flow, the passages and the macros."""
 
     def __init__(self, files: Mapping[str, Parsed | None], unit: Unit, findings: Findings) -> None:
-        """files is asked for a library's file only once something uses it."""
+        """`files` may parse on demand. It is asked for a library's file only once something uses that file."""
         self.files, self.unit, self.findings = files, unit, findings
         self.flow, self.passages = Flow(unit.schema, Source("", "")), Passages()
         self.macros: dict[int, _Macro] = {}
@@ -71,7 +80,7 @@ class JinjaReader:
     def file(
         self, name: str, use: Use, outer: TemplateVariables | None = None
     ) -> tuple[Passage | None, dict[str, Value]]:
-        """The passage, and the variables that the file sets. It sees those of outer."""
+        """Read a file that can see the variables of `outer`. Give its passage, and the variables that it sets."""
         self._read.add(name)
         if (parsed := self.files[name]) is None:
             return None, {}
@@ -87,11 +96,11 @@ class JinjaReader:
         return self._modules[name]
 
     def macro(self, macro: _Macro, given: dict[str, Value], use: Use) -> Passage | None:
-        """A parameter that is not given takes its default."""
+        """Read a macro's body for one call. A parameter that is not in `given` takes its default."""
         self._called.add(id(macro.node))
         parsed, scope = self.files[macro.file], macro.closure.closure()
         assert parsed is not None
-        # The call that lint sees may come before a variable is set, and yet not be the only one.
+        # The macro may use any variable of its file. One that is not set yet at this call may be set before another.
         later = [name for name in parsed.variables - vocabulary.NAMES if name not in scope]
         names = (*later, *jinja_macros.SPECIAL_NAMES, *(parameter.name for parameter in macro.node.args))
         body = [*jinja_macros.defaults(macro.node, given), *macro.node.body]
@@ -109,7 +118,7 @@ class JinjaReader:
         return passage
 
     def _given_variables(self, name: str, parsed: Parsed) -> set[str] | None:
-        """A file may be given the variables of any that includes or imports it. None allows any name."""
+        """Give the names that a file may get from those that include or import it. None means that it may get any."""
         unit = self.unit
         is_lone_library = unit.is_operation is None and all(map(is_import_only, unit.files))
         if is_lone_library or not parsed.has_all_variables:
@@ -136,7 +145,8 @@ class _Statements:
         self._flow, self._passages, self._findings = reader.flow, reader.passages, reader.findings
         self._expressions = Expressions(parsed, scope, self._flow, self._findings, self._call)
         self._value = self._expressions.value
-        # The call whose result is printed as it is, and the body that it is given.
+        # This is the expression that is being printed, and the body of its call block if it has one. A macro that is
+        # called by exactly that node prints in place. Any other call gives a value.
         self._printed_call: tuple[nodes.Node | None, Value | None] = None, None
 
     def block(self, body: Iterable[nodes.Node]) -> None:
@@ -209,6 +219,7 @@ class _Statements:
         self._note(node, value)
 
     def _note(self, node: nodes.Node, value: Value) -> None:
+        """Record the value that the tag around `node` prints."""
         passage, start = self._passages.current, self._parsed.tag_start(self._parsed.offset(node))
         value = passage.values[start] = self._flow.printed(value)
         # What captured text needs is reported where it is printed, since the conditions there may settle it.
@@ -255,7 +266,7 @@ class _Statements:
             self._flow.add_condition(mixed(*conditions))
 
     def _states_after_test(self, test: nodes.Node, so_far: Branch) -> tuple[Branch, Branch]:
-        """Whether the branch with this test runs, and whether those after it do."""
+        """Say whether the branch with this test can run, and whether the branches after it can."""
         if not self._passages.is_in_call:
             return so_far, so_far
         if (truth := jinja_macros.truth_of(test, self._scope)) is not None:
@@ -264,7 +275,7 @@ class _Statements:
         return state, state
 
     def _branch(self, body: list[nodes.Node], state: Branch) -> list[dict[str, Value]]:
-        """What it assigns, if it may run."""
+        """Read a branch, and give a list of one map with what it assigns. The list is empty if it never runs."""
         if state is Branch.NEVER:
             return []
         with (
@@ -343,7 +354,11 @@ class _Statements:
 
 
 def _result_of(passage: Passage) -> Value:
-    """Captured text hands what it needs on to its value. Text that is printed has said so itself."""
+    """Make the value that stands for a passage's text.
+
+    If the text was captured, what it needs moves to this value, to be checked where that is printed. If it was
+    printed in place, its own tags are checked, and the value needs nothing.
+    """
     value = mixed(*passage.values.values())
     if passage.use is Use.CAPTURED:
         passage.values = {start: present(one) for start, one in passage.values.items()}
@@ -359,7 +374,7 @@ def _names_in(node: nodes.Node) -> list[nodes.Name]:
 
 
 def _leaves(node: nodes.Node) -> bool:
-    """Whether what follows the branch with this statement is skipped, or held back."""
+    """Say whether a statement fails, waits or leaves a loop, so that the code after its `if` counts only otherwise."""
     if isinstance(node, nodes.Output | nodes.ExprStmt):
         return any(getattr(call.node, "name", None) in ("fail", "wait") for call in node.find_all(nodes.Call))
     return isinstance(node, nodes.Break | nodes.Continue)

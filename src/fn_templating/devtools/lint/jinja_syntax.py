@@ -1,7 +1,8 @@
-"""Parses a Jinja template with the server's parser, past its syntax errors, and with columns.
+"""Parses a Jinja template with the server's parser, finds the column of each node, and carries on after errors.
 
-Jinja's nodes know only their line. So the parser is given each token of a tag on a line of its own, and a
-line number then names a token. A tag that it refuses is replaced by a harmless one, and it is asked again.
+Jinja's nodes know only their line. So the parser is given each token of a tag on a line of its own, and a line
+number then names a token. A tag that the parser refuses is reported and replaced by a harmless one, as
+`{% if a && b %}` is by `{% if none %}`. Then the text is parsed again.
 """
 
 import bisect
@@ -30,7 +31,8 @@ TOO_MANY = "there are too many syntax errors to read on from here"
 _TOKEN = re.compile(rf"{STRING}|\.?\d(?:[eE][-+]|\.\d|\w)*|\w+|\$\{{#|[=!<>]=|\*\*|//|\S", re.DOTALL)
 _SPACE = re.compile(r"\s*")
 _NAMES = r"[^\W\d]\w*(?:\s*,\s*[^\W\d]\w*)*"
-# What is kept of a broken statement, so that its block still closes and its variables still exist.
+# Each pair is the start of a broken statement and what replaces it, so that its block still closes and its variables
+# still exist.
 _STAND_INS = (
     (r"(if|elif)\b", r"\1 none"),
     (r"else\s*if\b", "elif none"),
@@ -54,11 +56,13 @@ _NESTING = re.compile(r"(Encountered unknown tag)|Unexpected end of template")
 
 @dataclass(eq=False)
 class Parsed(Tagged):
+    """A Jinja file with its syntax tree. If it is not valid, the tree is that of the mended text."""
+
     tree: nodes.Template
     # The offset in the source of each line that the parser saw.
     _offsets: list[int]
     is_valid: bool
-    # False if a tag that may have set variables was dropped.
+    # This is false if a tag that may have set variables was dropped.
     has_all_variables: bool
 
     @cached_property
@@ -67,11 +71,12 @@ class Parsed(Tagged):
         return frozenset(names_set_in(self.tree))
 
     def offset(self, node: nodes.Node, tokens_on: int = 0) -> int:
+        """Give the offset in the source of a node, or of the token that is `tokens_on` tokens after it."""
         return self._offsets[min((node.lineno or 1) + tokens_on, len(self._offsets)) - 1]
 
 
 def parse_jinja(source: Source, delimiters: Delimiters, findings: Findings) -> Parsed | None:
-    """None if no tree could be made."""
+    """Parse a file and report its syntax errors. The result is None if they cannot be worked around."""
     return _Recovery(source, delimiters, findings).parsed()
 
 
@@ -91,17 +96,20 @@ def check_compiles(parsed: Parsed, delimiters: Delimiters, findings: Findings) -
 
 
 class _Recovery:
+    """Parses one file again and again, and mends more of it each time, until the parser accepts it."""
+
     def __init__(self, source: Source, delimiters: Delimiters, findings: Findings) -> None:
         self._source = source
         self._delimiters = delimiters
         self._findings = findings
         self._tags = jinja_tags(source.text, delimiters)
-        # By the start of the tag that they replace.
+        # This maps the start of each broken tag to the text that replaces it.
         self._stand_ins: dict[int, str] = {}
-        # The ends of blocks that lack one.
+        # These are the end tags that are added for blocks that lack one: before the tag at an offset, or at the
+        # file's end.
         self._ends_before: dict[int, str] = {}
         self._ending = ""
-        # After one fault in how blocks nest, further ones are most likely its echoes.
+        # After one fault in how blocks nest, further ones most likely follow from it, and are not reported.
         self._nesting_broke = False
         self._has_all_variables = True
 
@@ -122,7 +130,7 @@ class _Recovery:
         return None
 
     def _spread_out(self, tags: list[Tag], start: int, end: int) -> tuple[str, list[int]]:
-        """The text for the parser, and the offset in the source of each of its lines."""
+        """Give the mended text with each token on a line of its own, and the offset in the source of each line."""
         text, pieces, offsets, copied = self._source.text, [], [start], start
 
         def copy_to(end: int) -> None:
@@ -153,7 +161,7 @@ class _Recovery:
         return "".join(pieces).rstrip(), offsets
 
     def _mend_tags(self) -> bool:
-        """Report and replace each tag that does not parse on its own. False if there is none."""
+        """Report and replace each tag that does not parse on its own, and say whether there was one."""
         delimiters = self._delimiters
         closers = {"print": delimiters.right, "statement": delimiters.block_right}
         for tag in self._tags:
@@ -174,7 +182,7 @@ class _Recovery:
         return bool(self._stand_ins)
 
     def _mend_nesting(self, fault: Fault, offset: int) -> bool:
-        """Report a fault in how the blocks fit together. False if parsing cannot go on."""
+        """Report and mend a fault in how the blocks fit together, and say whether parsing can go on."""
         tag, nesting = tag_at(self._tags, offset), _NESTING.match(fault.message)
         inner = re.search(r"needs to be closed is '(\w+)'", fault.message)
         end = self._statement(f"end{inner[1]}") if inner else ""

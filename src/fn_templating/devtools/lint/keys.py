@@ -1,6 +1,7 @@
-"""The keys that a pipeline may compose, and the reads and `after` annotations that name them.
+"""Checks that the resource keys which templates name are keys that their pipeline can compose.
 
-A key is a pattern, in which HOLE stands for any text. A key that is HOLE alone says that lint cannot tell.
+A template names a key when it reads `resources.db`, or lists `db` in an `after` annotation. Keys are patterns here,
+in which HOLE stands for any text. A key that is HOLE alone means that lint cannot tell what it is.
 """
 
 import json
@@ -29,7 +30,7 @@ _MOST_LISTED = 8
 
 
 class Mention(NamedTuple):
-    """A key, or a field of the resource under it, where a template names it."""
+    """A place where a template names a key, or a field of the resource that has that key."""
 
     key: str
     path: Path
@@ -38,12 +39,12 @@ class Mention(NamedTuple):
     is_go: bool
     # Whether the template cannot do without it.
     is_needed: bool
-    # False in code that is shared, or may never run. There only a likely slip is reported.
+    # This is false in code that is shared, or may never run. Only a likely typo is reported there.
     is_sure: bool = True
 
 
 def names_in(document: Document, annotation: str) -> Iterator[tuple[str, int]]:
-    """Each name in a list or in a string with commas, with its position."""
+    """Yield each name in an annotation, with its position. The annotation may be a list, or a string with commas."""
     for path in ((*ANNOTATIONS, annotation), (*ANNOTATIONS, annotation, 0)):
         for text, position in document.scalars.get(path, ()):
             yield from (
@@ -52,7 +53,7 @@ def names_in(document: Document, annotation: str) -> Iterator[tuple[str, int]]:
 
 
 def keys_of(document: Document, *, is_go: bool) -> list[str]:
-    """Those that a document which is no meta document, and not the XR's, may live under."""
+    """Give the keys that a composed resource's document may have, from its name annotation or else its identity."""
     for annotation in (annotations.GO_NAME,) if is_go else annotations.NAMES:
         if scalars := document.scalars.get((*ANNOTATIONS, annotation)):
             return [text or HOLE for text, _ in scalars]
@@ -81,7 +82,7 @@ def keys_of(document: Document, *, is_go: bool) -> list[str]:
 
 
 class Keys:
-    """Those of one pipeline. Each step adds its own and what it mentions, and then they are checked together."""
+    """The keys of one pipeline. Each step adds those that it composes and mentions, and then `check` compares them."""
 
     def __init__(self, kinds: Kinds) -> None:
         self.kinds = kinds
@@ -94,10 +95,11 @@ class Keys:
             self._documents.setdefault(name, []).append(document)
 
     def add_unknown(self) -> None:
+        """Note that the pipeline may compose keys that lint cannot see."""
         self.add(HOLE)
 
     def add_step(self, step: Step) -> None:
-        """For a step of another function."""
+        """Add the keys that a step of another function may compose."""
         resources = at(step.input, "resources")
         if at(step.input, "kind") == "Resources" and isinstance(resources, list):
             for resource in resources:
@@ -117,6 +119,7 @@ class Keys:
         return any(not key.strip(HOLE) for key in self._documents)
 
     def _fitting(self, key: str) -> list[Document | None]:
+        """Find the documents whose key may be this one."""
         if HOLE not in key and key in self._documents:
             return self._documents[key]
         others = self._patterns if HOLE not in key else (one for one in self._documents if one.strip(HOLE))
@@ -168,6 +171,9 @@ class Keys:
 
 
 def _severity(mention: Mention, *, is_slip: bool) -> Severity:
-    """A template can work with such a read in it: in a condition, under a default, or anywhere in Go."""
+    """Only a typo, or a read that a Jinja template cannot do without, is an error.
+
+    A template can work with a read that is always absent: in a condition, under a default, or anywhere in Go.
+    """
     is_error = mention.is_sure and (is_slip or (mention.is_needed and not mention.is_go))
     return Severity.ERROR if is_error else Severity.WARNING

@@ -16,7 +16,7 @@ from fn_templating.templates.outline.lines import HOLE
 
 
 class Kinds:
-    """With no definitions, nothing is known of any kind."""
+    """Finds the schema of each document's kind. If it is given no definitions, every schema allows any field."""
 
     def __init__(self, definitions: Definitions | None = None) -> None:
         self.definitions = definitions
@@ -25,7 +25,7 @@ class Kinds:
         self.unknown: dict[str, None] = {}
 
     def of(self, document: Document, root: Path = ()) -> Schema:
-        """That of the object at root in a document."""
+        """Give the schema of a document, or of the object at the path `root` inside it."""
         api_version, kind = document.literal(*root, "apiVersion"), document.literal(*root, "kind")
         if self.definitions is None or not api_version or not kind or document.is_forked:
             return Schema()
@@ -36,7 +36,9 @@ class Kinds:
         return self._schemas[api_version, kind]
 
     def objects(self, document: Document) -> Iterator[tuple[Path, Schema]]:
-        """The document itself, and the manifest in it if it is an Object of provider-kubernetes."""
+        """Yield the path and schema of a document, and of the manifest in it if it is an Object of
+        provider-kubernetes.
+        """
         root: Path = ()
         yield root, self.of(document)
         while holds_manifest(document.literal(*root, "apiVersion"), document.literal(*root, "kind")):
@@ -45,6 +47,8 @@ class Kinds:
 
 
 class WrittenFields:
+    """Checks the kind, the fields and the enum values that a document writes against its definition."""
+
     def __init__(self, kinds: Kinds, layout: Layout, findings: Findings, *, is_go: bool) -> None:
         self._kinds, self._layout, self._findings, self._is_go = kinds, layout, findings, is_go
 
@@ -67,6 +71,7 @@ class WrittenFields:
             self._findings.add(rule, *self._layout.origin(position), message, hint, severity)
 
     def _check_type(self, document: Document, root: Path, api_version: str, kind: str) -> None:
+        """Report a version that is not served, or a kind or a group that looks like a typo of a known one."""
         definitions = self._kinds.definitions
         assert definitions is not None
         version_at, kind_at = (document.scalars[*root, name][0].position for name in ("apiVersion", "kind"))
@@ -93,7 +98,7 @@ class WrittenFields:
                 self._findings.add(Rule.UNKNOWN_KIND, *place, message, hint, Severity.WARNING)
 
     def _check_any_kind(self, document: Document, root: Path) -> None:
-        """Whatever its kind, an object has the same metadata, and names its type."""
+        """Check what every object has, whatever its kind: its metadata, its apiVersion and its kind."""
         anything = {"": {"properties": {}, PRESERVES_UNKNOWN: True}}
         kind = document.literal(*root, "kind") or "this object"
         self._check_fields(

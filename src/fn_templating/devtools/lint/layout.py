@@ -1,8 +1,25 @@
-"""The text that a unit would print if every branch ran once, and where each piece of it was written.
+"""Builds the text that a unit would print if every branch ran once, and records where each piece was written.
 
-A printed value is HOLE, or its own text where that is known. What a macro or an included file prints stands where
-it is called, so that its keys are seen under the caller's. The layout comes from the tags and not from a syntax
-tree: Jinja's tree has no offsets, and after a syntax error either dialect's tree is that of a mended text.
+That text can be read as YAML, line by line, although no value is known. With ? for HOLE, and without blank lines:
+
+    Template                                Layout
+    {% macro labels() %}                    metadata:
+    team: {{ xr.spec.team }}                  labels:
+    {% endmacro %}                              team: ?
+    metadata:                                 name: db
+      labels:                                 name: ?
+        {{ labels() }}
+    {% if xr.spec.shared %}
+      name: {{ "db" }}
+    {% else %}
+      name: {{ xr.metadata.name }}
+    {% endif %}
+
+A printed value is HOLE, or its own text where that is known. What a macro or an included file prints stands where it
+is called, so that its keys are seen under the caller's.
+
+The layout comes from the tags and not from a syntax tree. Jinja's tree has no offsets, and after a syntax error
+either dialect's tree is that of a mended text.
 """
 
 import bisect
@@ -17,10 +34,11 @@ from fn_templating.devtools.lint.sources import Source
 from fn_templating.devtools.lint.tags import Tag
 from fn_templating.templates.outline.lines import HOLE
 
+# The bodies of these blocks are not printed where they are written.
 KEPT_FOR_LATER = ("macro", "set", "define", "call")
 _NEXT_BRANCH = ("else", "elif")
 _BRINGS_TEXT = ("include", "extends", "call")
-# Text that cannot change the YAML around it.
+# This matches text that cannot change the YAML around it.
 _WORD = re.compile(rf"[\w./{HOLE}-]*")
 _INDENTED = re.compile(r"\|\s*(n?)indent[\s(]*(\d+)[^|]*$")
 _ITEM_START = re.compile(r"(?: *- +)+")
@@ -31,14 +49,17 @@ _MOST_PIECES = 1_000_000
 
 
 class Piece(NamedTuple):
+    """A stretch of the layout's text, with the place where it was written. It is literal text, or stands for a tag."""
+
     text: str
     source: Source
     offset: int
-    # False in a branch that may never run with the arguments that its macro was given.
+    # This is false in a branch that may never run with the arguments that its macro was given.
     is_sure: bool = True
     # Whether it is under any condition or loop.
     is_conditional: bool = False
-    # None for literal text.
+    # Literal text has no tag. `value` is what the tag prints, and `key` is what it gives to
+    # setResourceNameAnnotation.
     tag: Tag | None = None
     value: Value | None = None
     key: Value | None = None
@@ -50,7 +71,7 @@ class Piece(NamedTuple):
 
 
 class Section(NamedTuple):
-    """A file that is rendered, or a passage that found no place in one."""
+    """The part of the layout's text that holds one rendered file, or one passage that no such file prints."""
 
     use: Use
     start: int
@@ -58,6 +79,10 @@ class Section(NamedTuple):
 
 
 class Layout:
+    """The text of all of a unit's passages. A "position" is an index in this text, and an "offset" is one in a
+    source.
+    """
+
     def __init__(self, passages: Iterable[Passage], *, is_go: bool) -> None:
         writer, counts = _Writer(is_go), []
         self.pieces: list[Piece] = []
@@ -76,7 +101,7 @@ class Layout:
         return self.pieces[self._index(position)]
 
     def origin(self, position: int) -> tuple[Source, int]:
-        """The source and the offset in it of a position in the text."""
+        """Give the source, and the offset in it, where the text at a position was written."""
         piece = self.pieces[index := self._index(position)]
         return piece.source, piece.offset + (0 if piece.tag else position - self.starts[index])
 
@@ -89,18 +114,23 @@ def _text_of(pieces: list[Piece]) -> str:
 
 
 class _Block(NamedTuple):
+    """An `if`, a loop or the like that is open at the tag which is being laid out."""
+
     closing: Tag | None
-    # The one that is being written, and those after it.
+    # The first of these is the branch that is being laid out, and the others come after it.
     branches: list[Branch]
 
 
 class _Writer:
+    """Turns passages into pieces, and remembers which passages it has placed."""
+
     def __init__(self, is_go: bool) -> None:
         self._is_go = is_go
         self._count = 0
         self.placed: set[Passage] = set()
 
     def pieces(self, passage: Passage, *, is_sure: bool = True, is_conditional: bool = False) -> list[Piece]:
+        """Lay out a passage, with the passages that it prints in their places. Branches that never run are left out."""
         self.placed.add(passage)
         source, tags, closings = passage.text.source, passage.text.tags, passage.text.closings
         made: list[Piece] = []
@@ -134,6 +164,9 @@ class _Writer:
         return made
 
     def _printed(self, passage: Passage, here: Piece, tag: Tag, above: list[Piece]) -> list[Piece]:
+        """Give the pieces for a tag that prints: the passage that it brings in if that can be placed, or else a
+        hole.
+        """
         indented = _INDENTED.search(tag.code) if "indent" in tag.code else None
         inner = passage.inner.get(tag.start) if self._count < _MOST_PIECES else None
         if not inner and not indented:
@@ -153,7 +186,11 @@ class _Writer:
     def _moved(
         self, inner: Passage, pieces: list[Piece], here: Piece, before: str, margin: int | None
     ) -> list[Piece] | None:
-        """The pieces as they land after the text before, or None if lint cannot tell where that is."""
+        """Indent or trim a passage's pieces as they will be when printed, or give None if lint cannot tell how.
+
+        `before` is the text before the tag on its line, and `margin` is the width of the tag's `indent` or
+        `nindent`, if any.
+        """
         assert here.tag is not None
         text = _text_of(pieces)
         if self._is_go and inner.text.source.text[: inner.start].rstrip("}").endswith("-"):
@@ -228,7 +265,7 @@ def _indented(pieces: list[Piece], margin: int, here: Piece) -> list[Piece]:
 
 
 def _stripped(pieces: list[Piece], *, at_end: bool) -> list[Piece]:
-    """Without white space at the start, and with at_end there too."""
+    """Remove the white space from the start of the pieces, and with `at_end` from their end too."""
     shown = [index for index, piece in enumerate(pieces) if piece.text.strip()]
     if not shown:
         return []

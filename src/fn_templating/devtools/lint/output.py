@@ -26,6 +26,8 @@ _GO_PREFIX = annotations.GO_NAME.rpartition("/")[0]
 
 
 class _Wording(NamedTuple):
+    """The parts of messages and hints that differ between the dialects."""
+
     when_absent: str
     remedy: str
     lasting: str
@@ -44,6 +46,8 @@ _GO = _Wording(
 
 
 class OutputChecks:
+    """Checks one unit's reads, documents and printed values, and adds its keys to those of the pipeline."""
+
     def __init__(self, placement: Placement, flow: Flow, unit: Unit, findings: Findings) -> None:
         self._placement, self._layout, self._flow, self._findings = (
             placement,
@@ -55,6 +59,7 @@ class OutputChecks:
         placed = placement.prints()
         self._prints = [(piece, piece.value, spot) for piece, spot in placed if piece.value]
         self._keys = [(piece, piece.key, spot) for piece, spot in placed if piece.key]
+        # These documents are given their key, so it is not derived from their identity.
         self._named = {spot.document for *_, spot in self._keys} | {
             document
             for document in placement.documents
@@ -84,12 +89,13 @@ class OutputChecks:
         self._add_mentions()
 
     def _once(self, rule: Rule, about: object, at: Piece | Hazard, message: str, hint: str) -> None:
-        """One mistake is one finding, however often the template repeats it."""
+        """Report a mistake only the first time, however often the template repeats it."""
         if (rule, about) not in self._said:
             self._said.add((rule, about))
             self._findings.add(rule, at.source, at.offset, message, hint)
 
     def _check_read(self, read: Read) -> None:
+        """Report a read of a field that the request or the XRD does not have."""
         (source, is_shared, is_sure), offset, path = read
         if path[:1] == REQUEST:
             known = request_fields(path[1:-1]) or []
@@ -115,6 +121,7 @@ class OutputChecks:
         self._findings.add(Rule.UNKNOWN_FIELD, source, offset, message, hint, severity)
 
     def _add_keys(self) -> None:
+        """Tell the pipeline which keys this unit's documents may have."""
         keys, given = self._unit.keys, dict[Document, list[str]]()
         for _, value, spot in self._keys:
             given.setdefault(spot.document, []).append(value.text or HOLE)
@@ -132,6 +139,7 @@ class OutputChecks:
                     keys.add(key, document)
 
     def _add_mentions(self) -> None:
+        """Tell the pipeline which keys and fields this unit reads, or names in `after`."""
         mentions, is_go = self._unit.keys.mentions, self._unit.is_go
         paths = list(filter(None, map(in_resource, self._needed)))
         needed = {path[:end] for path in paths for end in range(2, len(path) + 1)}
@@ -150,6 +158,7 @@ class OutputChecks:
                     )
 
     def _is_xr_document(self, document: Document) -> bool:
+        """Say whether a document writes to the XR itself, rather than composing a resource."""
         api_version = document.literal("apiVersion")
         is_xr = document in self._of_xr_kind or (
             document.literal("kind") == self._schema.kind
@@ -165,6 +174,7 @@ class OutputChecks:
         return spot.path[:1] != ("status",) and not any(map(annotations.is_jinja_directive, spot.path[-1:]))
 
     def _is_key(self, spot: Spot) -> bool:
+        """Say whether what is printed here becomes part of a resource's key."""
         if spot.path in _IDENTITY:
             return spot.document not in self._named and self._is_resource(spot)
         return _is_annotation(spot.document, spot.path) and spot.path[-1] in annotations.NAMES
@@ -192,7 +202,7 @@ class OutputChecks:
         looks_like_directive = name.startswith(_GO_PREFIX) or (is_go and name.startswith(annotations.OURS))
         if not is_go and (fault := verdicts.on_annotation(name)):
             self._findings.add_fault(rule, *self._layout.origin(entry.position), fault)
-        # A ttl is for the function of a composed XR.
+        # A ttl annotation is meant for the function of the composed XR, so it is let through.
         elif looks_like_directive and name not in directives and not name.endswith("/ttl"):
             message, hint = f"the annotation {name} has no effect here", did_you_mean(name, directives)
             self._findings.add(rule, *self._layout.origin(entry.position), message, hint, Severity.WARNING)
@@ -224,6 +234,7 @@ class OutputChecks:
                 self._once(hazard.rule, hazard, hazard, message, wording.lasting)
 
     def _check_key(self, piece: Piece, value: Value) -> None:
+        """Report a key that can change while its resource should stay: one made from an index or an editable field."""
         if self._unit.is_operation:
             return
         for hazard in _hazards(value, Rule.POSITIONAL_KEY):
@@ -240,7 +251,10 @@ class OutputChecks:
                 self._once(Rule.EDITABLE_KEY, path, piece, message, hint)
 
     def _is_editable_scalar(self, path: Path) -> bool:
-        """An item of a loop is not one: its name is what tells it from the others."""
+        """Say whether a path is a single field of the XR that a user can edit.
+
+        A field of a loop's item does not count, because such a field is what tells the item from the others.
+        """
         if (
             path[:1] != XR
             or any(isinstance(step, Wild) for step in path)
@@ -260,7 +274,7 @@ def _is_meta(document: Document) -> bool:
 
 
 def _is_annotation(document: Document, path: Path) -> bool:
-    """A macro may hold only part of a document, so there the way to the key can be cut short."""
+    """Say whether a path leads to an annotation. A macro may hold only part of a document, and so a shorter path."""
     above = path[:-1]
     return bool(path) and (
         above == ANNOTATIONS or (above in ((), ANNOTATIONS[1:]) and "kind" not in document.top)

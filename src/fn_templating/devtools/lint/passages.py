@@ -1,4 +1,4 @@
-"""What a reader made of each stretch of a template that it went through. layout.py puts them together."""
+"""Records what a reader found in each stretch of a template that it went through. `layout` puts these together."""
 
 import enum
 from collections.abc import Iterator
@@ -18,17 +18,21 @@ _MOST_REENTRIES = 2
 
 
 class Use(enum.Enum):
-    # A file that the step renders.
+    """What becomes of a passage's text."""
+
+    # It is a file that the step renders.
     RENDERED = enum.auto()
-    # What a tag prints by calling or including it.
+    # A tag prints it, by calling or including it.
     PRINTED = enum.auto()
-    # Text that became a value, and reaches the output only if that value does.
+    # It becomes a value, and reaches the output only if that value does.
     CAPTURED = enum.auto()
-    # A macro, a definition or a file that nothing was seen to use.
+    # It is a macro, a definition or a file that nothing was seen to use.
     UNUSED = enum.auto()
 
 
 class Branch(enum.Enum):
+    """Whether a branch of an `if`, or the body of a loop, can run."""
+
     POSSIBLE = enum.auto()
     # The arguments of a macro decide it, in a way that lint cannot work out.
     UNSURE = enum.auto()
@@ -37,12 +41,14 @@ class Branch(enum.Enum):
 
 @dataclass(eq=False)
 class Tagged:
+    """A template's source, with the tags that were found in it."""
+
     source: Source
     tags: list[Tag]
 
     @cached_property
     def closings(self) -> dict[int, Tag | None]:
-        """By the start of the tag that opens each block."""
+        """Maps the start of each tag that opens a block to the tag that closes it, or to None if none does."""
         return {opening.start: closing for opening, closing in blocks(self.tags)}
 
     def tag_start(self, offset: int) -> int:
@@ -53,7 +59,7 @@ class Tagged:
         return Passage(self, 0, len(self.source.text), use)
 
     def body(self, offset: int, use: Use) -> "Passage":
-        """That of the block whose opening tag holds offset."""
+        """Make a passage for the body of the block whose opening tag is at `offset`."""
         opening = tag_at(self.tags, offset)
         if opening is None or opening.start not in self.closings:
             return Passage(self, 0, 0, use)
@@ -63,23 +69,27 @@ class Tagged:
 
 @dataclass(eq=False)
 class Passage:
-    """One reading of a file, or of the body of a macro, a definition or a block. Its maps go by a tag's start."""
+    """One reading of a file, or of the body of a macro, a definition or a block.
+
+    A macro that is called twice gives two passages. The key of each map here is the offset where a tag starts.
+    """
 
     text: Tagged
     start: int
     end: int
     use: Use
+    # These are the values that tags print.
     values: dict[int, Value] = field(default_factory=dict)
-    # The keys that Go's setResourceNameAnnotation is given.
+    # These are the keys that Go's setResourceNameAnnotation is given.
     keys: dict[int, Value] = field(default_factory=dict)
-    # The passage that a tag prints.
+    # These are the passages that tags print, such as a macro's body or an included file.
     inner: dict[int, "Passage"] = field(default_factory=dict)
-    # For a tag that opens an if or a loop: each of its branches in turn.
+    # For each tag that opens an `if` or a loop, this says whether each of its branches can run.
     branches: dict[int, list[Branch]] = field(default_factory=dict)
 
 
 class Passages:
-    """Those of one unit, in the order that they were begun."""
+    """The passages of one unit in the order that they were begun, and the stack of those that are being read."""
 
     def __init__(self) -> None:
         self.all: list[Passage] = []

@@ -1,6 +1,7 @@
-"""The documents of a layout with their keys and scalars, and the document and path that each tag prints into.
+"""Reads a layout as YAML, to find its documents, their keys and scalars, and the path that each tag prints into.
 
-Positions here are in the layout's text, which knows where they were written.
+A YAML parser would refuse the text, which has every branch in it, so it is read line by line. Positions here are
+indices in the layout's text, and `Layout.origin` says where they were written.
 """
 
 import bisect
@@ -19,13 +20,17 @@ _TYPE = ("apiVersion", "kind")
 
 
 class Entry(NamedTuple):
+    """One key that a document writes, with its whole path."""
+
     path: Path
     position: int
-    # False below printed text, which may have brought the keys that this one really belongs under.
+    # This is false below a printed line, which may have brought the keys that this one really belongs under.
     is_placed: bool
 
 
 class Scalar(NamedTuple):
+    """A string, number or boolean that a document writes, as text."""
+
     # HOLE stands for what is printed, and for what differs between branches.
     text: str
     position: int
@@ -33,31 +38,38 @@ class Scalar(NamedTuple):
 
 @dataclass(eq=False)
 class Document:
+    """What is known of one YAML document. A path can have several scalars, one from each branch."""
+
     use: Use
     entries: list[Entry] = field(default_factory=list)
     top: dict[Step, Entry] = field(default_factory=dict)
     scalars: dict[Path, list[Scalar]] = field(default_factory=dict)
-    # The maps into which a line of its own is printed, and which so may have any key.
+    # A tag prints a whole line into each of these maps, so they may have any key.
     open_maps: set[Path] = field(default_factory=set)
     # Whether another branch gave it another apiVersion or kind.
     is_forked: bool = False
 
     def text(self, *path: Step) -> str | None:
-        """The scalar at path, as a pattern."""
+        """Give the scalar at a path as a pattern. It is HOLE if branches disagree, and None if there is none."""
         texts = {scalar.text for scalar in self.scalars.get(path, ())}
         return None if not texts else texts.pop() if len(texts) == 1 else HOLE
 
     def literal(self, *path: Step) -> str | None:
+        """Give the scalar at a path only if all of its text is known."""
         text = self.text(*path)
         return None if text is None or HOLE in text else text
 
 
 class Spot(NamedTuple):
+    """The place in a document that a tag prints into."""
+
     document: Document
     path: Path
 
 
 class Placement:
+    """The documents of a layout, and the spot of each tag that prints into them."""
+
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.documents: list[Document] = []
@@ -70,11 +82,11 @@ class Placement:
             _Placer(self, section).read()
 
     def prints(self) -> list[tuple[Piece, Spot]]:
-        """A tag in a YAML comment is not among them."""
+        """Give each tag that prints, with its spot. A tag in a YAML comment is left out."""
         return [(self._tags[index][1], spot) for index, spot in sorted(self._spots.items())]
 
     def place_tags(self, start: int, end: int, spot: Spot) -> None:
-        """The first spot that a tag is given holds."""
+        """Give a spot to the tags between two positions. A tag that already has one keeps it."""
         for index in range(
             bisect.bisect_left(self._tag_starts, start), bisect.bisect_left(self._tag_starts, end)
         ):
@@ -120,7 +132,11 @@ class _Placer:
             self._place(0, len(code), self._position.path[:depth])
 
     def _parts(self, line: str) -> list[Part]:
-        """Each branch may open a quote or a bracket that is closed once, so indentation says where they end."""
+        """Split a line into its keys and values.
+
+        Two branches may each open a quote or a bracket that is closed only once. So indentation decides where those
+        end.
+        """
         above = self._position
         if above.quote or above.brackets:
             if above.blocks and lines.indentation(line) > above.blocks[-1][0]:

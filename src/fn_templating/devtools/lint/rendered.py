@@ -1,4 +1,4 @@
-"""The findings that render shows too, because they cannot be told from its output."""
+"""Finds the mistakes that `render` reports too, because they cannot be seen in its output."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from fn_templating.templates.jinja.parse import Delimiters
 
 
 def slips_in(run: Run) -> Iterator[Fault]:
-    """Those in the Jinja templates of the steps that composed something."""
+    """Yield each misplaced `to_yaml` in the Jinja templates of the steps that composed something."""
     for step, sources in {id(step): (step, sources) for step, sources in run.origins.values()}.values():
         suspects = [Source(name, text) for name, text in sources.items() if "to_yaml" in text]
         given = model.validate(step.input or {})[0] if suspects else None

@@ -1,14 +1,18 @@
-"""The rules. Users name them in flags and comments, so a name never changes."""
+"""Names lint's rules. Users write these names in flags and comments, so a name never changes."""
 
 import enum
 
 
 class Severity(enum.StrEnum):
+    """How serious a finding is. An error makes the command fail."""
+
     ERROR = "error"
     WARNING = "warning"
 
 
 class Rule(enum.StrEnum):
+    """A kind of mistake that lint looks for. docs/lint.md explains each one."""
+
     INVALID_FILE = "invalid-file"
     INVALID_INPUT = "invalid-input"
     SYNTAX = "syntax"
@@ -38,7 +42,7 @@ class Rule(enum.StrEnum):
 
     @property
     def severity(self) -> Severity:
-        """That of its findings, unless one says otherwise."""
+        """The severity of this rule's findings, unless a finding is given another."""
         return Severity.WARNING if self in _WARNINGS else Severity.ERROR
 
 

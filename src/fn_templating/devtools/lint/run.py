@@ -38,6 +38,8 @@ _MOST_KINDS_NAMED = 10
 
 
 class Report(NamedTuple):
+    """What one run of lint found."""
+
     findings: list[Finding]
     # The text of each file, by the name that findings use.
     texts: dict[str, str]
@@ -56,7 +58,10 @@ def lint(
     dialect: str | None = None,
     ignored: Iterable[str] = (),
 ) -> Report:
-    """dialect is that of templates that no step among the files uses. A Fault if there is nothing to lint."""
+    """Lint files and folders. It raises a `Fault` if they hold nothing to lint.
+
+    `dialect` is the dialect of the templates that no step among the files uses. Without it, each is guessed.
+    """
     findings = Findings(ignored)
     files = Files(findings)
     files.read(paths)
@@ -98,6 +103,8 @@ def _read_xrds(paths: Sequence[Path]) -> list[Document]:
 
 
 class _Run:
+    """Makes the units of one run: one for each of our steps, and more for the templates that no step uses."""
+
     def __init__(
         self,
         files: Files,
@@ -131,6 +138,7 @@ class _Run:
         return True
 
     def check_xrds_fit(self) -> None:
+        """Raise a fault if XRDs were given, but no Composition is for a kind that they define."""
         if self._given_xrds and self._without_xrd and not self._used_xrd:
             message = f"the XRD does not define {', '.join(self._without_xrd)}, which compositeTypeRef names"
             raise self._given_xrds[0].fault(message, "spec", "names", "kind")
@@ -181,7 +189,7 @@ class _Run:
         if document.kind == "Composition" and isinstance(spec, dict):
             if "resources" in spec and "pipeline" not in spec:
                 return []
-            # The default on Crossplane v2.
+            # Pipeline is the default mode on Crossplane v2.
             document = dataclasses.replace(
                 document, data=document.data | {"spec": {"mode": "Pipeline"} | spec}
             )
@@ -212,7 +220,7 @@ class _Run:
         return Schema(api_version, kind)
 
     def loose_units(self, dialect: str | None) -> Iterator[Unit]:
-        """The templates that no step has used."""
+        """Make units of the templates that no step has used, one for each folder or ConfigMap and dialect."""
         schema = self._only_schema()
         for files, neighbours in (*self._config_maps(), *self._folders()):
             signs = {name: dialect or likely_dialect(source) for name, source in files.items()}
@@ -244,7 +252,7 @@ class _Run:
                     yield unit
 
     def _only_schema(self) -> Schema:
-        """With no Composition to say which XRD is meant, there must be only one."""
+        """Give the schema for templates that have no Composition. It is known only if there is exactly one XRD."""
         xrds = self._given_xrds or ([] if self._readers else self._found_xrds)
         if len(xrds) != 1:
             return Schema()
@@ -264,7 +272,7 @@ class _Run:
                     yield templates, frozenset()
 
     def _folders(self) -> Iterator[tuple[dict[str, Source], frozenset[str]]]:
-        """Each outermost folder that holds templates."""
+        """Yield the unused templates of each outermost folder, with the names of the other files beside them."""
         used = self._files.in_folders
         loose = {path: one for path, one in self._files.templates.items() if path.resolve() not in used}
         folders = {path.parent for path in loose}
@@ -278,7 +286,7 @@ class _Run:
 
 
 def _is_ours(step: Step) -> bool:
-    """Also when its apiVersion is misspelt or missing."""
+    """Say whether a step is meant for this function, even if its apiVersion is misspelt or missing."""
     if not step.input:
         return False
     if model.is_ours(step.input) or step.input.get("kind") == "GoTemplate":

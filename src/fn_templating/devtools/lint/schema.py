@@ -1,4 +1,4 @@
-"""What a definition says about a path in an object. With no definition, any path may exist."""
+"""Answers what a definition says about a path in an object. With no definition, any path may exist."""
 
 import difflib
 import enum
@@ -45,14 +45,14 @@ def spelling(path: Path) -> str:
 
 
 def slip_of(word: str, known: Iterable[str], closeness: float = 0.8) -> str | None:
-    """The known word that this one is a letter or so away from."""
+    """Find the known word that this one is probably a typo of, being a letter or so away. Otherwise give None."""
     by_lower = {one.lower(): one for one in known if abs(len(one) - len(word)) <= 1 and one != word}
     found = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=closeness)
     return by_lower[found[0]] if found else None
 
 
 class Schema:
-    """Paths start below the object, as ("spec", "region") does."""
+    """The schema of one version of a kind. Paths start below the object, as `("spec", "region")` does."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class Schema:
         return self._root is not _FREE
 
     def of(self, path: Path) -> Object | None:
-        """None if the API server would never store this field."""
+        """Give the schema of the field at a path, or None if the API server would never store that field."""
         if path not in self._found:
             holder = self.of(path[:-1]) if path else None
             self._found[path] = holder and _member(holder, path[-1]) if path else self._root
@@ -96,14 +96,15 @@ class Schema:
         return next((path[:end] for end in range(1, len(path)) if self.of(path[:end]) is None), path)
 
     def has_wrong_shape(self, path: Path) -> bool:
-        """For a field that is not declared: whether it takes a list for a map, or the like."""
+        """Say whether an undeclared path treats a value as the wrong type, such as a list as a map."""
         return isinstance(path[-1], int) or (self.of(path[:-1]) or {}).get("type", "object") != "object"
 
     def is_slip(self, path: Path) -> bool:
+        """Say whether the last step of a path looks like a typo of a declared field."""
         return slip_of(str(path[-1]), (self.of(path[:-1]) or {}).get("properties", ())) is not None
 
     def likely_meant(self, path: Path) -> str | None:
-        """For a field that is not declared, in a map that is: the one beside it or just below."""
+        """Guess what an undeclared field was meant to be: a similar name beside it, or the same name one level down."""
         known, name = (self.of(path[:-1]) or {}).get("properties", {}), str(path[-1])
         below = (f"{other}.{name}" for other in known if at(known, other, "properties", name) is not None)
         return nearest(name, known) or next(below, None)
@@ -124,7 +125,7 @@ class Schema:
         return f"the fields there are {', '.join(known[:_MOST_LISTED])}{more}"
 
     def optional_parts(self, path: Path) -> Iterator[Path]:
-        """The leading parts of path that a valid XR can lack. Crossplane's own fields are its business."""
+        """Yield each start of `path` that a valid XR can lack. The fields that Crossplane adds are not counted."""
         if path[:1] not in (("spec",), ("status",)) or self._is_crossplanes(path):
             return
         for length in range(2, len(path) + 1):
@@ -137,6 +138,7 @@ class Schema:
                 yield path[:length]
 
     def is_editable(self, path: Path) -> bool:
+        """Say whether a user can change this field of the XR after creating it."""
         if path[:2] in (("metadata", "labels"), ("metadata", "annotations")):
             return len(path) > 2 and "crossplane.io/" not in str(path[2])
         if path[:1] != ("spec",) or len(path) < 2 or self._is_crossplanes(path) or not self.of(path):
@@ -144,12 +146,15 @@ class Schema:
         return not any(self._pins(path[:length], path[length:]) for length in range(len(path) + 1))
 
     def _is_crossplanes(self, path: Path) -> bool:
+        """Say whether a path is under a field that Crossplane adds to the XR, and that the XRD's author did not
+        declare.
+        """
         if not self.is_known:
             return path[1:2] in (("claimRef",), ("crossplane",))
         return len(path) > 1 and at(self._own, "properties", str(path[0]), "properties", str(path[1])) is None
 
     def _pins(self, holder: Path, below: Path) -> bool:
-        """Whether the schema at holder allows no change to the field below it."""
+        """Say whether the schema at `holder` forbids changing the field `below` it, as `self == oldSelf` does."""
         schema = (self.of(holder) if holder else self._own) or {}
         rules = schema.get("x-kubernetes-validations")
         fields = ["".join(f".{step}" for step in below[:length]) for length in range(len(below) + 1)]

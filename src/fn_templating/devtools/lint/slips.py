@@ -1,4 +1,4 @@
-"""Slips of layout, which give valid YAML that is not what the author meant."""
+"""Finds slips of layout, which give valid YAML that is not what the author meant."""
 
 import re
 
@@ -26,7 +26,10 @@ def check_top_level_keys(document: Document, layout: Layout, findings: Findings)
 
 
 def check_yaml_as_text(text: Tagged, findings: Findings) -> None:
-    """For Jinja only. In Go, as in Helm, the text is read as YAML again."""
+    """Report a `to_yaml` that stands alone under a key, where it gives a string and not a map or a list.
+
+    This is for Jinja only. In Go, as in Helm, the text is read as YAML again.
+    """
     suspects = {
         tag.start for tag in text.tags if tag.kind == "print" and _ENDS_IN_TO_YAML.fullmatch(tag.code)
     }

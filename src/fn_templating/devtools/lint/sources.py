@@ -1,4 +1,4 @@
-"""Text that lint reads, and where each of its characters lies in the file that the author edits."""
+"""Holds the text that lint reads, and finds where each of its characters lies in the file that the author edits."""
 
 import bisect
 import re
@@ -23,7 +23,7 @@ _UNQUOTED = re.compile(f"({_VISIBLE.pattern})")
 
 
 class Place(NamedTuple):
-    """The line and column count from 1, in characters."""
+    """A place in a file. The line and the column count from 1, in characters."""
 
     file: str
     line: int
@@ -34,7 +34,7 @@ class Place(NamedTuple):
 
 
 class Source:
-    """A whole file."""
+    """The text of a whole file. Subclasses hold text that is a part of a file, or is joined from several."""
 
     def __init__(self, file: str, text: str) -> None:
         self.file = file
@@ -49,7 +49,7 @@ class Source:
         return Place(self.file, line, offset - self._line_starts[line - 1] + 1)
 
     def offset(self, line: int, column: int = 0) -> int:
-        """With no column, that of the line's first word."""
+        """Give the offset of a line and a column. With no column, give the offset of the line's first word."""
         start = self._line_starts[min(line, len(self._line_starts)) - 1]
         return start + column - 1 if column else re.compile(" *").match(self.text, start).end()  # type: ignore[union-attr]
 
@@ -59,7 +59,10 @@ class Manifest(Source):
 
     @cached_property
     def _pairs(self) -> list[int]:
-        """Where the parser saw one character for JSON's two escapes of an emoji, by its own count."""
+        """The parser's index of each character that JSON spells with two escapes, such as an emoji.
+
+        The parser sees one character where the file has twelve, so each of these moves later offsets by 11.
+        """
         escapes = re.finditer(rf"({_PAIR})|\\.", self.text) if self.file.lower().endswith(".json") else ()
         starts = [found.start() for found in escapes if found[1]]
         return [start - 11 * before for before, start in enumerate(starts)]
@@ -69,13 +72,13 @@ class Manifest(Source):
         return index + 11 * bisect.bisect_left(self._pairs, index)
 
     def offset_of_field(self, document: Document, *path: str | int) -> int:
-        """That of the key at path, or of as much of the path as exists."""
+        """Give the offset of the key at a path, or of the last key on the way to it that exists."""
         key, _ = document.nodes_at(path)
         return self.offset_of(key.start_mark)
 
 
 class Embedded(Source):
-    """A string in a manifest."""
+    """A template that is a string in a manifest. Its places are those in the manifest's file."""
 
     def __init__(self, manifest: Manifest, string: Document) -> None:
         super().__init__(manifest.file, string.data)

@@ -34,6 +34,8 @@ def config_map_templates(config_map: FoundObject) -> Templates:
 
 
 class StepReader:
+    """Reads one step of ours. It reports the mistakes in the input, and gathers the templates into a unit."""
+
     def __init__(
         self,
         manifest: Manifest,
@@ -46,7 +48,7 @@ class StepReader:
         self._manifest, self._given, self._files, self._findings = manifest, given, files, findings
         self._roots, self._project_roots = roots, project_roots
         self._has_every_source = True
-        # What this step's sources turned out to be.
+        # These are the ConfigMaps that this step's sources select.
         self.config_maps: list[FoundObject] = []
 
     def unit(self, schema: Schema, *, is_operation: bool) -> Unit | None:
@@ -71,7 +73,9 @@ class StepReader:
         )
 
     def _input(self) -> model.Input | None:
-        """Without its faulty fields, so that its templates are still linted."""
+        """Validate the input and report its faults. Faulty fields are dropped, so that its templates are still
+        linted.
+        """
         given, faults = model.validate(self._given.data)
         for path, fault in faults:
             self._report(Rule.INVALID_INPUT, path, fault.message, fault.hint)
@@ -130,6 +134,7 @@ class StepReader:
         return Unit(True, files, delimiters=Delimiters(left=options.left, right=options.right))
 
     def _check_ignored(self, parsed: BaseModel, data: dict[str, Any], path: FieldPath) -> None:
+        """Report each field of a GoTemplate input that the function ignores."""
         fields = {str(field.alias): name for name, field in type(parsed).model_fields.items()}
         for key, value in data.items():
             if key in fields and isinstance(inner := getattr(parsed, fields[key]), BaseModel):
@@ -145,7 +150,7 @@ class StepReader:
                 )
 
     def _source(self, source: model.Source, path: FieldPath) -> tuple[Templates, Templates]:
-        """The files that it renders, and those that can only be imported."""
+        """Give the files of a source: those that are rendered, and those that can only be imported."""
         match chosen := source.chosen:
             case model.Inline():
                 return self._inline(chosen, (*path, "inline")), {}
@@ -173,7 +178,10 @@ class StepReader:
         )
 
     def _folder(self, folder: str, path: FieldPath) -> Templates:
-        """The pod's path is not the author's, so ever shorter ends of it are tried."""
+        """Find and read a step's folder on this machine.
+
+        The input gives its path in the function's pod, so ever shorter ends of that path are tried under each root.
+        """
         parts = [part for part in folder.split("/") if part not in ("", ".", "..") and "\0" not in part]
         roots = self._roots or [
             Path(self._manifest.file).parent,
@@ -217,7 +225,7 @@ class StepReader:
 
 
 def _is_selected(manifest: dict[str, Any], wanted: model.ConfigMap) -> bool:
-    """A manifest often leaves its namespace to kubectl or kustomize."""
+    """Say whether a manifest is the wanted ConfigMap. It may have no namespace, as kubectl or kustomize can add it."""
     if manifest["kind"] != "ConfigMap" or at(manifest, "metadata", "namespace") not in (
         None,
         wanted.namespace,

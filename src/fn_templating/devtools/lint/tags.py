@@ -1,4 +1,4 @@
-"""Where a template's tags lie, even if it does not parse. Only the parsers say whether it is valid."""
+"""Finds where a template's tags lie, even if it does not parse. Only the parsers say whether it is valid."""
 
 import bisect
 import re
@@ -20,13 +20,15 @@ _WORD = re.compile(r"\w*")
 
 @dataclass(slots=True)
 class Tag:
+    """One Jinja tag or Go action. `start` and `end` are its offsets in the source, delimiters included."""
+
     kind: Literal["print", "statement", "comment"]
     start: int
     end: int
     # What is between the delimiters, without trim marks and the space around it.
     code: str
     code_start: int
-    # One that is never closed is taken to end with its line.
+    # A tag that is never closed is taken to end with its line.
     is_closed: bool = True
     opens_block: bool = False
 
@@ -55,9 +57,9 @@ def blocks(tags: list[Tag]) -> Iterator[tuple[Tag, Tag | None]]:
 
 
 def without_repeats(text: str, tags: list[Tag]) -> str:
-    """The text, with plain letters for each printing tag that differs from an earlier one only in fields and strings.
+    """Overwrite with letters each printing tag that differs from an earlier one only in its fields and strings.
 
-    A compiler refuses the first if it would refuse these, and compiling is the slowest part of lint.
+    Compiling is the slowest part of lint, and a compiler that would refuse such a tag refuses the earlier one too.
     """
     pieces, seen, copied = list[str](), set(), 0
     for tag in tags:
@@ -128,7 +130,11 @@ def _code(
     lefts: tuple[str, ...],
     tokens: str,
 ) -> Tag:
-    """tokens matches strings, and the brackets inside which a closing delimiter does not count."""
+    """Find the end of the tag that `opener` starts.
+
+    `tokens` matches strings and brackets, inside which a closing delimiter does not count. One of `lefts` on a later
+    line means that the tag was left open.
+    """
     token = re.compile("|".join((*map(re.escape, (right, *lefts)), tokens)), re.DOTALL)
     line_end = _line_end(text, opener.end())
     at, depth, first_closer, closer = opener.end(), 0, None, None

@@ -69,7 +69,7 @@ class _ParsedFiles(Mapping[str, Parsed | None]):
 
 
 def _lint_jinja(unit: Unit, findings: Findings, parses: Parses) -> bool:
-    """Says whether all of it could be read."""
+    """Lint a unit's Jinja files, and say whether all that were used are free of syntax errors."""
     sources = unit.libraries | unit.files
     for name in {name for source in sources.values() for name in _READ_AS_TEXT.findall(source.text)}:
         if name in unit.libraries or is_import_only(name):
@@ -88,6 +88,7 @@ def _lint_jinja(unit: Unit, findings: Findings, parses: Parses) -> bool:
 
 
 def _lint_go(unit: Unit, findings: Findings) -> bool:
+    """Lint a unit's Go templates as one text, and say whether a tree could be made of it."""
     # Slow to import, and Jinja users need none of it.
     from fn_templating.devtools.lint.go_reader import GoReader
     from fn_templating.devtools.lint.go_syntax import parse_go

@@ -1,4 +1,4 @@
-"""The templates that run together in one step, with what is known about that step."""
+"""Defines the unit, which is what lint checks at one time."""
 
 from dataclasses import dataclass, field
 
@@ -12,20 +12,23 @@ from fn_templating.templates.jinja.parse import Delimiters
 
 @dataclass
 class Unit:
+    """The templates that run together in one step, with what is known about that step."""
+
     is_go: bool
-    # By the name that imports use, in the order that they render.
+    # The files are keyed by the name that imports use, and are in the order that they render.
     files: dict[str, Source]
     libraries: dict[str, Source] = field(default_factory=dict)
     # Go uses only left and right.
     delimiters: Delimiters = field(default_factory=Delimiters)
     schema: Schema = field(default_factory=Schema)
-    # Shared by the steps of one pipeline.
+    # The steps of one pipeline share this.
     keys: Keys = field(default_factory=lambda: Keys(Kinds()))
-    # None for templates that were found without their step.
+    # This is None for templates that were found without their step.
     is_operation: bool | None = None
-    # How sure it is that a file or definition which is not here is missing. None if a source was not read.
+    # This is the severity of naming a file or a definition that is not here. With None it is not reported, as it may
+    # be in a source that was not read.
     missing_import: Severity | None = Severity.ERROR
     # Whether Helm pastes it together with other text, which may set its variables and close its blocks.
     is_fragment: bool = False
-    # Files that can be imported, but were not asked about.
+    # These files can be imported, but are not linted as part of this unit.
     neighbours: frozenset[str] = frozenset()

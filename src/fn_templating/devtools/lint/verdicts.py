@@ -1,4 +1,4 @@
-"""The engine's own verdict on a piece of literal text, so that lint keeps no list of what it accepts."""
+"""Asks the function itself whether it accepts an annotation or a meta kind, so that lint needs no list of them."""
 
 import functools
 import json
@@ -14,6 +14,7 @@ _ANY_XR = {"apiVersion": "example.org/v1", "kind": "Example", "metadata": {"name
 
 
 def on_annotation(name: str) -> Fault | None:
+    """Give the fault that the function raises for an annotation with this name, or None if it accepts it."""
     try:
         Planner(Shape("")).is_directive(name, 1)
     except Fault as fault:
@@ -23,6 +24,10 @@ def on_annotation(name: str) -> Fault | None:
 
 @functools.cache
 def on_meta_kind(api_version: str, kind: str, is_go: bool, is_operation: bool | None) -> Fault | None:
+    """Run the function on a document of this kind, and give its fault, if any.
+
+    If `is_operation` is None, the kind is at fault only if both an Operation and a Composition refuse it.
+    """
     from fn_templating.function.function import (
         Function,  # Slow to import, and many templates have no meta document.
     )

@@ -1,4 +1,4 @@
-"""Which XRD is meant, among those that were given and those that were found.
+"""Decides which XRD a Composition means, among those that were given and those that were found.
 
 Examples in different folders often share a kind, so the XRD that was found nearest to a Composition is its own.
 """
@@ -12,13 +12,15 @@ from fn_templating.devtools.manifests.objects import Object
 
 
 class Xrds:
+    """The XRDs of one run. One that was given with `--xrd` wins over any that was found among the files."""
+
     def __init__(self, found: list[Document], given: list[Document]) -> None:
         self._given = given
         self._of_given = Definitions(given)
         self._found = [(xrd, Definitions([xrd])) for xrd in found]
 
     def nearest(self, composition: Document, xr: Object) -> Definition | None:
-        """None too if several are as near, and they differ."""
+        """Give the XRD for a Composition's XR. The result is None if there is none, or if the nearest ones disagree."""
         if given := self._of_given.of(xr):
             return given
         folder = Path(composition.file).resolve().parent
@@ -29,7 +31,10 @@ class Xrds:
         return _agreed(by_nearness[max(by_nearness)]) if by_nearness else None
 
     def undisputed(self) -> list[Document]:
-        """Those that a composed XR is checked against. The given ones come last, and so win."""
+        """Give the XRDs to check composed XRs against, without those that disagree about a kind.
+
+        The given ones come last, and so win.
+        """
 
         def type_of(xrd: Document) -> Object:
             return {"apiVersion": f"{xrd.data['spec']['group']}/", "kind": xrd.data["spec"]["names"]["kind"]}

@@ -1,6 +1,7 @@
 """Absent values
 
-Helpers that are given absent values, rather than passing them on.
+Most helpers never see an absent value, because `wrapper` passes it on for them. The helpers here do see it, and
+decide what it means. The first line of this docstring is their heading in docs/helpers.md.
 """
 
 import functools
@@ -26,7 +27,7 @@ _OBJECT_FIELDS = ("metadata", "spec", "status")
 
 
 def _absent_or_same(value: Any) -> Any:
-    """A fragment that holds an absent value is itself absent."""
+    """Give the absent value that a macro's output holds, if it holds one. Any other value is given back as it is."""
     text = real(value)
     return text if isinstance(text, Absent) else value
 
@@ -73,7 +74,7 @@ def optional(value: Any) -> Any:
 
 @sees_everything
 def current(value: Any) -> Any:
-    """Believe the value even while its source is not ready, so that what hangs on it follows an outage.
+    """Use the value as it is now, even while its source is not ready. What depends on it is not held in an outage.
 
     {{ "main" if {"up": true}.up | current else "standby" }} -> "main"
     """
@@ -122,7 +123,7 @@ def dig(value: Any, *keys: Any, default: Any = NO_DEFAULT) -> Any:
 
 
 def path_in(value: Any, keys: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The keys, with each that is really a path taken apart."""
+    """Split each key that is a dotted path into its steps, unless `value` really has a key with those dots."""
     if not any(map(_may_be_path, keys)) or Absent in map(type, keys):
         return keys
     path: list[Any] = []
@@ -142,7 +143,7 @@ def _member(value: Any, *keys: Any) -> Any:
 
 
 def _steps_of(value: Any, key: str) -> list[str | int]:
-    """The keys and indices in `a.b.0`, which may also be spelled `a.b[0]` or `.a.b[0]`."""
+    """Split a path such as `a.b.0` into keys and indices. It may also be spelled `a.b[0]` or `.a.b[0]`."""
     if isinstance(value, dict) and key in value:
         return [key]
     parts = _INDEX_IN_BRACKETS.sub(r".\1", key).split(".", _MOST_DOTS)
@@ -159,7 +160,11 @@ def _steps_of(value: Any, key: str) -> list[str | int]:
 
 
 def _parts_in_next_key(value: Any, parts: list[str]) -> int:
-    """The longest key that is there wins. A resource that is not there yet is known by the field after its key."""
+    """Say how many of the dot-separated parts make up the next key, since a key can have dots in it.
+
+    The longest key that the map has wins. A resource that does not exist yet has no key to match, so its key is
+    taken to end before `metadata`, `spec` or `status`.
+    """
     if isinstance(value, dict):
         for size in range(len(parts), 0, -1):
             member = value.get(".".join(parts[:size]), NO_DEFAULT)
@@ -171,6 +176,7 @@ def _parts_in_next_key(value: Any, parts: list[str]) -> int:
 
 
 def _dug(value: Any, keys: tuple[Any, ...], default: Any) -> Any:
+    """Follow the keys, and give the default, or else an optional absent value, if there is nothing at their end."""
     found = _member(value, *keys)
     if (
         keys
@@ -203,7 +209,7 @@ def get(value: Any, key: Any, default: Any = NO_DEFAULT) -> Any:
 
 @sees_everything
 def length(value: Any) -> Any:
-    """The number of items, keys or characters. That of an absent value is absent, and compares as 0.
+    """The number of items, keys or characters. The length of an absent value is absent too, but compares as 0.
 
     {{ [1, 2] | length }} -> 2
     {{ xr.spec.nothing | length == 0 }} -> true
@@ -216,7 +222,7 @@ def length(value: Any) -> Any:
 
 
 def present(value: Any) -> Any:
-    """A list or a map without the members that are left out. If there are none, it is the very same one."""
+    """Drop the optional absent members of a list or a map. If it has none, the same object is given back."""
     if type(value) is dict:
         if Absent in map(type, value.values()) and any(map(is_left_out, value.values())):
             return as_map(value)
@@ -257,7 +263,7 @@ def condition(resource: Any, kind: str) -> Any:
 
 
 def copying(helper: Helper) -> Helper:
-    """What the copy of a resource's map lacks is waited for, as it is in the original."""
+    """Wrap a helper that copies a map, so that a key missing from the copy of a resource's map is still waited for."""
 
     @functools.wraps(helper)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -273,7 +279,7 @@ HELPERS = {
     for helper in (default, optional, required, mandatory, current, dig, get, length, jsonpath, condition)
 }
 ALIASES: dict[str, Helper] = {"d": default, "count": length}
-# The most used helpers of all only pick a value, so they need no guard.
+# These are called most often, and only pick a value, so they run without the checks of `wrapper`.
 UNWRAPPED: dict[str, Helper] = {
     "default": default,
     "d": default,

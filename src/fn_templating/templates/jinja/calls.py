@@ -1,4 +1,7 @@
-"""Calling helpers, macros and the few methods that strings, lists and maps have."""
+"""Runs a template's calls of methods and macros, and gives its loops their items.
+
+Strings, lists and maps have only the methods in the tables here, so a template cannot reach the rest of Python.
+"""
 
 import re
 import string
@@ -22,13 +25,14 @@ from fn_templating.templates.jinja.fields import field
 from fn_templating.templates.jinja.operators import check_search
 from fn_templating.templates.jinja.wrapper import result_of, sees_everything, wrapped
 
+# These methods put their arguments into a list or a map.
 STORING_METHODS = ("append", "extend", "insert", "setdefault", "update")
 _MOST_COMPARISONS = 10**9
 _ITERABLE = (list, dict, Absent, tuple, str)
 
 
 class _Formatter(string.Formatter):
-    """str.format, with fields read as a template reads them and widths held to the limits."""
+    """Does the work of `str.format`, but reads fields as a template does, and holds widths to the limits."""
 
     def get_field(self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, Any]:
         first, *keys = [
@@ -105,7 +109,7 @@ def _changing(name: str) -> Helper:
 
 
 def new_map(start: Any = (), /, **more: Any) -> dict[Any, Any]:
-    """dict(...)."""
+    """Make the map for a template's `dict(...)`, with the same rules for absent values as `update` has."""
     made: dict[Any, Any] = {}
     _MAP["update"](made, start)
     if more:
@@ -165,7 +169,7 @@ _LIST = _all_wrapped(
 
 
 def call_method(target: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
-    """target.name(...)."""
+    """Run `target.name(...)` for a template."""
     if isinstance(target, dict):
         if name == "items" and not args and not kwargs:  # By far the most used, and it needs no guard.
             limits.reserve_items(len(pairs := list(absence.present(target).items())))
@@ -201,7 +205,11 @@ def _stored_macro(target: Any, name: str, methods: dict[str, Helper]) -> Any:
 
 
 def callable_of(function: Any) -> Any:
-    """Only macros and Jinja's loop objects can be reached as values."""
+    """Give back a value that a template calls, or raise a fault that says why it cannot be called.
+
+    Calling it is safe, because the only callables that a template can hold are macros and those of Jinja's loop
+    tools.
+    """
     if isinstance(function, Absent):
         hint = function.advice or (did_you_mean(*function.misspelt) if function.misspelt else None)
         raise Fault(f"there is no function or macro '{function.spelling}'", hint=hint)
@@ -211,7 +219,7 @@ def callable_of(function: Any) -> Any:
 
 
 def items_of(value: Any) -> Any:
-    """What a for loop goes through."""
+    """Give the items that a for loop goes through. Null counts as empty, and optional absent items are skipped."""
     if isinstance(value, _ITERABLE):
         return absence.present(value)
     if value is None:
@@ -222,12 +230,12 @@ def items_of(value: Any) -> Any:
 
 
 def pairs_of(value: Any) -> Any:
-    """What a for loop with several variables goes through."""
+    """Give the items for a loop with several variables. A bare map is refused, as its keys would be unpacked."""
     if isinstance(value, dict):
         raise Fault("a for loop over a map gives only its keys", hint="write .items()")
     return items_of(value)
 
 
 def unpacked(value: Any, count: int) -> Any:
-    """What `set a, b = value` takes apart."""
+    """Give what `set a, b = value` unpacks. If the value is absent, every variable is absent."""
     return (value,) * count if isinstance(value, Absent) else value

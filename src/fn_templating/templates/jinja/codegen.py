@@ -1,4 +1,18 @@
-"""Code for the Jinja dialect: every read, call and operator goes through this package."""
+"""Turns the syntax tree of a Jinja template into Python code.
+
+Jinja's own generator reads fields, calls methods and applies operators with plain Python. This one writes a call to
+a function of this package for each, so that absence, the limits and the sandbox apply everywhere. For example:
+
+    xr.spec.size              field_2(xr, 'spec', 'size')
+    name ~ "-db"              joined(name, '-db')
+    size * 2                  arithmetic(size, '*', 2, 1)
+    name.split(".")           call_method(name, 'split', '.')
+    name | upper              filter_upper(name)
+    for zone in zones         for zone in items_of(zones)
+
+The real code also renames each variable and checks that it is set. `Vocabulary.runtime` holds the functions under
+these names. Habits from Go, Helm and Ansible that would silently give a wrong result are refused here, with a hint.
+"""
 
 import re
 from typing import Any
@@ -24,7 +38,9 @@ _MORE_ON_THE_LINE = re.compile(r"\S| +[^\s#]")
 
 
 def _data_parts(operands: list[nodes.Expr]) -> int:
-    """A literal string or number, such as a unit, is no loss when the value beside it is absent."""
+    """Count the operands that are not literals. Losing a literal, such as a unit, with an absent value loses no
+    data.
+    """
     return sum(not isinstance(operand, nodes.Const) for operand in operands)
 
 
@@ -48,6 +64,7 @@ def _is_named(node: nodes.Node | None, *names: str) -> bool:
 
 
 def _helper_code(name: str) -> str | None:
+    """Give the Python code that names a helper, or None if no helper has this name."""
     if name in vocabulary.REQUEST_FUNCTIONS:
         return f"context.parent['{name}()']"
     return f"function_{name}" if name in vocabulary.FUNCTIONS else None
@@ -59,11 +76,15 @@ def _is_set_around(name: str, symbols: Symbols | None) -> bool:
 
 
 class _WrittenStar(NodeTransformer):
+    """Marks each literal "*" in a call of `lookup`, so that it can be told from a "*" that came from data."""
+
     def visit_Const(self, node: nodes.Const) -> nodes.Expr:
         return local("written_star") if node.value == "*" else node
 
 
 class JinjaGenerator(Generator, ImportWriter):
+    """Writes the Python code for one file, in its plain form. `tracing` extends it for outages."""
+
     visit_Add = visit_Sub = visit_Mul = visit_Div = visit_FloorDiv = visit_Pow = visit_Mod = _binary
     visit_Pos = visit_Neg = _unary
 
@@ -81,6 +102,7 @@ class JinjaGenerator(Generator, ImportWriter):
         """Filters and tests are globals of the compiled code, so there is nothing to look up on each call."""
 
     def print_value(self, node: nodes.Expr, before: str | None, after: str, frame: Frame) -> None:
+        """Write the code for one `{{ }}`. The text beside it decides how a macro's lines are laid out there."""
         is_at_margin = before.endswith("\n") if before is not None else frame.buffer is None
         if (
             is_at_margin
@@ -88,7 +110,7 @@ class JinjaGenerator(Generator, ImportWriter):
             and node.name == "indent"
             and len(node.args + node.kwargs) == 1
         ):
-            # Helm's habit. Without this, the first line would stay at the margin, outside the map that it is for.
+            # Helm's `indent` also indents the first line. Jinja's would leave it at the margin, outside its map.
             node.kwargs.append(nodes.Keyword("first", nodes.Const(True)))  # type: ignore[arg-type]
         if isinstance(node, nodes.Name) and node.name == "end" and "end" not in self._shadowed:
             raise Fault(
@@ -114,6 +136,7 @@ class JinjaGenerator(Generator, ImportWriter):
         self.write(f"({unknown} if {variable} is missing else {variable})")
 
     def visit_Getattr(self, node: nodes.Getattr | nodes.Getitem, frame: Frame) -> None:
+        """A whole chain such as `a.b[c].d` becomes one call."""
         if isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice):
             bounds = (bound or nodes.Const(None) for bound in (node.arg.start, node.arg.stop, node.arg.step))
             self.visit(call_of("sliced", node.node, *bounds), frame)
@@ -130,6 +153,7 @@ class JinjaGenerator(Generator, ImportWriter):
     visit_Getitem = visit_Getattr
 
     def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
+        """Strings that name one of our annotations are marked as the author's own; see `directives`."""
         if isinstance(node.value, str) and _SURROGATE.search(node.value):
             raise Fault(
                 "a string is not valid Unicode", hint="write \\U0001F600, not a pair", lineno=node.lineno
@@ -170,6 +194,7 @@ class JinjaGenerator(Generator, ImportWriter):
         self.visit(call, frame)
 
     def visit_Compare(self, node: nodes.Compare, frame: Frame) -> None:
+        """Python can test for equality with a literal itself. Other comparisons go through `compared`."""
         first = node.ops[0]
         if len(node.ops) == 1 and first.op in ("eq", "ne") and isinstance(first.expr, nodes.Const):
             super().visit_Compare(node, frame)
@@ -205,7 +230,10 @@ class JinjaGenerator(Generator, ImportWriter):
             )
 
     def _refuse_sprig_order(self, name: str, node: nodes.Call) -> None:
-        """With the value last, these would give the literal text, or nothing, and no fault."""
+        """Refuse a call such as `default("x", value)`, which has the value last, as Sprig does.
+
+        Here it would give the literal text, or nothing, and raise no fault.
+        """
         starts_with_text = len(node.args) > 1 and isinstance(getattr(node.args[0], "value", None), str)
         is_reversed = starts_with_text and not isinstance(node.args[-1], nodes.Literal)
         if name in ("default", "dig", "get", "required") and is_reversed and name not in self._shadowed:
@@ -214,6 +242,7 @@ class JinjaGenerator(Generator, ImportWriter):
             )
 
     def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:
+        """Two common cases take a quicker way: `to_yaml` before an indent, and a field before `default`."""
         if node.name in ("indent", "nindent"):
             source = (
                 node.node.node
@@ -247,7 +276,8 @@ class JinjaGenerator(Generator, ImportWriter):
         self.write_call(local(f"{kind}_{node.name}"), first, node, frame, forward_caller=False)  # type: ignore[arg-type]
 
     def visit_If(self, node: nodes.If, frame: Frame) -> None:
-        # A wait() in place of another branch's documents is not part of the document before them.
+        # If other branches give whole documents, a branch that only calls wait() gets a document of its own.
+        # Otherwise it would hold up the document before the `if`.
         branches = [node.body, *(other.body for other in node.elif_), node.else_]
         if "wait" in self._mentioned:
             texts = [
@@ -287,6 +317,7 @@ class JinjaGenerator(Generator, ImportWriter):
         super().visit_Assign(node, frame)
 
     def visit_ExprStmt(self, node: nodes.ExprStmt, frame: Frame) -> None:
+        """`{% do wait(...) %}` is compiled to print its signal, because a wait works only once it is in the output."""
         if self._calls_wait(node):
             signal = call_of("signal_of", node.node).set_lineno(node.lineno)
             self.visit(nodes.Output([signal], lineno=node.lineno), frame)
@@ -299,7 +330,7 @@ class JinjaGenerator(Generator, ImportWriter):
         super().visit_Include(node, frame)
 
     def write_import(self, node: nodes.Import | nodes.FromImport, frame: Frame) -> None:
-        """Jinja would run an imported file once and share it between calls, with no request in sight."""
+        """Run the imported file afresh on each call. Jinja would run it once, with no request, and share the result."""
         self.write("(iterate() or environment.get_template(")
         self.visit(node.template, frame)
         seen = (

@@ -1,6 +1,7 @@
-"""Following values from composed resources through helpers, to learn what each document depends on.
+"""Carries through helpers the record of which composed resources a value came from.
 
-It costs time, so only programs that need dependencies are compiled against it.
+That is how the function learns what each document depends on. In `resources.db.status.host | upper`, the result is
+marked with `db`, as the argument was. It costs time, so only programs that need their dependencies use it.
 """
 
 import functools
@@ -18,7 +19,7 @@ _NONE: frozenset[str] = frozenset()
 
 
 def following_uses(helper: Helper) -> Helper:
-    """Mark what helper makes with the resources that its arguments came from."""
+    """Wrap a helper, so that its result is marked with the resources that its arguments came from."""
 
     @functools.wraps(helper)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -30,6 +31,7 @@ def following_uses(helper: Helper) -> Helper:
 
 
 def _sources(value: Any, depth: int) -> frozenset[str]:
+    """Collect the keys of the resources that a value, or anything inside it, came from."""
     if isinstance(value, Traced | Absent):
         return value.resource_keys
     if isinstance(value, RequestMap | RequestList):
@@ -46,7 +48,7 @@ def _sources(value: Any, depth: int) -> frozenset[str]:
 
 
 def _marked(value: Any, keys: frozenset[str], depth: int) -> Any:
-    """Members that have marks of their own keep just those: sorting a list does not mix its sources."""
+    """Mark a result with `keys`. Members that are marked already stay so, or sorting would mix their sources."""
     if isinstance(value, Traced) and value.resource_keys:
         return value
     if not isinstance(value, dict | list | tuple) or isinstance(value, RequestMap | RequestList):
@@ -56,7 +58,7 @@ def _marked(value: Any, keys: frozenset[str], depth: int) -> Any:
         return value
     if isinstance(value, tuple):
         return getattr(value, "_make", tuple)(_marked(member, keys, depth + 1) for member in value)
-    # In place: a helper may have handed back a list or map that the template goes on to change.
+    # It is marked in place, because a helper may have handed back a list or map that the template goes on to change.
     for position, member in list(value.items() if isinstance(value, dict) else enumerate(value)):
         value[position] = _marked(member, keys, depth + 1)
     return value

@@ -1,8 +1,11 @@
-"""Our annotations in a map that the template spells out.
+"""Tells the directives that a template wrote from those that came in with data.
 
-They count only if the template wrote them, or an XR's own annotations could rename a resource. So the compiler
-marks each string that is the name of one, and a map marks the value that it gives to such a name. JSON and YAML text
-keeps the mark of the name alone, which makes it a fault to use what is read back, where it would be dropped unseen.
+A directive is one of our annotations, such as `templating.fn.crossplane.io/name`. It counts only if the template
+wrote it, or else an XR whose annotations are copied could rename a resource. So the compiler marks each literal
+string that names a directive, and a map literal marks the value that it gives to such a name.
+
+A map that goes through JSON or YAML text and back keeps the mark on the name, but not on the value. Using it is then
+a fault, which is better than dropping the directive unseen.
 """
 
 import functools
@@ -28,25 +31,27 @@ _AS_KEY = re.compile(
 
 
 def starts_directive(text: object) -> bool:
-    """Whether a string in the template is the name of one, or the domain that such a name starts with."""
+    """Say whether a literal string is the name of a directive, or the domain that such a name starts with."""
     return annotations.is_jinja_directive(text) or (
         isinstance(text, str) and text.removesuffix("/") in _DOMAINS
     )
 
 
 def ends_directive(parts: list[nodes.Expr]) -> bool:
-    """Whether these are literals that spell what follows the domain in the name of one."""
+    """Say whether these parts are literals that spell the end of a directive's name, as `"/name"` does."""
     texts = [part.value for part in parts if isinstance(part, nodes.Const) and isinstance(part.value, str)]
     return len(texts) == len(parts) and "".join(texts).removeprefix("/") in _WORDS
 
 
 def written_map(made: dict[Any, Any]) -> dict[Any, Any]:
+    """In a map literal, mark the value of each directive whose name the template wrote."""
     for key in [key for key in made if type(key) is WrittenKey and annotations.is_jinja_directive(key)]:
         made[key] = _written(key, made[key])
     return made
 
 
 def _written(key: str, value: Any) -> Any:
+    """Turn a directive's value into the marked text that its annotation holds."""
     value = real(value)
     if value is None or is_left_out(value):
         # With no name at all the key would be derived, and the live resource deleted.
@@ -61,13 +66,13 @@ def _written(key: str, value: Any) -> Any:
 
 
 def keys_in(text: str) -> frozenset[str]:
-    """Those that stand as keys in JSON or YAML text."""
+    """Find the names of directives that stand as keys in JSON or YAML text."""
     may_have_any = "crossplane.io/" in text or "kcl.dev/" in text  # This is far quicker than the search.
     return frozenset(_AS_KEY.findall(text) if may_have_any else ())
 
 
 def authors_text(text: str) -> str:
-    """For a string or a file of the template."""
+    """Mark a literal string, or a file's text, with the directives that the author wrote in it."""
     return _with_keys(text, keys_in(text))
 
 
@@ -80,7 +85,7 @@ def _with_keys(text: str, keys: frozenset[str]) -> str:
 
 
 def writing(helper: Helper) -> Helper:
-    """For a helper that turns data or a block into text."""
+    """Wrap a helper such as `to_json`, so that its text remembers which directives the template wrote."""
 
     @functools.wraps(helper)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -102,7 +107,7 @@ def _written_keys(value: Any) -> Iterator[str]:
 
 
 def reading(helper: Helper) -> Helper:
-    """For a helper that turns text into data."""
+    """Wrap a helper such as `from_json`, so that the directives which its text remembers are marked in the data."""
 
     @functools.wraps(helper)
     def call(*args: Any, **kwargs: Any) -> Any:

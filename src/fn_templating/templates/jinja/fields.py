@@ -1,4 +1,8 @@
-"""Reading fields. A key always wins over a method, and reading through what is absent never fails."""
+"""Reads fields, items and slices for a template.
+
+`x.items` is always the key `items`, never the method. Reading a key that is not there gives an `Absent`, and so does
+reading further from that. Each function tries plain indexing first, and works out the reason only if that fails.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -22,7 +26,7 @@ _OPEN_FIELDS = {LoopContext: frozenset(_LOOP_FIELDS.split()), Cycler: frozenset(
 
 
 def field(start: Any, *keys: Any) -> Any:
-    """start.a.b, or start[a][b]."""
+    """Read `start.a.b` or `start[a][b]`, which mean the same."""
     value, steps = start, iter(keys)
     try:
         for key in steps:
@@ -35,7 +39,7 @@ def field(start: Any, *keys: Any) -> Any:
     return value
 
 
-# One and two keys are the most frequent calls of a render, and take half the time this way.
+# Reads of one or two keys are the most frequent calls of a render. These two functions do them in half the time.
 
 
 def field_1(start: Any, key: Any) -> Any:
@@ -57,7 +61,10 @@ def field_2(start: Any, first: Any, second: Any) -> Any:
 
 
 def field_or_none(holder: Any, key: str) -> Any:
-    """For a field that goes straight into default(): unless it may be waited for, its absence needs no words."""
+    """Read a field that goes straight into `default`.
+
+    A missing field that nothing could wait for gives None, which is quicker than making an `Absent` to throw away.
+    """
     if type(holder) is RequestMap and type(holder.origin) is Origin:
         return holder.peek(key)
     return field_1(holder, key)
@@ -70,9 +77,11 @@ def _missed(holder: Any, key: Any, start: Any, keys: tuple[Any, ...]) -> Any:
 
 
 def _step_by_step(value: Any, keys: tuple[Any, ...]) -> Any:
+    """Read the keys again one at a time, after plain indexing has failed."""
     if (absent := carried(keys)) is not None:
         return carried((value, absent))
-    # The last request data on the way, which knows what an absence below it means, and the keys since.
+    # `holder` is the last piece of request data on the way. It knows whether a field missing below it is waited for.
+    # `since` holds the keys that were read after it.
     holder: Sourced | None = None
     since: tuple[Any, ...] = ()
     for key in keys:
@@ -96,6 +105,7 @@ def _as_key(key: TextLike | float) -> Any:
 
 
 def _not_a_key(value: Any, key: Any, holder: Sourced | None, path: tuple[Any, ...]) -> Any:
+    """Decide what a read gives when `value` has no such key: an attribute of a Jinja object, an absence or a fault."""
     if isinstance(key, Absent):
         return key
     if not isinstance(key, str | int | None):
@@ -129,7 +139,7 @@ def _attribute(value: Any, name: str) -> Any:
 
 
 def sliced(value: Any, start: Any, stop: Any, step: Any) -> Any:
-    """value[start:stop:step]."""
+    """Read `value[start:stop:step]`."""
     value = real(value)
     if (absent := carried((value, start, stop, step), lost_with([value]))) is not None:
         return absent

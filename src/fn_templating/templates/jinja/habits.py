@@ -1,10 +1,11 @@
-"""What to write in place of a name from Go, Helm, Ansible or Salt."""
+"""Suggests what to write in place of a name that an author knows from Go, Helm, Ansible or Salt."""
 
 import re
 from collections.abc import Iterable
 
 from fn_templating.errors import did_you_mean
 
+# These have a counterpart here under another name.
 _KNOWN_ELSEWHERE = {
     "b64enc": "b64encode",
     "b64dec": "b64decode",
@@ -40,6 +41,7 @@ _KNOWN_ELSEWHERE = {
     "password_hash": "bcrypt",
     "splitext": "extension",
 }
+# These have no single counterpart, so each gets a whole hint.
 _SPELLED_OTHERWISE = {
     **dict.fromkeys(("observed", "composite", "oxr"), "the XR is 'xr', and what it composed is 'resources'"),
     **{name: f"did you mean 'xr.{name}'?" for name in ("spec", "status", "metadata")},
@@ -66,12 +68,12 @@ _ANSIBLE_LOOKUPS = {
 
 
 def advice_for_lookup(plugin: object) -> str | None:
-    """For the first argument of a lookup, which here is an apiVersion."""
+    """Give a hint if the first argument of `lookup` names a plugin of Ansible. Here it must be an apiVersion."""
     return _ANSIBLE_LOOKUPS.get(str(plugin).removeprefix("ansible.builtin."))
 
 
 def name_here(name: str) -> str:
-    """What a name from another tool is most likely called here."""
+    """Guess what a name from another tool is called here: its known counterpart, or else its snake_case form."""
     return _KNOWN_ELSEWHERE.get(name) or re.sub(r"(?<=[a-z0-9])([A-Z])", r"_\1", name).lower()
 
 

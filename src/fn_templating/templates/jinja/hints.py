@@ -1,4 +1,4 @@
-"""Hints for habits that authors bring from Go templates and Helm."""
+"""Gives hints for syntax errors that come from the habits of Go templates and Helm."""
 
 import re
 

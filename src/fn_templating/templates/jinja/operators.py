@@ -1,4 +1,4 @@
-"""Operators, with absence carried through them and growth held to the limits."""
+"""Computes a template's operators. An absent operand gives an absent result, and no result can pass the limits."""
 
 import operator
 from collections.abc import Callable
@@ -36,10 +36,10 @@ _ORDER: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def joined(*parts: Any, data_parts: int = 1, ends_directive: bool = False) -> Any:
-    """a ~ b.
+    """Compute `a ~ b ~ ...`.
 
-    data_parts is how many of the parts are not spelled out. ends_directive says that those after the first spell
-    the end of an annotation's name, as in `prefix ~ "/name"`.
+    `data_parts` is how many of the parts are not literals. `ends_directive` says that the parts after the first
+    spell the end of an annotation's name, as in `prefix ~ "/name"`.
     """
     try:
         texts = parts if _ONLY_TEXT(map(type, parts)) else tuple(map(as_text, parts))
@@ -109,6 +109,7 @@ def _arithmetic_fault(error: Exception, left: Any, sign: str, right: Any) -> Fau
 
 
 def _reserve_result(left: Any, sign: str, right: Any) -> None:
+    """Refuse a sum, a product or a power that would be too large, before Python starts to compute it."""
     if isinstance(left, int) and isinstance(right, int):
         bits = left.bit_length()
         if (
@@ -123,14 +124,17 @@ def _reserve_result(left: Any, sign: str, right: Any) -> None:
 
 
 def checked(members: tuple[Any, ...]) -> tuple[Any, ...]:
-    """(a, b). Python hashes shared members again each time, and cannot be interrupted."""
+    """Check the size of a tuple literal that holds other tuples.
+
+    Python hashes a shared member again each time that it occurs, and cannot be interrupted while it does.
+    """
     if tuple in map(type, members):
         check_size(members)
     return members
 
 
 def compared(left: Any, *signs_and_operands: Any) -> Any:
-    """a < b, or a chain such as a < b <= c. An order with an absent side is absent, and so falsy."""
+    """Compute `a < b`, or a chain such as `a < b <= c`. Ordering an absent value gives an absent, falsy result."""
     result: Any = True
     for sign, right in zip(signs_and_operands[::2], signs_and_operands[1::2], strict=True):
         result = _compared(left, sign, right)
@@ -178,7 +182,10 @@ def contains(container: Any, member: Any) -> bool:
 
 
 def check_search(container: Any, member: Any) -> None:
-    """Python compares a large member in full with each item, and cannot be interrupted."""
+    """Refuse a search of a list that could take too long.
+
+    Python compares a large member in full with each item, and cannot be interrupted while it does.
+    """
     if isinstance(container, list | tuple) and (
         isinstance(member, _CONTAINERS) or (isinstance(member, str) and len(member) > 256)
     ):

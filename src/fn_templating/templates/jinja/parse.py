@@ -1,4 +1,4 @@
-"""Jinja source to its syntax tree."""
+"""Parses Jinja source into its syntax tree, with our rules for white space and hints for common mistakes."""
 
 import functools
 import re
@@ -14,12 +14,12 @@ from fn_templating.templates.jinja import hints
 from fn_templating.templates.jinja.whitespace.tags import Token
 from fn_templating.templates.jinja.whitespace.tidy import tidied
 
-# `${#x}` is shell, not the start of a comment. The stand-in is a character that YAML does not allow.
+# `${#x}` is shell, not the start of a comment. It is hidden from the lexer by a character that YAML does not allow.
 _SHELL_LENGTH, _HIDDEN_SHELL_LENGTH = "${#", "${\x00"
 
 
 class Delimiters(NamedTuple):
-    """In the order of jinja2.Environment's parameters."""
+    """The strings that open and close each kind of tag, in the order of `jinja2.Environment`'s parameters."""
 
     block_left: str = "{%"
     block_right: str = "%}"
@@ -37,7 +37,7 @@ def _environment(delimiters: Delimiters) -> Environment:
 
 
 def parse(text: str, delimiters: Delimiters, first_lineno: int = 1) -> nodes.Template:
-    """Line numbers in the tree, and the lineno of any fault, count from first_lineno."""
+    """Parse one file. Line numbers in the tree, and in any fault, count from `first_lineno`."""
     environment = _environment(delimiters)
     offset = first_lineno - 1
 

@@ -1,4 +1,4 @@
-"""Which of a step's files its templates can reach, by import, include, extends or file_text()."""
+"""Finds which of a step's files its templates can reach by `import`, `include`, `extends` or `file_text()`."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
@@ -13,9 +13,10 @@ _TAGS = (nodes.Import, nodes.FromImport, nodes.Include, nodes.Extends)
 def reachable(
     rendered: Iterable[str], names: Collection[str], tree_of: Callable[[str], nodes.Template]
 ) -> dict[str, nodes.Template | None]:
-    """Each file that a run could use, in the order of names. Its tree is None if it can only be read as text.
+    """Give each file that a run could use, with its tree, in the order of `names`.
 
-    Once a template chooses a name at run time, that is every file.
+    The tree is None for a file that is only read as text, or that does not parse. If a template computes a file's
+    name at run time, every file counts as reachable.
     """
     trees: dict[str, nodes.Template | None] = {}
     read: set[str] = set()
@@ -40,7 +41,7 @@ def reachable(
 def first_missing_file(
     rendered: Iterable[str], names: Collection[str], trees: Mapping[str, nodes.Template | None]
 ) -> Fault | None:
-    """The fault of a tag that every run meets, and that names a file which is not there."""
+    """Give the fault for the first tag that always runs and names a missing file, or None if there is no such tag."""
     pending = list(rendered)
     for name in pending:
         for tag in _always_run(tree.body if (tree := trees.get(name)) else []):
@@ -61,12 +62,13 @@ def _always_run(body: list[nodes.Node]) -> Iterator[nodes.Node]:
 
 
 def _run_by(tree: nodes.Template) -> Iterator[str | None]:
-    """None stands for a name that is not spelt out."""
+    """Yield the name of each file that a template includes, imports or extends. A computed name is None."""
     for tag in tree.find_all(_TAGS):
         yield from _choices(tag.template)  # type: ignore[attr-defined]
 
 
 def _read_by(tree: nodes.Template) -> Iterator[str | None]:
+    """Yield the name of each file that a template reads with `file_text()`. A computed name is None."""
     arguments = {id(call.node): call.args[0] for call in tree.find_all(nodes.Call) if call.args}
     for name in tree.find_all(nodes.Name):
         if name.name == _READER:

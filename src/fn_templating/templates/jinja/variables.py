@@ -1,4 +1,4 @@
-"""Which variables can reach a file from another, so that reading one which nothing sets can be refused."""
+"""Works out which variables one file can get from another, so that testing a variable that nothing sets is a fault."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -11,10 +11,10 @@ _SCOPES = (nodes.Macro, nodes.CallBlock, nodes.For, nodes.With, nodes.FilterBloc
 
 
 class _Handover(NamedTuple):
-    """A tag that runs a file, or a block, with the variables that it sees."""
+    """A tag, such as an `include`, that runs another file or a block and lets it see the variables in `names`."""
 
     giver: str
-    # None if it could be any file.
+    # This is the name of the file that is run, or None if it could be any file.
     receiver: object
     names: set[str]
 
@@ -57,6 +57,8 @@ def _handovers(file: str, scope: nodes.Node, outer: set[str]) -> Iterator[_Hando
 
 
 class Variables:
+    """Knows which variables the files of a program set, and which of them each file can get from the others."""
+
     def __init__(self, files: Iterable[tuple[str, nodes.Template]]) -> None:
         self.set_anywhere: set[str] = set()
         self._handovers: list[_Handover] = []

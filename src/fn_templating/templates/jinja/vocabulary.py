@@ -1,4 +1,4 @@
-"""Every name that a Jinja template can use, and the names that its compiled code needs."""
+"""Lists every name that a Jinja template can use, and the functions that its compiled code calls."""
 
 import functools
 from collections.abc import Callable
@@ -45,7 +45,8 @@ REQUEST_FUNCTIONS = (
 )
 READY_TEST = "is ready"
 _OUT_OF_SCOPE = "what a loop, a macro or another file sets is not seen here: pass it in, or use a namespace()"
-# What "*" compiles to in a call of lookup(). A subclass, so that no string from data is this object.
+# A literal "*" in a call of lookup() compiles to this object. It is of a subclass, so that no string from data can be
+# it.
 WRITTEN_STAR = type("Star", (str,), {})("*")
 
 
@@ -101,9 +102,9 @@ def unknown_name(
     name: str | None = None,
     read_in: str | None = None,
 ) -> Absent:
-    """Stands for a variable that has no value here, or a macro's parameter that was not given.
+    """Make the absent value for a variable that has no value, or for a macro's parameter that was not given.
 
-    read_in is the file that reads it, and is given only if nothing around that place sets it.
+    `read_in` is the file that reads the variable. It is given only if no scope around the read sets that name.
     """
     absent = Absent(hint, name=name)
     if name is not None:
@@ -124,17 +125,21 @@ def _left_out(_: str) -> Absent:
 
 
 def _signal_of(value: Any) -> fragment.Fragment:
+    """Keep only the signal of a `wait()` from the value of a `do` statement, which otherwise prints nothing."""
     is_signal = isinstance(value, fragment.Fragment) and value.text.startswith(fragment.SIGNAL)
     return value if is_signal else fragment.NOTHING
 
 
 class Vocabulary:
-    """The helpers as one program uses them: as they are, or following which resources each value came from."""
+    """The helpers and the other functions that a compiled program calls.
+
+    With `follows_uses`, their results also record which composed resources they came from; see `dependencies`.
+    """
 
     def __init__(self, *, follows_uses: bool) -> None:
         wrap = following_uses if follows_uses else lambda helper: helper
         self.filters = {name: wrap(helper) for name, helper in FILTERS.items()}
-        # The globals of compiled code.
+        # These are the globals of the compiled code.
         self.runtime: dict[str, Any] = {
             **{f"filter_{name}": helper for name, helper in self.filters.items()},
             **{f"function_{name}": wrap(helper) for name, helper in FUNCTIONS.items()},
@@ -150,7 +155,7 @@ class Vocabulary:
             "compared": operators.compared,
             "callable_of": calls.callable_of,
             "call_method": wrap(calls.call_method),
-            # What these store has its marks already.
+            # The arguments of `append` and the like are marked already, so this one needs no wrapping.
             "call_changing_method": calls.call_method,
             "items_of": calls.items_of,
             "pairs_of": calls.pairs_of,

@@ -1,4 +1,16 @@
-"""The wrapper around every helper: it carries absence, holds results to the limits, and names what failed."""
+"""Wraps every helper, so that a helper's own code deals only with ordinary values.
+
+The wrapper passes absence on, turns a macro's output into plain text, holds the result to the limits, and turns
+Python's errors into faults that name the helper. For example:
+
+    "a" | upper                  "A"
+    xr.spec.missing | upper      An absent value. `upper` is not called.
+    some_macro() | upper         `upper` is given the macro's text as a plain string.
+    "a" | upper(1)               The fault "upper: too many positional arguments".
+
+An absent result also records whether data that was present went into it, as in `zones | union(xr.spec.missing)`.
+Looping over that is a fault, because taking it for empty would delete the resources that `zones` gives.
+"""
 
 import functools
 import inspect
@@ -23,7 +35,7 @@ _BAD_ARGUMENTS = (TypeError, ValueError, LookupError, AttributeError, Arithmetic
 _SPECIAL = frozenset((Absent, Fragment))
 _HIDDEN_PARAMETERS = ("context", "self", "args", "kwargs")
 _SMALL = 256
-# The helpers and methods that make members out of text.
+# These helpers and methods turn text into the members of a list or a map.
 _SPLITTING = frozenset(
     """from_json from_yaml from_yaml_all list partition regex_find_all regex_split rpartition rsplit split
     splitlines""".split()
@@ -31,12 +43,13 @@ _SPLITTING = frozenset(
 
 
 def sees_everything(helper: H) -> H:
-    """Marks a helper that is given absent values and fragments as they are."""
+    """Mark a helper that deals with absent values and macro output itself, and so is given them unchanged."""
     helper.sees_everything = True  # type: ignore[attr-defined]
     return helper
 
 
 def wrapped(name: str, helper: Helper) -> Helper:
+    """Wrap a helper. `name` is what faults call it."""
     wants_plain_values = not getattr(helper, "sees_everything", False)
     which = getattr(helper, "operands", Operands.FIRST)
     # Jinja passes its context to some helpers, before what the template gave.
@@ -80,16 +93,21 @@ def wrapped(name: str, helper: Helper) -> Helper:
 
 
 def is_blank(value: object) -> bool:
+    """Say whether a value is the result of an `if` with no `else`, which prints nothing inside a string."""
     return type(value) is Absent and value.is_blank
 
 
 def result_of(name: str, absent: Any) -> Any:
-    """What a helper or a method gives for an absent value. Text that went into it would have become members."""
+    """Give the result of the helper or method `name` when one of its arguments is absent.
+
+    If present text went into the absent value and the helper would have split it, what is lost now counts as
+    members.
+    """
     return carried((absent,), Lost.MEMBERS) if name in _SPLITTING and absent.lost else absent
 
 
 def _without_left_out(args: tuple[Any, ...], which: Operands) -> tuple[Any, ...]:
-    """With an empty map or list in place of each operand that can be skipped."""
+    """Put an empty map or list in place of each optional absent operand that the helper can do without."""
     present = [arg for arg in args if not is_left_out(arg)]
     if which is Operands.COMBINED and present:
         return tuple(
@@ -111,6 +129,7 @@ def _absent_argument(
 
 
 def _lost(args: tuple[Any, ...], which: Operands) -> Lost:
+    """Say what present data is lost when a call with these arguments gives an absent value."""
     if which in (Operands.FIRST, Operands.REDUCED):
         return lost_with(args[:1])
     if which is Operands.AFTER_FIRST:
@@ -119,10 +138,12 @@ def _lost(args: tuple[Any, ...], which: Operands) -> Lost:
 
 
 def literal_in(parts: Iterable[object]) -> Lost:
+    """Say that literal text is lost if any of the parts is a string that is not empty."""
     return Lost.LITERAL if any(isinstance(part, str) and part for part in parts) else Lost.NOTHING
 
 
 def _bounded(result: Any) -> Any:
+    """Hold a result to the limits, and turn an iterator or a range into a list."""
     if isinstance(result, str):
         limits.reserve(len(result))
     elif type(result) in (list, dict, tuple):
@@ -133,7 +154,10 @@ def _bounded(result: Any) -> Any:
 
 
 def _empty_list_from(args: tuple[Any, ...]) -> Any:
-    """If nothing in a resource matches, the first match is waited for, like any field that it lacks."""
+    """Make an empty result remember the request data that it was taken from.
+
+    If nothing in a resource matches a filter, reading the first match then waits, as for any field that it lacks.
+    """
     source = next((arg for arg in args if isinstance(arg, Sourced)), None)
     return [] if source is None else derived([], source)
 
@@ -150,7 +174,7 @@ def _listed(items: Iterator[Any] | range) -> list[Any]:
 def _misuse(
     name: str, helper: Helper, args: tuple[Any, ...], kwargs: dict[str, Any], error: Exception
 ) -> Fault:
-    """Python's own message may quote a value, which may be secret, so this names only types."""
+    """Make the fault for bad arguments. It names only types, as Python's own message may quote a secret."""
     if isinstance(error, TemplateRuntimeError):
         return Fault(f"{name}: {error.message}", helper=name)
     try:

@@ -1,6 +1,7 @@
 """YAML and indentation
 
-The only helpers whose result can be read as YAML, and those that read a block as YAML themselves.
+These are the only helpers whose result can become part of a document's YAML, and those that read a block as YAML.
+The first line of this docstring is their heading in docs/helpers.md.
 """
 
 import re
@@ -22,13 +23,13 @@ from fn_templating.templates.jinja.wrapper import sees_everything
 from fn_templating.templates.outline.branches import moves_to_its_tag
 
 _VALUE = mark(fragment.VALUE)
-# A key, an item, a comment or the start of a document.
+# This matches a line that stands by itself: a key, a list item, a comment or the start of a document.
 WHOLE_LINE = re.compile(r" *(- |#|---)|.*:( |$)", re.MULTILINE)
 _LINE_START = re.compile(r"\n(?=[^\n])")
 
 
 class YamlText(TextWithKeys):
-    """What to_yaml gives: a string, which indent and nindent can turn back into its data."""
+    """The string that `to_yaml` gives. It keeps its data, so that `indent` and `nindent` can insert that instead."""
 
     data: Any
 
@@ -45,7 +46,7 @@ def to_yaml(value: Any) -> str:
 
 @sees_everything
 def to_yaml_for_indent(value: Any) -> Indented:
-    """What `to_yaml` compiles to when `indent` or `nindent` follows: no text is made unless it is needed."""
+    """Stand in for `to_yaml` when `indent` or `nindent` follows. No text is made unless it is needed."""
     return Indented(snapshot(value), 0, asked=True, as_yaml=True)
 
 
@@ -149,7 +150,10 @@ def nindent(value: Any, width: int) -> Any:
 
 
 def at_column(value: Any, column: int) -> Any:
-    """For a value that starts its line: a macro's further lines follow the first, rather than leave its map."""
+    """Prepare a value that is printed at the start of a line or of a list item.
+
+    The later lines of a macro's output are indented to match its first, so that they stay in the same map.
+    """
     if type(value) is not Fragment:
         return snapshot(value)
     stays = value.is_aligned or "\n" not in value.text or "\n---" in value.text
@@ -157,7 +161,7 @@ def at_column(value: Any, column: int) -> Any:
 
 
 def within_line(value: Any) -> Any:
-    """For a value that more text follows: a macro of one line does not end that line."""
+    """Prepare a value that more text follows on its line. A macro's single line loses its final line break."""
     if type(value) is not Fragment:
         return snapshot(value)
     is_one_line = value.text.find("\n") == len(value.text) - 1
@@ -171,6 +175,7 @@ def _width(width: Any) -> int:
 
 
 def _indented(value: Any, width: int, lead: str, *, blank: bool = False) -> Fragment:
+    """Indent the later lines of a value by `width`, and put `lead` before the first. Data stays data."""
     if isinstance(value, Fragment):
         limits.reserve(len(value.text) + width * value.text.count("\n"))
         pad = "\n" + " " * width
@@ -222,10 +227,13 @@ def trim(value: Any, characters: str | None = None) -> Any:
 
 @sees_everything
 def end_line(included: Fragment, column: int, scalar_margin: int, may_join: bool | None = None) -> Fragment:
-    """For an include that stands alone on its line. The file moves to the tag's column, and ends the line.
+    """Lay out a file whose `include` stands alone on its line: indent it to the tag's column, and end its last line.
 
-    may_join is given after `{%-`, which took the line break before the tag. The file then starts a line instead of
-    ending one, unless it may join the line above and is only a piece of a line.
+    `scalar_margin` is the least indentation of the block scalar around the tag, or 0 if there is none.
+
+    `may_join` is given only after `{%-`, which took the line break before the tag. The file then gets a line break
+    at its start instead of its end. If `may_join` is true and the file is only a piece of a line, it joins the line
+    above.
     """
     text = included.text
     if may_join is not None and (not text or (may_join and _is_piece_of_line(text))):
@@ -249,8 +257,8 @@ HELPERS = {
     helper.__name__: helper
     for helper in (to_yaml, from_yaml, from_yaml_all, as_json, as_yaml, raw_yaml, indent, nindent, trim)
 }
-# The compiler puts these in.
+# Templates do not write these filters. The compiler and the rules for white space put them in.
 FOR_INDENT, END_LINE = "_to_yaml_for_indent", "_end_line"
-# What a message calls them.
+# Messages use the name that the author wrote.
 SPELLED_AS = {FOR_INDENT: "to_yaml", END_LINE: "include"}
 INTERNAL: dict[str, Callable[..., Any]] = {FOR_INDENT: to_yaml_for_indent, END_LINE: end_line}

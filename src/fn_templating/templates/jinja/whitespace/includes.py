@@ -1,4 +1,7 @@
-"""x"""
+"""Indents included files to their tag, and keeps `nindent` blocks from adding a blank line.
+
+An include's text is known only at run time. So its tag is wrapped in a filter block, which is told the column.
+"""
 
 import re
 from typing import NamedTuple
@@ -15,7 +18,7 @@ from fn_templating.templates.jinja.whitespace.tags import (
 )
 from fn_templating.templates.outline.lines import HOLE, Position, indentation, read_line
 
-# What stands before a tag or a value that starts a line, or a list item.
+# This matches what stands before a tag or a value that starts a line or a list item.
 MARGIN = re.compile(r"(?: |- )+")
 _COMMENT_OR_BREAK = re.compile(r"[ \t]+#|[ \t]*(\n|\Z)")
 
@@ -31,6 +34,7 @@ class DashedInclude(NamedTuple):
 
 
 def find_dashed(leading: list[TagRun], tags: list[Tag], lines: list[str]) -> list[DashedInclude]:
+    """Find the includes that stand alone on their line after a `{%-`. `lines` is the source, split into lines."""
     found = []
     first_tags = {id(tag.body): tag for tag in reversed(tags)}
     for run in leading:
@@ -56,6 +60,7 @@ def find_dashed(leading: list[TagRun], tags: list[Tag], lines: list[str]) -> lis
 
 
 def give_own_line(include: DashedInclude, scalar_margins: dict[int, int]) -> None:
+    """Have an include after `{%-` start a new line, unless it is meant as a piece of the line above."""
     scalar_margin, after = scalar_margins.get(id(include.tag), 0), include.run.after
     may_join = not include.starts_value and not scalar_margin
     if (following := include.run.tags[-1].indentation_after) is not None:
@@ -66,7 +71,10 @@ def give_own_line(include: DashedInclude, scalar_margins: dict[int, int]) -> Non
 
 
 def find_scalar_margins(texts: list[Text], tags: list[Tag], dashed: list[DashedInclude]) -> dict[int, int]:
-    """For the id of each include and nindent block in a block scalar, the least indentation of that one's lines."""
+    """Find the includes and `nindent` blocks that are inside a YAML block scalar.
+
+    The result maps the `id` of each such tag to the least indentation that keeps a line inside that scalar.
+    """
     taken = {id(include.run.before): "\n" + " " * include.column for include in dashed}
     wanted = {id(tag) for tag in tags if tag.word == "include" or _nindent_at(tag)}
     found, position, line = dict[int, int](), Position(), ""
@@ -93,7 +101,7 @@ def replace_removed_line(run: TagRun, scalar_margins: dict[int, int]) -> None:
 
 
 def align(run: TagRun) -> None:
-    """For an include that shares its line with a list's dash or a comment: further lines follow the first."""
+    """Line up the later lines of an include with its first, where it shares its line with a `- ` or a comment."""
     margin = run.before.text.rpartition("\n")[2]
     if MARGIN.fullmatch(margin) and _COMMENT_OR_BREAK.match(run.after.original):
         for tag in run.tags:
@@ -102,6 +110,7 @@ def align(run: TagRun) -> None:
 
 
 def _put_in_filter(tag: Tag, name: str, column: int, *numbers: int, **flags: bool) -> None:
+    """Wrap a tag in `{% filter name(column, *numbers, **flags) %}` and `{% endfilter %}`."""
     first, last = tag.tokens[0], tag.tokens[-1]
     opening = [("name", "filter"), ("name", name), ("operator", "("), ("integer", str(column))]
     for number in numbers:
@@ -116,7 +125,7 @@ def _put_in_filter(tag: Tag, name: str, column: int, *numbers: int, **flags: boo
 
 
 def _nindent_at(tag: Tag) -> int:
-    """Which token names the last filter of a filter block, if that is nindent. Otherwise 0."""
+    """Give the index of the token `nindent`, if that is the last filter of a filter block, and otherwise 0."""
     depth = last_name = 0
     for position, (_, kind, value) in enumerate(tag.tokens if tag.word == "filter" else ()):
         if kind == "operator":
@@ -127,7 +136,7 @@ def _nindent_at(tag: Tag) -> int:
 
 
 def drop_blank_line_of_nindent(run: TagRun, scalar_margins: dict[int, int], *, is_removed: bool) -> None:
-    """nindent starts with a line break. In a block scalar, one more beside its tag would be a blank line."""
+    """Remove the extra line break beside an `nindent` block in a block scalar, where it would be a blank line."""
     tag = next((tag for tag in run.tags if tag.word == "filter" and id(tag) in scalar_margins), None)
     if tag is None:
         return
@@ -139,7 +148,7 @@ def drop_blank_line_of_nindent(run: TagRun, scalar_margins: dict[int, int], *, i
 
 
 def _indent_in_place_of_nindent(tag: Tag) -> None:
-    """`nindent(n)` becomes `indent(n, first=true)`."""
+    """Rewrite `nindent(n)` as `indent(n, first=true)`, which adds no line break."""
     name = _nindent_at(tag)
     code = [at for at, (_, kind, _) in enumerate(tag.tokens) if kind != "whitespace"]
     (line, _, closing), before_closing = tag.tokens[code[-2]], tag.tokens[code[-3]][2]

@@ -1,4 +1,8 @@
-"""x"""
+"""Removes the lines that hold only tags, each with one line break.
+
+A line with no dashes is simply removed. A line that ends in a dash first gets back what the dash took, and is then
+removed too, unless the author seems to rely on what plain Jinja does with it.
+"""
 
 from collections.abc import Iterator
 
@@ -13,7 +17,7 @@ from fn_templating.templates.jinja.whitespace.tags import (
     only_controls_flow,
 )
 
-# Blocks whose output stands where their first tag does.
+# The output of these blocks is printed where their first tag stands.
 _PRINTING = ("filter", "call")
 
 
@@ -31,7 +35,11 @@ def find_removable(leading: list[TagRun], tags: list[Tag], texts: list[Text]) ->
 
 
 def _find_moved_lines(dashed: list[TagRun], leading: list[TagRun]) -> None:
-    """Mark the bodies in which the indentation before a final dash would go to a line that it does not suit."""
+    """Find the bodies in which plain Jinja's `-%}` would move a line to the wrong column, and stop keeping their
+    dashes.
+
+    The dash takes the next line's indentation, so that line ends up with the indentation of the tag.
+    """
     plain = [
         run
         for run in leading
@@ -56,7 +64,10 @@ def _find_moved_lines(dashed: list[TagRun], leading: list[TagRun]) -> None:
 def _find_pieced_lines(
     dashed: list[TagRun], leading: list[TagRun], tags: list[Tag], texts: list[Text]
 ) -> None:
-    """Mark the constructs in which one dash takes a line's indentation and another takes a line break."""
+    """Mark the constructs whose dashes build one line out of pieces, so that they are left as plain Jinja has them.
+
+    The sign is that one dash takes a line's indentation and another takes a line break.
+    """
     joining = {id(tag.construct) for tag in tags if tag.dash_first and tag.word not in ("if", "for")}
     taken = {id(text) for text, tag in zip(texts, tags, strict=False) if tag.dash_first and not text.text}
     below = {id(run.before): run for run in leading if not run.before.original}
@@ -84,10 +95,11 @@ def _find_helm_style(alone: list[TagRun], last_text: Text) -> None:
 
 
 def _with_line_breaks_restored(dashed: list[TagRun], leading: list[TagRun]) -> Iterator[TagRun]:
-    """Make lines of tags that end in a dash into ordinary lines of tags.
+    """Give each line that ends in a dash its line break back, and yield it as an ordinary line of tags.
 
-    The dash takes the indentation of the next line, and in plain Jinja the tag's own stands in for it. That holds
-    only while the text before the tag runs once and always, so the indentation moves to the line that needs it.
+    The dash also took the next line's indentation, and in plain Jinja the tag's own indentation takes its place.
+    That is right only if the text before the tag is printed exactly once. So the indentation is put on the line that
+    needs it.
     """
     tag_lines = {
         id(run.before) for run in leading if run.ends_line or run.tags[-1].indentation_after is not None
@@ -114,6 +126,7 @@ def _with_line_breaks_restored(dashed: list[TagRun], leading: list[TagRun]) -> I
 
 
 def remove_line(run: TagRun) -> bool:
+    """Remove the white space of a line of tags, and say whether the line break after it went too."""
     before, after, first = run.before, run.after, run.tags[0]
     if first.construct.keeps_plain_lines and only_controls_flow(run):
         return False
@@ -135,6 +148,7 @@ def remove_line(run: TagRun) -> bool:
 
 
 def _takes_break_before(run: TagRun) -> bool:
+    """Say whether a line of tags is removed with the line break before it, as in Helm, or with the one after."""
     first = run.tags[0]
     if not first.body.helm_style or not only_controls_flow(run) or first.construct.starts_body:
         return False

@@ -1,4 +1,4 @@
-"""x"""
+"""Groups the lexer's tokens into texts, tags and runs of tags, and notes which tags belong together."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from jinja2 import TemplateSyntaxError
 
+# A token is a line number, a kind and a text.
 Token = tuple[int, str, str]
 
 _TAG_ENDS = {
@@ -15,6 +16,7 @@ _TAG_ENDS = {
     "raw_begin": "raw_begin",
     "raw_end": "raw_end",
 }
+# A filter block whose tag has only these words gives YAML. Any other filter makes a value of the block's text.
 _STILL_YAML = frozenset(
     ("filter", "indent", "nindent", "raw_yaml", "first", "blank", "width", "true", "false")
 )
@@ -25,47 +27,53 @@ _DASH_FIRST = re.compile(r"\S*-(\s*(end)?raw.*)?", re.DOTALL)
 
 @dataclass
 class Text:
+    """The literal text between two tags. The rules change `text` in place."""
+
     line: int
     text: str
-    # As it was before a tag's line took anything from it.
+    # This is the text as the lexer gave it.
     original: str
 
 
 @dataclass
 class Body:
-    """A file, or text that is kept for later, such as a macro's.
+    """A whole file, or the inside of a macro or of a `set`, `call`, `filter` or `block` tag.
 
-    A line of tags takes the line break after it. One that starts with a dash takes the break before it instead,
-    and then the body's other lines of tags must do the same, or lines of text could be joined.
+    A line of tags normally takes the line break after it, but one that starts with a dash takes the break before it.
+    The body's other lines of tags must then do the same, or two lines of text could be joined. `helm_style` says so.
     """
 
     helm_style: bool = False
     outer: "Body | None" = None
     # Whether it has text of its own, and not only tags.
     has_text: bool = False
-    # Names and hashes are made from a macro's or a block's text, so there a final dash means just what it does
-    # in plain Jinja. The exception is a body in which that would move a line to another column.
+    # Whether a `-%}` means just what it does in plain Jinja. It does in text that becomes a value, such as a macro's,
+    # because names and hashes are made from that. The exception is a body in which it would move a line to another
+    # column.
     keeps_dashes: bool = False
 
 
 @dataclass
 class Construct:
-    """The tags of one if, for, filter, macro or the like."""
+    """What the tags of one `if`, `for`, `filter`, `macro` or the like have in common."""
 
-    # A filter block that gives a value, and so stands where a {{ }} would.
+    # Whether it is a filter block that gives a value, and so stands where a {{ }} would.
     gives_value: bool = False
-    # An if that starts its body has no break before it to take.
+    # Whether it comes first in its body, and so has no line break before it to take.
     starts_body: bool = False
-    # Dashes may build one line out of pieces, and that rests on the white space that plain Jinja leaves.
-    # The first says that this is so of its lines that end in a dash, and the second of its lines with none.
+    # An author may use dashes to build one line out of pieces, which relies on the white space that plain Jinja
+    # leaves. The first flag leaves alone the construct's lines that end in a dash, and the second those with no dash.
     keeps_dashed_lines: bool = False
     keeps_plain_lines: bool = False
-    # Where two dashes meet, the indentation before them goes on to whatever text runs next, in any branch.
+    # Whether a `-%}` inside it is directly followed by a dash. The indentation before them then goes to whatever text
+    # is printed next, in any branch.
     has_dashes_that_meet: bool = False
 
 
 @dataclass
 class Tag:
+    """One `{% %}`, `{{ }}` or `{# #}`. `word` is a statement's keyword, such as `if`."""
+
     tokens: list[Token]
     word: str = ""
     body: Body = field(default_factory=Body)
@@ -78,7 +86,7 @@ class Tag:
 
     @property
     def body_after(self) -> Body:
-        """That of the text which follows it, unless it opens a new one."""
+        """The body that the text after this tag is in. For a tag that opens a body, it is still the outer one."""
         return self.body.outer if self.body.outer and closes_body(self) else self.body
 
     @property
@@ -91,7 +99,7 @@ class Tag:
 
     @property
     def indentation_after(self) -> int | None:
-        """That of the next line, if this tag's dash took it along with a line break."""
+        """The next line's indentation, if this tag's final dash took it along with a line break. Otherwise None."""
         _, line_break, margin = self.tokens[-1][2].rpartition("\n")
         return len(margin) if line_break and self.dash_last else None
 
@@ -102,7 +110,7 @@ class Tag:
 
 @dataclass
 class TagRun:
-    """Tags that share a line with no text between them, and the text on each side."""
+    """Statements and comments that share a line with only spaces between them, and the text on each side."""
 
     before: Text
     tags: list[Tag]
@@ -117,7 +125,7 @@ class TagRun:
 
     @property
     def printing_includes(self) -> list[Tag]:
-        """Those that are not inside a set block or a macro which starts and ends on this line."""
+        """The run's includes, except those inside a set block or a macro that starts and ends on this line."""
         bodies = self.tags[0].body, self.tags[-1].body_after
         is_one_block = bodies[0] is bodies[1] and any(tag.word in ("endset", "endmacro") for tag in self.tags)
         return [
@@ -158,6 +166,7 @@ def _grouped(tokens: Iterable[Token]) -> tuple[list[Text], list[Tag]]:
 
 
 def _pair_constructs(tags: list[Tag]) -> None:
+    """Give each tag its body, and give the tags of one block the same construct."""
     open_tags: list[Tag] = []
     bodies = [Body()]
     for tag in tags:
@@ -177,6 +186,8 @@ def _pair_constructs(tags: list[Tag]) -> None:
 
 
 def find_runs(texts: list[Text], tags: list[Tag]) -> Iterator[TagRun]:
+    """Group the tags into runs, and note whether each run starts its line and ends it."""
+
     def breaks_after(position: int) -> bool:
         """Whether the source has a line break between this tag and the next, even if a dash took it."""
         return position + 1 < len(tags) and tags[position + 1].tokens[0][0] > tags[position].tokens[-1][0]
@@ -199,11 +210,12 @@ def find_runs(texts: list[Text], tags: list[Tag]) -> Iterator[TagRun]:
 
 
 def only_controls_flow(run: TagRun) -> bool:
+    """Say whether a run neither includes a file nor opens or closes a body."""
     return not any(captures(tag) or tag.word == "include" for tag in run.tags)
 
 
 def captures(tag: Tag) -> bool:
-    """Whether the tag opens or closes text that is kept for later, where a line break must not move across it."""
+    """Say whether a tag opens or closes a body. A line break must not move across such a tag."""
     if tag.word == "set":
         return not any(value == "=" for _, _, value in tag.tokens)
     return tag.word.removeprefix("end") in ("macro", "call", "set", "block", "filter")
@@ -214,5 +226,8 @@ def closes_body(tag: Tag) -> bool:
 
 
 def can_move(include: Tag, column: int) -> bool:
-    """In a macro or a block with no text to line up with, the tag is indented only to be read more easily."""
+    """Say whether an included file may be indented to this column.
+
+    In a macro or a block that has no text to line up with, the tag is indented only to be read more easily.
+    """
     return column > 0 and (include.body.outer is None or include.body.has_text)

@@ -1,4 +1,4 @@
-"""x"""
+"""Applies the rules for white space to a file's tokens, in the order that they need."""
 
 from collections.abc import Iterable, Iterator
 
