@@ -67,6 +67,10 @@ GO = "apiVersion: gotemplating.fn.crossplane.io/v1beta1\nkind: GoTemplate\nsourc
 RESOURCE = "apiVersion: example.org/v1\nkind: Bucket\n"
 KEYED = RESOURCE + "metadata:\n  annotations:\n    templating.fn.crossplane.io/name: "
 STATUS = "apiVersion: example.org/v1\nkind: App\nstatus:\n"
+# A document with the key network, in each dialect, and the start of a document that reads another.
+NET = KEYED + "network\n---\n"
+GO_NET = RESOURCE + 'metadata:\n  annotations:\n    {{ setResourceNameAnnotation "network" }}\n'
+READS = "---\n" + KEYED + "app\nspec:\n  region: "
 
 
 CRDS = """\

@@ -1,114 +1,10 @@
-import json
-import textwrap
+"""Files and folders are sorted into manifests, templates and what lint leaves alone."""
 
 import pytest
-import yaml
 
 from fn_templating.devtools.lint.run import lint
 from fn_templating.errors import Fault
-from tests.devtools.lint.kit import GO, HEAD, RESOURCE, XRD, check, composition, with_input, write
-
-TEMPLATE = 'a: "é 日本 😀" it\'s \\ {{ 1 | »nope }}\n\n\tb: {{ ».x }}\n'
-PLAIN = composition(TEMPLATE)
-DATA = yaml.safe_load(PLAIN)
-
-
-def dumped(**options):
-    """PyYAML escapes the mark unless it allows Unicode, and must not break a line after it."""
-    return yaml.safe_dump(DATA, **options).replace("\\xBB", "»")
-
-
-SAVED = {
-    "crlf.yaml": PLAIN.replace("\n", "\r\n"),
-    "bom.yaml": "\ufeff" + PLAIN,
-    "blank.yaml": f"---\n# é\u2028\n---\n\n---\n{PLAIN}---\n",
-    "list.yaml": "apiVersion: v1\nitems:\n- " + textwrap.indent(PLAIN, "  ")[2:] + "kind: List\n",
-    "header.yaml": PLAIN.replace("template: |", "template: &t |2+  # {{ note }}"),
-    "folded.yaml": PLAIN.replace("template: |", "template: >-"),
-    "double.yaml": dumped(default_style='"', width=30),
-    "single.yaml": with_input("inline:\n  template: 'it''s \"\n    {{ 1 | »nope }}\n\n    ''{{ ».x }}'"),
-    "plain.yaml": with_input("inline:\n  template: a {{ 1 | »nope }}\n    b {{ ».x }}"),
-    "pretty.json": json.dumps(DATA, indent=2, ensure_ascii=False),
-    "escaped.json": json.dumps({"note": "😀😀"} | DATA).replace("\\u00bb", "»"),
-}
-CONFIG_MAP = """\
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: templates
-  labels: {app: a}
-data:
-  _lib.j2: |
-    {% macro tags() %}a: {{ xr.spec.»regoin }}{% endmacro %}
-  main.j2: |
-    {% from "_lib.j2" import tags, »tgas %}
-    {% import "_lib.j2" as lib %}
-    {{ lib.»tag() }}
-"""
-
-
-@pytest.mark.parametrize("name", SAVED)
-def test_findings_are_at_their_place_however_the_file_is_saved(tmp_path, name):
-    check(tmp_path, {name: SAVED[name]}, "unknown-helper syntax", paths=[name])
-
-
-@pytest.mark.parametrize(
-    ("fields", "expected"),
-    [
-        ("inline: {template: '{{ ».a }}'}\n»debgu: true\n»ttl: soon", "syntax invalid-input invalid-input"),
-        ("inline:\n  »templte: a", "invalid-input"),
-        ("inline: {template: a}\n»debug: true", "undeclared-debug"),
-        (
-            "inline: {template: '{{ .a }} [[ [[1]] | »nope ]]'}\ndelims: {left: '[[', right: ']]'}",
-            "unknown-helper",
-        ),
-        (
-            "inline:\n  files:\n    a: '{% set v = 1 %}{% include \"_b\" %}'\n    _b: '{{ v }}{{ »w }}'",
-            "unknown-variable",
-        ),
-        ("inline: {template: '{% import \"x\" as x %}'}\nlibraries: [{environment: {key: k}}]", ""),
-        ("»configMap: {namespace: a, name: b}", "unread-source?"),
-        ("fileSystem: {»dirPath: /templates/nowhere}", "unread-source?"),
-    ],
-)
-def test_the_input_is_checked_and_its_templates_still_are(tmp_path, fields, expected):
-    check(tmp_path, {"composition.yaml": with_input(fields), "xrd.yaml": XRD}, expected)
-
-
-def test_debug_is_fine_when_the_xrd_declares_it(tmp_path):
-    xrd = XRD + "              debug: {type: object, x-kubernetes-preserve-unknown-fields: true}\n"
-    check(tmp_path, {"a.yaml": with_input("inline: {template: a}\ndebug: true"), "xrd.yaml": xrd}, "")
-
-
-def test_a_misspelt_api_version_does_not_hide_the_step(tmp_path):
-    text = with_input(
-        "inline: {template: '{{ ».a }}'}", "»apiVersion: templatng.fn.crossplane.io/v1\nkind: Template\n"
-    )
-    check(tmp_path, {"a.yaml": text}, "invalid-input syntax")
-
-
-@pytest.mark.parametrize("selector", ["name: templates", "matchLabels: {app: a}"])
-def test_a_config_map_is_linted_with_the_xrd_of_the_step_that_selects_it(tmp_path, selector):
-    files = {
-        "a.yaml": with_input(f"configMap: {{namespace: ns, {selector}}}"),
-        "b.yaml": CONFIG_MAP,
-        "x.yaml": XRD,
-    }
-    check(tmp_path, files, "unknown-field unknown-import unknown-import")
-
-
-def test_a_config_map_on_its_own_takes_the_xrd_that_is_given(tmp_path):
-    files, expected = {"b.yaml": CONFIG_MAP, "x.yaml": XRD}, "unknown-field unknown-import unknown-import"
-    check(tmp_path, files, expected, paths=["b.yaml"], xrds=[tmp_path / "x.yaml"])
-
-
-def test_a_steps_folder_is_found_beside_its_composition(tmp_path):
-    files = {
-        "a.yaml": with_input("fileSystem: {dirPath: /templates/app}"),
-        "templates/app/main.yaml": RESOURCE + "a: {{ xr.spec.»regoin }}\n{% include »'_gone' %}",
-        "xrd.yaml": XRD,
-    }
-    check(tmp_path, files, "unknown-field unknown-import")
+from tests.devtools.lint.kit import GO, HEAD, RESOURCE, XRD, check, composition, write
 
 
 @pytest.mark.parametrize(
@@ -183,8 +79,9 @@ def test_a_wrong_file_is_a_finding_that_names_the_cause(tmp_path, text, words):
 
 
 def test_a_file_that_is_not_utf8_does_not_stop_the_others(tmp_path):
-    write(tmp_path, {"b.yaml": PLAIN})
-    (tmp_path / "a.yaml").write_bytes(PLAIN.encode("utf-16"))
+    text = composition("a: {{ 1 | nope }}\nb: {{ .x }}\n")
+    write(tmp_path, {"b.yaml": text})
+    (tmp_path / "a.yaml").write_bytes(text.encode("utf-16"))
     assert [one.rule for one in lint([tmp_path]).findings] == ["invalid-file", "unknown-helper", "syntax"]
 
 

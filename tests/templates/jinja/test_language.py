@@ -1,4 +1,4 @@
-"""What a template sees, and how tags treat the white space around them."""
+"""What a template sees, and what its expressions and loops give."""
 
 import pytest
 
@@ -153,45 +153,6 @@ def test_a_value_is_printed_as_it_was_at_that_moment():
     assert spec_of(body) == [[1], [1, 2]]
 
 
-@pytest.mark.parametrize(
-    ("lines", "expected"),
-    [
-        (["a", "{% if true %}", "b", "{% endif %}", "c"], "a\nb\nc\n"),
-        (["a", "    {% if true %}  ", "b", "\t{% endif %}", "c"], "a\nb\nc\n"),
-        (["a", "{% set x = 1 %} {% set y = 2 %}", "b"], "a\nb\n"),
-        (["a", "{% set x = [", "  1] %}", "b"], "a\nb\n"),
-        (["a", "{# note #}", "{% if true %}{# note #}", "b", "{% endif %}"], "a\nb\n"),
-        (["a", "{# two", "lines #}", "b"], "a\nb\n"),
-        (["a {% if true %}b{% endif %}", "c"], "a b\nc\n"),
-        (["a", "{% if true %}b{% endif %}", "c"], "a\nb\nc\n"),
-        (["a", "{% if false %}b{% endif %}", "c"], "a\n\nc\n"),
-        (["a{# note #}", "b"], "a\nb\n"),
-        (["a", "{%- if true %}", "b", "{%- endif %}", "c"], "a\nb\nc\n"),
-        (["a", "{%- if false %}", "b", "{%- endif %}", "c"], "a\nc\n"),
-        (["a", "{%- for n in [1, 2] %}", "{{ n }}", "{%- endfor %}", "c"], "a\n1\n2\nc\n"),
-        (["a", "{%- set x = 1 %}", "{% if true %}", "b", "{% endif %}", "c"], "a\nb\nc\n"),
-        (["a", "{% if true %}", "b", "{%- endif %}", "c"], "a\nb\nc\n"),
-        (["a", "{%- if true %}", "b", "{% endif %}", "c"], "a\nb\nc\n"),
-        (["a", "{% if true %}", "{%- if true %}", "b", "{%- endif %}", "{% endif %}", "c"], "a\nb\nc\n"),
-        (["a {%- if true -%} b {%- endif %}", "c"], "ab\nc\n"),
-        (["a", "{{- 1 }}", "b {{- 2 -}} c"], "a1\nb2c\n"),
-        (["a", "", "{% if true %}", "", "b", "{% endif %}"], "a\n\n\nb\n"),
-        (["echo ${#x} ${#y[@]}", "{# note #}", "b"], "echo ${#x} ${#y[@]}\nb\n"),
-        (["${{ 1 }} $${#x}"], "$1 $${#x}\n"),
-        (["{% raw %}", "{{ a }} {% b %}", "{% endraw %}", "c"], "{{ a }} {% b %}\nc\n"),
-        (["{% raw %}{{ a }}{% endraw %}", "c"], "{{ a }}\nc\n"),
-        (["{{ '{% x %}' }} {{ '${#x}' }}", "b"], "{% x %} ${#x}\nb\n"),
-        (["{% for n in [] %}", "a", "{% else %}", "b", "{% endfor %}"], "b\n"),
-    ],
-)
-def test_a_line_of_tags_leaves_nothing_and_other_lines_keep_their_break(lines, expected):
-    assert spec_of("spec: |\n" + "\n".join(f"  {line}" if line else "" for line in lines)) == expected
-
-
-def test_a_tag_may_end_the_template_with_no_line_break():
-    assert run("{% if true %}\n" + doc("a", "spec: 1") + "  {% endif %}").resources["a"]["spec"] == 1
-
-
 def test_loops_keep_their_usual_state():
     body = """\
 {% set total = namespace(n=0) %}
@@ -201,3 +162,8 @@ spec:
 - {{ [name, loop.index, loop.length, loop.last, loop.cycle('x', 'y'), total.n] }}
 {% endfor %}"""
     assert spec_of(body, SPEC) == [["b", 1, 2, False, "x", 2], ["c", 2, 2, True, "y", 5]]
+
+
+@pytest.mark.parametrize(("header", "expected"), [("|", "x\n"), ("|-", "x"), ("|+", "x\n\n\n"), (">", "x\n")])
+def test_a_block_scalar_chomps_the_value_that_ends_it(header, expected):
+    assert spec_of(f"spec:\n  a: {header}\n    {{{{ xr.spec.v }}}}\n  b: 1", {"v": "x\n\n"})["a"] == expected

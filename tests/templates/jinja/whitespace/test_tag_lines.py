@@ -8,7 +8,7 @@ import pytest
 
 from fn_templating.data.yaml import load_all
 from fn_templating.errors import Fault
-from tests.harness import doc, jinja, run, spec_of
+from tests.harness import doc, run, spec_of
 
 # A template must be right for all of these, or it is right only by luck.
 SPECS = [
@@ -98,104 +98,6 @@ def test_examples(body, expected):
 
 
 @pytest.mark.parametrize(
-    ("body", "included", "expected"),
-    [
-        ("  a:\n    @\n  d: 1", "b: 1\nc:\n- 2", {"a": {"b": 1, "c": [2]}, "d": 1}),
-        ("  a:\n  - @\n  d: 1", "b: 1\nc: 2\n", {"a": [{"b": 1, "c": 2}], "d": 1}),
-        ("  a:\n    @ # why\n  d: 1", "b: 1\nc: 2\n", {"a": {"b": 1, "c": 2}, "d": 1}),
-        ("  a:\n    {% include '_part' -%}\n  d: 1", "b: 1\nc: 2\n", {"a": {"b": 1, "c": 2}, "d": 1}),
-        ("  a: |\n    {% if 1 %}@{% endif %}", "---\nb: 1\n", {"a": "---\nb: 1\n"}),
-        (
-            "  a:\n    {% filter nindent(4) %}\n    @\n    {% endfilter %}\n    d: 1",
-            "b: 1\n",
-            {"a": {"b": 1, "d": 1}},
-        ),
-        ("  {% set s %}\n    @\n  {% endset %}\n  a: {{ s | string }}", "#!/bin/sh\n", {"a": "#!/bin/sh\n"}),
-        ("  a:\n    @", "# labels\n    b: 1\n    c: 2\n", {"a": {"b": 1, "c": 2}}),
-        ("  a: |\n    @\n  d: 1", "#cloud-config\nb: [1]\n", {"a": "#cloud-config\nb: [1]\n", "d": 1}),
-        ("  a: |\n    @", "---\nb: 1\n---\nc: 1\n", {"a": "---\nb: 1\n---\nc: 1\n"}),
-        ("  a: |\n    @", "echo {{ 'x\\ny' }}\nls", {"a": "echo x\ny\nls\n"}),
-        ("  a:\n    {% for x in [1, 2] %}\n    @\n    {% endfor %}", "- {{ x }}", {"a": [1, 2]}),
-        ("  a:\n    @", "  # labels\nb: 1\nc: 2\n", {"a": {"b": 1, "c": 2}}),
-        ("  a: |\n    top\n    @", "  one\ntwo: 2\n", {"a": "top\n  one\ntwo: 2\n"}),
-        ("  a: |\n    top:\n    @", "  b: 1\n", {"a": "top:\n  b: 1\n"}),
-        ("  a: |\n    top\n      @", "    b: 1\n", {"a": "top\nb: 1\n"}),
-        ("  b: 1\n    {% set v %}@{% endset -%}\n  a: {{ v | string }}", "q", {"a": "q", "b": 1}),
-        ("  {% set v %}@{% endset %}\n  a: {{ v | string }}", "b: 1\nc: 2\n", {"a": "b: 1\nc: 2\n"}),
-    ],
-)
-def test_an_include_lands_at_its_tag_unless_it_is_indented_itself(body, included, expected):
-    files = {"main": doc("a", "spec:\n" + body.replace("@", "{% include '_part' %}")), "_part": included}
-    assert run(jinja(inline={"files": files})).resources["a"]["spec"] == expected
-
-
-def including(body, included):
-    return run(jinja(inline={"files": {"main": doc("a", f"spec:\n{body}"), "_part": included}}))
-
-
-@pytest.mark.parametrize("ending", ["", "\n"])
-@pytest.mark.parametrize(
-    "tag",
-    [
-        "{%- include '_part' %}",
-        "{%- include '_part' -%}",
-        "{%- if true %}{% include '_part' %}{% endif %}",
-        "{%- for _ in [1] %}\n    {%- include '_part' %}\n    {%- endfor %}",
-    ],
-)
-@pytest.mark.parametrize(
-    ("above", "included", "expected"),
-    [
-        ("a:", "b: 1\nc: 2", {"b": 1, "c": 2}),
-        ("a:", "    b: 1\n    c: 2", {"b": 1, "c": 2}),
-        ("a:", "\n    b: 1", {"b": 1}),
-        ("a:", "b", "b"),
-        ("a:\n    x: one", "b: 1", {"x": "one", "b": 1}),
-        ("a:\n    - one", "- two", ["one", "two"]),
-        ("a: |", "ls", "ls\n"),
-        ("a: |\n    cd", "ls\npwd", "cd\nls\npwd\n"),
-        ("a: |\n    cd", "\n    ls", "cd\nls\n"),
-    ],
-)
-def test_an_include_after_a_dash_starts_its_own_line(above, included, expected, tag, ending):
-    reply = including(f"  {above}\n    {tag}\n  d: 1", included + ending)
-    assert reply.resources["a"]["spec"] == {"a": expected, "d": 1}
-
-
-@pytest.mark.parametrize(("end", "expected"), [("%}", "x-b"), ("-%}\n    -y", "x-b-y")])
-def test_a_dash_still_joins_a_file_that_is_a_piece_of_a_line(end, expected):
-    assert including(f"  a: x-\n    {{%- include '_part' {end}", "b").resources["a"]["spec"] == {
-        "a": expected
-    }
-
-
-def test_an_indented_include_of_documents_stays_at_the_margin():
-    files = {"main": doc("a") + "{% if true %}\n  {% include '_b' %}\n{% endif %}\n", "_b": doc("b")}
-    assert run(jinja(inline={"files": files})).keys == ["a", "b"]
-
-
-@pytest.mark.parametrize(("header", "expected"), [("|", "x\n"), ("|-", "x"), ("|+", "x\n\n\n"), (">", "x\n")])
-def test_a_block_scalar_chomps_the_value_that_ends_it(header, expected):
-    assert spec_of(f"spec:\n  a: {header}\n    {{{{ xr.spec.v }}}}\n  b: 1", {"v": "x\n\n"})["a"] == expected
-
-
-@pytest.mark.parametrize(
-    "opening",
-    [
-        "\n    {% filter nindent(4) %}",
-        "\n    {% filter nindent(4) -%}\n",
-        "\n    {%- filter nindent(4) %}\n",
-        " {% filter nindent(4) %}\n",
-        "\n    {% filter trim | nindent(4) %}\n",
-        "\n    {% filter nindent('4' | int,) %}\n",
-    ],
-)
-def test_nindent_puts_no_blank_line_before_a_shebang(opening):
-    body = f"spec:\n  a: |{opening}#!/bin/sh\nls\n{{% endfilter %}}\n  b: 1"
-    assert spec_of(body) == {"a": "#!/bin/sh\nls\n", "b": 1}
-
-
-@pytest.mark.parametrize(
     ("rest", "expected"),
     [
         ("\n{%- if true -%}\na\n{%- endif -%}\n{% endmacro %}", "a"),
@@ -214,3 +116,42 @@ def test_a_dash_moves_no_key_of_a_macro(end):
     loop = "  {% for k in 'bc' -%}\n  {{ k }}: 1\n  " + end
     template = "{% macro m() %}\na:\n" + loop + "\nd: 1\n{% endmacro %}\nspec:\n  {{ m() }}"
     assert spec_of(template) == {"a": {"b": 1, "c": 1}, "d": 1}
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["a", "{% if true %}", "b", "{% endif %}", "c"], "a\nb\nc\n"),
+        (["a", "    {% if true %}  ", "b", "\t{% endif %}", "c"], "a\nb\nc\n"),
+        (["a", "{% set x = 1 %} {% set y = 2 %}", "b"], "a\nb\n"),
+        (["a", "{% set x = [", "  1] %}", "b"], "a\nb\n"),
+        (["a", "{# note #}", "{% if true %}{# note #}", "b", "{% endif %}"], "a\nb\n"),
+        (["a", "{# two", "lines #}", "b"], "a\nb\n"),
+        (["a {% if true %}b{% endif %}", "c"], "a b\nc\n"),
+        (["a", "{% if true %}b{% endif %}", "c"], "a\nb\nc\n"),
+        (["a", "{% if false %}b{% endif %}", "c"], "a\n\nc\n"),
+        (["a{# note #}", "b"], "a\nb\n"),
+        (["a", "{%- if true %}", "b", "{%- endif %}", "c"], "a\nb\nc\n"),
+        (["a", "{%- if false %}", "b", "{%- endif %}", "c"], "a\nc\n"),
+        (["a", "{%- for n in [1, 2] %}", "{{ n }}", "{%- endfor %}", "c"], "a\n1\n2\nc\n"),
+        (["a", "{%- set x = 1 %}", "{% if true %}", "b", "{% endif %}", "c"], "a\nb\nc\n"),
+        (["a", "{% if true %}", "b", "{%- endif %}", "c"], "a\nb\nc\n"),
+        (["a", "{%- if true %}", "b", "{% endif %}", "c"], "a\nb\nc\n"),
+        (["a", "{% if true %}", "{%- if true %}", "b", "{%- endif %}", "{% endif %}", "c"], "a\nb\nc\n"),
+        (["a {%- if true -%} b {%- endif %}", "c"], "ab\nc\n"),
+        (["a", "{{- 1 }}", "b {{- 2 -}} c"], "a1\nb2c\n"),
+        (["a", "", "{% if true %}", "", "b", "{% endif %}"], "a\n\n\nb\n"),
+        (["echo ${#x} ${#y[@]}", "{# note #}", "b"], "echo ${#x} ${#y[@]}\nb\n"),
+        (["${{ 1 }} $${#x}"], "$1 $${#x}\n"),
+        (["{% raw %}", "{{ a }} {% b %}", "{% endraw %}", "c"], "{{ a }} {% b %}\nc\n"),
+        (["{% raw %}{{ a }}{% endraw %}", "c"], "{{ a }}\nc\n"),
+        (["{{ '{% x %}' }} {{ '${#x}' }}", "b"], "{% x %} ${#x}\nb\n"),
+        (["{% for n in [] %}", "a", "{% else %}", "b", "{% endfor %}"], "b\n"),
+    ],
+)
+def test_a_line_of_tags_leaves_nothing_and_other_lines_keep_their_break(lines, expected):
+    assert spec_of("spec: |\n" + "\n".join(f"  {line}" if line else "" for line in lines)) == expected
+
+
+def test_a_tag_may_end_the_template_with_no_line_break():
+    assert run("{% if true %}\n" + doc("a", "spec: 1") + "  {% endif %}").resources["a"]["spec"] == 1

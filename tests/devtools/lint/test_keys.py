@@ -1,3 +1,5 @@
+"""A key that a template names must be one that its pipeline can compose."""
+
 import textwrap
 
 import pytest
@@ -5,26 +7,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fn_templating.devtools.lint.run import lint
-from tests.devtools.lint.kit import CRDS, GO, JINJA, KEYED, RESOURCE, XRD, check, composition, write
+from tests.devtools.lint.kit import (
+    CRDS,
+    GO,
+    GO_NET,
+    JINJA,
+    KEYED,
+    NET,
+    READS,
+    RESOURCE,
+    XRD,
+    check,
+    composition,
+    write,
+)
 from tests.harness import jinja, run
 
-NET = KEYED + "network\n---\n"
 AFTER = KEYED + "app\n    templating.fn.crossplane.io/after: "
-READS = "---\n" + KEYED + "app\nspec:\n  region: "
 ZONES = "{% for z in xr.spec.users %}\n" + KEYED + "subnet-{{ z.name }}\n---\n{% endfor %}\n"
-SPEC = RESOURCE + "spec:\n"
-OBJECT = """\
-apiVersion: kubernetes.m.crossplane.io/v1alpha1
-kind: Object
-spec:
-  forProvider:
-    manifest:
-      apiVersion: v1
-      kind: Service
-      spec:
-"""
-GO_NET = RESOURCE + 'metadata:\n  annotations:\n    {{ setResourceNameAnnotation "network" }}\n'
-
 KEYS = [
     (NET + READS + "{{ resources.»netwrok.status }}{{ resources.netwrok.spec }}", "unknown-key"),
     (NET + READS + "{{ resources[»'database'].status }}{{ connection(»'cache').a }}", "unknown-key " * 2),
@@ -61,40 +61,6 @@ KEYS = [
     ("{{ xr.spec.extra | default({}) }}\n" + READS + "{{ resources.any.spec }}", ""),
     (RESOURCE + "metadata:\n  annotations: {{ values.given }}\n" + READS + "{{ resources.any.spec }}", ""),
 ]
-FIELDS = [
-    (SPEC + "  »regoin: a\n  »other:\n    deep: 1\n  tags: {any: a}", "undeclared-field " * 2),
-    (SPEC + "  rules:\n  - days: 1\n    »dyas: 1\n  logging: {»traget: a}", "undeclared-field " * 2),
-    (SPEC + "  rules:\n    »days: 1\n  logging:\n  - »target: a\n    other: a", "undeclared-field " * 2),
-    (SPEC + "  policy: »Orphaned", "invalid-value"),
-    (SPEC + "  policy: {% if xr.spec.id %}Delete{% else %}Orphan{% endif %}\n  {{ xr.spec.id }}: 1", ""),
-    (SPEC + "  {% if xr.spec.id %}region{% else %}policy{% endif %}: Delete", ""),
-    (SPEC + "  region: |\n    a: b\n  {{ values.more }}\n    deep: 1", ""),
-    (RESOURCE + "metadata:\n  »lables: {}\n»region: a", "undeclared-field " * 2),
-    (
-        "apiVersion: »example.org/v2\nkind: Bucket\n---\napiVersion: example.org/v1\nkind: »Bukcet",
-        "unknown-kind unknown-kind?",
-    ),
-    ("apiVersion: example.org/v1\nkind: Other\nspec: {any: 1}\nmetadata: {»lables: {}}", "undeclared-field"),
-    (OBJECT.replace("apiVersion: v1", "»apiVerison: v1"), "undeclared-field"),
-    (
-        "{% if xr.spec.id %}\napiVersion: a/v1\n{% else %}\napiVersion: example.org/v1\n{% endif %}\n"
-        "kind: Bucket\nspec: {a: 1}",
-        "",
-    ),
-    ("apiVersion: apps/v1\nkind: Deployment\nspec:\n  »replica: 1", "undeclared-field"),
-    (OBJECT + "        »prots: []", "undeclared-field"),
-    (OBJECT + READS + "{{ resources.object.status.atProvider.manifest.spec.»clusterIp }}", "unknown-field"),
-    (NET + READS + "{{ resources.network.status.atProvider.»address }}", "unknown-field"),
-    (NET + READS + "{{ resources.network.status.atProvider.»address | default('') }}", "unknown-field?"),
-    (NET + READS + "{{ dig(resources.network, »'status.atProvider.endpiont') }}", "unknown-field"),
-    (NET + READS + "{{ dig(xr, 'spec.users[0].name') }}{{ dig(xr.metadata.labels, 'a.b') }}", ""),
-    (
-        NET
-        + READS
-        + "{{ resources.network.metadata.annotations['a.b/c'] }}{{ resources.network.spec.tags.a }}",
-        "",
-    ),
-]
 IN_GO = [
     (
         GO_NET.replace('"network"', '(print "net" "work")')
@@ -103,17 +69,6 @@ IN_GO = [
     ),
     (GO_NET + 'spec:\n  region: {{ (index .observed.resources »"netwrok").resource.status }}', "unknown-key"),
     (GO_NET + "spec:\n  region: {{ .observed.resources.»other.resource.status }}", "unknown-key?"),
-    (GO_NET + 'spec:\n  region: {{ (getComposedResource . "network").status.»atProvdier }}', "unknown-field"),
-    (
-        GO_NET + "spec:\n  »a: 1\n  {{- if . }}\n  »b: 1\n  »regoin: 1\n  {{- end }}",
-        "undeclared-field undeclared-field? undeclared-field",
-    ),
-    (
-        '{{ define "d" }}\ntarget: a\n»traget: a\n{{ end }}\n'
-        + SPEC
-        + '  logging: {{- include "d" . | nindent 4 }}',
-        "undeclared-field",
-    ),
     (
         "{{ $n := 0 }}{{ range . }}\n"
         + GO_NET.replace('"network"', '(printf "a-%d" $n)')
@@ -126,7 +81,7 @@ IN_GO = [
 
 @pytest.mark.parametrize(
     ("template", "expected", "dialect"),
-    [(*one, JINJA) for one in KEYS + FIELDS] + [(*one, GO) for one in IN_GO],
+    [(*one, JINJA) for one in KEYS] + [(*one, GO) for one in IN_GO],
 )
 def test_a_template_gets_exactly_the_marked_findings(tmp_path, template, expected, dialect):
     files = {"app.yaml": composition(template, dialect), "xrd.yaml": XRD, "crds.yaml": CRDS}
