@@ -57,7 +57,7 @@ class Hazard(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """The template whose code is being read, and how far a mistake in it can be trusted to be one."""
+    """The template whose code is being read. Lint is more lenient with shared code, and code that may not run."""
 
     source: Source
     # Whether Compositions with other XRDs may use it too.
@@ -246,9 +246,7 @@ class Flow:
             self._changes_maps = True
 
     def item(self, value: Value) -> Value:
-        """Give the value of a loop's variable. Its reads have `Wild.ITEM` in them, which tells an item from its
-        list.
-        """
+        """Give the value of a loop's variable. Its reads have a `Wild.ITEM` step, unlike those of its list."""
         if value.path is None:
             return Value(reads=frozenset((*read, Wild.ITEM) for read in value.reads))
         return self.field(value, Wild.ITEM, 0)

@@ -283,7 +283,7 @@ class Expressions:
         any.
         """
         arguments = first + [self._argument(argument) for argument in node.args]
-        named = {keyword.key: self.value(keyword.value) for keyword in node.kwargs}
+        named = {str(keyword.key): self.value(keyword.value) for keyword in node.kwargs}
         values = [value for value, _ in arguments]
         everything = mixed(*values, *named.values(), self.value(node.dyn_args), self.value(node.dyn_kwargs))
         call = _HelperCall(name, arguments, named, offset, is_method, node.dyn_args is not None)

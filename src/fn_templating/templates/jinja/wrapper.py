@@ -50,7 +50,7 @@ def sees_everything(helper: H) -> H:
 
 def wrapped(name: str, helper: Helper) -> Helper:
     """Wrap a helper. `name` is what faults call it."""
-    wants_plain_values = not getattr(helper, "sees_everything", False)
+    wants_plain = not getattr(helper, "sees_everything", False)
     which = getattr(helper, "operands", Operands.FIRST)
     # Jinja passes its context to some helpers, before what the template gave.
     first = 1 if passed_argument(helper) else 0
@@ -60,11 +60,7 @@ def wrapped(name: str, helper: Helper) -> Helper:
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
             is_one_text = len(args) == 1 and not kwargs and type(args[0]) is str
-            if (
-                wants_plain_values
-                and not is_one_text
-                and not is_ordinary(map(type, (*args, *kwargs.values())))
-            ):
+            if wants_plain and not is_one_text and not is_ordinary(map(type, (*args, *kwargs.values()))):
                 args, kwargs = tuple(map(real, args)), {key: real(value) for key, value in kwargs.items()}
                 args = _without_left_out(args, which)
                 if (absent := _absent_argument(name, args, kwargs, first, which)) is not None:
@@ -75,15 +71,11 @@ def wrapped(name: str, helper: Helper) -> Helper:
             if type(result) is str and len(result) < _SMALL:
                 return result
             result = _bounded(result)
-            return (
-                _empty_list_from(args)
-                if wants_plain_values and type(result) is list and not result
-                else result
-            )
+            return _empty_list_from(args) if wants_plain and type(result) is list and not result else result
         except AbsentUsed as used:
             return result_of(name, carried((used.absent,), _lost(args[first:], which)))
         except Fault as fault:
-            if wants_plain_values and not isinstance(fault, LimitFault) and fault.helper != name:
+            if wants_plain and not isinstance(fault, LimitFault) and fault.helper != name:
                 fault.message, fault.helper = f"{name}: {fault.message}", name
             raise
         except _BAD_ARGUMENTS as error:
