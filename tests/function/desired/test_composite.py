@@ -1,5 +1,7 @@
 """Documents that write the XR's status, conditions, connection details, the context or an Operation's output."""
 
+import re
+
 import pytest
 
 from tests.harness import ENVIRONMENT, OURS, b64, doc, jinja, meta_doc, ready, run, status_doc, thing
@@ -199,7 +201,24 @@ def test_what_an_operation_cannot_do_is_fatal(template, word):
     assert word in run(template, operation=True).fatal
 
 
-def test_an_operation_says_what_it_left_out():
-    reply = run(POD + "spec: {{ lookup('v1', 'Node', name='gone').spec }}", operation=True)
-    assert reply.keys == []
-    assert "gone" in reply.warnings[0]
+GONE = "lookup('v1', 'Node', name='gone')"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        POD + f"spec: {{{{ {GONE}.spec }}}}",
+        POD + "spec: {{ wait('what is gone') }}",
+        meta_doc("Output", f"data: {{spec: {{{{ {GONE}.spec }}}} }}"),
+    ],
+)
+def test_an_operation_fails_if_a_document_waits(template):
+    assert re.match(
+        r"template:\d+: an Operation cannot wait, but .* gone", run(template, operation=True).fatal
+    )
+
+
+@pytest.mark.parametrize(("test", "warnings"), [(f"{GONE} is defined", 0), (f"{GONE}.spec.open", 1)])
+def test_an_operation_goes_on_without_a_document_that_an_if_leaves_out(test, warnings):
+    reply = run(f"{{% if {test} %}}\n{POD}spec: {{{{ {GONE}.spec }}}}\n{{% endif %}}", operation=True)
+    assert (reply.keys, len(reply.warnings)) == ([], warnings)

@@ -68,8 +68,7 @@ def report(draft: Draft, *, even_if_complete: bool = True) -> None:
     request, notes = draft.request, draft.notes
     message = describe(notes) if notes.waiting or notes.held else ""
     if request.is_operation:
-        if message:  # An Operation has no conditions, and runs once.
-            draft.warn(None, f"left out: {message}")
+        _report_for_operation(message, draft)
         return
     earlier = draft.given.earlier
     _decide_readiness(draft, is_waiting=bool(notes.waiting))
@@ -83,6 +82,22 @@ def report(draft: Draft, *, even_if_complete: bool = True) -> None:
     elif even_if_complete or earlier or last_writer or _says_incomplete(request):
         signature = _signature(request) if earlier.waiting or earlier.held else None
         draft.conditions.append(Condition(RENDERED, "True", "Complete", signature=signature or ""))
+
+
+def _report_for_operation(message: str, draft: Draft) -> None:
+    """An Operation that succeeds never runs again, so a document that waits is a fault. Crossplane then retries.
+
+    An `if` that is false because an object is missing is the template's own choice, and gets only a warning.
+    """
+    if draft.notes.waiting.keys() - {THE_TEMPLATE}:
+        places = (one.location for one in draft.progress() if one.waits)
+        raise Fault(
+            f"an Operation cannot wait, but {message}",
+            hint="to go on without the value, use default, optional or {% if ... is defined %}",
+            at=next(filter(None, places), None),
+        )
+    if message:
+        draft.warn(None, f"left out: {message}")
 
 
 def _says_incomplete(request: Request) -> bool:
