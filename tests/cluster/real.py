@@ -143,7 +143,10 @@ class RealComposite(Composite):
         def latest():
             revisions = self.api.list(kind, {"crossplane.io/composition-name": self._composition})
             revision = max(revisions, key=lambda revision: revision["spec"]["revision"], default=None)
-            is_ours = at(revision, "spec", "pipeline") == composition["spec"]["pipeline"]
+            is_ours = all(
+                at(revision, "spec", field) == composition["spec"].get(field)
+                for field in ("pipeline", "resources")
+            )
             return is_ours and revision["metadata"]["name"]
 
         return eventually(latest)

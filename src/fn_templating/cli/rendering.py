@@ -1,5 +1,6 @@
 """The render command: from its files to what it prints."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -116,7 +117,7 @@ def read_inputs(options: RenderOptions) -> Inputs:
         credentials=read_objects(*options.function_credentials),
         watched=only(read_objects(watched), "one watched object", watched) if watched else None,
         openapi=OpenApi(*options.required_schemas),
-        context=_context(options),
+        context=read_context(options.context_files, options.context_values),
         annotations=options.function_annotations,
         skipped_steps=options.skip_step,
         skips_unavailable=options.skip_unavailable,
@@ -124,13 +125,9 @@ def read_inputs(options: RenderOptions) -> Inputs:
     ).within(project)
 
 
-def _context(options: RenderOptions) -> Object:
-    given: dict[str, list[Document]] = {
-        key: read_documents(Path(file)) for key, file in options.context_files.items()
-    }
-    given |= {
-        key: parse_documents(text, f"--context-values {key}") for key, text in options.context_values.items()
-    }
+def read_context(files: Mapping[str, str], values: Mapping[str, str]) -> Object:
+    given: dict[str, list[Document]] = {key: read_documents(Path(file)) for key, file in files.items()}
+    given |= {key: parse_documents(text, f"--context-values {key}") for key, text in values.items()}
     for key, documents in given.items():
         if len(documents) > 1:
             raise Fault(f"the context key {key} takes one document", at=documents[1].location())

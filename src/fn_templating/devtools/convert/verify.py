@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from fn_templating.data.nested import at
@@ -10,20 +10,17 @@ from fn_templating.data.values.absent import Path, Wait, path_text
 from fn_templating.data.values.data import deep_merge, type_name
 from fn_templating.devtools.convert.go.request import ANSWERS_KEY
 from fn_templating.devtools.convert.patches import legacy
-from fn_templating.devtools.manifests import compositions
-from fn_templating.devtools.manifests.files import Document
 from fn_templating.devtools.manifests.objects import Object, is_secret, without
+from fn_templating.devtools.plan.snapshot import has_stand_in
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.compose import authored
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.providers import Providers
-from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
 from fn_templating.function.notes import CONTEXT_KEY
 from fn_templating.function.request import ENVIRONMENT_KEY
-from fn_templating.function.settings import Settings
 
 _NOTHING: Any = object()
 # A choice among a few random values can come out the same several times.
@@ -37,6 +34,8 @@ class Difference(NamedTuple):
     where: str
     original: str
     converted: str
+    # Whether a whole resource is gone. A summary shows those first, so that no other difference hides one.
+    is_loss: bool = False
 
 
 class Comparison(NamedTuple):
@@ -70,53 +69,70 @@ def with_patching_at(inputs: Inputs, address: str | None) -> Inputs:
     return replace(inputs, subject=subject, functions=[*inputs.functions, *running])
 
 
-def verify_with_live(inputs: Inputs, subject: Document, settings: Settings) -> Comparison:
-    """Compare the observed resources with what one reconcile of the conversion, `subject`, makes of them."""
-    assert inputs.xr is not None
-    phase = "with the live resources"
-    converted = replace(inputs, subject=subject).pipeline(settings, "")
-    cluster = Cluster(converted, inputs.xr.data, compositions.by_key(inputs.observed), inputs.objects())
+@dataclass
+class Versions:
+    """A Composition before and after its conversion."""
+
+    # None if it cannot be run, so that only the live resources show what it gives.
+    original: Pipeline | None
+    converted: Pipeline
+    # For each place that has differed, whether the original gives another value there each time.
+    _is_unstable: dict[Path, bool] = field(default_factory=dict)
+
+    def compare(self, cluster: Cluster) -> Iterator[Comparison]:
+        """Render both for the cluster's XR as it is, and again once its resources exist and are ready.
+
+        The cluster runs the converted pipeline. That says what it waits for, so those values are made up too.
+        """
+        if self.original is None:
+            yield _compare_with_live(cluster)
+            return
+        phase = "with the observed resources" if cluster.resources else "on a new XR"
+        yield _compare(phase, self.original, self.converted, cluster, self._is_unstable)
+        run = simulate(cluster).run
+        # Patches wait for no field of a resource, so those that they read are made up as well.
+        if any(legacy.is_patching(step.source.data) for step in self.original.steps):
+            tried: set[Wait] = set()
+            while not run.faults and (absent := run.absent - tried):
+                Providers(cluster).act(run, also=absent)
+                tried |= absent
+                run = simulate(cluster).run
+        yield _compare("with the resources ready", self.original, self.converted, cluster, self._is_unstable)
+
+
+def _compare_with_live(cluster: Cluster) -> Comparison:
+    """Compare the live objects with what one reconcile makes of them."""
+    if not cluster.resources:
+        hint = "give a dump that has them, or --observed-resources, or --patch-and-transform"
+        raise Fault("there are no live resources to compare the patches with", hint=hint)
+    phase, secrets = "with the live resources", cluster.pipeline.secrets
 
     def state() -> Object:
-        return {"resources": {key: without_nulls(authored(one)) for key, one in cluster.resources.items()}}
+        return {
+            "resources": {key: without_nulls(authored(one)) for key, one in cluster.resources.items()},
+            "XR": {"status": without_nulls(without(cluster.xr.get("status") or {}, "conditions"))},
+        }
 
     before = state()
     if faults := cluster.reconcile().run.faults:
         return Comparison(phase, [Difference("the pipeline", "renders", f"fails: {faults[0]}")], [])
     differences = []
     for path, old, new in _differing(before, state(), ()):
-        hidden = _in_secret(before, path) or converted.secrets.are_in([old, new])
-        where = converted.secrets.redacted(_named(path))
-        differences.append(Difference(where, _shown(old, hidden), _shown(new, hidden)))
+        hidden = _in_secret(before, path) or secrets.are_in([old, new])
+        # A snapshot withholds secret values, so whether those change is not known.
+        if not (isinstance(old, str) and new is not _NOTHING and has_stand_in(old)):
+            where = secrets.redacted(_named(path))
+            differences.append(
+                Difference(where, _shown(old, hidden), _shown(new, hidden), _is_loss(path, new))
+            )
     return Comparison(phase, differences, [])
 
 
-def verify(inputs: Inputs, subject: Document, settings: Settings) -> Iterator[Comparison]:
-    """Compare the Composition in `inputs` with its conversion, `subject`.
-
-    Both are rendered for the XR as it is given, and again once its resources exist and are ready.
-    """
-    assert inputs.xr is not None
-    original = inputs.pipeline(settings, "")
-    converted = replace(inputs, subject=subject).pipeline(settings, "")
-    observed = compositions.by_key(inputs.observed)
-    # The converted template says what it waits for, so those values are made up too.
-    cluster = Cluster(converted, inputs.xr.data, observed, inputs.objects())
-    yield _compare("with the observed resources" if observed else "on a new XR", original, converted, cluster)
-    run = simulate(cluster).run
-    # Patches wait for no field of a resource, so those that they read are made up as well.
-    if any(legacy.is_patching(step.source.data) for step in original.steps):
-        tried: set[Wait] = set()
-        while not run.faults and (absent := run.absent - tried):
-            Providers(cluster).act(run, also=absent)
-            tried |= absent
-            run = simulate(cluster).run
-    yield _compare("with the resources ready", original, converted, cluster)
-
-
-def _compare(phase: str, original: Pipeline, converted: Pipeline, cluster: Cluster) -> Comparison:
+def _compare(
+    phase: str, original: Pipeline, converted: Pipeline, cluster: Cluster, is_unstable: dict[Path, bool]
+) -> Comparison:
     def run(pipeline: Pipeline) -> Run:
-        store = Store([*cluster.objects.values(), *cluster.resources.values(), cluster.xr])
+        store = cluster.store_of([*cluster.objects.values(), *cluster.resources.values(), cluster.xr])
         return _levelled(pipeline.run(cluster.xr, cluster.resources, store), cluster.resources)
 
     def redacted(text: str) -> str:
@@ -130,8 +146,12 @@ def _compare(phase: str, original: Pipeline, converted: Pipeline, cluster: Clust
         return Comparison(phase, [Difference("the pipeline", *outcomes)], [])
     wanted = _outcome(before, before)
     found = list(_differing(wanted, _outcome(after, before), ()))
-    repeats = (_outcome(run(original), before) for _ in range(_REPEATS if found else 0))
-    unstable = {path for again in repeats for path, _, _ in _differing(wanted, again, ())}
+    paths = {path for path, _, _ in found}
+    if paths - is_unstable.keys():
+        repeats = (_outcome(run(original), before) for _ in range(_REPEATS))
+        changing = {path for again in repeats for path, _, _ in _differing(wanted, again, ())}
+        is_unstable |= {path: path in changing for path in paths}
+    unstable = {path for path in paths if is_unstable[path]}
     differences = []
     for path, old, new in found:
         if path not in unstable:
@@ -142,7 +162,12 @@ def _compare(phase: str, original: Pipeline, converted: Pipeline, cluster: Clust
                 f" (waits for {', '.join(map(str, progress.waits))})" if progress and progress.waits else ""
             )
             differences.append(
-                Difference(redacted(_named(path)), _shown(old, hidden), _shown(new, hidden) + redacted(waits))
+                Difference(
+                    redacted(_named(path)),
+                    _shown(old, hidden),
+                    _shown(new, hidden) + redacted(waits),
+                    _is_loss(path, new),
+                )
             )
     return Comparison(phase, differences, sorted(redacted(_named(path)) for path in unstable))
 
@@ -198,6 +223,10 @@ def _differing(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]
             yield from _differing(*pair, (*path, position))
     elif old != new or isinstance(old, bool) != isinstance(new, bool):
         yield path, old, new
+
+
+def _is_loss(path: Path, new: Any) -> bool:
+    return path[0] == "resources" and len(path) == 2 and new is _NOTHING
 
 
 def _in_secret(value: Any, path: Path) -> bool:

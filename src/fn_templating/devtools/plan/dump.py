@@ -60,6 +60,9 @@ class Dump:
             group = group_of(owner.get("apiVersion"))
             self._by_owner[Identity(group, str(owner.get("kind")), "", str(owner.get("name")))][named] = thing
 
+    def objects(self) -> list[Object]:
+        return [thing for of_kind in self._by_kind.values() for thing in of_kind.values()]
+
     def get(self, named: Identity, *, is_expected: bool = False) -> Object | None:
         self._check_was_read(named)
         found = self._find(named)
@@ -119,7 +122,7 @@ class Dump:
     def lacking(self, kinds: Collection[tuple[str, str]]) -> Iterator[tuple[Identity, Object]]:
         """Each XR of these kinds that is not here, with a resource or a claim of it that is."""
         # A snapshot has whatever a template looked up, whoever owns that.
-        for thing in () if self.is_snapshot else [t for one in self._by_kind.values() for t in one.values()]:
+        for thing in () if self.is_snapshot else self.objects():
             claimed = at(thing, "spec", "resourceRef")
             for xr in (parent_of(thing), referred_to(claimed, {}) if isinstance(claimed, dict) else None):
                 if xr and (group_of(xr.api_version), xr.kind) in kinds and not self._find(xr):

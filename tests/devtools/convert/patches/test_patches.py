@@ -2,14 +2,16 @@
 
 import copy
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from fn_templating.data.nested import at
 from fn_templating.data.yaml import dump, load_all
-from fn_templating.devtools.convert.verify import verify, with_patching_at
+from fn_templating.devtools.convert.verify import Versions, with_patching_at
 from fn_templating.devtools.manifests.files import objects_in, parse_documents
+from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.function.settings import Settings
@@ -239,7 +241,7 @@ def test_verify_compares_with_live_resources_if_the_function_is_not_running(tmp_
     monkeypatch.chdir(tmp_path)
     Path("xr.yaml").write_text(dump(XR))
     Path("c.yaml").write_text(dump(legacy(resource(patches=[copied("spec.size", "spec.size")]))))
-    assert run("convert", "c.yaml", "--verify", "xr.yaml").exit_code == 2
+    assert "no live resources" in run("convert", "c.yaml", "--verify", "xr.yaml").stderr
 
     def against(key, size):
         metadata = {"name": "shop-db", "annotations": {KEY: key}}
@@ -258,6 +260,11 @@ def test_a_file_with_nothing_to_convert_is_refused(tmp_path):
     assert "nothing to convert" in done.stderr
 
 
+def verify(inputs, subject):
+    old, new = (one.pipeline(Settings(), "") for one in (inputs, replace(inputs, subject=subject)))
+    return Versions(old, new).compare(Cluster(new, inputs.xr.data, {}, inputs.objects()))
+
+
 def test_the_real_function_agrees(tmp_path):
     program = programs.needed("FUNCTION_PATCH_AND_TRANSFORM")
     (port,) = programs.free_ports(1)
@@ -272,7 +279,7 @@ def test_the_real_function_agrees(tmp_path):
         for original in originals:
             subject, xr, *required = documents(original, XR, *OBJECTS)
             inputs = with_patching_at(Inputs(subject, xr, required=required, context=CONTEXT), address)
-            for comparison in verify(inputs, converted(original), Settings()):
+            for comparison in verify(inputs, converted(original)):
                 assert (comparison.differences, comparison.shared_fault) == ([], None), original
         # A field is compared even if it only appears once a status has reached the XR.
         passes_on = resource(patches=[copied("status.arn", "status.arn", type="ToCompositeFieldPath")])
@@ -281,5 +288,5 @@ def test_the_real_function_agrees(tmp_path):
             for field in ("spec.a", "spec.b")
         )
         inputs = with_patching_at(Inputs(*documents(original, XR)), address)
-        _, ready = verify(inputs, converted(wrong), Settings())
+        _, ready = verify(inputs, converted(wrong))
         assert [one.where for one in ready.differences] == ["resources.app.spec.a", "resources.app.spec.b"]

@@ -69,7 +69,8 @@ def with_details(details: Node, resource: model.Resource) -> Node:
             secret = spell("connection({0})", literal(resource.name), binds=Binds.ATOM, waits=True)
             key = given(detail.from_connection_secret_key, "fromConnectionSecretKey")
             found = member(described(secret, STRING_MAP_SCHEMA), literal(key))
-            value = Value(found, (tested(Check.DEFINED, found),))
+            # A value that is not text is absent. With this test it is a fault, and is not dropped in silence.
+            value = Value(found, (tested(Check.IN, literal(key), secret),), guards_itself=False)
         details = put(details, (detail.name,), partial(over, value))
     return details
 

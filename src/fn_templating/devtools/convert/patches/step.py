@@ -1,5 +1,6 @@
 """Converts one step of function-patch-and-transform, by applying its patches in the order that the function does."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,7 +17,8 @@ from fn_templating.devtools.convert.jinja.findings import Unconvertible
 from fn_templating.devtools.convert.jinja.literals import literal
 from fn_templating.devtools.convert.jinja.logic import choice, negation, opposite
 from fn_templating.devtools.convert.jinja.scope import Global, global_named, object_schema
-from fn_templating.devtools.convert.patches import model, reporting
+from fn_templating.devtools.convert.patches import legacy, model, reporting, status
+from fn_templating.devtools.convert.patches.comments import Comments, commented
 from fn_templating.devtools.convert.patches.merging import merged
 from fn_templating.devtools.convert.patches.model import given, path_of
 from fn_templating.devtools.convert.patches.transforms import Transformer
@@ -25,7 +27,6 @@ from fn_templating.devtools.convert.patches.tree import (
     Node,
     Value,
     expanded,
-    has_gap,
     leaves,
     node_of,
     over,
@@ -112,9 +113,14 @@ class _Patching:
         }
         # For the resource at hand, the test of each Required patch, by what it waits for.
         self._required: dict[str, Expr] = {}
+        self._comments = Comments(written, step.comments)
+        # For each target, its fields with the comments that go above them.
+        self._commented: dict[str, list[tuple[Path, list[str]]]] = defaultdict(list)
 
     def _note(self, message: str) -> None:
-        self.remarks.append(Remark(self._written.location(*self._place), message))
+        """Cite the line that tells this patch or resource from the others."""
+        field = "toFieldPath" if self._place[-2:-1] == ("patches",) else "name"
+        self.remarks.append(Remark(self._written.location(*self._place, field), message))
 
     @contextmanager
     def _at(self, *place: str | int) -> Iterator[None]:
@@ -150,6 +156,7 @@ class _Patching:
         )
         self._sources[_RESOURCE] = reporting.observed(resource.name)
         self._required = {}
+        self._commented[_RESOURCE] = list(self._comments.of_resource(self._place))
         self._apply_all(resource.patches, _IN_RESOURCE, self._place)
         document = self._targets[_RESOURCE]
         directives = {NAME: literal(resource.name)}
@@ -161,14 +168,19 @@ class _Patching:
             self._note("this kind now counts as ready by its own rule, where it needed a Ready condition")
         for name, expr in directives.items():
             document = put(document, ("metadata", "annotations", name), partial(over, Value(expr)))
-        self._note_gaps(document)
         assert isinstance(document, Map)
         first = {
             key: document.entries[key]
             for key in ("apiVersion", "kind", "metadata")
             if key in document.entries
         }
-        return replace(document, entries={**first, **document.entries, **self._hidden_waits(document)})
+        entries = {**first, **document.entries, **self._hidden_waits(document)}
+        return self._with_comments(replace(document, entries=entries), _RESOURCE)
+
+    def _with_comments(self, document: Map, target: str, above: Path = ()) -> Map:
+        for path, comments in self._commented[target]:
+            document = commented(document, (*above, *path), comments) if comments else document
+        return document
 
     def _hidden_waits(self, document: Map) -> dict[str, Node]:
         """A Required patch holds its resource back even if a later patch overwrites its field.
@@ -184,12 +196,6 @@ class _Patching:
             if awaited not in shown
         }
 
-    def _note_gaps(self, document: Node) -> None:
-        if has_gap(document):
-            self._note(
-                "if an item of a list is absent, the later ones now move up, where patches left a null"
-            )
-
     def _apply_all(
         self,
         patches: Sequence[model.Patch],
@@ -204,6 +210,7 @@ class _Patching:
                     if (index := positions.get(given(patch.patch_set_name, "patchSetName"))) is None:
                         raise Unconvertible(f"there is no patch set {patch.patch_set_name}")
                     found = self._input.patch_sets[index]
+                    self._commented[_RESOURCE].append(((), self._comments.of_patch(self._place)))
                     self._apply_all(found.patches, directions, ("patchSets", index), found.name)
                 elif patch.type in directions:
                     self._apply(patch, directions, patch_set)
@@ -221,8 +228,9 @@ class _Patching:
             fields = [given(patch.from_field_path, "fromFieldPath")]
         to_field = given(patch.to_field_path or (None if is_combine else fields[0]), "toFieldPath")
         path = path_of(to_field)
-        if target == _XR and not self._reaches_xr(path):
+        if target == _XR and not self._reaches_xr(path, patch.policy):
             return
+        self._commented[target].append((path, self._comments.of_patch(self._place)))
         value = self._computed(patch, source, fields, path)
         awaited = f"{' and '.join(fields)} of {source}"
         is_required = patch.policy.from_field_path == "Required" or (is_combine and target == _SECRET)
@@ -234,7 +242,8 @@ class _Patching:
             value = Value(
                 choice(value.expr, value.test, spell("fail({0})", literal(f"{awaited} is required")))
             )
-        policy = patch.policy.to_field_path
+        # Crossplane merged the result of a combine with the live object only, and never with the base.
+        policy = "Replace" if self._is_legacy and is_combine else patch.policy.to_field_path
 
         def change(old: Node | None) -> Node:
             new = value if old is None or policy == "Replace" else merged(value_of(old), value, policy)
@@ -266,9 +275,24 @@ class _Patching:
                 "mergeOptions also merged with the live object; now the field is only what the template gives"
             )
 
-    def _reaches_xr(self, path: Path) -> bool:
-        if path[0] == "status":
+    def _reaches_status(self, path: Path, policy: model.Policy) -> bool:
+        status.check_adds_to_no_earlier_step(
+            path, policy.to_field_path != "Replace", self._step.earlier_steps
+        )
+        if not self._is_legacy:
             return True
+        if self._step.xr_schema is None:
+            self._note("if the XRD does not declare this field, it is now a fault; --xrd drops such patches")
+        elif not status.is_declared(self._step.xr_schema, path):
+            self._note(
+                "this patch is dropped, since the XRD does not declare its field and so it was never stored"
+            )
+            return False
+        return True
+
+    def _reaches_xr(self, path: Path, policy: model.Policy) -> bool:
+        if path[0] == "status":
+            return self._reaches_status(path, policy)
         if self._is_legacy:
             raise Unconvertible(
                 f"a function cannot write the XR's {path[0]}",
@@ -304,10 +328,9 @@ class _Patching:
         return value
 
     def _status(self) -> Iterator[Map]:
-        if status := read(self._targets[_XR], ("status",)):
-            self._note_gaps(status)
+        if written := read(self._targets[_XR], ("status",)):
             own = {name: Value(member(self._xr, literal(name))) for name in ("apiVersion", "kind")}
-            yield Map({**own, "status": status})
+            yield self._with_comments(Map({**own, "status": written}), _XR)
 
     def _context(self) -> Iterator[Map]:
         environment = self._targets[_ENVIRONMENT]
@@ -318,7 +341,8 @@ class _Patching:
                 self._note(
                     "for later steps, a map that is patched into the environment now merges with the old one"
                 )
-            yield _meta("Context", data=Map({ENVIRONMENT_KEY: changes}))
+            document = _meta("Context", data=Map({ENVIRONMENT_KEY: changes}))
+            yield self._with_comments(document, _ENVIRONMENT, ("data", ENVIRONMENT_KEY))
 
     def _connection_details(self, details: Node) -> Iterator[Map]:
         if details == Map():
@@ -326,10 +350,20 @@ class _Patching:
         if self._is_legacy:
             yield _meta("ConnectionDetails", data=details)
             return
-        reference = self._input.write_connection_secret_to_ref or model.SecretReference()
+        reference = self._secret_reference() or model.SecretReference()
         self._targets[_SECRET] = reporting.secret_metadata(self._xr, reference)
         self._apply_all(reference.patches, _IN_SECRET, ("writeConnectionSecretToRef",))
         yield _meta("ConnectionDetails", metadata=self._targets[_SECRET], data=details)
+
+    def _secret_reference(self) -> model.SecretReference | None:
+        """Every step of patches composes the Secret anew, so the last one decides its name."""
+        later = [step.data["input"] for step in self._step.later_steps if legacy.is_patching(step.data)]
+        if not later:
+            return self._input.write_connection_secret_to_ref
+        try:
+            return model.SecretReference.model_validate(later[-1].get("writeConnectionSecretToRef") or {})
+        except ValidationError:
+            raise Unconvertible("the writeConnectionSecretToRef of a later step is not valid") from None
 
 
 def _wait(awaited: str) -> Expr:

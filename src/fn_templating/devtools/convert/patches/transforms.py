@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fn_templating.devtools.convert.jinja.containers import data_of, member
 from fn_templating.devtools.convert.jinja.expression import Expr, Kind, either, spell
@@ -16,6 +16,7 @@ from fn_templating.devtools.convert.patches.model import given
 from fn_templating.devtools.convert.patches.tree import Value
 
 _VERB = re.compile(r"%([-+# 0]*\d*(?:\.\d+)?)(?:\[(\d+)\])?(.?)", re.DOTALL)
+_MAY_SKIP_A_GROUP = re.compile(r"\)[?*{]|\|")
 _TEXT_FILTERS = {"ToUpper": "upper", "ToLower": "lower", "ToBase64": "b64encode", "FromBase64": "b64decode"}
 _HASHES = {"ToSha1": "sha1", "ToSha256": "sha256", "ToSha512": "sha512", "ToAdler32": "adler32"}
 # By toType and format.
@@ -44,6 +45,9 @@ class Transformer:
     has_integers: bool
 
     def apply(self, value: Value, transform: model.Transform) -> Value:
+        if transform.type == "map" or (transform.match and transform.match.fallback_to == "Value"):
+            # Both read their results as JSON, which gives floats in either mode.
+            self.has_integers = False
         match transform.type:
             case "map":
                 entry = member(self.name_table(data_of(given(transform.map, "map"))), value.expr)
@@ -70,6 +74,8 @@ class Transformer:
             raise Unconvertible(f"nothing converts to {convert.to_type} with the format {convert.format}")
         name, kind = _CONVERSIONS[convert.to_type, convert.format]
         self.has_integers = kind is Kind.INT
+        if kind is Kind.BOOL and value.kind in (Kind.INT, Kind.FLOAT):
+            return tested(Check.EQUAL, value, literal(1))
         return value if value.kind is kind else spell(f"{{0}} | {name}", value, kind=kind)
 
     def _string(self, value: Value, string: model.String) -> Value:
@@ -93,7 +99,12 @@ class Transformer:
             case "Regexp":
                 regexp = given(string.regexp, "string.regexp")
                 call = "regex_find({1}, {2})" if regexp.group else "regex_find({1})"
-                return self._or_fail(value, filtered(call, regexp.match, regexp.group), "does not match")
+                found = filtered(call, regexp.match, regexp.group)
+                if regexp.group and _MAY_SKIP_A_GROUP.search(regexp.match):
+                    # Go gives an empty string for a group that takes no part in the match.
+                    whole = filtered("regex_find({1})", regexp.match)
+                    found = spell("{0} | default({1}[:0])", found, replace(whole, binds=Binds.CONDITIONAL))
+                return self._or_fail(value, found, "does not match")
             case "Join":
                 return self._joined(value, given(string.join, "string.join").separator)
 
@@ -142,13 +153,12 @@ class Transformer:
         return Value(concat(*parts, literal(pattern[end:])), tuple(guards.values()), guards_itself)
 
     def _note_numbers(self, value: Expr) -> None:
-        if value.kind in (Kind.ANY, Kind.FLOAT) or (value.kind is Kind.INT and not self.has_integers):
-            self.note(
-                "a number here now prints as digits, where Go could print 1e+06, or %!s(float64=3) for %s"
-            )
+        if value.kind is Kind.FLOAT or (value.kind in (Kind.ANY, Kind.INT) and not self.has_integers):
+            self.note("a number of a million or more now prints as digits, where Go printed 1e+06")
 
     def _text(self, value: Expr) -> Expr:
-        self._note_numbers(value)
+        if value.kind is not Kind.ANY:
+            self._note_numbers(value)
         return text_of(value)
 
     def _verb(self, flags: str, letter: str, value: Expr) -> Expr:
@@ -161,18 +171,22 @@ class Transformer:
             "d": (Kind.ANY, Kind.INT) if self.has_integers else (),
             "f": (Kind.FLOAT,) if self.has_integers else (Kind.ANY, *numbers),
         }
-        if letter not in fitting or (flags and letter not in "sdf"):
+        if letter not in fitting or (flags and letter not in "sdf") or _pads_text_with_zeros(flags, letter):
             raise Unconvertible(f"the verb %{flags}{letter} has no faithful Jinja spelling")
         if value.kind not in fitting[letter]:
             raise Unconvertible(
                 f"%{letter} does not fit the type of {self.source}, so Go prints its own notation here",
                 hint="use %v for a number or a boolean, or convert the value first",
             )
-        if letter in "sv":
+        if letter == "v":
             self._note_numbers(value)
         if flags or letter == "f":
             return spell("{0} | format({1})", literal(f"%{flags}{letter}"), value, kind=Kind.STR)
         return spell("{0} | to_json", value, kind=Kind.STR) if letter == "q" else value
+
+
+def _pads_text_with_zeros(flags: str, letter: str) -> bool:
+    return letter == "s" and flags.lstrip("+# ").startswith("0")
 
 
 def _as_go_json(value: Expr) -> Expr:

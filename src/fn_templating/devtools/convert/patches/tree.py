@@ -69,12 +69,19 @@ class Map:
     under: Value | None = None
     # Whether it is there even if it is empty, as one in a base is.
     stays: bool = False
+    # The comments to write above each key.
+    comments: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Items:
+    """A list. A null holds the place of an absent item, since other patches read the later ones by their index."""
+
     items: tuple["Node | None", ...] = ()
     stays: bool = False
+
+    def after(self, position: int) -> "Items":
+        return Items(self.items[position + 1 :])
 
 
 Node = Value | Map | Items
@@ -106,8 +113,8 @@ def is_certain(node: Node | None) -> bool:
     return node.stays or any(map(is_certain, children(node)))
 
 
-def any_is_set(node: Map | Items) -> Expr:
-    """Return the test that one of the values below the node is there."""
+def any_is_set(node: Node) -> Expr:
+    """Return the test that one of the values in the node is there."""
     return any_of(*{leaf.test.code: leaf.test for leaf in leaves(node)}.values())
 
 
@@ -116,7 +123,7 @@ def value_of(node: Node) -> Value:
     if isinstance(node, Value):
         return node
     if isinstance(node, Items):
-        expr = list_of([value_of(item).printed for item in children(node)])
+        expr = list_of([_in_place(item, node.after(n)).printed for n, item in enumerate(node.items)])
         empty = data_of([])
     else:
         expr = map_of([(literal(key), value_of(item).printed) for key, item in node.entries.items()])
@@ -129,6 +136,14 @@ def value_of(node: Node) -> Value:
     if children(node) and not any(map(is_certain, children(node))):
         expr = choice(expr, any_is_set(node), empty)
     return Value(expr)
+
+
+def _in_place(item: Node | None, later: Items) -> Value:
+    """Return the item, or a null if it is absent and a later one is not."""
+    if item is not None and (is_certain(item) or not children(later)):
+        return value_of(item)
+    null = Value(literal(None), () if is_certain(later) else (any_is_set(later),), guards_itself=False)
+    return null if item is None else value_of(item).or_else(null)
 
 
 def over(new: Value, old: Node | None) -> Value:
@@ -202,10 +217,3 @@ def expanded(node: Node | None, path: Path, above: Path = ()) -> Iterator[Path]:
         steps = [*node.entries] if isinstance(node, Map) else [*range(len(node.items))]
     for step in steps:
         yield from expanded(child_of(node, step), path[1:], (*above, step))
-
-
-def has_gap(node: Node) -> bool:
-    """Whether a list has an item that may be missing before another."""
-    if isinstance(node, Items) and not all(map(is_certain, node.items[:-1])):
-        return True
-    return not isinstance(node, Value) and any(map(has_gap, children(node)))

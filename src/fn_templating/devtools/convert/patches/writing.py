@@ -77,7 +77,7 @@ class Writer:
         for position, (key, child) in enumerate(node.entries.items()):
             patch_set = _patch_set_of(child) if may_call else None
             lines = self._entry(f"{_key(key)}:", child, may_call=may_call and patch_set is None)
-            groups.setdefault(patch_set or position, []).extend(lines)
+            groups.setdefault(patch_set or position, []).extend((*node.comments.get(key, ()), *lines))
         for group, written in groups.items():
             use = str(group), "".join(f"{line}\n" for line in written)
             self._uses[use] += isinstance(group, str)
@@ -94,12 +94,23 @@ class Writer:
         if isinstance(node, Map):
             inner = list(self._map(node, may_call=may_call))
         else:
-            inner = [line for item in children(node) for line in self._entry("-", item, may_call=may_call)]
-        if lead == "-" and isinstance(node, Map) and not inner[0].startswith("{"):
-            lines = [f"- {inner[0]}", *_indented(inner[1:])]
+            inner = list(self._items(node, may_call=may_call))
+        first = next((n for n, line in enumerate(inner) if not line.startswith("#")), 0)
+        if lead == "-" and isinstance(node, Map) and not inner[first].startswith("{"):
+            lines = [*inner[:first], f"- {inner[first]}", *_indented(inner[first + 1 :])]
         else:
             lines = [lead, *(inner if isinstance(node, Items) and lead != "-" else _indented(inner))]
         yield from _even_if_empty(lead, node, lines)
+
+    def _items(self, node: Items, *, may_call: bool) -> Iterator[str]:
+        for position, item in enumerate(node.items):
+            lines = [] if item is None else list(self._entry("-", item, may_call=may_call))
+            later = node.after(position)
+            if is_certain(item) or not children(later):
+                yield from lines
+            else:
+                null = ["- null"] if is_certain(later) else _guarded(any_is_set(later), ["- null"])
+                yield from null if item is None else _guarded(any_is_set(item), lines, null)
 
 
 def _even_if_empty(lead: str, node: Map | Items, lines: list[str]) -> list[str]:
@@ -146,9 +157,10 @@ def _is_block(text: str) -> bool:
 def _scalar(lead: str, value: Value) -> list[str]:
     form = value.expr.form
     if value.alternatives:
-        # A block of text reads better under an `if` than inside an expression.
+        # A block of text reads better under an `if`. A null is sent only if it is spelled out.
         first, other = value.alternatives
-        if len(block := _scalar(lead, replace(first, guards=(), alternatives=None))) > 1:
+        block = _scalar(lead, replace(first, guards=(), alternatives=None))
+        if len(block) > 1 or _may_be_null(other):
             return _guarded(first.test, block, _scalar(lead, other))
     if isinstance(form, Literal) and not value.guards and _is_safe(form.value):
         item, *rest = block_lines([form.value])
@@ -159,6 +171,10 @@ def _scalar(lead: str, value: Value) -> list[str]:
         if len(lines) > 1:
             return _guarded(value.test, lines)
     return [f"{lead} {print_text(value.printed)}"]
+
+
+def _may_be_null(value: Value) -> bool:
+    return _may_be_null(value.alternatives[1]) if value.alternatives else value.expr.form == Literal(None)
 
 
 def _is_safe(data: Any) -> bool:
