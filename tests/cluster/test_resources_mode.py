@@ -6,6 +6,7 @@ from fn_templating.data.yaml import load_all
 from fn_templating.devtools.manifests.objects import Identity, patched, without
 from tests.cluster.composite import assert_unwritten
 from tests.cluster.definitions import TEXT, TEXT_MAP
+from tests.cluster.kube import eventually
 from tests.devtools.kit import API, crd, fields, run, write
 
 pytestmark = pytest.mark.usefixtures("only_real")
@@ -93,6 +94,10 @@ def composite(crossplane, namespace):
     spec["writeConnectionSecretToRef"] = {"name": "details", "namespace": namespace}
     xr = {"apiVersion": API, "kind": KIND, "metadata": {"name": namespace}, "spec": spec}
     made = crossplane.compose(xr, COMPOSITION)
+    # This mode does not come to rest while a Required patch lacks its value.
+    eventually(lambda: "vpc" in made.resources())
+    made.provide("vpc")
+    eventually(lambda: "subnet" in made.resources())
     made.converge()
     assert made.resources().keys() == {"vpc", "subnet", "db"}
     return made

@@ -154,3 +154,33 @@ but not once its value is there:
   - {fromFieldPath: spec.region, toFieldPath: spec.a, policy: {fromFieldPath: Required}}
   - {fromFieldPath: spec.size, toFieldPath: spec.a}
   gives: {a: 3}
+an item keeps its index when one before it is absent:
+  patches:
+  - {fromFieldPath: spec.none, toFieldPath: "spec.a[0]"}
+  - {fromFieldPath: spec.size, toFieldPath: "spec.a[1]"}
+  - {fromFieldPath: spec.none, toFieldPath: "spec.a[2]"}
+  - {fromFieldPath: spec.none, toFieldPath: "spec.b[0].x"}
+  - {fromFieldPath: spec.size, toFieldPath: "spec.b[2].x"}
+  - {fromFieldPath: spec.none, toFieldPath: "spec.c[1]"}
+  - {fromFieldPath: spec.size, toFieldPath: "spec.d[1]"}
+  - {fromFieldPath: spec.none, toFieldPath: spec.d}
+  gives: {a: [null, 3], b: [null, null, {x: 3}], d: [null, 3]}
+a null in the base stays if no patch applies:
+  base: {values: {a: null, b: null}}
+  patches:
+  - {fromFieldPath: spec.none, toFieldPath: spec.values.a}
+  - {fromFieldPath: spec.other, toFieldPath: spec.values.a}
+  - {fromFieldPath: spec.size, toFieldPath: spec.values.b}
+  gives: {values: {a: null, b: 3}}
+a group that takes no part in a match is empty:
+  patches:
+  - fromFieldPath: spec.region
+    toFieldPath: spec.a
+    transforms: [{type: string, string: {type: Regexp, regexp: {match: "(gov-)?west", group: 1}}}]
+  gives: {a: ""}
+only the number one is true:
+  patches:
+  - fromFieldPath: spec.size
+    toFieldPath: spec.a
+    transforms: [{type: convert, convert: {toType: int}}, {type: convert, convert: {toType: bool}}]
+  gives: {a: false}

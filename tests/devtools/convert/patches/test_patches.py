@@ -10,14 +10,15 @@ import pytest
 from fn_templating.data.nested import at
 from fn_templating.data.yaml import dump, load_all
 from fn_templating.devtools.convert.verify import Versions, with_patching_at
+from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.files import objects_in, parse_documents
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.function.settings import Settings
 from tests.cluster import programs
-from tests.devtools.convert.kit import CONTEXT, DB, OBJECTS, SPEC, XR, convert
-from tests.devtools.kit import API, composition, documents, run
+from tests.devtools.convert.kit import CONTEXT, DB, OBJECTS, SPEC, XR, convert, outcome
+from tests.devtools.kit import API, composition, documents, fields, run, xrd
 
 (CASES,) = load_all(Path(__file__).with_name("cases.yaml").read_text())
 KEY = "crossplane.io/composition-resource-name"
@@ -199,6 +200,106 @@ def test_a_file_with_crlf_and_a_bom_converts_alike():
     assert convert("\ufeff" + text.replace("\n", "\r\n")).text == "\ufeff" + clean.replace("\n", "\r\n")
 
 
+COMMENTED = """\
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+spec:
+  compositeTypeRef: {apiVersion: example.org/v1, kind: XApp}
+  pipeline:
+  - step: patch
+    functionRef: {name: fn}
+    input:
+      apiVersion: pt.fn.crossplane.io/v1beta1
+      kind: Resources
+      resources:
+      # The database.
+      - name: db
+        base:
+          apiVersion: example.org/v1
+          kind: Db
+          spec:
+            script: |
+              # Part of the text.
+            size: 1 # In GiB.
+            rules:
+            # The first rule.
+            - port: 80
+        patches:
+        # Billing needs this.
+        - fromFieldPath: spec.region
+        # Not {{ a tag }}.
+        - type: ToCompositeFieldPath # For the app.
+          fromFieldPath: status.id
+"""
+
+
+def test_each_comment_stays_once_and_above_what_it_is_about():
+    text = convert(COMMENTED).text
+    lines = [line.strip() for line in text.splitlines()]
+    assert text.count("#") == COMMENTED.count("#")
+    below = {line: lines[n + 1].partition(":")[0] for n, line in enumerate(lines) if line.startswith("#")}
+    assert (
+        below.items()
+        >= {
+            "# Not {{ a tag }}.": "inline",
+            "# The database.": "apiVersion",
+            "# In GiB.": "size",
+            "# The first rule.": "- port",
+            "# Billing needs this.": "region",
+            "# For the app.": "id",
+        }.items()
+    )
+    assert outcome(text, {"db": DB}) == outcome(convert(dump(load_all(COMMENTED)[0])).text, {"db": DB})
+
+
+def to_status(source, target):
+    return copied(source, target, type="ToCompositeFieldPath")
+
+
+def test_a_list_in_the_status_is_not_written_until_its_earlier_items_are_there(tmp_path):
+    patches = [to_status("status.none", "status.ids[0]"), to_status("status.id", "status.ids[1]")]
+    definition = xrd(status=fields(ids={"type": "array", "items": {"type": "string"}}))
+    subject, xr, *xrds = documents(
+        converted(composition(step(resource(patches=patches)))).data, XR, definition
+    )
+    done = Inputs(subject, xr, xrds=xrds).pipeline(Settings(), "").run(XR, {"db": DB}, Store([]))
+    assert (done.faults, at(done.xr, "status", "ids")) == ([], None)
+
+
+def test_a_legacy_patch_of_an_undeclared_status_field_is_dropped():
+    names = "id", "free.a.b", "undeclared"
+    original = legacy(resource(patches=[to_status("status.id", f"status.{name}") for name in names]))
+    free = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    definitions = Definitions(documents(xrd(status=fields(id={"type": "string"}, free=free))))
+    conversion = convert(dump(original), definitions=definitions)
+    assert (conversion.text.count("resources.db.status.id"), "undeclared" in conversion.text) == (2, False)
+
+
+def test_the_last_step_of_patches_names_the_connection_secret():
+    last = step(resource("app"), name="last", writeConnectionSecretToRef={"name": "b", "namespace": "ops"})
+    original = composition(
+        step(REPORTING, writeConnectionSecretToRef={"name": "a", "namespace": "ops"}), last
+    )
+    assert (
+        rendered(original, {"db": DB}, V2_XR).resources["shop-connection-secret"]["metadata"]["name"] == "b"
+    )
+
+
+def test_a_connection_detail_that_is_not_text_is_not_dropped_in_silence():
+    pipeline = Inputs(converted(composition(step(REPORTING)))).pipeline(Settings(), "")
+    done = pipeline.run(XR, {"db": DB}, Store([OBJECTS[0] | {"data": {"password": "/w=="}}]))
+    assert "it is binary" in str(done.faults[0])
+
+
+def test_a_step_may_not_add_to_a_list_that_an_earlier_one_patches():
+    steps = [
+        step(resource(name, patches=[to_status("status.id", f"status.ids[{n}]")]), name=name)
+        for n, name in enumerate("ab")
+    ]
+    (refusal,) = (one for one in convert(dump(composition(*steps))).remarks if one.is_refusal)
+    assert "status.ids, which the step a also patches" in refusal.message
+
+
 def formatted(pattern):
     return copied("spec.size", "spec.a", transforms=[{"type": "string", "string": {"fmt": pattern}}])
 
@@ -215,6 +316,7 @@ def formatted(pattern):
         (legacy(REPORTING), "- fromFieldPath: status.port", "does not mean the same"),
         (legacy(resource(), resource()), "resources", "two resources are named db"),
         (of_case({"patches": [formatted("%d")]}), "- from", "does not fit"),
+        (of_case({"patches": [formatted("%05s")]}), "- from", "no faithful"),
         (of_case({"patches": [formatted("a")]}), "- from", "fewer verbs"),
         (of_case({"patches": [copied("a..b", "c")]}), "- from", "not a field path"),
         (of_case({"patches": [copied("a", "spec.b[*]")]}), "- from", "matches no field"),
