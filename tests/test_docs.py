@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+import textwrap
 
 import pytest
 
@@ -12,6 +13,7 @@ from fn_templating.cli import serve
 from fn_templating.data.yaml import load_all
 from fn_templating.devtools.manifests.project import ProjectFile
 from tests import harness
+from tests.cluster import programs
 from tests.devtools import kit
 from tests.examples import ROOT
 from tools import generate_reference
@@ -131,6 +133,55 @@ def test_the_commands_of_a_new_project_work_as_shown(tmp_path, monkeypatch):
             monkeypatch.chdir(*arguments)
         else:
             assert kit.run(*arguments).exit_code == 0, line
+
+
+@pytest.fixture
+def migration(tmp_path, monkeypatch):
+    """The files of the migration page. Its XRs, simulated under the Go template, stand in for the cluster."""
+    monkeypatch.chdir(tmp_path)
+    for block in fences(ROOT / "docs/migrating.md"):
+        if block["file"]:
+            kit.write(tmp_path, block["file"], block["text"])
+    options = "go.yaml", "--simulate", "--yaml", "--include-full-xr"
+    xrs = load_all((tmp_path / "xrs.yaml").read_text())
+    live = [kit.printed(kit.run("render", kit.write(tmp_path, "xr.yaml", xr), *options)) for xr in xrs]
+    kit.write(tmp_path, "fleet.yaml", *(thing for family in live for thing in family))
+    return tmp_path
+
+
+def run_commands(page, folder, address=None):
+    """Run a page's commands of ours, and give their output. One that needs a function runs only with its address."""
+    output = ""
+    for line in "".join(
+        one["text"] for one in fences(ROOT / "docs" / page) if one["language"] == "sh"
+    ).splitlines():
+        command, _, file = line.replace("localhost:9443", str(address)).partition(" > ")
+        if command.startswith("fn-templating") and (address or "localhost" not in line):
+            result = kit.run(*shlex.split(command)[1:])
+            assert result.exit_code == 0, (line, result.output)
+            output += result.stdout
+            if file:
+                kit.write(folder, file, result.stdout)
+    return output
+
+
+def test_each_migration_ends_in_an_empty_plan(migration):
+    output = run_commands("migrating.md", migration)
+    assert output.count("Plan for 2 XRs") == 3
+    for block in fences(ROOT / "docs/migrating.md"):
+        if block["language"] in ("text", "jinja"):
+            assert textwrap.indent(block["text"], " " * 10 * (block["language"] == "jinja")) in output
+
+
+def test_the_commands_of_the_convert_page_work(migration):
+    assert run_commands("convert.md", migration).count("2 the same") >= 2
+
+
+def test_the_convert_page_verifies_with_the_real_function(migration):
+    program = programs.needed("FUNCTION_PATCH_AND_TRANSFORM")
+    address = f"{programs.HOST}:{programs.free_ports(1)[0]}"
+    with programs.running_isolated(program, migration, address=address, insecure="true"):
+        assert run_commands("convert.md", migration, address).count("2 the same") >= 3
 
 
 def test_every_field_of_the_project_file_is_documented():

@@ -100,8 +100,9 @@ def test_a_note_about_many_lines_shows_the_first_few(tmp_path):
     pipeline = {"step": "a", "input": {"apiVersion": "pt.fn.crossplane.io/v1beta1", "kind": "Resources"}}
     pipeline["input"]["resources"] = [resource(patches=spec_patches)]
     path = write(tmp_path, "c.yaml", dump(PATCHES | {"spec": {"pipeline": [pipeline]}}))
-    title, first, *_, last = run("convert", path).stderr.splitlines()
+    title, first, *_, last, hint = run("convert", path).stderr.splitlines()
     assert title.endswith("(16 lines)")
     assert "| toFieldPath: spec.f0  (also " in first
     assert last == "  and 6 more, which --all-notes lists"
+    assert "--verify" in hint
     assert "spec.f7" in run("convert", path, "--all-notes").stderr

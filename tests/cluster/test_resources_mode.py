@@ -103,13 +103,14 @@ def composite(crossplane, namespace):
     return made
 
 
-def convert(tmp_path, *options):
-    files = write(tmp_path, "composition.yaml", COMPOSITION), "--xrd", write(tmp_path, "xrd.yaml", XRD)
+def convert(composite, tmp_path, *options):
+    named = COMPOSITION | {"metadata": composite.xr["spec"]["compositionRef"]}
+    files = write(tmp_path, "composition.yaml", named), "--xrd", write(tmp_path, "xrd.yaml", XRD)
     return run("convert", *files, *options)
 
 
 def swap(composite, tmp_path):
-    converted = convert(tmp_path)
+    converted = convert(composite, tmp_path)
     assert converted.exit_code == 0, converted.output
     composite.use(*load_all(converted.stdout))
     composite.settle()
@@ -126,7 +127,7 @@ def state(composite):
 def test_the_swap_recreates_and_changes_nothing(composite, tmp_path):
     before = state(composite)
     dump = write(tmp_path, "fleet.yaml", composite.xr, *composite.resources().values())
-    assert convert(tmp_path, "--verify", dump).stdout == "With the live resources: the same\n"
+    assert convert(composite, tmp_path, "--verify", dump).stdout == "With the live resources: the same\n"
     swap(composite, tmp_path)
     assert_unwritten(before, state(composite))
     assert composite.ready
@@ -144,10 +145,15 @@ def test_a_field_that_nothing_gives_any_more_outlasts_the_swap(composite, tmp_pa
     assert composite.resources()["db"]["spec"]["forProvider"]["finalSnapshotIdentifier"] == "last"
 
 
-def test_a_swap_during_an_outage_changes_nothing(composite, tmp_path):
+def test_a_swap_during_an_outage_changes_nothing_then_or_afterwards(composite, tmp_path):
+    healthy = state(composite)
     composite.lose_status("vpc")
     composite.lose_status("db")
     composite.settle()
     before = state(composite)
     swap(composite, tmp_path)
     assert_unwritten(before, state(composite))
+    for key in ("vpc", "db"):
+        composite.set_status(key, healthy[0][key]["status"])
+    composite.settle()
+    assert_unwritten(healthy, state(composite))

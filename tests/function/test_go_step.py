@@ -66,9 +66,9 @@ def test_the_kind_of_an_input_that_go_would_run_is_not_checked(head):
 
 
 def test_a_dir_path_counts_from_the_top_and_may_name_a_file_or_an_empty_folder(folder):
-    def read(path):
+    def read(path, **state):
         given = go(source="FileSystem", fileSystem={"dirPath": str(path)})
-        return run(given, settings=Settings(template_roots=(folder,)))
+        return run(given, **state, settings=Settings(template_roots=(folder,)))
 
     (folder / "empty").mkdir()
     (folder / "empty/.link").symlink_to(__file__)
@@ -77,6 +77,7 @@ def test_a_dir_path_counts_from_the_top_and_may_name_a_file_or_an_empty_folder(f
     assert read(folder / "z.yaml").keys == read(relative / "z.yaml").keys == read("z.yaml").keys == ["b"]
     empty = read(folder / "empty")
     assert (empty.keys, ["no templates" in warning for warning in empty.warnings]) == ([], [True])
+    assert "would delete resources" in read(folder / "empty", observed={"a": thing("A")}).fatal
     assert "outside" in read(folder / "empty/.link").fatal
     assert "no folder" in read(__file__.lstrip("/")).fatal
 

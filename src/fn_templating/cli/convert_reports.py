@@ -33,6 +33,8 @@ def show_remarks(remarks: Iterable[Remark], sources: Mapping[str, str], *, is_wh
         terminal.note(f"{terminal.style(f'{file}:{numbers[0]}:', bold=True)} {message}{many}")
         if many:
             _show_lines(numbers, lines.get(file, {}), len(numbers) if is_whole else _MOST_LINES)
+    if any(len(numbers) > _MOST_LINES for numbers in notes.values()):
+        terminal.note("--verify shows which of these matter for your XRs, and --xrd settles some", "hint")
     for remark in ordered:
         if remark.is_refusal:
             terminal.show_fault(Fault(remark.message, at=remark.place))

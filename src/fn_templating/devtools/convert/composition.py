@@ -144,9 +144,7 @@ class _File:
             return
         if rewrite is None:
             return
-        message = (
-            "a pipeline removes live fields that it does not give; check with --verify --observed-resources"
-        )
+        message = "from now on a live field goes when its source does, and this mode left it in place"
         self.remarks.append(Remark(written.location("resources"), message))
         if selecting:
             message = "a new step selects the EnvironmentConfigs, so install function-environment-configs"

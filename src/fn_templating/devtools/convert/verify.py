@@ -10,7 +10,7 @@ from fn_templating.data.values.absent import Path, Wait, path_text
 from fn_templating.data.values.data import deep_merge, type_name
 from fn_templating.devtools.convert.go.request import ANSWERS_KEY
 from fn_templating.devtools.convert.patches import legacy
-from fn_templating.devtools.manifests.objects import Object, is_secret, without
+from fn_templating.devtools.manifests.objects import Object, is_secret, patched, without
 from fn_templating.devtools.plan.snapshot import has_stand_in
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.compose import authored
@@ -26,6 +26,7 @@ _NOTHING: Any = object()
 # A choice among a few random values can come out the same several times.
 _REPEATS = 12
 _WIDEST = 300
+_UNCOUNTED = {"metadata": {"generation": None}}
 
 
 class Difference(NamedTuple):
@@ -109,7 +110,10 @@ def _compare_with_live(cluster: Cluster) -> Comparison:
 
     def state() -> Object:
         return {
-            "resources": {key: without_nulls(authored(one)) for key, one in cluster.resources.items()},
+            "resources": {
+                key: without_nulls(authored(patched(one, _UNCOUNTED)))
+                for key, one in cluster.resources.items()
+            },
             "XR": {"status": without_nulls(without(cluster.xr.get("status") or {}, "conditions"))},
         }
 
@@ -142,8 +146,8 @@ def _compare(
     if before.faults and after.faults:
         return Comparison(phase, [], [], before.faults[0])
     if before.faults or after.faults:
-        outcomes = (f"fails: {one.faults[0]}" if one.faults else "renders" for one in (before, after))
-        return Comparison(phase, [Difference("the pipeline", *outcomes)], [])
+        was, now = (f"fails: {one.faults[0]}" if one.faults else "renders" for one in (before, after))
+        return Comparison(phase, [Difference("the pipeline", was, now)], [])
     wanted = _outcome(before, before)
     found = list(_differing(wanted, _outcome(after, before), ()))
     paths = {path for path, _, _ in found}

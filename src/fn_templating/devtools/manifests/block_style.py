@@ -5,6 +5,7 @@ PyYAML's emitter puts a whole template on one quoted line if it has a tab, an em
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, Self
 
 from fn_templating.data.yaml import dump
@@ -65,10 +66,15 @@ def _indented(line: str) -> str:
     return f"  {line}" if line else ""
 
 
+@cache
+def _needs_no_quotes(word: str) -> bool:
+    return dump([word]) == f"- {word}\n"
+
+
 def _scalar(value: Any) -> str:
     if not isinstance(value, str):
         return dump(value).rstrip()
-    if _WORD.fullmatch(value) and dump([str(value)]) == f"- {value}\n":
+    if _WORD.fullmatch(value) and _needs_no_quotes(str(value)):
         return value
     escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\t", "\\t")
     return '"' + re.sub(f"[{_UNFIT}]", lambda found: f"\\u{ord(found[0]):04x}", escaped) + '"'

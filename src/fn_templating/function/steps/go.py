@@ -41,7 +41,8 @@ def run_go(step: GoTemplate, call: Call) -> Draft:
     options = options_of(step, call.settings.default_options)
     renderer = _Renderer(call.edited(files) if files.main else _NO_TEMPLATES, options, call)
     rendering = rendered(renderer, holds_outages=step.outages == "Hold")
-    draft = build(rendering, Options(True, step.readiness == "Auto" and not call.request.is_operation))
+    auto_ready = step.readiness == "Auto" and not call.request.is_operation
+    draft = build(rendering, Options(True, auto_ready, is_blank=not files.main))
     if not files.main:
         draft.warn(None, "the folder has no templates, so this step composes nothing")
     for selector in draft.extra_resources.values():

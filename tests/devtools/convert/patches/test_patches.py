@@ -88,6 +88,16 @@ def test_any_order_of_copies_gives_what_applying_them_would():
         )
 
 
+def test_a_row_of_merges_does_not_double_the_template_at_each():
+    policy = {"toFieldPath": "MergeObjects"}
+    patches = [
+        copied(f"spec.{name}", "spec.a", policy=policy) for name in ("tags", *"bcdefghijklm", "nested")
+    ]
+    original = of_case({"patches": patches})
+    assert len(convert(dump(original)).text) < 10_000
+    assert rendered(original).resources["db"]["spec"]["a"] == SPEC["tags"] | SPEC["nested"]
+
+
 REPORTING = resource(
     spec={"writeConnectionSecretToRef": DB["spec"]["writeConnectionSecretToRef"]},
     patches=[
@@ -264,6 +274,21 @@ def test_a_list_in_the_status_is_not_written_until_its_earlier_items_are_there(t
     )
     done = Inputs(subject, xr, xrds=xrds).pipeline(Settings(), "").run(XR, {"db": DB}, Store([]))
     assert (done.faults, at(done.xr, "status", "ids")) == ([], None)
+
+
+def test_a_list_in_the_status_outlasts_an_outage_of_its_first_item():
+    resources = (
+        resource(key, patches=[to_status("status.id", f"status.ids[{n}]")]) for n, key in enumerate("ab")
+    )
+    observed = {"a": DB | {"status": {}, "metadata": {"name": "a"}}, "b": DB}
+    done = rendered(composition(step(*resources)), observed, XR | {"status": {"ids": ["db-0", "db-1"]}})
+    assert done.xr["status"]["ids"] == ["db-0", "db-1"]
+
+
+def test_a_required_patch_waits_even_if_its_policy_keeps_the_old_value():
+    patch = copied("spec.none", "spec.a", policy={"fromFieldPath": "Required", "toFieldPath": "MergeObjects"})
+    done = rendered(of_case({"base": {"a": "old"}, "patches": [patch]}))
+    assert (done.faults, done.resources) == ([], {})
 
 
 def test_a_legacy_patch_of_an_undeclared_status_field_is_dropped():

@@ -77,7 +77,8 @@ def _commented_below(node: Node | None, path: Path, comments: Sequence[str]) -> 
         return None
     step, rest = path[0], path[1:]
     if isinstance(node, Items) and isinstance(step, int) and step < len(node.items):
-        item = _commented_below(node.items[step], rest, comments)
+        item = node.items[step]
+        item = commented(item, rest, comments) if isinstance(item, Map) and item.entries else None
         return item and replace(node, items=(*node.items[:step], item, *node.items[step + 1 :]))
     if not (isinstance(node, Map) and isinstance(step, str) and step in node.entries):
         return None

@@ -19,7 +19,7 @@ from fn_templating.devtools.convert.jinja.logic import choice, negation, opposit
 from fn_templating.devtools.convert.jinja.scope import Global, global_named, object_schema
 from fn_templating.devtools.convert.patches import legacy, model, reporting, status
 from fn_templating.devtools.convert.patches.comments import Comments, commented
-from fn_templating.devtools.convert.patches.merging import merged
+from fn_templating.devtools.convert.patches.merging import patched
 from fn_templating.devtools.convert.patches.model import given, path_of
 from fn_templating.devtools.convert.patches.transforms import Transformer
 from fn_templating.devtools.convert.patches.tree import (
@@ -246,10 +246,11 @@ class _Patching:
         policy = "Replace" if self._is_legacy and is_combine else patch.policy.to_field_path
 
         def change(old: Node | None) -> Node:
-            new = value if old is None or policy == "Replace" else merged(value_of(old), value, policy)
-            if waits:
-                return replace(new.or_else(Value(_wait(awaited))), patch_set=patch_set, awaited=awaited)
-            return replace(over(new, old), patch_set=patch_set)
+            if not waits:
+                return replace(patched(old, value, policy), patch_set=patch_set)
+            applied = patched(old, replace(value, guards=()), policy)
+            new = value if applied.expr is value.expr else value.then(applied.expr, guards_itself=False)
+            return replace(new.or_else(Value(_wait(awaited))), patch_set=patch_set, awaited=awaited)
 
         paths = (
             list(expanded(self._targets[target], path)) if "[*]" in to_field and not is_combine else [path]

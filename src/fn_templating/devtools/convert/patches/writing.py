@@ -104,13 +104,21 @@ class Writer:
 
     def _items(self, node: Items, *, may_call: bool) -> Iterator[str]:
         for position, item in enumerate(node.items):
-            lines = [] if item is None else list(self._entry("-", item, may_call=may_call))
             later = node.after(position)
-            if is_certain(item) or not children(later):
-                yield from lines
-            else:
-                null = ["- null"] if is_certain(later) else _guarded(any_is_set(later), ["- null"])
-                yield from null if item is None else _guarded(any_is_set(item), lines, null)
+            may_be_gap = not is_certain(item) and bool(children(later))
+            # The test around the item makes its own default needless.
+            shown = replace(item, guards=()) if may_be_gap and isinstance(item, Value) else item
+            lines = [] if shown is None else list(self._entry("-", shown, may_call=may_call))
+            yield from _or_null(item, lines, later) if may_be_gap else lines
+
+
+def _or_null(item: Node | None, lines: list[str], later: Items) -> list[str]:
+    """Write a null for an item that is absent, if one of the later ones is not."""
+    null = ["- null"]
+    if item is None:
+        return null if is_certain(later) else _guarded(any_is_set(later), null)
+    otherwise = Tag("else" if is_certain(later) else f"el{if_code(any_is_set(later))}")
+    return _guarded(any_is_set(item), [*lines, otherwise.spelled(), *null])
 
 
 def _even_if_empty(lead: str, node: Map | Items, lines: list[str]) -> list[str]:
