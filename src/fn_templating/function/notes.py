@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from fn_templating.data.values.absent import Awaits, Path, SharedWaits, Wait
+from fn_templating.data.wire.encode import ConstantMap
 from fn_templating.errors import Fault
 from fn_templating.function.outcome import Progress, State
 from fn_templating.templates.outline.patterns import matches, overlap
@@ -122,9 +123,25 @@ class Notes:
         if self == NO_NOTES:
             return {"empty": True}
         table: dict[SharedWaits, int] = {}
+        alike: dict[object, ConstantMap] = {}
+
+        def once(one: Progress) -> ConstantMap:
+            """The resources of a loop mostly wait for the same things, so their entry is encoded only once."""
+            key = (
+                one.state,
+                one.is_resource,
+                one.waits,
+                tuple(one.held_fields),
+                one.held_for,
+                one.is_protected,
+            )
+            if key not in alike:
+                alike[key] = ConstantMap(_progress_data(one, table))
+            return alike[key]
+
         return {
-            "waiting": {name: _progress_data(progress, table) for name, progress in self.waiting.items()},
-            "held": {name: _progress_data(progress, table) for name, progress in self.held.items()},
+            "waiting": {name: once(progress) for name, progress in self.waiting.items()},
+            "held": {name: once(progress) for name, progress in self.held.items()},
             "kept": sorted(self.kept),
             "hidden": {pattern: _waits_data(waits) for pattern, waits in self.hidden.items()},
             "dependents": [

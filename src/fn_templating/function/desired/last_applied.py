@@ -114,7 +114,11 @@ def _field_sets(live: Any, is_ours: Callable[[str], bool]) -> tuple[Any, list[An
 
 
 def _was_applied_empty(others: list[Any], document: Any, path: tuple[str, ...]) -> bool:
-    """A field set with no members stands for an atomic value, or for a {} that has been filled since."""
+    """Whether the field at path was applied as {}.
+
+    A field set with no members stands either for that, or for a value that is owned whole. It was a {} if the document
+    says so, or if another manager owns something in it.
+    """
     spelled = at(document, *(name[2:] for name in path))
     return spelled == {} or any(at(entry, "fieldsV1", *path) for entry in others)
 

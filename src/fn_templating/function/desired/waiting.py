@@ -31,7 +31,7 @@ def listed(names: Iterable[object]) -> str:
 
 
 def describe(notes: Notes) -> str:
-    """The same words on every pass while the same things wait or are held."""
+    """The message of the Rendered condition. It stays the same for as long as the same things wait or are held."""
     by_waits: dict[Sequence[Wait], list[str]] = {}
     for name in sorted(notes.waiting):
         by_waits.setdefault(notes.waiting[name].waits, []).append(name)
@@ -65,6 +65,7 @@ def _describe_held(notes: Notes) -> Iterator[str]:
 
 
 def report(draft: Draft, *, even_if_complete: bool = True) -> None:
+    """Set the Rendered condition and the XR's readiness. An Operation gets a warning instead."""
     request, notes = draft.request, draft.notes
     message = describe(notes) if notes.waiting or notes.held else ""
     if request.is_operation:
@@ -101,7 +102,7 @@ def _report_for_operation(message: str, draft: Draft) -> None:
 
 
 def _says_incomplete(request: Request) -> bool:
-    """A condition that is no longer returned would stay as it was."""
+    """Whether the XR has a Rendered condition that is not true. Unless we replace it, Crossplane leaves it there."""
     return may_mention(request.xr, RENDERED) and condition_status(request.xr, RENDERED) in (
         "False",
         "Unknown",
@@ -109,7 +110,7 @@ def _says_incomplete(request: Request) -> bool:
 
 
 def _decide_readiness(draft: Draft, *, is_waiting: bool) -> None:
-    """Waits keep the XR unready. If this step ends those of an earlier one, what they overrode comes back."""
+    """Keep the XR unready while anything waits. Once nothing does, restore the readiness that steps stated."""
     notes, stated = draft.notes, draft.xr_ready
     if stated is None:
         stated = notes.readiness_without_waits
@@ -126,7 +127,7 @@ def _decide_readiness(draft: Draft, *, is_waiting: bool) -> None:
 
 
 def _revision_mark(request: Request) -> str | None:
-    """A signature lapses with its Composition revision, since the next one may not have that step."""
+    """The start of a signature. It names the Composition revision, since the next one may not have that step."""
     spec = at(request.xr, "spec")
     revision = at(at(spec, "crossplane") or spec, "compositionRevisionRef", "name")
     return f" [step {hashlib.sha256(str(revision).encode()).hexdigest()[:4]}" if revision else None
@@ -145,6 +146,7 @@ def _last_writer(request: Request) -> str | None:
 
 
 def refuse_cycles(keys: Keys, draft: Draft) -> None:
+    """Raise a fault if resources that are not created yet wait for each other."""
     uncreated = {
         key: p for key, p in sorted(draft.notes.waiting.items()) if p.is_resource and p.state is State.WAITING
     }
@@ -180,6 +182,7 @@ def refuse_cycles(keys: Keys, draft: Draft) -> None:
 
 
 def warn_of_endless_waits(keys: Keys, draft: Draft) -> None:
+    """Warn of a wait for a key that nothing composes, or for a field that a ready resource lacks."""
     places: dict[Wait, object] = {}
     seen = set()
     for progress in draft.progress():

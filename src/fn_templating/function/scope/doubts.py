@@ -137,7 +137,7 @@ class Doubts:
                 self._object(thing, unready_object(thing))
 
     def desired(self, by_key: Any, inner: tuple[str, ...] = ()) -> Any:
-        """What earlier steps composed. `is ready` on one of these asks about its observed resource."""
+        """What earlier steps composed. Its status is in doubt too, as `is ready` asks about the live resource."""
         earlier = self._given.earlier
         missing = [key for key in (*earlier.waiting, *earlier.kept) if earlier.is_held_back(key)]
         causes = [
@@ -161,7 +161,7 @@ class Doubts:
         return by_key
 
     def _dependent_fields(self) -> Iterator[tuple[str, tuple[str, ...], Doubt]]:
-        """What earlier steps made from sources that they could not judge keeps those sources as its causes."""
+        """The fields that earlier steps made from sources which they could not judge, each with its doubt."""
         for key, paths, causes, needs_stand_in in self._given.earlier.dependents:
             doubt = at_level(Level.TEXT if needs_stand_in else Level.CHOICE, causes)
             yield from ((key, path, doubt) for path in paths or [()])

@@ -28,7 +28,7 @@ def _extra_resources(call: Call) -> Any:
 
 
 def _condition(call: Call) -> Any:
-    """It takes a resource, or an entry that holds one. Nothing but the status counts, not the connection details."""
+    """getResourceCondition, of a resource or of an entry that holds one. Only the status counts."""
     name, given = call.args
     ledger = call.ledger
     resource = ledger.member(given, "resource") if at(bare(given), "resource") else given
@@ -77,7 +77,7 @@ def _name_annotation(call: Call) -> Any:
 
 
 def _as_text(call: Call) -> Any:
-    """The text of a macro's output, and of a string, has the same sketch."""
+    """A conversion to text, which keeps the sketch of a string or of a macro's output."""
     value = call.args[0]
     has_sketch = type(value) is Uncertain and value.sketch is not None
     return Uncertain(call.run(), value.doubt, value.sketch) if has_sketch else rules.made_from(call)

@@ -54,6 +54,8 @@ Path = tuple[Step, ...]
 
 
 class Role(enum.Enum):
+    """What a part of a line is."""
+
     # A map's key, or the dash of an item. The path ends with it.
     KEY = enum.auto()
     # A scalar, or the first line of one.
@@ -70,6 +72,8 @@ class Role(enum.Enum):
 
 
 class Part(NamedTuple):
+    """One key, scalar or other piece of a line, and where it lands."""
+
     role: Role
     path: Path
     # Its columns in the line.

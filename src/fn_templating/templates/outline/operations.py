@@ -11,9 +11,10 @@ _MUST = re.compile(r"^must([A-Z])")
 
 
 class Operation(NamedTuple):
-    """A Jinja helper is "merge", as a filter or a function. A method is ".append", and a Go function "go.merge".
+    """One use of a helper, a method or an operator.
 
-    What a filter or a method is applied to is the first argument.
+    A Jinja helper is named "merge", whether it is a filter or a function. A method is ".append", and a Go function
+    "go.merge". What a filter or a method is applied to is the first argument.
     """
 
     name: str
@@ -22,6 +23,8 @@ class Operation(NamedTuple):
 
 
 class Variable(NamedTuple):
+    """A variable of a template."""
+
     name: str
     # Go's variables are Python locals in compiled code.
     is_local: bool = False
@@ -68,6 +71,8 @@ def branches_of(node: nodes.If) -> list[list[nodes.Node]]:
 
 
 class Definition(NamedTuple):
+    """A macro, and the file that defines it."""
+
     file: str
     macro: nodes.Macro
 

@@ -66,7 +66,10 @@ class Passage:
         return self.parts[first : first + 1]
 
     def read_otherwise(self, start: int, end: int, instead: str) -> tuple[list[Part], list[Part]]:
-        """The parts after end that would change with instead between the offsets: as they are, and would be."""
+        """What changes in the text after end, if instead takes the place of that between the offsets.
+
+        It gives the parts that differ twice: as they read now, and as they would read.
+        """
         first, last = self._line_at(start), self._line_at(end)
         margin = self.text[self.starts[last] : end]
         # Text that was indented as a whole has its margin before the marks.
@@ -156,7 +159,7 @@ def _unnumbered(position: Position) -> object:
 
 
 def _tails(line: str, parts: list[Part], column: int) -> dict[object, Part]:
-    """The parts that go on after column, by all that matters about them from there on."""
+    """The parts that go on after column, keyed by their role, their text from there on, and their path."""
     found: dict[object, Part] = {}
     for part in parts:
         if part.end > column and part.role is not Role.TAG:

@@ -1,9 +1,12 @@
 """The tracing form of a template, which runs when a source that it reads is unsettled.
 
-It computes the same values as the plain form, and follows what is uncertain beside them:
+It computes the same values as the plain form, and follows what is uncertain beside them. While `db` is not ready,
+`host: {{ resources.db.status.host | default("localhost") }}` still prints "localhost", and the trace adds that the
+field `host` is a choice, because of `db`.
 
-- `doubt` says how uncertain a value is, and `ledger` keeps that for the members of maps and lists;
-- `rules` says how it passes through a helper, and `decisions` how it passes through an `if` or a loop;
-- `sketch` records it beside the output, with the text that each branch which did not run could have given;
-- `reach` reads that sketch, and says which fields and documents each uncertainty reaches.
+- `codegen` compiles the template so that each operation goes through a `trace`.
+- `doubt` says how uncertain a value is, and `ledger` keeps that for the members of maps and lists.
+- `rules` and `mutations` pass doubt through a helper, and `decisions` through an `if` or a loop.
+- `sketch` records it beside the output, with the text that each branch which did not run could have given.
+- `reading` reads that sketch, and gives the `reach`: the fields and documents that each uncertainty affects.
 """

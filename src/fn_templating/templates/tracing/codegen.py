@@ -29,7 +29,7 @@ class Outline:
 
 
 class _Compiled(NamedTuple):
-    """A construct, as code."""
+    """The pieces of Python by which compiled code refers to one construct."""
 
     # Gives the Construct, and the tuple of the variables that its changes start from.
     construct: str
@@ -47,7 +47,7 @@ class _OpenLoop(NamedTuple):
 
 
 class TracingGenerator(Generator):
-    """A dialect's generator comes before this among the bases, so this sees the tree as that has lowered it."""
+    """Compiles the tracing form. A dialect's own generator comes first among the bases, and rewrites nodes for it."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -184,7 +184,7 @@ class TracingGenerator(Generator):
         )
 
     def _exists(self, change: Change) -> bool:
-        """A Go variable that is declared inside a construct cannot be seen after it."""
+        """Whether the variable can be seen here. A Go variable that is declared inside a construct ends with it."""
         return not (change.variable and change.variable.is_local) or change.variable.name in self._locals
 
     def _joins(self, name: str, compiled: _Compiled, lineno: int, *more: bool) -> Iterator[nodes.Node]:
@@ -201,7 +201,7 @@ class TracingGenerator(Generator):
     def _write_choice(
         self, node: nodes.Expr, test: nodes.Expr, sides: Sequence[nodes.Expr | None], frame: Frame
     ) -> None:
-        """A side that is None is the value that was tested."""
+        """Write `and`, `or` or a conditional expression. A side that is None gives the value that was tested."""
         name = self.temporary_identifier()
         # As an assignment, so that the outline says which containers the result could be.
         body = [nodes.Assign(local(name), side or test) for side in sides]
@@ -334,6 +334,7 @@ def _jumps(node: nodes.Node) -> Iterator[nodes.Node]:
 def _skipped_by_jumps(
     body: list[nodes.Node], after: list[nodes.Node]
 ) -> Iterator[tuple[nodes.Node, list[nodes.Node]]]:
+    """Each break and continue in body, with the statements of the pass that it skips."""
     for position, node in enumerate(body):
         if isinstance(node, nodes.Break | nodes.Continue):
             yield node, after

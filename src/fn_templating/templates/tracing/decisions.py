@@ -81,7 +81,7 @@ class Findings:
         return changed(doubt, _FOUND)
 
     def allow_missing(self, value: Any, keys: Sequence[Any] = ()) -> None:
-        """The template is prepared for value[keys] to be absent."""
+        """Note that the template allows for value[keys] to be absent, so a lookup may find nothing."""
         if isinstance(value, Absent):
             for wait in value.waits:
                 # What a helper made of the whole object, as `jsonpath` does, may have come from its status.
@@ -171,7 +171,10 @@ class _Changes:
 
 
 def _without_sources_of(value: Any, doubt: Doubt) -> Doubt:
-    """A scalar that was read from the source that decided is no stand-in for that source's value."""
+    """The doubt, without the sources that value was itself read from.
+
+    In `if db.id` with `set id = db.id`, the variable has the source's own value, which is no stand-in.
+    """
     read = () if isinstance(bare(value), CONTAINERS) else causes_of(doubt_of(value), Level.READ, Level.TEXT)
     sources = {_source(cause) for cause in read}
     return frozenset([(level, cause) for level, cause in doubt if _source(cause) not in sources])
@@ -250,7 +253,7 @@ class Decision:
 
 
 def jumped(findings: Findings, rest: Construct, decisions: Sequence[Decision]) -> Chunk:
-    """The marks for a break or a continue: it leaves the decisions around it, and skips the rest of its pass."""
+    """The marks for a break or a continue, which close the decisions around it and skip the rest of its pass."""
     uncertain = [decision.doubt for decision in decisions if decision.doubt]
     doubt = union(uncertain)
     skipped = findings.sketcher.skipped(rest.texts[0], doubt, rest.lineno)
@@ -291,7 +294,7 @@ class Loop:
         return self.through(self._items)
 
     def through(self, items: Any) -> Iterator[Any]:
-        """Also for the further levels of a recursive loop."""
+        """The items with their doubt. A recursive loop calls this again for each level."""
         self._add(self._shortness(items))
         plain, own = bare(items), self._ledger.own(items)
         if isinstance(plain, list | tuple) and self._ledger.whole(items):
@@ -308,7 +311,7 @@ class Loop:
         return tuple(self._unpacked(member, inner) for (_, member), inner in members)
 
     def admits(self, test: Any) -> bool:
-        """The `if` of a for loop."""
+        """Apply the `if` of a for loop to one item."""
         self._add(self._findings.tested(test))
         return bool(bare(test))
 
@@ -326,7 +329,7 @@ class Loop:
         return _marks(sketcher.mark(Region(Kind.PASSES, CERTAIN, construct.lineno)), CERTAIN)
 
     def begin_pass(self, loop_variable: Any) -> None:
-        """A pass may be missing before this one, so what passes change is uncertain from the first on."""
+        """Put doubt on what the passes change. That starts with the first, as one may be missing before it."""
         self._has_run = True
         if self.doubt:
             self._ledger.doubt(loop_variable, changed(self._passes, TO_CHOICE))

@@ -82,12 +82,11 @@ class Ledger:
         return self._entries.get(id(container))
 
     def is_plainly_certain(self, value: Any) -> bool:
-        """A quick answer, which may be no for a value that is certain."""
+        """Whether value is certain, judged without looking inside it. So it may say no of one that is."""
         kind = type(value)
-        if kind in SCALARS or isinstance(value, str):
-            return True
-        is_request_data = kind is RequestMap or kind is RequestList
-        return is_request_data and id(value) not in self._entries and not self.request_is_changed
+        if kind is RequestMap or kind is RequestList:
+            return id(value) not in self._entries and not self.request_is_changed
+        return kind in SCALARS or isinstance(value, str)
 
     def are_plainly_certain(self, values: tuple[Any, ...]) -> bool:
         for value in values:  # noqa: SIM110  # This runs for every call, and all() takes twice as long.
@@ -156,7 +155,7 @@ class Ledger:
         return doubted(value if stored is None else doubted(value, stored.doubt, stored.sketch), doubt)
 
     def members(self, holder: Any, *, only_read: bool = False) -> Iterator[tuple[Any, Any]]:
-        """Each key or index, and its member, as a loop gets them: an item does not hang on its position."""
+        """Each key or index with its member. As in a loop, an item has no doubt for its position."""
         container, entry = bare(holder), self.find(bare(holder))
         doubt = self.own(holder)
         for key, value in list(_pairs_read(container) if only_read else _pairs(container)):

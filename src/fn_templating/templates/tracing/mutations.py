@@ -85,7 +85,7 @@ def extending(call: Call, items: Any) -> Any:
 
 
 def rearranging(call: Call) -> Any:
-    """Any other change of the first argument."""
+    """The rule for any other change of the first argument, such as a sort."""
     target, ledger = _changing(call), call.ledger
     if not isinstance(target, dict | list) or not any(map(ledger.whole, call.inputs)):
         return made_from(call)
@@ -97,7 +97,7 @@ def rearranging(call: Call) -> Any:
 
 
 class _Merge(NamedTuple):
-    """What maps bring to a merge, taken before it runs, since Go's changes the first of them."""
+    """The doubt that maps bring to a merge. It is taken beforehand, since Go changes the first of them."""
 
     own: Doubt
     # The values that the maps have, or might have, under each key.
@@ -119,7 +119,7 @@ def merging(call: Call, *, in_place: bool, last_wins: bool) -> Any:
 
 
 def _planned(ledger: Ledger, maps: Sequence[Any], depth: int) -> _Merge:
-    """The map that wins comes first. One that may be short turns the values after it into defaults."""
+    """Collect the doubt of maps, of which the first wins. If one may be short, the values after it are defaults."""
     limits.check_depth(depth)
     candidates: dict[Any, list[Any]] = {}
     short = CERTAIN

@@ -72,7 +72,7 @@ Rule = Callable[[Call], Any]
 
 
 def made_from(call: Call, *, selects: bool = True) -> Any:
-    """selects is false for a helper that keeps every item, whatever its value."""
+    """The rule for any helper. selects is false for one that keeps every item, whatever its value."""
     ledger, inputs = call.ledger, call.inputs
     doubts = [(ledger.extent(value), ledger.inner(value)) for value in inputs]
     result = call.run()
@@ -113,7 +113,7 @@ def _is_same(value: Any, result: Any) -> bool:
 
 
 def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bool) -> Any:
-    """A map or list that a helper gave. A member that it took from an argument keeps the doubt that it had."""
+    """Add doubt to a map or list that a helper gave. A member that came from an argument keeps its own doubt."""
     known: dict[int, Any] = {}
     for value in inputs:
         _gather(ledger, value, known, 0)
@@ -145,7 +145,7 @@ def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bo
 
 
 def _mark_overridable(ledger: Ledger, result: Any, causes: set[Wait]) -> None:
-    """In a map that was put together from parts, a part that is missing could have won any key."""
+    """Make choices of the values in a map that was built from parts, since a missing part could override any."""
     for key, member in ledger.members(result) if causes and isinstance(result, dict) else ():
         read = {cause._replace(path=()) for cause in causes_of(doubt_of(member), Level.READ)}
         others = {cause for cause in causes if cause._replace(path=()) not in read}
@@ -300,7 +300,7 @@ def listing(call: Call, keys_in_order: Callable[[Any], Iterable[Any]], *, keys: 
 
 
 def words(call: Call, parts: Sequence[Any] | None) -> Any:
-    """The result is the parts, joined. Its sketch keeps the certain ones, which narrows the keys that it can be."""
+    """The result is the parts, joined. Its sketch keeps the certain ones, so "subnet-" ~ id can only be such a key."""
     result, sketcher = made_from(call), call.findings.sketcher
     if type(result) is not Uncertain or parts is None:
         return result
@@ -350,7 +350,7 @@ def laid_out(call: Call, position: int, change: Callable[[str], str]) -> Any:
 def indentation(
     call: Call, position: int, as_text: Callable[[str], Any], *, moves_documents: bool = True
 ) -> Any:
-    """How the helper moves lines is learnt by giving it two of them."""
+    """The rule for indent and its like. It runs the helper on two sample lines, to see how it moves them."""
 
     def change(sketch: str) -> str:
         args = (*call.args[:position], as_text("a\nb\n"), *call.args[position + 1 :])

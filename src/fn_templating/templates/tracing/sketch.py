@@ -169,15 +169,11 @@ class Sketcher:
             if key not in plain:
                 more += self.skipped(f"{_key(key)}: {HOLE}, ", member.doubt)
         members = ", ".join(
-            f"{_key(key)}: " * is_map + self.of_data(self._without_sketch(member), depth + 1)
+            f"{_key(key)}: " * is_map + self.of_data(doubted(bare(member), doubt_of(member)), depth + 1)
             for key, member in self._ledger.members(value)
         )
         text = f"{{{more}{members}}}" if is_map else f"[{more}{members}]"
         return self.mark(Region(Kind.VALUE, wholly)) + text + CLOSE if wholly else text
-
-    @staticmethod
-    def _without_sketch(value: Any) -> Any:
-        return doubted(bare(value), doubt_of(value))
 
     def indented(
         self, sketch: str, lead: str, pad: str, *, pads_blank_lines: bool, moves_documents: bool

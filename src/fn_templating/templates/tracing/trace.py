@@ -74,9 +74,8 @@ class Trace(Findings):
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if type(function) is FunctionType and not self.ledger.find(function):  # A helper, as is most usual.
-            if not kwargs and self.ledger.are_plainly_certain(args):
-                return function(*args)
-            return self._by_rule(Call(self, function, args, kwargs))
+            is_certain = not kwargs and self.ledger.are_plainly_certain(args)
+            return function(*args) if is_certain else self._by_rule(Call(self, function, args, kwargs))
         callee = bare(function)
         if isinstance(callee, LoopContext):
             result = callee(self._recursive_loops[-1].through(*args))
@@ -106,7 +105,10 @@ class Trace(Findings):
         return result
 
     def in_place_of_fault(self, call: Call) -> list[Any]:
-        """A helper that fails on an uncertain value, as `"" | int` does, may get a good one when the source settles."""
+        """A value that waits, in a list, if the call may have failed only because an argument is uncertain.
+
+        `"" | int` fails, but may get a number once the source settles. The list is empty if the fault stands.
+        """
         mistakes = [value for value in call.inputs if is_mistake(bare(value))]
         if not all(map(doubt_of, mistakes)):
             return []
@@ -118,7 +120,7 @@ class Trace(Findings):
         return [Absent(waits=waits).changed(derived=True)] if waits else []
 
     def awaiting(self, value: Any) -> Any:
-        """For a value on its way to the output. If it is absent only until a source settles, it waits."""
+        """The value as it goes to the output. If it is absent only until a source settles, it is made to wait."""
         if type(value) is Uncertain and is_mistake(value.value):
             # What a stand-in lacks, the real value may have.
             absent = self._awaited(value.doubt, Level.CHOICE)
@@ -154,19 +156,19 @@ class Trace(Findings):
         return mutations.store_all(self.ledger, {bare(key): bare(value) for key, value in pairs}, pairs)
 
     def gathered(self, arguments: Any) -> Any:
-        """A macro's varargs or kwargs."""
+        """A macro's varargs or kwargs, with the doubt of their members moved to the ledger."""
         if type(arguments) is dict and Uncertain in map(type, arguments.values()):
             return self.mapping(*arguments.items())
         return self.sequence(tuple, arguments) if type(arguments) is tuple else arguments
 
     def spread(self, arguments: Any) -> Any:
-        """What follows * or ** in a call."""
+        """The arguments that follow * or ** in a call, each with its doubt."""
         self.lost |= self.ledger.extent(arguments)
         members = dict(self.ledger.members(arguments))
         return members if isinstance(bare(arguments), dict) else [*members.values()] or bare(arguments)
 
     def unfollowed(self, value: Any) -> Any:
-        """For a value that decides what the syntax tree cannot show, such as which file to include."""
+        """Give up on a value that decides what the syntax tree cannot show, such as which file to include."""
         self.lost |= self.ledger.whole(value)
         return bare(value)
 

@@ -1,9 +1,20 @@
-"""The rule for outages: what hangs on an unsettled source is held as it is, and everything else applies.
+"""The rule for outages: what depends on an unsettled source stays as it is, and everything else applies.
 
-Say `db` stops being ready, and the template has `replicas: {{ 3 if resources.db is ready else 0 }}`.
+Say `db` stops being ready, just as the XR is edited to a new image. The template has:
 
-1. `sources` finds that the rendering read something unsettled, so the template is traced.
-2. The trace says that `spec.replicas` of one document is a choice, because of `db`.
-3. `weighing` confirms that cause, and drops any that turn out to be settled. The result is the `Holds`.
-4. `fields` puts the live 3 in place of the 0, and `keeping` does the same for whole documents that are hidden.
+    spec:
+      image: {{ xr.spec.image }}
+      replicas: {{ 3 if resources.db is ready else 0 }}
+
+    rendered  {image: v2, replicas: 0}
+    live      {image: v1, replicas: 3}
+    sent      {image: v2, replicas: 3}
+
+1. `sources` finds that the template reads something unsettled, so it is traced (see templates.tracing).
+2. The trace says that `spec.replicas` of this document is a choice, and that `db` is the cause.
+3. `weighing` confirms that `db` is unsettled, and drops any cause that is not. The result is the `Holds`.
+4. `keeping` applies those. It has `fields` put the live 3 in place of the 0, and it keeps each live resource that
+   `hidden` says a skipped document could be.
+
+`overlays` and `later_steps` extend this to pipelines, where one step patches or reads what another gives.
 """

@@ -43,6 +43,7 @@ class Mode(enum.IntEnum):
 
 
 def mode_of(field: Field) -> Mode:
+    """How much of the live value to hold at this field."""
     level = max(level for level, _ in field.doubt)
     match field.landing:
         case Landing.VALUE:
@@ -67,7 +68,10 @@ def _mode_in_report(field: Field) -> Mode:
 
 
 def with_choices(fields: Sequence[Field], rivals: Iterable[Field] = (), base: Any = None) -> list[Field]:
-    """What a branch gave is a choice if a branch that did not run, or an earlier step's base, gives it too."""
+    """The fields, and a choice for each that a branch gave and that could have had another value.
+
+    That other value could come from a branch that did not run, from one of the rivals, or from an earlier step's base.
+    """
     taken = [one for one in fields if one.landing is Landing.TAKEN and causes_of(one.doubt, Level.CHOICE)]
     skipped = [
         one.path
@@ -91,6 +95,7 @@ def _has(value: Any, path: FieldPath) -> bool:
 
 
 def may_meet(one: FieldPath, other: FieldPath) -> bool:
+    """Whether the two paths could lead to the same field, or one to a field inside the other."""
     return all(may_be_equal(_pattern(a), _pattern(b)) for a, b in zip(one, other, strict=False))
 
 
@@ -99,7 +104,10 @@ def _pattern(step: str | Named) -> str:
 
 
 def with_optional_stand_ins(body: Any, fields: Sequence[Field]) -> Any:
-    """A value that waits inside a stand-in has never been live. Waiting for it would freeze the whole resource."""
+    """Make each value optional that waits inside a stand-in.
+
+    Only the outage made the template ask for it, so it has no live value, and waiting would freeze the whole resource.
+    """
     chosen = (one for one in fields if causes_of(one.doubt, Level.CHOICE))
     # Every printed value that waits is a choice itself, so only those further down are inside one.
     depths = {Landing.TAKEN: (), Landing.VALUE: (HOLE,)}
@@ -142,6 +150,8 @@ def may_change(field: Field, body: Any, live: Any) -> bool:
 
 
 class Held(NamedTuple):
+    """A body with live values in place of uncertain ones."""
+
     body: Any
     # The fields that differ from what was rendered, as a template would spell them, and what they hang on.
     fields: tuple[str, ...]
@@ -149,7 +159,7 @@ class Held(NamedTuple):
 
 
 class _Rule(NamedTuple):
-    """A field, seen from some way down its path."""
+    """A field with its mode. Its path gets shorter as the walk goes down it."""
 
     path: FieldPath
     mode: Mode
@@ -161,7 +171,11 @@ class _Rule(NamedTuple):
 def held(
     body: Any, applied: Any, fields: Sequence[Field], *, live: Any = None, is_report: bool = False
 ) -> Held:
-    """applied is what we last sent. live also has what others set, which a choice must not overwrite either."""
+    """Put live values back into body, wherever these fields call for it.
+
+    applied is the part of the live object that we last sent. live also has what others set, which a choice must not
+    overwrite either.
+    """
     mode = _mode_in_report if is_report else mode_of
     rules = [_Rule(one.path, mode(one), one) for one in fields]
     holder = _Holder()
@@ -170,6 +184,8 @@ def held(
 
 
 class _Holder:
+    """Walks the rendered body and the live one together, and notes each field that it holds."""
+
     def __init__(self) -> None:
         self.fields: set[str] = set()
         self.causes: set[Wait] = set()

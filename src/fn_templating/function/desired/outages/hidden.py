@@ -1,4 +1,8 @@
-"""What a document that may be hidden could be, judged by the patterns of its kind, key and name."""
+"""What a document that may be hidden could be, judged by the patterns of its kind, key and name.
+
+A skipped branch that spells `kind: Subnet` and the key `subnet-{{ zone }}` could give the live Subnet `subnet-a`.
+It could not give a Bucket, so a Bucket that the template drops is deleted as usual.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -39,7 +43,7 @@ def under(fields: Iterable[Field], key: str) -> list[Field]:
 
 
 def fields_as(hidden: Hidden, kinds: tuple[str, ...], key: str) -> list[Field]:
-    """What it would give under key, if it could be a document of one of these kinds that is no resource."""
+    """The fields that it would give under key, if it could be of one of these kinds, such as Context."""
     is_spelled = any(kind in hidden.kinds for kind in kinds)
     if is_spelled and (not hidden.keys or kinds == CONNECTION_KINDS):
         return under(fields_of(hidden), key)
@@ -52,7 +56,7 @@ def could_have_kind(hidden: Hidden, kind: Any) -> bool:
 
 
 def _is_meta(hidden: Hidden) -> bool:
-    """Other API groups have kinds of these names too, such as Output."""
+    """Whether it is one of the function's own kinds. Other API groups use some of their names too, such as Output."""
     is_spelled = bool(hidden.kinds and hidden.api_versions)
     return (
         is_spelled and _META_KINDS.issuperset(hidden.kinds) and _META_VERSIONS.issuperset(hidden.api_versions)
@@ -83,7 +87,7 @@ def _writes_to_xr(hidden: Hidden, xr: Any) -> bool:
 
 
 def key_patterns(hidden: Hidden) -> tuple[str, ...]:
-    """Without a name annotation the key is derived, and a template may leave the group out of it."""
+    """The patterns of the keys that it could have. Without a name annotation, a key starts with the kind."""
     derived = [f"{kind.lower()}{HOLE}" for kind in hidden.kinds] or [HOLE]
     return hidden.keys or tuple(derived)
 

@@ -40,7 +40,7 @@ _CLAIMS = (("metadata", "annotations", PREVIOUS_NAME), ("metadata", "name"), ("m
 
 
 def excuse_stand_ins(holds: Holds, keys: Keys) -> None:
-    """Let a live resource go without the values that only an outage made it ask for."""
+    """Keep a live resource from waiting for values that the template asks for only in an outage."""
     for key, resource in keys.own.items():
         found = holds.documents.get(resource.document.number)
         if found and resource.document.absent and key in keys.given.observed.objects:
@@ -48,7 +48,7 @@ def excuse_stand_ins(holds: Holds, keys: Keys) -> None:
 
 
 def possible_renames(holds: Holds, keys: Keys) -> dict[str, Hidden]:
-    """By key, each new document that may be the live object of a dropped key, once its source says which."""
+    """By key, each new document whose name is uncertain, and so may be a live object whose key was dropped."""
     observed, found = keys.given.observed.objects, {}
     dropped = {type_of(live)[1] for key, live in observed.items() if not keys.is_composed(key)}
     for key, resource in keys.own.items() if dropped else ():
@@ -61,7 +61,10 @@ def possible_renames(holds: Holds, keys: Keys) -> dict[str, Hidden]:
 
 
 def hold_fields(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool) -> None:
-    """replaces_freely is true for Go, where any document replaces an earlier step's without an annotation."""
+    """Hold the uncertain fields of this step's resources, and of earlier steps' that a hidden document could change.
+
+    replaces_freely is true for Go, where a document needs no annotation to replace an earlier step's.
+    """
     for resource in draft.composed:
         live = draft.observed.objects.get(resource.key)
         fields = _fields_of(resource, Reach(holds.documents, holds.hidden), draft)
@@ -83,18 +86,18 @@ def hold_fields(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool
 
 
 def _over_a_base(hidden: Hidden) -> list[Field]:
-    """One with no fields is a document whose key was chosen. Under another key it could have changed anything."""
+    """The fields that a hidden document could change. One whose key was chosen lists none, and could change any."""
     chosen = at_level(Level.CHOICE, causes_of(hidden.doubt, Level.CHOICE, Level.MISSING))
     return hidden_documents.fields_of(hidden) or [Field((HOLE,), Landing.MAYBE, chosen)] * bool(chosen)
 
 
 def _taken(key: str) -> UncertainField:
-    """Says that a whole document was given by an uncertain decision."""
+    """The note which tells later steps that an uncertain decision gave this whole document."""
     return UncertainField((key,), False, False)
 
 
 def _pass_on(key: str, fields: Sequence[Field], draft: Draft) -> None:
-    """Tell later steps, which may read the resource in `desired`."""
+    """Note the uncertain fields for later steps, which may read the resource in `desired`."""
     is_taken = any(one.landing is Landing.TAKEN and one.path == ("kind",) for one in fields)
     found = {_taken(key)} if is_taken else set()
     for one in fields:
@@ -109,7 +112,7 @@ def literal_start(path: FieldPath) -> tuple[str, ...]:
 
 
 def pass_on_live_values(keys: Keys, draft: Draft) -> None:
-    """A live value may have the changes of a later step in it already, so that step must not make them again."""
+    """Note where live values are sent. They may have the changes of a later step in them already."""
     replaced = {key for key, resource in keys.own.items() if resource.merge != "Patch"}
     notes, earlier = draft.notes, draft.given.earlier.uncertain_desired
     own = notes.uncertain_desired[len(earlier) :]
@@ -187,6 +190,7 @@ def _fields_of(resource: Resource, reach: Reach, draft: Draft) -> list[Field]:
 
 
 def _rivals(hidden: Sequence[Hidden], key: str, name: str, body: Any) -> list[Hidden]:
+    """The hidden documents that could be this same resource."""
     return [
         one
         for one in hidden
@@ -219,7 +223,7 @@ def _send(key: str, result: Held, draft: Draft) -> None:
 
 
 def hold_reports(holds: Holds, draft: Draft) -> None:
-    """The XR's status and connection details."""
+    """Hold the uncertain fields of the XR's status and connection details."""
     request = draft.request
     if holds.status:
         last = {name: value for name, value in last_applied_status(request.xr).items() if name != "debug"}
@@ -236,7 +240,7 @@ def hold_reports(holds: Holds, draft: Draft) -> None:
 
 
 def hold_connection_data(fields: Sequence[Field], draft: Draft) -> None:
-    """For a legacy XR, whose details Crossplane publishes."""
+    """Hold the connection details of a legacy XR, which Crossplane itself publishes."""
     request = draft.request
     if fields and (stored := request.message.observed.composite.connection_details):
         given = {**request.message.desired.composite.connection_details, **draft.connection_details}
@@ -275,13 +279,13 @@ def keep_hidden(hidden: Sequence[Hidden], anything: Doubt, draft: Draft, *, auto
 
 
 def hiding(hidden: Sequence[Hidden], keys: Keys, key: str) -> tuple[Wait, ...]:
-    """Why a document of this live resource may be hidden."""
+    """The causes for which a document of this live resource may be hidden."""
     rivals = _rivals(hidden, key, keys.name_of(key), keys.given.observed.objects.get(key))
     return in_order(causes_of(union(one.doubt for one in rivals)))
 
 
 def _dropped(draft: Draft) -> list[tuple[str, Any]]:
-    """One that is being deleted is never kept, so `kubectl delete` ends a hold."""
+    """The live resources that nothing desires, except those being deleted, so `kubectl delete` ends a hold."""
     objects = draft.observed.objects
     if objects.keys() <= draft.resources.keys() and None not in draft.resources.values():
         return []

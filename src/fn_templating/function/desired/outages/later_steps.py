@@ -35,6 +35,7 @@ from fn_templating.templates.tracing.reach import Field, Landing
 
 
 def note_dependents(holds: Holds, keys: Keys, draft: Draft, *, replaces_freely: bool) -> None:
+    """Try each supposition on a copy of the draft, and note for later steps what it would hold."""
     for causes, is_stand_in, supposed in holds.suppositions:
         trial = replace(
             draft,
@@ -102,7 +103,7 @@ def hold_dependents(keys: Keys, draft: Draft, *, auto_ready: bool) -> None:
 
 
 def _newly_uncertain_status(dependents: list[Dependent], keys: Keys, draft: Draft) -> list[UncertainField]:
-    """A field of the status that was made from an unsettled source is one itself."""
+    """The fields of the status that earlier steps made from a source which turns out to be unsettled."""
     found = {
         UncertainField(paths[0], True, False)
         for key, paths, causes, needs_stand_in in dependents

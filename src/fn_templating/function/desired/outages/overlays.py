@@ -20,7 +20,7 @@ TYPE_FIELDS = (("apiVersion",), ("kind",))
 
 
 def showing_through(base: Any, body: Any, fields: Sequence[Field]) -> Iterator[Field]:
-    """Each value of the base that is still in body stands in for what a branch that did not run could give."""
+    """A choice for each value of the base that is still in body, where a skipped branch could have patched it."""
     omitted = [one for one in fields if one.landing in (Landing.SKIPPED, Landing.MAYBE)]
     omitted += (one for one in fields if one.landing is Landing.VALUE and mode_of(one) > Mode.NOTHING)
     for path, value in _leaves(base) if omitted else ():
@@ -34,9 +34,9 @@ def showing_through(base: Any, body: Any, fields: Sequence[Field]) -> Iterator[F
 def showing_through_layers(
     base: Any, layers: Sequence[tuple[Any, Sequence[Field]]], fields: Sequence[Field]
 ) -> Iterator[Field]:
-    """For documents that are merged, each given as its data and its uncertain fields.
+    """The same for documents that are merged, each given as its data and its uncertain fields.
 
-    What lies under the documents that hang on a source is the base, and all the documents that do not.
+    For each cause, the base includes all the documents that do not depend on it.
     """
     maps = [(data, causes_of(union(f.doubt for f in own))) for data, own in layers if isinstance(data, dict)]
     merged = reduce(deep_merge, (data for data, _ in maps), base)
@@ -46,7 +46,7 @@ def showing_through_layers(
 
 
 def covering_layers(base: Any, layers: Sequence[tuple[Any, Sequence[Field]]]) -> Iterator[Field]:
-    """What a branch gave over the base, or over an earlier document, is a choice, and must take nothing away."""
+    """The fields in which a branch that ran overrides the base or an earlier document. Each is a choice."""
     for data, own in layers:
         yield from with_choices(own, base=base)[len(own) :]
         yield from covered(base, own, replaces=False)
@@ -54,7 +54,7 @@ def covering_layers(base: Any, layers: Sequence[tuple[Any, Sequence[Field]]]) ->
 
 
 def covered(base: Any, fields: Sequence[Field], *, replaces: bool) -> Iterator[Field]:
-    """What the base would have kept if a branch had not run. A patch replaces a list whole."""
+    """The fields of the base that a branch which ran may have taken away. A patch replaces a list whole."""
     taken = [one for one in fields if one.landing is Landing.TAKEN]
     whole = union(one.doubt for one in taken if replaces and one.path in TYPE_FIELDS)
     for path, value in _leaves(base) if taken else ():

@@ -54,7 +54,7 @@ def covers(assumed: Unsettled, found: Unsettled, reads: Reads, keys: Keys) -> bo
 
 
 def unsettled_resources(keys: Keys, reads: Reads) -> Unsettled:
-    """Among the connection details, only those that were read are looked at."""
+    """The composed resources that are unsettled. Connection details are checked only if the template read them."""
     observed, earlier = keys.given.observed, keys.given.request.message.desired.resources
     objects = observed.objects
     denied = [key for key, resource in keys.own.items() if resource.ready is False]
@@ -169,14 +169,14 @@ def changes_status(written: Any, request: Request, path: Path) -> bool:
 
 
 def may_be_written_later(written: Any, given: Given, path: Path) -> bool:
-    """A later step may also overwrite what is written so far, so agreeing with what is stored proves nothing."""
+    """Whether a later step may write this field of the status, or overwrite what was written so far."""
     return is_unwritten(written, given.request, path) or (
         status_at(written, path) is not None and bool(given.observed.objects) and given.is_followed()
     )
 
 
 def is_unwritten(written: Any, request: Request, path: Path) -> bool:
-    """What the pipeline owns and nothing has written so far is a later step's, or is left from an earlier pass."""
+    """Whether the pipeline owns this field of the status, and no step has written it yet in this pass."""
     value = status_at(written, path)
     # Reading managedFields is slow, and seldom needed.
     return _lacks(value, status_at(at(request.xr, "status"), path)) and _lacks(

@@ -1,8 +1,12 @@
-"""Which of the causes that a trace followed are really unsettled.
+"""Deciding which of the causes that a trace followed are really unsettled.
 
-Some hang on each other. A key that nothing observes is a source only if an uncertain decision hides its
-document, and that decision may be uncertain only because of another such key. So this starts from the sources
-that are unsettled for a reason of their own, and adds what follows from them until nothing more does.
+A trace marks every source that might be unsettled, because some can be judged only from the finished documents.
+Say a template reads `resources.cache`, and nothing observes that key. If an `if resources.db is ready` hides the
+document of `cache`, then `cache` is unsettled for as long as `db` is. If no document could give it, it is no
+source at all, and nothing is held for it.
+
+So `Scales` starts from the sources that are unsettled for a reason of their own, and adds what follows from them
+until nothing more does.
 """
 
 import enum
@@ -27,13 +31,15 @@ from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.documents.document import Document
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches, overlap
-from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, Level, causes_of, union
+from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, Level, at_level, causes_of, union
 from fn_templating.templates.tracing.reach import DocumentReach, Field, Hidden, Landing, Reach
 
 NOTHING_REACHED = Reach({}, [])
 
 
 class Weight(enum.IntEnum):
+    """How much a cause counts. Anything but SETTLED holds what is live, and AWAITED also makes things wait."""
+
     SETTLED = 0
     # It protects what is live, but nothing waits for it, since it may never settle by itself.
     QUIET = 1
@@ -103,11 +109,13 @@ NOTHING_HELD = Holds()
 
 
 def in_order(causes: Iterable[Wait]) -> tuple[Wait, ...]:
-    """A message must read the same on every pass."""
+    """The causes, sorted, since a message must read the same on every pass."""
     return tuple(sorted(set(causes), key=str))
 
 
 class Scales:
+    """Gives each cause in one rendering its weight, and then the `Holds` that are left."""
+
     def __init__(
         self,
         documents: GroupedDocuments,
@@ -143,7 +151,7 @@ class Scales:
         return any(one.path in hidden_documents.READY_ANNOTATIONS for one in fields)
 
     def _follow(self) -> bool:
-        """Adds what follows from the verdicts so far. Says whether there was anything to add."""
+        """Add what follows from the verdicts so far, and say whether there was anything to add."""
         hidden_keys = dict(self._hidden_keys)
         for hidden in self._reach.hidden:
             if hidden_documents.composes(hidden, self._given.request.xr) and (
@@ -200,6 +208,7 @@ class Scales:
         )
 
     def _suppositions(self) -> Iterator[Supposition]:
+        """What would be held if a later step found that a key, or a field of the status, is unsettled."""
         observed = self._given.observed.objects
         if self._supposed or not (
             observed or self._given.request.message.observed.composite.connection_details
@@ -227,6 +236,7 @@ class Scales:
         return self._written(self._documents.statuses, (self._xr_kind or "",), "status", base)
 
     def _connection_fields(self, hidden: list[Hidden]) -> tuple[list[Field], dict[str, Sequence[Field]]]:
+        """The uncertain connection details, and the same as fields of each Secret that they go to."""
         request, kinds = self._given.request, hidden_documents.CONNECTION_KINDS
         earlier = {
             key: body
@@ -266,7 +276,8 @@ class Scales:
             # The status is a report, in which a branch that ran has the last word.
             fields += overlays.covering_layers(base, layers) if key != "status" else ()
         if lost := self._weighed(self._reach.everything):
-            unknown += Field((HOLE,), Landing.MAYBE, lost), Field((), Landing.VALUE, _as_choice(lost))
+            as_choice = at_level(Level.CHOICE, causes_of(lost))
+            unknown += Field((HOLE,), Landing.MAYBE, lost), Field((), Landing.VALUE, as_choice)
         return [*fields, *unknown]
 
     def _uncertain(self, fields: list[Field]) -> list[UncertainField]:
@@ -286,6 +297,7 @@ class Scales:
         return [one._replace(doubt=doubt) for one in fields if (doubt := self._weighed(one.doubt))]
 
     def _weighed(self, doubt: Doubt) -> Doubt:
+        """The doubt without its settled causes. Where a source may hold a stand-in, what was read is a choice."""
         found = []
         for level, cause in doubt:
             weight, is_stand_in = self._verdict(cause)
@@ -297,6 +309,7 @@ class Scales:
         return max((self.weight(cause) for _, cause in doubt), default=Weight.SETTLED)
 
     def _whole(self, cause: Wait) -> Wait:
+        """The cause with the full key of its resource, where the template used a short one."""
         return self._keys.resolved([cause])[0]
 
     def weight(self, cause: Wait) -> Weight:
@@ -360,10 +373,6 @@ class Scales:
         relayed = self._given.earlier.relayed_status
         is_relayed = any(overlap(field, path) for field in relayed)
         return is_relayed or sources.may_be_written_later(self._written_status, self._given, path)
-
-
-def _as_choice(doubt: Doubt) -> Doubt:
-    return frozenset((Level.CHOICE, cause) for _, cause in doubt)
 
 
 def _combined(fields: Iterable[UncertainField]) -> _Verdict:
