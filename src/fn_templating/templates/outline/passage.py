@@ -60,6 +60,21 @@ class Passage:
             if isinstance(part.path[-2], Item)
         }
 
+    def with_short_lines(self) -> "Passage":
+        """The same passage, broken between the members of brackets if it has a long line. No offset changes.
+
+        Reading other text in some place reads its whole line again, which for many places takes quadratic time.
+        """
+        if max(map(len, self.text.split("\n"))) < _LONGEST_CACHED_LINE:
+            return self
+        text, characters = self.text, list(self.text)
+        for part in self.parts:
+            # Only inside brackets does a key or an item follow a comma. At the margin, --- or ... would end them.
+            if part.role is Role.KEY and text.endswith(", ", 0, part.start) and text[part.start] not in "-.":
+                characters[part.start - 1] = "\n"
+        broken = "".join(characters)
+        return self if broken == text else Passage(broken, self.positions[0])
+
     def after(self, offset: int) -> list[Part]:
         """The first part that starts at or after this offset, if there is one."""
         first = bisect.bisect_left(self.parts, offset, key=lambda part: part.start)

@@ -215,3 +215,10 @@ def test_a_change_to_a_map_that_a_test_picked_does_not_doubt_what_the_test_read(
 def test_the_deletion_of_a_source_takes_nothing_with_it(body, in_go):
     net = ready() | {"metadata": {"name": "net", "deletionTimestamp": "2020-01-01T00:00:00Z"}}
     assert spec_after(body, net, {"it": 1}, in_go=in_go) == {"edit": 2, "it": 1}
+
+
+def test_many_loops_in_one_line_of_brackets_are_held_within_the_time_limit():
+    inner = "{% for id in resources.net.status.ids %}{{ id }}, {% endfor %}"
+    body = f"  it: [{{% for n in range(600) %}}{{name: n{{{{ n }}}}, ids: [{inner}own]}}, {{% endfor %}}]"
+    before = {"it": [{"name": f"n{n}", "ids": ["a", "b", "own"]} for n in range(600)]}
+    assert spec_after(body, unready(ids=["a"]), before) == {"edit": 2, **before}

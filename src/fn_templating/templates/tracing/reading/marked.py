@@ -35,7 +35,7 @@ class MarkedDocument:
         self, texts: Sequence[str], marks: Sequence[Region | None], inherited: Sequence[Region]
     ) -> None:
         """A mark stands between each two texts, and None is a closing one. inherited is open at the start."""
-        self.real = Passage("".join(texts), Position())
+        self.real = Passage("".join(texts), Position()).with_short_lines()
         self.spans: list[Span] = []
         self.skipped: list[tuple[Region, int]] = []
         self.still_open = [Span(region, 0, inherited=number) for number, region in enumerate(inherited)]
