@@ -108,6 +108,32 @@ def is_left_out(value: object) -> bool:
     return isinstance(value, Absent) and value.optional and not value.waits
 
 
+def _is_optional(value: object) -> bool:
+    return type(value) is Absent and value.optional
+
+
+def tested(value: Any) -> Any:
+    """Give the value whose truth decides a test. A list or a map with only optional absent members counts as empty.
+
+    That holds for members that still wait too, just as a test of one such value is false.
+    """
+    kind = type(value)
+    if kind not in _CONTAINERS or not value:
+        return value
+    members = value.values() if kind is dict else value
+    return kind() if all(map(_is_optional, members)) else value
+
+
+def without_left_out(value: Any) -> Any:
+    """Give a copy of the lists and maps that the template made, without optional absent members at any depth."""
+    kind = type(value)
+    if kind is dict:
+        return {key: without_left_out(member) for key, member in value.items() if not _is_optional(member)}
+    if kind in _CONTAINERS:
+        return kind(without_left_out(item) for item in value if not _is_optional(item))
+    return value
+
+
 def snapshot(value: Any, depth: int = 0) -> Any:
     """Copy a value that is being printed, since the template may later change the lists and maps that it made."""
     if type(value) in _NEVER_CHANGED or getattr(value, "is_read_only", False):

@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from fn_templating.data.values.absent import Absent, Lost, carried
-from fn_templating.data.values.data import as_text, check_size, is_left_out, real, type_name
+from fn_templating.data.values.data import as_text, check_size, is_left_out, real, tested, type_name
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.wire.decode import Sourced, derived
 from fn_templating.errors import Fault
@@ -51,7 +51,7 @@ def default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
         ):
             value.check_dropped()
         return default_value
-    return default_value if boolean and not value else value
+    return default_value if boolean and not tested(value) else value
 
 
 @sees_everything

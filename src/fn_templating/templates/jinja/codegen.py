@@ -44,6 +44,15 @@ def _data_parts(operands: list[nodes.Expr]) -> int:
     return sum(not isinstance(operand, nodes.Const) for operand in operands)
 
 
+def _tested(node: Any) -> Any:
+    """Wrap an expression whose truth is asked for, unless it cannot be a list or a map."""
+    if isinstance(node, nodes.Compare | nodes.Test | nodes.Not | nodes.Const):
+        return node
+    if isinstance(node, nodes.Call) and is_local(node.node):  # The generator wrote this call itself.
+        return node
+    return call_of("tested", node).set_lineno(node.lineno)
+
+
 def _binary(self: "JinjaGenerator", node: nodes.BinExpr, frame: Frame) -> None:
     if node.operator == "+" and directives.ends_directive([node.right]):
         self.visit(nodes.Concat([node.left, node.right]), frame)
@@ -193,6 +202,22 @@ class JinjaGenerator(Generator, ImportWriter):
             call.kwargs.append(nodes.Keyword("ends_directive", nodes.Const(True)))
         self.visit(call, frame)
 
+    def visit_Not(self, node: nodes.UnaryExpr, frame: Frame) -> None:
+        node.node = _tested(node.node)
+        super().visit_Not(node, frame)
+
+    def visit_And(self, node: nodes.BinExpr, frame: Frame) -> None:
+        node.left = _tested(node.left)
+        super().visit_And(node, frame)
+
+    def visit_Or(self, node: nodes.BinExpr, frame: Frame) -> None:
+        node.left = _tested(node.left)
+        super().visit_Or(node, frame)
+
+    def visit_CondExpr(self, node: nodes.CondExpr, frame: Frame) -> None:
+        node.test = _tested(node.test)
+        super().visit_CondExpr(node, frame)
+
     def visit_Compare(self, node: nodes.Compare, frame: Frame) -> None:
         """Python can test for equality with a literal itself. Other comparisons go through `compared`."""
         first = node.ops[0]
@@ -291,6 +316,8 @@ class JinjaGenerator(Generator, ImportWriter):
                     and any(map(self._calls_wait, branch))
                 ):
                     branch.insert(0, nodes.Output([nodes.TemplateData("\n---\n")]).set_lineno(node.lineno))
+        for branch_node in (node, *node.elif_):
+            branch_node.test = _tested(branch_node.test)
         super().visit_If(node, frame)
 
     def _calls_wait(self, node: nodes.Node) -> bool:
@@ -301,7 +328,7 @@ class JinjaGenerator(Generator, ImportWriter):
     def visit_For(self, node: nodes.For, frame: Frame) -> None:
         node.iter = call_of("pairs_of" if isinstance(node.target, nodes.Tuple) else "items_of", node.iter)
         if node.test:
-            node.test = nodes.Or(call_of("iterate"), node.test, lineno=node.lineno)
+            node.test = nodes.Or(call_of("iterate"), _tested(node.test), lineno=node.lineno)
         super().visit_For(node, frame)
 
     def visit_Assign(self, node: nodes.Assign, frame: Frame) -> None:

@@ -47,7 +47,7 @@ _SPELLED_OTHERWISE = {
     **{name: f"did you mean 'xr.{name}'?" for name in ("spec", "status", "metadata")},
     **dict.fromkeys(("contains", "has", "has_key", "hasKey"), "write a in b"),
     **dict.fromkeys(("subset", "superset", "symmetric_difference"), "use difference"),
-    **dict.fromkeys(("truthy", "falsy"), "test the value itself, or write not before it"),
+    "falsy": "write not before the value",
     "omit": "to leave a key out when its value is absent, write | optional",
     "ternary": "write a if condition else b",
     "to_nice_json": "write to_json(indent=2)",

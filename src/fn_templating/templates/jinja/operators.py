@@ -6,7 +6,7 @@ from typing import Any
 
 from fn_templating import limits
 from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, carried, lost_with
-from fn_templating.data.values.data import as_text, check_size, is_left_out, real, type_name
+from fn_templating.data.values.data import as_text, check_size, is_left_out, real, type_name, without_left_out
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.data.values.marked import Traced
 from fn_templating.data.values.written import WrittenKey, remembering
@@ -146,7 +146,10 @@ def compared(left: Any, *signs_and_operands: Any) -> Any:
 
 def _compared(left: Any, sign: str, right: Any) -> Any:
     if isinstance(left, _CONTAINERS) and isinstance(right, _CONTAINERS):
-        check_size(left)  # Python compares shared members again each time, and cannot be interrupted.
+        # Python compares shared members again each time, and cannot be interrupted.
+        check_size(left)
+        check_size(right)
+        left, right = without_left_out(left), without_left_out(right)
     if sign in ("==", "!="):
         if type(right) is Absent:
             right.check_tested()  # The left side may answer without asking it.

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import tests as jinja_tests
 
 from fn_templating.data.values.absent import Absent, AbsentUsed
-from fn_templating.data.values.data import real
+from fn_templating.data.values.data import real, tested
 from fn_templating.templates.helpers.arguments import Helper
 from fn_templating.templates.jinja.operators import compared
 from fn_templating.templates.jinja.wrapper import sees_everything
@@ -56,6 +56,7 @@ TESTS: dict[str, Helper] = (
     | {
         "defined": _is_defined,
         "undefined": sees_everything(lambda value: not _is_defined(value)),
+        "truthy": sees_everything(lambda value: bool(tested(value))),
         "none": sees_everything(lambda value: compared(value, "==", None)),
     }
 )

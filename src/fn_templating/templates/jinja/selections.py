@@ -3,6 +3,7 @@
 Jinja's own `map`, `items`, `first` and `last` are replaced here too, since they would lose track of what is absent.
 """
 
+import functools
 from typing import Any
 
 from jinja2 import filters, pass_context
@@ -43,12 +44,29 @@ def _item_at(position: int) -> Helper:
     return item
 
 
+def _items(mapping: Any) -> Any:
+    return filters.do_items(absence.present(mapping))
+
+
+def _selecting(name: str) -> Helper:
+    """Without a test, Jinja's filter goes by Python's truth, which would count the members that are left out."""
+    select: Any = filters.FILTERS[name]
+    attributes = int(name.endswith("attr"))
+
+    @functools.wraps(select)
+    def selecting(context: Context, items: Any, *args: Any, **kwargs: Any) -> Any:
+        test = ["truthy"] if len(args) == attributes else []
+        return select(context, items, *args, *test, **kwargs)
+
+    return selecting
+
+
 HELPERS: dict[str, Helper] = {"map_values": map_values}
 FILTERS: dict[str, Helper] = {
     **HELPERS,
+    **{name: _selecting(name) for name in ("select", "reject", "selectattr", "rejectattr")},
     "map": _map,
-    "items": lambda mapping: filters.do_items(absence.present(mapping)),
+    "items": _items,
     "first": _item_at(0),
     "last": _item_at(-1),
-    **{name: filters.FILTERS[name] for name in ("select", "reject", "selectattr", "rejectattr")},
 }

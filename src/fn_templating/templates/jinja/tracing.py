@@ -8,7 +8,7 @@ from jinja2.environment import TemplateModule
 from jinja2.runtime import LoopContext
 
 from fn_templating.data.values.absent import Absent, AbsentUsed
-from fn_templating.data.values.data import TextLike
+from fn_templating.data.values.data import TextLike, tested
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.errors import Fault
 from fn_templating.templates.jinja import absence, calls, fields
@@ -244,8 +244,16 @@ def _end_line(call: Call) -> Any:
     return Uncertain(result, included.doubt, sketch + "\n" * is_ended)
 
 
+def _tested(call: Call) -> Any:
+    (value,) = call.inputs
+    return value if call.run() is bare(value) else rules.made_from(call)
+
+
 def _default(call: Call) -> Any:
-    return rules.default(call, call.inputs[0], call.inputs[1:])
+    value, *fallbacks = call.inputs
+    if len(fallbacks) > 1 and tested(bare(value)) is not bare(value):
+        return rules.made_from(call)  # With `boolean`, the members that are left out decide which is picked.
+    return rules.default(call, value, fallbacks)
 
 
 def _combine(call: Call) -> Any:
@@ -305,6 +313,7 @@ _OPERATIONS: dict[str, Rule] = {
     "arithmetic": _arithmetic,
     "compared": _by_position(_compared),
     "unpacked": _unpacked,
+    "tested": _tested,
 }
 
 

@@ -10,7 +10,7 @@ from jinja2.utils import Cycler, Joiner, Namespace
 
 from fn_templating.data.values import fragment
 from fn_templating.data.values.absent import Absent
-from fn_templating.data.values.data import snapshot
+from fn_templating.data.values.data import snapshot, tested
 from fn_templating.data.values.written import WrittenKey
 from fn_templating.templates import helpers
 from fn_templating.templates.helpers.arguments import Helper
@@ -162,6 +162,7 @@ class Vocabulary:
             "within_line": yaml_text.within_line,
             "unpacked": calls.unpacked,
             "snapshot": snapshot,
+            "tested": tested,
             "checked": operators.checked,
             "written_key": WrittenKey,
             "authors_text": directives.authors_text,

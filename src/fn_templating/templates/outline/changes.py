@@ -75,7 +75,7 @@ CHANGING = frozenset((*_GROWING, *_BY_KEY, *_MERGING, *_OTHER_CHANGES, "go.repla
 _READS = {"go.index": 1, "go.get": 1, "go.load": 1, "dig": 1, "get": 1} | dict.fromkeys(
     ("go.read", "go.read_1", "go.read_2", "go.read_3"), 2
 )
-_PICKS = ("and", "or", "default", "d", "go.default", "go.coalesce", "go.argument", "go.last_of")
+_PICKS = ("and", "or", "tested", "default", "d", "go.default", "go.coalesce", "go.argument", "go.last_of")
 _LENGTHENS = ("+", "go.append", "go.push", "go.prepend", "go.concat")
 _NEW_CONTAINERS = (
     *_LENGTHENS,
