@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import textwrap
 import unicodedata
@@ -108,8 +107,6 @@ def command(
     from fn_templating.devtools.lint.run import lint
     from fn_templating.devtools.manifests.project import find_project
 
-    # Syntax trees live until the end and hold no cycles, so looking for garbage among them is time lost.
-    gc.set_threshold(200_000, 50, 50)
     project = find_project(*paths[:1], or_crossplanes=not paths)
     if not (paths or project.file):
         raise click.UsageError("give a PATH, or run this in a project; fn-templating init makes one")

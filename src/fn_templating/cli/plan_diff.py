@@ -9,45 +9,52 @@ from fn_templating.devtools.manifests.objects import Object, identity
 from fn_templating.devtools.manifests.observed import sorted_by_owner
 from fn_templating.devtools.plan.family import Family, controlled_from_outside, is_foreign
 from fn_templating.devtools.plan.findings import DESTRUCTIVE, Finding, Verb
-from fn_templating.devtools.plan.forecast import Forecast
+from fn_templating.devtools.plan.forecast import NO_MANAGED_FIELDS, Forecast
 from fn_templating.devtools.simulator import diff
-from fn_templating.devtools.simulator.apply import has_owned_fields
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.pipeline import Pipeline
 from fn_templating.errors import abridged
 
 _MOST_LISTED = 10
-_WRITES = (Verb.CREATED, Verb.CHANGED)
+# Deletions come last, where they are seen.
+_ORDER = ((Verb.CREATED, Verb.CHANGED), (Verb.MAY_CHANGE,), DESTRUCTIVE)
 
 
 def show_diff(inputs: Inputs, pipeline: Pipeline, xr: Object) -> bool:
-    """Says whether the XR can be rendered."""
+    """Print what a reconcile would do to the observed resources. Give False if the XR cannot be rendered."""
     family = Family(xr, *sorted_by_owner(_without_foreign(inputs.observed, xr), xr))
+    pipeline.secrets.add_stored(one.data for one in (*inputs.required, *inputs.credentials))
     forecast = Forecast(Cluster(pipeline, xr, family.own, inputs.objects(), family.below), family)
     if forecast.run.faults:
         reports.show_faults(forecast.run)
         return False
+    # There is no live Composition here to explain old values, so doubting them all would leave little of a diff.
+    forecast.doubts_old_values = not pipeline.secrets.is_empty
     if not family.own:
         terminal.warn("--observed-resources holds no resource, so no change or deletion can be shown")
     unseen = _unseen(forecast)
-    findings = [one for one in forecast.findings() if not one.path.startswith(unseen)]
-    # Deletions come last, where they are seen.
-    shown = [one for verbs in (_WRITES, DESTRUCTIVE) for one in findings if one.verb in verbs]
+    findings = [*forecast.possible_removals(), *forecast.findings()]
+    shown = [
+        one for verbs in _ORDER for one in findings if one.verb in verbs and not one.path.startswith(unseen)
+    ]
     for finding in shown:
         _show(finding, forecast, pipeline)
-    compared = [path for path in forecast.desired if path in forecast.live]
-    counts = Counter(verb for verb, _ in {(one.verb, one.path) for one in shown})
-    verbs = (*_WRITES, Verb.DELETED, *(verb for verb in (Verb.REPLACED, Verb.UNKNOWN) if counts[verb]))
-    unchanged = len(set(compared) - {one.path for one in shown})
-    terminal.say(", ".join([*(f"{counts[verb]} {verb}" for verb in verbs), f"{unchanged} unchanged"]))
-    if blind := [path for path in compared if not has_owned_fields(forecast.live[path])]:
-        terminal.note(
-            f"removed fields cannot be shown for {', '.join(abridged(blind, _MOST_LISTED))}, for want of "
-            "managedFields: use kubectl get -o yaml --show-managed-fields"
-        )
+    terminal.say(_summary(shown, forecast))
+    if forecast.without_managed_fields():
+        terminal.note(NO_MANAGED_FIELDS)
+    if forecast.old_values.has_hidden:
+        terminal.note("some old values are hidden, since they may have come from a secret")
     reports.show_remarks(forecast.run, pipeline, notes=True)
     return True
+
+
+def _summary(shown: list[Finding], forecast: Forecast) -> str:
+    counts = Counter(verb for verb, _ in {(one.verb, one.path) for one in shown})
+    rare = (verb for verb in (Verb.REPLACED, Verb.UNKNOWN, Verb.MAY_CHANGE) if counts[verb])
+    parts = [f"{counts[verb]} {verb}" for verb in (Verb.CREATED, Verb.CHANGED, Verb.DELETED, *rare)]
+    unchanged = (forecast.desired.keys() & forecast.live.keys()) - {one.path for one in shown}
+    return ", ".join([*parts, f"{len(unchanged)} unchanged"])
 
 
 def _without_foreign(observed: list[Document], xr: Object) -> list[Document]:
@@ -81,6 +88,7 @@ def _show(finding: Finding, forecast: Forecast, pipeline: Pipeline) -> None:
         lines = [edit_text(edit, secrets.redacted) for edit in finding.edits]
     elif finding.edits:
         before, after = forecast.versions[path]
-        lines = diff.unified(secrets.masked(before, after, "old"), secrets.masked(after, before, "new"))
+        old, new = secrets.masked(before, after, "old"), secrets.masked(after, before, "new")
+        lines = diff.unified(forecast.masked_old(old, new), new)
     if lines:
         terminal.say(terminal.coloured_diff(lines, "  ") + "\n")

@@ -12,7 +12,7 @@ import click
 from fn_templating.cli import plan_reports, terminal
 from fn_templating.data.kube.identity import group_of
 from fn_templating.devtools.manifests.files import read_objects, write_text
-from fn_templating.devtools.manifests.objects import stream
+from fn_templating.devtools.manifests.objects import Object, stream
 from fn_templating.devtools.manifests.project import find_compositions, find_project
 from fn_templating.devtools.plan.dump import Dump
 from fn_templating.devtools.plan.findings import GATES, Finding, Plan, Verb
@@ -72,17 +72,10 @@ def _read_change(options: PlanOptions) -> Change:
 
 def _from_dumps(change: Change, options: PlanOptions, secrets: SeenSecrets) -> Plan:
     fixtures = [one.data for one in (*change.project.required_resources, *change.project.credentials)]
-    # A dump is millions of objects that stay to the end, and the collector would walk them again and again.
-    gc.disable()
-    try:
-        dump = Dump(options.dumps, fixtures)
-        gc.freeze()
-    finally:
-        gc.enable()
+    dump = _read_dump(options.dumps, fixtures)
     kinds = {(group_of(api_version), kind) for api_version, kind in change.kinds}
     dump.check_covers(kinds)
-    if values := list(dump.secret_values()):
-        secrets.add(values)
+    secrets.add_stored(dump.secrets())
     found = _planned(change, dump, options, secrets)
     gc.unfreeze()
     # The labels of an XR that is not there are not known, so a selector cannot be said to choose it.
@@ -94,6 +87,16 @@ def _from_dumps(change: Change, options: PlanOptions, secrets: SeenSecrets) -> P
         missed = ", ".join(abridged(sorted(dump.missed), _MOST_LISTED))
         found.notes.append(f"these are not in the dump, and are taken not to exist: {missed}")
     return found
+
+
+def _read_dump(paths: tuple[Path, ...], fixtures: list[Object]) -> Dump:
+    """A dump is millions of objects that stay to the end, so the garbage collector is kept from searching them."""
+    gc.disable()
+    try:
+        return Dump(paths, fixtures)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _from_cluster(change: Change, options: PlanOptions, secrets: SeenSecrets) -> Plan:

@@ -56,7 +56,6 @@ def command(
     A PATH is a scenario file, or a folder that is searched for *.test.yaml. The default is the
     project's scenarios, or outside a project this folder.
     """
-    from fn_templating.cli.junit import junit_xml
     from fn_templating.devtools.manifests.files import write_text
     from fn_templating.devtools.manifests.project import find_compositions, find_project
     from fn_templating.devtools.scenarios.runner import check_made_up, run_file
@@ -77,6 +76,8 @@ def command(
     summary = f"{len(verdicts) - failed} passed, {failed} failed"
     terminal.say("\n" + terminal.style(summary, fg="red" if failed else "green", bold=True))
     if junit:
+        from fn_templating.cli.junit import junit_xml
+
         write_text(junit, junit_xml(played, _explanation))
     if failed:
         raise SystemExit(1)

@@ -41,10 +41,7 @@ class Inliner:
             path, fault = faults[0]
             raise fault.at(step.source.location("input", *path))
         try:
-            with Budget(Limits(seconds=math.inf)):
-                if isinstance(given, model.Template):
-                    return data | {"input": self._jinja(step, given)}
-                data = data | {"input": self._go(step, given)}
+            data = data | {"input": Budget(Limits(seconds=math.inf)).run(lambda: self._input(step, given))}
         except Fault as fault:
             if fault.location:
                 fault.location = step.place_in_folder(fault.location) or fault.location
@@ -53,6 +50,9 @@ class Inliner:
         if embedded_folder(written.source):
             data["functionRef"] = data["functionRef"] | {"name": self._function_name}
         return data
+
+    def _input(self, step: Step, given: model.Template | model.GoTemplate) -> Object:
+        return self._jinja(step, given) if isinstance(given, model.Template) else self._go(step, given)
 
     def _read(self, folder: str, *, as_in_go: bool = False) -> list[File]:
         try:

@@ -5,12 +5,11 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from fn_templating.data.values.absent import Path as FieldPath
 from fn_templating.data.values.absent import path_text
@@ -18,6 +17,8 @@ from fn_templating.data.values.data import type_name
 from fn_templating.data.yaml import YamlFault, load, tree
 from fn_templating.errors import Fault, Location
 from fn_templating.limits import MIB, Budget, Limits
+
+_Item = TypeVar("_Item")
 
 _METADATA_TYPES = {"name": str, "generateName": str, "namespace": str, "generation": float}
 _LIKELY_CAUSES = {
@@ -103,8 +104,11 @@ def write_text(path: Path, text: str) -> None:
 
 def parse_documents(text: str, file: str) -> list[Document]:
     """The YAML or JSON documents in text, without the empty ones."""
-    with _parsing(text, file) as source:
-        documents = [Document(load.to_data(root), file, root) for root in tree.parse(source)]
+
+    def parse(source: str) -> list[Document]:
+        return [Document(load.to_data(root), file, root) for root in tree.parse(source)]
+
+    documents = _parsed(text, file, parse)
     return [document for document in documents if document.data is not None]
 
 
@@ -118,8 +122,7 @@ def read_in_bulk(path: Path) -> list[Any]:
             found.extend(one.data for one in objects_in([Document(data, file, node)]))
 
     for file in files_below(path) if path.is_dir() else [path]:
-        with _parsing(read_text(file), str(file)) as source:
-            tree.parse(source, take=partial(take, str(file)))
+        _parsed(read_text(file), str(file), partial(tree.parse, take=partial(take, str(file))))
     return found
 
 
@@ -132,14 +135,12 @@ def _check_is_one_object(file: str, node: tree.Node) -> None:
         raise Fault("this document holds several objects", hint="put a line of --- between them", at=place)
 
 
-@contextmanager
-def _parsing(text: str, file: str) -> Iterator[str]:
-    """Gives the text as the parser needs it, and places the faults of the block in the file."""
+def _parsed(text: str, file: str, parse: Callable[[str], list[_Item]]) -> list[_Item]:
+    """Call `parse` on a file's text, within the limits for files. Any fault is given its place in the file."""
     if file.lower().endswith(".json"):
         text = _ESCAPE_OR_SURROGATE_PAIR.sub(lambda m: json.loads(f'"{m[1]}"') if m[1] else m[0], text)
     try:
-        with Budget(_FILE_LIMITS):
-            yield text
+        return Budget(_FILE_LIMITS).run(partial(parse, text))
     except YamlFault as fault:
         # libyaml's message does not name these.
         near = "\n".join(text.split("\n")[max(fault.line - 1, 0) : fault.line + 1])
@@ -205,9 +206,15 @@ def check_metadata(document: Document) -> None:
         for key in expect(document, dict, "metadata", field) or ():
             expect(document, str, "metadata", field, key)
     for index in range(len(expect(document, list, "metadata", "managedFields") or ())):
-        sets: list[FieldPath] = [("metadata", "managedFields", index, "fieldsV1")]
-        for path in sets:
-            sets += ((*path, name) for name in expect(document, dict, *path) or ())
+        path = "metadata", "managedFields", index, "fieldsV1"
+        _check_field_set(document, expect(document, dict, *path) or {}, path)
+
+
+def _check_field_set(document: Document, fields: dict[str, Any], path: FieldPath) -> None:
+    for name, below in fields.items():
+        if below is not None and below != {}:
+            _check_type(document, below, dict, (*path, name))
+            _check_field_set(document, below, (*path, name))
 
 
 def expect(document: Document, kind: type, *path: str | int, required: bool = False) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from fn_templating.data.kube.identity import MANIFEST, holds_manifest
 from fn_templating.data.nested import at
-from fn_templating.data.values.data import deep_merge, plain
+from fn_templating.data.values.data import deep_merge
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.yaml import dump
 from fn_templating.errors import Fault
@@ -59,8 +59,18 @@ def reference(thing: Object) -> Object:
 
 def decoded(struct: bytes) -> Object:
     """The content of a serialised google.protobuf.Struct."""
-    data: Object = plain(RequestMap(struct))
-    return data
+    return unwrapped(RequestMap(struct))
+
+
+def unwrapped(data: Object) -> Object:
+    """Copy a map that decodes itself on demand into ordinary maps and lists."""
+    return {key: _unwrapped_value(value) for key, value in data.items()}
+
+
+def _unwrapped_value(value: Any) -> Any:
+    if isinstance(value, dict):
+        return unwrapped(value)
+    return [_unwrapped_value(item) for item in value] if isinstance(value, list) else value
 
 
 def patched(thing: Object, patch: Object) -> Object:

@@ -82,7 +82,7 @@ class Api:
         """The API version, kind, namespace and selector of each list that was read."""
         return list(self._selected)
 
-    def knows_kind(self, api_version: str, kind: str) -> bool:
+    def can_tell_absence(self) -> bool:
         return True
 
     def check_can_answer(self, named: Identity, selector: str = "") -> None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from fn_templating.data.kube.identity import group_kind, group_of
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests import definitions
 from fn_templating.devtools.manifests.files import read_in_bulk
-from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, Object, identity, secret_data
+from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, Object, identity
 from fn_templating.devtools.manifests.observed import unversioned
 from fn_templating.devtools.plan.family import parent_of, referred_to
 from fn_templating.devtools.plan.selectors import matcher
@@ -93,9 +92,9 @@ class Dump:
         if named in self._refused:
             raise Unreadable(f"{named} could not be read when the snapshot was saved")
 
-    def knows_kind(self, api_version: str, kind: str) -> bool:
-        """If a dump has no object of a kind, the likely cause is that kubectl was not asked for it."""
-        return self.is_snapshot or bool(self._by_kind[group_of(api_version), kind])
+    def can_tell_absence(self) -> bool:
+        """An object that kubectl did not print may still exist, since kubectl may not have been asked for it."""
+        return self.is_snapshot
 
     def check_can_answer(self, named: Identity, selector: str = "") -> None:
         """A snapshot records what the cluster was asked. Of any other dump, that cannot be known."""
@@ -128,11 +127,8 @@ class Dump:
                 if xr and (group_of(xr.api_version), xr.kind) in kinds and not self._find(xr):
                     yield xr, thing
 
-    def secret_values(self) -> Iterator[bytes]:
-        for secret in self._by_kind["", "Secret"].values():
-            # One that is damaged is a fault only for an XR that reads it.
-            with suppress(Fault):
-                yield from secret_data(secret).values()
+    def secrets(self) -> Iterable[Object]:
+        return self._by_kind["", "Secret"].values()
 
     def controlled_by(self, xr: Object) -> list[Object]:
         owner = unversioned(xr)

@@ -26,6 +26,8 @@ class Family:
     below: ByOwner
     # The connection Secrets of the XR and of its resources.
     secrets: list[Object] = field(default_factory=list)
+    # The connection Secrets that a dump lacks, although the cluster may have them.
+    lacking_secrets: list[Identity] = field(default_factory=list)
 
     def walk(self) -> Iterator[tuple[str, str, Object]]:
         """The path of each resource's owner, its own path, and the resource. An owner comes before what it owns."""
@@ -58,8 +60,11 @@ def read_family(source: Source, xr: Object) -> Family:
         ):
             family.below[unversioned(thing)] = found
             members += found.values()
-        if (named := connection_secret(thing)) and (secret := source.get(named)):
-            family.secrets.append(secret)
+        if named := connection_secret(thing):
+            if secret := source.get(named):
+                family.secrets.append(secret)
+            elif not source.can_tell_absence():
+                family.lacking_secrets.append(named)
     return family
 
 

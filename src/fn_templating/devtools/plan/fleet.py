@@ -19,20 +19,25 @@ from fn_templating.devtools.manifests.project import Project
 from fn_templating.devtools.plan.choice import Choice, is_pinned, why_idle
 from fn_templating.devtools.plan.family import Family, machinery, parent_of, read_family, resources_of
 from fn_templating.devtools.plan.findings import Finding, Plan, Verb
-from fn_templating.devtools.plan.forecast import Forecast, fault_message
+from fn_templating.devtools.plan.forecast import NO_MANAGED_FIELDS, Forecast, fault_message
+from fn_templating.devtools.plan.gaps import gaps
 from fn_templating.devtools.plan.snapshot import has_stand_in
 from fn_templating.devtools.plan.source import LiveDefinitions, LiveStore, Source, Unreadable
-from fn_templating.devtools.simulator.apply import has_owned_fields
+from fn_templating.devtools.simulator import remembered
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.diff import Edit
 from fn_templating.devtools.simulator.inputs import Inputs
-from fn_templating.devtools.simulator.pipeline import Pipeline
+from fn_templating.devtools.simulator.pipeline import Pipeline, Run
 from fn_templating.devtools.simulator.secrets import SeenSecrets
 from fn_templating.errors import Fault
 from fn_templating.function.settings import Settings
 
 # How many XRs are read at once.
 READERS = 8
+_OLD_VALUES_HIDDEN = (
+    "some old values are hidden, since they may have come from a secret: "
+    "the plan shows those that it can get by running the live Composition"
+)
 
 
 @dataclass
@@ -182,6 +187,7 @@ class Fleet:
                     self._plan.findings += self._findings(reading.result())
                 except Fault as fault:
                     self._plan.findings.append(_about(xr, Verb.FAILING, fault_message(fault)))
+                remembered.forget()
                 yield
         finally:
             pool.shutdown(cancel_futures=True)
@@ -190,16 +196,9 @@ class Fleet:
         xr, pipeline = family.xr, self._choice.pipeline_for(family.xr)
         if pipeline is None:
             raise Fault("its Composition cannot be run")
-        self._learn_secrets(family)
-        unknown_kinds: set[str] = set()
-        forecast = Forecast(self._cluster(pipeline, family, self._change.objects, unknown_kinds), family)
-        if not all(
-            has_owned_fields(forecast.live[path]) for path in forecast.desired if path in forecast.live
-        ):
-            self._notes.add(
-                "some resources have no managedFields, so fields that are removed from them cannot be shown: "
-                "use kubectl get -o yaml --show-managed-fields"
-            )
+        today = self._run_today(family)
+        unanswered: set[str] = set()
+        forecast = Forecast(self._cluster(pipeline, family, self._change.objects, unanswered), family, today)
         yield from forecast.possible_removals()
         for finding in forecast.findings():
             edits = [edit for edit in finding.edits if not self._is_withheld(edit)]
@@ -209,22 +208,28 @@ class Fleet:
             if finding.verb is Verb.CHANGED and not finding.path and (owner := parent_of(xr)):
                 message = f"{owner} reads this XR and is not rendered, so what it deletes is not known"
                 yield _about(xr, Verb.UNKNOWN, message)
-        yield from _gaps(xr, unknown_kinds)
+        for gap in gaps(family, unanswered, forecast.run.templates):
+            yield _about(xr, Verb.UNKNOWN, gap)
+        if forecast.without_managed_fields():
+            self._notes.add(NO_MANAGED_FIELDS)
+        if forecast.old_values.has_hidden:
+            self._notes.add(_OLD_VALUES_HIDDEN)
 
     def _cluster(
-        self, pipeline: Pipeline, family: Family, applied: list[Object], unknown_kinds: set[str]
+        self, pipeline: Pipeline, family: Family, applied: list[Object], unanswered: set[str]
     ) -> Cluster:
         cluster = Cluster(pipeline, family.xr, family.own, [*family.secrets, *applied], family.below)
         members = (*cluster.everything.values(), *family.secrets)
         own = {unversioned(one): one for one in members}
-        cluster.store_of = partial(LiveStore, self._source, own, unknown_kinds=unknown_kinds)
+        cluster.store_of = partial(LiveStore, self._source, own, unanswered=unanswered)
         return cluster
 
-    def _learn_secrets(self, family: Family) -> None:
-        """Run the live Composition once. A live value may come from a secret that the new one no longer reads."""
+    def _run_today(self, family: Family) -> Run | None:
+        """Run the live Composition once, if it can be run. That shows which live values come from secrets."""
         with suppress(Fault):
             if pipeline := self._choice_today.pipeline_for(family.xr):
-                self._cluster(pipeline, family, [], set()).reconcile()
+                return self._cluster(pipeline, family, [], set()).reconcile().run
+        return None
 
     def _is_withheld(self, edit: Edit) -> bool:
         if is_withheld := isinstance(edit.live, str) and edit.new is not None and has_stand_in(edit.live):
@@ -240,15 +245,6 @@ def is_in(thing: Object, namespace: str) -> bool:
     """Whether it lies in the namespace or was claimed from there. Below the claimed XR, only a label says so."""
     label = at(thing, "metadata", "labels", CLAIM_LABELS["namespace"])
     return namespace in (identity(thing).namespace, at(thing, "spec", "claimRef", "namespace"), label)
-
-
-def _gaps(xr: Object, unknown_kinds: set[str]) -> Iterator[Finding]:
-    """What a dump or a snapshot does not tell of an XR, although it may decide a deletion."""
-    if has_stand_in(xr.get("spec")):
-        yield _about(xr, Verb.UNKNOWN, "the snapshot withholds a part of its spec, which is also in a Secret")
-    for kind in sorted(unknown_kinds):
-        message = f"it looks up a {kind}, and the dump has none: add them, or plan from a snapshot of --save"
-        yield _about(xr, Verb.UNKNOWN, message)
 
 
 def _about(xr: Object, verb: Verb, message: str) -> Finding:

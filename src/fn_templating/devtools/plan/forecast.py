@@ -6,6 +6,7 @@ still been deleted.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
@@ -21,6 +22,7 @@ from fn_templating.devtools.manifests.objects import (
 )
 from fn_templating.devtools.plan.family import Family, is_composite
 from fn_templating.devtools.plan.findings import Finding, Verb
+from fn_templating.devtools.plan.old_values import OldValues
 from fn_templating.devtools.simulator import diff
 from fn_templating.devtools.simulator.apply import has_owned_fields
 from fn_templating.devtools.simulator.cluster import Cluster, Pass
@@ -37,10 +39,23 @@ _MOST_REWRITES = 15
 _MOST_FIELDS_NAMED = 10
 _UNNAMED = Identity("", "", "", "")
 _PREVIOUS_NAME = "templating.fn.crossplane.io/previous-name"
+_WRITTEN_TO_XRS = {
+    (*parent, *field)
+    for parent in (("spec",), ("spec", "crossplane"))
+    for field in (("resourceRefs",), ("compositionRevisionRef", "name"))
+}
+NO_MANAGED_FIELDS = (
+    "some resources have no managedFields, so it is not certain which of their fields are removed: "
+    "use kubectl get -o yaml --show-managed-fields"
+)
 
 
 class Forecast:
-    def __init__(self, cluster: Cluster, family: Family) -> None:
+    """Reconciles one XR until it settles, and says what that did to its objects."""
+
+    def __init__(self, cluster: Cluster, family: Family, today: Run | None = None) -> None:
+        """`today` is a run of the live Composition, if there is one."""
+        self._today = _computed_by(today) if today else {}
         self._cluster, self._xr = cluster, identity(family.xr)
         self._secrets = cluster.pipeline.secrets
         self.live = {path: thing for _, path, thing in family.walk()}
@@ -61,6 +76,14 @@ class Forecast:
             self._settle()
         except Fault as fault:
             self.run = replace(self.run, faults=[fault])
+        self.old_values = OldValues(family.xr, self.run.templates, self._values_today)
+        # Whether the findings mask the old values that nothing explains, besides those that are known to be secret.
+        self.doubts_old_values = True
+
+    def _values_today(self) -> list[Object]:
+        """What the live Composition computes, with the defaults that the API server adds to it."""
+        definitions = self._cluster.pipeline.definitions
+        return [diff.as_authored(one, definitions) if "kind" in one else one for one in self._today.values()]
 
     def _settle(self) -> None:
         state, rewrites = self._state(), 0
@@ -132,8 +155,8 @@ class Forecast:
         return wrote
 
     def _compared(self, path: str, desired: Object) -> tuple[Object, Object]:
-        owned = self._owned.get(path, {})
-        return diff.compared(self.live[path], owned, desired, self._cluster.pipeline.definitions)
+        owned, definitions = self._owned.get(path, {}), self._cluster.pipeline.definitions
+        return diff.compared(self.live[path], owned, desired, definitions, self._today.get(path))
 
     def _as_left(self, path: str) -> Object:
         """The simulator drops the defaults inside lists, and no controller here catches up with a new generation."""
@@ -151,13 +174,17 @@ class Forecast:
             found += self._later_losses()
         return found
 
+    def without_managed_fields(self) -> list[str]:
+        """The paths of the live resources that stay, and that do not say which fields Crossplane wrote."""
+        return [
+            path for path in self.desired if self._survives(path) and not has_owned_fields(self.live[path])
+        ]
+
     def possible_removals(self) -> Iterator[Finding]:
         """Only managedFields tell a field that the Composition stopped giving from one that a provider filled in."""
         definitions = self._cluster.pipeline.definitions
-        for path, desired in self.desired.items():
-            if not self._survives(path) or has_owned_fields(self.live[path]):
-                continue
-            live, sent = (diff.as_authored(thing, definitions) for thing in (self.live[path], desired))
+        for path in self.without_managed_fields():
+            live, sent = (diff.as_authored(one[path], definitions) for one in (self.live, self.desired))
             shown = {edit.path for edit in diff.edits(*self.versions.get(path, ({}, {})))}
             removed = {edit.path for edit in diff.edits(live, sent) if edit.new is None} - shown
             if fields := sorted(path_text(one) for one in removed if _may_be_applied(one)):
@@ -170,7 +197,11 @@ class Forecast:
     ) -> Finding:
         named = identity(self.live[path]) if path in self.live else self._new_names.get(path, _UNNAMED)
         shown = [edit.masked(self._secrets) for edit in edits or ()]
+        shown = [edit._replace(old=self.masked_old(edit.old, edit.new)) for edit in shown]
         return Finding(verb, self._xr, path, named if path else self._xr, shown, message)
+
+    def masked_old(self, old: Any, new: Any) -> Any:
+        return self.old_values.masked(old, new) if self.doubts_old_values else old
 
     def _faults(self) -> Iterator[Finding]:
         for fault in self.run.faults:
@@ -260,10 +291,24 @@ class Forecast:
             yield self._finding(Verb.UNKNOWN, path, "it may be deleted later, once other resources are ready")
 
 
+def _computed_by(run: Run) -> dict[str, Object]:
+    """By path, what a run computed. Whatever waits or is held is left out, since that only repeats live values.
+
+    The statuses of the XRs are together under the empty path.
+    """
+    if run.faults or any(one.faults for one in run.nested.values()):
+        return {}
+    delayed = run.in_state(State.WAITING, State.PARTIAL, State.KEPT)
+    computed = without(run.resources, *(progress.name for progress in delayed))
+    if all(progress.is_resource for progress in delayed):
+        computed[""] = {"statuses": [one.xr.get("status") for one in (run, *run.nested.values())]}
+    return computed
+
+
 def _may_be_applied(field: Path) -> bool:
     """The API server writes most of metadata, and Crossplane and its providers add annotations of their own."""
     if field[0] != "metadata":
-        return True
+        return field not in _WRITTEN_TO_XRS
     is_label_or_annotation = field[1:2] in (("labels",), ("annotations",))
     return is_label_or_annotation and not str(field[-1]).startswith("crossplane.io/")
 

@@ -21,6 +21,7 @@ from fn_templating.devtools.manifests.objects import (
     is_secret,
     secret_data,
 )
+from fn_templating.devtools.plan.old_values import SHORTEST_SECRET
 from fn_templating.devtools.simulator.secrets import SeenSecrets, is_secret_field
 from fn_templating.function.response.names import leaves
 from fn_templating.function.response.search import LONGEST_TEXT
@@ -43,8 +44,6 @@ _LINKS_BELOW = {"metadata": ("name", "generateName", "namespace", "uid"), "condi
 _names_a_public_detail = re.compile(r"(^|[._-])(port|user|username)$", re.IGNORECASE).search
 _LONGEST_PUBLIC_DETAIL = 11
 _LONGEST_PORT = 5
-# Anyone can guess a value of one or two characters, and such numbers are everywhere.
-_SHORTEST_SECRET = 3
 
 
 def _pieces(text: str) -> list[str]:
@@ -61,7 +60,7 @@ def _private_values(secret: Object) -> Iterator[str]:
     for name, value in secret_data(secret).items():
         text = value.decode(errors="replace")
         is_public = len(text) <= _LONGEST_PUBLIC_DETAIL and _names_a_public_detail(name)
-        if len(text) >= _SHORTEST_SECRET and not is_public:
+        if len(text) >= SHORTEST_SECRET and not is_public:
             yield text
 
 

@@ -24,8 +24,8 @@ class Source(Protocol):
     def select(self, api_version: str, kind: str, namespace: str = "", selector: str = "") -> list[Object]:
         """The objects of a kind that match a label selector, in one namespace or in all."""
 
-    def knows_kind(self, api_version: str, kind: str) -> bool:
-        """Whether finding no object of this kind means that there is none."""
+    def can_tell_absence(self) -> bool:
+        """Whether an object that is not found here is known not to exist."""
 
     def check_can_answer(self, named: Identity, selector: str = "") -> None:
         """Raise Unreadable if the answer to a template's lookup is known to be missing. A list has no name."""
@@ -66,10 +66,10 @@ class LiveDefinitions(Definitions):
 
 
 class LiveStore(Store):
-    """The objects of one XR as the plan has left them, over all the others of the source.
+    """Answers one XR's lookups: from its own objects as the plan has left them, and then from the source.
 
-    own holds the XR's objects as they were read, so that one which the plan has deleted is not found again.
-    unknown_kinds collects the kinds that were looked up in vain, and of which the source knows nothing.
+    `own` holds the XR's objects as they were read, so that one which the plan has deleted is not found again.
+    `unanswered` collects the lookups that found nothing in a source that cannot tell what is absent.
     """
 
     def __init__(
@@ -77,11 +77,11 @@ class LiveStore(Store):
         source: Source,
         own: Mapping[Identity, Object],
         objects: Iterable[Object],
-        unknown_kinds: set[str] | None = None,
+        unanswered: set[str] | None = None,
     ) -> None:
         super().__init__(objects)
         self._source, self._own = source, own
-        self._unknown_kinds = set() if unknown_kinds is None else unknown_kinds
+        self._unanswered = set() if unanswered is None else unanswered
 
     def get(self, named: Identity) -> Object | None:
         if found := super().get(named) or super().get(named._replace(namespace="")):
@@ -91,16 +91,18 @@ class LiveStore(Store):
 
     def select(self, selector: Message) -> list[Object]:
         found = super().select(selector)
-        if not found and not self._source.knows_kind(selector.api_version, selector.kind):
-            self._unknown_kinds.add(selector.kind)
-        named = Identity(selector.api_version, selector.kind, selector.namespace, "")
+        named = Identity(selector.api_version, selector.kind, selector.namespace, selector.match_name)
         if selector.WhichOneof("match") == "match_name":
             if not found:
-                self._source.check_can_answer(named._replace(name=selector.match_name))
+                self._source.check_can_answer(named)
+                if not self._source.can_tell_absence() and not self._source.get(named):
+                    self._unanswered.add(str(named))
             return found
         labels = ",".join(f"{name}={value}" for name, value in sorted(selector.match_labels.labels.items()))
         self._source.check_can_answer(named, labels)
         live = self._source.select(selector.api_version, selector.kind, selector.namespace, labels)
+        if not (found or live or self._source.can_tell_absence()):
+            self._unanswered.add(f"any {named} {labels}".rstrip())
         others = (one for one in live if not (self._is_own(one) or Store.get(self, identity(one))))
         return sorted([*found, *others], key=identity)
 

@@ -7,7 +7,9 @@ from fn_templating.data.kube.schemas import member_schema, refuses_null
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Path
 from fn_templating.data.values.data import deep_merge, plain
-from fn_templating.devtools.manifests.objects import Object, as_stored, patched, without
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.devtools.manifests.objects import Object, as_stored, patched, unwrapped, without
+from fn_templating.devtools.simulator.remembered import once_per_object, wire_of
 from fn_templating.function.desired.last_applied import last_applied, last_applied_status, status_is_managed
 
 _MANAGER_PREFIX = "apiextensions.crossplane.io/composed/"
@@ -30,10 +32,10 @@ def has_owned_fields(live: Object) -> bool:
     return any(map(_is_crossplanes, _managed_fields(live)))
 
 
+@once_per_object
 def owned_fields(live: Object) -> Object:
     """What Crossplane last applied to an object; nothing, unless its managedFields say."""
-    owned: Object = plain(last_applied(live)) if has_owned_fields(live) else {}
-    return owned
+    return unwrapped(last_applied(RequestMap(wire_of(live)))) if has_owned_fields(live) else {}
 
 
 def applied(live: Object, before: Object, desired: Object) -> Object:

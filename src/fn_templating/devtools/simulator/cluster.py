@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from fn_templating.data.kube.identity import group_kind
-from fn_templating.data.kube.readiness import is_ready
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import path_text
 from fn_templating.data.values.data import deep_merge
@@ -50,6 +49,7 @@ from fn_templating.devtools.simulator.apply import (
 from fn_templating.devtools.simulator.controllers import with_activity, with_readiness
 from fn_templating.devtools.simulator.nesting import joined, path_of
 from fn_templating.devtools.simulator.pipeline import Pipeline, Run
+from fn_templating.devtools.simulator.remembered import is_ready
 from fn_templating.devtools.simulator.requirements import Store
 from fn_templating.errors import Fault, did_you_mean
 from fn_templating.function.desired.composite import CROSSPLANE_CONDITIONS

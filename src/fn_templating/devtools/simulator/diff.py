@@ -10,6 +10,7 @@ from fn_templating.data.yaml import dump
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.objects import Object, as_stored
 from fn_templating.devtools.simulator.compose import authored
+from fn_templating.devtools.simulator.rewrites import as_sent
 from fn_templating.devtools.simulator.secrets import SeenSecrets, is_secret_field
 
 
@@ -35,14 +36,20 @@ class Edit(NamedTuple):
         )
 
 
-def compared(live: Object, owned: Object, desired: Object, definitions: Definitions) -> tuple[Object, Object]:
-    """A resource before and after. owned is what Crossplane last applied to it.
+def compared(
+    live: Object, owned: Object, desired: Object, definitions: Definitions, earlier: Object | None = None
+) -> tuple[Object, Object]:
+    """Give a resource as it is before and after `desired` is applied.
 
-    Fields that others filled in are not Crossplane's to remove, and are in neither.
+    `owned` is what Crossplane last applied to it, and `earlier` is what the live Composition gives, if that is
+    known. Fields that others filled in are not Crossplane's to remove, so neither version has them.
     """
     desired = as_stored(desired)
-    before = _with_owned(_overlap(as_stored(live), desired), as_stored(owned))
-    return as_authored(before, definitions), as_authored(desired, definitions)
+    before = as_authored(_with_owned(_overlap(as_stored(live), desired), as_stored(owned)), definitions)
+    after = as_authored(desired, definitions)
+    if before != after and not definitions.of(desired) and (built_in := definitions.known(desired)):
+        before = as_sent(before, after, earlier, built_in.schemas.get(desired["apiVersion"]))
+    return before, after
 
 
 def _with_owned(part: Any, owned: Any) -> Any:

@@ -26,6 +26,7 @@ def joined(top: Run, nested: Mapping[str, Run]) -> Run:
         nested=dict(nested),
         owners={},
         absent=set(top.absent),
+        templates=set(top.templates),
         results=list(top.results),
         cautions=list(top.cautions),
         unready=list(top.unready),
@@ -43,6 +44,7 @@ def _add(whole: Run, owner: str, run: Run) -> None:
         if (path := path_of(owner, key)) in whole.resources:
             raise Fault(f"{path} is both a key and the resource {key} of {owner}", hint="rename one of them")
         whole.owners[path] = owner
+    whole.templates |= run.templates
     whole.absent.update(_moved_waits(owner, run.absent))
     whole.results += (result._replace(step=f"{result.step} of {owner}") for result in run.results)
     if run.faults:

@@ -17,6 +17,7 @@ from fn_templating.devtools.manifests.objects import Object, decoded, secret_dat
 from fn_templating.devtools.manifests.openapi import OpenApi
 from fn_templating.devtools.manifests.project import Provided
 from fn_templating.devtools.simulator.functions import Functions, runs_in_process
+from fn_templating.devtools.simulator.remembered import wire_of
 from fn_templating.devtools.simulator.requirements import Store, call_until_satisfied
 from fn_templating.devtools.simulator.secrets import SeenSecrets
 from fn_templating.errors import Fault, Location
@@ -65,6 +66,8 @@ class Run:
     faults: list[Fault] = field(default_factory=list)
     # The templates of the step that had the fatal result.
     sources: Mapping[str, str] = field(default_factory=dict)
+    # The text of every template that the steps ran.
+    templates: set[str] = field(default_factory=set)
     is_status_refused: bool = False
     results: list[Result] = field(default_factory=list)
     # What a cluster would overrule; also what it would refuse, if nothing is validated.
@@ -187,7 +190,7 @@ class Pipeline:
         request = Request()
         request.CopyFrom(state)
         if step.input is not None:
-            request.input = encode_struct(step.input)
+            request.input = wire_of(step.input)
         for name, named in step.credentials.items():
             secret = self.credentials.get(named)
             if secret is None:
@@ -211,7 +214,7 @@ def _spelled_out(fields: Collection[Wait], sources: Mapping[str, str]) -> set[Wa
 
 
 def _observe(resource: Message, thing: Object, store: Store) -> None:
-    resource.resource = encode_struct(thing)
+    resource.resource = wire_of(thing)
     if details := store.connection_details(thing):
         resource.connection_details.update(details)
 
@@ -230,6 +233,7 @@ def _record(run: Run, step: Step, outcome: Outcome, response: Message) -> None:
             return
         run.results.append(Result(step.name, _SEVERITIES.get(result.severity, "?"), result.message))
     sources = outcome.sources
+    run.templates.update(sources.values())
     for progress in outcome.progress:
         if progress.is_resource:
             run.origins[progress.name] = step, sources

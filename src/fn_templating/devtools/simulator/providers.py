@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fn_templating.data.kube.identity import group_kind
-from fn_templating.data.kube.readiness import is_ready
 from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN, member_schema
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Awaits, Path, Wait, path_text
@@ -24,6 +23,7 @@ from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.controllers import with_activity
 from fn_templating.devtools.simulator.made_up import Field, Maker, shaped
 from fn_templating.devtools.simulator.pipeline import Run
+from fn_templating.devtools.simulator.remembered import is_ready
 from fn_templating.errors import Fault, did_you_mean
 
 _LONGEST_LIST = 100
@@ -39,8 +39,6 @@ class Providers:
     make: Maker = shaped
     # Why something that is waited for was not made up.
     refused: dict[Wait, str] = field(default_factory=dict)
-    # Resources that were found ready. None is changed in place, so the same object need not be judged again.
-    _ready: dict[str, Object] = field(default_factory=dict, init=False)
 
     def act(self, run: Run, also: Iterable[Wait] = ()) -> dict[str, list[str]]:
         """Gives, by key, what was written. `also` is made up too, though nothing waits for it."""
@@ -59,15 +57,10 @@ class Providers:
         unready = set(run.unready)
         for key in provided:
             thing = cluster.resource(key)
-            if not self._is_ready(key, thing) or (key in unready and with_activity(thing) != thing):
+            if not is_ready(thing) or (key in unready and with_activity(thing) != thing):
                 self._make_ready(key)
                 written[key].append("ready")
         return {key: made for key, made in sorted(written.items()) if made}
-
-    def _is_ready(self, key: str, thing: Object) -> bool:
-        if found := self._ready.get(key) is thing or is_ready(thing):
-            self._ready[key] = thing
-        return found
 
     def _write_given(self, key: str) -> Iterator[str]:
         """What a resource has already stays, and an entry for its key comes before one for its kind."""

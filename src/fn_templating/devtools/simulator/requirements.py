@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from fn_templating.data.nested import at
-from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message, Request, Response, Selector
 from fn_templating.devtools.manifests.compositions import Step
 from fn_templating.devtools.manifests.objects import (
@@ -15,6 +14,7 @@ from fn_templating.devtools.manifests.objects import (
     identity,
     secret_data,
 )
+from fn_templating.devtools.simulator.remembered import wire_of
 from fn_templating.function.outcome import Outcome
 
 MOST_CALLS = 6
@@ -106,8 +106,8 @@ def _answer(request: Message, asked: Message, store: Store, schemas: SchemaSourc
         for key, selector in selectors.items():
             answers[key].Clear()
             for thing in store.select(selector):
-                answers[key].items.add(resource=encode_struct(thing))
+                answers[key].items.add(resource=wire_of(thing))
     for key, selector in asked.schemas.items():
         request.required_schemas[key].Clear()
         if (schema := schemas(selector.api_version, selector.kind)) is not None:
-            request.required_schemas[key].openapi_v3 = encode_struct(schema)
+            request.required_schemas[key].openapi_v3 = wire_of(schema)

@@ -1,15 +1,19 @@
 """Keeping secrets out of what commands say. The YAML that they print is data, and has them in full."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from fn_templating.data.nested import at
-from fn_templating.devtools.manifests.objects import is_secret
+from fn_templating.devtools.manifests.objects import Object, is_secret, secret_data
+from fn_templating.errors import Fault
 from fn_templating.function.outcome import Outcome
 from fn_templating.function.response.names import leaves
 from fn_templating.function.response.own_words import OwnWords
 from fn_templating.function.response.search import Search, without
 from fn_templating.function.response.secrets import SECRET_FIELDS
+
+MASK_START = "(hidden"
 
 
 class SeenSecrets:
@@ -32,8 +36,20 @@ class SeenSecrets:
 
     def add(self, values: Iterable[bytes]) -> None:
         """Secrets that no step was given."""
-        self._search.add(filter(None, values))
-        self._is_empty = False
+        if found := list(filter(None, values)):
+            self._search.add(found)
+            self._is_empty = False
+
+    def add_stored(self, objects: Iterable[Object]) -> None:
+        """Add the values of the Secrets among these objects."""
+        for secret in filter(is_secret, objects):
+            # A damaged Secret is a fault only for an XR that reads it.
+            with suppress(Fault):
+                self.add(secret_data(secret).values())
+
+    @property
+    def is_empty(self) -> bool:
+        return self._is_empty
 
     def add_words(self, words: Iterable[str]) -> None:
         """Secrets that are to be found among other words, however short they are."""
@@ -70,7 +86,12 @@ class SeenSecrets:
             }
         if value is None or not (is_hidden or self.are_in([value, other])):
             return value
-        return "(hidden)" if other is None or other == value or not side else f"(hidden, {side})"
+        return mask("" if other is None or other == value else side)
+
+
+def mask(side: str = "") -> str:
+    """The text that is shown in place of a secret value."""
+    return f"{MASK_START}, {side})" if side else f"{MASK_START})"
 
 
 def is_secret_field(name: str, *holders: Any) -> bool:
