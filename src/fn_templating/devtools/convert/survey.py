@@ -68,8 +68,7 @@ class Survey:
         self.is_live = any(_is_composed(thing) and not self._type_of(thing) for thing in dump.objects())
         self.notes: set[str] = set()
         self.secrets = SeenSecrets()
-        if values := list(dump.secret_values()):
-            self.secrets.add(values)
+        self.secrets.add_stored(dump.secrets())
 
     def _type_of(self, thing: Object) -> Object | None:
         """Return the compositeTypeRef that the object is of, in whatever version."""
