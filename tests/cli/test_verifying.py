@@ -4,6 +4,8 @@ import pytest
 
 from fn_templating.data.yaml import dump
 from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, patched
+from fn_templating.devtools.simulator import functions
+from tests.cluster import programs
 from tests.devtools.convert.kit import HEAD, OBJECTS, XR, go_composition
 from tests.devtools.convert.patches.test_patches import copied, legacy, resource
 from tests.devtools.kit import API, run, write, xrd
@@ -88,6 +90,13 @@ def test_a_claim_stands_for_its_xr_unless_that_is_there(verify, tmp_path):
         options=["--xrd", write(tmp_path, "xrd.yaml", definition)],
     )
     assert done.stdout == "Verified 2 XRs: 2 the same.\n"
+
+
+def test_a_function_that_is_not_running_ends_the_command_at_the_first_xr(verify, monkeypatch):
+    monkeypatch.setattr(functions, "_CONNECT_SECONDS", 0.05)
+    address = f"{programs.HOST}:{programs.free_ports(1)[0]}"
+    done = verify(PATCHES, [xr("a"), xr("b")], options=["--patch-and-transform", address])
+    assert (done.exit_code, done.stdout, "cannot be reached" in done.stderr) == (1, "", True)
 
 
 def test_files_with_no_xr_do_not_pass(verify):

@@ -20,6 +20,7 @@ from fn_templating.devtools.plan.dump import Dump
 from fn_templating.devtools.plan.family import Family, machinery, read_family
 from fn_templating.devtools.plan.source import LiveDefinitions, LiveStore, as_document
 from fn_templating.devtools.simulator.cluster import Cluster
+from fn_templating.devtools.simulator.functions import Unreachable
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.pipeline import Pipeline
 from fn_templating.devtools.simulator.secrets import SeenSecrets
@@ -92,6 +93,8 @@ class Survey:
     def _uses_one(self, xr: Object) -> bool:
         if not identity(xr).name:
             raise Fault(f"an XR of kind {xr['kind']} has no metadata.name")
+        if not isinstance(xr.get("spec") or {}, dict):
+            raise Fault(f"the spec of {identity(xr)} must be a map")
         name = machinery(xr, "compositionRef", "name")
         if name and all(identity(one.data).name != name for one in self._originals):
             self.notes.add(f"the XRs that use the Composition {name} are not verified")
@@ -107,6 +110,8 @@ class Survey:
                 yield Verdict(
                     identity(xr), label, list(versions.compare(self._cluster(versions.converted, xr)))
                 )
+            except Unreachable:
+                raise
             except Fault as fault:
                 yield Verdict(identity(xr), "", [], fault)
 

@@ -24,6 +24,10 @@ _SERVICES = ("v1", "v1beta1")
 _CONNECT_SECONDS = 5.0
 
 
+class Unreachable(Fault):
+    """Nothing answers at a function's address, so no other XR would fare better."""
+
+
 def development_targets(
     steps: Iterable[Step], functions: Iterable[Document], overrides: Mapping[str, str]
 ) -> dict[str, str]:
@@ -109,7 +113,9 @@ class Functions:
             try:
                 grpc.channel_ready_future(channel).result(min(_CONNECT_SECONDS, self.timeout_seconds))
             except grpc.FutureTimeoutError as error:
-                raise Fault(f"{who} cannot be reached", hint="is it running, with --insecure?") from error
+                raise Unreachable(
+                    f"{who} cannot be reached", hint="is it running, with --insecure?"
+                ) from error
             for version in _SERVICES:
                 method = f"/apiextensions.fn.proto.{version}.FunctionRunnerService/RunFunction"
                 call: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(method)
