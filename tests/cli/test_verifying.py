@@ -4,7 +4,9 @@ import pytest
 
 from fn_templating.data.yaml import dump
 from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, patched
+from fn_templating.devtools.plan.snapshot import snapshot
 from fn_templating.devtools.simulator import functions
+from fn_templating.devtools.simulator.secrets import SeenSecrets
 from tests.cluster import programs
 from tests.devtools.convert.kit import HEAD, OBJECTS, XR, go_composition
 from tests.devtools.convert.patches.test_patches import copied, legacy, resource
@@ -78,6 +80,14 @@ def test_a_secret_of_the_dump_is_hidden(verify):
     done = verify(PATCHES, [*live("a", "s3cret"), *live("b", 80)])
     assert "(hidden)" in done.stdout
     assert "s3cret" not in done.output
+
+
+def test_a_value_that_a_snapshot_withholds_is_no_difference(verify):
+    secrets = SeenSecrets()
+    secrets.add([b"a-long-password"])
+    saved = list(snapshot([*live("a", "a-long-password"), *live("b", 81)], set(), set(), set(), secrets))
+    assert "a-long-password" not in str(saved)
+    assert verify(PATCHES, saved).stdout.endswith("Verified 2 XRs: 1 the same, 1 different.\n")
 
 
 def test_a_claim_stands_for_its_xr_unless_that_is_there(verify, tmp_path):
