@@ -63,10 +63,9 @@ def _selecting(name: str) -> Helper:
 
 HELPERS: dict[str, Helper] = {"map_values": map_values}
 FILTERS: dict[str, Helper] = {
-    **HELPERS,
-    **{name: _selecting(name) for name in ("select", "reject", "selectattr", "rejectattr")},
     "map": _map,
+    "map_values": map_values,
     "items": _items,
     "first": _item_at(0),
     "last": _item_at(-1),
-}
+} | {name: _selecting(name) for name in ("select", "reject", "selectattr", "rejectattr")}
