@@ -58,3 +58,32 @@ def passed_argument(helper: object) -> str | None:
     """The code for the first argument of a helper that asks Jinja for one, as with pass_context."""
     wanted = getattr(helper, "jinja_pass_arg", None)
     return None if wanted is None else _PASSED_CODE[wanted.name]
+
+
+def with_quick_searches(tree: nodes.Template) -> nodes.Template:
+    """Make each expression list only the names inside it as its children. It must hold no filter or test.
+
+    Jinja's generator searches the whole tree a dozen times, which takes a fifth of the time to compile a Go template.
+    In an expression it looks only for variables, and for one mention of each import. The code that it writes comes
+    from the nodes' fields, which stay as they are.
+    """
+    imports: set[str] = set()
+    statements: list[nodes.Node] = [tree]
+    while statements:
+        for child in statements.pop().iter_child_nodes():
+            if isinstance(child, nodes.Expr):
+                vars(child)["iter_child_nodes"] = _names_below(child, imports).__iter__
+            else:
+                statements.append(child)
+    return tree
+
+
+def _names_below(expression: nodes.Expr, imports: set[str]) -> list[nodes.Node]:
+    found: list[nodes.Node] = []
+    for node in expression.find_all((nodes.Name, nodes.ImportedName)):
+        if isinstance(node, nodes.Name):
+            found.append(node)
+        elif isinstance(node, nodes.ImportedName) and node.importname not in imports:
+            imports.add(node.importname)
+            found.append(node)
+    return found

@@ -68,4 +68,8 @@ FILTERS: dict[str, Helper] = {
     "items": _items,
     "first": _item_at(0),
     "last": _item_at(-1),
-} | {name: _selecting(name) for name in ("select", "reject", "selectattr", "rejectattr")}
+    "select": _selecting("select"),
+    "reject": _selecting("reject"),
+    "selectattr": _selecting("selectattr"),
+    "rejectattr": _selecting("rejectattr"),
+}

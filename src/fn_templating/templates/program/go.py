@@ -8,6 +8,7 @@ from fn_templating.errors import Fault
 from fn_templating.templates import files as source
 from fn_templating.templates.codegen import Generator
 from fn_templating.templates.files import Files
+from fn_templating.templates.jinja_internals import with_quick_searches
 from fn_templating.templates.program.base import Program
 
 
@@ -48,7 +49,8 @@ class GoProgram(Program):
 
                 generator, self._rules = TracingGenerator, RULES
                 self._outline({source.INLINE_NAME: tree()})
-            self._main = [self._compile(tree(), source.INLINE_NAME, generator, vars(builtins))]
+            main = tree() if options.traces else with_quick_searches(tree())
+            self._main = [self._compile(main, source.INLINE_NAME, generator, vars(builtins))]
         except Fault as fault:
             raise self.located(fault.at_lineno(getattr(fault, "line", None))) from None
 
