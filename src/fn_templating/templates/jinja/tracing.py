@@ -164,12 +164,13 @@ _MAP_METHODS: dict[str, Rule] = {
     "keys": _listing(keys=True, values=False),
     "values": _listing(keys=False, values=True),
     "update": _storing(_update, only_keywords=True),
-    "setdefault": _setdefault,
+    "setdefault": _storing(_setdefault),
     "pop": _pop,
 }
 _LIST_METHODS: dict[str, Rule] = {
     "copy": rules.copy,
     "append": _storing(_append),
+    "insert": _storing(mutations.rearranging),
     "extend": lambda call: mutations.extending(call, call.args[-1]),
 }
 

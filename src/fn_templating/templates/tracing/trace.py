@@ -7,7 +7,7 @@ from typing import Any
 from jinja2.runtime import BlockReference, LoopContext, Macro
 from jinja2.utils import Namespace
 
-from fn_templating.data.values.absent import Absent, AbsentUsed, Wait
+from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, Wait
 from fn_templating.data.values.fragment import Chunk, Fragment
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.outline.branches import ANYTHING
@@ -102,6 +102,8 @@ class Trace(Findings):
             # Any helper gives way to a value that waits, even one that is deep inside an argument.
             causes = causes_of(union(map(self.ledger.whole, call.inputs)), Level.MISSING)
             return doubted(result, at_level(Level.MISSING, causes))
+        if type(result) is Uncertain and type(result.value) is Absent and result.value.lost is Lost.MEMBERS:
+            return self.awaiting(result)  # As in `["own"] + ids`, which even a test or a loop would refuse.
         return result
 
     def in_place_of_fault(self, call: Call) -> list[Any]:

@@ -222,3 +222,22 @@ def test_many_loops_in_one_line_of_brackets_are_held_within_the_time_limit():
     body = f"  it: [{{% for n in range(600) %}}{{name: n{{{{ n }}}}, ids: [{inner}own]}}, {{% endfor %}}]"
     before = {"it": [{"name": f"n{n}", "ids": ["a", "b", "own"]} for n in range(600)]}
     assert spec_after(body, unready(ids=["a"]), before) == {"edit": 2, **before}
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        '{% set it = [] %}{% for id in ["own"] + ids %}{% do it.append(id) %}{% endfor %}',
+        '{% set it = [] %}{% if ["own", "a"] | difference(ids) %}{% set it = ["own", "a"] %}{% endif %}',
+        '{% set it = ["own"] %}{% do it.insert(1, ids[0]) %}',
+        '{% set by = {} %}{% do by.setdefault("id", ids[0]) %}{% set it = ["own"] + by.values() | list %}',
+    ],
+)
+def test_what_a_stand_in_lacks_is_no_fault_when_it_is_combined_with_other_data(use):
+    above = '{% set ids = (resources | dig("net", "status", "at", default={})).ids %}' + use + "\n"
+    before = {"it": ["own", "a"]}
+    assert spec_after("  it: {{ it }}", ready(at={"ids": ["a"]}), before, above=above) == {
+        "edit": 2,
+        **before,
+    }
+    assert spec_after("  it: {{ it }}", unready(), before, above=above) == {"edit": 2, **before}
