@@ -15,6 +15,9 @@ Each map and list knows its origin and its path, so that a missing field can be 
     >>> spec = xr["spec"]
     >>> spec.origin.absent((*spec.path, "region"))
     <absent: xr.spec.region>
+
+It reads every legal encoding but one. If a single entry of a map has its value twice, protobuf merges the two and we
+keep the last. No encoder writes that, and looking for it would cost a second pass over every map.
 """
 
 import struct

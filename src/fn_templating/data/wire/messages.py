@@ -56,6 +56,15 @@ def _value_with(name: str, struct_type: str, list_type: str) -> descriptor_pb2.D
     return value
 
 
+def _struct_of(name: str, value_type: str) -> descriptor_pb2.DescriptorProto:
+    """A copy of Struct that reads its values as another message."""
+    struct = descriptor_pb2.DescriptorProto()
+    struct_pb2.Struct.DESCRIPTOR.CopyToProto(struct)
+    (fields,), (entry,) = struct.field, struct.nested_type
+    struct.name, fields.type_name, entry.field[1].type_name = name, entry.name, value_type
+    return struct
+
+
 def _classes_of(*files: descriptor_pb2.FileDescriptorProto) -> dict[str, Any]:
     pool = descriptor_pool.DescriptorPool()
     for file in files:
@@ -70,6 +79,8 @@ _views = descriptor_pb2.FileDescriptorProto(
     message_type=[
         descriptor_pb2.DescriptorProto(name="Unread"),
         _value_with("ShallowValue", "Unread", "Unread"),
+        _value_with("RecordsByKey", "StructOfRecords", "Unread"),
+        _struct_of("StructOfRecords", "Records"),
         _value_with("Records", "Unread", "RecordList"),
         _value_with("Record", _STRUCT, "Unread"),
         descriptor_pb2.DescriptorProto(
@@ -89,8 +100,8 @@ Response = _classes[fnv1.RunFunctionResponse.DESCRIPTOR.full_name]
 Selector = _classes[fnv1.ResourceSelector.DESCRIPTOR.full_name]
 Struct = _classes["google.protobuf.Struct"]
 ListValue = _classes["google.protobuf.ListValue"]
-# A Value that holds a list of maps, such as conditions, decoded down to their entries in one go.
-Records = _classes["Records"]
+# A Value that holds a map, such as a status. Its lists of maps are decoded down to their entries in one go.
+RecordsByKey = _classes["RecordsByKey"]
 # A Value whose map or list keeps its content as unknown fields, so that protobuf merges it without reading it.
 ShallowValue = _classes["ShallowValue"]
 # A request in which each Struct is the list of the pieces that it was sent in.

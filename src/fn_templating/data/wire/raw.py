@@ -28,7 +28,7 @@ _LARGEST_KNOWN = 8192
 
 pack_number = struct.Struct("<Bd").pack
 _parse_struct, _parse_list = messages.Struct.FromString, messages.ListValue.FromString
-_parse_records = messages.Records.FromString
+_parse_records = messages.RecordsByKey.FromString
 _NO_ENTRIES: Mapping[str, bytes] = {}
 # How a map's entry ends if its value is null, {} or [].
 _find_nothing = re.compile(b"\x12\x02[%b]\x00" % re.escape(bytes((NULL, STRUCT, LIST)))).findall
@@ -103,9 +103,10 @@ def items(value: bytes) -> Sequence[bytes]:
     return _parse_list(data).values[:] if kind == LIST else ()
 
 
-def records(value: bytes) -> Sequence[messages.Message]:
-    """Return the items of a list of maps, parsed in one go. An item's entries are in its `struct_value.fields`."""
-    return _parse_records(value).list_value.values[:]  # type: ignore[no-any-return]
+def records(value: bytes, key: str) -> Sequence[messages.Message]:
+    """The items of the list under a key of a map. Each has its own entries, if any, in `struct_value.fields`."""
+    found = _parse_records(value).struct_value.fields.get(key)
+    return () if found is None else found.list_value.values[:]
 
 
 def list_of(members: Sequence[bytes]) -> bytes:

@@ -108,11 +108,7 @@ def type_of(live: RequestMap) -> tuple[str | None, str | None]:
 
 def condition_status(thing: RequestMap, condition_type: str) -> str | None:
     """The status of an object's condition: "True", "False" or "Unknown", and otherwise None."""
-    if type(status := dict.get(thing, "status")) is RequestMap:
-        conditions = status.encoded().get("conditions", b"")
-    else:
-        conditions = raw.entries(thing.encoded().get("status", b"")).get("conditions", b"")
-    for record in raw.records(conditions)[::-1]:
+    for record in raw.records(thing.encoded().get("status", b""), "conditions")[::-1]:
         get = record.struct_value.fields.get
         if _texts[get("type")] == condition_type:
             return found if (found := _texts[get("status")]) in _STATUSES else None

@@ -71,7 +71,9 @@ class Resources(Origin):
         return answer
 
     def as_map(self) -> RequestMap:
-        return _ResourceMap.of({}, self)
+        made = _ResourceMap.of({}, self)
+        made.is_listed = False
+        return made
 
     def object(self, key: str) -> RequestMap:
         if (found := self.objects.get(key)) is None:
@@ -150,12 +152,13 @@ class Resources(Origin):
 class _ResourceMap(RequestMap):
     """The map `resources`. It fetches each resource as it is read, so that a rendering knows which ones it read."""
 
-    __slots__ = ("_is_listed",)
+    __slots__ = ("is_listed",)
     origin: Resources
+    is_listed: bool
 
     def _read_all(self) -> Self:
-        if not hasattr(self, "_is_listed"):
-            self._is_listed = True
+        if not self.is_listed:
+            self.is_listed = True
             dict.clear(self)
             dict.update(self, sorted(self.origin.by_name().items()))
         return self
@@ -168,6 +171,6 @@ class _ResourceMap(RequestMap):
         if key is None:
             return super().__missing__(name, *default)
         found = self.origin.object(key)
-        if key == name and not hasattr(self, "_is_listed"):
+        if key == name and not self.is_listed:
             dict.__setitem__(self, key, found)
         return found
