@@ -16,7 +16,7 @@ Exit status: 0 on success; 1 on a fault, or if --check finds a stale file; 2 on 
 """
 
 
-@click.command("build", short_help="Put template files into Compositions, for a cluster.", epilog=_EPILOG)
+@click.command("build", epilog=_EPILOG)
 @click.argument("paths", nargs=-1, type=terminal.existing_path(), metavar="[PATH]...")
 @click.option(
     "-o",

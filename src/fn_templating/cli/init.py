@@ -8,7 +8,7 @@ import click
 from fn_templating.cli import terminal
 
 
-@click.command("init", short_help="Start a project, with a Composition and its test.")
+@click.command("init")
 @click.argument("folder", default=".", type=click.Path(file_okay=False, path_type=Path), metavar="[DIR]")
 def command(folder: Path) -> None:
     """Make a small project in DIR, or in this folder: an XRD, a Composition, templates and a scenario.

@@ -42,7 +42,7 @@ Exit status: 0 if there is no error; 1 if there is one, or with --strict a warni
 """
 
 
-@click.command("lint", short_help="Find mistakes in Compositions and templates.", epilog=_EPILOG)
+@click.command("lint", epilog=_EPILOG)
 @click.argument(
     "paths", nargs=-1, type=click.Path(exists=True, allow_dash=True, path_type=Path), metavar="[PATH]..."
 )

@@ -74,7 +74,7 @@ def _flag(*names: str, about: str) -> _Decorator:
     return click.option(*names, is_flag=True, help=about)
 
 
-@click.command("render", short_help="Show what a Composition or an Operation makes.", epilog=_EXAMPLES)
+@click.command("render", epilog=_EXAMPLES)
 @click.argument(
     "files", nargs=-1, required=True, type=existing_path(), metavar="XR [COMPOSITION [FUNCTIONS]]"
 )
@@ -138,7 +138,7 @@ def command(**given: Any) -> None:
     repeated.
     """
     options = RenderOptions(**given)
-    if options.simulate + (options.graph or options.mermaid) + options.diff > 1:
+    if options.simulate + options.draws + options.diff > 1:
         raise click.UsageError("use only one of --simulate, --graph and --diff")
     if options.diff and not options.observed_resources:
         raise click.UsageError("--diff needs --observed-resources, to compare with")

@@ -43,3 +43,7 @@ class RenderOptions:
     graph: bool
     mermaid: bool
     diff: bool
+
+    @property
+    def draws(self) -> bool:
+        return self.graph or self.mermaid

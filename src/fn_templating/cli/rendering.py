@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from fn_templating.cli import reports, terminal
+from fn_templating.cli import reports, simulation_reports, terminal
 from fn_templating.cli.plan_diff import show_diff
 from fn_templating.cli.render_options import RenderOptions
 from fn_templating.devtools.manifests import compositions
@@ -23,7 +23,7 @@ from fn_templating.devtools.manifests.objects import Object, identity, stream
 from fn_templating.devtools.manifests.observed import sorted_by_owner
 from fn_templating.devtools.manifests.openapi import OpenApi
 from fn_templating.devtools.manifests.project import find_compositions, find_project
-from fn_templating.devtools.simulator import compose
+from fn_templating.devtools.simulator import compose, output
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.graph import graph_of
 from fn_templating.devtools.simulator.inputs import Inputs
@@ -38,9 +38,8 @@ from fn_templating.function.settings import Settings
 def render(options: RenderOptions) -> bool:
     """Says whether it went well."""
     inputs = read_inputs(options)
-    draws = options.graph or options.mermaid
     settings = Settings(
-        template_roots=options.template_root or Settings.template_roots, trace_dependencies=draws
+        template_roots=options.template_root or Settings.template_roots, trace_dependencies=options.draws
     )
     pipeline = inputs.pipeline(settings, "--skip-step {}", options.timeout)
     with terminal.redacting(pipeline.secrets.redacted):
@@ -48,13 +47,8 @@ def render(options: RenderOptions) -> bool:
 
 
 def _render(inputs: Inputs, pipeline: Pipeline, options: RenderOptions) -> bool:
-    draws = options.graph or options.mermaid
     if options.skip_unavailable:
-        running = {step.name for step in pipeline.steps}
-        if skipped := [
-            step.name for step in compositions.steps_of(inputs.subject) if step.name not in running
-        ]:
-            terminal.note(f"these steps are skipped: {', '.join(skipped)}")
+        _note_skipped_steps(inputs, pipeline)
     xr = _admitted(inputs, pipeline)
     if options.diff and xr is not None:
         return show_diff(inputs, pipeline, xr)
@@ -63,8 +57,10 @@ def _render(inputs: Inputs, pipeline: Pipeline, options: RenderOptions) -> bool:
         run = compose.render(pipeline, None, {}, Store(inputs.objects()))
     else:
         cluster = Cluster(pipeline, xr, observed, inputs.objects(), below)
-        if options.simulate or draws:
-            return _draw(cluster, options) if draws else _simulate(cluster, xr, inputs, options)
+        if options.draws:
+            return _draw(cluster, options)
+        if options.simulate:
+            return _simulate(cluster, xr, inputs, options)
         observed = cluster.everything | observed
         run = with_nested_faults(cluster.reconcile().run)
     if run.faults:
@@ -74,6 +70,12 @@ def _render(inputs: Inputs, pipeline: Pipeline, options: RenderOptions) -> bool:
     reports.show_deletions(observed.keys() - run.resources.keys())
     reports.show_remarks(run, pipeline, notes=not options.include_function_results)
     return True
+
+
+def _note_skipped_steps(inputs: Inputs, pipeline: Pipeline) -> None:
+    running = {step.name for step in pipeline.steps}
+    if skipped := [step.name for step in compositions.steps_of(inputs.subject) if step.name not in running]:
+        terminal.note(f"these steps are skipped: {', '.join(skipped)}")
 
 
 def read_inputs(options: RenderOptions) -> Inputs:
@@ -86,9 +88,7 @@ def read_inputs(options: RenderOptions) -> Inputs:
     crds, nested = read_definitions(*options.crds), find_compositions(options.compositions)
     definers = [*project.xrds, *crds, *nested, *xrds]
     if len(objects) == 1 and compositions.is_operation(objects[0]):
-        for name in ("simulate", "graph", "mermaid", "diff", "observed_resources", "xrd"):
-            if getattr(options, name):
-                raise click.UsageError(f"--{name.replace('_', '-')} does not apply to an Operation")
+        _refuse_flags_for_xrs(options)
         xr, subject = None, objects[0]
     elif not (rest or project.file):
         raise click.UsageError("give an XR and then its Composition, or an Operation")
@@ -125,6 +125,12 @@ def read_inputs(options: RenderOptions) -> Inputs:
     ).within(project)
 
 
+def _refuse_flags_for_xrs(options: RenderOptions) -> None:
+    for name in ("simulate", "graph", "mermaid", "diff", "observed_resources", "xrd"):
+        if getattr(options, name):
+            raise click.UsageError(f"--{name.replace('_', '-')} does not apply to an Operation")
+
+
 def read_context(files: Mapping[str, str], values: Mapping[str, str]) -> Object:
     given: dict[str, list[Document]] = {key: read_documents(Path(file)) for key, file in files.items()}
     given |= {key: parse_documents(text, f"--context-values {key}") for key, text in values.items()}
@@ -149,8 +155,8 @@ def _admitted(inputs: Inputs, pipeline: Pipeline) -> Object | None:
 
 def _simulate(cluster: Cluster, xr: Object, inputs: Inputs, options: RenderOptions) -> bool:
     simulation = simulate(cluster)
-    reports.show_passes(simulation, err=options.yaml)
-    if not reports.show_ending(simulation, cluster.pipeline, err=options.yaml):
+    simulation_reports.show_passes(simulation, err=options.yaml)
+    if not simulation_reports.show_ending(simulation, cluster.pipeline, err=options.yaml):
         return False
     if options.yaml:
         _print_stream(
@@ -169,13 +175,13 @@ def _draw(cluster: Cluster, options: RenderOptions) -> bool:
             else graph.tree(str(identity(cluster.xr)))
         )
         terminal.emit(terminal.printable("".join(f"{line}\n" for line in lines)))
-    reports.show_simulated_faults(simulation)
+    simulation_reports.show_simulated_faults(simulation)
     reports.show_holds(simulation.run)
     return not simulation.run.faults
 
 
 def _print_stream(run: Run, xr: Object | None, inputs: Inputs, options: RenderOptions) -> None:
-    head = compose.desired_xr(run, xr) if xr else compose.finished_operation(run, inputs.subject.data)
+    head = output.desired_xr(run, xr) if xr else output.finished_operation(run, inputs.subject.data)
     if options.include_full_xr:
         given = xr or inputs.subject.data
         spec = given.get("spec") or {}
@@ -186,7 +192,7 @@ def _print_stream(run: Run, xr: Object | None, inputs: Inputs, options: RenderOp
         }
     documents = [head, *run.resources.values()]
     if options.include_function_results:
-        documents += compose.result_documents(run)
+        documents += output.result_documents(run)
     if options.include_context:
-        documents.append(compose.context_document(run))
+        documents.append(output.context_document(run))
     terminal.emit(stream(documents))

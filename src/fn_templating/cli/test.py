@@ -32,7 +32,7 @@ Exit status: 0 if every scenario passes; 1 if one fails, or none is found; 2 on 
 """
 
 
-@click.command("test", short_help="Run scenario files against a Composition.", epilog=_EPILOG)
+@click.command("test", epilog=_EPILOG)
 @click.argument("paths", nargs=-1, type=terminal.existing_path(), metavar="[PATH]...")
 @click.option("-u", "--update", is_flag=True, help="Write the snapshots, rather than compare with them.")
 @click.option(

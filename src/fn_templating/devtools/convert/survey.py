@@ -14,10 +14,10 @@ from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.claims import as_xr
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.files import Document
-from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, Object, identity
+from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, Object, identity, machinery
 from fn_templating.devtools.manifests.observed import unversioned
 from fn_templating.devtools.plan.dump import Dump
-from fn_templating.devtools.plan.family import Family, machinery, read_family
+from fn_templating.devtools.plan.family import Family, read_family
 from fn_templating.devtools.plan.source import LiveDefinitions, LiveStore, as_document
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.functions import Unreachable

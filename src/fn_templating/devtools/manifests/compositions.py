@@ -4,13 +4,19 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from fn_templating.data.nested import at
 from fn_templating.data.yaml import tree
 from fn_templating.devtools.manifests.definitions import XRD, Definitions, Scope
 from fn_templating.devtools.manifests.files import Document, expect, only
-from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, Object, identity, patched
+from fn_templating.devtools.manifests.objects import (
+    KEY_ANNOTATION,
+    Identity,
+    Object,
+    identity,
+    machinery,
+    patched,
+)
 from fn_templating.errors import Fault, Location
 
 OPERATION_KINDS = ("Operation", "CronOperation", "WatchOperation")
@@ -161,8 +167,8 @@ def composition_for(xr: Document, objects: list[Document], source: object) -> Do
                 if field == "kind" and identity(xr.data).namespace
                 else None,
             )
-    for machinery in (("spec",), ("spec", "crossplane")):
-        selector = (*machinery, "compositionSelector", "matchLabels")
+    for parent in (("spec",), ("spec", "crossplane")):
+        selector = (*parent, "compositionSelector", "matchLabels")
         for label, value in (expect(xr, dict, *selector) or {}).items():
             if at(composition.data, "metadata", "labels", label) != value:
                 message = f"the Composition in {composition.file} does not match the selector's label {label}"
@@ -190,9 +196,6 @@ def chosen_for(xr: Object, compositions: Iterable[Document], definitions: Defini
     Where several fit, Crossplane picks one at random, so here that is a fault.
     """
 
-    def chosen(*path: str) -> Any:
-        return at(xr, "spec", "crossplane", *path) or at(xr, "spec", *path)
-
     def name_of(composition: Document) -> str:
         return identity(composition.data).name
 
@@ -202,9 +205,9 @@ def chosen_for(xr: Object, compositions: Iterable[Document], definitions: Defini
         return None
     definition = definitions.of(xr)
     xrd = definition.source.data["spec"] if definition else {}
-    labels = chosen("compositionSelector", "matchLabels")
+    labels = machinery(xr, "compositionSelector", "matchLabels")
     labels = labels if isinstance(labels, dict) else {}
-    name = at(xrd, "enforcedCompositionRef", "name") or chosen("compositionRef", "name")
+    name = at(xrd, "enforcedCompositionRef", "name") or machinery(xr, "compositionRef", "name")
     if name := name or (None if labels else at(xrd, "defaultCompositionRef", "name")):
         found, how = [one for one in of_its_kind if name_of(one) == name], f"is named {name}"
     else:
@@ -243,8 +246,8 @@ def admitted(xr: Object, definitions: Definitions) -> Object:
     if definition is None:
         return xr
     namespace = (identity(xr).namespace or "default") if definition.scope is Scope.NAMESPACED else None
-    machinery: Object = {} if definition.scope is Scope.LEGACY_CLUSTER else {"crossplane": {}}
-    return definition.defaulted(patched(xr, {"metadata": {"namespace": namespace}, "spec": machinery}))
+    added: Object = {} if definition.scope is Scope.LEGACY_CLUSTER else {"crossplane": {}}
+    return definition.defaulted(patched(xr, {"metadata": {"namespace": namespace}, "spec": added}))
 
 
 def by_key(observed: Iterable[Document]) -> dict[str, Object]:

@@ -83,6 +83,12 @@ def without(mapping: Mapping[str, Any], *keys: str) -> Object:
     return {key: value for key, value in mapping.items() if key not in keys}
 
 
+def machinery(xr: Object, *path: str) -> Any:
+    """One of Crossplane's own fields, wherever this kind of XR keeps it."""
+    found = at(xr, "spec", "crossplane", *path)
+    return at(xr, "spec", *path) if found is None else found
+
+
 def conditions_of(thing: Object) -> list[Object]:
     found = at(thing, "status", "conditions")
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []

@@ -13,14 +13,15 @@ from kubernetes import client, config
 
 from fn_templating.data.kube.identity import group_of
 from fn_templating.data.nested import at
-from fn_templating.devtools.manifests.definitions import KINDS, XRD
+from fn_templating.devtools.manifests.crd_files import CRD
+from fn_templating.devtools.manifests.definitions import XRD
 from fn_templating.devtools.manifests.objects import Identity, Object, identity
 from fn_templating.devtools.plan.source import Unreadable
 from fn_templating.errors import Fault
 
 PAGE_SIZE = 500
 _TIMEOUT_SECONDS = 60
-_DEFINERS = (("apiextensions.crossplane.io/v1", XRD), ("apiextensions.k8s.io/v1", KINDS[0]))
+_DEFINERS = (("apiextensions.crossplane.io/v1", XRD), ("apiextensions.k8s.io/v1", CRD))
 
 
 class Api:

@@ -9,8 +9,7 @@ from fn_templating.data.nested import at
 from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.files import Document
-from fn_templating.devtools.manifests.objects import Identity, Object, identity
-from fn_templating.devtools.plan.family import machinery
+from fn_templating.devtools.manifests.objects import Identity, Object, identity, machinery
 from fn_templating.devtools.plan.source import Source, Unreadable, as_document
 from fn_templating.devtools.simulator.functions import Functions
 from fn_templating.devtools.simulator.pipeline import Pipeline

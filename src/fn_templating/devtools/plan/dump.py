@@ -7,7 +7,8 @@ from pathlib import Path
 
 from fn_templating.data.kube.identity import group_kind, group_of
 from fn_templating.data.nested import at
-from fn_templating.devtools.manifests import definitions
+from fn_templating.devtools.manifests.crd_files import CRD
+from fn_templating.devtools.manifests.definitions import XRD
 from fn_templating.devtools.manifests.files import read_in_bulk
 from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Identity, Object, identity
 from fn_templating.devtools.manifests.observed import unversioned
@@ -136,10 +137,7 @@ class Dump:
         return [thing for named, thing in found if owner.namespace in ("", named.namespace)]
 
     def definition(self, api_version: str, kind: str) -> Object | None:
-        places = (
-            ("apiextensions.crossplane.io", definitions.XRD),
-            ("apiextensions.k8s.io", definitions.KINDS[0]),
-        )
+        places = (("apiextensions.crossplane.io", XRD), ("apiextensions.k8s.io", CRD))
         wanted = group_of(api_version), kind
         for thing in (thing for place in places for thing in self._by_kind[place].values()):
             if (at(thing, "spec", "group"), at(thing, "spec", "names", "kind")) == wanted:

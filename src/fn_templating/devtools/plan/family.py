@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.objects import (
@@ -12,6 +11,7 @@ from fn_templating.devtools.manifests.objects import (
     Object,
     connection_secret,
     identity,
+    machinery,
 )
 from fn_templating.devtools.manifests.observed import ByOwner, unversioned
 from fn_templating.devtools.plan.source import Source, controller_of
@@ -37,12 +37,6 @@ class Family:
                 yield owner, path_of(owner, key), thing
                 if below and (more := below.pop(unversioned(thing), None)):
                     pending.append((path_of(owner, key), more))
-
-
-def machinery(xr: Object, *path: str) -> Any:
-    """One of Crossplane's own fields, wherever this kind of XR keeps it."""
-    found = at(xr, "spec", "crossplane", *path)
-    return at(xr, "spec", *path) if found is None else found
 
 
 def is_composite(thing: Object) -> bool:

@@ -13,11 +13,11 @@ from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.definitions import XRD, Definitions
 from fn_templating.devtools.manifests.files import Document, expect
-from fn_templating.devtools.manifests.objects import CLAIM_LABELS, Identity, Object, identity
+from fn_templating.devtools.manifests.objects import CLAIM_LABELS, Identity, Object, identity, machinery
 from fn_templating.devtools.manifests.observed import unversioned
 from fn_templating.devtools.manifests.project import Project
 from fn_templating.devtools.plan.choice import Choice, is_pinned, why_idle
-from fn_templating.devtools.plan.family import Family, machinery, parent_of, read_family, resources_of
+from fn_templating.devtools.plan.family import Family, parent_of, read_family, resources_of
 from fn_templating.devtools.plan.findings import Finding, Plan, Verb
 from fn_templating.devtools.plan.forecast import NO_MANAGED_FIELDS, Forecast, fault_message
 from fn_templating.devtools.plan.gaps import gaps

@@ -1,46 +1,30 @@
 """Playing scenarios."""
 
-import hashlib
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial, reduce
 from pathlib import Path
 
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import path_text
-from fn_templating.devtools.manifests import compositions, definitions
-from fn_templating.devtools.manifests.claims import as_xr
-from fn_templating.devtools.manifests.crd_files import ListedCrd
 from fn_templating.devtools.manifests.files import (
     Document,
-    objects_in,
-    of_kind,
-    only,
     read_documents,
-    read_objects,
 )
-from fn_templating.devtools.manifests.objects import Identity, Object, identity
-from fn_templating.devtools.manifests.observed import sorted_by_owner
-from fn_templating.devtools.manifests.project import Project, find_project
-from fn_templating.devtools.scenarios.actions import Actions
+from fn_templating.devtools.manifests.project import Project
 from fn_templating.devtools.scenarios.expectations import Aftermath, unmet
 from fn_templating.devtools.scenarios.following import unexpected
 from fn_templating.devtools.scenarios.matching import Mismatch
-from fn_templating.devtools.scenarios.model import Scenario, Step, scenario_of
+from fn_templating.devtools.scenarios.model import Step, scenario_of
 from fn_templating.devtools.scenarios.outages import Moment, Trial, try_outages
 from fn_templating.devtools.scenarios.snapshots import Snapshots
-from fn_templating.devtools.simulator import compose
-from fn_templating.devtools.simulator.cluster import Cluster, Pass
+from fn_templating.devtools.scenarios.stage import Stage
 from fn_templating.devtools.simulator.delays import holds, ways_out
-from fn_templating.devtools.simulator.inputs import Inputs, named_objects
 from fn_templating.devtools.simulator.made_up import Maker, plain, shaped
-from fn_templating.devtools.simulator.pipeline import Pipeline, Run
+from fn_templating.devtools.simulator.pipeline import Run
 from fn_templating.devtools.simulator.providers import entry_names, misspelt_entries
-from fn_templating.devtools.simulator.requirements import Store
-from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
-from fn_templating.function.settings import Settings
 
 
 @dataclass
@@ -139,7 +123,7 @@ def _verdict(
     verdict, started, source = Verdict(name), time.perf_counter(), document
     try:
         scenario = scenario_of(document)
-        stage, moments = _Stage(scenario, document, nested, make), list[Moment]()
+        stage, moments = Stage(scenario, document, nested, make), list[Moment]()
         verdict.redacted = stage.secrets.redacted
         for index, (step, step_name) in enumerate(zip(scenario.steps, scenario.step_names, strict=True)):
             verdict.failed_step, source = step_name, document.part("steps", index)
@@ -177,159 +161,3 @@ def _failures(
         Failure(source.fault(f"{path_text(path)}: {message}", "expect", *path), diff=diff)
         for path, message, diff in (*unmet(step.expect, after), *differences)
     ]
-
-
-class _Stage:
-    """A scenario's cluster, from step to step."""
-
-    def __init__(
-        self, scenario: Scenario, document: Document, nested: Sequence[Document], make: Maker
-    ) -> None:
-        self._make = make
-        self._steps_played = 0
-        folder = Path(document.file).parent
-        roots = tuple(folder / root for root in scenario.template_roots)
-        self._settings = Settings(
-            template_roots=roots or Settings.template_roots, new_password=self._password
-        )
-        self._inputs = inputs = _inputs(scenario, document, nested)
-        self._pipeline = self._pipeline_of(inputs)
-        self.secrets = self._pipeline.secrets
-        self.cluster = None
-        self._objects: dict[Identity, Object] = {identity(thing): thing for thing in inputs.objects()}
-        if inputs.xr:
-            observed, below = sorted_by_owner(inputs.observed, inputs.xr.data)
-            self.cluster = Cluster(self._pipeline, inputs.xr.data, observed, self._objects.values(), below)
-            self._objects = self.cluster.objects
-
-    def _pipeline_of(self, inputs: Inputs) -> Pipeline:
-        return inputs.pipeline(self._settings, "skipSteps: [{}]")
-
-    def _switch(self, source: Document, cluster: Cluster) -> None:
-        """Put a step's Compositions in place of those in use. The live resources stay, as in an upgrade."""
-        inputs = self._inputs.with_compositions(_compositions(source))
-        if inputs.xr and "composition" in source.data:
-            xr = replace(inputs.xr, data=cluster.xr)
-            subject = compositions.composition_for(xr, _objects(source, "composition"), "composition")
-            inputs = replace(inputs, subject=subject)
-        self._inputs = inputs
-        cluster.pipeline = replace(self._pipeline_of(inputs), secrets=self.secrets)
-
-    def _password(self, key: str, field_name: str, length: int, alphabet: str) -> str:
-        """The same on every run, but not in every step, so that one which is made again shows."""
-        stream = hashlib.shake_128(f"{self._steps_played}/{key}/{field_name}".encode()).digest(length)
-        return "".join(alphabet[byte % len(alphabet)] for byte in stream)
-
-    def play(self, step: Step, source: Document) -> Aftermath:
-        self._steps_played += 1
-        for thing in named_objects(_objects(source, "removeRequiredResources")):
-            if self._objects.pop(identity(thing), None) is None:
-                raise source.fault(f"there is no {identity(thing)} to remove", "removeRequiredResources")
-        self._objects |= {
-            identity(thing): thing for thing in named_objects(_objects(source, "requiredResources"))
-        }
-        if self.cluster is None:
-            run = compose.render(self._pipeline, None, {}, Store(self._objects.values()))
-            return Aftermath([Pass(run)], {} if run.faults else run.resources, {}, self.secrets)
-        if step.model_fields_set & {"composition", "compositions"}:
-            self._switch(source, self.cluster)
-        actions = Actions(step, source, self.cluster, may_wait=self._steps_played == 1)
-        simulation = simulate(
-            self.cluster, providers=step.simulate, make=self._make, after_pass=actions.resume
-        )
-        if not simulation.run.faults:
-            actions.check_done()
-        if fault := simulation.restlessness():
-            raise fault
-        passes = [round_.reconcile for round_ in simulation.rounds]
-        return Aftermath(passes, self.cluster.everything, self.cluster.xr, self.secrets, self.cluster.ready)
-
-
-def _inputs(scenario: Scenario, document: Document, nested: Sequence[Document]) -> Inputs:
-    def objects(name: str) -> list[Document]:
-        return _objects(document, name)
-
-    def the_xr(candidates: list[Document]) -> Document:
-        definers = [*project.xrds, *crds, *others, *xrds]
-        return as_xr(compositions.the_xr(objects("xr"), "xr"), [*definers, *candidates])
-
-    xrds, others = objects("xrd"), [*nested, *objects("compositions")]
-    crds = list(_definitions(document.part("crds"))) if "crds" in document.data else []
-    xr = None
-    names_no_subject = scenario.operation is None and scenario.composition is None
-    project = find_project(Path(document.file), or_crossplanes=names_no_subject)
-    if names_no_subject:
-        if project.file is None:
-            raise document.fault("the scenario needs a composition and an xr, or an operation")
-        xr = the_xr(project.pipelines)
-        subject = project.composition_for(xr)
-    elif scenario.operation is None:
-        xr = the_xr(candidates := objects("composition"))
-        subject = compositions.composition_for(xr, candidates, "composition")
-    else:
-        subject = only(objects("operation"), "one Operation", "operation")
-        if not compositions.is_operation(subject):
-            raise subject.fault(f"expected an Operation, found kind {subject.kind}", "kind")
-    watched = objects("watchedResource")
-    inputs = Inputs(
-        subject,
-        xr,
-        functions=objects("functions"),
-        xrds=xrds,
-        compositions=others,
-        crds=crds,
-        observed=objects("observedResources"),
-        required=[*compositions.companions(objects("xr")), *objects("requiredResources")],
-        credentials=objects("credentials"),
-        watched=only(watched, "one watched object", "watchedResource") if watched else None,
-        context=scenario.context,
-        skipped_steps=scenario.skip_steps,
-        other_versions=_versions(scenario, document, subject) if scenario.skip_steps else [],
-        validates=bool(scenario.xrd or scenario.crds),
-    ).within(project)
-    return inputs.with_compositions(objects("compositions")) if names_no_subject else inputs
-
-
-def _versions(scenario: Scenario, document: Document, first: Document) -> list[Document]:
-    """Every Composition that the scenario starts with or switches to."""
-    parts = [document, *(document.part("steps", index) for index in range(len(scenario.steps)))]
-    names = ("composition", "compositions")
-    return [first, *(one for part in parts for name in names for one in _objects(part, name))]
-
-
-def _compositions(step: Document) -> list[Document]:
-    found = _objects(step, "compositions")
-    if "compositions" in step.data and not any(one.kind == "Composition" for one in found):
-        raise step.fault("compositions names no Composition, so nothing would be switched", "compositions")
-    return found
-
-
-def _objects(document: Document, name: str) -> list[Document]:
-    return list(_resolved(document.part(name))) if name in document.data else []
-
-
-def _definitions(given: Document) -> Iterator[Document | ListedCrd]:
-    for one in (
-        [given.part(index) for index in range(len(given.data))] if isinstance(given.data, list) else [given]
-    ):
-        try:
-            if isinstance(one.data, str):
-                yield from definitions.read_definitions(Path(one.file).parent / one.data)
-            else:
-                yield from of_kind(list(_resolved(one)), definitions.KINDS)
-        except Fault as fault:
-            raise fault.at(one.location()) from None
-
-
-def _resolved(given: Document) -> Iterator[Document]:
-    """The objects that a path names, or that are written in place."""
-    if isinstance(given.data, list):
-        for index in range(len(given.data)):
-            yield from _resolved(given.part(index))
-    elif isinstance(given.data, str):
-        try:
-            yield from read_objects(Path(given.file).parent / given.data)
-        except Fault as fault:
-            raise fault.at(given.location()) from None
-    else:
-        yield from objects_in([given])

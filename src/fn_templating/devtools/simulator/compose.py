@@ -11,8 +11,6 @@ from fn_templating.devtools.manifests.objects import (
     Object,
     identity,
     patched,
-    reference,
-    with_conditions,
     without,
 )
 from fn_templating.devtools.manifests.stray_keys import stray_keys
@@ -42,44 +40,57 @@ _NOT_THE_AUTHORS = {
 def render(pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object], store: Store) -> Run:
     """Run the pipeline, and finish and check its resources as Crossplane would. An Operation has no XR."""
     run = pipeline.run(xr, observed, store)
-    if run.is_status_refused and pipeline.validates:
-        # That is one finding, and validation reports them all.
-        others = render(replace(pipeline, checks_status=False), xr, observed, store).faults
-        found = run.faults[0].message.removeprefix("the XR's ")
-        run.faults += (
-            fault for fault in others if not found.startswith(fault.message.removeprefix("the XR: "))
-        )
-    elif run.faults and pipeline.validates:
-        from fn_templating.devtools.simulator.validation import refusals
-
-        # A cluster would never have taken an invalid XR, so that may be the whole cause.
-        run.faults += refusals(Run(), xr, pipeline.definitions)
+    if run.faults and pipeline.validates:
+        run.faults += _related_faults(run, pipeline, xr, observed, store)
+    desired = run.resources
     try:
-        for key, thing in run.resources.items():
+        for key, thing in desired.items():
             _check_shape(key, thing, needs_name=xr is None)
-        desired = run.resources
         if xr is not None:
             run.resources = _composed(run, xr, observed)
     except Fault as fault:
         run.faults.append(fault)
-    if run.faults:
-        return run
+    if not run.faults:
+        _add_cautions(run, desired, pipeline)
+        run.faults += _schema_faults(run, xr, pipeline)
+    return run
+
+
+def _related_faults(
+    run: Run, pipeline: Pipeline, xr: Object | None, observed: Mapping[str, Object], store: Store
+) -> list[Fault]:
+    """Find what validation can add to a fatal result."""
+    if not run.is_status_refused:
+        # A cluster would never have taken an invalid XR, so that may be the whole cause.
+        return _schema_faults(Run(), xr, pipeline)
+    # The step stopped at the first fault in the status. A run without that check lets validation find them all.
+    others = render(replace(pipeline, checks_status=False), xr, observed, store).faults
+    found = run.faults[0].message.removeprefix("the XR's ")
+    return [fault for fault in others if not found.startswith(fault.message.removeprefix("the XR: "))]
+
+
+def _add_cautions(run: Run, desired: Mapping[str, Object], pipeline: Pipeline) -> None:
+    """Check each resource without a schema. What a cluster would refuse is a fault if the pipeline validates."""
+    refused = run.faults if pipeline.validates else run.cautions
     for key, thing in run.resources.items():
         run.cautions += _findings(run, key, cautions.overruled(desired[key], thing))
         if not (pipeline.validates and pipeline.definitions.known(thing)):
             run.cautions += _stray(run, key)
-        (run.faults if pipeline.validates else run.cautions).extend(
-            _findings(run, key, cautions.refused(thing))
-        )
-    if pipeline.validates:
-        from fn_templating.devtools.simulator.validation import refusals  # jsonschema is slow to import.
+        refused += _findings(run, key, cautions.refused(thing))
 
-        run.faults += refusals(run, xr, pipeline.definitions)
-    elif xr is not None and "status" in run.xr and (definition := pipeline.definitions.of(xr)):
+
+def _schema_faults(run: Run, xr: Object | None, pipeline: Pipeline) -> list[Fault]:
+    """Validate everything, or only the XR's status if the pipeline has an XRD and does not validate."""
+    # jsonschema is slow to import, so validation is imported only where it is needed.
+    if pipeline.validates:
+        from fn_templating.devtools.simulator.validation import refusals
+
+        return list(refusals(run, xr, pipeline.definitions))
+    if xr is not None and "status" in run.xr and (definition := pipeline.definitions.of(xr)):
         from fn_templating.devtools.simulator.validation import status_refusals
 
-        run.faults += status_refusals(run, xr, definition)
-    return run
+        return list(status_refusals(run, xr, definition))
+    return []
 
 
 def _findings(run: Run, key: str, messages: Iterable[str]) -> list[Fault]:
@@ -188,31 +199,3 @@ def _some_of(keys: list[str]) -> str:
     if len(keys) == _KEYS_NAMED:
         return f"{', '.join(keys[:-1])}, and {keys[-1]}"
     return ", ".join(keys)
-
-
-def desired_xr(run: Run, xr: Object) -> Object:
-    """The XR's identity, what the functions set, and its conditions."""
-    named = identity(xr)
-    metadata = {"name": named.name} | ({"namespace": named.namespace} if named.namespace else {})
-    thing = deep_merge(run.xr, {"apiVersion": named.api_version, "kind": named.kind, "metadata": metadata})
-    return with_conditions(thing, xr_conditions(run))
-
-
-def finished_operation(run: Run, operation: Object) -> Object:
-    """The Operation's identity, and the status that its controller would write."""
-    references = [reference(thing) for thing in run.resources.values()]
-    outputs = [{"step": step, "output": output} for step, output in run.outputs.items()]
-    status = {"appliedResourceRefs": references, "pipeline": outputs}
-    return without(operation, "spec") | {"kind": "Operation", "status": status}
-
-
-def result_documents(run: Run) -> list[Object]:
-    return [_render_document("Result", result._asdict()) for result in run.results]
-
-
-def context_document(run: Run) -> Object:
-    return _render_document("Context", {"fields": run.context})
-
-
-def _render_document(kind: str, fields: Object) -> Object:
-    return {"apiVersion": "render.crossplane.io/v1beta1", "kind": kind, **fields}

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from fn_templating.devtools.simulator.delays import is_held
+from fn_templating.devtools.simulator.pipeline import Run
 from fn_templating.devtools.simulator.simulation import Simulation
-from fn_templating.function.outcome import State
+from fn_templating.function.outcome import Progress, State
 
 # These only restate edges.
 _USAGES = ("Usage", "ClusterUsage")
@@ -65,27 +66,39 @@ def _branches(names: list[str], indent: str) -> list[tuple[str, str, bool]]:
 
 
 def graph_of(simulation: Simulation) -> Graph:
-    """The documents of the last pass that had no fault, and what they depended on in any pass."""
+    """Make a graph of the documents of the last pass that had no fault, with what they depended on in any pass."""
     runs = [round_.reconcile.run for round_ in simulation.rounds if not round_.reconcile.run.faults]
-    kinds = {key: str(thing["kind"]) for key, thing in runs[-1].resources.items()}
+    remarks = _remarks(runs[-1])
+    dependents = _dependents(runs, remarks)
+    return Graph(dict(sorted(remarks.items())), {key: sorted(dependents[key]) for key in sorted(dependents)})
+
+
+def _remarks(run: Run) -> dict[str, str]:
+    kinds = {key: str(thing["kind"]) for key, thing in run.resources.items()}
     remarks = {key: kind for key, kind in kinds.items() if kind not in _USAGES}
-    for progress in runs[-1].progress.values():
+    for progress in run.progress.values():
         if progress.state is State.WAITING:
             remarks[progress.name] = "waiting"
         elif is_held(progress) and progress.name in remarks:
             remarks[progress.name] += ", protected" if progress.is_protected else ", held"
-    for progress in runs[-1].progress.values():
-        for wait in (*progress.waits, *progress.held_for):
-            if wait.key is not None:
-                remarks.setdefault(wait.key, "hidden" if runs[-1].hides(wait.key) else "not composed")
+    for key in (key for progress in run.progress.values() for key in _awaited(progress)):
+        remarks.setdefault(key, "hidden" if run.hides(key) else "not composed")
+    return remarks
+
+
+def _dependents(runs: list[Run], names: Collection[str]) -> dict[str, set[str]]:
     dependents: dict[str, set[str]] = defaultdict(set)
     for progress in (progress for run in runs for progress in run.progress.values()):
-        for key in progress.uses.union(wait.key for wait in (*progress.waits, *progress.held_for)):
-            if key in remarks and progress.name in remarks and key != progress.name:
+        for key in progress.uses | _awaited(progress):
+            if key in names and progress.name in names and key != progress.name:
                 dependents[key].add(progress.name)
-    # What a composed XR makes is drawn below it, where it is not below another of that XR's resources.
-    placed = {name for names in dependents.values() for name in names}
+    # A resource of a composed XR is drawn below that XR, unless it is below another resource already.
+    placed = {name for below in dependents.values() for name in below}
     for name, owner in runs[-1].owners.items():
-        if name in remarks and name not in placed:
+        if name in names and name not in placed:
             dependents[owner].add(name)
-    return Graph(dict(sorted(remarks.items())), {key: sorted(dependents[key]) for key in sorted(dependents)})
+    return dependents
+
+
+def _awaited(progress: Progress) -> set[str]:
+    return {wait.key for wait in (*progress.waits, *progress.held_for) if wait.key is not None}

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
 from fn_templating.data.nested import at
 from fn_templating.data.wire.messages import Message, Request, Response, Selector
 from fn_templating.devtools.manifests.compositions import Step
@@ -18,7 +20,6 @@ from fn_templating.devtools.simulator.remembered import wire_of
 from fn_templating.function.outcome import Outcome
 
 MOST_CALLS = 6
-FATAL = 1
 
 SchemaSource = Callable[[str, str], Object | None]
 
@@ -70,7 +71,8 @@ def call_until_satisfied(
         _answer(request, asked, store, schemas)
         outcome = call(request.SerializeToString())
         response = Response.FromString(outcome.response)
-        if response.requirements == asked or any(result.severity == FATAL for result in response.results):
+        is_fatal = any(result.severity == fnv1.SEVERITY_FATAL for result in response.results)
+        if is_fatal or response.requirements == asked:
             return outcome, response
         asked = response.requirements
         request.context = response.context
