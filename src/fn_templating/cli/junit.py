@@ -1,4 +1,4 @@
-"""Verdicts as JUnit XML, for CI servers."""
+"""Writing the verdicts of `test` as JUnit XML, which CI servers can display."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def junit_xml(files: list[FileVerdict], explain: Callable[[Verdict], str]) -> str:
-    """A suite for each file, and a case for each scenario."""
+    """Give a report that has a suite for each file and a case for each scenario."""
     root = ElementTree.Element(
         "testsuites", _totals([verdict for file in files for verdict in file.verdicts])
     )

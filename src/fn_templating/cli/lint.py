@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
 _WIDEST_EXCERPT = 140
-# It finds nothing any more, but scripts that ignore it must not fail.
+# This rule finds nothing, but a script that passes it to --ignore must not fail.
 _RETIRED_RULE = "live-default"
 _RULES = textwrap.fill(
     ", ".join(Rule), 76, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
@@ -152,7 +152,7 @@ def _show_text(report: Report) -> None:
 
 
 def _excerpt(line: str, finding: Finding) -> list[str]:
-    """The line, or the part of a long one around the finding, and a mark under its column."""
+    """Give the finding's line, and a second line that marks its column. A long line is cut to the part around it."""
     before, after = line[: finding.place.column - 1].lstrip(), line[finding.place.column - 1 :]
     if len(before + after) > _WIDEST_EXCERPT:
         half = _WIDEST_EXCERPT // 2

@@ -1,4 +1,4 @@
-"""`fn-templating`: with no subcommand it serves, as Crossplane starts it with no arguments."""
+"""The entry point of `fn-templating`. With no subcommand it serves, since Crossplane starts it with no arguments."""
 
 import atexit
 import gc

@@ -1,4 +1,4 @@
-"""`render --diff`: the plan of one XR, with each resource's difference in full."""
+"""`render --diff`, which plans one XR and prints each resource's difference in full."""
 
 from collections import Counter
 
@@ -58,18 +58,22 @@ def _summary(shown: list[Finding], forecast: Forecast) -> str:
 
 
 def _without_foreign(observed: list[Document], xr: Object) -> list[Document]:
+    """Leave out the observed resources that belong to another XR, and warn of them."""
     outer = controlled_from_outside([one.data for one in observed if identity(one.data) != identity(xr)])
     foreign = {identity(thing) for thing in outer if is_foreign(thing, xr)}
     if foreign:
         names = ", ".join(abridged(sorted(map(str, foreign)), _MOST_LISTED))
         terminal.warn(f"these belong to another XR, and are left out: {names}")
-    # What a foreign XR composed is found in the next round.
+    # If a foreign object is itself an XR, the next call finds the resources that it composed.
     kept = [one for one in observed if identity(one.data) not in foreign]
     return _without_foreign(kept, xr) if foreign else kept
 
 
 def _unseen(forecast: Forecast) -> tuple[str, ...]:
-    """The live XRs of which nothing was observed: all that they compose would look new."""
+    """Give the path prefix of each live composed XR that has no observed resources.
+
+    Everything that such an XR composes would look new, so it is left out of the diff.
+    """
     prefixes = (f"{owner}/" for owner in forecast.run.nested if owner in forecast.live)
     unseen = tuple(one for one in prefixes if not any(path.startswith(one) for path in forecast.live))
     if unseen:

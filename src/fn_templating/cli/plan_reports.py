@@ -1,4 +1,4 @@
-"""A plan as text, as a pull request's comment, and as JSON."""
+"""Printing a plan as text, as Markdown for a pull request's comment, or as JSON."""
 
 import json
 import re
@@ -41,7 +41,7 @@ def show(plan: Plan, form: str, redacted: Redact) -> None:
         terminal.emit(_markdown(plan, redacted))
     else:
         for group in grouped(plan.findings):
-            # Whatever could be lost is named in full.
+            # Every object that could be lost is named. Other groups name only a few.
             most = len(group) if group[0].verb in _GRAVE else _MOST_XRS
             terminal.say("\n".join(_group_lines(group, most, redacted)) + "\n")
         terminal.say(_summary(plan))
@@ -78,7 +78,7 @@ def _group_lines(group: list[Finding], most: int, redacted: Redact, most_edits: 
 
 def edit_text(edit: Edit, redacted: Redact) -> str:
     def brief(value: Any) -> str:
-        # A secret that is cut short would no longer be found.
+        # Redaction comes first, since a secret that is cut short would no longer be found.
         text = redacted(json.dumps(value, ensure_ascii=False))
         return text if len(text) <= _WIDEST_VALUE else f"{text[:_WIDEST_VALUE]}..."
 
@@ -104,7 +104,7 @@ def _markdown(plan: Plan, redacted: Redact) -> str:
 
 
 def _fenced(lines: list[str]) -> str:
-    """In a code block, an XR's text cannot be a link, an image or a mention."""
+    """Put lines in a code block, where an XR's text cannot become a link, an image or a mention."""
     safe = click.unstyle(terminal.printable("\n".join(lines))).split("\n")
     cut = (line if len(line) <= _WIDEST_LINE else f"{line[:_WIDEST_LINE]}..." for line in safe)
     text = "\n".join(abridged(list(cut), 2 * _MOST_IN_COMMENT))

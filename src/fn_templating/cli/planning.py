@@ -1,4 +1,4 @@
-"""The plan command: from its arguments to what it prints."""
+"""The work of the plan command: it reads the change, plans it against a cluster or a dump, and prints the result."""
 
 import gc
 import importlib.util
@@ -14,9 +14,11 @@ from fn_templating.data.kube.identity import group_of
 from fn_templating.devtools.manifests.files import read_objects, write_text
 from fn_templating.devtools.manifests.objects import Object, stream
 from fn_templating.devtools.manifests.project import find_compositions, find_project
+from fn_templating.devtools.plan.change import Change
 from fn_templating.devtools.plan.dump import Dump
 from fn_templating.devtools.plan.findings import GATES, Finding, Plan, Verb
-from fn_templating.devtools.plan.fleet import READERS, Change, Fleet, is_in
+from fn_templating.devtools.plan.fleet import READERS, Fleet
+from fn_templating.devtools.plan.roots import is_in
 from fn_templating.devtools.plan.selectors import matcher
 from fn_templating.devtools.plan.snapshot import snapshot
 from fn_templating.devtools.plan.source import Source
@@ -30,6 +32,8 @@ _MOST_LISTED = 5
 
 @dataclass(frozen=True)
 class PlanOptions:
+    """The arguments of the plan command."""
+
     paths: tuple[Path, ...]
     dumps: tuple[Path, ...]
     kubeconfig: Path | None
@@ -45,9 +49,9 @@ class PlanOptions:
 
 
 def plan(options: PlanOptions) -> bool:
-    """Says whether the plan passes."""
+    """Print the plan. Give False if it has a finding that must fail the command."""
     change, secrets = _read_change(options), SeenSecrets()
-    matcher(options.selector)
+    matcher(options.selector)  # A wrong selector is refused before anything is read.
     with terminal.redacting(secrets.redacted):
         found = (_from_dumps if options.dumps else _from_cluster)(change, options, secrets)
         if options.skip_step:
@@ -78,7 +82,7 @@ def _from_dumps(change: Change, options: PlanOptions, secrets: SeenSecrets) -> P
     secrets.add_stored(dump.secrets())
     found = _planned(change, dump, options, secrets)
     gc.unfreeze()
-    # The labels of an XR that is not there are not known, so a selector cannot be said to choose it.
+    # With a selector, missing XRs are not reported. Their labels are unknown, so it may not have chosen them.
     for xr, thing in () if options.selector else dict(dump.lacking(kinds)).items():
         if not options.namespace or is_in(thing, options.namespace):
             message = "the dump lacks this XR, and has a resource or a claim of it"
@@ -115,7 +119,7 @@ def _from_cluster(change: Change, options: PlanOptions, secrets: SeenSecrets) ->
 
 def _planned(change: Change, source: Source, options: PlanOptions, secrets: SeenSecrets) -> Plan:
     fleet = Fleet(change, source, secrets)
-    roots = fleet.roots(options.namespace, options.selector)
+    roots = fleet.roots.find(options.namespace, options.selector)
     with click.progressbar(
         fleet.plan_each(roots), len(roots), "Planning", file=sys.stderr, hidden=not sys.stderr.isatty()
     ) as steps:

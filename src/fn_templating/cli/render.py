@@ -11,7 +11,7 @@ from fn_templating.errors import Fault
 
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-# The newer crossplane CLI's ways to find its reconciler and build a project. Neither is needed here.
+# The newer crossplane CLI uses these flags to find its reconciler and to build a project. We accept and ignore them.
 _IGNORED_FLAGS = (
     ("--crossplane-version",),
     ("--crossplane-image",),

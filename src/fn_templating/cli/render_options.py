@@ -1,17 +1,20 @@
-"""What the render command was asked for: render.py reads it from the arguments, and rendering.py acts on it."""
+"""The arguments of the render command. render.py parses them, and rendering.py acts on them."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-# A piece of an argument: quoted text, an escape, or a semicolon that ends it or that another KEY= follows.
+# This matches quoted text, an escape, or a semicolon that is at the end or before another KEY=.
 _PIECE = re.compile(
     r"""(?<![^\s=\[{,:])(?:"(?:\\.|[^"\\])*"|'[^']*')|\\.|(?P<end>;(?=[\w./-]+=|$))""", re.DOTALL
 )
 
 
 def split_pairs(text: str) -> list[str]:
-    """`k=1;j=2` is two pairs, as in Crossplane's CLI. A semicolon that is escaped, quoted or before no key is text."""
+    """Split `k=1;j=2` into two pairs, as Crossplane's CLI does.
+
+    A semicolon is ordinary text if it is escaped or quoted, or if no `KEY=` follows it.
+    """
     ends = [piece.start() for piece in _PIECE.finditer(text) if piece["end"]]
     pairs = [text[start + 1 : end] for start, end in zip([-1, *ends], [*ends, len(text)], strict=True)]
     return [re.sub(r"\\(;)|(\\.)", r"\1\2", pair) for pair in pairs if pair] or [text]
@@ -19,6 +22,8 @@ def split_pairs(text: str) -> list[str]:
 
 @dataclass(frozen=True)
 class RenderOptions:
+    """The arguments of the render command, with a field for each flag."""
+
     files: tuple[Path, ...]
     observed_resources: tuple[Path, ...]
     required_resources: tuple[Path, ...]

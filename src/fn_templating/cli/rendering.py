@@ -1,4 +1,4 @@
-"""The render command: from its files to what it prints."""
+"""The work of the render command: it reads the files, runs the pipeline, and prints the view that was asked for."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -36,7 +36,7 @@ from fn_templating.function.settings import Settings
 
 
 def render(options: RenderOptions) -> bool:
-    """Says whether it went well."""
+    """Render and print. Give False if the command must fail."""
     inputs = read_inputs(options)
     settings = Settings(
         template_roots=options.template_root or Settings.template_roots, trace_dependencies=options.draws
@@ -141,6 +141,7 @@ def read_context(files: Mapping[str, str], values: Mapping[str, str]) -> Object:
 
 
 def _admitted(inputs: Inputs, pipeline: Pipeline) -> Object | None:
+    """Give the XR as a cluster would store it, and warn if that changes its namespace."""
     if inputs.xr is None:
         return None
     xr = compositions.admitted(inputs.xr.data, pipeline.definitions)

@@ -1,4 +1,4 @@
-"""What render says about a run, a simulation or a diff."""
+"""What render tells the user about one run: its faults, warnings and delays."""
 
 from collections.abc import Collection, Iterable
 
@@ -33,7 +33,7 @@ def show_results(run: Run, *, notes: bool) -> None:
 
 
 def show_remarks(run: Run, pipeline: Pipeline, *, notes: bool) -> None:
-    """On standard error, what the YAML does not show."""
+    """Print to standard error what the YAML does not show, such as warnings and resources that wait."""
     show_results(run, notes=notes)
     _show_delays(list(delays(run)), run)
     show_unvalidated(run, pipeline)

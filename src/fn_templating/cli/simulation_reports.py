@@ -29,7 +29,7 @@ def _label(word: str) -> str:
 
 
 def _shown(simulation: Simulation) -> list[Round]:
-    """Without the last pass, if all it did was to find nothing left to do."""
+    """Give the rounds that are worth printing. The last is left out if it only found that nothing was left to do."""
     last = simulation.rounds[-1].reconcile
     quiet = len(simulation.rounds) > 1 and not (last.wrote or last.run.faults)
     return simulation.rounds[:-1] if quiet else simulation.rounds
@@ -72,7 +72,7 @@ def show_simulated_faults(simulation: Simulation) -> None:
 
 
 def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> bool:
-    """Say how it ended, and whether that was well."""
+    """Say how the simulation ended. Give True if the XR became ready."""
     run = simulation.run
     if run.faults:
         show_simulated_faults(simulation)
@@ -102,7 +102,7 @@ def show_ending(simulation: Simulation, pipeline: Pipeline, *, err: bool) -> boo
 
 
 def _only_tested(run: Run) -> list[str]:
-    """The fields that a condition, a loop or a default found absent in the end."""
+    """List the fields that are still absent and that nothing waits for, as when only a condition reads them."""
     waits = [wait for progress in run.progress.values() for wait in progress.waits]
     awaited = {(wait.key, wait.path[:length]) for wait in waits for length in range(len(wait.path) + 1)}
     return sorted(
@@ -113,6 +113,7 @@ def _only_tested(run: Run) -> list[str]:
 
 
 def _reasons(simulation: Simulation) -> Iterator[str]:
+    """Give a sentence for each reason why the XR is not ready."""
     run = simulation.run
     waits = [(progress.name, wait) for _, progress in sorted(run.progress.items()) for wait in progress.waits]
     causes = [(name, wait) for name, wait in waits if _is_a_cause(name, wait, run)]
@@ -125,7 +126,7 @@ def _reasons(simulation: Simulation) -> Iterator[str]:
 
 
 def _is_a_cause(name: str, wait: Wait, run: Run) -> bool:
-    """A wait for something that itself waits, or is hidden by another wait, only passes the cause on."""
+    """Whether a wait is a root cause. It is not if what it waits for is itself waiting, or is hidden by a wait."""
     if wait.key is None:
         return not name.startswith(THE_TEMPLATE) or wait.awaits not in (Awaits.STATUS, Awaits.CONTEXT)
     if wait.key in run.nested:
@@ -134,6 +135,7 @@ def _is_a_cause(name: str, wait: Wait, run: Run) -> bool:
 
 
 def _why_not(wait: Wait, simulation: Simulation) -> str:
+    """Give the end of a sentence that says why the simulation could not satisfy a wait."""
     if wait in simulation.refused:
         return f": {simulation.refused[wait]}"
     if wait.awaits is Awaits.LOOKUP:

@@ -1,7 +1,8 @@
-"""What the commands say to a person. click drops the colour when the stream is not a terminal.
+"""Everything that the commands print for a person goes through this module.
 
-Much of it quotes an XR or a template. That text must not steer the terminal, or give a command to a CI runner, so
-everything is escaped on its way out. Our own colours are marks until then, which no other text can forge.
+Much of that text quotes an XR or a template. It must not steer the terminal or give a command to a CI runner, so it
+is escaped on its way out. Our own colour codes get past that because `style` wraps them in a random mark, which no
+other text can forge. click drops the colour if the stream is not a terminal.
 """
 
 import os
@@ -36,7 +37,7 @@ def style(text: str, **look: Any) -> str:
 
 @contextmanager
 def redacting(redacted: Callable[[str], str]) -> Iterator[None]:
-    """All that is said meanwhile goes through redacted, and so does a fault that ends it."""
+    """Pass all that is printed inside the block through `redacted`, and any fault that ends the block too."""
     token = _redacted.set(redacted)
     try:
         yield
@@ -48,7 +49,7 @@ def redacting(redacted: Callable[[str], str]) -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """The text redacted and escaped, with real codes in place of the marks of style()."""
+    """Redact and escape the text, and let the colour codes from style() through."""
     parts = text.split(_MARK)
     parts[::2] = (escaped(_redacted.get()(part)) for part in parts[::2])
     return _COMMAND.sub(lambda found: f"{found[0]}\\", "".join(parts))
@@ -77,12 +78,12 @@ def note(message: str, label: str = "note") -> None:
 
 
 def show_fault(fault: Fault, sources: Mapping[str, str] = {}) -> None:
-    """Print a fault to standard error. sources holds template text by file name."""
+    """Print a fault to standard error. `sources` maps file names to template text, for showing its line."""
     say(f"{style('error:', fg='red', bold=True)} {fault_text(fault, sources)}", err=True)
 
 
 def fault_text(fault: Fault, sources: Mapping[str, str] = {}) -> str:
-    """The message, then the lines around the fault, its hint and any notes added to it."""
+    """Give a fault's message, followed by the lines around it, its hint and its notes."""
     place = fault.location
     start = style(f"{place.path or place.file}:{place.line}:", bold=True) + " " if place else ""
     lines = [start + fault.message]
@@ -95,7 +96,7 @@ def fault_text(fault: Fault, sources: Mapping[str, str] = {}) -> str:
 
 
 def excerpt(text: str, place: Location) -> list[str]:
-    """The numbered lines around place, with its own marked."""
+    """Give the numbered lines around a place, with a mark on the line of that place."""
     lines = text.removesuffix("\n").split("\n")
     last = min(place.line + _LINES_AROUND, len(lines))
     shown = []
@@ -109,7 +110,7 @@ def excerpt(text: str, place: Location) -> list[str]:
 
 
 def coloured_diff(lines: Iterable[str], indent: str = "") -> str:
-    """The lines of a unified diff, as one text."""
+    """Join the lines of a unified diff, and colour each by its first character."""
     return "\n".join(indent + style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines)
 
 
@@ -118,5 +119,5 @@ def count(number: int, one: str, several: str = "") -> str:
 
 
 def existing_path(*, folder: bool = True, file: bool = True) -> click.Path:
-    """The type of an argument that names something to read."""
+    """Give the click type for an argument that names a file or a folder which must exist."""
     return click.Path(exists=True, dir_okay=folder, file_okay=file, path_type=Path)

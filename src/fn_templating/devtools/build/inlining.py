@@ -1,4 +1,4 @@
-"""A step that reads folders, as one that carries their files and renders the same."""
+"""Turning a step that reads folders into one that carries their files inline, and renders the same."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -25,12 +25,12 @@ class Inliner:
 
     def __init__(self, folders: Folders, function_name: str) -> None:
         self._folders, self._function_name = folders, function_name
-        # What the author should know of the result.
+        # The notes tell the author what could not be made inline.
         self.notes: list[Fault] = []
         self.folders_read: list[Path] = []
 
     def inlined(self, written: Step) -> Object:
-        """The step's new data."""
+        """Give the step's data, with its folder sources made inline."""
         data: Object = written.source.data
         step = self._folders.located(written)
         if step.input is None or not (model.is_ours(step.input) or step.input.get("kind") == "GoTemplate"):
@@ -96,7 +96,7 @@ class Inliner:
         return written | ({"libraries": libraries} if libraries else {})
 
     def _files_of(self, step: Step, source: model.Source) -> Sequence[File] | None:
-        """None if only a cluster has them."""
+        """Give the files of a source, or None if only a cluster has them."""
         match chosen := source.chosen:
             case model.Inline():
                 return inline_files(chosen)
@@ -108,14 +108,17 @@ class Inliner:
 
 
 def _clean(text: str) -> str:
-    """The text as the function reads it, so that a checkout on Windows builds the same bytes."""
+    """Normalise a file's text as the function would, so that a checkout on Windows builds the same bytes."""
     clean = normalised(text)
-    # The function will drop a byte order mark again, so a second one must stay second.
+    # The function drops one byte order mark. If the file had two, one is put back so that the other survives.
     return "\ufeff" + clean if clean.startswith("\ufeff") else clean
 
 
 def _used(read: list[Sequence[File] | None], delimiters: Delimiters) -> Collection[str]:
-    """The names of the files that could be used. It compiles the step, so that no broken one is built."""
+    """Name the files that the step could use. This compiles the step, so a broken one is never built.
+
+    `read` has the files of the main source and then of each library, or None where they are not known.
+    """
     main, *libraries = read
     known = tuple(file for files in libraries for file in files or ())
     if main is not None:
@@ -134,10 +137,11 @@ def _by_name(files: Sequence[File], used: Collection[str]) -> Object:
 
 
 def _main_source(files: Sequence[File]) -> tuple[Object, Object | None]:
-    """The inline source for a folder, and any library that must go with it.
+    """Give the inline source for a folder, and any library that must go with it.
 
-    A folder renders net/a.j2 before net.j2, and inline.files the other way round. A list keeps the order, and
-    the library keeps the names.
+    A folder renders net/a.j2 before net.j2, but inline.files renders them the other way round. Where the two orders
+    differ, the source is a list, which keeps the order. A library then has the same files under their names, so that
+    imports still work.
     """
     by_name = _by_name(files, {file.name for file in files})
     rendered = [file for file in files if not is_import_only(file.name)]
@@ -147,7 +151,7 @@ def _main_source(files: Sequence[File]) -> tuple[Object, Object | None]:
 
 
 def _with_inline(source: Object, inline: Object) -> Object:
-    """The source with inline in the place of fileSystem."""
+    """Copy a source, with `inline` in the place of `fileSystem`."""
     changed = {
         "fileSystem": ("inline", inline),
         "source": ("source", "Inline" if source.get("source") else None),

@@ -1,7 +1,7 @@
-"""What a build gives: one stream, or a folder of files.
+"""Writing the result of a build, as one stream or as a folder of files.
 
-The first line of a built file names its source. So a build overwrites only its own output, and can tell a file
-whose source is gone from one that another build made.
+The first line of a built file names its source. So a build overwrites only its own output, and can tell a file whose
+source is gone from one that another build made.
 """
 
 import os
@@ -20,7 +20,7 @@ def as_stream(built: list[Built]) -> str:
 
 
 class Changes(NamedTuple):
-    """What would bring an output folder up to date."""
+    """The writes and removals that would bring an output folder up to date."""
 
     texts: dict[Path, str]
     # Files of an earlier build, whose source is gone.

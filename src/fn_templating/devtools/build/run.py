@@ -21,12 +21,14 @@ _MOST_BYTES_FOR_KUBECTL = 256 * 1024
 
 
 class Options(NamedTuple):
+    """The flags of the build command that affect the result."""
+
     template_roots: Sequence[Path] = ()
     function_name: str | None = None
 
 
 class Built(NamedTuple):
-    """One file's result."""
+    """The result of building one source file."""
 
     source: Path
     # Its path below the output folder.
@@ -39,7 +41,7 @@ class Built(NamedTuple):
 
 
 def build(paths: Sequence[Path], options: Options) -> list[Built]:
-    """Each file that has a Composition or an Operation, below paths or else in the project."""
+    """Build each file below these paths that has a Composition or an Operation. With no path, build the project's."""
     if not paths:
         project = find_project(or_crossplanes=True)
         paths = project.paths(project.settings.compositions)
@@ -58,7 +60,7 @@ def build(paths: Sequence[Path], options: Options) -> list[Built]:
 
 
 def _note_namesakes(built: Iterable[Built]) -> None:
-    """It is no fault, as they may be meant for different clusters."""
+    """Note the objects that have the same name. That is no fault, since they may be for different clusters."""
     seen: dict[Identity, Document] = {}
     for one in built:
         for owner in one.owners:
@@ -69,7 +71,7 @@ def _note_namesakes(built: Iterable[Built]) -> None:
 
 
 def _output_name(file: Path, given: Path) -> Path:
-    """In a project, a file has one name however it was asked for."""
+    """Give a file's path below the output folder. In a project, that is the same however the file was asked for."""
     project = find_project(file, or_crossplanes=True)
     for folder in (*project.paths(project.settings.compositions), given):
         if (full := file.parent.resolve() / file.name).parent.is_relative_to(folder.resolve()):

@@ -1,6 +1,7 @@
-"""Data as YAML that a person can review, with text of several lines in literal blocks.
+"""Writing data as YAML that a person can review, with text of several lines in literal blocks.
 
-PyYAML's emitter puts a whole template on one quoted line if it has a tab, an emoji or a trailing space.
+PyYAML's emitter will not do, since it puts a whole template on one quoted line if that has a tab, an emoji or a
+trailing space.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The XR that Crossplane makes of a claim."""
+"""Making the XR that Crossplane would create for a claim."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -33,7 +33,7 @@ _RESERVED_DOMAINS = ("kubernetes.io", "k8s.io")
 
 
 def as_xr(given: Document, known: Sequence[Document | ListedCrd]) -> Document:
-    """The claim's XR, or given itself if it is no claim. known has XRDs and Compositions, among other objects."""
+    """Give the XR for a claim, or `given` itself if it is not a claim. XRDs and Compositions in `known` decide that."""
     documents = [one for one in known if isinstance(one, Document)]
     definitions = Definitions(one for one in documents if one.kind == XRD)
     compositions = [one for one in documents if one.kind == "Composition"]
@@ -56,7 +56,11 @@ def as_xr(given: Document, known: Sequence[Document | ListedCrd]) -> Document:
 
 
 def _composite_kind(thing: Object, definitions: Definitions, compositions: Iterable[Document]) -> str | None:
-    """Only an XRD says what is a claim. Without one, the custom of calling Foo's XR XFoo is trusted."""
+    """Give the kind of a claim's XR, or None if the object is not a claim.
+
+    Only an XRD can say for sure. Without one, a Foo counts as a claim if there is a Composition for XFoo and none
+    for Foo.
+    """
     if definition := definitions.of(thing):
         kind = str(at(definition.source.data, "spec", "names", "kind"))
         return kind if kind != thing["kind"] else None
@@ -71,7 +75,7 @@ def _passed_on(claim: Object, field: str) -> Object:
 
 
 def _with_connection_secret(xr: Object, compositions: list[Document], definitions: Definitions) -> Object:
-    """The XR does not get the claim's Secret, but one of its own if its Composition says where."""
+    """Give the XR a connection Secret of its own, if its Composition names a namespace for those."""
     try:
         composition = chosen_for(xr, compositions, definitions)
     except Fault:

@@ -1,4 +1,7 @@
-"""Compositions, Operations and XRs, checked as far as running them needs."""
+"""Reading Compositions, Operations and XRs, and choosing the Composition for an XR.
+
+They are checked only as far as is needed to run them.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -40,7 +43,7 @@ class Step:
     library_folders: tuple[Path, ...] = ()
 
     def place_in_folder(self, location: Location | None) -> Location | None:
-        """The location with the path of its file, if that is in a folder. Many folders have a status.j2."""
+        """Add the file's full path to a location, if that file is in a folder. Many folders have files of one name."""
         if location is None:
             return None
         folders = filter(None, (self.folder, *self.library_folders))
@@ -48,7 +51,9 @@ class Step:
         return next((location._replace(path=str(file)) for file in filter(os.path.isfile, files)), None)
 
     def place_in_file(self, location: Location | None, sources: Mapping[str, str]) -> Location | None:
-        """Where a line of a template lies in the file that its author edits: the step's own, or one in a folder."""
+        """Give the place of a template's line in the file that its author edits: the Composition, or a file in a
+        folder.
+        """
         node = self.inline_template(location, sources)
         if location is None or node is None:
             return self.place_in_folder(location)
@@ -57,7 +62,7 @@ class Step:
         return Location(self.source.file, tree.line_of(node) + 1 + offset)
 
     def inline_template(self, location: Location | None, sources: Mapping[str, str]) -> tree.Scalar | None:
-        """The string in the step that holds the template which location is in."""
+        """Find the YAML string in this step that holds the template which `location` is in."""
         nodes = [self.source.node]
         for node in nodes:
             if isinstance(node, tree.Collection):
@@ -68,7 +73,7 @@ class Step:
 
 
 def steps_of(document: Document) -> list[Step]:
-    """The pipeline of a Composition or an Operation."""
+    """Read the steps of a Composition or an Operation."""
     scheduled = document.kind in OPERATION_KINDS[1:]
     spec = ("spec", "operationTemplate", "spec") if scheduled else ("spec",)
     # Crossplane v2 defaults the mode to Pipeline, and v1 to a list of resources.
@@ -133,7 +138,7 @@ def is_operation(document: Document) -> bool:
 
 
 def companions(objects: list[Document]) -> list[Document]:
-    """What an example's file holds besides its XR, such as the Secret with a password. None of these can be an XR."""
+    """Give the objects in an XR's file that cannot be the XR, such as a Secret with its password."""
     found = [one for one in objects if one.data["apiVersion"] == "v1" or one.kind == "EnvironmentConfig"]
     return found if len(found) < len(objects) else []
 
@@ -152,7 +157,7 @@ def the_xr(objects: list[Document], source: object) -> Document:
 
 
 def composition_for(xr: Document, objects: list[Document], source: object) -> Document:
-    """The Composition among objects, which must be one that Crossplane could select for the XR."""
+    """Give the one Composition among the objects, and check that Crossplane could select it for the XR."""
     compositions = [found for found in objects if found.kind == "Composition"]
     if objects and not compositions:
         raise objects[0].fault(f"expected a Composition, found kind {objects[0].kind}", "kind")
@@ -177,7 +182,7 @@ def composition_for(xr: Document, objects: list[Document], source: object) -> Do
 
 
 def selected_for(xr: Document, compositions: list[Document], definitions: Definitions) -> Document:
-    """The one among a project's Compositions that Crossplane would select for the XR."""
+    """Give the project's Composition that Crossplane would select for the XR, or raise a fault if there is none."""
     try:
         found = chosen_for(xr.data, compositions, definitions)
     except Fault as fault:
@@ -191,9 +196,9 @@ def selected_for(xr: Document, compositions: list[Document], definitions: Defini
 
 
 def chosen_for(xr: Object, compositions: Iterable[Document], definitions: Definitions) -> Document | None:
-    """The Composition that Crossplane would select for the XR, or None if none is for its kind.
+    """Give the Composition that Crossplane would select for the XR, or None if none is for its kind.
 
-    Where several fit, Crossplane picks one at random, so here that is a fault.
+    If several fit, Crossplane picks one at random. Here that is a fault.
     """
 
     def name_of(composition: Document) -> str:
@@ -241,7 +246,7 @@ def check_defines(xr: Document, xrds: list[Document]) -> None:
 
 
 def admitted(xr: Object, definitions: Definitions) -> Object:
-    """The XR as a cluster would hold it: with its defaults, and laid out for its scope."""
+    """Give the XR as a cluster would store it, with its defaults and with the fields that suit its scope."""
     definition = definitions.of(xr)
     if definition is None:
         return xr
@@ -251,7 +256,7 @@ def admitted(xr: Object, definitions: Definitions) -> Object:
 
 
 def by_key(observed: Iterable[Document]) -> dict[str, Object]:
-    """Observed composed resources by their keys."""
+    """Map the key of each observed resource to that resource."""
     keyed: dict[str, Document] = {}
     for document in observed:
         key = at(document.data, "metadata", "annotations", KEY_ANNOTATION)

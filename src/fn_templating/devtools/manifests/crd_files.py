@@ -34,6 +34,8 @@ _ITEM_HEAD = re.compile(_HEAD.format(margin="[- ] "))
 
 
 class ListedCrd(NamedTuple):
+    """A CRD that has been found in a file, and not parsed yet."""
+
     group: str
     kind: str
     file: Path
@@ -42,7 +44,7 @@ class ListedCrd(NamedTuple):
     where: slice | int
 
     def read(self) -> list[Document]:
-        """Its object, and any other that had to be parsed with it."""
+        """Parse the CRD. The result may also have other objects, if they had to be parsed with it."""
         text, name = self.text, str(self.file)
         try:
             if isinstance(self.where, int):
@@ -53,7 +55,7 @@ class ListedCrd(NamedTuple):
 
 
 def scan(file: Path) -> list[Document | ListedCrd]:
-    """The file's documents, with CRDs only listed where that can be done."""
+    """Give the documents of a file. Each CRD is a ListedCrd, if it can be found without parsing."""
     text = read_text(file)
     found = _in_json(text, file) if text.startswith("{") else _in_yaml(text, file)
     return found or list(parse_documents(text, str(file)))
@@ -64,7 +66,7 @@ def _checked(text: str, file: str) -> list[Document]:
 
 
 def _alone(text: str, span: slice) -> str:
-    """A piece, on the lines that it has in the whole text."""
+    """Cut a piece out of the text, with blank lines in front so that its line numbers stay the same."""
     return "\n" * text.count("\n", 0, span.start) + text[span]
 
 
@@ -94,7 +96,7 @@ def _in_yaml(text: str, file: Path) -> list[Document | ListedCrd]:
 
 
 def _listed_in(text: str, document: slice, file: Path) -> list[ListedCrd]:
-    """Nothing unless the document is a CRD, or a list of CRDs alone."""
+    """List the CRDs in a document. The result is empty unless it is a CRD, or a list that has only CRDs."""
     if listed := _listed(text, document, _DOCUMENT_HEAD, file):
         return [listed]
     items = [_listed(text, item, _ITEM_HEAD, file) for item in _items(text, document)]

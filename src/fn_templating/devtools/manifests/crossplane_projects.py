@@ -18,16 +18,18 @@ _LONGEST_NAME = 63
 
 
 def folders_above(path: Path) -> Iterator[Path]:
-    """The folder that path is or lies in, and each above it. They are relative if path is."""
+    """Give the folder that a path is or lies in, and each folder above that. They are relative if the path is."""
     full = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would leave the project through a link.
     for folder in (full, *full.parents) if full.is_dir() else full.parents:
         yield folder if path.is_absolute() else Path(os.path.relpath(folder))
 
 
 class CrossplaneProject(NamedTuple):
+    """What we need from a crossplane-project.yaml or an upbound.yaml."""
+
     file: Path
     repository: str
-    # These count from the file.
+    # These folders are relative to that of the file.
     pipeline_folders: list[str]
     functions_folder: str
 
@@ -46,7 +48,7 @@ class CrossplaneProject(NamedTuple):
 
 
 def function_folder(function: str, composition: Path) -> Path | None:
-    """The folder of Go templates that a step's function is built from, if there is one."""
+    """Find the folder of Go templates that a step's function is built from, if there is one."""
     project = CrossplaneProject.above(composition)
     if project:
         home: Path | None = project.file.parent / project.functions_folder

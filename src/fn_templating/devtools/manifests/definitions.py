@@ -23,7 +23,7 @@ _FREE_MAP = {"type": "object", PRESERVES_UNKNOWN: True}
 _FREE_MAPS = {"type": "array", "items": _FREE_MAP}
 _TYPE_FIELDS = {"apiVersion": _TEXT, "kind": _TEXT, "metadata": {"type": "object"}}
 
-# The fields that Crossplane adds to an XRD's schema. Their insides are its own business.
+# Crossplane adds these fields to an XRD's schema. What is inside them is not checked here.
 _SELECTION = {
     "compositionRef": _FREE_MAP,
     "compositionSelector": _FREE_MAP,
@@ -45,6 +45,8 @@ _LEGACY_STATUS = {
 
 
 class Scope(enum.StrEnum):
+    """Where the objects of a kind live. A LegacyCluster XR is cluster-scoped, and is laid out as in Crossplane v1."""
+
     NAMESPACED = "Namespaced"
     CLUSTER = "Cluster"
     LEGACY_CLUSTER = "LegacyCluster"
@@ -52,6 +54,8 @@ class Scope(enum.StrEnum):
 
 @dataclass(frozen=True)
 class ServedKind:
+    """A kind that an API server serves, with its scope and its schemas."""
+
     group: str
     kind: str
     scope: Scope
@@ -89,7 +93,7 @@ class Definitions:
         return found
 
     def known(self, thing: Object) -> ServedKind | None:
-        """Kubernetes' own kinds too. Their schemas serve only to validate: they have no defaults."""
+        """Find a kind among these definitions or Kubernetes' own kinds. The schemas of the latter have no defaults."""
         if definition := self.of(thing):
             return definition
         if own := kubernetes_kinds.find(*group_kind(thing)):
@@ -98,7 +102,7 @@ class Definitions:
         return None
 
     def names(self) -> list[tuple[str, str]]:
-        """The group and the kind of each that is known."""
+        """List the group and the name of each kind that is known, including Kubernetes' own."""
         return [*self._by_kind, *kubernetes_kinds.names()]
 
     def schema(self, api_version: str, kind: str) -> Object | None:
@@ -107,7 +111,7 @@ class Definitions:
 
 
 def read_definitions(*paths: Path) -> list[Document | ListedCrd]:
-    """The CRDs and XRDs in these files and folders. Other objects may lie between them."""
+    """Read the CRDs and XRDs in these files and folders. Other objects between them are skipped."""
     found: list[Document | ListedCrd] = []
     for one in (one for path in paths for file in files_in(path) for one in scan(file)):
         found += [one] if isinstance(one, ListedCrd) else objects_in([one])
@@ -153,7 +157,10 @@ def _scope(document: Document) -> Scope:
 
 
 def _with_machinery(schema: Object, spec: Object, status: Object) -> Object:
-    """Crossplane takes only spec and status from an XRD, and lets only spec keep unknown fields."""
+    """Add Crossplane's own fields to an XRD's schema.
+
+    Crossplane takes only spec and status from that schema, and lets only spec keep unknown fields.
+    """
 
     def part(name: str, added: Object, *dropped: str) -> Object:
         declared = at(schema, "properties", name)

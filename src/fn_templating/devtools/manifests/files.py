@@ -1,4 +1,4 @@
-"""Users' files, read the same way by every command."""
+"""Reading and writing users' files. Every command does that through this module, so all treat a file alike."""
 
 import io
 import json
@@ -37,7 +37,7 @@ _ESCAPE_OR_SURROGATE_PAIR = re.compile(r"(\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """Data from a file, with the means to cite its lines."""
+    """Data from a file, with the YAML nodes that tell which line each field is on."""
 
     data: Any
     file: str
@@ -48,21 +48,21 @@ class Document:
         return str(self.data.get("kind", "")) if isinstance(self.data, dict) else ""
 
     def part(self, *path: str | int) -> "Document":
-        """What is at path, which must exist."""
+        """Give the part at a path as a Document of its own. The path must exist."""
         data = self.data
         for step in path:
             data = data[step]
         return Document(data, self.file, self.nodes_at(path)[1])
 
     def location(self, *path: str | int) -> Location:
-        """The line of the field at path, or of as much of the path as exists."""
+        """Give the line of the field at a path. If there is no such field, give that of its nearest parent."""
         return Location(self.file, tree.line_of(self.nodes_at(path)[0]) + 1)
 
     def fault(self, message: str, *path: str | int, hint: str | None = None) -> Fault:
         return Fault(message, hint=hint, at=self.location(*path))
 
     def nodes_at(self, path: Iterable[str | int]) -> tuple[tree.Node, tree.Node]:
-        """The nodes of a field's key and value."""
+        """Give the nodes of a field's key and of its value."""
         found = self.node, self.node
         for step in path:
             node = found[1]
@@ -86,7 +86,7 @@ def read_text(path: Path) -> str:
 
 
 def decoded_text(content: bytes, file: str) -> str:
-    """A file's text, with no byte order mark and with plain line breaks."""
+    """Decode a file's bytes, dropping a byte order mark and turning every line break into a line feed."""
     try:
         return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
@@ -103,7 +103,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def parse_documents(text: str, file: str) -> list[Document]:
-    """The YAML or JSON documents in text, without the empty ones."""
+    """Parse the YAML or JSON documents in a text, and leave out the empty ones."""
 
     def parse(source: str) -> list[Document]:
         return [Document(load.to_data(root), file, root) for root in tree.parse(source)]
@@ -113,7 +113,10 @@ def parse_documents(text: str, file: str) -> list[Document]:
 
 
 def read_in_bulk(path: Path) -> list[Any]:
-    """The data of every object in a file or below a folder. It keeps no lines, which take ten times the memory."""
+    """Read the data of every object in a file or below a folder.
+
+    It keeps no line numbers, since those take ten times the memory.
+    """
     found: list[Any] = []
 
     def take(file: str, node: tree.Node) -> None:
@@ -127,7 +130,10 @@ def read_in_bulk(path: Path) -> list[Any]:
 
 
 def _check_is_one_object(file: str, node: tree.Node) -> None:
-    """`kubectl get >> file` writes no ---, so only the last object would be read. Lists lose nothing that way."""
+    """Refuse several objects with no --- between them, as `kubectl get >> file` writes them.
+
+    Only the last would be read. Lists that are appended like that are fine, since all their items are read.
+    """
     pairs = node.pairs() if isinstance(node, tree.Mapping) else ()
     kinds = [value for key, value in pairs if getattr(key, "value", None) == "kind"]
     if len(kinds) > 1 and not all(getattr(kind, "value", "").endswith("List") for kind in kinds):
@@ -142,7 +148,7 @@ def _parsed(text: str, file: str, parse: Callable[[str], list[_Item]]) -> list[_
     try:
         return Budget(_FILE_LIMITS).run(partial(parse, text))
     except YamlFault as fault:
-        # libyaml's message does not name these.
+        # libyaml's message does not name the likely causes, so the lines near the fault are searched for them.
         near = "\n".join(text.split("\n")[max(fault.line - 1, 0) : fault.line + 1])
         likely = (hint for pattern, hint in _LIKELY_CAUSES.items() if re.search(pattern, near, re.MULTILINE))
         fault.hint = fault.hint or next(likely, None)
@@ -154,7 +160,7 @@ def _parsed(text: str, file: str, parse: Callable[[str], list[_Item]]) -> list[_
 
 
 def files_in(path: Path) -> list[Path]:
-    """A file itself, or the YAML and JSON files directly inside a folder, in name order."""
+    """List the YAML and JSON files directly inside a folder, in name order. For a file, list just that file."""
     files = [path]
     if path.is_dir():
         files = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in _SUFFIXES]
@@ -168,7 +174,9 @@ def read_documents(path: Path) -> list[Document]:
 
 
 def files_below(root: Path, endings: tuple[str, ...] = _SUFFIXES) -> Iterator[Path]:
-    """The files with these endings at any depth of a folder, in name order and without dot entries."""
+    """Give the files with these endings at any depth of a folder, in name order. Names that start with a dot are
+    skipped.
+    """
     for folder, below, names in os.walk(root):
         below[:] = sorted(name for name in below if not name.startswith("."))
         for name in sorted(names):
@@ -177,7 +185,7 @@ def files_below(root: Path, endings: tuple[str, ...] = _SUFFIXES) -> Iterator[Pa
 
 
 def objects_in(documents: Iterable[Document]) -> Iterator[Document]:
-    """The Kubernetes objects in documents, with lists such as `kubectl get -o yaml` prints taken apart."""
+    """Give the Kubernetes objects in the documents. A list, such as `kubectl get -o yaml` prints, gives its items."""
     for document in documents:
         data = document.data
         if isinstance(data, list):
@@ -218,7 +226,10 @@ def _check_field_set(document: Document, fields: dict[str, Any], path: FieldPath
 
 
 def expect(document: Document, kind: type, *path: str | int, required: bool = False) -> Any:
-    """The value at path, or None; a fault that cites the line if it is not of kind (float: any number)."""
+    """Give the value at a path, or None. If it has the wrong type, raise a fault that cites its line.
+
+    A `kind` of float accepts any number.
+    """
     value = document.data
     for depth, step in enumerate(path):
         if value is None:
@@ -240,12 +251,14 @@ def _check_type(document: Document, value: object, kind: type, path: FieldPath) 
 
 
 def read_objects(*paths: Path) -> list[Document]:
-    """Every Kubernetes object in these files and folders."""
+    """Read every Kubernetes object in these files and folders."""
     return [found for path in paths for found in objects_in(read_documents(path))]
 
 
 def only(objects: list[Document], wanted: str, source: object) -> Document:
-    """The one object that source, a file, should hold."""
+    """Give the one object in the list, or raise a fault. `wanted` and `source` describe it and its file in that
+    fault.
+    """
     if not objects:
         raise Fault(f"{source} is empty: expected {wanted}")
     if len(objects) > 1:
@@ -255,7 +268,7 @@ def only(objects: list[Document], wanted: str, source: object) -> Document:
 
 
 def of_kind(objects: list[Document], kinds: tuple[str, ...]) -> list[Document]:
-    """The objects of these kinds. Others may lie between them, but a file of only others is a mistake."""
+    """Keep the objects of these kinds. It is a fault if there are objects and none has such a kind."""
     found = [candidate for candidate in objects if candidate.kind in kinds]
     if objects and not found:
         raise objects[0].fault(f"expected kind {' or '.join(kinds)}, found {objects[0].kind}", "kind")

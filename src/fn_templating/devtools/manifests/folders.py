@@ -1,4 +1,4 @@
-"""Where the template folders that steps name lie on the author's machine, as opposed to in a pod."""
+"""Finding a step's template folders on the author's machine, although the step names them as a pod sees them."""
 
 import os
 from collections.abc import Sequence
@@ -16,20 +16,20 @@ from fn_templating.function.settings import Settings
 
 
 def embedded_folder(step: Document) -> Path | None:
-    """The folder under functions/ that a step renders. An input that names a source takes its place."""
+    """Find the folder under functions/ that a step renders. There is none if the step's input names a source."""
     if at(step.data, "input", "source") or at(step.data, "input", "kind") == "Template":
         return None
     return function_folder(str(at(step.data, "functionRef", "name")), Path(step.file))
 
 
 def embedded_input(step: Document, dir_path: str) -> Object:
-    """The input that says what such a step leaves unsaid."""
+    """Make the GoTemplate input for a step that renders a folder under functions/."""
     source = {"source": "FileSystem", "fileSystem": {"dirPath": dir_path}}
     return (expect(step, dict, "input") or {}) | {"apiVersion": GO_API_VERSION, "kind": "GoTemplate"} | source
 
 
 class Folders:
-    """The template roots of one Composition or Operation: those given, and then `templates` beside it."""
+    """The template roots of one Composition or Operation. They are the given ones, and then `templates` beside it."""
 
     def __init__(self, subject: Document, given: Sequence[Path]) -> None:
         beside = Path(subject.file).parent / "templates"
@@ -38,11 +38,11 @@ class Folders:
 
     @property
     def roots(self) -> tuple[Path, ...]:
-        """Those that the steps located so far need."""
+        """The roots that are needed by the steps that have been located so far."""
         return (*(self._local or Settings.template_roots), *self._embedded)
 
     def located(self, step: Step) -> Step:
-        """The step, with an input that finds its folders under the roots."""
+        """Give the step an input that finds its folders under these roots."""
         if folder := embedded_folder(step.source):
             self._embedded.append(folder)
             return replace(step, input=embedded_input(step.source, str(folder.resolve())), folder=folder)
@@ -62,7 +62,7 @@ class Folders:
 
 
 def _rerooted(source: Any) -> Any:
-    """An input that names folders as a pod sees them, with those made relative to the roots given here."""
+    """Make the folders that an input names relative, so that /templates/app is looked for as app under each root."""
     if isinstance(libraries := at(source, "libraries"), list):
         source = source | {"libraries": list(map(_rerooted, libraries))}
     folder, (root,) = at(source, "fileSystem", "dirPath"), Settings.template_roots

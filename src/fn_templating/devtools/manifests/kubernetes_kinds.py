@@ -12,6 +12,8 @@ FILE = Path(__file__).with_suffix(".json")
 
 
 class KubernetesKind(NamedTuple):
+    """The scope and the schemas of one of Kubernetes' own kinds."""
+
     is_namespaced: bool
     # By apiVersion.
     schemas: dict[str, Object]
@@ -23,7 +25,7 @@ def _data() -> Any:
 
 
 def names() -> list[tuple[str, str]]:
-    """The group and the kind of each."""
+    """List the group and the name of each kind."""
     return [(group, kind) for group, _, kind in (name.rpartition("/") for name in _data()["kinds"])]
 
 

@@ -19,10 +19,13 @@ Text = Annotated[str, Field(min_length=1)]
 
 
 def refusal(message: str, *path: str | int, hint: str | None = None) -> PydanticCustomError:
+    """Make the error that a validator raises. The path is that of the wrong field, below the model."""
     return PydanticCustomError("refusal", "{message}", {"message": message, "path": path, "hint": hint})
 
 
 class Strict(BaseModel):
+    """A model that refuses unknown fields, empty fields and values of the wrong type."""
+
     model_config = ConfigDict(extra="forbid", strict=True, alias_generator=to_camel, defer_build=True)
 
     @model_validator(mode="before")
@@ -38,12 +41,13 @@ class Strict(BaseModel):
         return given
 
     def refuse(self, names: set[str], reason: str, *path: str | int) -> None:
+        """Raise an error if any of these fields was given."""
         for name in sorted(self.model_fields_set & names):
             raise refusal(reason, *path, to_camel(name))
 
     @classmethod
     def read(cls, document: Document, called: str) -> Self:
-        """called is what messages call the whole document."""
+        """Validate a document, and cite the line of any fault. `called` is what messages call the whole document."""
         for key in _repeated_keys(document.node):
             place = Location(document.file, tree.line_of(key) + 1)
             raise Fault(

@@ -1,4 +1,7 @@
-"""Kubernetes objects as plain maps. Nothing here or above changes one in place, so parts can be shared."""
+"""Helpers for Kubernetes objects, which are plain maps.
+
+No command changes an object in place, so objects can share their parts.
+"""
 
 import base64
 import uuid
@@ -16,13 +19,13 @@ Object = dict[str, Any]
 
 # Where Crossplane stores a composed resource's key.
 KEY_ANNOTATION = "crossplane.io/composition-resource-name"
-# By the field of a claim that each one holds.
+# Crossplane copies a claim's name and namespace into these labels.
 CLAIM_LABELS = {"name": "crossplane.io/claim-name", "namespace": "crossplane.io/claim-namespace"}
 _LONGEST_NAME = 63
 
 
 class Identity(NamedTuple):
-    """What tells one object from another. Cluster-scoped objects have an empty namespace."""
+    """The four names that tell one object from another. A cluster-scoped object has an empty namespace."""
 
     api_version: str
     kind: str
@@ -43,7 +46,7 @@ def identity(thing: Object) -> Identity:
 
 
 def uid_of(thing: Object) -> str:
-    """Its own, or else one that is the same on every run."""
+    """Give the object's UID. If it has none, make one up that is the same on every run."""
     return at(thing, "metadata", "uid") or str(uuid.uuid5(uuid.NAMESPACE_URL, "/".join(identity(thing))))
 
 
@@ -52,13 +55,13 @@ def generated_name(prefix: str, suffix: str) -> str:
 
 
 def reference(thing: Object) -> Object:
-    """How one object names another."""
+    """Make a reference to the object, with its apiVersion, kind, name and any namespace."""
     fields = zip(("apiVersion", "kind", "namespace", "name"), identity(thing), strict=True)
     return {field: value for field, value in fields if value}
 
 
 def decoded(struct: bytes) -> Object:
-    """The content of a serialised google.protobuf.Struct."""
+    """Decode a serialised google.protobuf.Struct."""
     return unwrapped(RequestMap(struct))
 
 
@@ -74,7 +77,7 @@ def _unwrapped_value(value: Any) -> Any:
 
 
 def patched(thing: Object, patch: Object) -> Object:
-    """A JSON merge patch: maps merge, lists replace and null removes."""
+    """Apply a JSON merge patch, in which maps merge, a list replaces the old one, and null removes a field."""
     result: Object = deep_merge(thing, patch, null_removes=True)
     return result
 
@@ -84,7 +87,7 @@ def without(mapping: Mapping[str, Any], *keys: str) -> Object:
 
 
 def machinery(xr: Object, *path: str) -> Any:
-    """One of Crossplane's own fields, wherever this kind of XR keeps it."""
+    """Read one of Crossplane's own fields of an XR. They are under spec.crossplane, or in a legacy XR under spec."""
     found = at(xr, "spec", "crossplane", *path)
     return at(xr, "spec", *path) if found is None else found
 
@@ -95,19 +98,19 @@ def conditions_of(thing: Object) -> list[Object]:
 
 
 def with_conditions(thing: Object, conditions: Iterable[Object]) -> Object:
-    """Each condition replaces the one of its type, in its place."""
+    """Set conditions on an object. Each takes the place of any condition of the same type."""
     by_type = {str(condition.get("type")): condition for condition in (*conditions_of(thing), *conditions)}
     return patched(thing, {"status": {"conditions": list(by_type.values())}})
 
 
 def manifest_in(thing: Object) -> Object | None:
-    """The object that an Object of provider-kubernetes manages. Its shape has not been checked."""
+    """Give the manifest inside a provider-kubernetes Object, or None. Its fields have not been checked."""
     found = at(thing, *MANIFEST) if holds_manifest(thing.get("apiVersion"), thing.get("kind")) else None
     return found if isinstance(found, dict) else None
 
 
 def is_patched(spec: Object) -> bool:
-    """Whether an Object with this spec fills fields of its manifest from other objects."""
+    """Whether a provider-kubernetes Object with this spec fills fields of its manifest from other objects."""
     references = spec.get("references")
     return isinstance(references, list) and any(at(one, "patchesFrom") for one in references)
 
@@ -117,7 +120,7 @@ def is_secret(thing: Object) -> bool:
 
 
 def encoded(details: Mapping[str, bytes]) -> dict[str, str]:
-    """The data field of a Secret that holds details."""
+    """Encode values in base64, as the data of a Secret has them."""
     return {key: base64.b64encode(value).decode() for key, value in details.items()}
 
 
@@ -126,7 +129,7 @@ def readable(details: Mapping[str, bytes]) -> dict[str, str]:
 
 
 def as_stored(thing: Object) -> Object:
-    """The API server moves a Secret's stringData into its data."""
+    """Move a Secret's stringData into its data, as the API server does. Any other object stays as it is."""
     if not (is_secret(thing) and isinstance(thing.get("stringData"), dict)):
         return thing
     text = {key: str("" if value is None else value).encode() for key, value in thing["stringData"].items()}
@@ -145,7 +148,7 @@ def secret_data(secret: Object) -> dict[str, bytes]:
 
 
 def connection_secret(thing: Object) -> Identity | None:
-    """The Secret that an object's connection details are written to, if it names one."""
+    """Name the Secret that an object's connection details are written to, if it has one."""
     target = at(thing, "spec", "writeConnectionSecretToRef")
     if not at(target, "name"):
         return None

@@ -9,18 +9,19 @@ from fn_templating.devtools.manifests import compositions
 from fn_templating.devtools.manifests.files import Document
 from fn_templating.devtools.manifests.objects import Identity, Object, identity
 
-# By the unversioned identity of a composed XR, its resources by their keys.
+# This maps the unversioned identity of a composed XR to its resources, which are by key.
 ByOwner = dict[Identity, dict[str, Object]]
 
 
 def unversioned(thing: Object) -> Identity:
+    """Give an object's identity with only the group in place of its apiVersion, so that versions compare equal."""
     return identity(thing)._replace(api_version=group_kind(thing)[0])
 
 
 def sorted_by_owner(observed: Iterable[Document], xr: Object | None) -> tuple[dict[str, Object], ByOwner]:
-    """The XR's own resources by key, and those that another of the observed resources controls.
+    """Split observed resources into the XR's own, by key, and those that another of them controls.
 
-    The XR itself is passed over, since what render prints starts with it and can be given back as observed.
+    The XR itself is skipped. The output of render starts with the XR, and can be given back as observed.
     """
     documents = [one for one in observed if xr is None or identity(one.data) != identity(xr)]
     present = {unversioned(one.data) for one in documents}
@@ -32,7 +33,10 @@ def sorted_by_owner(observed: Iterable[Document], xr: Object | None) -> tuple[di
 
 
 def _controllers(thing: Object) -> Iterator[Identity]:
-    """A reference names no namespace: the owner is in the object's own, or is cluster-scoped."""
+    """Give each identity that an object's controller could have.
+
+    An owner reference names no namespace, so the owner is either in the object's own or is cluster-scoped.
+    """
     references = at(thing, "metadata", "ownerReferences")
     for reference in references if isinstance(references, list) else ():
         if at(reference, "controller"):

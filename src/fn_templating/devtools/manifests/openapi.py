@@ -1,4 +1,4 @@
-"""Schemas out of the documents that an API server serves at /openapi/v3."""
+"""Reading schemas from the documents that an API server serves at /openapi/v3."""
 
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ _PREFIX = "#/components/schemas/"
 
 
 class OpenApi:
+    """The schemas in some OpenAPI v3 files."""
+
     def __init__(self, *paths: Path) -> None:
         self._components: Object = {}
         for path in paths:
@@ -26,7 +28,7 @@ class OpenApi:
                     self._components |= document.data["components"]["schemas"]
 
     def schema(self, api_version: str, kind: str) -> Object | None:
-        """The kind's schema with references inlined."""
+        """Give the schema of a kind, with its references inlined."""
         group, _, version = api_version.rpartition("/")
         wanted = [{"group": group, "version": version, "kind": kind}]
         for name, schema in self._components.items():
@@ -37,7 +39,10 @@ class OpenApi:
 
 
 def inlined(value: Any, components: Object, open_names: tuple[str, ...] = ()) -> Any:
-    """A schema with each reference replaced by the component that it names."""
+    """Replace each reference in a schema with the component that it names.
+
+    `open_names` are the components that are being inlined already. A reference back to one becomes a plain object.
+    """
     if isinstance(value, list):
         return [inlined(item, components, open_names) for item in value]
     if not isinstance(value, dict):

@@ -82,13 +82,13 @@ class ProjectFile(Strict):
 
 @dataclass
 class Project:
-    """What a project holds, read when it is first asked for. With no file it holds nothing."""
+    """The objects of a project, each read when it is first asked for. A Project with no file is empty."""
 
     file: Path | None = None
     settings: ProjectFile = field(default_factory=ProjectFile)
 
     def paths(self, given: Iterable[str]) -> list[Path]:
-        """The paths of a setting, as seen from the working folder. A default that does not exist is left out."""
+        """Give the paths of a setting as seen from the working folder. A default that does not exist is left out."""
         if self.file is None:
             return []
         return [path for one in given if (path := Path(os.path.normpath(self.file.parent / one))).exists()]
@@ -99,7 +99,7 @@ class Project:
 
     @property
     def source_paths(self) -> list[Path]:
-        """Where the Compositions and their templates are, with the fixtures that could be ConfigMap sources."""
+        """The paths of the Compositions, of their templates, and of any fixtures that could be ConfigMap sources."""
         config_maps = find_files(self.paths(self.settings.required_resources), ("ConfigMap",))
         return [*self.paths(self.settings.compositions), *self.template_roots, *config_maps]
 
@@ -134,7 +134,7 @@ class Project:
         return self._objects(self.settings.functions, ("Function",))
 
     def users_of(self, paths: Iterable[Path]) -> list[Path]:
-        """The files of the Compositions and Operations that render templates at or below these paths."""
+        """List the files of the Compositions and Operations that render templates at or below these paths."""
         given = [path.resolve() for path in paths]
         if not given:
             return []
@@ -153,7 +153,7 @@ class Project:
         return compositions.selected_for(xr, self.pipelines, Definitions(self.xrds))
 
     def check_is_only_xrd(self, xrd: Document) -> None:
-        """Refuse to choose between the project's XRDs for one kind, which differ in defaults or schema."""
+        """Raise a fault if the project has another XRD for the same kind, with a different spec."""
         for other in self.xrds if any(xrd is one for one in self.xrds) else ():
             is_rival = all(at(other.data, *path) == at(xrd.data, *path) for path in _DEFINED_KIND)
             if is_rival and other.data["spec"] != xrd.data["spec"]:
@@ -165,10 +165,10 @@ class Project:
 
 
 def find_project(near: Path | None = None, *, or_crossplanes: bool = False) -> Project:
-    """The project that near lies in, or else that of the working folder.
+    """Find the project that `near` lies in, or else that of the working folder.
 
-    With or_crossplanes, a project of Crossplane's or Upbound's will do. A command asks for that only when it
-    was not told its Composition, since such a project was not written to give these commands defaults.
+    With `or_crossplanes`, a project of Crossplane's or Upbound's CLI counts too. A command asks for that only when
+    it was not given a Composition, since such a project was not written to give these commands defaults.
     """
     for start in (near, Path()) if near else (Path(),):
         for folder in folders_above(start):
@@ -180,7 +180,7 @@ def find_project(near: Path | None = None, *, or_crossplanes: bool = False) -> P
 
 
 def _holds_manifests(file: Path) -> bool:
-    """The manifest that installs this function is likely to have the same name."""
+    """Whether a file with the project file's name is really a manifest, such as the one that installs this function."""
     return re.search(r"^apiVersion:", read_text(file), re.MULTILINE) is not None
 
 
@@ -207,7 +207,7 @@ def _check_exist(document: Document, setting: str, paths: list[str]) -> None:
 
 
 def source_of_built(file: Path, text: str) -> Path | None:
-    """The file that `build -o` made this one from. None unless it is a built file."""
+    """Give the file that `build -o` made this one from, or None if this is not a built file."""
     line = text.partition("\n")[0]
     if not line.startswith(BUILT_MARK):
         return None
@@ -217,7 +217,7 @@ def source_of_built(file: Path, text: str) -> Path | None:
 def find_objects(
     paths: Iterable[Path], kinds: tuple[str, ...] = (), skipped: Iterable[Path] = ()
 ) -> list[Document]:
-    """The objects of these kinds, or of any, in files and at any depth of folders."""
+    """Read the objects of these kinds from files, and from folders at any depth. With no kinds, read them all."""
     found: list[Document] = []
     for file in find_files(paths, kinds, skipped):
         documents = parse_documents(read_text(file), str(file))
@@ -227,7 +227,7 @@ def find_objects(
 
 
 def find_compositions(paths: Collection[Path]) -> list[Document]:
-    """What --compositions names: Compositions, with the XRDs that lie among them."""
+    """Read the Compositions at these paths, and any XRDs that lie among them."""
     found = find_objects(paths, ("Composition", XRD))
     if paths and not any(one.kind == "Composition" for one in found):
         raise Fault(f"there is no Composition in {', '.join(map(str, paths))}")

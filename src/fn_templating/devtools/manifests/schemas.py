@@ -17,7 +17,7 @@ _FORBIDDEN = ("$ref", "additionalItems", "dependencies", "id", "patternPropertie
 
 
 def read_schema(document: Document, path: Path) -> Object:
-    """The schema at path, without its empty keywords; a fault if the API server would refuse its shape."""
+    """Read the schema at a path, without its empty keywords. Raise a fault if the API server would refuse it."""
     schema = {
         name: value for name, value in (expect(document, dict, *path) or {}).items() if value is not None
     }

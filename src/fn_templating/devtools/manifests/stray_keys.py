@@ -1,4 +1,4 @@
-"""Top-level keys of an object that are plainly a slip of indentation, as far as that shows without a schema."""
+"""Finding top-level keys of an object that were plainly meant to be indented, without using a schema."""
 
 from collections.abc import Collection, Iterator
 
@@ -18,7 +18,7 @@ _EXCEPTIONS = (("Application", "operation"), ("Template", "labels"))
 
 
 def stray_keys(api_version: str, kind: str, keys: Collection[str]) -> Iterator[tuple[str, Fault]]:
-    """Each of the top-level keys that is out of place, with what to say about it."""
+    """Give each top-level key that is out of place, with a fault that says where it belongs."""
     for key in keys:
         if key not in _OF_EVERY_KIND and (parent := _parent(key, api_version, kind, keys)):
             message = f"{key} is at the top level, which looks like a slip of indentation"
@@ -26,7 +26,10 @@ def stray_keys(api_version: str, kind: str, keys: Collection[str]) -> Iterator[t
 
 
 def _parent(key: str, api_version: str, kind: str, keys: Collection[str]) -> str | None:
-    """Kinds with no spec, such as Role and StorageClass, have top-level fields of their own, so little is sure."""
+    """Give the field that a key belongs under, or None if the key may be right.
+
+    Kinds with no spec, such as Role and StorageClass, have top-level fields of their own, so those get few findings.
+    """
     if (kind, key) in _EXCEPTIONS:
         return None
     if key in _OF_METADATA:

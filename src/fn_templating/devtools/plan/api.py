@@ -1,4 +1,7 @@
-"""A fleet in a cluster. Every request is a GET, and each answer is kept, for the next XR and for a snapshot."""
+"""Reading live objects from a cluster.
+
+Every request is a GET. Each answer is kept, so that the next XR need not ask again and a snapshot can be saved.
+"""
 
 import json
 from collections.abc import Iterator
@@ -25,11 +28,13 @@ _DEFINERS = (("apiextensions.crossplane.io/v1", XRD), ("apiextensions.k8s.io/v1"
 
 
 class Api:
+    """A Source that asks the API server of a kubeconfig's context."""
+
     def __init__(self, kubeconfig: Path | None, context: str | None, connections: int) -> None:
         settings = client.Configuration()
         try:
             config.load_kube_config(kubeconfig and str(kubeconfig), context, settings, persist_config=False)
-        except Exception as error:  # A damaged file raises whatever the code that reads it happens to.
+        except Exception as error:  # The client raises errors of many types for a damaged file.
             # The text of other errors can quote the file, with its tokens.
             reason = error if isinstance(error, config.ConfigException) else "it is not a valid kubeconfig"
             hint = "name one with --kubeconfig, or plan from a dump with --from"
@@ -42,7 +47,7 @@ class Api:
         self._selected: dict[tuple[str, ...], list[Object]] = {}
         self.objects: dict[Identity, Object] = {}
         self.absent: set[Identity] = set()
-        # What could not be read. A list has no name.
+        # The objects and lists that could not be read. For a list, the name is empty.
         self.refused: set[Identity] = set()
 
     def close(self) -> None:
@@ -87,10 +92,10 @@ class Api:
         return True
 
     def check_can_answer(self, named: Identity, selector: str = "") -> None:
-        """A cluster can be asked for anything."""
+        """Do nothing, since a cluster can be asked for anything."""
 
     def controlled_by(self, xr: Object) -> list[Object]:
-        """Crossplane saves an XR's references before it creates anything, so there are none."""
+        """Give nothing. Crossplane saves an XR's references before it creates any resource, so none lacks one."""
         return []
 
     def definition(self, api_version: str, kind: str) -> Object | None:
@@ -118,13 +123,14 @@ class Api:
             query["continue"] = token
 
     def _kind(self, api_version: str, kind: str) -> Object | None:
+        """Give the API server's description of a kind, or None if it does not serve that kind."""
         if api_version not in self._served:
             listed = at(self._read(_root(api_version), f"the kinds of {api_version}"), "resources") or ()
             self._served[api_version] = {one["kind"]: one for one in listed if "/" not in one["name"]}
         return self._served[api_version].get(kind)
 
     def _read(self, path: str, what: str, query: dict[str, str] | None = None) -> Any:
-        """None means that the API server said there is no such thing."""
+        """Give the JSON at a path, or None if the API server says that there is no such thing."""
         request = self._client.param_serialize(
             "GET",
             path,

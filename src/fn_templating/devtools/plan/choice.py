@@ -19,7 +19,10 @@ _API_VERSION = "apiextensions.crossplane.io/v1"
 
 
 class Choice:
-    """A Composition that is not planned runs as the source has it, or else as the project does."""
+    """Chooses the Composition for an XR, and prepares its pipeline.
+
+    Where several have the same name, a planned one comes first, then the live one, and then the project's.
+    """
 
     def __init__(
         self,
@@ -32,7 +35,8 @@ class Choice:
         self._planned, self._others, self._source = planned, others, source
         self._definitions, self._prepare = definitions, prepare
         _check_names_differ(planned)
-        # A planned Composition that cannot run stops the command. Any other only limits what is known.
+        # Planned Compositions are prepared at once, so that one which cannot run stops the command.
+        # If any other cannot run, that only becomes a note.
         self._pipelines: dict[int, Pipeline | None] = {id(one): prepare(one) for one in planned}
         self._candidates = cache(self._find_candidates)
         self._revision = cache(self._find_revision)
@@ -40,7 +44,7 @@ class Choice:
         self.notes: set[str] = set()
 
     def planned_for(self, xr: Object) -> Document | None:
-        """The planned Composition that the XR uses, in whatever revision."""
+        """Give the planned Composition that the XR uses, even if the XR is pinned to an older revision of it."""
         try:
             chosen = self._chosen(xr)
         except Fault:
@@ -50,7 +54,11 @@ class Choice:
         return next((one for one in self._planned if one is chosen), None)
 
     def pipeline_for(self, thing: Object) -> Pipeline | None:
-        """None if it is no XR, if Crossplane leaves it alone, or if its Composition cannot be run here."""
+        """Give the pipeline that would reconcile an object.
+
+        The result is None if the object is not an XR, if Crossplane leaves it alone, or if its Composition cannot be
+        run here.
+        """
         if not self._candidates(thing["apiVersion"], thing["kind"]) or why_idle(thing):
             return None
         try:
@@ -89,7 +97,7 @@ class Choice:
         return any(identity(one).name == name for one in self._live())
 
     def versions_in_use(self, api_version: str, kind: str) -> list[str]:
-        """The versions of a kind that live Compositions are for."""
+        """List the versions of a kind that live Compositions name in their compositeTypeRef."""
         types = (at(one, "spec", "compositeTypeRef") for one in self._live())
         wanted = group_of(api_version), kind
         return sorted(
@@ -109,7 +117,7 @@ class Choice:
 
 
 def _check_names_differ(planned: list[Document]) -> None:
-    """Only one of them could be planned, and the other would pass unseen."""
+    """Refuse two different Compositions with one name. Only one would be planned, and the other would go unchecked."""
     by_name: dict[str, Document] = {}
     for one in planned:
         first = by_name.setdefault(name := identity(one.data).name, one)
@@ -119,7 +127,7 @@ def _check_names_differ(planned: list[Document]) -> None:
 
 
 def why_idle(xr: Object) -> str:
-    """Why Crossplane runs no function for the XR, or nothing if it does."""
+    """Say why Crossplane runs no function for the XR. The text is empty if it does run them."""
     if at(xr, "metadata", "annotations", "crossplane.io/paused") == "true":
         return "it is paused"
     return "it is being deleted" if at(xr, "metadata", "deletionTimestamp") else ""

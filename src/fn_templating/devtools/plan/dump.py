@@ -1,4 +1,4 @@
-"""A fleet in files: what `kubectl get -o yaml` printed, or a snapshot."""
+"""Reading live objects from files: either the output of `kubectl get -o yaml`, or a snapshot."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -20,10 +20,10 @@ from fn_templating.errors import Fault
 
 
 class Dump:
-    """A dump has each object in one version only, so versions are ignored."""
+    """A Source that reads files. They have each object in one version only, so versions are ignored."""
 
     def __init__(self, paths: Iterable[Path], fixtures: Iterable[Object] = ()) -> None:
-        """fixtures answer the lookups that the dump cannot, unless it is a snapshot."""
+        """`fixtures` answer the lookups that the files cannot. They are not used with a snapshot."""
         self._by_kind: dict[tuple[str, str], dict[Identity, Object]] = defaultdict(dict)
         self._by_owner: dict[Identity, dict[Identity, Object]] = defaultdict(dict)
         self._absent: set[Identity] = set()
@@ -31,7 +31,7 @@ class Dump:
         self._listed: set[tuple[Identity, str]] = set()
         self._selected: dict[tuple[str, ...], list[Object]] = {}
         self.is_snapshot = False
-        # What was asked for and is not here, though the cluster may have it.
+        # The objects that were asked for and are not here, although the cluster may have them.
         self.missed: set[str] = set()
         for path in paths:
             if not (objects := read_in_bulk(path)):
@@ -98,7 +98,9 @@ class Dump:
         return self.is_snapshot
 
     def check_can_answer(self, named: Identity, selector: str = "") -> None:
-        """A snapshot records what the cluster was asked. Of any other dump, that cannot be known."""
+        """Raise Unreadable if this is a snapshot that was saved without this lookup. Other dumps keep no such
+        record.
+        """
         if not self.is_snapshot or (named.name and (named in self._absent or self.get(named))):
             return
         self._check_was_read(named)
@@ -112,7 +114,7 @@ class Dump:
         return not self._listed.isdisjoint(product(lists, ("", selector)))
 
     def check_covers(self, kinds: Collection[tuple[str, str]]) -> None:
-        """Refuse a dump that is of something else. Each kind is given with its group."""
+        """Refuse a dump that has no XR of any of these kinds. Each kind is given with its group."""
         listed = {named[:2] for named, _ in self._listed}
         if not any(self._by_kind[kind] or kind in listed for kind in kinds):
             names = " or ".join(sorted(kind for _, kind in kinds))
@@ -120,8 +122,8 @@ class Dump:
             raise Fault(f"the dump holds no {names}", hint=hint)
 
     def lacking(self, kinds: Collection[tuple[str, str]]) -> Iterator[tuple[Identity, Object]]:
-        """Each XR of these kinds that is not here, with a resource or a claim of it that is."""
-        # A snapshot has whatever a template looked up, whoever owns that.
+        """Give each XR of these kinds that the dump lacks, along with a resource or a claim that refers to it."""
+        # A snapshot is not checked. It has whatever a template looked up, which may belong to an XR that was not read.
         for thing in () if self.is_snapshot else self.objects():
             claimed = at(thing, "spec", "resourceRef")
             for xr in (parent_of(thing), referred_to(claimed, {}) if isinstance(claimed, dict) else None):

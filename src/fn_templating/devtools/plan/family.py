@@ -1,4 +1,4 @@
-"""An XR with all that it has composed, at every depth, as Crossplane would observe it."""
+"""Reading an XR and all that it has composed, at every depth, as Crossplane would observe them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -21,6 +21,8 @@ from fn_templating.errors import Fault
 
 @dataclass
 class Family:
+    """An XR and its resources. `own` has them by key, and `below` has the resources of the XRs among them."""
+
     xr: Object
     own: Mapping[str, Object]
     below: ByOwner
@@ -30,7 +32,7 @@ class Family:
     lacking_secrets: list[Identity] = field(default_factory=list)
 
     def walk(self) -> Iterator[tuple[str, str, Object]]:
-        """The path of each resource's owner, its own path, and the resource. An owner comes before what it owns."""
+        """Give each resource, after the path of its owner and its own path. An owner comes before what it owns."""
         pending, below = [("", self.own)], dict(self.below)
         for owner, resources in pending:
             for key, thing in resources.items():
@@ -63,7 +65,7 @@ def read_family(source: Source, xr: Object) -> Family:
 
 
 def resources_of(source: Source, xr: Object) -> dict[str, Object]:
-    """By key, what the XR refers to. Crossplane passes over an object that something else controls."""
+    """Give the resources that the XR refers to, by key. Like Crossplane, skip any that something else controls."""
     references, uid = machinery(xr, "resourceRefs"), at(xr, "metadata", "uid")
     if isinstance(references, list):
         found = [source.get(referred_to(one, xr), is_expected=True) for one in references if at(one, "name")]
@@ -80,12 +82,13 @@ def resources_of(source: Source, xr: Object) -> dict[str, Object]:
 
 
 def parent_of(xr: Object) -> Identity | None:
-    """The XR that composed this one."""
+    """Name the XR that composed this object, if one did."""
     owner = controller_of(xr)
     return referred_to(owner, xr) if owner and at(xr, "metadata", "annotations", KEY_ANNOTATION) else None
 
 
 def referred_to(reference: Object, holder: Object) -> Identity:
+    """Name the object that a reference points to. It is in the holder's namespace, if the holder has one."""
     namespace = identity(holder).namespace or reference.get("namespace") or ""
     return Identity(
         *map(str, (reference.get("apiVersion"), reference.get("kind"), namespace, reference.get("name")))
@@ -93,7 +96,7 @@ def referred_to(reference: Object, holder: Object) -> Identity:
 
 
 def controlled_from_outside(things: list[Object]) -> list[Object]:
-    """Those whose controller is not among the others."""
+    """Give the objects whose controller is not in the list."""
     present = {(one["kind"], identity(one).name) for one in things}
     owners = map(controller_of, things)
     return [
@@ -104,7 +107,7 @@ def controlled_from_outside(things: list[Object]) -> list[Object]:
 
 
 def is_foreign(thing: Object, xr: Object) -> bool:
-    """Whether another XR controls the object. Names decide, as an XR in a file seldom has its live UID."""
+    """Whether another XR controls the object. It compares names, since an XR in a file seldom has its live UID."""
     named, owner = identity(xr), controller_of(thing)
     if named.namespace and identity(thing).namespace not in ("", named.namespace):
         return True

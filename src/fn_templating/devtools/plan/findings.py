@@ -1,4 +1,4 @@
-"""What a plan says: one finding for each object that is affected, and groups of findings that are alike."""
+"""The result of a plan: a finding for each object that is affected, and a way to group findings that are alike."""
 
 import enum
 import re
@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fn_templating.devtools.manifests.objects import Identity
+from fn_templating.devtools.manifests.objects import Identity, Object, identity
 from fn_templating.devtools.simulator.diff import Edit
 
 
 class Verb(enum.StrEnum):
-    """In the order in which they are reported."""
+    """What would happen to an object. The members are in the order in which they are reported."""
 
     FAILING = "failing"
     DELETED = "deleted"
@@ -29,7 +29,7 @@ class Verb(enum.StrEnum):
 
 
 DESTRUCTIVE = frozenset({Verb.DELETED, Verb.REPLACED, Verb.UNKNOWN})
-# By the value of --fail-on, what makes a plan fail.
+# This maps each value of --fail-on to the verbs that fail a plan.
 GATES = {
     None: frozenset({Verb.FAILING}),
     "delete": DESTRUCTIVE | {Verb.FAILING},
@@ -38,6 +38,8 @@ GATES = {
 
 
 class Finding(NamedTuple):
+    """One thing that would happen to an XR or to one of its resources."""
+
     verb: Verb
     xr: Identity
     # The resource's path below the XR. It is empty for the XR itself.
@@ -47,8 +49,15 @@ class Finding(NamedTuple):
     message: str = ""
 
 
+def about(xr: Object, verb: Verb, message: str) -> Finding:
+    """Make a finding about the XR itself."""
+    return Finding(verb, identity(xr), "", identity(xr), message=message)
+
+
 @dataclass
 class Plan:
+    """The findings for all XRs, with notes on what could not be seen."""
+
     # How many XRs use the Compositions.
     xrs: int = 0
     findings: list[Finding] = field(default_factory=list)
@@ -57,7 +66,7 @@ class Plan:
 
 
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Findings that say the same of different XRs, the gravest and then the largest group first."""
+    """Group the findings that say the same thing about different XRs. Graver groups come first, then larger ones."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for one in findings:
         edits = tuple((edit.path, edit.action) for edit in one.edits)
@@ -68,7 +77,7 @@ def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def _without_names(text: str, xr: Identity) -> str:
-    """A derived key holds the XR's name, which must not keep like findings apart."""
+    """Blank the XR's name and namespace. A derived key has them in it, and would keep like findings apart."""
     for name in (xr.name, xr.namespace):
         if name and name in text:
             text = re.sub(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", "*", text)

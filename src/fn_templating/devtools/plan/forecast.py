@@ -1,7 +1,7 @@
-"""What reconciling one XR until it settles would do to its objects.
+"""Working out what would happen to one XR's objects if it were reconciled until it settles.
 
-Every pass is watched, and not only the last state: a resource that one pass deletes and the next creates again has
-still been deleted.
+The forecast watches every pass, and not only the last state. A resource that one pass deletes and the next creates
+again has still been deleted.
 """
 
 from collections.abc import Iterator
@@ -33,7 +33,8 @@ from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault, abridged
 from fn_templating.function.outcome import State
 
-# Both numbers are arbitrary. A chain of new resources takes a pass for each, but other writes soon end.
+# Both limits are arbitrary. A chain of new resources needs a pass for each link, so many passes are allowed.
+# Far fewer are allowed that create nothing, since other writes soon end.
 _MOST_PASSES = 500
 _MOST_REWRITES = 15
 _MOST_FIELDS_NAMED = 10
@@ -64,10 +65,10 @@ class Forecast:
         self._live_xr, self._live_objects = family.xr, dict(cluster.objects)
         # The last pass.
         self.run = Run()
-        # By path: what was last sent, and for a changed resource its two versions.
+        # Both are by path. `desired` has what was last sent, and `versions` has a changed resource before and after.
         self.desired: dict[str, Object] = {}
         self.versions: dict[str, tuple[Object, Object]] = {}
-        # As first sent, so without a generated name, which a cluster may choose otherwise.
+        # Each resource is named as it was first sent. That leaves out generated names, since a cluster has others.
         self._new_names: dict[str, Identity] = {}
         self._deleted: set[str] = set()
         # The paths that went to another kind. Crossplane forgets the old object, and does not delete it.
@@ -110,7 +111,10 @@ class Forecast:
         return self._cluster.has(path) and self._cluster.is_rendered(path)
 
     def _state(self) -> object:
-        """What templates can read of the XRs, without the times and messages that differ from a real cluster's."""
+        """Give what templates can read of the XRs, so that two passes can be compared.
+
+        The times and messages of conditions are left out, since they differ from a real cluster's.
+        """
         new = [self._cluster.resource(path) for path in self.run.nested if path not in self.live]
         return [
             (
@@ -126,7 +130,7 @@ class Forecast:
             path for path in done.created if path in self.live and path not in self._deleted
         )
         for owner, run in {"": done.run, **done.run.nested}.items():
-            # Crossplane deletes before it applies, so an apply that is refused saves nothing.
+            # Crossplane deletes before it applies, so the deletions happen even if an apply is then refused.
             if run.faults and (run.resources or run.xr):
                 kept = {path_of(owner, key) for key in run.resources}
                 self._deleted.update(p for p, o in self._owners.items() if o == owner and p not in kept)
@@ -137,7 +141,7 @@ class Forecast:
                 self._deleted.add(path)
 
     def _note_writes(self, done: Pass) -> bool:
-        """Says whether anything new was applied to a resource."""
+        """Record what a pass sent. Give True if it applied anything new to a resource that exists."""
         wrote = False
         for path, desired in ({} if done.run.faults else done.run.resources).items():
             if desired == self.desired.get(path):
@@ -159,13 +163,18 @@ class Forecast:
         return diff.compared(self.live[path], owned, desired, definitions, self._today.get(path))
 
     def _as_left(self, path: str) -> Object:
-        """The simulator drops the defaults inside lists, and no controller here catches up with a new generation."""
+        """Give a resource as a real cluster would have it after a pass.
+
+        The simulator drops the defaults inside lists, so a resource with no real change goes back to its live form.
+        A changed one keeps its generation, since no controller here would catch up with a new one.
+        """
         if path not in self.versions:
             return self.live[path]
         generation = at(self.live[path], "metadata", "generation")
         return patched(self._cluster.resource(path), {"metadata": {"generation": generation}})
 
     def _survives(self, path: str) -> bool:
+        """Whether a live resource has been neither deleted nor replaced."""
         return path in self.live and path not in self._deleted and path not in self._abandoned
 
     def findings(self) -> list[Finding]:
@@ -181,7 +190,10 @@ class Forecast:
         ]
 
     def possible_removals(self) -> Iterator[Finding]:
-        """Only managedFields tell a field that the Composition stopped giving from one that a provider filled in."""
+        """Name the live fields that the Composition does not give, in resources with no managedFields.
+
+        Without those, a field that the Composition stopped giving looks the same as one that a provider filled in.
+        """
         definitions = self._cluster.pipeline.definitions
         for path in self.without_managed_fields():
             live, sent = (diff.as_authored(one[path], definitions) for one in (self.live, self.desired))
@@ -222,6 +234,7 @@ class Forecast:
                 yield self._finding(Verb.REPLACED, path, message)
 
     def _why_deleted(self, path: str) -> str:
+        """Say that a resource goes with its owner, or suggest the new key if the deletion looks like a rename."""
         owner, live = self._owners[path], self.live[path]
         if owner in self._deleted:
             return f"it goes with {owner}"
@@ -261,7 +274,7 @@ class Forecast:
                     yield self._finding(Verb.CHANGED, path, edits=published)
 
     def _is_published(self, edit: diff.Edit, xr: Object) -> bool:
-        """An XRD can limit the connection details that Crossplane writes."""
+        """Whether Crossplane would write this edit. An XRD can limit the connection details that are written."""
         definition = self._cluster.pipeline.definitions.of(xr)
         keys = definition and at(definition.source.data, "spec", "connectionSecretKeys")
         return edit.path[0] != "connectionDetails" or not keys or edit.path[-1] in keys
@@ -273,7 +286,10 @@ class Forecast:
             yield self._finding(verb, path, f"{progress.name} {why_kept(progress)}")
 
     def _later_losses(self) -> Iterator[Finding]:
-        """What goes once the providers have made everything ready. Their values are made up, so it is not certain."""
+        """Find what would be deleted once providers have made everything ready.
+
+        The providers' values are made up, so these findings are not certain.
+        """
         later = self._cluster.copy()
         surviving = {path for path in self.live if self._survives(path) and later.has(path)}
         lost: set[str] = set()
@@ -306,7 +322,7 @@ def _computed_by(run: Run) -> dict[str, Object]:
 
 
 def _may_be_applied(field: Path) -> bool:
-    """The API server writes most of metadata, and Crossplane and its providers add annotations of their own."""
+    """Whether a Composition could have written this field, and not the API server, Crossplane or a provider."""
     if field[0] != "metadata":
         return field not in _WRITTEN_TO_XRS
     is_label_or_annotation = field[1:2] in (("labels",), ("annotations",))
@@ -319,7 +335,7 @@ def fault_message(fault: Fault) -> str:
 
 
 def _outputs(xr: Object, objects: dict[Identity, Object]) -> Object:
-    """What an XR gives to those who use it."""
+    """Give the status and the connection details of an XR, which are what its users read."""
     named, status = connection_secret(xr), xr.get("status")
     details = at(objects.get(named), "data") if named else None
     status = without(status, "conditions") if isinstance(status, dict) else {}

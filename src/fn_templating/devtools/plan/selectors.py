@@ -1,4 +1,4 @@
-"""Label selectors as kubectl takes them, for a dump, where no API server can apply them."""
+"""Matching label selectors as kubectl writes them. A dump needs this, since no API server filters it."""
 
 import re
 from collections.abc import Callable

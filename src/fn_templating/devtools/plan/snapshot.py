@@ -32,7 +32,7 @@ _PREFIX = "withheld-"
 _STAND_IN = re.compile(f"{_PREFIX}[0-9a-f]{{15}}|{base64.b64encode(_PREFIX.encode()).decode()}")
 # kubectl copies a whole object into this annotation.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-# These tie objects together. A connection detail often repeats one, such as a bucket's name.
+# These fields tie objects together, so they are never withheld, even if a connection detail has the same value.
 _LINKS = frozenset(
     """apiVersion kind ownerReferences resourceRefs claimRef compositionRef compositionRevisionRef
     compositionUpdatePolicy compositeTypeRef writeConnectionSecretToRef crossplane.io/composite
@@ -47,7 +47,7 @@ _LONGEST_PORT = 5
 
 
 def _pieces(text: str) -> list[str]:
-    """The search for secrets reads only the start of a long text, so it is given parts that overlap."""
+    """Cut a text into parts that overlap, since the search for secrets reads only the start of a long text."""
     return [text[start : start + LONGEST_TEXT] for start in range(0, len(text), LONGEST_TEXT // 2)]
 
 
@@ -56,7 +56,7 @@ def has_stand_in(value: Any) -> bool:
 
 
 def _private_values(secret: Object) -> Iterator[str]:
-    """The values that are withheld in any form: as a key, as a number, or as a word in a longer text."""
+    """Give the values of a Secret that are withheld even as a key, as a number or as a word in a longer text."""
     for name, value in secret_data(secret).items():
         text = value.decode(errors="replace")
         is_public = len(text) <= _LONGEST_PUBLIC_DETAIL and _names_a_public_detail(name)
@@ -72,7 +72,7 @@ class _Withholder:
         stored = list(filter(is_secret, objects))
         secrets.add(value for secret in stored for value in secret_data(secret).values())
         self._private = {text for secret in stored for text in _private_values(secret)}
-        # The plan's own report goes on using secrets, and need not lose these words.
+        # The short words are added to a copy, so that they are not also redacted from the plan's report.
         self._secrets = copy.deepcopy(secrets)
         self._secrets.add_words(self._private)
 
@@ -92,7 +92,7 @@ class _Withholder:
         return value
 
     def _as_key(self, name: str) -> str:
-        """A short key that a template spells out is the template's own word, and stays."""
+        """Give a map's key, or its stand-in. A short key that a template spells out is not secret, and stays."""
         is_withheld = name in self._private and (
             len(name) > _LONGEST_PUBLIC_DETAIL or self._secrets.are_in(name)
         )
@@ -102,7 +102,10 @@ class _Withholder:
         return {self._owned_name(name): self._owned(below) for name, below in fields.items()}
 
     def _owned_name(self, name: str) -> str:
-        """managedFields repeat each key after f:, and what identifies a list's item as JSON after k: or v:."""
+        """Withhold secrets from a name in managedFields.
+
+        Such a name is `f:` and a key, or else `k:` or `v:` and the JSON that identifies an item of a list.
+        """
         mark, rest = name[:2], name[2:]
         if mark in ("k:", "v:"):
             return mark + json.dumps(self.withheld(json.loads(rest)), separators=(",", ":"))

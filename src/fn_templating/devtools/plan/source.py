@@ -1,4 +1,4 @@
-"""Where a plan's live objects come from: a cluster or a dump."""
+"""The interface through which a plan reads live objects, and its adapters for the simulator."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
@@ -18,23 +18,28 @@ class Unreadable(Fault):
 
 
 class Source(Protocol):
+    """A place where live objects can be read: a cluster or a dump."""
+
     def get(self, named: Identity, *, is_expected: bool = False) -> Object | None:
-        """A cluster-scoped kind ignores the namespace. is_expected says that an XR refers to the object."""
+        """Give an object, or None. The namespace is ignored if the kind is cluster-scoped.
+
+        `is_expected` says that an XR refers to the object, so a dump that lacks it is incomplete.
+        """
 
     def select(self, api_version: str, kind: str, namespace: str = "", selector: str = "") -> list[Object]:
-        """The objects of a kind that match a label selector, in one namespace or in all."""
+        """Give the objects of a kind that match a label selector, in one namespace or in all."""
 
     def can_tell_absence(self) -> bool:
         """Whether an object that is not found here is known not to exist."""
 
     def check_can_answer(self, named: Identity, selector: str = "") -> None:
-        """Raise Unreadable if the answer to a template's lookup is known to be missing. A list has no name."""
+        """Raise Unreadable if the source is known to lack the answer to a lookup. For a list, the name is empty."""
 
     def controlled_by(self, xr: Object) -> list[Object]:
-        """The composed resources of an XR that has no resourceRefs."""
+        """Give the composed resources of an XR that has no resourceRefs."""
 
     def definition(self, api_version: str, kind: str) -> Object | None:
-        """The XRD or CRD of a kind."""
+        """Give the XRD or the CRD of a kind."""
 
 
 def as_document(thing: Object) -> Document:
@@ -48,7 +53,7 @@ def controller_of(thing: Object) -> Object | None:
 
 
 class LiveDefinitions(Definitions):
-    """The definitions that were given, and the source's for other kinds, which are read when first needed."""
+    """Definitions that fall back on the source. Each live XRD or CRD is read when it is first needed."""
 
     def __init__(self, given: Definitions, read: Callable[[str, str], Object | None]) -> None:
         super().__init__()

@@ -12,7 +12,10 @@ _Action = tuple[str, Callable[[], None]]
 
 
 class Actions:
-    """It acts at once. With may_wait, values for a resource that is not there wait until it is composed."""
+    """Does what one step of a scenario says, as soon as it is constructed.
+
+    With `may_wait`, an action on a resource that does not exist yet is put off until resume() finds that resource.
+    """
 
     def __init__(self, step: Step, source: Document, cluster: Cluster, *, may_wait: bool) -> None:
         self._cluster = cluster
@@ -29,11 +32,11 @@ class Actions:
             cluster.delete(key)
 
     def resume(self) -> bool:
-        """Act on the resources that now exist. Says whether there was any."""
+        """Do the actions that were put off, for the resources that now exist. Give True if there were any."""
         return self._run(self._cluster.has)
 
     def check_done(self) -> None:
-        """Fail for a resource that never came."""
+        """Raise a fault if an action is still waiting for a resource that was never composed."""
         self._run(lambda _: True)
 
     def _run(self, is_due: Callable[[str], bool]) -> bool:

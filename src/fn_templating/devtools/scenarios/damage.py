@@ -1,4 +1,4 @@
-"""What an outage took from a cluster: resources, fields and values. What it added is no damage."""
+"""Finding the resources, fields and values that an outage took from a cluster. What it added is not damage."""
 
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
@@ -10,11 +10,13 @@ from fn_templating.devtools.scenarios.matching import same, shown
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.compose import authored
 
-# Stands where a resource's key would, for the XR's status and a legacy XR's connection details.
+# Damage to the XR's status or to a legacy XR's connection details has this in place of a resource's key.
 THE_XR = "the XR"
 
 
 class Damage(NamedTuple):
+    """One resource that an outage deleted, or one field that it removed or changed."""
+
     key: str
     # Empty if the whole resource is deleted.
     path: str
@@ -32,7 +34,7 @@ class _Loss(NamedTuple):
 
 
 def damage_in(before: Cluster, after: Cluster, written: Collection[str]) -> Iterator[Damage]:
-    """written holds the keys of the resources that may differ."""
+    """Compare a cluster before and after an outage. Only the resources whose keys are in `written` can differ."""
     for key in sorted(filter(before.has, written)):
         if not after.has(key):
             yield Damage(key, "", "is deleted")
@@ -41,7 +43,7 @@ def damage_in(before: Cluster, after: Cluster, written: Collection[str]) -> Iter
         for loss in _losses(old, new, ()):
             is_hidden = is_secret(old) or after.pipeline.secrets.are_in([loss.old, loss.new])
             yield _described(key, loss, is_hidden=is_hidden)
-    # The status is a report, so its values follow the truth. It still must not lose a field.
+    # A value in the status may change during an outage, since it reports what is true. Only a lost field is damage.
     for loss in _losses(_status(before), _status(after), ("status",)):
         if loss.new is None:
             yield _described(THE_XR, loss)
@@ -81,7 +83,7 @@ def _losses(old: Any, new: Any, path: Path) -> Iterator[_Loss]:
 
 
 def _lost_items(old: list[Any], new: list[Any], path: Path) -> Iterator[_Loss]:
-    """Items match by name, and otherwise by value, so one that only moves is not lost."""
+    """Find what a list lost. Items are matched by value and then by name, so one that only moved is not lost."""
     named = {name: item for item in new if isinstance(name := at(item, "name"), str)}
     for index, item in enumerate(old):
         if any(next(_losses(item, other, ()), None) is None for other in (*new[index : index + 1], *new)):

@@ -25,7 +25,7 @@ from fn_templating.function.outcome import State
 
 @dataclass
 class Aftermath:
-    """How things stand after a step."""
+    """The state of the cluster after a step, with the passes that led to it."""
 
     passes: list[Pass]
     # What exists, or what an Operation would apply.
@@ -107,7 +107,7 @@ def _check_outputs(expect: Expect, after: Aftermath) -> Iterator[Mismatch]:
 
 
 def _in_view(found: Collection[str], wanted: Collection[str], after: Aftermath) -> list[str]:
-    """The resources of a composed XR count only if the expectation names something below that XR."""
+    """Leave out the resources of each composed XR, unless the expectation names something below that XR."""
     owners = {key: owner for done in after.passes for key, owner in done.run.owners.items()}
     return [key for key in found if key not in owners or any(w.startswith(f"{owners[key]}/") for w in wanted)]
 

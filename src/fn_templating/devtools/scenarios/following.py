@@ -1,4 +1,4 @@
-"""Comparing what outages did with what a scenario says follows them on purpose."""
+"""Comparing the damage that outages did with what a scenario lists under followsOutages."""
 
 from collections.abc import Iterator, Mapping
 
@@ -12,7 +12,10 @@ _MOST_OUTAGES_NAMED = 4
 
 
 def unexpected(trial: Trial, follows: Mapping[str, list[str] | None], scenario: Document) -> Iterator[Fault]:
-    """follows has, by key, the paths that are meant to change, or None for the whole resource."""
+    """Give a fault for damage that is not listed, and for each listed entry that no outage changed.
+
+    `follows` maps a key to the paths that are meant to change, or to None for the whole resource.
+    """
     meant = [(key, path) for key, paths in follows.items() for path in paths or [""]]
     for damage, outages in trial.damage.items():
         if not any(_covers(key, path, damage) for key, path in meant):

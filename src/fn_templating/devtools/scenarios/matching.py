@@ -26,7 +26,9 @@ _SECRET_DIFFERS = "the value differs, and is not shown since it is secret"
 
 
 class Mismatch(NamedTuple):
-    # Below a step's expect.
+    """One expectation that does not hold."""
+
+    # The path starts below the step's `expect`.
     path: Path
     message: str
     diff: list[str] = []  # noqa: RUF012  # Never changed.
@@ -159,5 +161,5 @@ _READERS: dict[str, Callable[[str], Any]] = {"$json": from_json, "$yaml": _from_
 
 
 def same(wanted: object, found: object) -> bool:
-    """Python takes true for 1, and Kubernetes does not."""
+    """Whether two values are equal as Kubernetes sees them. Unlike Python, it does not take true for 1."""
     return wanted == found and to_json_text(wanted) == to_json_text(found)

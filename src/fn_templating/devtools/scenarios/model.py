@@ -10,7 +10,7 @@ from fn_templating.devtools.manifests.models import Strict, Text, refusal
 from fn_templating.devtools.manifests.objects import Object
 
 _XR_PARTS = {"apiVersion", "kind", "metadata", "spec", "status"}
-# What an Operation lacks: an XR, and composed resources that live on.
+# An Operation has no XR and no composed resources, so its scenario cannot use these fields.
 _XR_FIELDS = {"xr", "xrd", "compositions", "observed_resources", "follows_outages"}
 _XR_ACTIONS = {
     "composition",
@@ -38,7 +38,7 @@ _XR_EXPECTATIONS = {
 
 
 def _as_map(given: object) -> object:
-    """A list of keys stands for a map that says nothing more of each."""
+    """Turn a list of keys into a map of those keys to None."""
     return dict.fromkeys(map(str, given)) if isinstance(given, list) else given
 
 
@@ -47,7 +47,7 @@ def _as_detail(given: object) -> object:
 
 
 def _as_status(given: object) -> object:
-    """YAML reads an unquoted True as a boolean."""
+    """Turn a boolean back into text, since YAML reads an unquoted True as a boolean."""
     return str(given) if isinstance(given, bool) else given
 
 
@@ -68,12 +68,16 @@ Objects = Annotated[Any, WithJsonSchema({"type": ["string", "object", "array"]})
 
 
 class Condition(Strict):
+    """A condition that the XR must have. Its message need only contain the one that is given."""
+
     status: Annotated[Text, BeforeValidator(_as_status, json_schema_input_type=Text | bool)]
     reason: Text | None = None
     message: Text | None = None
 
 
 class Expect(Strict):
+    """What must be true after a step."""
+
     keys: list[str] | None = None
     created: list[str] | None = None
     changed: list[str] | None = None
@@ -101,6 +105,8 @@ class Expect(Strict):
 
 
 class Step(Strict):
+    """Changes to the cluster, and what must be true once the XR has been reconciled after them."""
+
     name: Text | None = None
     composition: Objects = None
     compositions: Objects = None
@@ -127,6 +133,8 @@ class Step(Strict):
 
 
 class Scenario(Strict):
+    """A test of one Composition or Operation: the objects that it starts from, and its steps."""
+
     name: Text | None = None
     composition: Objects = None
     xr: Objects = None

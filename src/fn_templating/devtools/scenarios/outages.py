@@ -22,7 +22,7 @@ _MOST_PASSES = 10
 
 
 class Moment(NamedTuple):
-    """How things stood after a step. The cluster is a copy that later steps leave alone."""
+    """The state after one step. Its cluster is a copy, which later steps do not change."""
 
     step: str
     cluster: Cluster
@@ -39,6 +39,8 @@ class _Outage(NamedTuple):
 
 @dataclass
 class Trial:
+    """The result of putting one settled XR through every outage."""
+
     settled: Moment
     outage_count: int = 0
     # Each piece of damage, with the outages that did it.
@@ -46,7 +48,7 @@ class Trial:
 
 
 def try_outages(moments: Sequence[Moment]) -> Trial | None:
-    """None if the scenario never has resources that settle."""
+    """Play every outage from a settled state of the scenario. Give None if it never has resources that settle."""
     settled = _settled(moments)
     if settled is None:
         return None
@@ -59,7 +61,10 @@ def try_outages(moments: Sequence[Moment]) -> Trial | None:
 
 
 def _settled(moments: Sequence[Moment]) -> Moment | None:
-    """A state that the scenario reached by itself comes first, as its values are the author's and not made up."""
+    """Find a settled state to start the outages from.
+
+    One that the scenario reached by itself is best, since its values are the author's. Otherwise values are made up.
+    """
     usable = [moment for moment in reversed(moments) if not moment.run.faults]
     if reached := next(filter(_is_settled, usable), None):
         return reached
@@ -110,7 +115,7 @@ def _outages(cluster: Cluster) -> Iterator[_Outage]:
     for key, thing in provided.items():
         if (secret := connection_secret(thing)) and secret in cluster.objects:
             yield _Outage(f"{key} loses its connection details", partial(_remove_details, thing))
-    # Something that is ready as soon as it exists comes back at once and is believed, as with a new password.
+    # Only resources with a status are removed. Any other, such as a Secret, would be made anew and trusted at once.
     for key in _broken(provided, _without_status):
         yield _Outage(f"{key} is gone", partial(Cluster.delete, key=key), gone=key)
 
@@ -129,7 +134,7 @@ _Name = TypeVar("_Name")
 
 
 def _broken(things: Mapping[_Name, Object], break_it: Callable[[Object], Object]) -> dict[_Name, Object]:
-    """Only those that it makes a difference to. A ConfigMap, for one, has no outages."""
+    """Break each object, and give those that this makes unready. A ConfigMap, for example, cannot be broken."""
     changed = {name: break_it(thing) for name, thing in things.items() if thing.get("status")}
     return {name: thing for name, thing in changed.items() if thing != things[name] and not is_ready(thing)}
 

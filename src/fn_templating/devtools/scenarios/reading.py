@@ -65,7 +65,7 @@ def inputs_of(scenario: Scenario, document: Document, nested: Sequence[Document]
 
 
 def _versions(scenario: Scenario, document: Document, first: Document) -> list[Document]:
-    """Every Composition that the scenario starts with or switches to."""
+    """List every Composition that the scenario starts with or switches to."""
     parts = [document, *(document.part("steps", index) for index in range(len(scenario.steps)))]
     names = ("composition", "compositions")
     return [first, *(one for part in parts for name in names for one in objects_under(part, name))]
@@ -79,6 +79,7 @@ def compositions_in(step: Document) -> list[Document]:
 
 
 def objects_under(document: Document, name: str) -> list[Document]:
+    """Read the objects under one field of a scenario or a step. There are none if the field is left out."""
     return list(_resolved(document.part(name))) if name in document.data else []
 
 
@@ -96,7 +97,7 @@ def _definitions(given: Document) -> Iterator[Document | ListedCrd]:
 
 
 def _resolved(given: Document) -> Iterator[Document]:
-    """The objects that a path names, or that are written in place."""
+    """Read the objects that a path names, or that are written in place, or that a list of either gives."""
     if isinstance(given.data, list):
         for index in range(len(given.data)):
             yield from _resolved(given.part(index))

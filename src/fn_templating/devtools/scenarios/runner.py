@@ -1,4 +1,4 @@
-"""Playing scenarios."""
+"""Playing the scenarios of a file, and giving a verdict on each."""
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -29,34 +29,38 @@ from fn_templating.errors import Fault
 
 @dataclass
 class Failure:
+    """One reason why a scenario failed."""
+
     fault: Fault
-    # Templates, for an excerpt.
+    # The text of each template by its file name, for showing the line of the fault.
     sources: Mapping[str, str] = field(default_factory=dict)
     diff: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Verdict:
-    """How one scenario went. It stops at the first step that fails, since the rest build on it."""
+    """The result of one scenario. A scenario stops at the first step that fails, since later steps build on it."""
 
     name: str
     steps_passed: int = 0
     failed_step: str | None = None
     failures: list[Failure] = field(default_factory=list)
     seconds: float = 0
-    # By the name of a step, what was held when it ended; and how holds of those kinds end.
+    # `holds` says what was held at the end of each step, and `ways_out` says how to end those holds.
     holds: dict[str, list[str]] = field(default_factory=dict)
     ways_out: list[str] = field(default_factory=list)
     # None unless outages were asked for, and there was a settled state to start them from.
     trial: Trial | None = None
     # The keys and kinds of the resources that it composed.
     entry_names: set[str] = field(default_factory=set)
-    # Whatever is said of the verdict goes through this.
+    # All that is printed about the verdict must go through this, which takes out secrets.
     redacted: Callable[[str], str] = str
 
 
 @dataclass
 class FileVerdict:
+    """The results of all the scenarios in one file."""
+
     file: Path
     verdicts: list[Verdict] = field(default_factory=list)
     updated_snapshots: Path | None = None
@@ -65,7 +69,7 @@ class FileVerdict:
 def run_file(
     file: Path, nested: Sequence[Document] = (), *, update: bool = False, outages: bool = False
 ) -> FileVerdict:
-    """Play each scenario of a file: one to a YAML document. nested has Compositions for composed XRs."""
+    """Play each scenario in a file, where each is one YAML document. `nested` has Compositions for composed XRs."""
     played = FileVerdict(file)
     snapshots = Snapshots(file, update=update)
     try:
@@ -87,7 +91,7 @@ def run_file(
 
 
 def check_made_up(project: Project, played: Sequence[FileVerdict]) -> FileVerdict | None:
-    """A failure of the project file, if all its scenarios pass and an entry of madeUp looks misspelt."""
+    """Fail the project file if all its scenarios pass, and an entry of its madeUp looks misspelt."""
     verdicts = [verdict for one in played for verdict in one.verdicts]
     if project.file is None or any(verdict.failures for verdict in verdicts):
         return None
@@ -102,7 +106,11 @@ def check_made_up(project: Project, played: Sequence[FileVerdict]) -> FileVerdic
 
 
 def _true_to_snapshots(name: str, play: Callable[[Maker], Verdict], snapshots: Snapshots) -> Verdict:
-    """A stored snapshot may hold plain made-up values. As long as it still matches them, the scenario keeps them."""
+    """Play a scenario with the kind of made-up values that its stored snapshots have.
+
+    A snapshot may hold plain values. If playing with those still matches it, that verdict stands. Otherwise the
+    scenario is played with shaped values.
+    """
     if snapshots.has(name):
         verdict = play(plain)
         if not verdict.failures and snapshots.is_unchanged(name):

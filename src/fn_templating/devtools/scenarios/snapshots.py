@@ -1,4 +1,4 @@
-"""Whole results, kept in NAME.snap.yaml beside NAME.test.yaml, by scenario and step."""
+"""Snapshots of whole results. They are kept by scenario and step, in NAME.snap.yaml beside NAME.test.yaml."""
 
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -16,6 +16,8 @@ _NOISE = {"metadata": {"ownerReferences": None}}
 
 
 class Snapshots:
+    """The snapshots of one scenario file: those that are stored, and those that this run has taken."""
+
     def __init__(self, scenario_file: Path, *, update: bool) -> None:
         self.path = scenario_file.with_name(f"{scenario_file.stem.removesuffix('.test')}.snap.yaml")
         self._update = update
@@ -57,7 +59,7 @@ class Snapshots:
         self._taken.pop(scenario, None)
 
     def save(self, failed: Collection[str]) -> bool:
-        """Write what was taken, except by scenarios that failed. Says whether the file changed."""
+        """Write the snapshots that were taken, except those of failed scenarios. Give True if the file changed."""
         content = {name: steps for name, steps in self._taken.items() if name not in failed}
         content |= {name: steps for name, steps in self._stored.items() if name in failed}
         if not self._update or same(content, self._stored):
@@ -70,7 +72,7 @@ class Snapshots:
 
 
 def _snapshot(after: Aftermath) -> Object:
-    """What the pipeline desires. What the scenario set on resources is not the Composition's doing."""
+    """Record what the pipeline desires. What the scenario itself set on resources is left out."""
     run = after.run
     parts = {f"resource {key}": patched(thing, _NOISE) for key, thing in run.resources.items()}
     others = {

@@ -26,7 +26,7 @@ from fn_templating.function.settings import Settings
 
 
 class Stage:
-    """A scenario's cluster, from step to step."""
+    """Holds a scenario's cluster from one step to the next, and plays each step in it."""
 
     def __init__(
         self, scenario: Scenario, document: Document, nested: Sequence[Document], make: Maker
@@ -62,7 +62,9 @@ class Stage:
         cluster.pipeline = replace(self._pipeline_of(inputs), secrets=self.secrets)
 
     def _password(self, key: str, field_name: str, length: int, alphabet: str) -> str:
-        """The same on every run, but not in every step, so that one which is made again shows."""
+        """Make a password that is the same on every run. It differs between steps, so a test sees if it is made
+        again.
+        """
         stream = hashlib.shake_128(f"{self._steps_played}/{key}/{field_name}".encode()).digest(length)
         return "".join(alphabet[byte % len(alphabet)] for byte in stream)
 

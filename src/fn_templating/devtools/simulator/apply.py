@@ -1,4 +1,4 @@
-"""Server-side apply by one field manager, with every list taken as a whole."""
+"""A simple form of Kubernetes' server-side apply. It treats every list as one value."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,7 +14,7 @@ from fn_templating.function.desired.last_applied import last_applied, last_appli
 
 _MANAGER_PREFIX = "apiextensions.crossplane.io/composed/"
 _COMPOSITE_MANAGER = "apiextensions.crossplane.io/composite"
-# Stands for every provider, controller and person.
+# This one manager stands for every provider, controller and person.
 _OTHER_MANAGER = "other"
 _IDENTITY = ("name", "namespace")
 
@@ -29,17 +29,18 @@ def _managed_fields(live: Object) -> list[Any]:
 
 
 def has_owned_fields(live: Object) -> bool:
+    """Whether an object's managedFields say which of its fields Crossplane wrote."""
     return any(map(_is_crossplanes, _managed_fields(live)))
 
 
 @once_per_object
 def owned_fields(live: Object) -> Object:
-    """What Crossplane last applied to an object; nothing, unless its managedFields say."""
+    """Give what Crossplane last applied to an object. The result is empty if its managedFields do not say."""
     return unwrapped(last_applied(RequestMap(wire_of(live)))) if has_owned_fields(live) else {}
 
 
 def applied(live: Object, before: Object, desired: Object) -> Object:
-    """The object once desired is applied to it. Fields that were applied before, and are not now, go."""
+    """Give the object as it is after `desired` is applied. A field that `before` has and `desired` lacks is removed."""
     after: Object = as_stored(deep_merge(withdrawn(live, before, desired), desired))
     fields = without(desired, "apiVersion", "kind") | {"metadata": without(desired["metadata"], *_IDENTITY)}
     others = [other for other in _managed_fields(live) if not _is_crossplanes(other)]
@@ -47,7 +48,7 @@ def applied(live: Object, before: Object, desired: Object) -> Object:
 
 
 def owned_status(xr: Object) -> Object:
-    """The status that the pipeline last wrote to an XR; nothing, unless its managedFields say."""
+    """Give the status that the pipeline last wrote to an XR. The result is empty if its managedFields do not say."""
     return {"status": plain(last_applied_status(xr))} if status_is_managed(xr) else {}
 
 
@@ -61,7 +62,10 @@ def with_owned_status(xr: Object, written: Object) -> Object:
 
 
 def with_foreign_fields(thing: Object, patch: Object) -> Object:
-    """Record that somebody else wrote these fields, which tells a map that they filled from one that was applied."""
+    """Record in managedFields that someone other than Crossplane wrote these fields.
+
+    The function needs that to tell a map that others filled from one that Crossplane applied whole.
+    """
     if not (fields := _field_set(patched({}, without(patch, "status")))):
         return thing
     earlier = (at(e, "fieldsV1") for e in _managed_fields(thing) if at(e, "manager") == _OTHER_MANAGER)
@@ -88,7 +92,7 @@ def _with_entries(thing: Object, entries: list[Any]) -> Object:
 
 
 def is_within(part: object, whole: object) -> bool:
-    """Whether whole has every field of part already."""
+    """Whether `whole` already has every field of `part`, with the same value."""
     if isinstance(part, dict) and isinstance(whole, dict):
         return part == whole or all(
             name in whole and is_within(value, whole[name]) for name, value in part.items()
@@ -97,7 +101,7 @@ def is_within(part: object, whole: object) -> bool:
 
 
 def withdrawn(live: Object, before: Object, desired: Object) -> Object:
-    """live without the fields that before has and desired lacks."""
+    """Copy `live` without the fields that `before` has and `desired` lacks."""
     kept = dict(live)
     for name in before.keys() & live.keys():
         old, new = before[name], desired.get(name)
@@ -111,7 +115,10 @@ def withdrawn(live: Object, before: Object, desired: Object) -> Object:
 
 
 def refused_as_null(live: Object, before: Object, desired: Object, schema: object) -> Iterator[Path]:
-    """The API server takes a map that an apply leaves with nothing for null, which a typed field cannot be."""
+    """Give the path of each map that this apply would empty, and that the schema does not allow to be null.
+
+    The API server turns a map that an apply leaves with no fields into null.
+    """
     for name, new in desired.items():
         old, held, below = before.get(name), live.get(name), member_schema(schema, name)
         is_merged = at(below, "x-kubernetes-map-type") != "atomic" and name != "metadata"

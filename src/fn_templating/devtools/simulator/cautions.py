@@ -1,4 +1,4 @@
-"""What a cluster would refuse or overrule in a desired resource, as far as that shows without a schema."""
+"""Finding what a cluster would refuse or overrule in a desired resource, without using a schema."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _TEXT_MAPS = {"ConfigMap": "data", "Secret": "stringData"}
 
 
 def refused(thing: Object) -> Iterator[str]:
-    """No value is quoted, since it may be secret."""
+    """Give a message for each field that the API server would refuse. No value is quoted, since it may be secret."""
     named = identity(thing)
     # Kubernetes' own roles have names such as system:node.
     name = named.name.replace(":", "-") if named.api_version.startswith(_RBAC) else named.name
@@ -59,7 +59,9 @@ def refused(thing: Object) -> Iterator[str]:
 
 
 def overruled(thing: Object, composed: Object) -> Iterator[str]:
-    """composed is thing as Crossplane would apply it."""
+    """Give a message for each field that Crossplane ignores. `composed` is the resource as Crossplane would apply
+    it.
+    """
     for field, why in _OVERRULED.items():
         if at(thing, "metadata", field) not in (None, "", actual := at(composed, "metadata", field)):
             yield f"metadata.{field} is ignored, and will be {actual or 'empty'}: {why}"

@@ -1,10 +1,10 @@
-"""An XR in a cluster that is only memory: Crossplane's reconcile, and the API server's part in it.
+"""An imitation of Crossplane's reconcile and of the API server, for one XR, in memory.
 
-Each composed XR whose Composition is known has a Cluster of its own below this one. Methods that take a key also
-take the path of a nested resource.
+Each composed XR whose Composition is known has a Cluster of its own below this one. A method that takes a key also
+takes the path of a nested resource, such as `network/vpc`.
 
-Nothing else acts here. Whoever drives the cluster plays the providers, through set_ready(), patch() and
-set_connection(), and the user, through edit_xr().
+No provider runs here. The caller plays the providers through set_ready(), patch() and set_connection(), and plays
+the user through edit_xr().
 """
 
 import copy
@@ -61,7 +61,7 @@ _DEEPEST_NESTING = 10
 
 @dataclass
 class Pass:
-    """One reconcile of the XR and of those that it composes, and the keys of what that wrote."""
+    """The result of reconciling the XR and its composed XRs once, with the paths of the resources that were written."""
 
     run: Run
     created: list[str] = field(default_factory=list)
@@ -71,11 +71,13 @@ class Pass:
 
     @property
     def wrote(self) -> bool:
-        """Any write queues another reconcile."""
+        """Whether the pass wrote anything. In a real cluster, that would cause another reconcile."""
         return bool(self.created or self.changed or self.deleted or self.xr_changed)
 
 
 class Cluster:
+    """One XR, its composed resources, and the other objects that its functions can look up."""
+
     def __init__(
         self,
         pipeline: Pipeline,
@@ -90,20 +92,22 @@ class Cluster:
         self.resources = {key: as_stored(thing) for key, thing in observed.items()}
         # Everything else that functions can look up.
         self.objects = {identity(thing): thing for thing in objects}
-        # It makes what answers the lookups of a pass, from all the objects that are here.
+        # Each pass calls this with all the objects that are here, to make the Store that answers its lookups.
         self.store_of: Callable[[list[Object]], Store] = Store
         self._applied = {key: owned_fields(thing) for key, thing in self.resources.items()}
         self._applied_status = owned_status(self.xr)
         self._observed_below = dict(observed_below or {})
         self._children: dict[str, Cluster] = {}
-        # The keys of composed XRs that the driver plays by hand, and that are therefore not rendered.
+        # The keys of the composed XRs whose status the caller writes. These are not rendered.
         self._taken_over: frozenset[str] = frozenset()
         for key, thing in self.resources.items():
             if unversioned(thing) in self._observed_below and (own := pipeline.for_composed(thing)):
                 self._child(key, own)
 
     def copy(self) -> Self:
-        """A cluster that goes its own way from here. The objects are shared, as none is changed in place."""
+        """Give a cluster that can be changed without affecting this one. They share objects, which never change in
+        place.
+        """
         return self._copy(dict(self.objects))
 
     def _copy(self, objects: dict[Identity, Object]) -> Self:
@@ -119,7 +123,7 @@ class Cluster:
         return {path_of(owner, key): one for owner, xr in self._walk() for key, one in xr.resources.items()}
 
     def as_observed(self, run: Run) -> dict[str, Object]:
-        """The run's resources as they now exist, with their names and status. A Secret keeps its stringData."""
+        """Give the run's resources as they now exist, with their names and status. A Secret keeps its stringData."""
         found = {}
         for key, desired in run.resources.items():
             found[key] = patched(self.resource(key), {"metadata": {"managedFields": None}})
@@ -134,9 +138,9 @@ class Cluster:
         return key in owner._children and key not in owner._taken_over
 
     def take_over(self, key: str) -> None:
-        """Stop rendering a composed XR, so that the status which the driver gives it stays.
+        """Stop rendering a composed XR, so that the status which the caller gives it stays.
 
-        One of this XR's own can be taken over before it is composed.
+        A resource of the top XR can be taken over before it exists. A nested one cannot.
         """
         owner, key = self._find(key) or (self, key)
         owner._taken_over |= {key}
@@ -204,7 +208,7 @@ class Cluster:
             yield from child._reconcile_children(done.run, store, path, depth + 1)
 
     def _child(self, key: str, pipeline: Pipeline) -> "Cluster":
-        """The cluster of a composed XR, brought up to date with what was applied to that XR."""
+        """Give the cluster of a composed XR, after bringing it up to date with what was applied to that XR."""
         thing = self.resources[key]
         if key not in self._children:
             observed = self._observed_below.pop(unversioned(thing), {})
@@ -234,7 +238,7 @@ class Cluster:
         return None
 
     def _locate(self, path: str) -> tuple["Cluster", str]:
-        """The cluster of the XR that composed a resource, and its key there."""
+        """Give the cluster of the XR that composed a resource, and the resource's key there."""
         if found := self._find(path):
             return found
         paths = sorted(self.everything)
@@ -260,7 +264,7 @@ class Cluster:
         self.put(key, with_activity(thing) if ready else thing)
 
     def set_connection(self, key: str, details: Mapping[str, str | None]) -> None:
-        """Add to the resource's connection Secret; None removes a detail."""
+        """Add details to the resource's connection Secret. A value of None removes that detail."""
         named = connection_secret(self.resource(key))
         if named is None:
             hint = "Crossplane reads connection details from the Secret that it names"
@@ -300,7 +304,7 @@ class Cluster:
         owner.resources[key] = thing
 
     def _refusals(self, run: Run) -> Iterator[Fault]:
-        """What the API server would refuse only because of what is there already."""
+        """Give a fault for each apply that the API server would refuse because of what the live object has."""
         applies = [
             (key, self.resources[key], self._applied[key], without(desired, "status"))
             for key, desired in run.resources.items()
@@ -375,7 +379,7 @@ class Cluster:
 
 
 def _admitted(xr: Object, pipeline: Pipeline) -> Object:
-    """An XR with all that the API server and Crossplane give it before its pipeline first runs."""
+    """Add to an XR all that the API server and Crossplane give it before its pipeline first runs."""
     labels = {compose.COMPOSITE_LABEL: identity(xr).name} | (at(xr, "metadata", "labels") or {})
     return patched(
         _created(compositions.admitted(xr, pipeline.definitions)), {"metadata": {"labels": labels}}
@@ -383,7 +387,7 @@ def _admitted(xr: Object, pipeline: Pipeline) -> Object:
 
 
 def _created(thing: Object) -> Object:
-    """With what the API server gives a new object, the same on every run."""
+    """Add the metadata that the API server gives a new object. The values are the same on every run."""
     given = {"uid": uid_of(thing), "generation": 1, "creationTimestamp": compose.FIXED_TIME}
     metadata = given | {name: value for name, value in thing["metadata"].items() if value is not None}
     return thing | {"metadata": metadata}
@@ -397,6 +401,7 @@ def _edited(thing: Object, patch: Object) -> Object:
 
 
 def _revised(old: Object, new: Object) -> Object:
+    """Give `new`, with the next generation if it differs from `old` outside its metadata and status."""
     if without(old, "metadata", "status") == without(new, "metadata", "status"):
         return new
     return patched(new, {"metadata": {"generation": (at(old, "metadata", "generation") or 1) + 1}})

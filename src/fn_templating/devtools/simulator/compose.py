@@ -1,4 +1,4 @@
-"""What Crossplane adds to a pipeline's desired state: ownership, names and the XR's conditions."""
+"""Running a pipeline, and adding what Crossplane adds to its result: owners, names and the XR's conditions."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -105,7 +105,7 @@ def _stray(run: Run, key: str) -> Iterator[Fault]:
 
 
 def _composed(run: Run, xr: Object, observed: Mapping[str, Object]) -> dict[str, Object]:
-    """The desired resources, as Crossplane would apply them."""
+    """Give the desired resources as Crossplane would apply them."""
     owner = identity(xr)
     labels = _inherited_labels(xr)
     controller = {
@@ -169,14 +169,14 @@ def _owners(key: str, declared: list[object], controller: Object) -> list[object
 
 
 def authored(thing: Object) -> Object:
-    """A composed resource without what is not the Composition's to decide."""
+    """Copy a composed resource without the fields that the Composition does not decide, such as its status."""
     thing = patched(thing, _NOT_THE_AUTHORS)
     metadata = {name: value for name, value in thing["metadata"].items() if value}
     return without(thing, "metadata") | ({"metadata": metadata} if metadata else {})
 
 
 def xr_conditions(run: Run) -> list[Object]:
-    """Ready, then the conditions that the functions returned."""
+    """Give the XR's Ready condition, followed by the conditions that the functions returned."""
     ready = {"type": "Ready", "status": "True", "reason": "Available"}
     if not run.ready:
         ready |= {"status": "False", "reason": "Creating"}
@@ -194,6 +194,7 @@ def timed(*conditions: Object) -> list[Object]:
 
 
 def _some_of(keys: list[str]) -> str:
+    """List keys in the words that Crossplane uses for unready resources."""
     if len(keys) > _KEYS_NAMED:
         return ", ".join(abridged(keys, _KEYS_NAMED))
     if len(keys) == _KEYS_NAMED:

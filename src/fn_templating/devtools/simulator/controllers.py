@@ -1,4 +1,4 @@
-"""What providers and Kubernetes' controllers would write to an object, made up."""
+"""Making up the status that a provider or one of Kubernetes' controllers would write to an object."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from fn_templating.data.nested import at
 from fn_templating.devtools.manifests.objects import Object, patched, with_conditions
 from fn_templating.devtools.simulator.compose import FIXED_TIME, timed
 
-# From the range that is set aside for documentation.
+# This address is in the range that is set aside for documentation.
 ADDRESS = "192.0.2.1"
 _LOAD_BALANCER = {"loadBalancer": {"ingress": [{"ip": ADDRESS}]}}
 
@@ -41,7 +41,7 @@ def _daemon_set(thing: Object) -> Object:
     return dict.fromkeys(counts.split(), 1)
 
 
-# By group and kind, the status of an object that is ready, where that is not a Ready condition.
+# These kinds do not show that they are ready by a Ready condition alone. Each entry makes the status that does.
 _READY_STATUS: dict[tuple[str, str], Callable[[Object], Object]] = {
     # These have no status, so no condition can be written to them.
     **{("", kind): lambda _: {} for kind in ("ConfigMap", "Secret", "ServiceAccount")},
@@ -85,13 +85,13 @@ _ACTIVITY = {
 
 
 def with_activity(thing: Object) -> Object:
-    """What is in the status already stays."""
+    """Add the status which shows that the object has done some work. Fields that it has already are kept."""
     status = _ACTIVITY.get(group_kind(thing))
     return thing | {"status": status | (thing.get("status") or {})} if status else thing
 
 
 def with_readiness(thing: Object, ready: bool) -> Object:
-    """The object with the status that its controller writes when it is ready, or when it is not."""
+    """Give the object the status that its controller writes when it is ready, or when it is not."""
     status_of = _READY_STATUS.get(group_kind(thing))
     if status_of is None:
         state = (

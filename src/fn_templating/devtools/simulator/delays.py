@@ -1,4 +1,4 @@
-"""Saying in words why a document did not simply apply: what it waits for, and what is held of it."""
+"""Sentences that say what a document waits for, and which of its live values are held."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,7 +11,7 @@ _MOST_LISTED = 10
 
 
 def delays(run: Run) -> Iterator[tuple[str, str]]:
-    """A label and a sentence for each document that waits, and for each that is held."""
+    """Give a label and a sentence for each document that waits, and for each that is held."""
     for progress in run.in_state(State.WAITING, State.PARTIAL, State.KEPT):
         if progress.waits:
             yield "kept" if progress.state is State.KEPT else "waiting", f"{progress.name} {_wait(progress)}"
@@ -20,7 +20,7 @@ def delays(run: Run) -> Iterator[tuple[str, str]]:
 
 
 def holds(run: Run) -> list[tuple[str, str]]:
-    """Only the delays that come from an outage or from `protect`."""
+    """Give a label and a sentence for each document that is held by an outage or by `protect`."""
     return [_hold(progress) for progress in run.in_state(State.PARTIAL, State.KEPT) if is_held(progress)]
 
 
@@ -29,12 +29,13 @@ def is_held(progress: Progress) -> bool:
 
 
 def why_kept(progress: Progress) -> str:
-    """Every reason for which a resource keeps live values, as the rest of a sentence that starts with its key."""
+    """Give every reason why a resource keeps live values, as the rest of a sentence that starts with its key."""
     reasons = [_wait(progress)] if progress.waits else []
     return "; ".join([*reasons, _what_is_held(progress)] if is_held(progress) else reasons)
 
 
 def ways_out(run: Run) -> Iterator[str]:
+    """Give advice on how to end each kind of hold that the run has."""
     if any(progress.held_for for progress in run.progress.values()):
         yield (
             "a hold ends when its source settles; "

@@ -1,4 +1,4 @@
-"""What applying a desired resource would change in the one that exists."""
+"""Working out what applying a desired resource would change in the live one."""
 
 import difflib
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ class Edit(NamedTuple):
     old: Any
     new: Any
     is_secret: bool
-    # The old value, which is never masked and so is not for showing.
+    # This is the old value too, but it is never masked, so it must not be shown.
     live: Any
 
     @property
@@ -53,7 +53,7 @@ def compared(
 
 
 def _with_owned(part: Any, owned: Any) -> Any:
-    """Both are parts of one live value. Lists differ in length where others have added items."""
+    """Merge two parts of one live value. Where lists differ in length, others have added items, and `owned` wins."""
     if isinstance(part, dict) and isinstance(owned, dict):
         return part | {name: _with_owned(part.get(name), member) for name, member in owned.items()}
     if isinstance(part, list) and isinstance(owned, list) and len(part) == len(owned):
@@ -62,7 +62,7 @@ def _with_owned(part: Any, owned: Any) -> Any:
 
 
 def edits(before: Object, after: Object, hidden: str = "") -> list[Edit]:
-    """hidden names a field at the top whose values are all secret."""
+    """List the fields that differ. `hidden` names a top-level field whose values are all secret."""
     found = _edits(before, after, (), False)
     return [edit._replace(is_secret=True) if edit.path[0] == hidden else edit for edit in found]
 
@@ -82,7 +82,7 @@ def _edits(old: Any, new: Any, path: Path, is_secret: bool) -> Iterator[Edit]:
 
 
 def unified(before: object, after: object) -> list[str]:
-    """The difference of two values, as YAML."""
+    """Give the lines of a unified diff of two values, written as YAML."""
     return list(difflib.unified_diff(lines_of(before), lines_of(after), lineterm=""))[2:]
 
 
@@ -91,12 +91,13 @@ def lines_of(value: object) -> list[str]:
 
 
 def as_authored(thing: Object, definitions: Definitions) -> Object:
+    """Give the fields of a resource that a Composition decides, with its defaults, as the API server stores them."""
     definition = definitions.of(thing)
     return authored(as_stored(definition.defaulted(thing) if definition else thing))
 
 
 def _overlap(live: Any, desired: Any) -> Any:
-    """The part of live that desired has something to say about."""
+    """Cut a live value down to the fields that `desired` names."""
     if isinstance(live, dict) and isinstance(desired, dict):
         # A null that is sent is not stored.
         return {k: _overlap(live.get(k), v) for k, v in desired.items() if k in live or v is None}

@@ -1,4 +1,7 @@
-"""Calling a step's function: ours and the imitated ones in this process, others through their Development runtime."""
+"""Calling the function of a step.
+
+Our own function and the imitated ones run in this process. Any other must be running already, and is called by gRPC.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -31,7 +34,7 @@ class Unreachable(Fault):
 def development_targets(
     steps: Iterable[Step], functions: Iterable[Document], overrides: Mapping[str, str]
 ) -> dict[str, str]:
-    """By name, the address of each function that is annotated as already running."""
+    """Map the name of each function that is annotated as already running to its address."""
     declared = {identity(f.data).name: at(f.data, "metadata", "annotations") or {} for f in functions}
     annotated = {step.function: {**declared.get(step.function, {}), **overrides} for step in steps}
     return {
@@ -42,7 +45,7 @@ def development_targets(
 
 
 def imitations(steps: Iterable[Step], functions: Iterable[Document]) -> dict[str, Imitation]:
-    """By the name of each step that can be imitated."""
+    """Map the name of each step that can be imitated to its imitation."""
     packages = {identity(f.data).name: str(at(f.data, "spec", "package")) for f in functions}
     found = {step.name: imitation_of(step, packages.get(step.function, "")) for step in steps}
     return {name: imitation for name, imitation in found.items() if imitation}
@@ -53,7 +56,11 @@ def runs_in_process(step: Step) -> bool:
 
 
 def _check_not_misspelt(step: Step) -> None:
-    """Another function may have an input of kind Template too, so the function's name counts."""
+    """Refuse an input that has one of our kinds and the wrong apiVersion.
+
+    Another function may have a kind called Template too, so this applies only if the function's name looks like
+    ours.
+    """
     if "templating" in step.function and (api_version := _API_VERSIONS.get(str(at(step.input, "kind")))):
         message = f"the input of step {step.name} has a kind of ours, but not its apiVersion"
         raise step.source.fault(message, "input", "apiVersion", hint=f"write {api_version}")
@@ -61,6 +68,8 @@ def _check_not_misspelt(step: Step) -> None:
 
 @dataclass
 class Functions:
+    """Knows how to call the function of each step of one pipeline."""
+
     settings: Settings = field(default_factory=Settings)
     targets: Mapping[str, str] = field(default_factory=dict)
     timeout_seconds: float = 60
@@ -73,7 +82,10 @@ class Functions:
         return Function(replace(self.settings, note_absent=self.absent.add))
 
     def runnable(self, steps: list[Step], skipped: Collection[str], how_to_skip: str) -> list[Step]:
-        """The steps that are not skipped. how_to_skip spells the option, with {} for a step's name."""
+        """Give the steps that are not skipped, and raise a fault if one of them cannot be run.
+
+        `how_to_skip` is the option to suggest in that fault, with {} in place of the step's name.
+        """
         names = [step.name for step in steps]
         for name in skipped:
             if name not in names:

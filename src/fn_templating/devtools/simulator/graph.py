@@ -1,4 +1,4 @@
-"""What depends on what, as a tree for the terminal and as Mermaid."""
+"""Drawing which resources depend on which, as a tree for the terminal or as a Mermaid flowchart."""
 
 import re
 from collections import defaultdict
@@ -10,19 +10,21 @@ from fn_templating.devtools.simulator.pipeline import Run
 from fn_templating.devtools.simulator.simulation import Simulation
 from fn_templating.function.outcome import Progress, State
 
-# These only restate edges.
+# Usages are not drawn, since each only repeats a dependency.
 _USAGES = ("Usage", "ClusterUsage")
 
 
 @dataclass
 class Graph:
-    # By name, what is said of each document beside its name.
+    """The documents of an XR, and the dependencies between them."""
+
+    # This maps the name of each document to the text that is drawn beside it, such as its kind.
     remarks: dict[str, str]
-    # By name, the documents that depend on it.
+    # This maps the name of a document to the names of those that depend on it.
     dependents: dict[str, list[str]]
 
     def tree(self, root: str) -> Iterator[str]:
-        """Each document under those that it depends on. What depends on it is drawn once."""
+        """Give the lines of a tree that has each document below those it depends on. No subtree is drawn twice."""
         yield root
         drawn: set[str] = set()
         stack = _branches(self._roots(), "")
@@ -35,7 +37,7 @@ class Graph:
                 stack += _branches(self.dependents.get(name, []), indent + ("    " if last else "│   "))
 
     def mermaid(self, redacted: Callable[[str], str] = str) -> Iterator[str]:
-        """An arrow goes from a resource to what depends on it."""
+        """Give the lines of a flowchart, with an arrow from each resource to those that depend on it."""
         yield "flowchart TD"
         ids = {name: f"n{index}" for index, name in enumerate(self.remarks)}
         for name, remark in self.remarks.items():
@@ -47,7 +49,7 @@ class Graph:
             yield from (f"  {ids[name]} --> {ids[dependent]}" for dependent in dependents)
 
     def _roots(self) -> list[str]:
-        """What depends on nothing, then one member of each cycle that those do not lead to."""
+        """List the documents that depend on nothing, and then one member of each cycle that those do not lead to."""
         dependent = {name for names in self.dependents.values() for name in names}
         roots, reached = [], set()
         for name in sorted(self.remarks, key=dependent.__contains__):

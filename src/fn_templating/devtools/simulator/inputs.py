@@ -1,4 +1,4 @@
-"""Putting a command's files together into something that can run."""
+"""Putting the objects that a command was given together into a pipeline that can run."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -41,14 +41,14 @@ class Inputs:
     context: Object = field(default_factory=dict)
     annotations: Mapping[str, str] = field(default_factory=dict)
     skipped_steps: Collection[str] = ()
-    # Compositions that are in use at another time. A step to skip may be one of theirs.
+    # Compositions that replace the subject at some point. A step that is to be skipped may be one of theirs.
     other_versions: list[Document] = field(default_factory=list)
     skips_unavailable: bool = False
     validates: bool = False
     project: Project = field(default_factory=Project)
 
     def within(self, project: Project) -> "Inputs":
-        """With the project's objects added. Where both have one, the one that was given wins."""
+        """Add the project's objects. Where both have an object of the same name, the one that was given wins."""
         own = Definitions(project.xrds).of(self.xr.data) if self.xr else None
         if own and not self.xrds:
             project.check_is_only_xrd(own.source)
@@ -66,13 +66,15 @@ class Inputs:
         )
 
     def with_compositions(self, given: list[Document]) -> "Inputs":
-        """As after applying these to a cluster: each replaces the one of its name, which may be the subject."""
+        """Add Compositions as if they were applied to a cluster: each replaces any other of its name."""
         same = [one for one in given if identity(one.data) == identity(self.subject.data)]
         subject = compositions.composition_for(self.xr, same, "compositions") if same and self.xr else None
         return replace(self, subject=subject or self.subject, compositions=_added(self.compositions, given))
 
     def pipeline(self, settings: Settings, how_to_skip: str, timeout_seconds: float = 60) -> Pipeline:
-        """how_to_skip spells the option that skips a step, with {} for its name."""
+        """Prepare the subject's pipeline. `how_to_skip` is the option that skips a step, with {} for the step's
+        name.
+        """
         xrds = of_kind(self.xrds, (definitions.XRD,))
         if self.xr and xrds:
             compositions.check_defines(self.xr, xrds)
@@ -120,12 +122,12 @@ class Inputs:
         ]
         imitated = imitations(left, declared)
         if self.skips_unavailable:
-            # With none of its objects given, what such a step provides is likely to be given as context.
+            # If none of the objects that a step fetches was given, the user has probably given its result as context.
             given = {one.kind for one in self.required}
             imitated = {name: one for name, one in imitated.items() if not one.kinds() or one.kinds() & given}
         functions = Functions(settings, targets, timeout_seconds, imitated)
         unavailable = [step.name for step in steps if self.skips_unavailable and not functions.can_run(step)]
-        # A step to skip may be one of any Composition. A name that none has is left in, to be refused.
+        # A step to skip may belong to another Composition. A name that none of them has is kept, so that it is refused.
         others = (self.subject, *self.compositions, *self.other_versions)
         elsewhere = {name for other in others for name in _step_names(other)}
         elsewhere -= {step.name for step in steps}
@@ -133,7 +135,7 @@ class Inputs:
         return functions.runnable(steps, [*skipped, *unavailable], how_to_skip), functions
 
     def objects(self) -> list[Object]:
-        """What functions can ask for."""
+        """List the objects that functions can look up."""
         return named_objects([*self.required, *([self.watched] if self.watched else ())])
 
 

@@ -1,4 +1,8 @@
-"""Values that a provider could have written, shaped by a field's schema and name. They are the same on every run."""
+"""Making up values that a provider could have written, from a field's schema and name.
+
+For example, a field named `vpcCidr` gets `10.0.0.0/16`, and one named `port` gets 443. The values are the same on
+every run.
+"""
 
 import base64
 import re
@@ -20,7 +24,7 @@ _PLAIN_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BY_LAST_WORD: dict[str, Any] = {"port": 443, "count": 1, "replicas": 1, "ip": ADDRESS}
 _BY_TYPE: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True}
 _ACCOUNT = "123456789012"
-# One for each zone of a region, which is what templates tend to index.
+# A list gets three items, since templates often pick one for each zone of a region.
 _LIST_LENGTH = 3
 # Many names end in s and are no list, such as status, dns and iops, so only these plurals make one.
 _LISTED = """id arn name ip address cidr block range zone subnet host hostname endpoint port url uri server
@@ -31,7 +35,7 @@ _MAPS = ("tags", "labels", "annotations")
 
 @dataclass(frozen=True)
 class Field:
-    """A field of the resource thing, which has this key."""
+    """A field that needs a value. It is at `path` in the resource `thing`, whose key is `key`."""
 
     key: str
     thing: Object
@@ -48,7 +52,7 @@ class Field:
 
     @property
     def words(self) -> list[str]:
-        """Those of its name. An item of a list has that list's name, in the singular."""
+        """The words of the field's name, in lower case. An item of a list has the list's name, in the singular."""
         words = [word.lower() for word in _WORD.findall(self.name)] or ["value"]
         if self.index is not None:
             words = words[:-1] if words[-1] == "list" and words[1:] else words
@@ -73,7 +77,7 @@ Maker = Callable[[Field, Object | None], Any]
 
 
 def shaped(field: Field, schema: Object | None) -> Any:
-    """The schema decides the type, and the name whatever the schema leaves open."""
+    """Make up a realistic value. The schema decides its type, and the name decides whatever the schema leaves open."""
     schema = schema or {}
     words, kind = field.words, schema.get("type")
     if schema.get("enum"):
@@ -160,7 +164,9 @@ _SHAPES: dict[str, Callable[[Field], str]] = {
 
 
 def plain(field: Field, schema: Object | None) -> Any:
-    """The schema's type and little more. Stored snapshots hold these values, so they must never change."""
+    """Make up a value from little more than the schema's type. Stored snapshots have these, so they must never
+    change.
+    """
     kind = at(schema, "type")
     if at(schema, "enum"):
         return at(schema, "enum")[0]

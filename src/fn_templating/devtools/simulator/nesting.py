@@ -13,12 +13,12 @@ from fn_templating.function.outcome import Progress
 
 
 def path_of(owner: str, key: str) -> str:
-    """owner is the path of a composed XR, or empty for the XR at the top."""
+    """Give the path of a resource. `owner` is the path of a composed XR, or is empty for the XR at the top."""
     return f"{owner}/{key}" if owner else key
 
 
 def joined(top: Run, nested: Mapping[str, Run]) -> Run:
-    """top, with all that the nested runs say of their resources. Their faults are left to with_nested_faults."""
+    """Add the resources and results of the nested runs to a copy of `top`. with_nested_faults() adds their faults."""
     if not nested:
         return top
     whole = replace(
@@ -71,9 +71,10 @@ def _moved(owner: str, progress: Progress) -> Progress:
 
 
 def with_nested_faults(whole: Run) -> Run:
-    """The run, failed with the faults of the first composed XR that has any.
+    """Give the run the faults of the first composed XR that has any.
 
-    In a cluster such a fault stops that XR alone, and may pass. So it counts only once nothing else can happen.
+    In a cluster, such a fault stops only that XR, and a later pass may clear it. So callers use this only after the
+    last pass.
     """
     for owner, run in whole.nested.items():
         if run.faults:

@@ -13,7 +13,7 @@ from fn_templating.devtools.simulator.pipeline import Run
 
 
 def desired_xr(run: Run, xr: Object) -> Object:
-    """The XR's identity, what the functions set, and its conditions."""
+    """Give the XR with only its identity, the fields that the functions set, and its conditions."""
     named = identity(xr)
     metadata = {"name": named.name} | ({"namespace": named.namespace} if named.namespace else {})
     thing = deep_merge(run.xr, {"apiVersion": named.api_version, "kind": named.kind, "metadata": metadata})
@@ -21,7 +21,7 @@ def desired_xr(run: Run, xr: Object) -> Object:
 
 
 def finished_operation(run: Run, operation: Object) -> Object:
-    """The Operation's identity, and the status that its controller would write."""
+    """Give the Operation without its spec, and with the status that its controller would write."""
     references = [reference(thing) for thing in run.resources.values()]
     outputs = [{"step": step, "output": output} for step, output in run.outputs.items()]
     status = {"appliedResourceRefs": references, "pipeline": outputs}

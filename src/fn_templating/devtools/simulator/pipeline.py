@@ -1,4 +1,4 @@
-"""One run of a pipeline's steps, from the observed state to the desired one."""
+"""Running a pipeline's steps once, from the observed state to the desired one."""
 
 import hashlib
 from collections.abc import Callable, Collection, Mapping
@@ -40,7 +40,7 @@ _CAPABILITIES = (
 _STATUSES: dict[int, str] = {fnv1.STATUS_CONDITION_TRUE: "True", fnv1.STATUS_CONDITION_FALSE: "False"}
 _READINESS: dict[int, bool] = {fnv1.READY_TRUE: True, fnv1.READY_FALSE: False}
 _SEVERITIES: dict[int, str] = {number: name for name, number in fnv1.Severity.items()}
-# Sources that a cluster would have, and that must be given here.
+# These are hints for template sources that a cluster would have, and that the user must give here.
 _NOT_GIVEN: dict[type[Fault], str] = {
     MissingConfigMap: "give it with --required-resources, or under requiredResources in a scenario",
     MissingFolder: "say where /templates is with --template-root, or templateRoots in a scenario",
@@ -48,6 +48,8 @@ _NOT_GIVEN: dict[type[Fault], str] = {
 
 
 class Result(NamedTuple):
+    """A message that a step returned, other than a fatal one."""
+
     step: str
     # As protobuf names it, such as SEVERITY_NORMAL.
     severity: str
@@ -60,7 +62,7 @@ class Result(NamedTuple):
 
 @dataclass
 class Run:
-    """What a pipeline came to. With any fault, nothing is to be changed."""
+    """The outcome of running a pipeline once. If it has any fault, nothing may be applied or deleted."""
 
     # A fatal result, or what Crossplane and the API server would refuse.
     faults: list[Fault] = field(default_factory=list)
@@ -70,7 +72,7 @@ class Run:
     templates: set[str] = field(default_factory=set)
     is_status_refused: bool = False
     results: list[Result] = field(default_factory=list)
-    # What a cluster would overrule; also what it would refuse, if nothing is validated.
+    # Warnings of what a cluster would overrule. If nothing is validated, they also cover what it would refuse.
     cautions: list[Fault] = field(default_factory=list)
     conditions: list[Object] = field(default_factory=list)
     progress: dict[str, Progress] = field(default_factory=dict)
@@ -89,7 +91,7 @@ class Run:
     unready: list[str] = field(default_factory=list)
     # The fields that Jinja templates read and resources lack, whether or not anything waits for them.
     absent: set[Wait] = field(default_factory=set)
-    # By path, the runs of the composed XRs that were joined to this one, and the XR of each of their resources.
+    # `nested` maps the path of each composed XR to its run. `owners` maps each nested resource's path to its XR's.
     nested: dict[str, "Run"] = field(default_factory=dict)
     owners: dict[str, str] = field(default_factory=dict)
 
@@ -113,7 +115,7 @@ class Run:
         return [progress for _, progress in sorted(self.progress.items()) if progress.state in states]
 
     def place_of(self, key: str) -> Location | None:
-        """Where a resource's document starts, in the file that its author edits."""
+        """Give the place where a resource's document starts, in the file that its author edits."""
         if key not in self.origins:
             return None
         step, sources = self.origins[key]
@@ -123,6 +125,8 @@ class Run:
 
 @dataclass
 class Pipeline:
+    """The steps of a Composition or an Operation, with all that is needed to run them."""
+
     steps: list[Step]
     functions: Functions = field(default_factory=Functions)
     definitions: Definitions = field(default_factory=Definitions)
@@ -131,27 +135,27 @@ class Pipeline:
     context: Object = field(default_factory=dict)
     # Whether what it renders is checked against the definitions.
     validates: bool = False
-    # The steps that compose a resource and what runs them, if it is an XR whose Composition was given.
+    # For an XR whose Composition was given, this gives its steps and their functions. Otherwise it gives None.
     steps_for: Callable[[Object], tuple[list[Step], Functions] | None] = lambda _: None
-    # By key or kind, what a simulation writes in place of values of its own making.
+    # The project's madeUp values, by key or kind. A simulation writes these before it makes up any itself.
     provided: Mapping[str, Provided] = field(default_factory=dict)
     secrets: SeenSecrets = field(default_factory=SeenSecrets)
     # Whether the steps of ours stop at a status that the XR's schema refuses.
     checks_status: bool = True
-    # The last run's resources by their bytes: from one reconcile to the next, few change.
+    # The last run's resources are kept by their bytes. Few change between passes, so few need decoding again.
     _decoded: dict[bytes, Object] = field(default_factory=dict, init=False)
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         return self.openapi.schema(api_version, kind) or self.definitions.schema(api_version, kind)
 
     def for_composed(self, thing: Object) -> "Pipeline | None":
-        """The pipeline that renders a composed resource in turn, if there is one."""
+        """Give the pipeline of a composed resource, if that is an XR whose Composition is known."""
         found = self.steps_for(thing)
         return replace(self, steps=found[0], functions=found[1]) if found else None
 
     @cached_property
     def _revision(self) -> bytes:
-        """The pipeline, as the function reads it from a CompositionRevision to learn what follows a step."""
+        """The pipeline in the form of a CompositionRevision, from which the function learns what follows its step."""
         steps = [
             {"functionRef": {"name": "" if runs_in_process(step) else step.function}, "input": step.input}
             for step in self.steps
@@ -207,7 +211,7 @@ class Pipeline:
 
 
 def _spelled_out(fields: Collection[Wait], sources: Mapping[str, str]) -> set[Wait]:
-    """Only a path that the template spells out is safe to show, as another may be computed from a secret."""
+    """Keep the fields whose paths a template spells out. Any other may be computed from a secret, so is not shown."""
     names = {step for wait in fields for step in wait.path if isinstance(step, str)}
     computed = {name for name in names if not any(name in text for text in sources.values())}
     return {wait for wait in fields if wait.path and computed.isdisjoint(wait.path)}
@@ -247,7 +251,7 @@ def _record(run: Run, step: Step, outcome: Outcome, response: Message) -> None:
 def _fatal(step: Step, outcome: Outcome, message: str) -> Fault:
     found = outcome.fault or Fault(message)
     in_folder = step.place_in_folder(found.location)
-    # A copy, since the engine may cache the faults of a template, and notes would pile up on them.
+    # The fault is copied, since the engine may cache it, and notes would pile up on the cached one.
     fault = Fault(
         found.message, hint=found.hint or _NOT_GIVEN.get(type(found)), at=in_folder or found.location
     )
@@ -271,7 +275,11 @@ def _take_desired(run: Run, state: Message, resources: Mapping[bytes, Object]) -
 
 
 def _take_notes(run: Run, observed: Message) -> None:
-    """A step reports only its own part, but it may patch what an earlier one holds, or end that one's wait."""
+    """Update the run from the notes that our last step left in the context.
+
+    Each step reports only on its own documents. But a later step may patch what an earlier one holds, or end its
+    wait, and only the notes have the combined result.
+    """
     entries = run.context.get(CONTEXT_KEY)
     if not (entries and isinstance(entries, list)):
         return

@@ -1,4 +1,4 @@
-"""Playing the providers between two passes: writing what the user gave, and making up what is waited for."""
+"""Playing the providers between two passes, by writing the project's values and making up what is waited for."""
 
 import base64
 from collections import defaultdict
@@ -27,7 +27,7 @@ from fn_templating.devtools.simulator.remembered import is_ready
 from fn_templating.errors import Fault, did_you_mean
 
 _LONGEST_LIST = 100
-# What a provider gives every managed resource, so that hand-written guards on them open too.
+# A provider gives every managed resource these fields. They are always made up, since templates often test them.
 _MANAGED_FIELDS = (("status", "atProvider", "id"), ("metadata", "annotations", "crossplane.io/external-name"))
 # The detail that a resource gets when it must have some, and nothing says which.
 _ANY_DETAIL = ("endpoint",)
@@ -35,19 +35,24 @@ _ANY_DETAIL = ("endpoint",)
 
 @dataclass
 class Providers:
+    """Stands in for every provider and controller of a cluster."""
+
     cluster: Cluster
     make: Maker = shaped
     # Why something that is waited for was not made up.
     refused: dict[Wait, str] = field(default_factory=dict)
 
     def act(self, run: Run, also: Iterable[Wait] = ()) -> dict[str, list[str]]:
-        """Gives, by key, what was written. `also` is made up too, though nothing waits for it."""
+        """Write what the run waits for, and make every resource ready. Give what was written, by key.
+
+        The fields in `also` are made up too, although nothing waits for them.
+        """
         cluster, written = self.cluster, defaultdict[str, list[str]](list)
         provided = [key for key in cluster.everything if not cluster.is_rendered(key)]
         for key in provided if cluster.pipeline.provided else ():
             written[key] += self._write_given(key)
         waits = {wait for one in run.progress.values() for wait in (*one.waits, *one.held_for)} | {*also}
-        # Longest first, so that a map which is also read by its fields gets those fields.
+        # Longer paths go first. If a template reads both a map and its fields, the map then gets those fields.
         for wait in sorted(waits, key=lambda wait: (-len(wait.path), str(wait))):
             if wait.key is not None and cluster.has(wait.key) and not cluster.is_rendered(wait.key):
                 try:
@@ -63,7 +68,10 @@ class Providers:
         return {key: made for key, made in sorted(written.items()) if made}
 
     def _write_given(self, key: str) -> Iterator[str]:
-        """What a resource has already stays, and an entry for its key comes before one for its kind."""
+        """Write the project's madeUp values for a resource, and describe what was written.
+
+        A value that the resource has already is kept. An entry for its key wins over one for its kind.
+        """
         cluster = self.cluster
         for given in _entries_for(key, cluster.resource(key), cluster.pipeline.provided):
             thing = cluster.resource(key)
@@ -103,7 +111,7 @@ class Providers:
                     pass  # This kind's CRD has no such field, and nothing asked for it.
 
     def _fill(self, key: str, path: Path) -> bool:
-        """Give the field a value if it has none. Says whether it did."""
+        """Give the field a value if it has none. The result says whether it had none."""
         thing = self.cluster.resource(key)
         schema = self._schema_at(thing, path)
 
@@ -133,7 +141,7 @@ class Providers:
 
 
 def _names_for(key: str, thing: Object) -> tuple[str, ...]:
-    """The names under which a project's madeUp can have an entry for a resource, the most exact first."""
+    """Give the names under which a project's madeUp can have an entry for a resource, the most exact first."""
     group, kind = group_kind(thing)
     return key, key.rpartition("/")[2], f"{kind}.{group}", kind
 
@@ -143,9 +151,9 @@ def entry_names(resources: Mapping[str, Object]) -> set[str]:
 
 
 def misspelt_entries(provided: Iterable[str], names: set[str]) -> Iterator[Fault]:
-    """A fault for each entry of madeUp that fits none of names, but nearly fits one.
+    """Give a fault for each entry of madeUp that is none of these names, but is close to one.
 
-    An entry that is like none of them may be meant for another XR of the project.
+    An entry that is close to none of them may be meant for another XR of the project.
     """
     for entry in provided:
         if entry not in names and (hint := did_you_mean(entry, sorted(names))):
@@ -157,7 +165,10 @@ def _entries_for(key: str, thing: Object, provided: Mapping[str, Provided]) -> l
 
 
 def _with(container: Any, here: Path, rest: Path, value: Callable[[Path], Any]) -> Any:
-    """container, which is at here, with a value at rest below it. What is there stays, even if it is in the way."""
+    """Copy a container, adding a value at the path `rest` below it. The container itself is at the path `here`.
+
+    Nothing that is there is replaced, even if it keeps the value from being added.
+    """
     if not rest:
         return value(here) if container is None else container
     step, rest = rest[0], rest[1:]

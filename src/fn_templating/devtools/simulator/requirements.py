@@ -59,7 +59,7 @@ class Store:
 def call_until_satisfied(
     step: Step, request: Message, call: Callable[[bytes], Outcome], store: Store, schemas: SchemaSource
 ) -> tuple[Outcome, Message]:
-    """Call until the requirements stop changing. Gives the last outcome, and its response parsed."""
+    """Call a step until its requirements stop changing. Give the last outcome and its parsed response."""
     bootstrap = _bootstrap(step)
     asked = Response().requirements
     given = Request(extra_resources=request.extra_resources)
@@ -83,6 +83,7 @@ def call_until_satisfied(
 
 
 def _bootstrap(step: Step) -> Message:
+    """Give the requirements that the Composition lists for a step, which Crossplane answers from the first call on."""
     requirements = Response().requirements
     for entry in step.required_resources:
         selector = Selector(

@@ -1,4 +1,4 @@
-"""Keeping secrets out of what commands say. The YAML that they print is data, and has them in full."""
+"""Keeping secrets out of the messages that commands print. The YAML of `render` is data, and has them in full."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -35,7 +35,7 @@ class SeenSecrets:
             self._own_words = OwnWords(sorted(self._templates))
 
     def add(self, values: Iterable[bytes]) -> None:
-        """Secrets that no step was given."""
+        """Add secrets that no step was given."""
         if found := list(filter(None, values)):
             self._search.add(found)
             self._is_empty = False
@@ -52,7 +52,7 @@ class SeenSecrets:
         return self._is_empty
 
     def add_words(self, words: Iterable[str]) -> None:
-        """Secrets that are to be found among other words, however short they are."""
+        """Add secrets that must be found among other words, however short they are."""
         self._search.add_names(words)
         self._is_empty = False
 
@@ -67,9 +67,10 @@ class SeenSecrets:
         return not self._is_empty and any(self._search.spans(text, self._own_words) for text in leaves(value))
 
     def masked(self, value: Any, other: Any, side: str = "", *, is_hidden: bool = False) -> Any:
-        """value, for showing beside other. A part is hidden if it is secret on either side.
+        """Copy `value` with its secret parts masked, for showing beside `other`.
 
-        Where the two differ, the mask names the side, so that a diff still has a line for it.
+        A part is masked if it is secret in either of them. Where the two differ, the mask names the `side`, so that
+        a diff still has a line for that part.
         """
         if isinstance(value, list):
             others = other if isinstance(other, list) else []
@@ -95,4 +96,5 @@ def mask(side: str = "") -> str:
 
 
 def is_secret_field(name: str, *holders: Any) -> bool:
+    """Whether `name` is the data or stringData of one of these objects, and that object is a Secret."""
     return name in SECRET_FIELDS and any(isinstance(one, dict) and is_secret(one) for one in holders)

@@ -15,7 +15,7 @@ from fn_templating.errors import Fault, abridged
 
 # This ends a Composition that grows for ever. The number is arbitrary.
 _MOST_PASSES = 500
-# Passes in a row that write, yet bring nothing new.
+# A simulation gives up after this many passes in a row that write something and make no progress.
 _MOST_RESTLESS_PASSES = 10
 _MOST_NAMED = 5
 _THE_XR = "the XR"
@@ -25,6 +25,8 @@ _BOOKKEEPING = (("metadata", "managedFields"), ("metadata", "generation"))
 
 @dataclass
 class Round:
+    """One pass of a simulation, and what the providers did after it."""
+
     reconcile: Pass
     # By key, what was made up afterwards.
     made_up: dict[str, list[str]]
@@ -32,6 +34,8 @@ class Round:
 
 @dataclass
 class Simulation:
+    """The record of reconciling an XR until it settled, failed or was given up on."""
+
     rounds: list[Round] = field(default_factory=list)
     # Why something that is waited for was not made up.
     refused: dict[Wait, str] = field(default_factory=dict)
@@ -43,7 +47,7 @@ class Simulation:
         return self.rounds[-1].reconcile.run
 
     def restlessness(self) -> Fault | None:
-        """The fault of a Composition that writes on every pass, and so would reconcile for ever."""
+        """Give a fault if the last pass still wrote something, since the XR would then reconcile for ever."""
         last = self.rounds[-1].reconcile
         if last.run.faults or not last.wrote:
             return None
@@ -70,7 +74,7 @@ def simulate(
 ) -> Simulation:
     """Reconcile until a pass has a fault or changes nothing. Without providers, nothing is made up.
 
-    after_pass acts on the cluster before the providers do, and says whether it changed anything.
+    `after_pass` is called after each pass, before the providers act. It gives True if it changed the cluster.
     """
     played = Providers(cluster, make)
     simulation = Simulation(refused=played.refused)
@@ -93,7 +97,8 @@ def simulate(
             continue
         changes = _changes(before, after)
         simulation.rewritten = [f"{key} ({path_text(path)})" for key, path in changes]
-        # A value that travels down a chain changes a new field in each pass. Random names come and go.
+        # A change to a field that had not changed before is progress, as when a value travels down a chain.
+        # It is not if something was also removed, since random keys make new fields for ever.
         advances = not (done.deleted or any(changes.values()) or changed_before.issuperset(changes))
         changed_before.update(changes)
         restless = 0 if advances else restless + 1
@@ -106,7 +111,7 @@ def _state(cluster: Cluster) -> dict[str, Object]:
 
 
 def _changes(before: Mapping[str, Object], after: Mapping[str, Object]) -> dict[tuple[str, Path], bool]:
-    """Each field that differs, by key and path, and whether it was removed."""
+    """Map the key and path of each field that differs to whether that field was removed."""
     return {
         (key, path): is_removed
         for key in sorted(before.keys() & after.keys())

@@ -1,4 +1,7 @@
-"""What the API server would refuse, judged by CRDs, XRDs and its own kinds. Messages never quote a value."""
+"""Finding what the API server would refuse, from CRDs, XRDs and the schemas of Kubernetes' own kinds.
+
+A message never quotes a value, since that may be secret.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +18,7 @@ from fn_templating.function.admission.problems import Kind, Problem, object_prob
 
 
 def refusals(run: Run, xr: Object | None, definitions: Definitions) -> Iterator[Fault]:
-    """Everything wrong with the XR, the status that the run gave it, and the run's resources."""
+    """Give a fault for all that is wrong with the XR, with the status that the run gave it, and with its resources."""
     if xr is not None and (definition := definitions.of(xr)):
         given = without(xr, "status") | {"spec": xr.get("spec") or {}}
         written = {"status": run.xr["status"]} if "status" in run.xr else {}
@@ -59,7 +62,10 @@ def _resource_problems(
 
 
 def _manifest_problems(manifest: Object, spec: Object, definitions: Definitions) -> Iterator[Problem]:
-    """spec is that of the Object, which may patch its manifest, or only watch or update what exists already."""
+    """Check the manifest inside a provider-kubernetes Object, whose spec is `spec`.
+
+    Less is checked if the Object patches its manifest, or only watches or updates an object that exists.
+    """
     missing = [
         name
         for name in ("apiVersion", "kind")
@@ -91,7 +97,7 @@ def _problems(thing: Object, definition: ServedKind) -> list[Problem]:
 
 
 def status_refusals(run: Run, xr: Object, definition: Definition) -> Iterator[Fault]:
-    """What the API server would refuse in the status that the pipeline ends with, whichever function wrote it."""
+    """Give a fault for all that the API server would refuse in the final status, whichever function wrote it."""
     schema = at(definition.schemas, xr["apiVersion"], "properties", "status")
     if schema and isinstance(status := run.xr.get("status"), dict):
         for path, message, hint, kind in status_problems(status, schema):

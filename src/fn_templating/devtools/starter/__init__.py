@@ -1,1 +1,1 @@
-"""The project that `init` makes. Its files are in `files/`, but for the JSON schemas, which are generated."""
+"""The project that `init` makes. Its JSON schemas are generated, and its other files are in `files/`."""

@@ -12,7 +12,7 @@ _SCHEMA_FOLDER = ".schemas"
 
 
 def create(folder: Path) -> list[Path]:
-    """Give the files that were written."""
+    """Write a new project into a folder, and list the files that were written."""
     texts = {folder / file.relative_to(_FILES): read_text(file) for file in files_below(_FILES, ("",))}
     texts |= {folder / _SCHEMA_FOLDER / name: text for name, text in schema_texts().items()}
     for file in texts:

@@ -1,4 +1,4 @@
-"""JSON schemas of the project file and of scenarios, for editors. They follow from the models that read them."""
+"""JSON schemas of the project file and of scenarios, for editors. They are generated from the models of those files."""
 
 import json
 from typing import Any
@@ -15,7 +15,7 @@ _MODELS: dict[str, type[BaseModel]] = {"project.json": ProjectFile, "scenario.js
 
 class _ForEditors(GenerateJsonSchema):
     def model_fields_schema(self, schema: core_schema.ModelFieldsSchema) -> JsonSchemaValue:
-        """In a model None means that a field was left out, and a file that writes null for one is refused."""
+        """Take null out of each field. A model uses None for a field that is left out, and refuses a written null."""
         generated = super().model_fields_schema(schema)
         for field in generated["properties"].values():
             if field.get("default", True) is None:
@@ -30,7 +30,7 @@ class _ForEditors(GenerateJsonSchema):
 
 
 def schema_texts() -> dict[str, str]:
-    """By file name."""
+    """Give the text of each schema, by its file name."""
     schemas = {name: model.model_json_schema(schema_generator=_ForEditors) for name, model in _MODELS.items()}
     dialect = {"$schema": _ForEditors.schema_dialect}
     return {name: json.dumps(dialect | schema, indent=2) + "\n" for name, schema in schemas.items()}

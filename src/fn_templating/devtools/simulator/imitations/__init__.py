@@ -1,1 +1,1 @@
-"""Three common functions of others, imitated so that a pipeline which has them needs no Docker."""
+"""Imitations of three common functions, so that a pipeline which uses them needs no Docker."""

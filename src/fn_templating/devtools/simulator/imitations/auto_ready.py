@@ -17,6 +17,8 @@ _SCALING_FAILURES = ("FailedGetScale", "FailedUpdateScale", "FailedGetResourceMe
 
 
 class AutoReady:
+    """Imitates function-auto-ready."""
+
     def kinds(self) -> set[str]:
         return set()
 
@@ -33,7 +35,7 @@ def _is_ready(thing: Object) -> bool:
 
 
 def _says(thing: Object, wanted: str, *, also: tuple[str, ...] = (), unless: tuple[str, ...] = ()) -> bool:
-    """Among these types, the first condition that is true decides."""
+    """Whether the first true condition of all these types is `wanted` or one of `also`, and not one of `unless`."""
     true = (one.get("type") for one in conditions_of(thing) if one.get("status") == "True")
     return next((kind not in unless for kind in true if kind in (wanted, *also, *unless)), False)
 

@@ -22,15 +22,23 @@ _AUTO_READY_FIELDS = {"apiVersion", "kind", "metadata", "ttl"}
 
 
 class Imitation(Protocol):
+    """A function that is imitated in this process."""
+
     def kinds(self) -> set[str]:
-        """The kinds of the objects that it asks for."""
+        """Name the kinds of the objects that it asks for."""
 
     def respond(self, request: Message, response: Message) -> None:
-        """response starts as the request's desired state and context. A Fault becomes the fatal result."""
+        """Fill in the response, which starts with the request's desired state and context. A Fault becomes a fatal
+        result.
+        """
 
 
 def imitation_of(step: Step, package: str = "") -> Imitation | None:
-    """function-auto-ready has no input to be known by, so it goes by its name or its Function's package."""
+    """Give the imitation for a step, if there is one.
+
+    Most are recognised by their input. function-auto-ready may have none, so it is recognised by its name or
+    package.
+    """
     if model := _BY_API_VERSION.get(str(at(step.input, "apiVersion"))):
         return model.read(step.source.part("input"), "the input")
     is_auto_ready = step.function.endswith("auto-ready") or "/function-auto-ready" in package

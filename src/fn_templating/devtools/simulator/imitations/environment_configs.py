@@ -33,6 +33,8 @@ class _Spec(Strict):
 
 
 class EnvironmentConfigs(selection.Header):
+    """The input of function-environment-configs, which also imitates that function."""
+
     spec: _Spec = Field(default_factory=_Spec)
 
     def kinds(self) -> set[str]:
@@ -43,7 +45,7 @@ class EnvironmentConfigs(selection.Header):
         sources = {f"environment-config-{n}": one for n, one in enumerate(self.spec.environment_configs)}
         for name, source in sources.items():
             source.ask(response, name, _WANTED, xr)
-        # So a step that asks for nothing sets no environment, not even its default data.
+        # As in the real function, a step that asks for nothing sets no environment, not even its default data.
         if not (sources and request.required_resources):
             return
         merged: Object = {}

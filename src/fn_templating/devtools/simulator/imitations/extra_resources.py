@@ -27,6 +27,8 @@ class _Spec(Strict):
 
 
 class ExtraResources(selection.Header):
+    """The input of function-extra-resources, which also imitates that function."""
+
     spec: _Spec = Field(default_factory=_Spec)
 
     def kinds(self) -> set[str]:

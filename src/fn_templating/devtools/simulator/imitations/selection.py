@@ -20,20 +20,28 @@ Resolution = Literal["Required", "Optional"]
 
 
 class Header(Strict):
+    """The fields that every function's input has."""
+
     api_version: str
     kind: str
     metadata: Object = Field(default={})
 
 
 class Policy(Strict):
+    """Says whether it is a fault if an object that is asked for by name does not exist."""
+
     resolution: Resolution = "Required"
 
 
 class Reference(Strict):
+    """Selects one object by its name."""
+
     name: Text
 
 
 class Label(Strict):
+    """One label to select by. Its value is fixed, or is read from the XR."""
+
     type: Literal["FromCompositeFieldPath", "Value"] = "FromCompositeFieldPath"
     key: Text
     value: str | None = None
@@ -50,6 +58,8 @@ class Label(Strict):
 
 
 class LabelSelector(Strict):
+    """Selects objects by their labels, and says how to sort them and how many to take."""
+
     match_labels: list[Label] = Field(default=[])
     min_match: Count = 0
     max_match: Count | None = None
@@ -82,6 +92,8 @@ class LabelSelector(Strict):
 
 
 class Source(Strict):
+    """One request for objects, by name or by labels."""
+
     type: Literal["Reference", "Selector"] = "Reference"
     ref: Reference | None = None
     selector: LabelSelector | None = None
@@ -95,7 +107,7 @@ class Source(Strict):
         return self
 
     def ask(self, response: Message, name: str, wanted: Message, xr: Object) -> None:
-        """Add the requirement. wanted has its kind. A selector with no label asks for nothing."""
+        """Add a requirement to the response, for the kind in `wanted`. A selector with no label asks for nothing."""
         selector = Selector()
         selector.CopyFrom(wanted)
         if self.type == "Reference" and self.ref:
@@ -112,7 +124,7 @@ class Source(Strict):
 
 
 def answer(request: Message, name: str) -> list[Object] | None:
-    """The objects that were found for a requirement, or None if it was not asked for."""
+    """Give the objects that were found for a requirement, or None if it was not asked for."""
     if name not in request.required_resources:
         return None
     return [decoded(item.resource) for item in request.required_resources[name].items]
@@ -129,7 +141,7 @@ def set_context(response: Message, key: str, value: Object) -> None:
 
 
 def field_path(text: str) -> Path:
-    """Crossplane's notation, as in metadata.labels[example.org/zone] or spec.items[0]."""
+    """Parse a path in Crossplane's notation, such as metadata.labels[example.org/zone] or spec.items[0]."""
     return tuple(int(index) if index else quoted or name for index, quoted, name in _STEP.findall(text))
 
 
