@@ -46,6 +46,11 @@ Exit status: 0 on success; 1 if a step is refused, there is none, or --verify fi
     metavar="DIR",
     help="A folder that stands for the pod's /templates. FileSystem steps are read from it and put inline.",
 )
+@click.option(
+    "--idiomatic",
+    is_flag=True,
+    help="Drop the guards and defaults of Go templates that waiting makes needless.",
+)
 @click.option("-q", "--quiet", is_flag=True, help="Leave out the notes; errors are still shown.")
 @click.option(
     "--all-notes", is_flag=True, help="List every line that a note is about, and not only the first few."
@@ -89,6 +94,7 @@ def command(
         [*given["template_root"], *project.template_roots],
         definitions.Definitions([*project.xrds, *xrds]),
         project.settings.function_name,
+        given.pop("idiomatic"),
     )
     text = files.read_text(composition)
     # The output keeps the file's own line breaks, which `text` has lost.

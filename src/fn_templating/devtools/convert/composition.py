@@ -14,7 +14,16 @@ from fn_templating.data.nested import at
 from fn_templating.devtools.convert.go.step import convert_step
 from fn_templating.devtools.convert.patches import legacy
 from fn_templating.devtools.convert.patches import step as patches
-from fn_templating.devtools.convert.steps import ANY_KEY, Converter, Key, Refusal, Remark, Rewrite, Step
+from fn_templating.devtools.convert.steps import (
+    ANY_KEY,
+    Composed,
+    Converter,
+    Key,
+    Refusal,
+    Remark,
+    Rewrite,
+    Step,
+)
 from fn_templating.devtools.convert.yaml_nodes import child, pairs
 from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.files import Document, objects_in, parse_documents
@@ -41,6 +50,7 @@ class Options(NamedTuple):
     definitions: Definitions | None = None
     # What a step of functions/NAME is to call once it has its templates, unless function_name is given.
     usual_function_name: str = "function-templating"
+    idiomatic: bool = False
 
 
 @dataclass
@@ -154,6 +164,7 @@ class _File:
     def convert_pipeline(self, owner: Document, steps: list[Document]) -> None:
         kind, schema = self._xr_of(owner)
         keys: list[Key] = []
+        composed: list[Composed] = []
         for position, written in enumerate(steps):
             rewrite, document = None, written
             if folder := embedded_folder(written):
@@ -172,6 +183,8 @@ class _File:
                         earlier_keys=tuple(keys),
                         later_steps=steps[position + 1 :],
                         template_roots=[folder.parent] if folder else self._options.template_roots,
+                        is_idiomatic=self._options.idiomatic,
+                        composed_earlier=tuple(composed),
                         earlier_steps=steps[:position],
                         comments=self._comments,
                     )
@@ -186,6 +199,7 @@ class _File:
                         Remark(fault.location or document.location("input"), _said(fault), True)
                     )
             keys += rewrite.keys if rewrite else _keys_of(document.data)
+            composed += rewrite.composed if rewrite else ()
 
     def _node_of(self, step: Document) -> Any:
         start = step.node.start_mark

@@ -40,6 +40,15 @@ class Key(NamedTuple):
 ANY_KEY = Key("", False)
 
 
+class Composed(NamedTuple):
+    """A resource that a step is sure to compose. Its key and conditions are as `jinja.readings` gives them."""
+
+    key: tuple[str | int, ...]
+    conditions: frozenset[int]
+    # The fields that it is sure to have by the time that it is ready.
+    fields: frozenset[tuple[str, ...]]
+
+
 @dataclass(frozen=True)
 class Step:
     """A step to convert, with what the rest of its Composition and the command's options say about it."""
@@ -57,6 +66,9 @@ class Step:
     earlier_steps: Sequence[Document]
     # The file's comments, by line.
     comments: Mapping[int, str]
+    # Whether to drop the guards and defaults that waiting makes needless.
+    is_idiomatic: bool = False
+    composed_earlier: Sequence[Composed] = ()
 
     @property
     def input(self) -> dict[str, Any]:
@@ -72,6 +84,7 @@ class Rewrite(NamedTuple):
     # The keys that the step may compose.
     keys: list[Key]
     notes: list[Remark]
+    composed: Sequence[Composed] = ()
 
 
 class Refusal(NamedTuple):

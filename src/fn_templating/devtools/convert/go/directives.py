@@ -21,15 +21,19 @@ _ANNOTATIONS = ("metadata", "annotations")
 _PLACES = ((), _ANNOTATIONS[:1], _ANNOTATIONS[1:], _ANNOTATIONS)
 
 
+def _defined(template: nodes.Template) -> list[object]:
+    bodies = (body for body in template.definitions.values() if body is not template.body)
+    return [part for body in bodies for part in nodes.walk(body)]
+
+
+def is_in_defines(template: nodes.Template) -> bool:
+    """Whether a named template writes such an annotation."""
+    return any(map(_writes_one, _defined(template)))
+
+
 def is_in_data(template: nodes.Template) -> bool:
     """Whether the template puts such an annotation into data, as a string or through fromYaml."""
-    defined = [
-        part
-        for body in template.definitions.values()
-        if body is not template.body
-        for part in nodes.walk(body)
-    ]
-    is_in_define = any(map(_writes_one, defined))
+    defined, is_in_define = _defined(template), is_in_defines(template)
     for part in (*nodes.walk(template.body), *defined):
         if isinstance(part, nodes.Pipeline) and is_in_define and call_of(part)[0] == "fromYaml":
             return True

@@ -10,6 +10,7 @@ from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.yaml import dump
 from fn_templating.devtools.convert.go.request import ANSWERS_KEY
+from fn_templating.devtools.convert.go.surroundings import surroundings_of
 from fn_templating.devtools.convert.go.template import Converted, Setting, convert_template
 from fn_templating.devtools.convert.steps import Refusal, Remark, Rewrite, Step
 from fn_templating.devtools.convert.yaml_nodes import child
@@ -43,8 +44,10 @@ class _Source(NamedTuple):
 
 
 def convert_step(step: Step) -> Rewrite | Refusal:
-    setting = _setting(step)
     field_name, sources = _sources(step)
+    setting = _setting(step)
+    if step.is_idiomatic and (around := surroundings_of(step, [source.text for source in sources])):
+        setting = replace(setting, surroundings=replace(around, has_other_documents=len(sources) > 1))
     groups = [[source] for source in sources]
     results = [convert_template(source.text, setting) for source in sources]
     if len(sources) > 1 and not all(map(_stands_alone, results)):
@@ -66,6 +69,7 @@ def convert_step(step: Step) -> Rewrite | Refusal:
         input=_new_input(step.input, _inline(field_name, sources, texts)),
         keys=[key for result in results for key in result.keys],
         notes=remarks,
+        composed=[one for result in results for one in result.composed],
     )
 
 

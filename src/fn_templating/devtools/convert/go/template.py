@@ -6,7 +6,7 @@ which requirements there are. So the template is converted again and again, unti
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from fn_templating.devtools.convert.go import directives, documents, request
@@ -21,13 +21,14 @@ from fn_templating.devtools.convert.go.output import NULL, SET_NULL, Output
 from fn_templating.devtools.convert.go.pipelines import Pipelines, Shared
 from fn_templating.devtools.convert.go.statements import Statements, comment_text
 from fn_templating.devtools.convert.go.variables import Declared, Variables, changed_items
+from fn_templating.devtools.convert.go.waiting import Surroundings, with_waits
 from fn_templating.devtools.convert.jinja.expression import Expr, Facts, Kind, spell
 from fn_templating.devtools.convert.jinja.findings import Finding, Findings, Unconvertible
 from fn_templating.devtools.convert.jinja.guards import without_idle_guards
 from fn_templating.devtools.convert.jinja.layout import Layout
 from fn_templating.devtools.convert.jinja.scope import identifier
 from fn_templating.devtools.convert.jinja.statements import Gap, Piece, Print, Tag, macro_text
-from fn_templating.devtools.convert.steps import ANY_KEY, Key
+from fn_templating.devtools.convert.steps import ANY_KEY, Composed, Key
 from fn_templating.templates.documents.annotations import META_API_VERSION
 from fn_templating.templates.go import calls, nodes, parser
 
@@ -45,6 +46,8 @@ class Setting:
     earlier_keys: Collection[Key] = ()
     # Whether a later step reads the required resources from the context, where Go left them.
     shares_lookups: bool = False
+    # If this is given, the guards and defaults that waiting makes needless are dropped.
+    surroundings: Surroundings | None = None
 
 
 class Converted(NamedTuple):
@@ -53,6 +56,7 @@ class Converted(NamedTuple):
     text: str
     findings: list[Finding]
     keys: list[Key]
+    composed: Sequence[Composed] = ()
 
 
 @dataclass
@@ -76,7 +80,9 @@ def convert_template(source: str, setting: Setting) -> Converted:
         one = _Pass(template, known)
         converted, known = one.run(), one.learned
         if converted == last:
-            return converted
+            is_refused = any(finding.is_refusal for finding in converted.findings)
+            around = None if is_refused else template.surroundings
+            return _Pass(template, known, around).run() if around else converted
         last = converted
     return Converted(
         "", [Finding(1, "its named templates call each other too deeply to be converted", True)], []
@@ -120,6 +126,14 @@ class _Template:
             self._names[wanted, suffix] = name
         return self._names[wanted, suffix]
 
+    @property
+    def surroundings(self) -> Surroundings | None:
+        around = self.setting.surroundings
+        if around is None or self.has_directives_from_data:
+            return None
+        has_other = around.has_other_documents or directives.is_in_defines(self.tree)
+        return replace(around, has_other_documents=has_other)
+
     def spans_lines(self, name: str) -> bool:
         """Whether a named template's own text has more than one line."""
         parts = nodes.walk(self.tree.definitions[name])
@@ -133,8 +147,9 @@ class _Template:
 class _Pass:
     """One conversion of the whole template, with what the pass before it learned."""
 
-    def __init__(self, template: _Template, known: _Learned) -> None:
-        self._template, self._known = template, known
+    def __init__(self, template: _Template, known: _Learned, around: Surroundings | None = None) -> None:
+        self._template, self._known, self._around = template, known, around
+        self._composed: list[Composed] = []
         self._findings = Findings()
         self._keys: list[Key] = []
         paths = request.Request(template.setting.xr_schema, known.requirements)
@@ -149,7 +164,10 @@ class _Pass:
         template = self._template
         moved = {id(comment) for name in self._known.calls for comment in template.comments.get(name, ())}
         body = [node for node in template.tree.body if id(node) not in moved]
-        main = template.layout.text(self._pieces(nodes.ROOT_NAME, body, request.ROOT, set(), Cursor()))
+        pieces = self._pieces(nodes.ROOT_NAME, body, request.ROOT, set(), Cursor())
+        if self._around:
+            pieces, self._composed = with_waits(pieces, self._around)
+        main = template.layout.text(pieces)
         macros = []
         for name, define in template.defines.items():
             if name in self._known.calls:
@@ -165,7 +183,9 @@ class _Pass:
         text = top + "".join(f"{macro}\n\n" for macro in macros) + re.sub(r"\A(?:[ \t]*\n)+", "", main)
         text = SET_NULL + text if re.search(rf"\| default\({NULL}[,)]| else {NULL} ", text) else text
         self.learned.text = text
-        return Converted(text + self._shared_lookups(text), sorted(self._findings.found), self._keys)
+        return Converted(
+            text + self._shared_lookups(text), sorted(self._findings.found), self._keys, self._composed
+        )
 
     def _check_conditions(self) -> None:
         """Go gives a condition's fields other names in YAML and JSON, which a map cannot do."""
