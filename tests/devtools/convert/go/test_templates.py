@@ -74,6 +74,32 @@ BODIES = {
     {{- $found -}}
   {{- end }}
   a: {{ include "last" $spec.zones }}""",
+    "printed data overrides the keys above it": """
+  a:
+    team: nobody
+    script: |
+      one
+      two {{ $spec.size }}
+    {{- if $spec.enabled }}
+    zones:
+    - a
+    size: 1
+    {{- end }}
+    {{- with $spec.tags }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+    Env: last
+  b:
+    team: nobody
+    {{- if $spec.missing }}
+    {{- toYaml $spec.missing | nindent 4 }}
+    {{- end }}
+  c:
+    {{- toYaml $spec.tags | nindent 4 }}
+    team: last
+  d:
+    team: nobody
+    {{- toYaml $spec.tags | nindent 4 }}""",
     "toString of nil is true": """
   {{- if toString $spec.missing }}
   a: 1

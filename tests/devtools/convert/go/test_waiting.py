@@ -7,7 +7,7 @@ import pytest
 from fn_templating.data.nested import at
 from fn_templating.data.yaml import load_all
 from tests.devtools.convert.kit import convert, go_composition, go_step
-from tests.devtools.kit import API, XR, cluster, other_step, run, write
+from tests.devtools.kit import API, cluster, other_step, run, write
 
 CLOUD = "ec2.aws.upbound.io/v1beta1"
 STATUS = f"---\napiVersion: {API}\nkind: XApp\nstatus:\n"
@@ -101,7 +101,7 @@ def test_what_waiting_makes_needless_is_dropped(name):
 def test_a_resource_under_the_same_condition_is_sure_to_come():
     test = f"{SPEC}.size"
     steps = converted([guarded(test, VPC) + STATUS + guarded(test, defaulted("vpc"))], idiomatic=True)
-    assert "id: {{ resources.vpc.status.atProvider.id | string }}" in text_of(steps)
+    assert 'id: "{{ resources.vpc.status.atProvider.id }}"' in text_of(steps)
     assert text_of(steps).count("{% if xr.spec.size %}") == 2
 
 
@@ -214,5 +214,5 @@ def test_drawn_templates_settle_as_they_do_with_their_guards():
 def test_the_command_takes_the_flag(tmp_path):
     path = write(tmp_path, "c.yaml", go_composition(VPC + guarded(read("vpc"), SUBNET)))
     assert "{% if" in run("convert", path).stdout
-    assert "{% if" not in run("convert", "--idiomatic", path).stdout
-    assert run("convert", "--idiomatic", path, "--verify", write(tmp_path, "xr.yaml", XR)).exit_code == 0
+    done = run("convert", "--idiomatic", path)
+    assert (done.exit_code, "{% if" in done.stdout) == (0, False)

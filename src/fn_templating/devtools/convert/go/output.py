@@ -89,13 +89,14 @@ class Output:
         if text:
             self.pieces.append(Gap(text))
 
-    def value(self, value: Expr) -> None:
+    def value(self, value: Expr, spread: Expr | None = None) -> None:
         if value.facts.options & _ANNOTATIONS.keys():
             raise Unconvertible(_ONLY_AS_TEXT, hint="write it out under annotations")
         is_item = (self.cursor.line.key or "").startswith("- ") or self.cursor.text.rstrip().endswith("[")
         with_null = self._finished(_with_null(value, is_item=is_item))
         code = wrapped(value, " " * indentation(self.cursor.text))
-        self.pieces.append(Print(self._finished(code), self.findings.line, with_null))
+        spread_code = self._finished(spread.at_least(Binds.FILTER)) if spread else ""
+        self.pieces.append(Print(self._finished(code), self.findings.line, with_null, spread_code))
         self.cursor = self.cursor.after(HOLE)
 
     def margin(self, width: Expr) -> None:

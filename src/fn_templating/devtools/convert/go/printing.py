@@ -25,6 +25,7 @@ from fn_templating.devtools.convert.go.forms import (
     YamlMacro,
 )
 from fn_templating.devtools.convert.go.output import Output, holds_connection_detail, plain_detail
+from fn_templating.devtools.convert.go.overrides import BESIDE_KEYS
 from fn_templating.devtools.convert.go.retyping import RETYPED, holds_strings, retyped
 from fn_templating.devtools.convert.jinja.containers import map_of
 from fn_templating.devtools.convert.jinja.defaults import defaulted, optional, unguarded
@@ -296,10 +297,10 @@ def _print_data(output: Output, data: Expr, width: int, follow: Follow) -> None:
         if width < owner and last.endswith(":"):
             output.findings.note("this data is not under the key above, so that key, null in Go, is left out")
         if data.kind is not Kind.LIST:
-            output.findings.note(
-                "a key that is both in this data and beside it is an error; in Go the last won"
-            )
-        output.value(spell(f"{{0}} | to_yaml | indent({width})", optional(data)))
+            output.findings.note(BESIDE_KEYS)
+        # An outage must not bring back the keys that data from a resource overrides.
+        spread = None if data.facts.waits or data.kind is Kind.LIST else data
+        output.value(spell(f"{{0}} | to_yaml | indent({width})", optional(data)), spread)
 
 
 def _has_siblings(owner: int, width: int, follow: Follow) -> bool:

@@ -52,7 +52,7 @@ def _is_meant_as_number(value: Expr, line: Line) -> bool:
         return False
     while isinstance(value.form, Default) and value.form.fallback.kind is Kind.STR:
         value = value.form.value
-    if value.kind is Kind.STR:
+    if value.kind is Kind.STR or (value.kind is Kind.ANY and line.key == _QUANTITY_KEY):
         return True
     return (
         isinstance(value.form, Member) and value.kind is Kind.ANY and not _NUMBER_KEY.search(last_word(value))

@@ -18,6 +18,7 @@ from fn_templating.devtools.convert.go.functions import Functions
 from fn_templating.devtools.convert.go.lookups import Lookups
 from fn_templating.devtools.convert.go.macros import Calls, Signature
 from fn_templating.devtools.convert.go.output import NULL, SET_NULL, Output
+from fn_templating.devtools.convert.go.overrides import BESIDE_KEYS, let_data_override
 from fn_templating.devtools.convert.go.pipelines import Pipelines, Shared
 from fn_templating.devtools.convert.go.statements import Statements, comment_text
 from fn_templating.devtools.convert.go.variables import Declared, Variables, changed_items
@@ -235,6 +236,10 @@ class _Pass:
         if self._template.has_directives_from_data:
             self._keys.append(ANY_KEY)
         self._keys += documents.replace_earlier(rows, setting.earlier_keys, self._findings)
+        for document in documents.documents_in(rows):
+            self._findings.found -= {
+                Finding(line, BESIDE_KEYS, False) for line in let_data_override(document)
+            }
         return [piece for row in rows for piece in row.pieces]
 
     def _signature(self, name: str) -> Signature:

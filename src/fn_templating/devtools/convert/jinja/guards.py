@@ -52,7 +52,7 @@ def _starts_line(piece: Piece | None) -> bool:
 
 
 def without_idle_guards(pieces: Sequence[Piece]) -> list[Piece]:
-    """Take out each `if a` that holds only an `if a.b`, and an `if resources` around a loop over them.
+    """Take out each `if a` that holds nothing or only an `if a.b`, and an `if resources` around a loop over them.
 
     Go needs them, since it cannot read through nil.
     """
@@ -61,9 +61,14 @@ def without_idle_guards(pieces: Sequence[Piece]) -> list[Piece]:
     for guard in guards.values():
         content = [piece for piece in guard.body if not is_blank(piece)]
         inner = guards.get(id(content[0])) if content else None
-        if inner and inner.end is content[-1] and _decides_alone(inner, guard):
+        if _is_emptied(guard) or (inner and inner.end is content[-1] and _decides_alone(inner, guard)):
             idle += guard.start, guard.end
     return without_tags(pieces, idle)
+
+
+def _is_emptied(guard: Guard) -> bool:
+    is_plain = re.fullmatch(f"if {_PATH}", guard.start.code)
+    return bool(is_plain) and all(isinstance(piece, Gap) for piece in guard.body)
 
 
 def _decides_alone(inner: Guard, outer: Guard) -> bool:

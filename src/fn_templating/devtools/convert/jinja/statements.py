@@ -30,6 +30,8 @@ class Print:
     line: int = 0
     # If the code leaves its key out when the value is absent, this is code that gives null instead.
     with_null: str = ""
+    # If the code spreads a map among the keys around it, this is the code of that map.
+    spread: str = ""
 
 
 @dataclass
