@@ -28,7 +28,7 @@ def _command(name: str) -> click.Command:
 
 def _collect_garbage_seldom() -> None:
     """Most of what a command loads lives until it exits, so searching that for cycles is time lost."""
-    gc.set_threshold(100_000, 20, 50)
+    gc.set_threshold(100_000, 10, 50)
     # Python searches everything once more on its way out, except what is frozen.
     atexit.register(gc.freeze)
 

@@ -89,14 +89,24 @@ def test_a_snapshot_withholds_short_secrets_in_every_form_and_keeps_a_port_and_a
 DERIVED = "lookup('v1', 'Secret', 's', namespace='team').data.t | b64decode | reverse"
 ROTATED = SECRET | {"data": encoded({"t": b"another-token"})}
 READS_IT = named("app", doc("db", f"spec: {{size: 1, token: {{{{ {DERIVED} }}}} }}"))
+FALLS_BACK = named(
+    "app", doc("db", f"spec: {{size: 1, token: {{{{ {DERIVED} | default(resources.db.spec.token) }}}} }}")
+)
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "json"])
 @pytest.mark.parametrize("template", [DB, doc("db", "spec: {size: 1, token: none}")])
 @pytest.mark.parametrize(
     "others",
-    [[], [SECRET], [READS_IT], [READS_IT, ROTATED], [SECRET, named("app", "{{ fail('no') }}")]],
-    ids=["nothing", "no Composition", "no Secret", "a rotated Secret", "a Composition that fails"],
+    [[], [SECRET], [READS_IT], [FALLS_BACK], [READS_IT, ROTATED], [SECRET, named("app", "{{ fail('no') }}")]],
+    ids=[
+        "nothing",
+        "no Composition",
+        "no Secret",
+        "a fallback",
+        "a rotated Secret",
+        "a Composition that fails",
+    ],
 )
 def test_an_old_value_that_the_live_composition_does_not_explain_is_hidden(tmp_path, form, template, others):
     db = composed("shop", "db", spec={"size": 1, "token": TOKEN[::-1]})

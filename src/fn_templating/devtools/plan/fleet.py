@@ -119,7 +119,10 @@ class Fleet:
         """Run the live Composition once, if it can be run. That shows which live values come from secrets."""
         with suppress(Fault):
             if pipeline := self._choice_today.pipeline_for(family.xr):
-                return self._cluster(pipeline, family, [], set()).reconcile().run
+                unanswered: set[str] = set()
+                run = self._cluster(pipeline, family, [], unanswered).reconcile().run
+                # Without a Secret that it reads, a template may fall back on the live value, which proves nothing.
+                return None if any(gaps(family, unanswered, run.templates)) else run
         return None
 
     def _is_withheld(self, edit: Edit) -> bool:

@@ -6,11 +6,13 @@ again has still been deleted.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fn_templating.data.kube.identity import group_kind
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Path, path_text
+from fn_templating.devtools.manifests.definitions import Definitions
 from fn_templating.devtools.manifests.objects import (
     Identity,
     Object,
@@ -77,14 +79,10 @@ class Forecast:
             self._settle()
         except Fault as fault:
             self.run = replace(self.run, faults=[fault])
-        self.old_values = OldValues(family.xr, self.run.templates, self._values_today)
+        values_today = partial(_with_defaults, self._today, cluster.pipeline.definitions)
+        self.old_values = OldValues(family.xr, self.run.templates, values_today)
         # Whether the findings mask the old values that nothing explains, besides those that are known to be secret.
         self.doubts_old_values = True
-
-    def _values_today(self) -> list[Object]:
-        """What the live Composition computes, with the defaults that the API server adds to it."""
-        definitions = self._cluster.pipeline.definitions
-        return [diff.as_authored(one, definitions) if "kind" in one else one for one in self._today.values()]
 
     def _settle(self) -> None:
         state, rewrites = self._state(), 0
@@ -319,6 +317,11 @@ def _computed_by(run: Run) -> dict[str, Object]:
     if all(progress.is_resource for progress in delayed):
         computed[""] = {"statuses": [one.xr.get("status") for one in (run, *run.nested.values())]}
     return computed
+
+
+def _with_defaults(computed: dict[str, Object], definitions: Definitions) -> list[Object]:
+    """Give the statuses as they are, and each resource as the API server would store it."""
+    return [diff.as_authored(one, definitions) if path else one for path, one in computed.items()]
 
 
 def _may_be_applied(field: Path) -> bool:
