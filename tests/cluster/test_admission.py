@@ -1,11 +1,14 @@
 """Emptied maps, the XR's status and the ConfigMap source, where the API server is the judge."""
 
+import time
+
 import pytest
 
 from fn_templating.devtools.manifests.objects import patched
 from fn_templating.errors import Fault
 from fn_templating.function.response.debug import XRD_LINES
 from tests.cluster import definitions, programs
+from tests.cluster.composite import assert_unwritten
 from tests.cluster.definitions import FREE_MAP, TEXT, TEXT_MAP
 from tests.cluster.kube import eventually
 from tests.devtools.kit import composition, config_map, doc, fields, step, xrd
@@ -26,6 +29,8 @@ STATUS = fields(
     tags=TEXT_MAP,
     free=FREE_MAP,
     phase=TEXT | {"enum": ["Up", "Down"]},
+    at=TEXT | {"format": "date-time"},
+    few=NUMBER | {"x-kubernetes-validations": [{"rule": "self < 2"}]},
     endpoint=fields(host=TEXT, port=NUMBER) | {"required": ["host", "port"]},
 )
 TAGS = {"jinja": "{{ xr.spec.tags }}", "go": "{{ .observed.composite.resource.spec.tags | toJson }}"}
@@ -46,8 +51,13 @@ def _installed(api, installed):
     spec = fields(size=NUMBER, forProvider=for_provider) | {"required": ["forProvider"]}
     api.define(definitions.crd(API, "Box", fields(spec=spec), namespaced=not installed.is_v1))
     installed.permit("boxes", [GROUP])
-    given = xrd("Namespaced", spec=fields(size=NUMBER, tags=TEXT_MAP, phase=TEXT), status=STATUS)
-    for kind, plural in (("XBox", "xboxes"), ("XMouse", "xmice")):
+    for kind, plural, required in (
+        ("XBox", "xboxes", []),
+        ("XMouse", "xmice", []),
+        ("XKey", "xkeys", ["id"]),
+    ):
+        status = STATUS | {"required": required}
+        given = xrd("Namespaced", spec=fields(size=NUMBER, tags=TEXT_MAP, phase=TEXT), status=status)
         installed.define(
             patched(given, {"spec": {"group": GROUP, "names": {"kind": kind, "plural": plural}}})
         )
@@ -97,7 +107,7 @@ def fault_of(crossplane, composite):
         with pytest.raises(Fault) as raised:
             composite.reconcile()
         return str(raised.value)
-    eventually(lambda: "fatal" in composite.condition("Synced").get("message", ""))
+    eventually(lambda: "fatal" in composite.condition("Synced").get("message", ""), seconds=150)
     return composite.condition("Synced")["message"]
 
 
@@ -199,13 +209,65 @@ def test_a_status_that_is_left_to_an_unknown_function_freezes_no_xr_unseen(cross
     later = {"step": "later", "functionRef": {"name": "function-go-templating"}, "input": written}
     composite = composed(crossplane, namespace, step(status_doc(["size: big"])), later)
     if is_mended:
-        composite.settle()
-        assert (composite.status, composite.condition("TemplateStatusAccepted")["status"]) == (
-            {"size": 1},
-            "True",
-        )
+        pass_trial(composite)
+        assert composite.status == {"size": 1}
     else:
         assert "template:5: the XR's status.size must be" in fault_of(crossplane, composite)
+
+
+def pass_trial(composite):
+    eventually(lambda: composite.reconcile() and composite.condition("TemplateStatusAccepted"))
+    composite.settle()
+
+
+@pytest.mark.usefixtures("only_real")
+def test_a_status_that_a_later_step_overwrites_settles_and_a_later_refusal_shows(crossplane, namespace):
+    programs.needed("FUNCTION_GO_TEMPLATING")
+    mending = (
+        "{{ if eq .observed.composite.resource.spec.phase `Up` }}\n" + status_doc(["few: 1"]) + "{{ end }}"
+    )
+    later = {"step": "later", "functionRef": {"name": "function-go-templating"}, "input": go(mending)}
+    often = step({"inline": {"template": status_doc(["few: 5"])}, "ttl": "2s"})
+    composite = composed(crossplane, namespace, often, later)
+    pass_trial(composite)
+    before = composite.xr
+    time.sleep(25)  # The TTL brings more reconciles than a trial takes.
+    assert_unwritten(before, composite.xr)
+    composite.edit(phase="Down")
+    assert "template:5: the XR's status is not being stored" in fault_of(crossplane, composite)
+
+
+@pytest.mark.usefixtures("only_real")
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("few: SIZE", "failed rule: self < 2"),
+        ("at: {{ 'soon' if xr.spec.size == 2 else '2030-01-01T00:00:00Z' }}", "must be of type date-time"),
+    ],
+    ids=["CEL", "format"],
+)
+def test_a_refusal_that_no_check_foresees_shows_and_holds_up_no_resource(crossplane, namespace, line, reason):
+    template = box("jinja", "{forProvider: {size: SIZE, tags: TAGS} }") + status_doc([line])
+    composite = settled(crossplane, namespace, step_in("jinja", template))
+    composite.edit(size=2)
+    assert f"is not being stored, with changes to status.{line.split(':')[0]}" in fault_of(
+        crossplane, composite
+    )
+    assert has_warning(crossplane, composite, reason)
+    composite.edit(tags={"team": "b"})
+    eventually(lambda: spec_of(composite)["forProvider"] == {"size": 2, "tags": {"team": "b"}})
+    assert composite.condition("Synced")["status"] == "False"
+    composite.edit(size=1)
+    composite.settle()
+
+
+def test_a_required_field_of_the_status_itself_keeps_its_last_value(crossplane, namespace):
+    lines = ["id: {{ xr.spec.tags.team | optional }}", "phase: Up"]
+    composite = settled(crossplane, namespace, step(status_doc(lines, "XKey")), kind="XKey")
+    composite.edit(tags={"team": None})
+    composite.settle()
+    assert composite.status == {"id": "a", "phase": "Up"}
+    assert has_warning(crossplane, composite, "status.id is required, so it keeps its last value")
 
 
 def test_a_value_that_is_refused_for_now_holds_up_nothing_else(crossplane, namespace):

@@ -41,9 +41,17 @@ def test_only_v2_composes_a_secret(crossplane, namespace):
         assert composite.resources()["secret"]["data"] == {"a": "Yg=="}
 
 
-def test_an_operation_that_fails_is_tried_five_times(api, crossplane, namespace):
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ fail('no') }}",
+        doc("a", "  name: a\ndata: {{ lookup('v1', 'ConfigMap', name='gone', namespace='default').data }}"),
+    ],
+    ids=["fails", "waits"],
+)
+def test_an_operation_that_fails_or_waits_is_tried_five_times(api, crossplane, namespace, template):
     if crossplane.is_v1:
         pytest.skip("Crossplane v1 has no Operations")
-    failing = patched(operation("{{ fail('no') }}"), {"metadata": {"name": namespace}})
+    failing = patched(operation(template), {"metadata": {"name": namespace}})
     crossplane.operate(failing)
     assert api.get(identity(failing))["status"]["failures"] == 5

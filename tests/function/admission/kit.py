@@ -49,7 +49,8 @@ def stored(status=None, revision=None):
 def revision_of(own, **later):
     """A pipeline of one step of ours, and then by each function's name its input."""
     steps = [
-        {"functionRef": {"name": name}, "input": given} for name, given in [("ours", own), *later.items()]
+        {"step": name, "functionRef": {"name": name}, "input": given}
+        for name, given in [("ours", own), *later.items()]
     ]
     steps = [
         step | {"functionRef": {"name": step["functionRef"]["name"].replace("_", "-")}} for step in steps

@@ -1,13 +1,8 @@
 """The XR's status against its schema, and what asking for that costs."""
 
-import time
-from types import SimpleNamespace
-
 import pytest
 
-from fn_templating.function.admission import trial
 from fn_templating.function.response.debug import XRD_LINES
-from fn_templating.function.source import facts
 from tests.function.admission.kit import FREE_MAP, NUMBER, TEXT, TEXT_MAP, fields, revision_of, stored, xrd_of
 from tests.harness import GO, OURS, call, doc, go, jinja, meta_doc, request, run, status_doc, thing
 
@@ -97,6 +92,26 @@ def test_a_value_that_may_mend_is_no_fault_and_keeps_its_last_one(checked, writt
     assert any(text.startswith(f"template:6: the XR's {warning}") for text in reply.warnings)
 
 
+@pytest.mark.parametrize("template", [lines("size: 1"), doc("a")], ids=["with others", "with no status"])
+def test_a_required_field_of_the_status_itself_keeps_its_last_value(template):
+    xr, cluster = stored({"id": "a", "size": 1}), [xrd_of(fields(["id"], id=TEXT, size=NUMBER))]
+    reply = run(template, xr=xr, cluster=cluster)
+    assert reply.status["id"] == "a"
+    assert reply.warnings == ["the XR's status.id is required, so it keeps its last value"]
+
+
+def test_a_field_that_a_later_step_writes_is_not_taken_for_removed(wait):
+    step, cluster = jinja(lines("size: 7")), [xrd_of(fields(["id"], id=TEXT, size=NUMBER))]
+
+    def sent(**later):
+        revision = revision_of(step, **later)
+        return run(step, xr=stored({"id": "a", "size": 7}, revision), cluster=[*cluster, revision]).status
+
+    assert sent(function_patch={"apiVersion": PATCHES, "toFieldPath": "status.id"}) == {"size": 7}
+    wait(600)
+    assert sent() == {"id": "a", "size": 7}
+
+
 def test_a_field_that_is_only_pruned_is_a_warning(checked):
     reply = checked(lines("bare: {a: 1}"))
     assert reply.warnings == [
@@ -166,16 +181,6 @@ def test_there_is_no_fault_in_what_a_later_function_may_change(checked, later, i
     assert "status.size must be" in reply.fatal if is_fault else reply.status == {"size": "big"}
 
 
-@pytest.fixture
-def wait(monkeypatch):
-    def waiting(seconds):
-        clock = time.monotonic
-        for module in (trial, facts):
-            monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock() + seconds))
-
-    return waiting
-
-
 def test_a_mended_xrd_is_heeded_though_the_xr_has_not_changed(wait):
     def sent(written, xr, **status):
         return run(lines("id: a", written), xr=xr, cluster=[xrd_of(fields(id=TEXT, **status))]).status
@@ -186,29 +191,6 @@ def test_a_mended_xrd_is_heeded_though_the_xr_has_not_changed(wait):
     assert sent("phase: null", xr, phase=TEXT) == {"id": "a"}
     wait(600)
     assert sent("phase: null", xr, phase=TEXT | {"nullable": True}) == {"id": "a", "phase": None}
-
-
-@pytest.mark.parametrize(
-    ("conditions", "version", "is_fault"),
-    [
-        ({}, "7", True),
-        ({"Synced": "True"}, "7", True),
-        ({"Synced": "True"}, "8", False),
-        ({"Synced": "True", "TemplateStatusAccepted": "True"}, "7", False),
-        ({"Synced": "False"}, "7", False),
-    ],
-    ids=["new and frozen", "frozen", "written since", "mended", "the fault shows already"],
-)
-def test_a_status_that_no_later_function_mends_becomes_a_fault(checked, wait, conditions, version, is_fault):
-    step = jinja(lines("sise: 1"))
-    revision = revision_of(step, function_kcl={"kind": "KCLInput"})
-    xr = stored(None, revision)
-    xr["status"] = {"conditions": [{"type": name, "status": value} for name, value in conditions.items()]}
-    assert "TemplateStatusAccepted" in checked(step, xr=xr, cluster=[revision]).conditions
-    wait(11)
-    xr["metadata"]["resourceVersion"] = version
-    reply = checked(step, xr=xr, cluster=[revision])
-    assert "template:5: the XR's status.sise" in reply.fatal if is_fault else reply.status == {"sise": 1}
 
 
 def test_a_step_whose_input_comes_again_heeds_the_functions_in_between(checked):

@@ -5,11 +5,12 @@ may still look healthy. What the XR holds already was accepted once, so only a s
 
 An undeclared field or a wrong type is a mistake in the template, and so a fault. Any other refused value may come
 from the XR's author, or stand in for a resource that does not exist yet. A fault would then block what could mend it,
-so the field keeps its last value, with a warning. What a later function may change is sent as it is, on trial.
+so the field keeps its last value, with a warning. What a later function may change is sent as it is.
+
+No check foresees every refusal, since there are formats, CEL rules and webhooks too. `trial` notices the rest.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,12 +21,15 @@ from fn_templating.data.values.absent import Path, path_text
 from fn_templating.data.values.data import plain, to_json_text
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
-from fn_templating.data.wire.search import differing_keys, may_hold_nothing
+from fn_templating.data.wire.search import may_hold_nothing, may_mention
 from fn_templating.errors import Fault
 from fn_templating.function.admission import trial
+from fn_templating.function.admission.changes import CONDITIONS, changed_fields
 from fn_templating.function.admission.fitting import Fitter, Spot
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.last_applied import last_applied_status, status_field_sets
+from fn_templating.function.desired.readiness import STATUS_ACCEPTED
+from fn_templating.function.desired.waiting import listed
 from fn_templating.function.source.facts import Facts, LaterSteps, schema_period
 from fn_templating.templates.documents.stream import lineno_of
 from fn_templating.templates.go.types import NO_VALUE
@@ -33,8 +37,6 @@ from fn_templating.templates.go.types import NO_VALUE
 if TYPE_CHECKING:
     from fn_templating.function.admission.problems import Problem
 
-# Crossplane merges these with its own.
-_CONDITIONS = "conditions"
 # What a template prints for a value that is not there yet.
 _STAND_INS: tuple[object, ...] = ("", NO_VALUE, "<nil>", {}, [])
 _MOST_PLACES = 50
@@ -58,15 +60,21 @@ _verdicts: Cache[bytes, _Verdict] = Cache(limits.MIB)
 
 
 def admit_status(draft: Draft, facts: Facts) -> None:
-    status = _status_to_send(draft)
-    if not isinstance(status, dict) or not (changes := _changed_fields(status, draft.request.xr)):
+    request, status = draft.request, _status_to_send(draft)
+    if may_mention(request.xr, STATUS_ACCEPTED):
+        trial.keep_condition(draft)
+    changes = changed_fields(status, request, facts)
+    # The API server can take `status: {}` for a null, so that is left out.
+    if not changes and (status is None or status.wire):
         return
     later = facts.later_steps()
     if later.has_ours:
         _note_places(changes, draft)
         return
+    status = status or RequestMap(b"")
     key = _verdict_key(status, changes, draft)
-    verdict = _verdicts.get(key) if key else None
+    # A fault is redacted by running the step again, and that run needs the schema in the request.
+    verdict = _verdicts.get(key) if key and not trial.is_about_to_fail(request) else None
     if verdict is None:
         schema = facts.status_schema()
         if facts.is_pending:
@@ -74,49 +82,36 @@ def admit_status(draft: Draft, facts: Facts) -> None:
         verdict = _verdict(status, schema, changes, later, draft)
         if key and schema is not None and not verdict.warnings:
             _verdicts.put(key, verdict, 1000 + len(verdict.wire or b""))
-    if verdict.passed_on and trial.has_failed(draft):
-        raise _fault(verdict.passed_on, draft)
     draft.warnings += verdict.warnings
     if verdict.wire is not None:
-        draft.status, draft.drops_status = RequestMap(verdict.wire), not verdict.wire
+        status = RequestMap(verdict.wire)
+        draft.status, draft.drops_status = status, not verdict.wire
+    _send_on_trial(status, verdict.passed_on, draft, facts)
 
 
-def _status_to_send(draft: Draft) -> Any:
+def _status_to_send(draft: Draft) -> RequestMap | None:
     """This step's status, or else the one that earlier steps left."""
     if draft.status:
-        draft.status = RequestMap(encode_struct(draft.status))  # The response then copies these bytes.
-        return draft.status
+        draft.status = status = RequestMap(
+            encode_struct(draft.status)
+        )  # The response then copies these bytes.
+        return status
     earlier = draft.request.message.desired.composite.resource
-    return RequestMap(earlier).peek("status") if earlier else None
+    found = RequestMap(earlier).peek("status") if earlier else None
+    return found if type(found) is RequestMap else None
 
 
-def _changed_fields(status: dict[str, Any], xr: RequestMap) -> list[Path]:
-    def is_ours(path: Path) -> bool:
-        return at(status_field_sets(xr)[0], *(f"f:{step}" for step in path)) is not None
-
-    every = _changes(status, xr.peek("status") or {}, ("status",), is_ours)
-    return [path for path in every if path[1:2] != (_CONDITIONS,)]
-
-
-def _changes(value: Any, live: Any, path: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """The paths at which applying `value` would change `live`. Defaults and other managers may give that more
-    fields.
-    """
-    limits.check_depth(len(path))
-    if isinstance(value, dict) and value and isinstance(live, dict):
-        for key in differing_keys(value, live):
-            if key in live:
-                yield from _changes(value[key], live[key], (*path, key), is_ours)
-            else:
-                yield (*path, key)
-        # A map may require a field that is going. The status itself mostly has those of later steps.
-        if len(path) > 1:
-            yield from ((*path, key) for key in live if key not in value and is_ours((*path, key)))
-    elif isinstance(value, list) and isinstance(live, list) and len(value) == len(live):
-        for position, (item, live_item) in enumerate(zip(value, live, strict=True)):
-            yield from _changes(item, live_item, (*path, position), is_ours)
-    elif value != live or isinstance(value, bool) != isinstance(live, bool):
-        yield path
+def _send_on_trial(status: RequestMap, suspect: "Problem | None", draft: Draft, facts: Facts) -> None:
+    """Raise a fault if the API server turns out to refuse the status. `suspect` is a problem that was let through."""
+    request = draft.request
+    # Crossplane throws away a response that asks for something new.
+    if not request.is_stored or facts.is_pending or not facts.may_ask:
+        return
+    changes = changed_fields(status, request, facts)
+    if changes and trial.has_failed(status, draft, facts):
+        fault = _fault(suspect, draft) if suspect else _refusal(changes, draft)
+        if not trial.is_reported(fault, request.xr):
+            raise fault
 
 
 def _verdict_key(status: dict[str, Any], changes: list[Path], draft: Draft) -> bytes | None:
@@ -142,7 +137,7 @@ def _verdict(
 
     def fitted(status: Any) -> Any:
         return (
-            fitter.fitted(status, root.member("status"), (_CONDITIONS,))
+            fitter.fitted(status, root.member("status"), (CONDITIONS,))
             if may_hold_nothing(status)
             else status
         )
@@ -184,17 +179,23 @@ def _checked(
                 status = _without(status, problem.path[1:])
                 warnings.append(_warning(problem.path, f"{problem.message}, so it is dropped", draft))
                 continue
-            # A list goes as a whole, and so does a map that lacks a required field.
-            path = problem.path[:-1] if problem.kind is Kind.MISSING else problem.path
-            field = tuple(map(str, takewhile(lambda step: isinstance(step, str), path)))
+            is_missing = problem.kind is Kind.MISSING
+            field = _field_to_replace(problem.path, is_missing=is_missing)
             if len(field) > 1 and field not in replaced:
                 replaced.add(field)
                 status = _with(status, field[1:], at(last_applied_status(draft.request.xr), *field[1:]))
-                warnings.append(_warning(problem.path, f"{problem.message}, so it is not written", draft))
+                outcome = "keeps its last value" if is_missing and field == problem.path else "is not written"
+                warnings.append(_warning(problem.path, f"{problem.message}, so it {outcome}", draft))
         if len(replaced) == before:
             # A missing field is the least likely cause of a refusal, since a later function may well add it.
             left = (one for one in every if one not in problems and one.kind is not Kind.PRUNED)
             return status, min(left, key=lambda one: one.kind is Kind.MISSING, default=None)
+
+
+def _field_to_replace(path: Path, *, is_missing: bool) -> tuple[str, ...]:
+    """A list is replaced as a whole. So is a map that lacks a required field, unless it is the status itself."""
+    whole = path[:-1] if is_missing and len(path) > 2 else path
+    return tuple(map(str, takewhile(lambda step: isinstance(step, str), whole)))
 
 
 def _is_new(path: Path, changes: list[Path]) -> bool:
@@ -212,7 +213,7 @@ def _value_at(value: Any, path: Path) -> Any:
 
 def _with(holder: Any, keys: tuple[str, ...], value: Any) -> Any:
     """A copy of holder with value under keys. None leaves the field out."""
-    if not isinstance(holder, dict) or keys[0] not in holder:
+    if not isinstance(holder, dict) or (keys[1:] and keys[0] not in holder):
         return holder
     member = _with(holder[keys[0]], keys[1:], value) if keys[1:] else value
     return {key: one for key, one in {**holder, keys[0]: member}.items() if key != keys[0] or one is not None}
@@ -257,6 +258,15 @@ def _fault(problem: "Problem", draft: Draft) -> Fault:
         place = next(filter(None, noted), None)
         message += "; an earlier step wrote it" + (f", at {place}" if place else "")
     return StatusFault(message, hint=problem.hint, lineno=lineno)
+
+
+def _refusal(changes: list[Path], draft: Draft) -> Fault:
+    """The fault for a status in which the check found nothing wrong. It cites a line if only one field changes."""
+    return Fault(
+        f"the XR's status is not being stored, with changes to {listed(map(path_text, changes))}",
+        hint="kubectl describe shows the API server's reason among the XR's events",
+        lineno=_lineno(changes[0], draft) if len(changes) == 1 else None,
+    )
 
 
 def _warning(path: Path, words: str, draft: Draft) -> str:

@@ -1,40 +1,121 @@
-"""Finding out whether a later function mends a status that the API server would refuse.
+"""Noticing that the API server refuses the XR's status, whatever its reason.
 
-No request says so, and Crossplane reports a refusal only in an event. But it stores a response's conditions only if
-the status was accepted. So the response carries a condition, and if the XR stays as it was, the trial has failed.
+No request says so, and Crossplane reports a refusal only in an event. But a reconcile whose status is refused writes
+nothing, and is tried again. So this module counts the tries at changing the status of one version of an XR:
 
-The fault that follows sets Synced to False. The next reconcile sends the status again, so resources are not held up,
-and the fault's message stays on the XR until a status is accepted.
+1. The first sends the status and nothing more. Nearly always that is accepted, and the XR gets a new version.
+2. The XR is unchanged. Either the status was refused, or a later step changed it back to what the XR has. To tell
+   which, the response carries a condition, which Crossplane stores only after the status. Its message names this
+   status, so that a status which passed is not tried again, and any other is.
+3. This try is the same. Crossplane's cache may not show the condition yet.
+4. The status was refused. This try is a fault, which sets Synced to False.
+
+Further tries send the status again, so resources are not held up. The fault's message stays on the XR until a status
+is accepted. Each replica counts for itself.
 """
 
+import hashlib
+import re
 import time
+from typing import Any
 
 from fn_templating import limits
 from fn_templating.cache import Cache
+from fn_templating.data.kube.readiness import condition
 from fn_templating.data.nested import at
-from fn_templating.data.wire.search import condition_status
+from fn_templating.data.values.data import to_json_text
+from fn_templating.data.wire.decode import RequestMap
+from fn_templating.errors import Fault
 from fn_templating.function.desired.draft import Condition, Draft
 from fn_templating.function.desired.readiness import STATUS_ACCEPTED
+from fn_templating.function.request import Request
+from fn_templating.function.source.facts import Facts
 
-_ACCEPTED = Condition(
-    STATUS_ACCEPTED, "True", "LaterStep", "a later step mends a status that does not fit the schema"
-)
-# Longer than the rest of a reconcile usually takes, and than Crossplane's cache of the XR lags.
-_PATIENCE_SECONDS = 10
+_ACCEPTED = Condition(STATUS_ACCEPTED, "True", "Stored", "the API server accepted the status")
+_SIGNATURE = re.compile(r" \[status \w+\]$")
+# How Crossplane words Synced after a fatal result, and after a reconcile that ran to its end.
+_FATAL = re.compile(r'pipeline step "(.*?)" returned a fatal result')
+_UNSYNCED = "Unsynced resources"
+# Calls that are closer than this count as one try. It is longer than Crossplane's cache of the XR lags.
+_SECONDS_BETWEEN_TRIES = 5
+_LAST_TRY = 4
 
-# When each version of an XR was first sent the condition.
-_started: Cache[tuple[str, str], float] = Cache(limits.MIB // 4)
+# When each try began, by the XR's uid and version, the step, and the try's number.
+_tries: Cache[tuple[str, str, str, int], float] = Cache(limits.MIB)
 
 
-def has_failed(draft: Draft) -> bool:
-    """Start a trial, or go on with one. True means that the API server has refused the status."""
+def has_failed(status: Any, draft: Draft, facts: Facts) -> bool:
+    """Count a try at sending a status that the XR does not have. True, once, means that it is being refused."""
     xr = draft.request.xr
-    if not draft.request.is_stored:
+    if _has_another_error(xr, facts.later_steps().names):
         return False
-    draft.conditions.append(_ACCEPTED)
-    if condition_status(xr, _ACCEPTED.type) == "True" or condition_status(xr, "Synced") == "False":
+    signature = _signature(status, xr)
+    if signature == _stored_signature(xr):
         return False
-    version, now = (at(xr, "metadata", "uid"), at(xr, "metadata", "resourceVersion")), time.monotonic()
-    if (started := _started.get(version)) is None:
-        _started.put(version, started := now, 300)
-    return now - started > _PATIENCE_SECONDS
+    if facts.try_number is None:
+        facts.try_number = _count_try(draft.request)
+    if facts.try_number > 1:
+        others = [one for one in draft.conditions if one.type != STATUS_ACCEPTED]
+        draft.conditions = [*others, _ACCEPTED._replace(signature=signature)]
+    return facts.try_number == _LAST_TRY
+
+
+def is_about_to_fail(request: Request) -> bool:
+    return _tries.get(_key(request, _LAST_TRY - 1)) is not None
+
+
+def is_reported(fault: Fault, xr: RequestMap) -> bool:
+    return fault.message in str(at(condition(xr, "Synced"), "message"))
+
+
+def keep_condition(draft: Draft) -> None:
+    """Return the XR's condition again around a fatal result, which turns those that no step returned to Unknown."""
+    xr = draft.request.xr
+    found = condition(xr, STATUS_ACCEPTED)
+    if found and not (at(found, "status") == at(condition(xr, "Synced"), "status") == "True"):
+        draft.conditions.append(_ACCEPTED._replace(signature=_stored_signature(xr)))
+
+
+def _has_another_error(xr: RequestMap, later_steps: tuple[str, ...]) -> bool:
+    """Whether Synced shows an error that may still be ending each reconcile before the status is sent.
+
+    A fatal result of this step or an earlier one must be over, or the call would not have come this far.
+    """
+    synced = condition(xr, "Synced")
+    if at(synced, "reason") != "ReconcileError":
+        return False
+    message = str(at(synced, "message"))
+    fatal = _FATAL.search(message)
+    return fatal[1] in later_steps if fatal else not message.startswith(_UNSYNCED)
+
+
+def _signature(status: Any, xr: RequestMap) -> str:
+    """Name a status along with all else of the XR that can decide whether it is accepted."""
+    both = [
+        {key: value for key, value in (one or {}).items() if key != "conditions"}
+        for one in (status, xr.peek("status"))
+    ]
+    text = to_json_text([both, at(xr, "metadata", "generation")])
+    return f" [status {hashlib.sha256(text.encode()).hexdigest()[:6]}]"
+
+
+def _stored_signature(xr: RequestMap) -> str:
+    found = _SIGNATURE.search(str(at(condition(xr, STATUS_ACCEPTED), "message")))
+    return found[0] if found else ""
+
+
+def _key(request: Request, number: int) -> tuple[str, str, str, int]:
+    metadata = at(request.xr, "metadata")
+    return at(metadata, "uid"), at(metadata, "resourceVersion"), request.step_id, number
+
+
+def _count_try(request: Request) -> int:
+    """Give this try's number. Only one call gets that of the last try."""
+    now = time.monotonic()
+    for number in range(1, _LAST_TRY + 1):
+        if (began := _tries.get(key := _key(request, number))) is None:
+            _tries.put(key, now, 400)
+            return number
+        if number < _LAST_TRY and now - began < _SECONDS_BETWEEN_TRIES:
+            return number
+    return _LAST_TRY + 1

@@ -26,7 +26,7 @@ _ADDED_BY_CROSSPLANE = tuple(
     for name in ("composition-resource-name", "composite", "claim-name", "claim-namespace")
 )
 # Crossplane's own, which no function sets.
-_NOT_OUR_STATUS = ("conditions", "connectionDetails", "claimConditionTypes", "crossplane")
+NOT_OUR_STATUS = ("conditions", "connectionDetails", "claimConditionTypes", "crossplane")
 # Providers and controllers keep these up to date; a copy would pin them.
 _OTHERS_ANNOTATIONS = (
     "crossplane.io/external-create-",
@@ -86,7 +86,7 @@ def last_applied_status(xr: Any) -> dict[str, Any]:
     status = at(cut_down(xr, ours, partial(_was_applied_empty, others, None)) if ours else xr, "status")
     if not isinstance(status, dict):
         return {}
-    return {key: value for key, value in status.items() if ours or key not in _NOT_OUR_STATUS}
+    return {key: value for key, value in status.items() if ours or key not in NOT_OUR_STATUS}
 
 
 def composed_field_sets(live: Any) -> tuple[Any, list[Any]]:

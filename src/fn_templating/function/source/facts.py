@@ -45,6 +45,8 @@ class LaterSteps(NamedTuple):
     patches: str = ""
     # Whether a function ran before this step that could have copied the XR's data into the environment.
     follows_unknown: bool = False
+    # The names of the steps that follow.
+    names: tuple[str, ...] = ()
 
     def may_change(self, name: str) -> bool:
         return self.has_unknown or name in self.patches
@@ -74,6 +76,8 @@ class Facts:
         self.may_ask = True
         # How many rounds the step may have used without noting them.
         self.rounds_before = 0
+        # Which try this is at sending the XR a status. A run that is only compared with another is no new try.
+        self.try_number: int | None = None
         message = request.message
         if message.extra_resources:
             for key in [key for key in message.extra_resources if key.startswith(_PREFIX)]:
@@ -86,7 +90,7 @@ class Facts:
 
     def share_answers(self, other: "Facts") -> None:
         """Use the answers of another run. They were taken out of the request, so a copy of it lacks them."""
-        self._answers = other._answers
+        self._answers, self.try_number = other._answers, other.try_number or 1
 
     @property
     def is_pending(self) -> bool:
@@ -181,7 +185,7 @@ class Facts:
         later = _later_steps.get(key) if request.is_stored else None
         if later is None and (found := self._ask(_REVISION, name)):
             later = _after(request, found[0])
-            _later_steps.put(key, later, 500 + len(later.patches))
+            _later_steps.put(key, later, 500 + 100 * len(later.names) + len(later.patches))
         return later or LaterSteps()
 
 
@@ -205,6 +209,7 @@ def _after(request: Request, revision: RequestMap) -> LaterSteps:
     if not own:
         return LaterSteps()
     later = LaterSteps(
+        names=tuple(str(at(step, "step")) for step in steps[own[0] + 1 :]),
         has_ours=all(functions[position] in functions[own[-1] + 1 :] for position in own),
         follows_unknown=any(
             one != functions[own[0]] and not _BYSTANDERS.search(one) for one in functions[: own[-1]]

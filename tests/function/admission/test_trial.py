@@ -1,0 +1,139 @@
+"""Noticing a refused status. tests/cluster shows that Crossplane behaves as these tests assume."""
+
+import pytest
+
+from tests.function.admission.kit import NUMBER, TEXT, fields, revision_of, stored, xrd_of
+from tests.harness import go, jinja, run, status_doc
+
+ACCEPTED = "TemplateStatusAccepted"
+STATUS = fields(at=TEXT | {"format": "date-time"}, size=NUMBER)
+REFUSED = "template:4: the XR's status is not being stored, with changes to status.at"
+FATAL = 'cannot compose resources: pipeline step "{}" returned a fatal result: {}'
+
+
+class Pipeline:
+    """A step of ours and those after it, for one XR that stays as it is until a test changes it."""
+
+    def __init__(self, wait, status, dialect=jinja, schema=STATUS, live=None, state=None, **later):
+        self._wait, self._state = wait, state or {}
+        self.step = dialect(status_doc(status))
+        revision = revision_of(self.step, **later)
+        self._cluster = [revision, *([xrd_of(schema)] if schema else [])]
+        self.xr = stored(live, revision)
+
+    def reconcile(self, after=6):
+        self._wait(after)
+        return run(self.step, xr=self.xr, cluster=self._cluster, **self._state)
+
+    def faults(self, reconciles=6, after=6):
+        """By the reconcile's number."""
+        found = {}
+        for number in range(1, reconciles + 1):
+            for result in self.reconcile(after).response.get("results", ()):
+                if result["severity"] == "SEVERITY_FATAL":
+                    found[number] = result["message"].partition(" (hint")[0]
+        return found
+
+    def store(self, *conditions, **status):
+        self.xr["status"] = self.xr["status"] | status | {"conditions": list(conditions)}
+        self.xr["metadata"]["resourceVersion"] += "1"
+
+    def pass_trial(self):
+        self.reconcile()
+        message = self.reconcile().conditions[ACCEPTED]["message"]
+        self.store({"type": ACCEPTED, "status": "True", "message": message}, synced())
+
+
+def synced(error=None, reason="ReconcileError"):
+    state = {"status": "False", "reason": reason, "message": error} if error else {"status": "True"}
+    return {"type": "Synced", **state}
+
+
+@pytest.mark.parametrize("dialect", [jinja, go])
+@pytest.mark.parametrize("schema", [STATUS, None], ids=["a format", "no schema"])
+def test_a_status_that_is_never_stored_is_a_fault_once(wait, dialect, schema):
+    assert Pipeline(wait, "{at: soon}", dialect, schema).faults() == {4: REFUSED}
+
+
+def test_a_status_that_is_new_on_every_call_is_noticed_too(wait):
+    pipeline = Pipeline(wait, "{at: {{ context.now }} }", state={"context": (context := {})})
+    faults = []
+    for now in "abcd":
+        context["now"] = now
+        faults += pipeline.faults(1).values()
+    assert faults == [REFUSED]
+
+
+def test_a_condition_in_the_status_that_is_never_stored_is_noticed(wait):
+    (fault,) = Pipeline(wait, "{conditions: [{type: Mine}]}", go).faults().values()
+    assert fault.endswith("with changes to status.conditions")
+
+
+def test_the_fault_is_whole_beside_a_secret(wait):
+    state = {"credentials": {"db": {"password": "S3cretValue"}}}
+    assert Pipeline(wait, "{at: {{ credentials.db.password }} }", state=state).faults() == {4: REFUSED}
+
+
+def test_the_fault_names_a_problem_that_was_left_to_a_later_function(wait):
+    faults = Pipeline(wait, "{sise: 1}", function_kcl={"kind": "KCLInput"}).faults()
+    assert faults == {4: "template:4: the XR's status.sise is not declared in the schema"}
+
+
+def test_calls_in_quick_succession_are_one_try(wait):
+    assert Pipeline(wait, "{at: soon}").faults(20, after=0.2) == {}
+
+
+def test_a_status_that_is_stored_at_once_brings_no_condition(wait):
+    pipeline = Pipeline(wait, "{size: 1}")
+    assert ACCEPTED not in pipeline.reconcile().conditions
+    pipeline.store(synced(), size=1)
+    assert all(ACCEPTED not in pipeline.reconcile().conditions for _ in range(5))
+
+
+def test_what_the_check_takes_out_is_not_tried(wait):
+    pipeline = Pipeline(wait, "{at: null, size: 1}", live={"size": 1})
+    assert all(ACCEPTED not in pipeline.reconcile().conditions for _ in range(5))
+
+
+def test_a_status_that_a_later_step_overwrites_is_tried_once(wait):
+    pipeline = Pipeline(wait, "{at: soon}", function_kcl={"kind": "KCLInput"})
+    pipeline.pass_trial()
+    assert all(ACCEPTED not in pipeline.reconcile().conditions for _ in range(5))
+
+
+@pytest.mark.parametrize("change", ["what is sent", "what is stored", "the spec"])
+def test_a_later_refusal_is_noticed_too(wait, change):
+    context = {"at": "soon"}
+    pipeline = Pipeline(wait, "{at: {{ context.at }} }", state={"context": context}, function_kcl={"a": 1})
+    pipeline.pass_trial()
+    if change == "what is sent":
+        context["at"] = "later"
+    elif change == "what is stored":
+        pipeline.xr["status"]["size"] = 1
+    else:
+        pipeline.xr["metadata"]["generation"] = 2
+    assert pipeline.faults() == {4: REFUSED}
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_fault"),
+    [
+        (synced("Unsynced resources: a"), True),
+        (synced("paused", "ReconcilePaused"), True),
+        (synced(FATAL.format("ours", "a mistake that has been mended")), True),
+        (synced(FATAL.format("ours", REFUSED)), False),
+        (synced(FATAL.format("function_kcl", "no")), False),
+        (synced("cannot compose resources: cannot apply composed resource"), False),
+    ],
+)
+def test_there_is_no_fault_if_the_xr_shows_what_may_be_holding_it_up(wait, condition, is_fault):
+    pipeline = Pipeline(wait, "{at: soon}", function_kcl={"kind": "KCLInput"})
+    pipeline.store(condition)
+    assert pipeline.faults() == ({4: REFUSED} if is_fault else {})
+
+
+@pytest.mark.parametrize("status", ["Unknown", "True"])
+def test_the_condition_is_returned_for_as_long_as_a_fatal_result_would_reset_it(wait, status):
+    pipeline = Pipeline(wait, "{size: 1}", function_kcl={"kind": "KCLInput"})
+    pipeline.store({"type": ACCEPTED, "status": status}, synced(FATAL.format("function_kcl", "no")), size=1)
+    assert ACCEPTED in pipeline.reconcile().conditions
