@@ -9,6 +9,7 @@ from fn_templating.errors import Fault
 from fn_templating.function.response.debug import XRD_LINES
 from tests.cluster import definitions, programs
 from tests.cluster.composite import assert_unwritten
+from tests.cluster.controller import PAUSED
 from tests.cluster.definitions import FREE_MAP, TEXT, TEXT_MAP
 from tests.cluster.kube import eventually
 from tests.devtools.kit import composition, config_map, doc, fields, step, xrd
@@ -156,6 +157,35 @@ def test_a_required_map_that_is_emptied_keeps_its_fields_while_other_edits_apply
     composite.api.patch(composite.resources()["box"], {"spec": {"forProvider": {"tags": {"team": None}}}})
     composite.settle()
     assert spec_of(composite) == {"size": 2, "forProvider": {"tags": {}}}
+
+
+@pytest.mark.usefixtures("only_real")
+def test_a_composed_xrs_nulls_and_required_maps_block_no_edit(crossplane, namespace):
+    rules = {"type": "array", "items": fields(name=TEXT, tags=TEXT_MAP)}
+    spec = fields(size=NUMBER, tags=TEXT_MAP, rules=rules) | {"required": ["tags"]}
+    names = {"group": GROUP, "names": {"kind": "XPart", "plural": "xparts"}}
+    crossplane.define(patched(xrd("Namespaced", spec=spec), {"spec": names}))
+    template = doc("box", "spec: {size: SIZE, tags: TAGS, rules: [{name: r, tags: null}] }", "XPart", API)
+    template = template.replace("metadata:\n", f"metadata:\n  name: {namespace}\n")
+    composite = composed(crossplane, namespace, step_in("jinja", template))
+    eventually(composite.resources)
+    composite.edit(size=2, tags={"team": None})
+    eventually(lambda: spec_of(composite)["size"] == 2)
+    assert (spec_of(composite)["tags"], spec_of(composite)["rules"]) == ({"team": "a"}, [{"name": "r"}])
+    # It has no Composition, so its reconciles would go on failing, and other tests count those.
+    crossplane.api.patch(composite.resources()["box"], {"metadata": {"annotations": {PAUSED: "true"}}})
+
+
+@pytest.mark.usefixtures("only_real")
+def test_before_schemas_the_xr_names_a_resource_that_is_refused_for_a_deep_null(crossplane, namespace):
+    template = box("jinja", "{forProvider: {size: SIZE, nested: {deeper: {tags: null} } } }")
+    composite = composed(crossplane, namespace, step_in("jinja", template))
+    if crossplane.is_v1:
+        eventually(lambda: composite.condition("Synced").get("message") == "Unsynced resources: box")
+        assert has_warning(crossplane, composite, "spec.forProvider.nested.deeper.tags: Invalid value")
+    else:
+        composite.settle()
+        assert spec_of(composite)["forProvider"] == {"size": 1, "nested": {"deeper": {}}}
 
 
 def test_a_map_that_a_later_step_fills_is_left_to_that_step(crossplane, namespace):

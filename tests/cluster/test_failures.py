@@ -45,7 +45,7 @@ def test_only_v2_composes_a_secret(crossplane, namespace):
     "template",
     [
         "{{ fail('no') }}",
-        doc("a", "  name: a\ndata: {{ lookup('v1', 'ConfigMap', name='gone', namespace='default').data }}"),
+        doc("a", "  name: a\ndata: {{ wait('a value') }}"),
     ],
     ids=["fails", "waits"],
 )

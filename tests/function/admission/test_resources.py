@@ -6,7 +6,16 @@ import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from tests.function.admission.kit import FREE_MAP, TEXT, TEXT_MAP, applied, fields, revision_of, stored
+from tests.function.admission.kit import (
+    FREE_MAP,
+    TEXT,
+    TEXT_MAP,
+    applied,
+    fields,
+    revision_of,
+    stored,
+    xrd_of,
+)
 from tests.harness import call, doc, go, go_doc, jinja, request, run, thing
 
 TAGS = {"a": "b"}
@@ -119,6 +128,35 @@ def test_a_kinds_schema_is_asked_for_once():
     first, second = (run(step, schema=fields(spec=fields(tags=TEXT_MAP)), **state) for _ in range(2))
     assert first.resources == second.resources
     assert second.resources["a"]["spec"] == {"size": 1}
+    assert ("requirements" in first.response, "requirements" in second.response) == (True, False)
+
+
+def sent_to_an_xr(kind, schema, spec, live):
+    """The reply under Crossplane v1, when the composed kind has an XRD with this spec."""
+    xrd = xrd_of({}, f"{kind.lower()}s")
+    xrd["spec"]["names"]["kind"] = kind
+    xrd["spec"]["versions"][1]["schema"] = {"openAPIV3Schema": fields(spec=schema)}
+    state = {"observed": {"a": applied(live, kind=kind)}, "xr": stored(), "cluster": [xrd]}
+    return run(doc("a", f"spec: {spec}", kind), version="v1", **state)
+
+
+def test_before_schemas_a_composed_xrs_nulls_are_told_by_its_xrd():
+    schema = fields(rules={"type": "array", "items": fields(tags=TEXT_MAP)}, values=FREE_MAP)
+    spec = "{rules: [{tags: null}], values: {a: null}, crossplane: {compositionRef: null} }"
+    expected = {"rules": [{}], "values": {"a": None}, "crossplane": {}}
+    assert sent_to_an_xr("XRule", schema, spec, {"size": 1}).resources["a"]["spec"] == expected
+
+
+def test_before_schemas_a_composed_xrs_required_map_keeps_its_fields():
+    reply = sent_to_an_xr("XMap", fields(["x"], x=TEXT_MAP), "{size: 2, x: {} }", {"size": 1, "x": TAGS})
+    assert reply.resources["a"]["spec"] == {"size": 2, "x": TAGS}
+    assert "spec.x of 'a' keeps its last value" in reply.warnings[0]
+
+
+def test_before_schemas_a_kind_with_no_xrd_is_asked_about_once():
+    step = doc("a", "spec: {values: {a: null} }", "Plain")
+    first, second = (run(step, xr=stored(), version="v1") for _ in range(2))
+    assert first.resources["a"]["spec"] == second.resources["a"]["spec"] == {"values": {"a": None}}
     assert ("requirements" in first.response, "requirements" in second.response) == (True, False)
 
 

@@ -83,6 +83,22 @@ def test_calls_in_quick_succession_are_one_try(wait):
     assert Pipeline(wait, "{at: soon}").faults(20, after=0.2) == {}
 
 
+def test_edits_of_the_xrs_metadata_do_not_hide_a_refusal(wait):
+    pipeline, faults = Pipeline(wait, "{at: soon}"), []
+    for version in "1234":
+        pipeline.xr["metadata"] |= {"resourceVersion": version, "annotations": {"seen": version}}
+        faults += pipeline.faults(1).values()
+    assert faults == [REFUSED]
+
+
+def test_a_status_that_keeps_coming_back_to_one_value_is_no_refusal(wait):
+    pipeline = Pipeline(wait, "{size: 1}", live={"size": 2})
+    for minute in range(6):
+        written = {"subresource": "status", "time": f"2030-01-01T00:0{minute}:00Z"}
+        pipeline.xr["metadata"]["managedFields"][0] |= written
+        assert ACCEPTED not in pipeline.reconcile().conditions
+
+
 def test_a_status_that_is_stored_at_once_brings_no_condition(wait):
     pipeline = Pipeline(wait, "{size: 1}")
     assert ACCEPTED not in pipeline.reconcile().conditions

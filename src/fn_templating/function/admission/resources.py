@@ -57,7 +57,8 @@ def _fitted(key: str, body: RequestMap, draft: Draft, facts: Facts, *, is_copy: 
     new_fitter = partial(Fitter, guess_refuses_null=refuses_null, is_copy=is_copy)
     fitter = new_fitter(has_schema=False)
     fitted = fitter.fitted(body, root, _SKIPPED)
-    if not fitter.guessed or (fitted is body and not facts.has_schemas):
+    # Before v2.2 only an XR has a schema to ask for, and this is a managed resource.
+    if not fitter.guessed or (fitted is body and not facts.has_schemas and at(body, "spec", "forProvider")):
         return body
     later = facts.later_steps()
     if later.has_ours:

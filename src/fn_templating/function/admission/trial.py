@@ -40,8 +40,8 @@ _UNSYNCED = "Unsynced resources"
 _SECONDS_BETWEEN_TRIES = 5
 _LAST_TRY = 4
 
-# When each try began, by the XR's uid and version, the step, and the try's number.
-_tries: Cache[tuple[str, str, str, int], float] = Cache(limits.MIB)
+# When each try began, by the version of the XR and the try's number.
+_tries: Cache[tuple[bytes, int], float] = Cache(limits.MIB)
 
 
 def has_failed(status: Any, draft: Draft, facts: Facts) -> bool:
@@ -61,7 +61,7 @@ def has_failed(status: Any, draft: Draft, facts: Facts) -> bool:
 
 
 def is_about_to_fail(request: Request) -> bool:
-    return _tries.get(_key(request, _LAST_TRY - 1)) is not None
+    return _tries.get((_version(request), _LAST_TRY - 1)) is not None
 
 
 def is_reported(fault: Fault, xr: RequestMap) -> bool:
@@ -104,17 +104,23 @@ def _stored_signature(xr: RequestMap) -> str:
     return found[0] if found else ""
 
 
-def _key(request: Request, number: int) -> tuple[str, str, str, int]:
+def _version(request: Request) -> bytes:
+    """Name this step and the state of the XR's spec and status. Edits of its metadata must not restart the count.
+
+    A status can come back to an earlier value, so the times at which it was written are part of the name.
+    """
     metadata = at(request.xr, "metadata")
-    return at(metadata, "uid"), at(metadata, "resourceVersion"), request.step_id, number
+    written = [at(one, "time") for one in at(metadata, "managedFields") or () if at(one, "subresource")]
+    state = [at(metadata, "uid"), at(metadata, "generation"), request.xr.peek("status"), written]
+    return hashlib.sha256(to_json_text([request.step_id, state]).encode()).digest()
 
 
 def _count_try(request: Request) -> int:
     """Give this try's number. Only one call gets that of the last try."""
-    now = time.monotonic()
+    version, now = _version(request), time.monotonic()
     for number in range(1, _LAST_TRY + 1):
-        if (began := _tries.get(key := _key(request, number))) is None:
-            _tries.put(key, now, 400)
+        if (began := _tries.get((version, number))) is None:
+            _tries.put((version, number), now, 300)
             return number
         if number < _LAST_TRY and now - began < _SECONDS_BETWEEN_TRIES:
             return number

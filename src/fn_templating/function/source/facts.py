@@ -11,10 +11,11 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from fn_templating import limits
 from fn_templating.cache import Cache
-from fn_templating.data.kube.schemas import status_schema
+from fn_templating.data.kube.schemas import PRESERVES_UNKNOWN, status_schema
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import to_json_text
 from fn_templating.data.wire.decode import RequestMap
+from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.data.wire.search import type_of
 from fn_templating.function.request import Request
@@ -32,6 +33,12 @@ _PATCH_AND_TRANSFORM = "pt.fn.crossplane.io/"
 _BYSTANDERS = re.compile("auto-ready|environment-configs|extra-resources|sequencer")
 # How long a schema is believed. Arbitrary: an upgrade seldom changes what is read of it.
 _SCHEMA_SECONDS = 600
+# Stands for each field that Crossplane adds to an XR's spec. None takes a null, and the deepest map is
+# crossplane.compositionSelector.matchLabels.
+_CROSSPLANES_FIELD = {
+    "type": "object",
+    "additionalProperties": {"type": "object", "additionalProperties": {"type": "object"}},
+}
 
 
 class LaterSteps(NamedTuple):
@@ -53,7 +60,7 @@ class LaterSteps(NamedTuple):
 
 
 _later_steps: Cache[tuple[str, str], LaterSteps] = Cache(limits.MIB // 2)
-_schemas: Cache[tuple[str, int], bytes] = Cache(4 * limits.MIB)
+_schemas: Cache[tuple[str, bool, int], bytes] = Cache(4 * limits.MIB)
 
 
 def schema_period() -> int:
@@ -132,17 +139,37 @@ class Facts:
         return self._request.can(fnv1.CAPABILITY_REQUIRED_SCHEMAS)
 
     def schema_of(self, api_version: str, kind: str) -> RequestMap | None:
-        """A composed kind's schema. Before v2.2 there is none: to read one CRD, Crossplane would cache them all."""
-        if not self.has_schemas:
+        """A composed kind's schema, if it can be had."""
+        key = f"{api_version} {kind}", self.has_schemas, schema_period()
+        wire = _schemas.get(key) if self._request.is_stored else None
+        if wire is None:
+            wire = (
+                self._published_schema(api_version, kind)
+                if self.has_schemas
+                else self._xr_schema(api_version, kind)
+            )
+            if wire is not None and self._request.is_stored:
+                _schemas.put(key, wire, 200 + len(wire))
+        return RequestMap(wire) if wire else None
+
+    def _published_schema(self, api_version: str, kind: str) -> bytes | None:
+        found = self._ask(_SCHEMA, api_version, kind)
+        return found[0].wire if found else None
+
+    def _xr_schema(self, api_version: str, kind: str) -> bytes | None:
+        """The schema that an XRD gives this kind, or empty bytes if none does.
+
+        Before v2.2 that is the only source. To read one CRD, Crossplane would keep a copy of them all.
+        """
+        group, _, version = api_version.partition("/")
+        answer = self._ask(_XRD, _xrd_name(group, kind)) if self._request.is_stored else None
+        if answer is None:
             return None
-        key = f"{api_version} {kind}", schema_period()
-        if self._request.is_stored and (wire := _schemas.get(key)):
-            return RequestMap(wire)
-        if not (found := self._ask(_SCHEMA, api_version, kind)):
-            return None
-        if self._request.is_stored and (wire := found[0].wire):
-            _schemas.put(key, wire, len(wire))
-        return found[0]
+        spec = at(_declared(_among(answer, group, kind), version), "properties", "spec")
+        if not isinstance(spec, dict) or at(spec, PRESERVES_UNKNOWN):
+            return b""
+        spec = {**spec, "additionalProperties": _CROSSPLANES_FIELD}
+        return encode_struct({"type": "object", "required": ["spec"], "properties": {"spec": spec}})
 
     def status_schema(self) -> Any:
         """The schema of the XR's status. It is None while lookups are under way, since they may yet change the
@@ -155,23 +182,15 @@ class Facts:
             found = self._ask(_SCHEMA, api_version, kind)
             return at(found[0], "properties", "status") if found else None
         group, _, version = api_version.partition("/")
-        versions = at(self._xrd(group, kind), "spec", "versions")
-        for one in versions if isinstance(versions, list) else ():
-            if at(one, "name") == version:
-                return status_schema(at(one, "schema", "openAPIV3Schema", "properties", "status"))
-        return None
+        declared = _declared(self._xrd(group, kind), version)
+        return None if declared is None else status_schema(at(declared, "properties", "status"))
 
     def _xrd(self, group: str, kind: str) -> RequestMap | None:
-        """Find the XRD. It is named after the kind's plural, which no request gives. If a guess fails, all are
-        listed.
-        """
-
-        def among(xrds: list[RequestMap] | None) -> RequestMap | None:
-            names = ((at(xrd, "spec", "group"), at(xrd, "spec", "names", "kind"), xrd) for xrd in xrds or ())
-            return next((xrd for *named, xrd in names if named == [group, kind]), None)
-
-        answer = self._ask(_XRD, f"{_plural(kind.lower())}.{group}")
-        return None if answer is None else among(answer) or among(self._ask(_XRD))
+        """Find the XR's own XRD. If the guess at its name fails, all are listed."""
+        answer = self._ask(_XRD, _xrd_name(group, kind))
+        if answer is None:
+            return None
+        return _among(answer, group, kind) or _among(self._ask(_XRD) or [], group, kind)
 
     def later_steps(self) -> LaterSteps:
         """Find out what follows this step. If the pipeline cannot be read, this step is taken for the last."""
@@ -187,6 +206,27 @@ class Facts:
             later = _after(request, found[0])
             _later_steps.put(key, later, 500 + 100 * len(later.names) + len(later.patches))
         return later or LaterSteps()
+
+
+def _xrd_name(group: str, kind: str) -> str:
+    """Guess an XRD's name. It has the kind's plural, which no request gives."""
+    return f"{_plural(kind.lower())}.{group}"
+
+
+def _among(xrds: list[RequestMap], group: str, kind: str) -> RequestMap | None:
+    for xrd in xrds:
+        if (at(xrd, "spec", "group"), at(xrd, "spec", "names", "kind")) == (group, kind):
+            return xrd
+    return None
+
+
+def _declared(xrd: RequestMap | None, version: str) -> Any:
+    """The schema that an XRD declares for a version, or None if it has no such version."""
+    versions = at(xrd, "spec", "versions")
+    for one in versions if isinstance(versions, list) else ():
+        if at(one, "name") == version:
+            return at(one, "schema", "openAPIV3Schema") or {}
+    return None
 
 
 def _plural(word: str) -> str:
