@@ -1,10 +1,10 @@
 """Noticing that the API server refuses the XR's status, whatever its reason.
 
 No request says so, and Crossplane reports a refusal only in an event. But a reconcile whose status is refused writes
-nothing, and is tried again. So this module counts the tries at changing the status of one version of an XR:
+nothing, and is tried again. So this module counts the tries at changing an XR's status while it stays the same:
 
-1. The first sends the status and nothing more. Nearly always that is accepted, and the XR gets a new version.
-2. The XR is unchanged. Either the status was refused, or a later step changed it back to what the XR has. To tell
+1. The first sends the status and nothing more. Nearly always that is accepted, and the count starts afresh.
+2. Nothing changed. Either the status was refused, or a later step changed it back to what the XR has. To tell
    which, the response carries a condition, which Crossplane stores only after the status. Its message names this
    status, so that a status which passed is not tried again, and any other is.
 3. This try is the same. Crossplane's cache may not show the condition yet.

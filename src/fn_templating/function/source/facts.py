@@ -33,8 +33,8 @@ _PATCH_AND_TRANSFORM = "pt.fn.crossplane.io/"
 _BYSTANDERS = re.compile("auto-ready|environment-configs|extra-resources|sequencer")
 # How long a schema is believed. Arbitrary: an upgrade seldom changes what is read of it.
 _SCHEMA_SECONDS = 600
-# Stands for each field that Crossplane adds to an XR's spec. None takes a null, and the deepest map is
-# crossplane.compositionSelector.matchLabels.
+# Stands for each field that Crossplane adds to an XR's spec. They all refuse a null, and the deepest map among them
+# is crossplane.compositionSelector.matchLabels.
 _CROSSPLANES_FIELD = {
     "type": "object",
     "additionalProperties": {"type": "object", "additionalProperties": {"type": "object"}},
