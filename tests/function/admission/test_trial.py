@@ -83,10 +83,11 @@ def test_calls_in_quick_succession_are_one_try(wait):
     assert Pipeline(wait, "{at: soon}").faults(20, after=0.2) == {}
 
 
-def test_edits_of_the_xrs_metadata_do_not_hide_a_refusal(wait):
+def test_neither_new_metadata_nor_a_renewed_condition_hides_a_refusal(wait):
     pipeline, faults = Pipeline(wait, "{at: soon}"), []
     for version in "1234":
         pipeline.xr["metadata"] |= {"resourceVersion": version, "annotations": {"seen": version}}
+        pipeline.xr["status"]["conditions"] = [{"type": "Responsive", "lastTransitionTime": version}]
         faults += pipeline.faults(1).values()
     assert faults == [REFUSED]
 

@@ -26,6 +26,7 @@ from fn_templating.data.nested import at
 from fn_templating.data.values.data import to_json_text
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.errors import Fault
+from fn_templating.function.admission.changes import CONDITIONS
 from fn_templating.function.desired.draft import Condition, Draft
 from fn_templating.function.desired.readiness import STATUS_ACCEPTED
 from fn_templating.function.request import Request
@@ -91,12 +92,14 @@ def _has_another_error(xr: RequestMap, later_steps: tuple[str, ...]) -> bool:
 
 def _signature(status: Any, xr: RequestMap) -> str:
     """Name a status along with all else of the XR that can decide whether it is accepted."""
-    both = [
-        {key: value for key, value in (one or {}).items() if key != "conditions"}
-        for one in (status, xr.peek("status"))
-    ]
+    both = [_without_conditions(status), _without_conditions(xr.peek("status"))]
     text = to_json_text([both, at(xr, "metadata", "generation")])
     return f" [status {hashlib.sha256(text.encode()).hexdigest()[:6]}]"
+
+
+def _without_conditions(status: Any) -> dict[str, Any]:
+    """Crossplane renews some of the XR's conditions before it calls a function, so they differ from those stored."""
+    return {key: value for key, value in (status or {}).items() if key != CONDITIONS}
 
 
 def _stored_signature(xr: RequestMap) -> str:
@@ -111,7 +114,8 @@ def _version(request: Request) -> bytes:
     """
     metadata = at(request.xr, "metadata")
     written = [at(one, "time") for one in at(metadata, "managedFields") or () if at(one, "subresource")]
-    state = [at(metadata, "uid"), at(metadata, "generation"), request.xr.peek("status"), written]
+    status = _without_conditions(request.xr.peek("status"))
+    state = [at(metadata, "uid"), at(metadata, "generation"), status, written]
     return hashlib.sha256(to_json_text([request.step_id, state]).encode()).digest()
 
 
