@@ -115,7 +115,7 @@ def _version(request: Request) -> bytes:
     metadata = at(request.xr, "metadata")
     written = [at(one, "time") for one in at(metadata, "managedFields") or () if at(one, "subresource")]
     status = _without_conditions(request.xr.peek("status"))
-    state = [at(metadata, "uid"), at(metadata, "generation"), status, written]
+    state = [at(metadata, "uid"), at(metadata, "generation"), status, written, _stored_signature(request.xr)]
     return hashlib.sha256(to_json_text([request.step_id, state]).encode()).digest()
 
 
