@@ -76,6 +76,9 @@ DROPPED = {
     "a guard on the field around a document": [VPC + guarded(read("vpc"), SUBNET)],
     "a guard on the resource": [VPC + guarded("$.observed.resources.vpc", SUBNET)],
     "nested guards": [VPC + guarded("$.observed.resources", guarded("$.observed.resources.vpc", SUBNET))],
+    "comments after values": [
+        VPC.replace('"vpc" }}', '"vpc" }} # {{ 1 }}') + guarded(read("vpc"), SUBNET.rstrip(), " # the VPC\n")
+    ],
     "a chain of guards": [
         VPC + guarded(read("vpc"), SUBNET) + guarded(read("subnet"), resource("host", line(read("subnet"))))
     ],

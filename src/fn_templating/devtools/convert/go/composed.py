@@ -1,8 +1,9 @@
 """Tells what each document of a converted template is, and which resources and fields are sure to come."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from fn_templating.devtools.convert.go.documents import Row
 from fn_templating.devtools.convert.go.output import CONNECTION_DETAILS
@@ -32,7 +33,13 @@ def has_content(row: Row) -> bool:
 
 def prints_in(rows: Sequence[Row]) -> list[Print]:
     """Return the values that these rows print, outside comments."""
-    return [p for row in rows if not row.line.in_comment for p in row.pieces if isinstance(p, Print)]
+    return [piece for row in rows for piece in _before_comment(row) if isinstance(piece, Print)]
+
+
+def _before_comment(row: Row) -> Iterable[Piece]:
+    if not row.line.in_comment:
+        return row.pieces
+    return takewhile(lambda piece: not (isinstance(piece, Text) and "#" in piece.text), row.pieces)
 
 
 class Document:
@@ -72,6 +79,8 @@ class Document:
             return None
         patterns = iter(value.pattern for value in values)
         text = row.line.scalar.strip().strip("\"'")
+        if text.count(HOLE) != len(values):
+            return None
         return tuple(part for letter in text for part in (next(patterns) if letter == HOLE else (letter,)))
 
     @property
