@@ -92,6 +92,8 @@ def test_a_whole_value_keeps_its_type(value):
         ("spec:\n  <<: {{ map }}\n  b: 3", {"a": "1", "b": 3}),
         ("spec:\n  b: 3\n  <<: {{ map }}", {"a": "1", "b": 3}),
         ("spec:\n  {{ 'b' }}: 3\n  <<: {{ map }}", {"a": "1", "b": 3}),
+        ("spec:\n  <<: {a: 0, b: {{ 0 }} }\n  {{ 'b' }}: 3", {"a": 0, "b": 3}),
+        ("spec:\n  <<: {a: 0, c: 0}\n  {{- map | to_yaml | nindent(2) }}", {"a": "1", "b": 2, "c": 0}),
         ("spec:\n  <<: [{{ map }}, {{ {'a': 0, 'c': 0} }}]", {"a": "1", "b": 2, "c": 0}),
         ("spec:\n  <<: {{ xr.spec.nothing | optional }}\n  b: 3", {"b": 3}),
         ("spec: |\n  {{ n }}", "3\n"),

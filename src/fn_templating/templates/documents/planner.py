@@ -230,13 +230,11 @@ class Planner:
                     entries.append(containers.Keyed(Constant(name), None, child, 0, replaces=True))
                 else:
                     named[name] = child
-        constant = {k: v.value for k, v in named.items() if isinstance(v, Constant) and v.value is not OMIT}
-        filled = {name: child for name, child in named.items() if not isinstance(child, Constant)}
-        if not filled and not entries:
-            return Constant(ConstantMap(constant) if constant or not node.children else OMIT)
-        if not self.last_key_wins:
-            entries.sort(key=lambda entry: isinstance(entry, containers.Merged))  # Keys written out win.
-        return containers.Map(constant, filled, entries)
+        if entries and not self.last_key_wins:
+            own_keys = {id(key) for key, _ in node.pairs()}
+            inherited = [name for name, key, _ in pairs if name in named and id(key) not in own_keys]
+            _merge_last(entries, {name: named.pop(name) for name in inherited if name is not None})
+        return _map_of(named, entries) if node.children else Constant(ConstantMap({}))
 
     def _refuse_misplaced_directives(self, pairs: list[_Pair], near_miss: str) -> None:
         """Raise a fault for a directive among `pairs`, or in their map `near_miss`, where it would be ignored.
@@ -306,3 +304,22 @@ class Planner:
             holes[0].lineno,
             replaces=self.last_key_wins,
         )
+
+
+def _map_of(named: dict[str, Node], entries: list[containers.Entry]) -> Node:
+    """Plan a map from the keys that are known now, and the entries whose keys are known only once it is filled."""
+    constant = {k: v.value for k, v in named.items() if isinstance(v, Constant) and v.value is not OMIT}
+    filled = {name: child for name, child in named.items() if not isinstance(child, Constant)}
+    if filled or entries:
+        return containers.Map(constant, filled, entries)
+    return Constant(ConstantMap(constant) if constant else OMIT)
+
+
+def _merge_last(entries: list[containers.Entry], inherited: dict[str, Node]) -> None:
+    """Put the `<<` merges after the other entries, so that a printed key wins over a merged one.
+
+    `inherited` has the keys of the merged maps that are written out.
+    """
+    if inherited:
+        entries.insert(0, containers.Merged(_map_of(inherited, []), 0, replaces=False))
+    entries.sort(key=lambda entry: isinstance(entry, containers.Merged))
