@@ -232,8 +232,8 @@ class Planner:
                     named[name] = child
         if entries and not self.last_key_wins:
             own_keys = {id(key) for key, _ in node.pairs()}
-            inherited = [name for name, key, _ in pairs if name in named and id(key) not in own_keys]
-            _merge_last(entries, {name: named.pop(name) for name in inherited if name is not None})
+            inherited = {name for name, key, _ in pairs if id(key) not in own_keys}
+            _merge_last(entries, {name: named.pop(name) for name in list(named) if name in inherited})
         return _map_of(named, entries) if node.children else Constant(ConstantMap({}))
 
     def _refuse_misplaced_directives(self, pairs: list[_Pair], near_miss: str) -> None:
