@@ -77,12 +77,14 @@ class Function:
 def _answer(call: Call, is_wanted: Callable[[], bool]) -> Outcome:
     """Run the step and respond. If it has something to say, a second run first finds out what of that is secret."""
 
-    def run() -> Outcome | Draft:
+    def run() -> Outcome | tuple[Draft, bool]:
         call.step = parse_input(call.request.message.input)
         draft = run_step(call.step, call)
         if call.requirements.in_other_namespaces:
             check_namespaces(call.step, call)
-        return draft if _has_message(call, draft) else _respond(call, draft)
+        if (has_message := _has_message(call, draft)) or call.redactor.has_context_to_examine(draft):
+            return draft, has_message
+        return _respond(call, draft)
 
     def redact(draft: Draft) -> Outcome:
         call.redactor.examine_names(draft)
@@ -91,12 +93,14 @@ def _answer(call: Call, is_wanted: Callable[[], bool]) -> Outcome:
     made = Budget(call.settings.limits, is_wanted).run(run)
     if isinstance(made, Outcome):
         return made
-    _hear_echo(call, Said(call.remarks, made), is_wanted)
-    return Budget(call.settings.limits, is_wanted).run(lambda: redact(made))
+    draft, has_message = made
+    # A healthy step that only writes to the context does not pay for the search for copies.
+    _hear_echo(call, Said(call.remarks, draft), is_wanted, follows_copies=has_message)
+    return Budget(call.settings.limits, is_wanted).run(lambda: redact(draft))
 
 
 def _has_message(call: Call, draft: Draft) -> bool:
-    """Whether the response has text for people, or for later steps, that may be computed from a secret."""
+    """Whether the response has text for people that may be computed from a secret."""
     if call.remarks or call.writes_report:
         return True
     if draft.warnings and not all(isinstance(text, FixedWarning) for text in draft.warnings):
@@ -104,10 +108,10 @@ def _has_message(call: Call, draft: Draft) -> bool:
     for condition in draft.conditions:
         if call.redactor.is_computed(condition) or (condition.type == SYNCED and condition.message):
             return True
-    return call.redactor.has_names_to_examine(draft) or call.redactor.has_context_to_examine(draft)
+    return call.redactor.has_names_to_examine(draft)
 
 
-def _hear_echo(call: Call, said: Said, is_wanted: Callable[[], bool]) -> None:
+def _hear_echo(call: Call, said: Said, is_wanted: Callable[[], bool], *, follows_copies: bool = True) -> None:
     """Run the step again with stand-ins for its secrets, and give the redactor what that run says.
 
     If that run fails, the redactor hides more than it needs to. That must not fail a call which is otherwise sound.
@@ -116,7 +120,7 @@ def _hear_echo(call: Call, said: Said, is_wanted: Callable[[], bool]) -> None:
     budget = Budget(replace(limits, seconds=limits.seconds * _SHARE_OF_TIME_FOR_ECHO), is_wanted)
     call.redactor.echo = Said()
     with contextlib.suppress(Exception):
-        call.redactor.echo = budget.run(lambda: echo_of(said, call))
+        call.redactor.echo = budget.run(lambda: echo_of(said, call, follows_copies=follows_copies))
 
 
 def _respond(call: Call, draft: Draft) -> Outcome:
@@ -155,7 +159,7 @@ def _secrets(call: Call, draft: Draft | None) -> Secrets:
     """Find what a command must keep off the terminal. The server never asks, since it prints no responses."""
     try:
         if draft is not None:
-            if call.redactor.echo.draft is None:
+            if call.redactor.echo.draft is None or not _has_message(call, draft):
                 _hear_echo(call, Said(call.remarks, draft), lambda: True)
             call.redactor.examine_names(draft)
         return call.redactor.for_commands(draft)

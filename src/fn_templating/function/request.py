@@ -16,6 +16,7 @@ from fn_templating.function.notes import CONTEXT_KEY, NO_NOTES, SECRET_CONTEXT, 
 from fn_templating.function.seal import opened
 
 ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
+CLAIM_NAMESPACE = "crossplane.io/claim-namespace"
 
 _UNDO_KEY = "templating.fn.crossplane.io/undo"
 
@@ -127,8 +128,15 @@ class Request:
 
     @property
     def tenant_namespace(self) -> str | None:
-        """The namespace of whoever writes the XR's spec: the XR's own, or else that of its claim."""
-        namespace = self.namespace or at(self.xr, "spec", "claimRef", "namespace")
+        """The namespace of whoever writes the XR's spec: the XR's own, or else that of its claim.
+
+        An XR that another composes gets its spec from the same claim. Only a label says so.
+        """
+        namespace = (
+            self.namespace
+            or at(self.xr, "spec", "claimRef", "namespace")
+            or at(self.xr, "metadata", "labels", CLAIM_NAMESPACE)
+        )
         return namespace if namespace and isinstance(namespace, str) else None
 
     @property

@@ -353,3 +353,95 @@ def test_a_protected_key_is_shown_only_if_its_words_are_public():
     assert reply.keys == sorted(observed)
     assert "user-alice" in reply.said
     assert "54f2a1c9" not in everything(reply)
+
+
+@pytest.mark.parametrize(
+    ("manifest", "spec"),
+    [
+        ("{kind: {{ xr.spec.type | title }}, stringData: {k: {{ xr.spec.k }} } }", {"type": "secret"}),
+        ("{{ xr.spec.yaml | from_yaml }}", {"yaml": f"- kind: Secret\n  stringData: {{k: {LONG}}}"}),
+    ],
+)
+def test_a_wrapped_secret_is_known_though_nothing_spells_its_kind(manifest, spec):
+    template = doc("a", f"spec:\n  manifest: {manifest}") + "{{ warn(xr.spec.k) }}"
+    assert run(template, spec | {"k": LONG}).warnings == ["[redacted]"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "spec"),
+    [
+        ("@ | list | join(' ')", {"letters": list("abcdefghijklmnopqrstuvwxyz0123456789")}),
+        ("@.split('.')[1]", {"copy": f"a.{LONG}"}),
+        ("@.split('.')[1] | upper", {"part": LONG}),
+        ("xr.spec.s.stringData.k[2:]", {"s": {"kind": "Secret", "stringData": {"k": f"b.{LONG}"}}}),
+    ],
+)
+def test_a_wait_is_hidden_though_the_xr_has_its_words(reason, spec):
+    reply = with_secret(f"{{{{ wait({reason}) }}}}", f"a.{LONG}", spec)
+    assert "[redacted]" in reply.waiting
+    assert LONG[2:].lower() not in everything(reply).replace(" ", "").lower()
+
+
+def test_a_secret_that_is_made_of_the_templates_words_is_hidden_in_a_wait():
+    reply = with_secret("{# admin user #}{{ wait(@) }}", "admin!user")
+    assert reply.waiting.endswith("waits for [redacted]")
+    assert "admin!user" not in everything(reply)
+
+
+A_SECRET = thing("Secret", "v1", metadata={"name": "s"}, data={"k": b64(LONG)}, stringData={"t": LONG})
+
+
+@pytest.mark.parametrize(
+    ("given", "group", "value", "state"),
+    [
+        (jinja, OURS, "desired.s.stringData.t | upper", {"desired": {"s": A_SECRET}}),
+        (jinja, OURS, "resources.s['da' ~ 'ta'].k | b64decode | upper", {"observed": {"s": A_SECRET}}),
+        (go, GO, "index .observed.resources.s.resource `data` `k` | lower", {"observed": {"s": A_SECRET}}),
+        (go, GO, "omit . `input` `observed` | toJson | sha1sum", {"credentials": {"c": {"k": LONG}}}),
+        (
+            go,
+            GO,
+            "omit .observed.resources.db `resource` | toJson | sha1sum",
+            {"observed": {"db": ready()}, "connections": {"db": {"k": LONG}}},
+        ),
+    ],
+)
+def test_a_secret_stays_secret_through_the_context_however_it_was_read(given, group, value, state):
+    first = given(meta_doc("Context", f"data:\n  v: {{{{ {value} }}}}", group))
+    assert run([first, "{{ warn(context.v) }}"], **state).warnings == ["[redacted]"]
+
+
+FROM_A_COPY = "{{ xr.spec.k[::-1] | lower }}"
+WRITES_CONTEXT = meta_doc("Context", "data: {a: b}")
+
+
+def test_a_step_that_writes_to_the_context_follows_copies_for_a_providers_error():
+    unsynced = {"status": {"conditions": [{"type": "Synced", "status": "False", "message": "denied"}]}}
+    state = {"observed": {LONG[::-1].lower(): unsynced}, **holders(LONG)[READ]}
+    reply = run(doc(FROM_A_COPY) + WRITES_CONTEXT + f"# {READ}", {"k": LONG}, **state)
+    assert reply.conditions["ResourcesSynced"]["message"] == "[redacted]: denied"
+
+
+def test_a_step_that_writes_to_the_context_follows_copies_for_a_command():
+    reply = with_secret(doc("a", f"spec: {FROM_A_COPY}") + WRITES_CONTEXT + "# @", LONG, {"k": LONG})
+    assert LONG[::-1].lower().encode() in reply.outcome.find_secrets().values
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "lookup('v1', 'ConfigMap', name='c-' ~ xr.spec.region, namespace='n').data.v",
+        "lookup('v1', 'ConfigMap', labels={'in': xr.spec.region}, namespace='n')[0].data.v",
+        "resources['net-' ~ xr.spec.region].status.v",
+    ],
+)
+def test_a_message_stays_readable_when_a_connection_detail_is_in_the_name_of_what_it_reads(read):
+    metadata = {"name": "c-eu-north-1", "namespace": "n", "labels": {"in": "eu-north-1"}}
+    reply = run(
+        f"{{{{ warn(xr.spec.who ~ ' wants ' ~ {read}) }}}}",
+        {"who": "ann", "region": "eu-north-1"},
+        cluster=[thing("ConfigMap", "v1", metadata=metadata, data={"v": "large"})],
+        observed={"db": ready(), "net-eu-north-1": ready(v="large")},
+        connections={"db": {"region": "eu-north-1"}},
+    )
+    assert reply.warnings == ["ann wants large"]

@@ -101,6 +101,46 @@ def test_a_claim_reads_its_own_namespace_and_those_that_the_author_chose(namespa
     assert claim_looks_in(namespace, before).resources["a"]["spec"] == read
 
 
+OF_A_CLAIM = {"metadata": {"name": "shop", "labels": {"crossplane.io/claim-namespace": "team-a"}}}
+SECRET_IN = "xr.spec.writeConnectionSecretToRef.namespace"
+WRITES_SECRET = {"writeConnectionSecretToRef": {"name": "c", "namespace": "team-b"}, "code": "2y1x"}
+CLAIMED = WRITES_SECRET | {"claimRef": {"namespace": "team-a", "name": "shop"}}
+
+
+@pytest.mark.parametrize("before", ["", GUARD])
+@pytest.mark.parametrize("namespace", ["xr.spec.ns", SECRET_IN])
+def test_a_claim_cannot_choose_through_an_xr_that_its_own_composes(namespace, before):
+    assert REFUSAL in looks_in(namespace, WRITES_SECRET | {"ns": "team-b"}, before, xr=OF_A_CLAIM).fatal
+
+
+@pytest.mark.parametrize("before", ["", GUARD])
+@pytest.mark.parametrize(
+    ("namespace", "read"),
+    [("'team-b'", "team-b"), ("(xr.metadata.labels.values() | first) ~ '-db'", "team-a-db")],
+)
+def test_a_nested_xr_reads_what_its_claim_may(namespace, read, before):
+    assert looks_in(namespace, {"code": "2y1x"}, before, xr=OF_A_CLAIM).resources["a"]["spec"] == read
+
+
+@pytest.mark.parametrize("before", ["", GUARD])
+def test_the_composition_chooses_where_a_claims_xr_writes_its_secret(before):
+    spec = CLAIMED | {"ns": "team-b"}
+    assert looks_in(SECRET_IN, spec, before, xr=OF_A_CLAIM).resources["a"]["spec"] == "team-b"
+    assert REFUSAL in looks_in("xr.spec.ns", spec, before, xr=OF_A_CLAIM).fatal
+
+
+@pytest.mark.parametrize("namespace", ["crossplane-system", "team-b"])
+@pytest.mark.parametrize("is_in_claim", [False, True])
+def test_what_crossplane_writes_in_a_claims_xr_does_not_taint_the_environment(namespace, is_in_claim):
+    given = jinja(doc("a", f"spec: {{{{ {lookup('environment.ns')} is defined }}}}"))
+    steps = [{"functionRef": {"name": "function-kcl"}}, {"functionRef": {"name": "ours"}, "input": given}]
+    revision = thing("CompositionRevision", "apiextensions.crossplane.io/v1", metadata={"name": "for-claims"})
+    spec = CLAIMED | {"compositionRevisionRef": {"name": "for-claims"}, "ns": namespace * is_in_claim}
+    cluster = [revision | {"spec": {"pipeline": steps}}]
+    reply = run(given, spec, xr=OF_A_CLAIM, cluster=cluster, context={ENVIRONMENT: {"ns": namespace}})
+    assert (REFUSAL in str(reply.outcome.fault)) == is_in_claim
+
+
 def test_a_cluster_scoped_xr_may_choose():
     assert looks_in("xr.spec.ns", {"ns": "team-b"}, xr=None).resources["a"]["spec"] == "team-b"
 

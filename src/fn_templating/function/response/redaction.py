@@ -7,12 +7,12 @@ import bisect
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, TypeVar
 
 from fn_templating.data.nested import at
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.messages import Message
-from fn_templating.data.wire.search import may_have_string
 from fn_templating.function.desired.draft import Condition, Draft
 from fn_templating.function.outcome import Secrets
 from fn_templating.function.request import ENVIRONMENT_KEY
@@ -20,7 +20,7 @@ from fn_templating.function.response import names, origin
 from fn_templating.function.response.origin import Said, is_ours
 from fn_templating.function.response.own_words import SHORTEST_SUBSTRING, WORD, OwnWords
 from fn_templating.function.response.search import Search, Span, without
-from fn_templating.function.response.secrets import Fields, secrets_in
+from fn_templating.function.response.secrets import Fields, objects_with_secrets, secrets_in
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.documents.document import Document
 from fn_templating.templates.files import File
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 _REFERENCES = ("crossplane", "resourceRefs")
 _SECRET_KIND = re.compile(r"Secret\b")
-# A template that reads a secret has one of these in its text, or that kind, in either dialect.
+# A template that reads a secret usually has one of these in its text, or that kind, in either dialect.
 _SIGNS_OF_SECRETS = (
     "credential",
     "Credential",
@@ -60,7 +60,9 @@ class Redactor:
         self.documents: list[Document] = []
         # The run with stand-ins. Until it is known, no message has an echo.
         self.echo = Said()
-        self._unknown: set[str] | None = None
+        # Whether a Go template may have read connection details, which it can do without naming them.
+        self.has_read_details = False
+        self._unspelt: list[str] | None = None
 
     @cached_property
     def own_words(self) -> OwnWords:
@@ -69,10 +71,7 @@ class Redactor:
     @cached_property
     def _secrets(self) -> set[bytes]:
         bodies = (document.body for document in self.documents)
-        may_wrap = bool(_SECRET_KIND.search(self.own_words.text)) or may_have_string(
-            RequestMap(self._request.input), "Secret"
-        )
-        return secrets_in(self._request, self._in_context, bodies, may_wrap=may_wrap).union(self.more_secrets)
+        return secrets_in(self._request, self._in_context, bodies).union(self.more_secrets)
 
     @cached_property
     def secret_words(self) -> set[str]:
@@ -98,12 +97,6 @@ class Redactor:
         texts = {"type": condition.type, "reason": condition.reason, "message": condition.message}
         return not all(self.own_words.give(*one) for one in texts.items() if one[1])
 
-    def has_text_to_examine(self, said: Said) -> bool:
-        """Whether the template had a part in some text that the response has for people."""
-        if said.draft is None or said.remarks or said.draft.warnings:
-            return True
-        return any(map(self.is_computed, said.conditions)) or self.has_names_to_examine(said.draft)
-
     @cached_property
     def _search(self) -> Search:
         search = Search()
@@ -126,32 +119,53 @@ class Redactor:
 
     def text_of_notes(self, text: str, draft: Draft) -> str:
         """As text(), for a message that is made from the draft's notes alone. Most need no search at all."""
-        return self.text(text) if self._earlier_names or self._unknown_names(draft) else text
+        return self.text(text) if self._earlier_names or self._unspelt_names(draft) else text
+
+    def _unspelt_names(self, draft: Draft) -> list[str]:
+        """The names in the step's notes that the template does not spell. A secret may be in any of them."""
+        if not draft.notes:
+            return []
+        if self._unspelt is None:
+            self._unspelt = list(filterfalse(self.own_words.spell, names.names_in_notes(draft.notes)))
+        return self._unspelt
+
+    @cached_property
+    def _public_words(self) -> frozenset[str]:
+        name = _name_of(RequestMap(self._request.observed.composite.resource))
+        return self.own_words.words.union(WORD.findall(name))
+
+    def _unknown_words(self, text: str) -> tuple[str, ...]:
+        """The words that are neither the template's nor in the XR's name, in lower case."""
+        public = self._public_words
+        return tuple([word.lower() for word in WORD.findall(text) or [text] if word not in public])
 
     def _unknown_names(self, draft: Draft) -> set[str]:
-        """The names in the step's notes that have a word which is neither the template's nor in the XR's name."""
-        if not draft.notes:
-            return set()
-        if self._unknown is None:
-            own, of_xr = self.own_words, set(WORD.findall(_name_of(draft.request.xr)))
-            self._unknown = {
-                name
-                for name in names.names_in_notes(draft.notes)
-                if not own.spell(name) and not own.words.issuperset(set(WORD.findall(name) or [name]) - of_xr)
-            }
-        return self._unknown
+        return set(filter(self._unknown_words, self._unspelt_names(draft)))
 
     def has_names_to_examine(self, draft: Draft) -> bool:
         """Whether the notes have a name that this rendering may have computed from a secret.
 
-        That leaves out the key of a resource which is only being kept, and a name whose words are in the XR's spec.
+        That leaves out the key of a resource which is only being kept. It also leaves out a name that adds one whole
+        value of the XR's spec to public words, unless a secret has that value in it. Single words of the spec would
+        prove nothing, since whoever writes the XR could list every letter there.
         """
-        if not (unknown := self._unknown_names(draft)):
+        if not self._unspelt_names(draft) or not self._secrets:
             return False
-        computed = unknown - (draft.observed.objects.keys() - names.keys_in(draft))
-        if not computed or not self._secrets:
+        computed = self._unknown_names(draft) - (draft.observed.objects.keys() - names.keys_in(draft))
+        if not computed:
             return False
-        return bool(self._not_made_of(computed, _spec_of(draft.request.xr)))
+        unknown = set(map(self._unknown_words, computed))
+        in_spec = map(self._unknown_words, names.leaves(_spec_of(draft.request.xr)))
+        return not unknown.issubset(in_spec) or self._has_part_of_a_secret(unknown)
+
+    def _has_part_of_a_secret(self, phrases: Iterable[tuple[str, ...]]) -> bool:
+        """Short words are in many secrets by chance, so they count only in a phrase that has no longer one."""
+        secrets = b" ".join(self._secrets).decode(errors="replace").lower()
+        for words in phrases:
+            shortest = min(SHORTEST_SUBSTRING, max(map(len, words)))
+            if any(word in secrets for word in words if len(word) >= shortest):
+                return True
+        return False
 
     def _not_made_of(self, texts: Iterable[str], public: Any) -> list[str]:
         """The texts with a word that is neither in the template nor in the public data."""
@@ -164,9 +178,18 @@ class Redactor:
 
     @cached_property
     def _may_read_secrets(self) -> bool:
-        text = self.own_words.text
-        return bool(self._in_context or _SECRET_KIND.search(text)) or any(
-            map(text.__contains__, _SIGNS_OF_SECRETS)
+        """Whether the request or the template's text gives any reason to think so.
+
+        The text is needed too, since what a key was once computed from may be missing from the request in an outage.
+        """
+        request, text = self._request, self.own_words.text
+        return bool(
+            self._in_context
+            or self.has_read_details
+            or request.credentials
+            or _SECRET_KIND.search(text)
+            or any(map(text.__contains__, _SIGNS_OF_SECRETS))
+            or objects_with_secrets(request)
         )
 
     def has_context_to_examine(self, draft: Draft) -> bool:
@@ -232,7 +255,7 @@ class Redactor:
 
     def secret_names(self, draft: Draft) -> list[str]:
         """What a later step must hide in order to speak of this step's notes."""
-        spans = ((name, self._search.spans(name, self.own_words)) for name in self._unknown_names(draft))
+        spans = ((name, self._search.spans(name, self.own_words)) for name in self._unspelt_names(draft))
         return sorted({name[start:end] for name, found in spans for start, end in found})
 
     def for_commands(self, draft: Draft | None) -> Secrets:

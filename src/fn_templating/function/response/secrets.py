@@ -49,27 +49,39 @@ class Part(enum.Flag):
     ALL = DETAILS | XR | OBSERVED | DESIRED | CONTEXT | LOOKED_UP
 
 
-def secrets_in(request: Message, in_context: Fields, bodies: Iterable[Any], *, may_wrap: bool) -> set[bytes]:
-    """All the secrets of a request, and of the bodies of the documents that a template gave.
-
-    may_wrap says whether the template could have written a Secret inside another object. Looking for one is slow.
-    """
+def secrets_in(request: Message, in_context: Fields, bodies: Iterable[Any]) -> set[bytes]:
+    """All the secrets of a request, and of the bodies of the documents that a template gave."""
     found = {value for values in _details(request) for value in values.values()}
 
     def note(secret: bytes) -> bytes:
         found.add(secret)
         return secret
 
-    for holder, field in _structs(request, Part.ALL):
-        if may_have_string(thing := RequestMap(getattr(holder, field)), "Secret"):
-            may_wrap = True
-            _changed(thing, note)
-    for body in bodies:
-        if may_wrap or _secret_fields(body):
-            _changed(body, note)
+    for thing in (*objects_with_secrets(request), *filter(_may_hold_secrets, bodies)):
+        _changed(thing, note)
     if in_context:
         _changed_fields(RequestMap(request.context), in_context, note)
     return found - {b""}
+
+
+def objects_with_secrets(request: Message) -> list[RequestMap]:
+    """The objects of a request that may be a Secret, or have one inside. The context counts as an object."""
+    things = (RequestMap(getattr(holder, field)) for holder, field in _structs(request, Part.ALL))
+    return [thing for thing in things if may_have_string(thing, "Secret")]
+
+
+def _may_hold_secrets(body: Any) -> bool:
+    """Whether a kind that holds secrets is named at any depth. This is much quicker than the walk that finds them."""
+    members, seen = [body], set()
+    for member in members:
+        if isinstance(member, str):
+            if member in _SECRET_KINDS:
+                return True
+        elif isinstance(member, dict | list) and id(member) not in seen:
+            seen.add(id(member))  # Aliases can put one list in a body millions of times.
+            if may_have_string(member, "Secret"):
+                members += member.values() if isinstance(member, dict) else member
+    return False
 
 
 def with_stand_ins(
@@ -90,6 +102,13 @@ def with_stand_ins(
         if made is not given:
             setattr(holder, field, encode_struct(made))
             is_changed = True
+    if copies is not None:
+        # A key that is made from a copy changes with it, and the template must still find the resource.
+        for resources in (changed.observed.resources, changed.desired.resources):
+            for key in sorted(resources):
+                if (other := copies.replaced(key)) != key:
+                    resources[other].CopyFrom(resources[key])
+                    del resources[key]
     return changed if is_changed else None
 
 

@@ -76,6 +76,9 @@ class Requirements:
         ):
             self.in_other_namespaces.add((selector, lineno() or 0))
 
+    def selectors(self) -> list[Selector]:
+        return list(self._selectors.values())
+
     def answers(self) -> list[bytes]:
         fields = self._request.message.extra_resources, self._request.message.required_resources
         return [item.resource for field in fields for answer in field.values() for item in answer.items]

@@ -3,15 +3,17 @@
 What that run says is called the echo. `response/origin.py` compares each message with its echo.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from fn_templating.data.wire.messages import Message
 from fn_templating.errors import LimitFault
 from fn_templating.function.input import Input
 from fn_templating.function.response.copies import Copies
 from fn_templating.function.response.origin import Kept, Said
 from fn_templating.function.response.redaction import Redactor
 from fn_templating.function.response.secrets import Part, with_stand_ins
+from fn_templating.function.source.requirements import Selector
 from fn_templating.function.steps import stand_ins
 from fn_templating.function.steps.call import Call
 from fn_templating.function.steps.run import run_again
@@ -34,13 +36,16 @@ _READ_THROUGH = {
 }
 
 
-def echo_of(said: Said, call: Call) -> Said:
-    """The echo of what a step said. If the template can read no secret, it does not run again, and is its own echo."""
+def echo_of(said: Said, call: Call, *, follows_copies: bool) -> Said:
+    """The echo of what a step said. If the template can read no secret, it does not run again, and is its own echo.
+
+    With follows_copies, the copies of secrets elsewhere in the request get stand-ins too.
+    """
     step = call.step
     if step is None or call.program is None or (isinstance(said.fault, LimitFault) and not said.remarks):
         return said
     parts, echo = _readable_parts(call.program), said
-    copied = call.redactor.secrets_to_follow() if parts and _shows_text(said, call) else ()
+    copied = call.redactor.secrets_to_follow() if parts and follows_copies else ()
     for stand_in, kept in _stand_ins(call.redactor):
         copies = Copies(copied, stand_in) if copied else None
         if (found := _run_with(stand_in, parts, copies, step, call)) is None:
@@ -49,14 +54,6 @@ def echo_of(said: Said, call: Call) -> Said:
         if echo.course == said.course:
             break
     return echo
-
-
-def _shows_text(said: Said, call: Call) -> bool:
-    """False for a healthy step that only writes to the context. It does not pay for the search for copies."""
-    redactor = call.redactor
-    if said.draft is None or call.writes_report or not redactor.has_context_to_examine(said.draft):
-        return True
-    return redactor.has_text_to_examine(said)
 
 
 def _readable_parts(program: Program) -> Part:
@@ -86,5 +83,19 @@ def _run_with(stand_in: StandIn, parts: Part, copies: Copies | None, step: Input
     request = with_stand_ins(real.message, parts, real.secret_context, stand_ins.for_bytes(stand_in), copies)
     if request is None and not call.redactor.more_secrets:
         return None
+    if request is not None and copies is not None:
+        _answer_changed_lookups(request, call.requirements.selectors(), copies)
     settings = replace(call.settings, new_password=lambda *recipe: stand_ins.unlike(new_password(*recipe)))
     return run_again(step, real.message if request is None else request, settings, call)[1]
+
+
+def _answer_changed_lookups(request: Message, selectors: Iterable[Selector], copies: Copies) -> None:
+    """A lookup that is made from a copy changes with it. With no answer, the run would only ask, and say nothing."""
+    for selector in selectors:
+        namespace, name, labels = copies.replaced(
+            [selector.namespace, selector.name, list(map(list, selector.labels))]
+        )
+        key = selector._replace(namespace=namespace, name=name, labels=tuple(sorted(map(tuple, labels)))).key
+        for answers in (request.extra_resources, request.required_resources):
+            if selector.key in answers and key not in answers:
+                answers[key].CopyFrom(answers[selector.key])

@@ -77,7 +77,9 @@ class _Renderer:
         documents, keys = group_go(read, request, self.program.can_print), Keys(given)
         keys.assign(documents.resources, repeats_allowed=True)
         self.output = output
-        attempt = Attempt(documents, keys, self._reads(entries, xr))
+        attempt = Attempt(documents, keys, reads := self._reads(entries, xr))
+        if reads.connections:
+            self._call.redactor.has_read_details = True
         return (
             attempt
             if trace is None

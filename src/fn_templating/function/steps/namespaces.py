@@ -27,7 +27,14 @@ from fn_templating.function.source.requirements import Selector
 from fn_templating.function.steps import stand_ins
 from fn_templating.function.steps.call import Call
 from fn_templating.function.steps.run import run_again
-from fn_templating.function.steps.tenant_data import Change, authors_context, with_all_data, with_tenant_data
+from fn_templating.function.steps.tenant_data import (
+    Change,
+    authors_context,
+    compositions_namespace,
+    tenants_text,
+    with_all_data,
+    with_tenant_data,
+)
 
 # Where a template has a word as text, rather than as the name of a helper or a field, or as part of an API group.
 _AS_TEXT = r"""(^|["'`-]|:\s+)({})(?![^\W_]|\.\w)"""
@@ -77,9 +84,7 @@ def _copied_into_environment(request: Request, asked: set[tuple[Selector, int]])
     environment = request.context.get(ENVIRONMENT_KEY)
     if not isinstance(environment, dict):
         return set()
-    metadata = at(request.xr, "metadata")
-    own = [at(metadata, name) for name in ("name", "labels", "annotations")]
-    in_xr = _lower_words_in([own, at(request.xr, "spec"), at(request.xr, "status")])
+    in_xr = _lower_words_in(tenants_text(request))
     shared = in_xr & _lower_words_in([selector.namespace for selector, _ in asked])
     return {key for key, value in environment.items() if not shared.isdisjoint(_lower_words_in(value))}
 
@@ -141,7 +146,10 @@ class _Probe:
         if not self._lost:
             return []
         answers = list(map(RequestMap, self._call.requirements.answers()))
-        known = self._known | _words_in([answers, self._call.request.tenant_namespace])
+        request = self._call.request
+        known = self._known | _words_in(
+            [answers, request.tenant_namespace, compositions_namespace(request.xr)]
+        )
         if unknown := [place for place in self._lost if not known.issuperset(WORD.findall(place.namespace))]:
             return unknown
         left = [place for place in self._lost if place.namespace]

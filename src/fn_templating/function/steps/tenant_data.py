@@ -13,13 +13,15 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.function.notes import CONTEXT_KEY
-from fn_templating.function.request import ENVIRONMENT_KEY, Request
+from fn_templating.function.request import CLAIM_NAMESPACE, ENVIRONMENT_KEY, Request
+from fn_templating.function.response.names import leaves
 from fn_templating.function.response.secrets import copy_of
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 
 # What the API server decides, rather than whoever writes the XR.
 _FIXED = ("apiVersion", "kind")
 _FIXED_METADATA = ("namespace", "uid", "resourceVersion", "managedFields")
+_SECRET_REFERENCE = "writeConnectionSecretToRef"
 
 
 class Change(NamedTuple):
@@ -50,6 +52,29 @@ def authors_context(request: Request) -> list[Any]:
     if isinstance(environment, dict):
         environment = {k: v for k, v in environment.items() if k not in request.written_environment}
     return [environment, request.context.get(EXTRA_RESOURCES)]
+
+
+def compositions_namespace(xr: RequestMap) -> Any:
+    """The namespace that the Composition gave to the connection Secret of a claim's XR. A claim cannot set it."""
+    spec = at(xr, "spec")
+    return at(spec, _SECRET_REFERENCE, "namespace") if at(spec, "claimRef") else None
+
+
+def tenants_text(request: Request) -> list[str]:
+    """The keys and values of the XR that the tenant may have chosen. Crossplane's own name is in every XR."""
+    xr, metadata = request.xr, at(request.xr, "metadata")
+    spec = {**given} if isinstance(given := at(xr, "spec"), dict) else {}
+    if compositions_namespace(xr):
+        spec[_SECRET_REFERENCE] = {**spec[_SECRET_REFERENCE], "namespace": None}
+    machinery = spec.pop("crossplane", None)
+    data = [
+        *(at(metadata, name) for name in ("name", "labels", "annotations")),
+        spec,
+        machinery,
+        at(xr, "status"),
+    ]
+    own = request.tenant_namespace
+    return [text.replace("crossplane.io", "") for text in leaves(data) if text != own]
 
 
 def with_tenant_data(request: Request, change: Change, in_resources: Change) -> Message:
@@ -107,10 +132,14 @@ def _rewrite(entry: Message, changed: Callable[[RequestMap], dict[str, Any]]) ->
 
 
 def _changed_xr(xr: RequestMap, change: Change) -> dict[str, Any]:
-    """Crossplane writes the reference to the claim. Only the name in it is the tenant's choice."""
+    """Crossplane writes what ties an XR to its claim. Only the claim's name in that is the tenant's choice."""
     made = _changed_object(xr, change, _FIXED_METADATA)
     if isinstance(claim := at(xr, "spec", "claimRef"), dict):
         made["spec"]["claimRef"] = {**claim, "name": change(claim.get("name"))}
+    if namespace := at(xr, "metadata", "labels", CLAIM_NAMESPACE):
+        made["metadata"]["labels"][CLAIM_NAMESPACE] = namespace
+    if namespace := compositions_namespace(xr):
+        made["spec"][_SECRET_REFERENCE] = {**change(xr["spec"][_SECRET_REFERENCE]), "namespace": namespace}
     return made
 
 
