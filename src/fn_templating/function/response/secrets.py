@@ -66,7 +66,8 @@ def secrets_in(request: Message, in_context: Fields, bodies: Iterable[Any]) -> s
 
 def objects_with_secrets(request: Message) -> list[RequestMap]:
     """The objects of a request that may be a Secret, or have one inside. The context counts as an object."""
-    things = (RequestMap(getattr(holder, field)) for holder, field in _structs(request, Part.ALL))
+    wires = [request.context, *[entry.resource for entry in _entries(request, Part.ALL)]]
+    things = [RequestMap(wire) for wire in wires if wire.find(b"Secret") >= 0]
     return [thing for thing in things if may_have_string(thing, "Secret")]
 
 
