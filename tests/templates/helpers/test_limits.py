@@ -59,7 +59,7 @@ CASES = [
     ("to_json", [[1], HUGE]),
     ("to_json", [[[[ITEMS]]], 8]),
     ("from_json", ["[" * 300 + "]" * 300]),
-    ("from_json", ["[" * 9000]),
+    ("from_json", ["[" * 9000 + "]" * 9000]),
     ("urlencode", [TEXT]),
     ("urlencode", [dict.fromkeys(ITEMS, TEXT)]),
     ("regex_replace", [TEXT, "", TEXT]),
