@@ -268,6 +268,33 @@ def test_a_status_that_a_later_step_overwrites_settles_and_a_later_refusal_shows
 
 
 @pytest.mark.usefixtures("only_real")
+def test_an_overwritten_random_value_writes_nothing_even_while_a_later_step_fails(crossplane, namespace):
+    programs.needed("FUNCTION_GO_TEMPLATING")
+    failing = "{{ if eq .observed.composite.resource.spec.phase `Down` }}{{ fail `down` }}{{ end }}\n"
+    written = go(failing + status_doc(["id: fixed"]))
+    later = {"step": "later", "functionRef": {"name": "function-go-templating"}, "input": written}
+    first = step("") | {"input": go(status_doc(["id: a{{ randAlpha 9 }}"])) | {"ttl": "2s"}}
+    composite = composed(crossplane, namespace, first, later)
+
+    def assert_quiet():
+        before = composite.xr
+        time.sleep(25)  # The TTL, or the retries, bring more reconciles than a trial takes.
+        assert_unwritten(before, composite.xr)
+
+    pass_trial(composite)
+    assert_quiet()
+    composite.edit(phase="Down")
+    assert 'step "later"' in fault_of(crossplane, composite)
+    time.sleep(3)  # The next reconcile returns Rendered again.
+    assert_quiet()
+    composite.edit(phase="Up")
+    eventually(lambda: "[status" in composite.condition("TemplateStatusAccepted")["message"])
+    composite.settle()
+    assert composite.status == {"id": "fixed"}
+    assert not any("not being stored" in message for message in composite.warnings())
+
+
+@pytest.mark.usefixtures("only_real")
 @pytest.mark.parametrize(
     ("line", "reason"),
     [

@@ -122,6 +122,8 @@ def _settings(flags: dict[str, Any]) -> Settings:
             response_bytes=int(flags["max_response_size"] * MIB),
         ),
         ttl_seconds=flags["ttl"],
+        # The controller always uses TLS, and `crossplane render` never does.
+        serves_controller=not flags["insecure"],
         default_source=Path(flags["default_source"]) if flags["default_source"] else None,
         default_options=tuple(filter(None, map(str.strip, (flags["default_options"] or "").split(",")))),
     )

@@ -58,11 +58,14 @@ class Function:
             return self.refuse(b"", Fault("the request is not valid protobuf"))
         call = Call(message, self._settings)
         try:
-            return _answer(call, is_wanted)
+            outcome = _answer(call, is_wanted)
         except Exception as error:
-            return _fatal(call, _as_fault(error), is_wanted)
+            outcome = _fatal(call, _as_fault(error), is_wanted)
         finally:
             call.close()
+        if call.trial and not call.facts.is_pending:
+            call.trial.count()
+        return outcome
 
     def refuse(self, request: bytes, fault: Fault) -> Outcome:
         """Give a fatal result without running anything. The fault is not redacted, so it must quote nothing."""

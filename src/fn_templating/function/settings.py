@@ -24,6 +24,8 @@ class Settings:
     template_roots: tuple[Path, ...] = (Path("/templates"),)
     limits: Limits = field(default_factory=Limits)
     ttl_seconds: float = 60
+    # Whether the caller is Crossplane's controller. Any other may send the same XR again and again, and store nothing.
+    serves_controller: bool = False
     # function-go-templating's --default-source and --default-options.
     default_source: Path | None = None
     default_options: tuple[str, ...] = ()

@@ -2,6 +2,10 @@
 
 import pytest
 
+from fn_templating.function import function
+from fn_templating.function.settings import Settings
+from fn_templating.function.source.facts import PIPELINE_KEY
+from fn_templating.limits import Outgrown
 from tests.function.admission.kit import NUMBER, TEXT, fields, revision_of, stored, xrd_of
 from tests.harness import go, jinja, run, status_doc
 
@@ -18,12 +22,13 @@ class Pipeline:
         self._wait, self._state = wait, state or {}
         self.step = dialect(status_doc(status))
         revision = revision_of(self.step, **later)
-        self._cluster = [revision, *([xrd_of(schema)] if schema else [])]
+        self.settings = Settings(serves_controller=True)
+        self.cluster = [revision, *([xrd_of(schema)] if schema else [])]
         self.xr = stored(live, revision)
 
     def reconcile(self, after=6):
         self._wait(after)
-        return run(self.step, xr=self.xr, cluster=self._cluster, **self._state)
+        return run(self.step, xr=self.xr, cluster=self.cluster, settings=self.settings, **self._state)
 
     def faults(self, reconciles=6, after=6):
         """By the reconcile's number."""
@@ -118,18 +123,87 @@ def test_a_status_that_a_later_step_overwrites_is_tried_once(wait):
     assert all(ACCEPTED not in pipeline.reconcile().conditions for _ in range(5))
 
 
-@pytest.mark.parametrize("change", ["what is sent", "what is stored", "the spec"])
+@pytest.mark.parametrize("change", ["another field", "the spec"])
 def test_a_later_refusal_is_noticed_too(wait, change):
-    context = {"at": "soon"}
-    pipeline = Pipeline(wait, "{at: {{ context.at }} }", state={"context": context}, function_kcl={"a": 1})
+    context = {"size": 1}
+    status, state = "{at: soon, size: {{ context.size }} }", {"context": context}
+    pipeline = Pipeline(wait, status, live={"size": 1}, state=state, function_kcl={"a": 1})
     pipeline.pass_trial()
-    if change == "what is sent":
-        context["at"] = "later"
-    elif change == "what is stored":
-        pipeline.xr["status"]["size"] = 1
+    if change == "another field":
+        context["size"] = 2
     else:
         pipeline.xr["metadata"]["generation"] = 2
-    assert pipeline.faults() == {4: REFUSED}
+    ((number, fault),) = pipeline.faults().items()
+    assert number == 4
+    assert "is not being stored, with changes to status.at" in fault
+
+
+def test_an_overwritten_value_that_is_new_on_every_call_is_tried_once(wait):
+    state = {"context": (context := {"now": "a"})}
+    pipeline = Pipeline(wait, "{at: {{ context.now }} }", state=state, function_kcl={"a": 1})
+    pipeline.pass_trial()
+    for now in "bcdef":
+        context["now"] = now
+        assert ACCEPTED not in pipeline.reconcile().conditions
+
+
+def test_a_status_that_repeats_the_condition_starts_no_new_trial(wait):
+    """A debug report of the XR does so."""
+    pipeline = Pipeline(wait, "{at: soon}", function_kcl={"a": 1})
+    pipeline.pass_trial()
+    pipeline.xr["status"]["debug"] = {"seen": pipeline.xr["status"]["conditions"]}
+    assert all(ACCEPTED not in pipeline.reconcile().conditions for _ in range(5))
+
+
+@pytest.mark.parametrize("error", [None, "Unsynced resources: a"])
+def test_two_steps_under_different_function_names_both_pass(wait, error):
+    second = jinja(status_doc("{size: 1}"))
+    pipeline = Pipeline(wait, "{at: soon}", ours_again=second, function_kcl={"a": 1})
+    steps, written = (pipeline.step, second), []
+    for reconcile in range(12):
+        for pipeline.step in steps:
+            reply = pipeline.reconcile(3)
+            assert reply.ok
+            if ACCEPTED in reply.conditions:
+                written.append(reconcile)
+                message = reply.conditions[ACCEPTED]["message"]
+        if reconcile in written:
+            pipeline.store({"type": ACCEPTED, "status": "True", "message": message}, synced(error))
+    assert set(written) == {1, 3}
+
+
+@pytest.mark.parametrize("lack", ["a controller", "the pipeline"])
+def test_without_a_controller_or_a_pipeline_the_same_request_gets_the_same_answer(wait, lack):
+    pipeline = Pipeline(wait, "{at: soon}")
+    if lack == "a controller":
+        pipeline.settings = Settings()
+    else:
+        del pipeline.cluster[0]
+    replies = [pipeline.reconcile() for _ in range(6)]
+    assert all(reply.ok and ACCEPTED not in reply.conditions for reply in replies)
+
+
+def test_a_simulator_may_give_the_same_xr_another_schema():
+    step, xr = jinja(status_doc("{size: 1}")), stored()
+
+    def simulate(sent):
+        sent["extraResources"] = {PIPELINE_KEY: {"items": [{"resource": revision_of(step)}]}}
+
+    assert run([simulate, step], xr=xr, cluster=[xrd_of(STATUS)]).ok
+    assert "must be a string" in run([simulate, step], xr=xr, cluster=[xrd_of(fields(size=TEXT))]).fatal
+
+
+def test_a_call_that_moves_to_a_worker_is_no_try(wait, monkeypatch):
+    def outgrow(*_):
+        raise Outgrown
+
+    pipeline = Pipeline(wait, "{at: soon}")
+    assert pipeline.faults(3) == {}
+    with monkeypatch.context() as patch:
+        patch.setattr(function, "_hear_echo", outgrow)
+        with pytest.raises(Outgrown):
+            pipeline.reconcile()
+    assert pipeline.faults() == {1: REFUSED}
 
 
 @pytest.mark.parametrize(
@@ -149,8 +223,16 @@ def test_there_is_no_fault_if_the_xr_shows_what_may_be_holding_it_up(wait, condi
     assert pipeline.faults() == ({4: REFUSED} if is_fault else {})
 
 
-@pytest.mark.parametrize("status", ["Unknown", "True"])
-def test_the_condition_is_returned_for_as_long_as_a_fatal_result_would_reset_it(wait, status):
+@pytest.mark.parametrize(
+    ("status", "error", "is_returned"),
+    [
+        ("Unknown", None, True),
+        ("Unknown", "Unsynced resources: a", True),
+        ("Unknown", FATAL.format("function_kcl", "no"), False),
+        ("True", "Unsynced resources: a", False),
+    ],
+)
+def test_the_condition_is_restored_once_an_error_is_over(wait, status, error, is_returned):
     pipeline = Pipeline(wait, "{size: 1}", function_kcl={"kind": "KCLInput"})
-    pipeline.store({"type": ACCEPTED, "status": status}, synced(FATAL.format("function_kcl", "no")), size=1)
-    assert ACCEPTED in pipeline.reconcile().conditions
+    pipeline.store({"type": ACCEPTED, "status": status}, synced(error), size=1)
+    assert (ACCEPTED in pipeline.reconcile().conditions) == is_returned

@@ -218,6 +218,12 @@ def test_an_operation_fails_if_a_document_waits(template):
     )
 
 
+def test_an_operation_that_orders_its_resources_is_not_told_to_use_a_default():
+    later = "---\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: b\n"
+    later += "  annotations: {templating.fn.crossplane.io/after: 'pod*'}"
+    assert "to another Operation" in run(f"{POD}spec: {{}}\n{later}", operation=True).fatal
+
+
 @pytest.mark.parametrize(("test", "warnings"), [(f"{GONE} is defined", 0), (f"{GONE}.spec.open", 1)])
 def test_an_operation_goes_on_without_a_document_that_an_if_leaves_out(test, warnings):
     reply = run(f"{{% if {test} %}}\n{POD}spec: {{{{ {GONE}.spec }}}}\n{{% endif %}}", operation=True)

@@ -55,11 +55,11 @@ def _types_of(conditions: Any) -> set[str]:
 def _removals(unsent: frozenset[str], request: Request, facts: Facts) -> list[Path]:
     """Of the fields directly under the status that are not sent, those that no later step or other manager has."""
     key = request.input_digest, unsent, schema_period()
-    if _left_to_later_steps.get(key) or not request.is_stored:
+    if (not facts.is_simulated and _left_to_later_steps.get(key)) or not request.is_stored:
         return []
     later = facts.later_steps()
     names = [name for name in sorted(unsent) if not (later.has_ours or later.may_change(f"status.{name}"))]
-    if not names:
+    if not names and not facts.is_simulated:
         _left_to_later_steps.put(key, True, 500 + 100 * len(unsent))
     return [("status", name) for name in names if _is_ours(("status", name), request.xr)]
 

@@ -23,9 +23,9 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.search import may_hold_nothing, may_mention
 from fn_templating.errors import Fault
-from fn_templating.function.admission import trial
 from fn_templating.function.admission.changes import CONDITIONS, changed_fields
 from fn_templating.function.admission.fitting import Fitter, Spot
+from fn_templating.function.admission.trial import Trial, is_reported, restore_condition
 from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.last_applied import last_applied_status, status_field_sets
 from fn_templating.function.desired.readiness import STATUS_ACCEPTED
@@ -59,10 +59,11 @@ class _Verdict(NamedTuple):
 _verdicts: Cache[bytes, _Verdict] = Cache(limits.MIB)
 
 
-def admit_status(draft: Draft, facts: Facts) -> None:
+def admit_status(draft: Draft, facts: Facts, trial: Trial | None) -> None:
+    """Check the status and mend it. There is a `trial` only if an API server will be sent the result."""
     request, status = draft.request, _status_to_send(draft)
     if may_mention(request.xr, STATUS_ACCEPTED):
-        trial.keep_condition(draft)
+        restore_condition(draft)
     changes = changed_fields(status, request, facts)
     # The API server can take `status: {}` for a null, so that is left out.
     if not changes and (status is None or status.wire):
@@ -72,9 +73,8 @@ def admit_status(draft: Draft, facts: Facts) -> None:
         _note_places(changes, draft)
         return
     status = status or RequestMap(b"")
-    key = _verdict_key(status, changes, draft)
-    # A fault is redacted by running the step again, and that run needs the schema in the request.
-    verdict = _verdicts.get(key) if key and not trial.is_about_to_fail(request) else None
+    key = _verdict_key(status, changes, later, request.xr) if facts.may_remember else None
+    verdict = _verdicts.get(key) if key else None
     if verdict is None:
         schema = facts.status_schema()
         if facts.is_pending:
@@ -86,40 +86,42 @@ def admit_status(draft: Draft, facts: Facts) -> None:
     if verdict.wire is not None:
         status = RequestMap(verdict.wire)
         draft.status, draft.drops_status = status, not verdict.wire
-    _send_on_trial(status, verdict.passed_on, draft, facts)
+        changes = changed_fields(status, request, facts) if trial else changes
+    if trial and changes:
+        _send_on_trial(trial, changes, verdict.passed_on, draft, facts)
 
 
 def _status_to_send(draft: Draft) -> RequestMap | None:
     """This step's status, or else the one that earlier steps left."""
     if draft.status:
-        draft.status = status = RequestMap(
-            encode_struct(draft.status)
-        )  # The response then copies these bytes.
+        # The response then copies these bytes.
+        draft.status = status = RequestMap(encode_struct(draft.status))
         return status
     earlier = draft.request.message.desired.composite.resource
     found = RequestMap(earlier).peek("status") if earlier else None
     return found if type(found) is RequestMap else None
 
 
-def _send_on_trial(status: RequestMap, suspect: "Problem | None", draft: Draft, facts: Facts) -> None:
+def _send_on_trial(
+    trial: Trial, changes: list[Path], suspect: "Problem | None", draft: Draft, facts: Facts
+) -> None:
     """Raise a fault if the API server turns out to refuse the status. `suspect` is a problem that was let through."""
-    request = draft.request
     # Crossplane throws away a response that asks for something new.
-    if not request.is_stored or facts.is_pending or not facts.may_ask:
+    if facts.is_pending or not facts.may_ask or not trial.has_failed(changes, draft, facts):
         return
-    changes = changed_fields(status, request, facts)
-    if changes and trial.has_failed(status, draft, facts):
-        fault = _fault(suspect, draft) if suspect else _refusal(changes, draft)
-        if not trial.is_reported(fault, request.xr):
-            raise fault
+    fault = _fault(suspect, draft) if suspect else _refusal(changes, draft)
+    if is_reported(fault, draft.request.xr):
+        return
+    # A fault is redacted by running the step again, and that run needs the schema in the request.
+    facts.status_schema()
+    if not facts.is_pending:
+        raise fault
 
 
-def _verdict_key(status: dict[str, Any], changes: list[Path], draft: Draft) -> bytes | None:
-    request = draft.request
-    if not request.is_stored:
-        return None
-    version = [at(request.xr, "metadata", name) for name in ("uid", "resourceVersion")] + [schema_period()]
-    return hashlib.sha256(to_json_text([version, status, sorted(map(path_text, changes))]).encode()).digest()
+def _verdict_key(status: dict[str, Any], changes: list[Path], later: LaterSteps, xr: RequestMap) -> bytes:
+    version = [at(xr, "metadata", name) for name in ("uid", "resourceVersion")] + [schema_period()]
+    parts = [version, status, sorted(map(path_text, changes)), later.has_unknown, later.patches]
+    return hashlib.sha256(to_json_text(parts).encode()).digest()
 
 
 def _verdict(

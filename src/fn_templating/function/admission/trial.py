@@ -1,28 +1,32 @@
 """Noticing that the API server refuses the XR's status, whatever its reason.
 
 No request says so, and Crossplane reports a refusal only in an event. But a reconcile whose status is refused writes
-nothing, and is tried again. So this module counts the tries at changing an XR's status while it stays the same:
+nothing, and is tried again. So this module counts the tries at changing some fields while the XR stays the same:
 
 1. The first sends the status and nothing more. Nearly always that is accepted, and the count starts afresh.
 2. Nothing changed. Either the status was refused, or a later step changed it back to what the XR has. To tell
-   which, the response carries a condition, which Crossplane stores only after the status. Its message names this
-   status, so that a status which passed is not tried again, and any other is.
+   which, the response carries a condition, which Crossplane stores only after the status. Its message has a
+   signature of the fields, so that fields which passed are not tried again until the spec changes.
 3. This try is the same. Crossplane's cache may not show the condition yet.
 4. The status was refused. This try is a fault, which sets Synced to False.
 
 Further tries send the status again, so resources are not held up. The fault's message stays on the XR until a status
-is accepted. Each replica counts for itself.
+is accepted. Each process counts for itself.
+
+A signature leaves out the fields' values. A value can be new on each call, or be computed from the XR's conditions,
+and the XR would then be written for ever.
 """
 
 import hashlib
 import re
 import time
-from typing import Any
+from itertools import takewhile
 
 from fn_templating import limits
 from fn_templating.cache import Cache
 from fn_templating.data.kube.readiness import condition
 from fn_templating.data.nested import at
+from fn_templating.data.values.absent import Path
 from fn_templating.data.values.data import to_json_text
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.errors import Fault
@@ -33,7 +37,9 @@ from fn_templating.function.request import Request
 from fn_templating.function.source.facts import Facts
 
 _ACCEPTED = Condition(STATUS_ACCEPTED, "True", "Stored", "the API server accepted the status")
-_SIGNATURE = re.compile(r" \[status \w+\]$")
+_SIGNATURES = re.compile(r" \[status ([\w ]+)\]$")
+# Steps of ours that run under different function names share the condition, and must not undo each other's signature.
+_MOST_SIGNATURES = 6
 # How Crossplane words Synced after a fatal result, and after a reconcile that ran to its end.
 _FATAL = re.compile(r'pipeline step "(.*?)" returned a fatal result')
 _UNSYNCED = "Unsynced resources"
@@ -41,40 +47,65 @@ _UNSYNCED = "Unsynced resources"
 _SECONDS_BETWEEN_TRIES = 5
 _LAST_TRY = 4
 
-# When each try began, by the version of the XR and the try's number.
+# When each try began, by what is tried and the try's number.
 _tries: Cache[tuple[bytes, int], float] = Cache(limits.MIB)
 
 
-def has_failed(status: Any, draft: Draft, facts: Facts) -> bool:
-    """Count a try at sending a status that the XR does not have. True, once, means that it is being refused."""
-    xr = draft.request.xr
-    if _has_another_error(xr, facts.later_steps().names):
-        return False
-    signature = _signature(status, xr)
-    if signature == _stored_signature(xr):
-        return False
-    if facts.try_number is None:
-        facts.try_number = _count_try(draft.request)
-    if facts.try_number > 1:
-        others = [one for one in draft.conditions if one.type != STATUS_ACCEPTED]
-        draft.conditions = [*others, _ACCEPTED._replace(signature=signature)]
-    return facts.try_number == _LAST_TRY
+class Trial:
+    """One call's part in the count."""
 
+    # Which try this call is, or 0 if it is none. A run that is only compared with a real one is given its number.
+    number = 0
+    # Set if this call begins a try.
+    begun: tuple[bytes, int] | None = None
 
-def is_about_to_fail(request: Request) -> bool:
-    return _tries.get((_version(request), _LAST_TRY - 1)) is not None
+    def has_failed(self, changes: list[Path], draft: Draft, facts: Facts) -> bool:
+        """Try to send changes that the XR does not have. True, once, means that they are being refused."""
+        xr, later = draft.request.xr, facts.later_steps()
+        if not later.is_known or _has_another_error(xr, later.names):
+            return False
+        signature, passed = _signature(changes, xr), _stored_signatures(xr)
+        if signature in passed:
+            return False
+        self.number = self.number or self._find_number(_subject(draft.request, [*passed, signature]))
+        if self.number > 1:
+            others = [one for one in draft.conditions if one.type != STATUS_ACCEPTED]
+            signatures = " ".join([*passed, signature][-_MOST_SIGNATURES:])
+            draft.conditions = [*others, _ACCEPTED._replace(signature=f" [status {signatures}]")]
+        return self.number == _LAST_TRY
+
+    def _find_number(self, subject: bytes) -> int:
+        for number in range(1, _LAST_TRY + 1):
+            if (began := _tries.get((subject, number))) is None:
+                self.begun = subject, number
+                return number
+            if number < _LAST_TRY and time.monotonic() - began < _SECONDS_BETWEEN_TRIES:
+                return number
+        return _LAST_TRY + 1
+
+    def count(self) -> None:
+        """Count the try, now that its response is complete. A call that moves to a worker never gets this far."""
+        if self.begun:
+            _tries.put(self.begun, time.monotonic(), 300)
 
 
 def is_reported(fault: Fault, xr: RequestMap) -> bool:
-    return fault.message in str(at(condition(xr, "Synced"), "message"))
+    return fault.message in _error_of(xr)
 
 
-def keep_condition(draft: Draft) -> None:
-    """Return the XR's condition again around a fatal result, which turns those that no step returned to Unknown."""
+def restore_condition(draft: Draft) -> None:
+    """Set the XR's condition to True again once an error is over. Crossplane turned it to Unknown, and leaves it so."""
     xr = draft.request.xr
     found = condition(xr, STATUS_ACCEPTED)
-    if found and not (at(found, "status") == at(condition(xr, "Synced"), "status") == "True"):
-        draft.conditions.append(_ACCEPTED._replace(signature=_stored_signature(xr)))
+    if found and at(found, "status") != "True" and not _error_of(xr):
+        draft.conditions.append(_ACCEPTED)
+
+
+def _error_of(xr: RequestMap) -> str:
+    """The error that ended the last reconcile before the status was stored, or else an empty string."""
+    synced = condition(xr, "Synced")
+    message = str(at(synced, "message")) if at(synced, "reason") == "ReconcileError" else ""
+    return "" if message.startswith(_UNSYNCED) else message
 
 
 def _has_another_error(xr: RequestMap, later_steps: tuple[str, ...]) -> bool:
@@ -82,50 +113,30 @@ def _has_another_error(xr: RequestMap, later_steps: tuple[str, ...]) -> bool:
 
     A fatal result of this step or an earlier one must be over, or the call would not have come this far.
     """
-    synced = condition(xr, "Synced")
-    if at(synced, "reason") != "ReconcileError":
-        return False
-    message = str(at(synced, "message"))
-    fatal = _FATAL.search(message)
-    return fatal[1] in later_steps if fatal else not message.startswith(_UNSYNCED)
+    error = _error_of(xr)
+    fatal = _FATAL.search(error)
+    return fatal[1] in later_steps if fatal else bool(error)
 
 
-def _signature(status: Any, xr: RequestMap) -> str:
-    """Name a status along with all else of the XR that can decide whether it is accepted."""
-    both = [_without_conditions(status), _without_conditions(xr.peek("status"))]
-    text = to_json_text([both, at(xr, "metadata", "generation")])
-    return f" [status {hashlib.sha256(text.encode()).hexdigest()[:6]}]"
+def _signature(changes: list[Path], xr: RequestMap) -> str:
+    """Name the changed fields and the spec's version. A list counts as one field, since its order may vary."""
+    fields = sorted({tuple(takewhile(lambda step: isinstance(step, str), path)) for path in changes})
+    return hashlib.sha256(repr((fields, at(xr, "metadata", "generation"))).encode()).hexdigest()[:6]
 
 
-def _without_conditions(status: Any) -> dict[str, Any]:
-    """Crossplane renews some of the XR's conditions before it calls a function, so they differ from those stored."""
-    return {key: value for key, value in (status or {}).items() if key != CONDITIONS}
+def _stored_signatures(xr: RequestMap) -> list[str]:
+    found = _SIGNATURES.search(str(at(condition(xr, STATUS_ACCEPTED), "message")))
+    return found[1].split() if found else []
 
 
-def _stored_signature(xr: RequestMap) -> str:
-    found = _SIGNATURE.search(str(at(condition(xr, STATUS_ACCEPTED), "message")))
-    return found[0] if found else ""
+def _subject(request: Request, signatures: list[str]) -> bytes:
+    """Name this step, what it tries, and the state of the XR's status. Edits of metadata must not restart the count.
 
-
-def _version(request: Request) -> bytes:
-    """Name this step and the state of the XR's spec and status. Edits of its metadata must not restart the count.
-
-    A status can come back to an earlier value, so the times at which it was written are part of the name.
+    A status can come back to an earlier value, so the times at which it was written are part of the name. Conditions
+    are not, since Crossplane renews some of them before it calls a function.
     """
     metadata = at(request.xr, "metadata")
     written = [at(one, "time") for one in at(metadata, "managedFields") or () if at(one, "subresource")]
-    status = _without_conditions(request.xr.peek("status"))
-    state = [at(metadata, "uid"), at(metadata, "generation"), status, written, _stored_signature(request.xr)]
-    return hashlib.sha256(to_json_text([request.step_id, state]).encode()).digest()
-
-
-def _count_try(request: Request) -> int:
-    """Give this try's number. Only one call gets that of the last try."""
-    version, now = _version(request), time.monotonic()
-    for number in range(1, _LAST_TRY + 1):
-        if (began := _tries.get((version, number))) is None:
-            _tries.put((version, number), now, 300)
-            return number
-        if number < _LAST_TRY and now - began < _SECONDS_BETWEEN_TRIES:
-            return number
-    return _LAST_TRY + 1
+    status = {key: value for key, value in (request.xr.peek("status") or {}).items() if key != CONDITIONS}
+    state = [request.step_id, at(metadata, "uid"), status, written, signatures]
+    return hashlib.sha256(to_json_text(state).encode()).digest()

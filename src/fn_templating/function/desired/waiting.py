@@ -92,9 +92,12 @@ def _report_for_operation(message: str, draft: Draft) -> None:
     """
     if draft.notes.waiting.keys() - {THE_TEMPLATE}:
         places = (one.location for one in draft.progress() if one.waits)
+        awaited = {wait.awaits for one in draft.notes.waiting.values() for wait in one.waits}
         raise Fault(
             f"an Operation cannot wait, but {message}",
-            hint="to go on without the value, use default, optional or {% if ... is defined %}",
+            hint="it applies all its resources at once, so move what must come later to another Operation"
+            if awaited & {Awaits.READINESS, Awaits.PASSWORD}
+            else "to go on without the value, use default, optional or {% if ... is defined %}",
             at=next(filter(None, places), None),
         )
     if message:

@@ -54,6 +54,8 @@ class LaterSteps(NamedTuple):
     follows_unknown: bool = False
     # The names of the steps that follow.
     names: tuple[str, ...] = ()
+    # Whether the pipeline was read, and this step found in it.
+    is_known: bool = False
 
     def may_change(self, name: str) -> bool:
         return self.has_unknown or name in self.patches
@@ -83,8 +85,6 @@ class Facts:
         self.may_ask = True
         # How many rounds the step may have used without noting them.
         self.rounds_before = 0
-        # Which try this is at sending the XR a status. A run that is only compared with another is no new try.
-        self.try_number: int | None = None
         message = request.message
         if message.extra_resources:
             for key in [key for key in message.extra_resources if key.startswith(_PREFIX)]:
@@ -97,7 +97,16 @@ class Facts:
 
     def share_answers(self, other: "Facts") -> None:
         """Use the answers of another run. They were taken out of the request, so a copy of it lacks them."""
-        self._answers, self.try_number = other._answers, other.try_number or 1
+        self._answers = other._answers
+
+    @property
+    def is_simulated(self) -> bool:
+        return PIPELINE_KEY in self._answers
+
+    @property
+    def may_remember(self) -> bool:
+        """Whether calls may share what they learn. A simulator can give the same XR another schema on each run."""
+        return self._request.is_stored and not self.is_simulated
 
     @property
     def is_pending(self) -> bool:
@@ -141,14 +150,14 @@ class Facts:
     def schema_of(self, api_version: str, kind: str) -> RequestMap | None:
         """A composed kind's schema, if it can be had."""
         key = f"{api_version} {kind}", self.has_schemas, schema_period()
-        wire = _schemas.get(key) if self._request.is_stored else None
+        wire = _schemas.get(key) if self.may_remember else None
         if wire is None:
             wire = (
                 self._published_schema(api_version, kind)
                 if self.has_schemas
                 else self._xr_schema(api_version, kind)
             )
-            if wire is not None and self._request.is_stored:
+            if wire is not None and self.may_remember:
                 _schemas.put(key, wire, 200 + len(wire))
         return RequestMap(wire) if wire else None
 
@@ -195,7 +204,7 @@ class Facts:
     def later_steps(self) -> LaterSteps:
         """Find out what follows this step. If the pipeline cannot be read, this step is taken for the last."""
         request = self._request
-        if PIPELINE_KEY in self._answers:
+        if self.is_simulated:
             return _after(request, RequestMap(self._answers[PIPELINE_KEY][0]))
         if (name := request.revision_name) is None:
             return LaterSteps()
@@ -249,6 +258,7 @@ def _after(request: Request, revision: RequestMap) -> LaterSteps:
     if not own:
         return LaterSteps()
     later = LaterSteps(
+        is_known=True,
         names=tuple(str(at(step, "step")) for step in steps[own[0] + 1 :]),
         has_ours=all(functions[position] in functions[own[-1] + 1 :] for position in own),
         follows_unknown=any(

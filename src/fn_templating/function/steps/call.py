@@ -5,6 +5,7 @@ from typing import Any
 
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Location
+from fn_templating.function.admission.trial import Trial
 from fn_templating.function.input import Input
 from fn_templating.function.notes import NO_NOTES
 from fn_templating.function.request import Request
@@ -26,6 +27,7 @@ class Call:
         self.request = Request(message, as_observed)
         self.requirements = Requirements(self.request)
         self.facts = Facts(self.request)
+        self.trial = Trial() if settings.serves_controller else None
         self.redactor = Redactor(message, self.request.secret_names, self.request.secret_context)
         self.step: Input | None = None
         # It has the desired resources once the step has run.

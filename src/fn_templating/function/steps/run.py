@@ -33,7 +33,7 @@ def _admit(draft: Draft, call: Call) -> None:
     facts = call.facts
     if not call.request.is_operation and not call.requirements.unanswered:
         admit_resources(call.response.desired, draft, facts)
-        admit_status(draft, facts)
+        admit_status(draft, facts, call.trial)
     if call.requirements.in_other_namespaces and ENVIRONMENT_KEY in call.request.context:
         call.is_environment_suspect = facts.later_steps().follows_unknown
     if facts.is_pending:
@@ -53,6 +53,8 @@ def run_again(
     call = Call(request, settings, real.request.message.observed)
     call.edit = edit
     call.facts.share_answers(real.facts)
+    if call.trial and real.trial:
+        call.trial.number = real.trial.number or 1
     real.on_close(call.close)
     try:
         draft = run_step(step, call)
