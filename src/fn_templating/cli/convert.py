@@ -94,7 +94,7 @@ def command(
         [*given["template_root"], *project.template_roots],
         definitions.Definitions([*project.xrds, *xrds]),
         project.settings.function_name,
-        given.pop("idiomatic"),
+        given["idiomatic"],
     )
     text = files.read_text(composition)
     # The output keeps the file's own line breaks, which `text` has lost.

@@ -10,8 +10,9 @@ from fn_templating.devtools.convert.steps import Remark
 from fn_templating.errors import Fault, abridged
 
 if TYPE_CHECKING:
+    from fn_templating.devtools.convert.differences import Difference
     from fn_templating.devtools.convert.survey import Verdict
-    from fn_templating.devtools.convert.verify import Comparison, Difference
+    from fn_templating.devtools.convert.verify import Comparison
 
 # These numbers are arbitrary. They keep a report to about a screen or two.
 _MOST_LINES = 5
@@ -67,16 +68,18 @@ def show_verdicts(verdicts: Sequence["Verdict"]) -> None:
 
 
 def _show_comparison(comparison: "Comparison", label: str) -> None:
-    phase, differences, unstable, fault = comparison
+    phase, differences, fault = comparison.phase, comparison.differences, comparison.fault
     verdict = terminal.count(len(differences), "difference") if differences else "the same"
-    verdict = f"not compared, as both fail: {fault}" if fault else verdict
+    verdict = f"not compared, as {fault}" if fault and not differences else verdict
     colour = "red" if differences or fault else "green"
     terminal.say(f"{phase[0].upper()}{phase[1:]}: {terminal.style(verdict, fg=colour)}")
     for difference in differences:
         terminal.say(f"  {terminal.style(difference.where, bold=True)}")
         terminal.say(_both_values(difference, label, "    "))
-    for where in unstable:
+    for where in comparison.unstable:
         terminal.say(f"  {where} changes on every run, so it is not compared")
+    for name in comparison.waiting:
+        terminal.say(f"  {name} waits, so it is compared once the resources are ready")
 
 
 def _both_values(difference: "Difference", label: str, indent: str) -> str:

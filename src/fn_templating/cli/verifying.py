@@ -43,7 +43,9 @@ def verify_conversion(
         project=project,
     )
     settings = Settings(template_roots=given["template_root"] or Settings.template_roots)
-    survey = Survey(pairs, dump, inputs, settings, given["patch_and_transform"])
+    survey = Survey(
+        pairs, dump, inputs, settings, given["patch_and_transform"], is_idiomatic=given["idiomatic"]
+    )
     if not (xrs := survey.xrs()):
         hint = next(iter(sorted(survey.notes)), "for a claim, give --xrd")
         raise Fault(f"no XR in {', '.join(map(str, paths))} uses a Composition of {composition}", hint=hint)
@@ -63,7 +65,14 @@ def verify_conversion(
             missed = ", ".join(abridged(sorted(dump.missed), _MOST_LISTED))
             terminal.note(f"these are not in the dump, and are taken not to exist: {missed}")
         convert_reports.show_verdicts(verdicts)
-    return not any(one.differs or one.faults for one in verdicts)
+    if any(one.differs or one.faults for one in verdicts):
+        return False
+    if unverified := survey.unverified():
+        raise Fault(
+            f"nothing was compared for the Composition {', '.join(unverified)}",
+            hint="give an XR for which it composes something, and whatever its skipped steps would provide",
+        )
+    return True
 
 
 def _compositions(path: Path, converted: str) -> list[tuple[Document, Document]]:

@@ -2,8 +2,8 @@
 
 from fn_templating.data.yaml import dump
 from fn_templating.devtools.convert.composition import Options, convert_file
+from fn_templating.devtools.convert.differences import without_nulls
 from fn_templating.devtools.convert.go.template import Setting, convert_template
-from fn_templating.devtools.convert.verify import without_nulls
 from fn_templating.devtools.manifests.files import objects_in, parse_documents
 from fn_templating.devtools.simulator.inputs import Inputs
 from fn_templating.devtools.simulator.requirements import Store

@@ -44,7 +44,7 @@ class Verdict(NamedTuple):
 
     @property
     def faults(self) -> list[Fault]:
-        return list(filter(None, (self.fault, *(one.shared_fault for one in self.comparisons))))
+        return list(filter(None, (self.fault, *(one.fault for one in self.comparisons))))
 
 
 class Survey:
@@ -57,11 +57,15 @@ class Survey:
         given: Inputs,
         settings: Settings,
         address: str | None,
+        *,
+        is_idiomatic: bool,
     ) -> None:
         """`given` has what the options add to the dump. `address` is that of function-patch-and-transform."""
         self._originals = [original for original, _ in pairs]
         self._converted = {id(original): converted for original, converted in pairs}
         self._dump, self._given, self._settings, self._address = dump, given, settings, address
+        self._is_idiomatic = is_idiomatic
+        self._compared: set[int] = set()
         self._xrds = [*given.project.xrds, *given.xrds]
         self._definitions = LiveDefinitions(Definitions([*given.project.crds, *self._xrds]), dump.definition)
         self._prepared: dict[int, tuple[str, Versions]] = {}
@@ -107,13 +111,19 @@ class Survey:
                 original = compositions.chosen_for(xr, self._originals, self._definitions)
                 assert original is not None
                 label, versions = self._versions(original)
-                yield Verdict(
-                    identity(xr), label, list(versions.compare(self._cluster(versions.converted, xr)))
-                )
+                comparisons = list(versions.compare(self._cluster(versions.converted, xr)))
+                if any(one.has_content for one in comparisons):
+                    self._compared.add(id(original))
+                yield Verdict(identity(xr), label, comparisons)
             except Unreachable:
                 raise
             except Fault as fault:
                 yield Verdict(identity(xr), "", [], fault)
+
+    def unverified(self) -> list[str]:
+        """Return the names of the converted Compositions for which no verdict so far has compared anything."""
+        changed = (one for one in self._originals if one.data != self._converted[id(one)].data)
+        return [identity(one.data).name for one in changed if id(one) not in self._compared]
 
     def _cluster(self, pipeline: Pipeline, xr: Object) -> Cluster:
         observed: Mapping[str, Object] = compositions.by_key(self._given.observed)
@@ -140,7 +150,8 @@ class Survey:
                 self._prepared[id(original)] = "Live", Versions(None, converted)
             else:
                 label = "Patch" if has_patches else "Go"
-                self._prepared[id(original)] = label, Versions(self._pipeline(inputs), converted)
+                versions = Versions(self._pipeline(inputs), converted, self._is_idiomatic)
+                self._prepared[id(original)] = label, versions
         return self._prepared[id(original)]
 
     def _pipeline(self, inputs: Inputs) -> Pipeline:

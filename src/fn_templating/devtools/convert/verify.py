@@ -1,16 +1,23 @@
 """Renders a Composition before and after its conversion, and compares the results."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from fn_templating.data.nested import at
-from fn_templating.data.values.absent import Path, Wait, path_text
+from fn_templating.data.values.absent import Path, Wait
 from fn_templating.data.values.data import deep_merge, type_name
+from fn_templating.devtools.convert.differences import (
+    NOTHING,
+    Difference,
+    described,
+    differing,
+    named,
+    without_nulls,
+)
 from fn_templating.devtools.convert.go.request import ANSWERS_KEY
 from fn_templating.devtools.convert.patches import legacy
-from fn_templating.devtools.manifests.objects import Object, is_secret, patched, without
+from fn_templating.devtools.manifests.objects import KEY_ANNOTATION, Object, patched, without
 from fn_templating.devtools.plan.snapshot import has_stand_in
 from fn_templating.devtools.simulator.cluster import Cluster
 from fn_templating.devtools.simulator.compose import authored
@@ -20,23 +27,12 @@ from fn_templating.devtools.simulator.providers import Providers
 from fn_templating.devtools.simulator.simulation import simulate
 from fn_templating.errors import Fault
 from fn_templating.function.notes import CONTEXT_KEY
+from fn_templating.function.outcome import Progress, State
 from fn_templating.function.request import ENVIRONMENT_KEY
 
-_NOTHING: Any = object()
 # A choice among a few random values can come out the same several times.
 _REPEATS = 12
-_WIDEST = 300
 _UNCOUNTED = {"metadata": {"generation": None}}
-
-
-class Difference(NamedTuple):
-    """One place where the two versions differ, with each value as it is shown."""
-
-    where: str
-    original: str
-    converted: str
-    # Whether a whole resource is gone. A summary shows those first, so that no other difference hides one.
-    is_loss: bool = False
 
 
 class Comparison(NamedTuple):
@@ -46,8 +42,12 @@ class Comparison(NamedTuple):
     differences: list[Difference]
     # The places where the original gives another value each time.
     unstable: list[str]
-    # If both fail, nothing was compared.
-    shared_fault: Fault | None = None
+    # Why it was not compared, or not all of it.
+    fault: Fault | None = None
+    # The documents that are compared only later, once they no longer wait.
+    waiting: Sequence[str] = ()
+    # Whether the original gave any resource, status or connection detail to compare.
+    has_content: bool = True
 
 
 def with_patching_at(inputs: Inputs, address: str | None) -> Inputs:
@@ -77,28 +77,123 @@ class Versions:
     # None if it cannot be run, so that only the live resources show what it gives.
     original: Pipeline | None
     converted: Pipeline
-    # For each place that has differed, whether the original gives another value there each time.
-    _is_unstable: dict[Path, bool] = field(default_factory=dict)
+    # Whether the converted version is meant to wait where the original did not, until the resources are ready.
+    waits_more: bool = False
+    # The places where the original was seen to give the same value each time, so need not be tried again.
+    _stable: set[Path] = field(default_factory=set)
 
     def compare(self, cluster: Cluster) -> Iterator[Comparison]:
         """Render both for the cluster's XR as it is, and again once its resources exist and are ready.
 
         The cluster runs the converted pipeline. That says what it waits for, so those values are made up too.
         """
-        if self.original is None:
+        if (original := self.original) is None:
             yield _compare_with_live(cluster)
             return
         phase = "with the observed resources" if cluster.resources else "on a new XR"
-        yield _compare(phase, self.original, self.converted, cluster, self._is_unstable)
+        yield self._compare(phase, original, cluster, may_wait=self.waits_more)
         run = simulate(cluster).run
         # Patches wait for no field of a resource, so those that they read are made up as well.
-        if any(legacy.is_patching(step.source.data) for step in self.original.steps):
-            tried: set[Wait] = set()
-            while not run.faults and (absent := run.absent - tried):
-                Providers(cluster).act(run, also=absent)
-                tried |= absent
-                run = simulate(cluster).run
-        yield _compare("with the resources ready", self.original, self.converted, cluster, self._is_unstable)
+        if any(legacy.is_patching(step.source.data) for step in original.steps):
+            _make_up_what_is_read(cluster, run)
+            yield self._compare("with the resources ready", original, cluster)
+            return
+        yield self._compare("with the resources ready", original, cluster)
+        # This opens Go's guards. A made-up value may be of the wrong type, so Go's failing on it means nothing.
+        if _make_up_what_is_read(cluster, run) and not _run(original, cluster).faults:
+            yield self._compare("with every field that is read", original, cluster)
+
+    def _compare(
+        self, phase: str, original: Pipeline, cluster: Cluster, *, may_wait: bool = False
+    ) -> Comparison:
+        before, after = _run(original, cluster), _run(self.converted, cluster)
+        if before.faults or after.faults:
+            return _failure(phase, before, after)
+        wanted, secrets = _outcome(before, before), self.converted.secrets
+        is_settled = before.ready and before.resources.keys() <= cluster.resources.keys()
+        waiting = [one for one in after.progress.values() if one.waits and may_wait and not is_settled]
+        found = {
+            path: (old, new)
+            for path, old, new in differing(wanted, _outcome(after, before), ())
+            if not _is_in_any(path, waiting)
+        }
+        # A random value may differ, but it may not be missing or of another type.
+        alike = {path for path, (old, new) in found.items() if _are_of_one_type(old, new)}
+        unstable = self._unstable(alike, original, cluster, before)
+        differences = [
+            described(wanted, path, old, new, secrets, _cause(after, path))
+            for path, (old, new) in found.items()
+            if path not in unstable
+        ]
+        return Comparison(
+            phase,
+            differences or (_lost_readiness(after, self.converted) if is_settled else []),
+            sorted(secrets.redacted(named(path)) for path in unstable),
+            waiting=sorted({secrets.redacted(one.name) for one in waiting}),
+            has_content=bool(before.resources or wanted["XR"]["status"] or before.connection_details),
+        )
+
+    def _unstable(self, paths: set[Path], original: Pipeline, cluster: Cluster, first: Run) -> set[Path]:
+        """Return the places where the original gives another value each time.
+
+        What is random for one XR may be fixed for the next, so that is found out anew for each.
+        """
+        doubtful = paths - self._stable
+        left, wanted = set(doubtful), _outcome(first, first)
+        for _ in range(_REPEATS):
+            if left:
+                again = _outcome(_run(original, cluster), first)
+                left -= {path for path, _, _ in differing(wanted, again, ())}
+        self._stable |= left
+        return doubtful - left
+
+
+def _run(pipeline: Pipeline, cluster: Cluster) -> Run:
+    store = cluster.store_of([*cluster.objects.values(), *cluster.resources.values(), cluster.xr])
+    return _levelled(pipeline.run(cluster.xr, cluster.resources, store), cluster.resources)
+
+
+def _make_up_what_is_read(cluster: Cluster, run: Run) -> bool:
+    """Give the resources each field that the template reads, and say whether they lacked any."""
+    tried: set[Wait] = set()
+    has_written = False
+    while not run.faults and (absent := run.absent - tried):
+        has_written |= bool(Providers(cluster).act(run, also=absent))
+        tried |= absent
+        run = simulate(cluster).run
+    return has_written
+
+
+def _failure(phase: str, before: Run, after: Run) -> Comparison:
+    if before.faults and after.faults:
+        return Comparison(phase, [], [], Fault(f"both fail: {before.faults[0]}"))
+    was, now = (f"fails: {one.faults[0]}" if one.faults else "renders" for one in (before, after))
+    return Comparison(phase, [Difference("the pipeline", was, now)], [])
+
+
+def _are_of_one_type(old: Any, new: Any) -> bool:
+    return old is not NOTHING and new is not NOTHING and type_name(old) == type_name(new)
+
+
+def _is_in_any(path: Path, documents: Sequence[Progress]) -> bool:
+    if path[0] in ("resources", "ready"):
+        return any(one.is_resource and one.name == path[1] for one in documents)
+    return path[0] in ("XR", "connection details") and not all(one.is_resource for one in documents)
+
+
+def _waits_of(documents: Sequence[Progress]) -> str:
+    waits = dict.fromkeys(str(wait) for one in documents for wait in (*one.waits, *one.held_for))
+    return f" (waits for {', '.join(waits)})" if waits else ""
+
+
+def _cause(run: Run, path: Path) -> str:
+    return _waits_of([one for one in run.progress.values() if one.waits and _is_in_any(path, [one])])
+
+
+def _lost_readiness(run: Run, pipeline: Pipeline) -> list[Difference]:
+    """A field that waits looks the same as one that is left out, but it keeps the XR from being ready."""
+    cause = pipeline.secrets.redacted(_waits_of([*run.progress.values()]))
+    return [] if run.ready else [Difference("XR.ready", "true", f"false{cause}")]
 
 
 def _compare_with_live(cluster: Cluster) -> Comparison:
@@ -118,72 +213,31 @@ def _compare_with_live(cluster: Cluster) -> Comparison:
         }
 
     before = state()
-    if faults := cluster.reconcile().run.faults:
-        return Comparison(phase, [Difference("the pipeline", "renders", f"fails: {faults[0]}")], [])
-    differences = []
-    for path, old, new in _differing(before, state(), ()):
-        hidden = _in_secret(before, path) or secrets.are_in([old, new])
+    run = cluster.reconcile().run
+    if run.faults:
+        return Comparison(phase, [Difference("the pipeline", "renders", f"fails: {run.faults[0]}")], [])
+    differences = [
+        described(before, path, old, new, secrets)
+        for path, old, new in differing(before, state(), ())
         # A snapshot withholds secret values, so whether those change is not known.
-        if not (isinstance(old, str) and new is not _NOTHING and has_stand_in(old)):
-            where = secrets.redacted(_named(path))
-            differences.append(
-                Difference(where, _shown(old, hidden), _shown(new, hidden), _is_loss(path, new))
-            )
-    return Comparison(phase, differences, [])
-
-
-def _compare(
-    phase: str, original: Pipeline, converted: Pipeline, cluster: Cluster, is_unstable: dict[Path, bool]
-) -> Comparison:
-    def run(pipeline: Pipeline) -> Run:
-        store = cluster.store_of([*cluster.objects.values(), *cluster.resources.values(), cluster.xr])
-        return _levelled(pipeline.run(cluster.xr, cluster.resources, store), cluster.resources)
-
-    def redacted(text: str) -> str:
-        return original.secrets.redacted(converted.secrets.redacted(text))
-
-    before, after = run(original), run(converted)
-    if before.faults and after.faults:
-        return Comparison(phase, [], [], before.faults[0])
-    if before.faults or after.faults:
-        was, now = (f"fails: {one.faults[0]}" if one.faults else "renders" for one in (before, after))
-        return Comparison(phase, [Difference("the pipeline", was, now)], [])
-    wanted = _outcome(before, before)
-    found = list(_differing(wanted, _outcome(after, before), ()))
-    paths = {path for path, _, _ in found}
-    if paths - is_unstable.keys():
-        repeats = (_outcome(run(original), before) for _ in range(_REPEATS))
-        changing = {path for again in repeats for path, _, _ in _differing(wanted, again, ())}
-        is_unstable |= {path: path in changing for path in paths}
-    unstable = {path for path in paths if is_unstable[path]}
-    differences = []
-    for path, old, new in found:
-        if path not in unstable:
-            hidden = path[0] == "connection details" or _in_secret(wanted, path)
-            hidden = hidden or any(pipeline.secrets.are_in([old, new]) for pipeline in (original, converted))
-            progress = after.progress.get(str(path[1])) if path[0] == "resources" and len(path) > 1 else None
-            waits = (
-                f" (waits for {', '.join(map(str, progress.waits))})" if progress and progress.waits else ""
-            )
-            differences.append(
-                Difference(
-                    redacted(_named(path)),
-                    _shown(old, hidden),
-                    _shown(new, hidden) + redacted(waits),
-                    _is_loss(path, new),
-                )
-            )
-    return Comparison(phase, differences, sorted(redacted(_named(path)) for path in unstable))
+        if not (isinstance(old, str) and new is not NOTHING and has_stand_in(old))
+    ]
+    # What the template keeps as it is would agree with the live object whatever the template says.
+    kept = [one for one in run.in_state(State.PARTIAL, State.KEPT) if one.is_resource]
+    names = ", ".join(one.name for one in kept)
+    fault = Fault(secrets.redacted(f"live values are kept in {names}{_waits_of(kept)}")) if kept else None
+    return Comparison(phase, differences, [], fault)
 
 
 def _levelled(run: Run, observed: Mapping[str, Object]) -> Run:
-    """Even out what function-patch-and-transform adds to no effect.
+    """Even out what the original adds to no effect.
 
-    It repeats the names of live resources, which Crossplane does anyway, and gives the environment a kind.
+    Crossplane gives each resource its key and its live name anyway. Patches give the environment a kind.
     """
-    for key in run.resources.keys() & observed.keys():
-        names = {name: at(observed[key], "metadata", name) for name in ("name", "namespace")}
-        run.resources[key] = deep_merge({"metadata": names}, run.resources[key])
+    for key, thing in run.resources.items():
+        names = {name: at(observed.get(key), "metadata", name) for name in ("name", "namespace")}
+        unkeyed = patched(thing, {"metadata": {"annotations": {KEY_ANNOTATION: None}}})
+        run.resources[key] = deep_merge({"metadata": names}, unkeyed)
     if isinstance(environment := run.context.get(ENVIRONMENT_KEY), dict):
         run.context[ENVIRONMENT_KEY] = without(environment, "apiVersion", "kind") or None
     return run
@@ -205,50 +259,3 @@ def _outcome(run: Run, original: Run) -> Object:
             {k: v for k, v in run.context.items() if k not in (ANSWERS_KEY, CONTEXT_KEY)}
         ),
     }
-
-
-def without_nulls(value: Any) -> Any:
-    """A null field and a field that is left out mean the same to Kubernetes."""
-    if isinstance(value, list):
-        return [without_nulls(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    inner = {key: without_nulls(item) for key, item in value.items() if item is not None}
-    return {key: item for key, item in inner.items() if item or key not in ("annotations", "metadata")}
-
-
-def _differing(old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:
-    if isinstance(old, Mapping) and isinstance(new, Mapping):
-        for key in sorted(old.keys() | new.keys()):
-            if path != ("ready",) or (key in old and key in new):
-                yield from _differing(old.get(key, _NOTHING), new.get(key, _NOTHING), (*path, key))
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for position, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differing(*pair, (*path, position))
-    elif old != new or isinstance(old, bool) != isinstance(new, bool):
-        yield path, old, new
-
-
-def _is_loss(path: Path, new: Any) -> bool:
-    return path[0] == "resources" and len(path) == 2 and new is _NOTHING
-
-
-def _in_secret(value: Any, path: Path) -> bool:
-    for step in path[:-1]:
-        value = value[step]
-        if isinstance(value, dict) and is_secret(value):
-            return bool({"data", "stringData"} & set(path))
-    return False
-
-
-def _named(path: Path) -> str:
-    return path_text(path[1:], str(path[0]))
-
-
-def _shown(value: Any, hidden: bool) -> str:
-    if value is _NOTHING:
-        return "nothing"
-    if hidden or (isinstance(value, dict | list) and "'Secret'" in str(value)):
-        return f"{type_name(value)} (hidden)"
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _WIDEST else f"{text[:_WIDEST]}..."

@@ -5,10 +5,13 @@ that it would join, the kind of the document, and whether white space there is p
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from fn_templating.devtools.convert.go.follows import Follow
 from fn_templating.templates.outline.lines import Item, Part, Position, Role, read_line, without_comment
+
+# Each pass over a template reads its lines several times. This many lines are read only once.
+_MOST_REMEMBERED = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,9 @@ class Line:
     @cached_property
     def path(self) -> tuple[tuple[int, str], ...]:
         """The keys that lead here with their columns, outside brackets. A list item is a dash and a number."""
-        return tuple(
-            (column, f"- {step.line}" if isinstance(step, Item) else step)
-            for column, step in self.position.blocks
-        )
+        return tuple((column, _name(step)) for column, step in self.position.blocks)
 
-    @property
+    @cached_property
     def keys(self) -> tuple[str, ...]:
         return tuple(key for _, key in self.path)
 
@@ -60,6 +60,7 @@ class Line:
         """Whether text here is read as YAML, rather than as part of a block or a quoted string."""
         return not self.in_block and not self.quote
 
+    @lru_cache(_MOST_REMEMBERED)  # noqa: B019 - A Line is a small value, and may well be kept.
     def then(self, text: str) -> "Line":
         """Return what is known after one more line."""
         above = self.position
@@ -72,16 +73,19 @@ class Line:
         if not has_key:
             # The line may be unfinished, so it leaves every key open until it has one of its own.
             position = position._replace(blocks=above.blocks)
-        line = Line(position, kind=self.kind, document=self.document)
-        line = replace(line, key=line.keys[-1] if has_key else None)
+        key = _name(position.blocks[-1][1]) if has_key else None
         if position.header and (not text.strip() or (parts and parts[-1].role is not Role.LOOSE)):
-            return line
+            return Line(position, key, kind=self.kind, document=self.document)
         # Unlike a block scalar, a plain one is not taken to go on, since the next line may be another branch.
         position = position._replace(scalar_column=None, header="")
         code = without_comment(text, parts)
         scalar = _last_scalar(code, parts, above.quote)
-        kind = scalar.strip("\"' ") if has_key and line.keys == ("kind",) else self.kind
-        return replace(line, position=position, scalar=scalar, in_comment=code != text, kind=kind)
+        kind = scalar.strip("\"' ") if key == "kind" and len(position.blocks) == 1 else self.kind
+        return Line(position, key, scalar, in_comment=code != text, kind=kind, document=self.document)
+
+
+def _name(step: str | Item) -> str:
+    return f"- {step.line}" if isinstance(step, Item) else step
 
 
 def _last_scalar(code: str, parts: list[Part], open_quote: str) -> str:
@@ -106,11 +110,13 @@ class Cursor:
     def after(self, text: str) -> "Cursor":
         *lines, last = (self.text + text).split("\n")
         above = self.above
+        if text.startswith("\n"):
+            above, lines = self.line, lines[1:]
         for line in lines:
             above = above.then(line)
         return Cursor(above, last)
 
-    @property
+    @cached_property
     def line(self) -> Line:
         return self.above.then(self.text)
 

@@ -6,6 +6,7 @@ The pieces are grouped into rows and documents, and the functions here change th
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from fn_templating.devtools.convert.go.cursor import Line
 from fn_templating.devtools.convert.jinja.findings import Findings, Unconvertible
@@ -60,8 +61,7 @@ def rows_of(pieces: Sequence[Piece]) -> list[Row]:
 
 
 def documents_in(rows: list[Row]) -> Iterator[list[Row]]:
-    for number in dict.fromkeys(row.line.document for row in rows):
-        yield [row for row in rows if row.line.document == number]
+    return (list(document) for _, document in groupby(rows, lambda row: row.line.document))
 
 
 def _entry(rows: list[Row], start: int) -> list[Row]:

@@ -75,9 +75,10 @@ class Output:
     def text(self, text: str) -> None:
         for part in filter(None, re.split(r"(?=\n)", text)):
             self.findings.line += part.startswith("\n")
-            part = self._renamed(part)
-            self.pieces.append(Text(part, self.findings.line))
-            self.cursor = self.cursor.after(part)
+            after = self.cursor.after(part)
+            renamed = self._renamed(part, after.line)
+            self.pieces.append(Text(renamed, self.findings.line))
+            self.cursor = after if renamed == part else self.cursor.after(renamed)
 
     def paste(self, text: str) -> None:
         """Write text that an action printed. It takes up no lines of the Go template."""
@@ -143,9 +144,8 @@ class Output:
                 code = code.replace(mark, "")
         return code
 
-    def _renamed(self, part: str) -> str:
+    def _renamed(self, part: str, line: Line) -> str:
         """Return part of a line with our annotations and meta kinds in place of Go's."""
-        line = self.cursor.after(part).line
         if line.in_block:
             return part
         parents = line.keys[:-1] if line.key and not line.in_flow and "{" not in part else line.keys

@@ -11,17 +11,27 @@ guard or a default goes only if its value is sure to come, and if what then wait
 """
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from fn_templating.devtools.convert.go.composed import Document, has_content, prints_in
 from fn_templating.devtools.convert.go.documents import Row, documents_in, rows_of
 from fn_templating.devtools.convert.jinja.guards import Guard, guards_in, without_tags
-from fn_templating.devtools.convert.jinja.readings import Branch, Readings, Source, is_inside, may_equal
+from fn_templating.devtools.convert.jinja.readings import (
+    Branch,
+    Pattern,
+    Readings,
+    Source,
+    is_inside,
+    may_equal,
+)
 from fn_templating.devtools.convert.jinja.statements import Piece, Print, Tag, Text
 from fn_templating.devtools.convert.steps import Composed
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline.lines import HOLE, indentation
+
+_PROVIDER_CONFIG = re.compile(r"^kind: .*ProviderConfig", re.M)
 
 
 @dataclass(frozen=True)
@@ -54,20 +64,26 @@ def with_waits(pieces: list[Piece], around: Surroundings) -> tuple[list[Piece], 
 def _without_unread(pieces: list[Piece], before: "_Template") -> list[Piece]:
     """Take out the variables that only held a value for a guard or a default that has gone."""
     readings, unread = Readings(pieces, has_steady_environment=False), []
-    for position, piece in enumerate(pieces):
-        if isinstance(piece, Tag) and piece.word == "set" and before.readings[piece].source:
+    # For each name, the later pieces that read it or set it, the last first.
+    uses = defaultdict[str, list[Piece]](list)
+    for piece in reversed(pieces):
+        names = readings.names(piece)
+        if isinstance(piece, Tag) and piece.word == "set":
             name = piece.code.split()[1]
-            if name in before.freed_names and not _is_read(name, piece, pieces[position + 1 :], readings):
+            is_freed = before.readings[piece].source and name in before.freed_names
+            if is_freed and not _is_read(name, piece, reversed(uses[name]), readings):
                 unread.append(piece)
+            names = names | {name}
+        for name in names:
+            uses[name].append(piece)
     return without_tags(pieces, unread)
 
 
-def _is_read(name: str, statement: Tag, later: Sequence[Piece], readings: Readings) -> bool:
+def _is_read(name: str, statement: Tag, later: Iterable[Piece], readings: Readings) -> bool:
     for piece in later:
         if name in readings.names(piece):
             return True
-        is_set_again = isinstance(piece, Tag) and piece.code.startswith(f"set {name} =")
-        if is_set_again and readings.branches(piece) == readings.branches(statement):
+        if readings.branches(piece) == readings.branches(statement):
             break
     return False
 
@@ -88,6 +104,18 @@ class _Template:
             for piece in row.pieces
         }
         self.composed = [(composed, one) for one in self._documents if (composed := one.composed())]
+        self._positions = {document: position for position, document in enumerate(self._documents)}
+        self._has_own_config = any(_PROVIDER_CONFIG.search(one.text) for one in self._documents)
+        self._sure = defaultdict[Pattern | None, list[Composed]](list)
+        for composed in (*around.composed_earlier, *(composed for composed, _ in self.composed)):
+            self._sure[composed.key].append(composed)
+            self._sure[None].append(composed)
+        self._by_key = defaultdict[Pattern | None, list[Document]](list)
+        for document in self._documents:
+            if document.is_named:
+                self._by_key[document.key].append(document)
+        self._computed_keys = [key for key in self._by_key if key and _is_computed(key)]
+        self._times_read = Counter(name for piece in pieces for name in self.readings.names(piece))
         # The names that a dropped guard or default read.
         self.freed_names: set[str] = set()
 
@@ -107,10 +135,9 @@ class _Template:
         """Whether the source comes for certain, wherever the reader is rendered."""
         conditions = {branch.reading.identity for branch in self.readings.branches(reader)}
         return any(
-            source.key in (None, one.key)
-            and one.conditions <= conditions
+            one.conditions <= conditions
             and any(field[: len(source.fields)] == source.fields for field in one.fields)
-            for one in (*self._around.composed_earlier, *(composed for composed, _ in self.composed))
+            for one in self._sure.get(source.key, ())
         )
 
     def _may_wait(self, document: Document, source: Source) -> bool:
@@ -121,22 +148,22 @@ class _Template:
         if document.key is not None and document.waits_for(source):
             return True
         can_be_late = document.is_details or (document.is_cloud_resource and self._is_only_one(document))
-        has_own_config = any(re.search(r"^kind: .*ProviderConfig", one.text, re.M) for one in self._documents)
-        earlier = self._documents[: self._documents.index(document)]
-        owners = [one for one in self._documents if one.key is not None and one.key == source.key]
+        owners = self._by_key.get(source.key, []) if source.key is not None else []
         return (
             can_be_late
-            and not (has_own_config or self._around.are_resources_read)
+            and not (self._has_own_config or self._around.are_resources_read)
             and bool(owners)
-            and all(one in earlier and one.stands_alone for one in owners)
+            and all(self._positions[one] < self._positions[document] and one.stands_alone for one in owners)
         )
 
     def _is_only_one(self, document: Document) -> bool:
         """Whether no other document, here or in an earlier step, may give this resource while it waits."""
         if document.key is None or annotations.MERGE in document.text or self._around.has_other_documents:
             return False
-        others = [one.key for one in self._documents if one is not document and one.is_named]
-        return not any(key is None or may_equal(key, document.key) for key in others)
+        if None in self._by_key or len(self._by_key[document.key]) > 1:
+            return False
+        others = self._by_key if _is_computed(document.key) else self._computed_keys
+        return not any(key and key != document.key and may_equal(key, document.key) for key in others)
 
     def _has_needless_default(self, value: Print) -> bool:
         reading, (document, row) = self.readings[value], self._places[id(value)]
@@ -192,20 +219,19 @@ class _Template:
         reading = self.readings[tag]
         if tag.word != "set":
             return reading.is_steady
-        inside, name = set(map(id, guard.body)), tag.code.split()[1]
-        is_local = not any(name in self.readings.names(p) for p in self._pieces if id(p) not in inside)
+        name = tag.code.split()[1]
+        is_local = self._times_read[name] == sum(name in self.readings.names(p) for p in guard.body)
         return is_local and (reading.is_steady_or_waits or reading.source is not None)
 
     def _rows_of(self, guard: Guard) -> dict[Document, list[Row]]:
         """Return the guard's rows by document, or none if it holds only a part of a row."""
         inside, found = set(map(id, guard.body)), dict[Document, list[Row]]()
-        for document in self._documents:
-            for row in filter(has_content, document.rows):
-                is_in = {id(p) in inside for p in row.pieces if _shows(p)}
-                if len(is_in) > 1:
+        places = (self._places[id(piece)] for piece in guard.body if _shows(piece))
+        for document, row in {id(place[1]): place for place in places}.values():
+            if has_content(row):
+                if any(id(piece) not in inside for piece in row.pieces if _shows(piece)):
                     return {}
-                if True in is_in:
-                    found.setdefault(document, []).append(row)
+                found.setdefault(document, []).append(row)
         return found
 
     def _waits_instead(self, document: Document, rows: list[Row], guard: Guard) -> bool:
@@ -232,6 +258,10 @@ class _Template:
         values = [one for one in prints_in(rows) if is_inside(branches, self.readings.branches(one))]
         needs = {need for value in values for need in self._needs(value, guard)}
         return all(any(need.implies(source) for need in needs) for source in self.readings[guard.start].asks)
+
+
+def _is_computed(key: Pattern) -> bool:
+    return any(isinstance(part, int) for part in key)
 
 
 def _shows(piece: Piece) -> bool:
