@@ -8,6 +8,8 @@ from fn_templating.devtools.plan.snapshot import snapshot
 from fn_templating.devtools.simulator import functions
 from fn_templating.devtools.simulator.secrets import SeenSecrets
 from tests.cluster import programs
+from tests.devtools.convert.go.test_waiting import CLOUD, SPEC, STATUS, VPC, defaulted, guarded, line, read
+from tests.devtools.convert.go.test_waiting import resource as cloud
 from tests.devtools.convert.kit import HEAD, OBJECTS, XR, go_composition
 from tests.devtools.convert.patches.test_patches import copied, legacy, resource
 from tests.devtools.kit import API, run, write, xrd
@@ -112,6 +114,64 @@ def test_a_function_that_is_not_running_ends_the_command_at_the_first_xr(verify,
 def test_files_with_no_xr_do_not_pass(verify):
     done = verify(GO)
     assert (done.exit_code, "no XR in" in done.stderr) == (1, True)
+
+
+def test_xrs_for_which_nothing_is_composed_do_not_pass_alone(verify):
+    optional = go_composition("{{ if .observed.composite.resource.spec.wanted }}\n" + HEAD + "{{ end }}")
+    done = verify(optional, [xr("a"), xr("b")])
+    assert (done.exit_code, "nothing was compared for the Composition" in done.stderr) == (1, True)
+    assert verify(optional, [xr("a"), xr("b", wanted=True)]).exit_code == 0
+
+
+def test_a_value_that_is_random_for_one_xr_is_still_compared_for_the_next(verify):
+    template = go_composition(
+        HEAD + "  name: {{ if $spec.n }}{{ $spec.n }}{{ else }}{{ randAlpha 9 }}{{ end }}\n"
+    )
+    done = verify(template, [xr("a"), xr("b", n="text # comment"), xr("c", n="1")])
+    assert "resources.thing.spec.name, in 2 XRs" in done.stdout
+
+
+def test_a_branch_behind_a_guard_on_a_status_is_compared(verify):
+    guard = "{{ if .observed.resources.thing.resource.status.endpoint }}"
+    done = verify(
+        go_composition(f"{HEAD}  {guard}\n  port: {{{{ $spec.port }}}}\n  {{{{ end }}}}\n"),
+        [xr("a", port="80")],
+    )
+    assert done.exit_code == 1
+    assert "With the resources ready: the same\nWith every field that is read: 1 difference" in done.stdout
+
+
+def test_the_annotation_that_crossplane_sets_anyway_is_no_difference(verify):
+    template = go_composition(HEAD.replace("spec:\n", f"    {KEY_ANNOTATION}: thing\nspec:\n"))
+    assert verify(template, [xr("a")]).exit_code == 0
+
+
+def test_live_values_that_are_only_kept_are_not_taken_for_the_same(verify):
+    required = copied("spec.missing", "spec.port", policy={"fromFieldPath": "Required"})
+    done = verify(legacy(resource(patches=[required])), live("a", 80))
+    assert (done.exit_code, "not compared, as live values are kept in db" in done.stdout) == (1, True)
+
+
+def test_what_idiomatic_output_waits_for_is_compared_once_it_is_there(verify):
+    template = go_composition(
+        VPC + cloud("subnet", defaulted("vpc"), line(f"{SPEC}.port", "port")) + STATUS + defaulted("vpc")
+    )
+    done = verify(template, [xr("a", port=80)], options=["--idiomatic"])
+    assert done.exit_code == 0
+    assert "subnet waits, so it is compared once the resources are ready" in done.stdout
+    done = verify(template, [xr("a", port="80")], options=["--idiomatic"])
+    assert (done.exit_code, "resources.subnet.spec.forProvider.port" in done.stdout) == (1, True)
+
+
+def test_a_wait_that_keeps_a_ready_xr_from_being_ready_is_a_difference(verify):
+    template = go_composition(VPC + STATUS + guarded(read("vpc"), line(read("vpc"))))
+    owner, vpc = live("a", 80, key="vpc")
+    named = {"apiVersion": CLOUD, "kind": "Thing"}
+    owner["spec"]["resourceRefs"][0] |= named
+    vpc |= named | {"status": {"conditions": [{"type": "Ready", "status": "True"}]}}
+    assert verify(template, [owner, vpc]).exit_code == 0
+    done = verify(template, [owner, vpc], options=["--idiomatic"])
+    assert (done.exit_code, "false (waits for " in done.stdout) == (1, True)
 
 
 def test_a_note_about_many_lines_shows_the_first_few(tmp_path):

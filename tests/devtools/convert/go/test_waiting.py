@@ -6,6 +6,7 @@ import pytest
 
 from fn_templating.data.nested import at
 from fn_templating.data.yaml import load_all
+from tests.devtools.convert.go.parts import META
 from tests.devtools.convert.kit import convert, go_composition, go_step
 from tests.devtools.kit import API, cluster, other_step, run, write
 
@@ -109,7 +110,14 @@ def test_a_resource_under_the_same_condition_is_sure_to_come():
 
 
 NEEDS_SUBNET = resource("vpc", "    otherRef: {name: subnet}\n")
+IS_ON = '(dig "apiextensions.crossplane.io/environment" "isOn" false ($.context | default dict))'
+TURNS_ON = META + "kind: Context\ndata:\n  apiextensions.crossplane.io/environment: {isOn: true}\n"
 KEPT = {
+    "a condition on an environment that a step in between changes": [
+        guarded(IS_ON, VPC),
+        go_step(TURNS_ON, "between"),
+        go_step(guarded(IS_ON, guarded(read("vpc"), SUBNET)), "last"),
+    ],
     "a field that may never come": [
         VPC + guarded(read("vpc", "ipv6"), resource("subnet", line(read("vpc", "ipv6"))))
     ],

@@ -4,6 +4,7 @@ Go forgives things that Jinja refuses, such as a key that is given twice, or a r
 The pieces are grouped into rows and documents, and the functions here change them in place to mean what Go meant.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -209,6 +210,21 @@ def replace_earlier(rows: list[Row], earlier: Collection[Key], findings: Finding
             quote = text.text[: text.text.index(annotations.NAME)][-1:].strip(" \n{,")
             merge = f"{annotations.MERGE}{quote}: Replace{between}{quote}"
             text.text = text.text.replace(annotations.NAME, merge + annotations.NAME)
+
+
+def note_repeated_documents(rows: list[Row], findings: Findings) -> None:
+    """Of a loop's documents with one key Go took the last, and Jinja refuses them."""
+    for row in filter(_names, rows):
+        read = " ".join(piece.code for piece in row.pieces if isinstance(piece, Print))
+        if any(tag.word == "for" and not _counts_passes(tag, read) for tag in row.branches):
+            findings.line = row.source_line
+            findings.note("if two passes of the loop give the same key, that is an error; in Go the last won")
+
+
+def _counts_passes(loop: Tag, code: str) -> bool:
+    """Whether the code reads the loop's index, or the key of the map that it goes over."""
+    distinct = re.match(r"for (\w+)(?:,| in range\()", loop.code)
+    return "loop.index" in code or bool(distinct and re.search(rf"\b{distinct[1]}\b", code))
 
 
 def _last_output(row: Row) -> int:

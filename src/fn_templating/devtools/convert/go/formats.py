@@ -218,3 +218,10 @@ def parsed(findings: Findings, text: Expr) -> Expr:
 
 def name_annotation(name: Expr) -> Expr:
     return concat(literal(f"{annotations.GO_NAME}: "), name)
+
+
+def note_absence(findings: Findings, value: Expr) -> None:
+    """Say what happens now if a value that goes into text is not there."""
+    if value.facts.may_be_absent:
+        outcome = "the document waits for it" if value.facts.waits else "that is an error"
+        findings.note(f"if this value is absent, {outcome}; Go printed <no value>")

@@ -40,6 +40,7 @@ from fn_templating.devtools.convert.jinja.literals import literal
 from fn_templating.devtools.convert.jinja.precedence import Binds
 from fn_templating.devtools.convert.jinja.scope import Global, identifier
 from fn_templating.devtools.convert.jinja.statements import do_code, set_code
+from fn_templating.devtools.convert.jinja.strings import Concat
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.go import nodes
 
@@ -265,6 +266,8 @@ class Pipelines:
     def bind(self, pipeline: nodes.Pipeline, value: Expr) -> Expr:
         """Convert `$name := value` or `$name = value`."""
         declared = self.variables[pipeline.variables[0]]
+        for part in value.form.parts if isinstance(value.form, Concat) and declared.reads else ():
+            formats.note_absence(self._findings, part)
         if declared is self.variables.root:
             raise Unconvertible("an assignment to $ cannot be converted")
         if not pipeline.assigns:

@@ -11,13 +11,14 @@ from collections.abc import Collection
 from fn_templating.devtools.convert.go import directives, request
 from fn_templating.devtools.convert.go.cursor import Line
 from fn_templating.devtools.convert.go.follows import Follow, preceded
-from fn_templating.devtools.convert.go.formats import shown, without_nil_text
+from fn_templating.devtools.convert.go.formats import note_absence, shown, without_nil_text
 from fn_templating.devtools.convert.go.forms import (
     Base64,
     EncodedValues,
     Indented,
     Json,
     Quoted,
+    Root,
     Serialised,
     TextMacro,
     View,
@@ -33,6 +34,7 @@ from fn_templating.devtools.convert.jinja.expression import Expr, Kind, Literal,
 from fn_templating.devtools.convert.jinja.findings import Unconvertible
 from fn_templating.devtools.convert.jinja.literals import literal
 from fn_templating.devtools.convert.jinja.precedence import Binds
+from fn_templating.devtools.convert.jinja.scope import NAME_SCHEMA
 from fn_templating.devtools.convert.jinja.strings import AsString, Concat, parts_of, text_of, unstringed
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline.lines import HOLE, indentation
@@ -44,6 +46,7 @@ _ENDS_FLOW_VALUE = re.compile(r"\s*(?:[,\]}]|\Z)")
 _NUMBER_LIKE = re.compile(rf"[-+.\d{HOLE}]+")
 # Text after these would not be valid YAML, so a branch that puts any there is not one that runs.
 _CLOSED = (Quoted, Json)
+_IN_QUOTES = "this text stays as it is; between quotes, Go folded its line breaks and read its escapes"
 
 
 def stands_alone(output: Output, follow: Collection[str]) -> bool:
@@ -78,6 +81,8 @@ def _yaml_ending(value: Expr) -> tuple[str, list[Expr]]:
 def _print_value(output: Output, value: Expr, follow: Follow) -> None:
     """Take apart a value that is made of text. What cannot be taken apart is printed by its place in the YAML."""
     line, value = output.cursor.after(HOLE).line, without_nil_text(value)
+    if isinstance(value.form, Serialised) and isinstance(value.form.data.form, Root):
+        output.findings.note("the whole request is printed here, and its input is now the new one")
     match value.form:
         case Indented():
             _print_indented(output, value, value.form, follow)
@@ -149,14 +154,15 @@ def _print_part(output: Output, value: Expr, line: Line, follow: Follow) -> None
     elif line.quote and isinstance(value.form, Quoted) and value.form.is_double == (line.quote == '"'):
         raise Unconvertible("this prints quotes inside the same quotes")
     value = unstringed(shown(value))
-    _note_absence(output, value)
+    note_absence(output.findings, value)
+    if line.quote and _may_be_free_text(value):
+        output.findings.note(_IN_QUOTES)
     output.value(value)
 
 
-def _note_absence(output: Output, value: Expr) -> None:
-    if value.facts.may_be_absent:
-        outcome = "the document waits for it" if value.facts.waits else "that is an error"
-        output.findings.note(f"if this value is absent, {outcome}; Go printed <no value>")
+def _may_be_free_text(value: Expr) -> bool:
+    is_string = value.kind in (Kind.ANY, Kind.STR)
+    return is_string and value.facts.borrowed and value.facts.schema is not NAME_SCHEMA
 
 
 def _print_quoted(output: Output, value: Expr) -> None:
@@ -211,7 +217,7 @@ def _print_plain(output: Output, value: Expr, line: Line) -> None:
         output.value(value)
         return
     value = unstringed(shown(value))
-    _note_absence(output, value)
+    note_absence(output.findings, value)
     output.value(
         value if line.key in (annotations.NAME, annotations.GO_NAME) else retyped(output, value, line)
     )

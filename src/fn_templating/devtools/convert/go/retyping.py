@@ -2,6 +2,9 @@
 
 Go's output is read as YAML, so the string "80" became a number and "" became null. In Jinja a string stays a string.
 Where the template relies on the change, it is written out. Where that depends on the data, the author gets a note.
+
+Only `| from_yaml` on every value would always match Go, and nobody could read that template. So the key's name decides
+where else it is worth having. A wrong guess is harmless, since the filter then does just what Go did there.
 """
 
 import re

@@ -235,6 +235,7 @@ class _Pass:
             )
         if self._template.has_directives_from_data:
             self._keys.append(ANY_KEY)
+        documents.note_repeated_documents(rows, self._findings)
         self._keys += documents.replace_earlier(rows, setting.earlier_keys, self._findings)
         for document in documents.documents_in(rows):
             self._findings.found -= {

@@ -161,7 +161,8 @@ class Readings:
         known = {
             "null": Reading(hash("null"), True),
             "range": Reading(hash("range"), True),
-            "environment": Reading(hash("environment"), has_steady_environment),
+            # An environment that a step may change is not the one that an earlier step's conditions read.
+            "environment": Reading(hash("environment"), True) if has_steady_environment else Reading(),
             "xr": Reading(hash("xr")),
             "resources": _source(hash("resources"), Source(None)),
         }
@@ -273,7 +274,8 @@ class Readings:
                 hash(repr(node.value)), True, tuple(node.value) if isinstance(node.value, str) else None
             )
         children = [self._read(child) for child in node.iter_child_nodes()]
-        words = [value for _, value in node.iter_fields() if isinstance(value, str)]
+        # A part that is left out counts too, or `x[1:]` would equal `x[:1]`.
+        words = [(name, value) for name, value in node.iter_fields() if isinstance(value, str | None)]
         reading = _combined(f"{type(node).__name__} {words}", children)
         if isinstance(node, nodes.Getattr | nodes.Getitem):
             key = tuple(node.attr) if isinstance(node, nodes.Getattr) else children[1].pattern
