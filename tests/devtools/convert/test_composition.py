@@ -16,7 +16,7 @@ def _with_a_converter_that_joins_lines(monkeypatch):
         new_input = {"apiVersion": API_VERSION, "kind": "Template", "inline": inline}
         return Rewrite(new_input, [Key(step.input["key"], True)], [])
 
-    converters = (*composition.CONVERTERS, Converter("Lines", "function-lines", joined))
+    converters = (*composition.CONVERTERS, Converter("Lines", joined))
     monkeypatch.setattr(composition, "CONVERTERS", converters)
 
 

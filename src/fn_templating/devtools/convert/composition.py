@@ -33,8 +33,8 @@ from fn_templating.errors import Fault
 from fn_templating.templates.jinja.parse import Delimiters, parse
 
 CONVERTERS = (
-    Converter(kind="GoTemplate", function_name="go-templating", convert=convert_step),
-    Converter(kind=legacy.KIND, function_name="patch-and-transform", convert=patches.convert_step),
+    Converter(kind="GoTemplate", convert=convert_step),
+    Converter(kind=legacy.KIND, convert=patches.convert_step),
 )
 
 _BOM = "\ufeff"
@@ -48,7 +48,7 @@ class Options(NamedTuple):
     function_name: str | None = None
     template_roots: Sequence[Path] = ()
     definitions: Definitions | None = None
-    # What a step of functions/NAME is to call once it has its templates, unless function_name is given.
+    # The name that this function is taken to have, unless function_name is given.
     usual_function_name: str = "function-templating"
     idiomatic: bool = False
 
@@ -192,7 +192,7 @@ class _File:
                         self.changes[id(written.data)] = (
                             self._calling_ours(written.data, rewrite)
                             if folder
-                            else self._renamed(written, converter.function_name) | {"input": rewrite.input}
+                            else self._renamed(written) | {"input": rewrite.input}
                         )
                 except Fault as fault:
                     self.remarks.append(
@@ -223,12 +223,12 @@ class _File:
         name = self._options.function_name or self._options.usual_function_name
         return step | {"functionRef": {"name": name}, "input": rewrite.input}
 
-    def _renamed(self, step: Document, old_function: str) -> dict[str, Any]:
+    def _renamed(self, step: Document) -> dict[str, Any]:
         data: dict[str, Any] = step.data
         name = at(data, "functionRef", "name")
         if name is not None and self._options.function_name:
             return data | {"functionRef": data["functionRef"] | {"name": self._options.function_name}}
-        if old_function in str(name):
+        if name not in (None, self._options.usual_function_name):
             message = "this must name the Function that runs fn-templating; --function-name sets it"
             self.remarks.append(Remark(step.location("functionRef", "name"), message))
         return data

@@ -98,6 +98,4 @@ class Converter(NamedTuple):
 
     # The kind of the inputs that it takes.
     kind: str
-    # A step whose functionRef has this in its name still runs the old function, and gets a note.
-    function_name: str
     convert: Callable[[Step], Rewrite | Refusal]
