@@ -35,7 +35,7 @@ from fn_templating.templates.documents.document import OMIT, Document
 
 CROSSPLANE_CONDITIONS = ("Ready", "Synced", "Healthy", "Responsive", "UpToDate")
 
-_CONDITION_FIELDS = ("type", "status", "reason", "message", "target")
+CONDITION_FIELDS = ("type", "status", "reason", "message", "target")
 _STATUSES = ("True", "False", "Unknown")
 _TARGETS = ("Composite", "CompositeAndClaim")
 
@@ -271,9 +271,9 @@ def _secret_key(document: Document, keys: Keys) -> str:
 def _condition(given: Any) -> Condition:
     if not isinstance(given, dict):
         raise Fault(f"a condition must be a map, and is {type_name(given)}")
-    _check_fields(given, _CONDITION_FIELDS, "a condition")
+    _check_fields(given, CONDITION_FIELDS, "a condition")
     kind, status, reason, message, target = (
-        "" if given.get(n) is None else as_text(given[n]) for n in _CONDITION_FIELDS
+        "" if given.get(n) is None else as_text(given[n]) for n in CONDITION_FIELDS
     )
     if kind in (*CROSSPLANE_CONDITIONS, RENDERED, SYNCED, STATUS_ACCEPTED):
         raise Fault(

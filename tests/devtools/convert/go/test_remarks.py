@@ -50,6 +50,7 @@ def test_what_cannot_be_converted_is_refused_at_its_line(template, words):
         ("a: x{{ range .context.items }}a{{ end }}", "taken for a list"),
         ("a: {{ toYaml .context.x | quote }}", "indentation and quotes may differ"),
         ('a: "{{ .context.script }}"', "folded its line breaks"),
+        ("a: {{ b64dec .context.a }}", "not base64 is an error"),
         ("a: {{ toJson . }}", "its input is now the new one"),
         ('{{ $host := printf "db.%s" .context.zone }}a: {{ $host }}', "that is an error"),
     ],
@@ -73,6 +74,12 @@ def test_what_depends_on_the_data_gets_a_note_at_its_line(template, words):
 def test_a_key_that_a_loop_may_give_twice_gets_a_note(loop, key, may_repeat):
     remarks = convert(go_composition(f"{{{{ range {loop} }}}}\n{thing(key)}{{{{ end }}}}")).remarks
     assert any("two passes of the loop" in remark.message for remark in remarks) == may_repeat
+
+
+@pytest.mark.parametrize("conditions", [" {{ toJson .context.conditions }}", "\n- {type: A, since: now}"])
+def test_conditions_whose_fields_cannot_be_left_out_get_a_note(conditions):
+    remarks = convert(go_composition(f"{META}kind: ClaimConditions\nconditions:{conditions}\n")).remarks
+    assert any("Go ignored it" in remark.message for remark in remarks)
 
 
 @pytest.mark.parametrize("value", ["1", "true", "toJson nil"])

@@ -13,6 +13,37 @@ requirements:
 """
 
 BODIES = {
+    "fields that Go ignored in meta documents": f"""
+{META}kind: ClaimConditions
+spec: {{}}
+conditions:
+- lastTransitionTime: "1970-01-01T00:00:00Z"
+  type: First
+  status: "True"
+  reason: Up
+- type: Second
+  observedGeneration: {{{{ $spec.size }}}}
+  status: "False"
+  reason: Down
+{META}kind: CompositeConnectionDetails
+type: Opaque
+data:
+  host: {{{{ b64enc "a" }}}}
+{META}kind: Context
+spec:
+  a: 1
+data:
+  b: 2""",
+    "a map whose only value is read as YAML, and is empty": """
+  {{- $cpu := "" }}
+  {{- if $spec.disabled }}{{ $cpu = "1" }}{{ end }}
+  requests:
+    cpu: {{ $cpu }}
+  limits:
+    cpu: {{ $spec.missing | default "" }}
+  ports:
+  - {{ $cpu }}
+  - 1""",
     "a computed width before a trim marker": """
   {{- $width := 4 }}
   a:{{ toYaml $spec.tags | nindent $width -}}

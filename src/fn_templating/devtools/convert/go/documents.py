@@ -65,7 +65,7 @@ def documents_in(rows: list[Row]) -> Iterator[list[Row]]:
     return (list(document) for _, document in groupby(rows, lambda row: row.line.document))
 
 
-def _entry(rows: list[Row], start: int) -> list[Row]:
+def entry_at(rows: list[Row], start: int) -> list[Row]:
     """Return a key's row and the rows under it."""
     path, end = rows[start].line.path, start + 1
     while end < len(rows) and rows[end].line.path[: len(path)] == path:
@@ -96,9 +96,9 @@ def _let_later_win(document: list[Row], position: int, later: Row, findings: Fin
     earlier = document[position]
     if _within(earlier, later) and not earlier.text.lstrip().startswith("- "):
         findings.note(f"{later.line.key} is given twice; the first, which Go ignored, is left out")
-        for dropped in _entry(document, position):
+        for dropped in entry_at(document, position):
             dropped.clear()
-    elif _within(later, earlier) and _can_give_way(_entry(document, position)):
+    elif _within(later, earlier) and _can_give_way(entry_at(document, position)):
         first = next(piece for piece in earlier.pieces if isinstance(piece, Text))
         margin = " " * indentation(earlier.text)
         first.text = f"\n{margin}<<:\n{margin}  {first.text.lstrip()}"
@@ -161,29 +161,9 @@ def keep_emptied_maps(document: list[Row], findings: Findings) -> None:
                 siblings.append(row)
 
 
-def _names(row: Row) -> bool:
+def gives_key(row: Row) -> bool:
+    """Whether the row has the annotation that names a resource."""
     return not row.line.in_block and any(name in row.text for name in (annotations.NAME, annotations.GO_NAME))
-
-
-def drop_ignored_fields(document: list[Row], xr_kind: str, findings: Findings) -> None:
-    """Go reads only the status in a document of the XR's kind."""
-    kinds = [row for row in document if row.line.key and row.line.keys == ("kind",)]
-    if len(kinds) != 1 or any(map(_names, document)):
-        return
-    if kinds[0].line.kind != xr_kind and Print("xr.kind", kinds[0].source_line) not in kinds[0].pieces:
-        return
-    if any(row.line.keys[:1] == ("metadata",) and not row.line.key and HOLE in row.text for row in document):
-        return  # A macro may give it a name.
-    for position, row in enumerate(document):
-        if (
-            row.line.key
-            and len(row.line.keys) == 1
-            and row.line.key not in ("apiVersion", "kind", "metadata", "status")
-        ):
-            findings.line = row.source_line
-            findings.note(f"{row.line.key} in the XR's own document had no effect, and is left out")
-            for dropped in _entry(document, position):
-                dropped.clear()
 
 
 def replace_earlier(rows: list[Row], earlier: Collection[Key], findings: Findings) -> Iterator[Key]:
@@ -195,7 +175,7 @@ def replace_earlier(rows: list[Row], earlier: Collection[Key], findings: Finding
             findings.line = row.source_line
             findings.note(DROPPED_ANNOTATION)
         text = next((p for p in row.pieces if isinstance(p, Text) and annotations.NAME in p.text), None)
-        if text is None or not _names(row) or row.text.lstrip().startswith("#"):
+        if text is None or not gives_key(row) or row.text.lstrip().startswith("#"):
             continue
         is_simple = row.line.key == annotations.NAME and not any(
             isinstance(piece, Tag) and piece.construct for piece in row.pieces[: _last_output(row)]
@@ -214,7 +194,7 @@ def replace_earlier(rows: list[Row], earlier: Collection[Key], findings: Finding
 
 def note_repeated_documents(rows: list[Row], findings: Findings) -> None:
     """Of a loop's documents with one key Go took the last, and Jinja refuses them."""
-    for row in filter(_names, rows):
+    for row in filter(gives_key, rows):
         read = " ".join(piece.code for piece in row.pieces if isinstance(piece, Print))
         if any(tag.word == "for" and not _counts_passes(tag, read) for tag in row.branches):
             findings.line = row.source_line

@@ -49,6 +49,13 @@ class UnlessBlank(Form):
 
 
 @dataclass(frozen=True)
+class ReadAsYaml(Form):
+    """`value | from_yaml`, which gives none for an empty string."""
+
+    value: Expr
+
+
+@dataclass(frozen=True)
 class TypeName(Form):
     """What kindOf or typeOf gives for a value. It can only be tested."""
 

@@ -121,7 +121,7 @@ class Functions:
             "indent": lambda width, text: formats.indented(text, width, breaks=False),
             "nindent": lambda width, text: formats.indented(text, width, breaks=True),
             "b64enc": lambda text: request.encoded(formats.without_nil_text(text), is_explicit=True),
-            "b64dec": lambda text: request.decoded(formats.without_nil_text(text)),
+            "b64dec": self._decoded,
             "toYaml": formats.as_yaml,
             "toJson": lambda value: formats.as_json(value),
             "toPrettyJson": lambda value: formats.as_json(value, "(2)"),
@@ -204,6 +204,14 @@ class Functions:
             or (value.kind is Kind.LIST and value.facts.schema is None)
         )
         return spell("{0} | length", self._cast(bare(value), "l" * may_be_nil), kind=Kind.INT)
+
+    def _decoded(self, text: Expr) -> Expr:
+        decoded = request.decoded(formats.without_nil_text(text))
+        if decoded.code.endswith("| b64decode"):
+            self._findings.note(
+                "text that is not base64 is an error; Go used the error's message as the value"
+            )
+        return decoded
 
     def _dig(self, key: Expr, second: Expr, third: Expr, *rest: Expr) -> Expr:
         args = [key, second, third, *rest]

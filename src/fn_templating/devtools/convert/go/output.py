@@ -6,7 +6,7 @@ import re
 from fn_templating.devtools.convert.go import formats
 from fn_templating.devtools.convert.go.cursor import Cursor, Line
 from fn_templating.devtools.convert.go.follows import END, Follow
-from fn_templating.devtools.convert.go.forms import UnlessBlank
+from fn_templating.devtools.convert.go.forms import ReadAsYaml, UnlessBlank
 from fn_templating.devtools.convert.go.request import NO_SPELLING
 from fn_templating.devtools.convert.jinja.containers import wrapped
 from fn_templating.devtools.convert.jinja.defaults import Default, Optional, defaulted
@@ -53,6 +53,8 @@ def _with_null(value: Expr, *, is_item: bool) -> str:
             return defaulted(inner, Expr(NULL)).code
         case UnlessBlank(inner):
             return choice(inner, tested(Check.NOT_EQUAL, inner, literal("")), Expr(NULL)).code
+        case ReadAsYaml(inner) if "" in inner.facts.options and not inner.facts.may_be_absent:
+            return spell("{0} | default({1})", value, Expr(NULL)).code
     return ""
 
 

@@ -11,7 +11,7 @@ import re
 
 from fn_templating.data.yaml import YamlFault, load_all
 from fn_templating.devtools.convert.go.cursor import Line
-from fn_templating.devtools.convert.go.forms import Base64, UnlessBlank, is_call
+from fn_templating.devtools.convert.go.forms import Base64, ReadAsYaml, UnlessBlank, is_call
 from fn_templating.devtools.convert.go.output import Output
 from fn_templating.devtools.convert.jinja.containers import Member, last_word
 from fn_templating.devtools.convert.jinja.defaults import Default, defaulted, optional
@@ -71,7 +71,7 @@ def retyped(output: Output, value: Expr, line: Line) -> Expr:
     is_word |= holds_strings(output.cursor.line)
     if value.kind in (Kind.ANY, Kind.STR) and not is_word and changed <= {""}:
         if _is_meant_as_number(value, line):
-            return spell("{0} | from_yaml", value)
+            return spell("{0} | from_yaml", value, form=ReadAsYaml(value))
         output.findings.note(RETYPED)
     if not changed:
         return value
@@ -79,7 +79,7 @@ def retyped(output: Output, value: Expr, line: Line) -> Expr:
         return simpler
     if changed == {""} and value.binds == Binds.ATOM:
         return spell('{0} if {0} != ""', value, binds=Binds.CONDITIONAL, form=UnlessBlank(value))
-    return spell("{0} | from_yaml", value)
+    return spell("{0} | from_yaml", value, form=ReadAsYaml(value))
 
 
 def _with_fallback_read(default: Default) -> Expr | None:

@@ -15,6 +15,7 @@ from fn_templating.devtools.convert.go.follows import Follows
 from fn_templating.devtools.convert.go.formats import CONDITION_AS_MAP, DATA_TEXT
 from fn_templating.devtools.convert.go.forms import SilentMacro, TextMacro, YamlMacro
 from fn_templating.devtools.convert.go.functions import Functions
+from fn_templating.devtools.convert.go.ignored import drop_ignored_fields
 from fn_templating.devtools.convert.go.lookups import Lookups
 from fn_templating.devtools.convert.go.macros import Calls, Signature
 from fn_templating.devtools.convert.go.output import NULL, SET_NULL, Output
@@ -219,7 +220,7 @@ class _Pass:
                 documents.drop_repeated_keys(document, self._findings)
                 documents.keep_emptied_lists(document)
                 documents.keep_emptied_maps(document, self._findings)
-                documents.drop_ignored_fields(document, setting.xr_kind, self._findings)
+                drop_ignored_fields(document, setting.xr_kind, self._findings)
             elif is_macro:
                 self._findings.line = document[0].source_line
                 self._findings.refuse(
