@@ -13,6 +13,20 @@ requirements:
 """
 
 BODIES = {
+    "nulls that override a printed map": """
+  values:
+    {{- toYaml $spec.tags | nindent 4 }}
+    team: {{ $spec.missing | quote }}
+    Env: {{ $spec.blank | default "" }}
+    blank: {{ $spec.missing | toJson }}
+    region: {{ $spec.region | quote }}""",
+    "a default on a value that is changed under another name after its guard": """
+  {{- $map := dict "a" "x" }}
+  {{- $same := $map }}
+  {{- if $map.a }}
+  {{- $_ := set $same "a" "" }}
+  a: {{ $map.a | default "fallback" }}
+  {{- end }}""",
     "fields that Go ignored in meta documents": f"""
 {META}kind: ClaimConditions
 spec: {{}}

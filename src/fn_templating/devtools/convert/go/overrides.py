@@ -9,24 +9,50 @@ Jinja refuses them. So both parts go into a `<<` merge, where the first wins:
       replicas: 1
 """
 
+import re
+from itertools import zip_longest
+
 from fn_templating.devtools.convert.go.documents import Row
+from fn_templating.devtools.convert.go.output import NULL
+from fn_templating.devtools.convert.jinja.findings import Finding, Findings
 from fn_templating.devtools.convert.jinja.statements import Piece, Print, Tag, Text
 from fn_templating.templates.outline.lines import HOLE, indentation
 
 BESIDE_KEYS = "a key that is both in this data and beside it is an error; in Go the last won"
 
 
-def let_data_override(document: list[Row]) -> list[int]:
-    """Rewrite the maps for which that is safe, and return the source lines of their data."""
-    done = []
+def let_data_override(document: list[Row], findings: Findings) -> None:
+    """Rewrite the maps for which that is safe, and take back their note."""
     for position, row in enumerate(document):
         value = next((piece for piece in row.pieces if isinstance(piece, Print)), None)
         if not (value and value.spread and row.text.strip() == HOLE):
             continue
         above, below = _map_around(document, position)
-        if _is_plain_map(above, below, indentation(row.text)) and _merged(above, row, value, value.spread):
-            done.append(value.line)
-    return done
+        column = indentation(row.text)
+        if _is_plain_map(above, below, column) and _merged(above, row, value, value.spread):
+            findings.found.discard(Finding(value.line, BESIDE_KEYS, False))
+            _let_nulls_override(below, column, findings)
+
+
+def _let_nulls_override(below: list[Row], column: int, findings: Findings) -> None:
+    """A key that Go set to null took the data's value away, and one that is left out would let it through."""
+    rows = [row for row in below if _has_code(row)]
+    for row, after in zip_longest(rows, rows[1:]):
+        if not row.line.key or indentation(row.text) != column:
+            continue
+        values = [piece for piece in row.pieces if isinstance(piece, Print)]
+        if len(values) == 1 and row.line.scalar.strip() == HOLE:
+            values[0].code = values[0].with_null or _sending_null(values[0].code)
+        elif row.text.rstrip().endswith(":") and (not after or len(after.branches) > len(row.branches)):
+            findings.line = row.source_line
+            findings.note(
+                "if nothing is rendered under this key, the data above gives its value; Go had null"
+            )
+
+
+def _sending_null(code: str) -> str:
+    code = re.sub(r"\| (?:optional|default\(none\))$", f"| default({NULL})", code)
+    return re.sub(" or none$", f" or {NULL}", code)
 
 
 def _map_around(document: list[Row], position: int) -> tuple[list[Row], list[Row]]:

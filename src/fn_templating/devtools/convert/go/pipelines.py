@@ -23,6 +23,7 @@ from fn_templating.devtools.convert.go.forms import (
     is_call,
 )
 from fn_templating.devtools.convert.go.functions import Functions
+from fn_templating.devtools.convert.go.table import usual_name
 from fn_templating.devtools.convert.go.variables import (
     CHANGERS,
     MERGERS,
@@ -45,12 +46,13 @@ from fn_templating.templates.documents import annotations
 from fn_templating.templates.go import nodes
 
 _PASS_YAML_ON = ("indent", "nindent", "trim")
+_SCALARS = (Kind.STR, Kind.INT, Kind.BOOL, Kind.FLOAT)
 _FRESH = ("dict", "deepCopy", "fromYaml", "fromJson", "pick", "omit", *MERGERS)
 
 
 def _holds_request_data(value: Expr) -> bool:
     """Whether the value may be, or contain, a list or map of the request."""
-    if value.kind in (Kind.STR, Kind.INT, Kind.BOOL, Kind.FLOAT) or is_call(value, "deepCopy"):
+    if value.kind in _SCALARS or is_call(value, "deepCopy"):
         return False
     if value.facts.borrowed or isinstance(value.form, Answers):
         return True
@@ -63,6 +65,15 @@ def _may_be_own_map(value: Expr) -> bool:
     if isinstance(value.form, MapOf):
         return any(map(_may_be_own_map, value.operands))
     return isinstance(value.form, Variable) and value.kind is Kind.DICT and not value.facts.borrowed
+
+
+def _may_change_a_map(node: object) -> bool:
+    is_changer = isinstance(node, nodes.Function) and usual_name(node.name) in (
+        *CHANGERS,
+        *MERGERS,
+        "include",
+    )
+    return is_changer or isinstance(node, nodes.TemplateCall)
 
 
 def _is_alias(declared: Declared, value: Expr, has_name: bool) -> bool:
@@ -140,9 +151,13 @@ class Pipelines:
             if declared in self.bound
         }
         changed = {value.code for declared, value in self.bound.items() if declared.is_changed}
+        changes_maps = any(map(_may_change_a_map, nodes.walk(body)))
         self.shown = dict(self.shown)
         for value, shown in shown_by(test):
             is_variable = isinstance(value.form, Variable)
+            # The template's own maps may be changed under another name.
+            if changes_maps and not (value.facts.has_sorted_keys or (is_variable and value.kind in _SCALARS)):
+                shown &= Shown.PRESENT
             if not value.facts.volatile or (is_variable and value.code not in assigned | changed):
                 self.shown[value.code] = shown | self.shown.get(value.code, shown)
 

@@ -19,7 +19,7 @@ from fn_templating.devtools.convert.go.ignored import drop_ignored_fields
 from fn_templating.devtools.convert.go.lookups import Lookups
 from fn_templating.devtools.convert.go.macros import Calls, Signature
 from fn_templating.devtools.convert.go.output import NULL, SET_NULL, Output
-from fn_templating.devtools.convert.go.overrides import BESIDE_KEYS, let_data_override
+from fn_templating.devtools.convert.go.overrides import let_data_override
 from fn_templating.devtools.convert.go.pipelines import Pipelines, Shared
 from fn_templating.devtools.convert.go.statements import Statements, comment_text
 from fn_templating.devtools.convert.go.variables import Declared, Variables, changed_items
@@ -183,7 +183,7 @@ class _Pass:
         )
         top = "".join(f"{{% {code} %}}\n" for code in (*computed, *self._lookups.hoisted))
         text = top + "".join(f"{macro}\n\n" for macro in macros) + re.sub(r"\A(?:[ \t]*\n)+", "", main)
-        text = SET_NULL + text if re.search(rf"\| default\({NULL}[,)]| else {NULL} ", text) else text
+        text = SET_NULL + text if re.search(rf"\| default\({NULL}[,)]| (?:else|or) {NULL} ", text) else text
         self.learned.text = text
         return Converted(
             text + self._shared_lookups(text), sorted(self._findings.found), self._keys, self._composed
@@ -239,9 +239,7 @@ class _Pass:
         documents.note_repeated_documents(rows, self._findings)
         self._keys += documents.replace_earlier(rows, setting.earlier_keys, self._findings)
         for document in documents.documents_in(rows):
-            self._findings.found -= {
-                Finding(line, BESIDE_KEYS, False) for line in let_data_override(document)
-            }
+            let_data_override(document, self._findings)
         return [piece for row in rows for piece in row.pieces]
 
     def _signature(self, name: str) -> Signature:
