@@ -85,6 +85,7 @@ class Doubts:
         self._ledger.entry(thing).own |= at_level(Level.PARTIAL, [cause])
         self._member(thing, "status", at_level(Level.READ, [cause]))
         if is_deleting(thing):  # The deletion is the outage, so its signs must take nothing else with them.
+            self._ledger.entry(thing["metadata"]).size |= at_level(Level.SETTLED, [cause])
             for name in _SIGNS_OF_DELETION:
                 self._member(thing["metadata"], name, at_level(Level.READ, [cause]))
 

@@ -8,7 +8,7 @@ from jinja2.environment import TemplateModule
 from jinja2.runtime import LoopContext
 
 from fn_templating.data.values.absent import Absent, AbsentUsed
-from fn_templating.data.values.data import TextLike, tested
+from fn_templating.data.values.data import TextLike
 from fn_templating.data.values.fragment import Fragment
 from fn_templating.errors import Fault
 from fn_templating.templates.jinja import absence, calls, fields
@@ -19,8 +19,10 @@ from fn_templating.templates.outline.changes import CHANGING
 from fn_templating.templates.tracing import mutations, rules
 from fn_templating.templates.tracing.codegen import TracingGenerator
 from fn_templating.templates.tracing.doubt import (
+    TO_CHOICE,
     Level,
     Uncertain,
+    as_optional,
     at_level,
     bare,
     causes_of,
@@ -75,7 +77,9 @@ def _field(call: Call) -> Any:
 
 def _dig(call: Call, start: Any, keys: tuple[Any, ...], fallback: Any) -> Any:
     call.findings.allow_missing(bare(start), [*map(bare, keys)])
-    return rules.read(call, start, keys, None if fallback is NOT_GIVEN else fallback)
+    if fallback is NOT_GIVEN:
+        return as_optional(rules.read(call, start, keys, None))
+    return rules.read(call, start, keys, fallback)
 
 
 def _dig_path(call: Call) -> Any:
@@ -247,13 +251,21 @@ def _end_line(call: Call) -> Any:
 
 def _tested(call: Call) -> Any:
     (value,) = call.inputs
-    return value if call.run() is bare(value) else rules.made_from(call)
+    return (
+        doubted(value, call.ledger.emptiness(value)) if call.run() is bare(value) else rules.made_from(call)
+    )
+
+
+def _length(call: Call) -> Any:
+    (value,), ledger, count = call.inputs, call.ledger, rules.length(call)
+    if doubt := ledger.presence(value):
+        count = doubted(count, changed(doubt, TO_CHOICE))
+        count.counted = doubted(value, ledger.emptiness(value))
+    return count
 
 
 def _default(call: Call) -> Any:
     value, *fallbacks = call.inputs
-    if len(fallbacks) > 1 and tested(bare(value)) is not bare(value):
-        return rules.made_from(call)  # With `boolean`, the members that are left out decide which is picked.
     return rules.default(call, value, fallbacks)
 
 
@@ -277,12 +289,13 @@ def _end(position: int) -> Rule:
 
 
 _HELPERS: dict[str, Rule] = {
-    **dict.fromkeys(("default", "d", "optional"), _default),
+    **dict.fromkeys(("default", "d"), _default),
+    "optional": lambda call: as_optional(_default(call)),
     **dict.fromkeys(("deep_copy", "pick", "omit", "required", "mandatory"), rules.copy),
     "merge": lambda call: mutations.merging(call, in_place=False, last_wins=True),
     "combine": _combine,
     "with_defaults": lambda call: mutations.merging(call, in_place=False, last_wins=False),
-    **dict.fromkeys(("length", "count"), _by_position(rules.length)),
+    **dict.fromkeys(("length", "count"), _by_position(_length)),
     **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), _storing(rules.dumped)),
     **dict.fromkeys(("indent", "nindent"), _storing(_indent)),
     **dict.fromkeys(("dict", "namespace"), _storing(_new_map, only_keywords=True)),

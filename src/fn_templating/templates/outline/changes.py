@@ -92,8 +92,22 @@ class BranchChanges:
     def __init__(self, definitions: Definitions) -> None:
         self.definitions = definitions
         self._by_owner: dict[int, set[Change]] = {}
+        # The owners that have been read, and of those the ones that are still being read.
+        self._started: set[int] = set()
+        self._open: set[int] = set()
+        # What each recursive call was told, before all the changes of its macro were known.
+        self._told: dict[int, set[Change]] = {}
 
     def of(self, body: Sequence[nodes.Node], file: str) -> set[Change]:
+        """With recursion, this reads the macros again until they show nothing new."""
+        while True:
+            self._told = {}
+            changes = self._walked(body, file)
+            if all(told == self._by_owner[owner] for owner, told in self._told.items()):
+                return changes
+            self._started.clear()
+
+    def _walked(self, body: Sequence[nodes.Node], file: str) -> set[Change]:
         walk = _Walk(self, file)
         # A later pass of a loop sees the aliases that an earlier one made.
         for _ in range(2):
@@ -101,21 +115,32 @@ class BranchChanges:
         return walk.changes
 
     def inside(self, owner: nodes.Macro | nodes.Template, file: str) -> set[Change]:
-        """What a macro or an included file changes for its caller. Its own variables end with it."""
-        if id(owner) not in self._by_owner:
-            self._by_owner[id(owner)] = set()  # A recursive call adds nothing.
-            own = {Variable(name.name) for name in owner.find_all(nodes.Name) if name.ctx == "store"}
-            own.add(Variable("loop"))
-            own -= {Variable(parameter.name) for parameter in getattr(owner, "args", ())}
-            self._by_owner[id(owner)] = {
-                change
-                for change in self.of(owner.body, file)
-                if (change.path or change.how not in (How.SET, How.SET_LONGER))
-                and change.how is not How.ALIASED
-                and not (change.variable and change.variable.is_local)
-                and (change.variable not in own or isinstance(owner, nodes.Template))
-            }
-        return self._by_owner[id(owner)]
+        """What a macro or an included file changes for its caller."""
+        key = id(owner)
+        known = self._by_owner.setdefault(key, set())
+        if key in self._open:
+            self._told[key] = known
+        elif key not in self._started:
+            self._started.add(key)
+            self._open.add(key)
+            self._by_owner[key] = known | _lasting(self._walked(owner.body, file), owner)
+            self._open.remove(key)
+        return self._by_owner[key]
+
+
+def _lasting(changes: set[Change], owner: nodes.Macro | nodes.Template) -> set[Change]:
+    """The changes that outlast a macro or an included file, whose own variables end with it."""
+    own = {Variable(name.name) for name in owner.find_all(nodes.Name) if name.ctx == "store"}
+    own.add(Variable("loop"))
+    own -= {Variable(parameter.name) for parameter in getattr(owner, "args", ())}
+    return {
+        change
+        for change in changes
+        if (change.path or change.how not in (How.SET, How.SET_LONGER))
+        and change.how is not How.ALIASED
+        and not (change.variable and change.variable.is_local)
+        and (change.variable not in own or isinstance(owner, nodes.Template))
+    }
 
 
 class _Walk:

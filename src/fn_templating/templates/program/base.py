@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 # How Python names the function when it refuses the `*` or `**` arguments of a call.
 _PYTHON_CALLEE = re.compile(r"^(?:\S+\(\)|<.*?>) (?=argument after|got multiple)")
-_NAMED_RESOURCE = re.compile(r"""(?:resources(?:\.|\[["']|"? ")|getComposedResource \S+ ")([\w-]+)""")
+# A name before a bracket is a method, as in resources.values().
+_NAMED_RESOURCE = re.compile(r"""(?:resources(?:\.|\[["']|"? ")|getComposedResource \S+ ")([\w-]++)(?!\()""")
 _NEXT_FILE: fragment.Chunk = ("\n---\n", ())
 _NEXT_FILE_AFTER_BREAK: fragment.Chunk = ("---\n", ())
 

@@ -23,8 +23,7 @@ class Outline:
     """What the generators of one program share. Compiled code finds it as `environment.outline`."""
 
     def __init__(self, definitions: Definitions) -> None:
-        self.texts = BranchText(definitions)
-        self.changes = BranchChanges(definitions)
+        self.definitions = definitions
         self.constructs: dict[int, Construct] = {}
 
 
@@ -52,6 +51,9 @@ class TracingGenerator(Generator):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._outline: Outline = self.environment.outline  # type: ignore[attr-defined]
+        # These are not shared, as a library is compiled during a call, which may be stopped at any point.
+        self._texts = BranchText(self._outline.definitions)
+        self._changes = BranchChanges(self._outline.definitions)
         self._loops: list[_OpenLoop] = []
         # Go's variables that have been given a value by this point of the code.
         self._locals: set[str] = set()
@@ -122,7 +124,7 @@ class TracingGenerator(Generator):
         return compiled
 
     def _text(self, body: Sequence[nodes.Node]) -> str:
-        return self._outline.texts.of(body, self._macro)
+        return self._texts.of(body, self._macro)
 
     def _declare(self, target: nodes.Node) -> None:
         self._locals |= {part.name for part in (target, *target.iter_child_nodes()) if _is_go_variable(part)}  # type: ignore[attr-defined]
@@ -165,7 +167,7 @@ class TracingGenerator(Generator):
     # Decisions and loops.
 
     def _compiled(self, construct: Construct, body: Sequence[nodes.Node], frame: Frame) -> _Compiled:
-        changes = [c for c in self._outline.changes.of(body, self.name or "") if self._exists(c)]
+        changes = [c for c in self._changes.of(body, self.name or "") if self._exists(c)]
         variables = sorted({change.variable for change in changes if change.variable})
         numbered = tuple(
             (variable and variables.index(variable), path, how) for variable, path, how in changes
@@ -205,7 +207,8 @@ class TracingGenerator(Generator):
         name = self.temporary_identifier()
         # As an assignment, so that the outline says which containers the result could be.
         body = [nodes.Assign(local(name), side or test) for side in sides]
-        compiled = self._compiled(Construct(node.lineno, has_else=True), body, frame)
+        may_skip = isinstance(node, nodes.CondExpr) and node.expr2 is None
+        compiled = self._compiled(Construct(node.lineno, has_else=True, may_skip=may_skip), body, frame)
         if_true, if_false = (side or local(f"{name}.tested") for side in sides)
         self._wrapped(f"({name} := trace.decision({compiled.construct})).chosen(", if_true, "", frame)
         self._wrapped(f" if {name}.decides(", test, f", {compiled.variables}) else ", frame)

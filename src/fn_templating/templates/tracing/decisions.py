@@ -20,6 +20,7 @@ from fn_templating.templates.tracing.doubt import (
     Level,
     Levels,
     Uncertain,
+    as_optional,
     bare,
     causes_of,
     changed,
@@ -50,7 +51,7 @@ class Construct(NamedTuple):
     has_else: bool = False
     has_break: bool = False
     is_loop: bool = False
-    # Whether a loop has an `if` of its own, or a continue.
+    # Whether a loop has an `if` of its own or a continue, or a conditional expression has no `else`.
     may_skip: bool = False
 
 
@@ -226,7 +227,8 @@ class Decision:
             return value
         self._changes.apply(self.doubt, has_ended=True)
         self._changes.note_alternatives(value)
-        return doubted(value, self.doubt)
+        value = doubted(value, self.doubt)
+        return as_optional(value) if self._construct.may_skip else value
 
     def open(self, variables: tuple[Any, ...], loop: "Loop | None") -> Chunk:
         """The marks that go before the branch of an uncertain `if`."""
@@ -279,6 +281,8 @@ class Loop:
         # The number of the region around its output, if it has one.
         self._region: int | None = None
         self._add(self._shortness(items))
+        if construct.has_else:
+            self._add(self._ledger.emptiness(items))
 
     def _shortness(self, items: Any) -> Doubt:
         doubt = self._ledger.extent(items)

@@ -39,6 +39,13 @@ Levels = Mapping[Level, Level | None]
 
 TO_CHOICE: Levels = {level: Level.CHOICE for level in Level if level is not Level.SETTLED}
 TO_SHORT: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT), Level.SHORT)
+SHORT_TO_CHOICE: Levels = {Level.SHORT: Level.CHOICE}
+# What the doubt about a member that may be left out becomes for the size of its map or list.
+TO_PRESENCE: Levels = {
+    Level.PARTIAL: None,
+    **dict.fromkeys((Level.READ, Level.TEXT), Level.SETTLED),
+    **dict.fromkeys((Level.CHOICE, Level.MISSING), Level.SHORT),
+}
 _WHEN_EMPTY: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT), Level.MISSING)
 _WHEN_THERE: Levels = {Level.PARTIAL: None}
 
@@ -46,7 +53,7 @@ _WHEN_THERE: Levels = {Level.PARTIAL: None}
 class Uncertain:
     """An uncertain value, as a variable or an argument holds it. Helpers, maps and lists only get the value."""
 
-    __slots__ = ("counted", "doubt", "sketch", "value")
+    __slots__ = ("counted", "doubt", "is_optional", "sketch", "value")
 
     def __init__(self, value: Any, doubt: Doubt, sketch: str | None = None) -> None:
         self.value = value
@@ -55,6 +62,7 @@ class Uncertain:
         self.sketch = sketch
         # For a length, what it is the length of.
         self.counted: Any = None
+        self.is_optional = False
 
     def _misused(self, *_: object) -> NoReturn:
         raise LimitFault(
@@ -77,6 +85,14 @@ def doubted(value: Any, doubt: Doubt, sketch: str | None = None) -> Any:
         elif not isinstance(value, (dict, list)):
             doubt = changed(doubt, _WHEN_THERE)
     return Uncertain(value, doubt, sketch) if doubt or sketch is not None else value
+
+
+def as_optional(value: Any) -> Any:
+    """value, noting that a map or list might have left it out, had its source said otherwise."""
+    if type(value) is Uncertain:
+        value = Uncertain(value.value, value.doubt, value.sketch)
+        value.is_optional = True
+    return value
 
 
 def bare(value: Any) -> Any:

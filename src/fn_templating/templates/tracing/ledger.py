@@ -16,7 +16,9 @@ from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.templates.jinja_internals import NAMESPACE_STORAGE
 from fn_templating.templates.tracing.doubt import (
     CERTAIN,
+    SHORT_TO_CHOICE,
     TO_CHOICE,
+    TO_PRESENCE,
     TO_SHORT,
     Doubt,
     Level,
@@ -32,12 +34,13 @@ from fn_templating.templates.tracing.doubt import (
 NOT_FOUND: Any = object()
 CONTAINERS = (dict, list, tuple, Namespace)
 SCALARS = frozenset((str, int, bool, float, type(None)))
+_MADE_BY_TEMPLATES = (dict, list, tuple)
 
 # What the doubt of a container becomes for one of its members.
 _WHEN_LACKING: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT, Level.SHORT), Level.MISSING)
 _BY_KEY: Levels = {Level.SHORT: None}
 # With an item missing before it, another item has that position.
-_BY_POSITION: Levels = {Level.SHORT: Level.CHOICE}
+_BY_POSITION = SHORT_TO_CHOICE
 # In a list that is short, another item is the last.
 _FROM_THE_END: Levels = {**_BY_POSITION, Level.READ: Level.CHOICE}
 # Each field of these is a source of its own.
@@ -107,6 +110,19 @@ class Ledger:
         entry = self._entries.get(id(bare(value)))
         return doubt_of(value) if entry is None else doubt_of(value) | entry.own | entry.size
 
+    def presence(self, value: Any) -> Doubt:
+        """The doubt about whether each uncertain member counts, as a variable could have given one that is left out."""
+        entry = self.find(bare(value)) if type(bare(value)) in _MADE_BY_TEMPLATES else None
+        return changed(union(one.doubt for one in entry.members.values()), TO_PRESENCE) if entry else CERTAIN
+
+    def emptiness(self, value: Any) -> Doubt:
+        """The same for whether any member counts. One that is certainly there settles that."""
+        if not (doubt := self.presence(value)):
+            return doubt
+        uncertain = self.entry(bare(value)).members
+        is_filled = any(key not in uncertain and type(one) is not Absent for key, one in _pairs(bare(value)))
+        return CERTAIN if is_filled else doubt
+
     def inner(self, value: Any, depth: int = 0) -> Doubt:
         """The doubt about the members of value, at every depth."""
         container = bare(value)
@@ -172,9 +188,12 @@ class Ledger:
         if isinstance(container, RequestMap | RequestList) and not self.is_plainly_certain(value):
             self.request_is_changed = True
         if is_uncertain:
-            self.entry(container).members[key] = value
-        elif entry := self.find(container):
-            entry.members.pop(key, None)
+            entry = self.entry(container)
+            entry.members[key] = value
+            if value.is_optional or (type(value.value) is Absent and value.value.optional):
+                entry.size |= changed(value.doubt, TO_PRESENCE)
+        elif found := self.find(container):
+            found.members.pop(key, None)
 
     def doubt(self, container: Any, doubt: Doubt) -> None:
         """Add to the doubt about a container itself, whichever variable holds it."""
@@ -200,14 +219,25 @@ class Ledger:
         source = bare(original)
         if source is not copy and isinstance(copy, CONTAINERS) and not self.is_plainly_certain(source):
             limits.check_depth(depth)
-            if entry := self.find(source):
-                twin = self.entry(copy)
-                twin.own, twin.size, twin.lacking = entry.own, entry.size, entry.lacking
-                twin.members = dict(entry.members)
-            for key, member in list(_pairs_read(source)):
-                if isinstance(member, CONTAINERS) and (inner := lookup(copy, key)[1]) is not NOT_FOUND:
-                    self.copied(member, inner, depth + 1)
+            if (
+                isinstance(source, list | tuple)
+                and isinstance(copy, list | tuple)
+                and len(source) != len(copy)
+            ):
+                # Items were left out, so the others cannot be paired by their position.
+                self.doubt_throughout(copy, changed(self.whole(source), TO_CHOICE))
+            else:
+                self._copy_entries(source, copy, depth)
         return doubted(copy, doubt_of(original), original.sketch if type(original) is Uncertain else None)
+
+    def _copy_entries(self, source: Any, copy: Any, depth: int) -> None:
+        if entry := self.find(source):
+            twin = self.entry(copy)
+            twin.own, twin.size, twin.lacking = entry.own, entry.size, entry.lacking
+            twin.members = dict(entry.members)
+        for key, member in list(_pairs_read(source)):
+            if isinstance(member, CONTAINERS) and (inner := lookup(copy, key)[1]) is not NOT_FOUND:
+                self.copied(member, inner, depth + 1)
 
 
 def lookup(container: Any, key: Any) -> tuple[Any, Any]:

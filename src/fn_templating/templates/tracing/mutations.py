@@ -75,6 +75,8 @@ def extending(call: Call, items: Any) -> Any:
             store_all(
                 ledger, target, [(key, doubted(member, short)) for key, member in ledger.members(target)]
             )
+        for key, member in _lacked(ledger, items) if not is_list else ():
+            ledger.store(target, key, doubted(ledger.member(target, key), member.doubt))
         store_all(ledger, target, ((start + key if is_list else key, member) for key, member in members))
         ledger.doubt(target, changed(ledger.extent(items), _MERGED_IN))
     else:
@@ -82,6 +84,12 @@ def extending(call: Call, items: Any) -> Any:
             target, changed(ledger.whole(items), dict.fromkeys(Level, Level.SHORT) if is_list else TO_CHOICE)
         )
     return result
+
+
+def _lacked(ledger: Ledger, items: Any) -> list[tuple[Any, Any]]:
+    """The keys that a map lacks and might have had, each with its doubt."""
+    entry = ledger.find(bare(items))
+    return [(key, one) for key, one in entry.members.items() if key not in bare(items)] if entry else []
 
 
 def rearranging(call: Call) -> Any:
@@ -100,6 +108,7 @@ class _Merge(NamedTuple):
     """The doubt that maps bring to a merge. It is taken beforehand, since Go changes the first of them."""
 
     own: Doubt
+    size: Doubt
     # The values that the maps have, or might have, under each key.
     candidates: dict[Any, list[Any]]
     nested: dict[Any, "_Merge"]
@@ -134,11 +143,14 @@ def _planned(ledger: Ledger, maps: Sequence[Any], depth: int) -> _Merge:
         for key, values in uncertain.items()
         if sum(isinstance(bare(value), dict) for value in values) > 1
     }
-    return _Merge(changed(union(map(ledger.extent, maps)), _MERGED_IN), uncertain, nested)
+    own, extent = (changed(union(map(of, maps)), _MERGED_IN) for of in (ledger.own, ledger.extent))
+    return _Merge(own, extent - own, uncertain, nested)
 
 
 def _apply(ledger: Ledger, merge: _Merge, result: dict[Any, Any]) -> None:
     ledger.doubt(result, merge.own)
+    if merge.size:
+        ledger.entry(result).size |= merge.size
     for key, candidates in merge.candidates.items():
         value = result.get(key)
         if key in merge.nested and isinstance(value, dict):

@@ -64,6 +64,8 @@ class DocumentReach(NamedTuple):
     fields: tuple[Field, ...] = ()
     # The doubt about which resource the document is.
     identity: Doubt = CERTAIN
+    # What the passes of uncertain loops gave. That applies as usual, unless it covers what another document gave.
+    from_passes: tuple[Field, ...] = ()
 
 
 class Reach(NamedTuple):

@@ -100,8 +100,8 @@ class Trace(Findings):
             return absent[0]
         if type(result) is Absent and result.waits and rule not in (rules.unaffected, rules.current):
             # Any helper gives way to a value that waits, even one that is deep inside an argument.
-            causes = causes_of(union(map(self.ledger.whole, call.inputs)), Level.MISSING)
-            return doubted(result, at_level(Level.MISSING, causes))
+            every = union(map(self.ledger.whole, call.inputs))
+            return doubted(result, frozenset([pair for pair in every if pair[0] >= Level.CHOICE]))
         if type(result) is Uncertain and type(result.value) is Absent and result.value.lost is Lost.MEMBERS:
             return self.awaiting(result)  # As in `["own"] + ids`, which even a test or a loop would refuse.
         return result

@@ -13,6 +13,9 @@ NAMED = doc("net") + doc("a", "spec: {it: {{ resources.net.status.id }} }")
 COMPUTED = doc("net") + doc("a", 'spec: {it: {{ resources["ne" ~ xr.spec.letter].status.id }} }')
 IN_GO = go(go_doc("net") + go_doc("a", "spec: {it: {{ .observed.resources.net.resource.status.id }} }"))
 LISTING = NAMED + doc("b", "spec: {count: {{ resources | length }} }")
+BY_METHOD = (
+    NAMED + "{% for one in resources.values() if one.status.up %}\n" + doc("{{ one.kind }}") + "{% endfor %}"
+)
 
 
 def forms_and_reply(step, observed):
@@ -38,6 +41,7 @@ def forms_and_reply(step, observed):
         (IN_GO, {"net": unready(), "a": live(it=1)}, ["tracing"]),
         (IN_GO, {}, ["plain"]),
         (COMPUTED, {"net": unready(), "a": live(it=1)}, ["plain", "tracing"]),
+        (BY_METHOD, {"net": unready(), "a": live(it=1)}, ["tracing"]),
         # The first trace did not know that a listing lacks `a` and `b`.
         (LISTING, {"net": unready()}, ["tracing", "tracing"]),
     ],

@@ -205,6 +205,7 @@ def test_a_change_to_a_map_that_a_test_picked_does_not_doubt_what_the_test_read(
     ("body", "in_go"),
     [
         ("{% if not resources.net.metadata.deletionTimestamp %}\n  it: 1\n{% endif %}", False),
+        ('{% if not resources.net.metadata | pick("deletionTimestamp") %}\n  it: 1\n{% endif %}', False),
         ('{% if "deletionTimestamp" not in resources.net.metadata %}\n  it: 1\n{% endif %}', False),
         (
             "{{ if not $.observed.resources.net.resource.metadata.deletionTimestamp }}\n  it: 1\n{{ end }}",
@@ -241,3 +242,12 @@ def test_what_a_stand_in_lacks_is_no_fault_when_it_is_combined_with_other_data(u
         **before,
     }
     assert spec_after("  it: {{ it }}", unready(), before, above=above) == {"edit": 2, **before}
+
+
+def test_a_recursive_macro_may_change_each_list_that_it_passes_on():
+    above = (
+        "{% macro deal(n, one, other) %}{% do one.append(n) %}"
+        "{% if n %}{{ deal(n - 1, other, one) }}{% endif %}{% endmacro %}"
+        "{% set odd, even = [], [] %}{% if resources.net is ready %}{{ deal(1, odd, even) }}{% endif %}\n"
+    )
+    assert spec_after("  it: {{ even }}", unready(), {"it": [0]}, above=above) == {"edit": 2, "it": [0]}

@@ -180,6 +180,7 @@ def _fields_of(resource: Resource, reach: Reach, draft: Draft) -> list[Field]:
         fields += (Field(one.path, Landing.TAKEN, changed(one.doubt, TO_CHOICE)) for one in given)
     has_base = resource.key not in earlier.kept or (is_contested and resource.merge != "Patch")
     base = draft.request.desired.get(resource.key) if has_base else None
+    fields += found.from_passes if found and base is not None else ()
     maybe = [one._replace(landing=Landing.MAYBE) for one in others]
     fields = [*with_choices(fields, others, base), *maybe]
     # A value of false takes this annotation away, which even a test that is settled must not do.

@@ -171,10 +171,7 @@ class Scales:
     def holds(self) -> Holds:
         reach = self._reach
         # The documents of a loop are mostly alike.
-        weighed = {
-            found: DocumentReach(tuple(self._weighed_fields(found.fields)), self._weighed(found.identity))
-            for found in dict.fromkeys(reach.documents.values())
-        }
+        weighed = {found: self._weighed_document(found) for found in dict.fromkeys(reach.documents.values())}
         documents = {number: weighed[found] for number, found in reach.documents.items()}
         hidden = [one._replace(doubt=doubt) for one in reach.hidden if (doubt := self._weighed(one.doubt))]
         everything = self._weighed(reach.everything)
@@ -292,6 +289,15 @@ class Scales:
             )
             found.append(UncertainField(keys, is_stand_in, self._heaviest(one.doubt) is Weight.AWAITED))
         return sorted(set(found))
+
+    def _weighed_document(self, found: DocumentReach) -> DocumentReach:
+        # Only an earlier step's resource can be covered by what a pass gave.
+        from_passes = found.from_passes if self._given.request.message.desired.resources else ()
+        return DocumentReach(
+            tuple(self._weighed_fields(found.fields)),
+            self._weighed(found.identity),
+            tuple(self._weighed_fields(from_passes)),
+        )
 
     def _weighed_fields(self, fields: Iterable[Field]) -> list[Field]:
         return [one._replace(doubt=doubt) for one in fields if (doubt := self._weighed(one.doubt))]

@@ -98,7 +98,8 @@ def _reading(
 def _weight(shape: _Shape, found: _Reading) -> int:
     regions = [*filter(None, shape.marks), *shape.inherited]
     characters = sum(map(len, shape.texts)) + sum(len(region.text) for region in regions)
-    records = len(found.reach.fields) + sum(1 + len(one.fields) for one in found.hidden)
+    records = len(found.reach.fields) + len(found.reach.from_passes)
+    records += sum(1 + len(one.fields) for one in found.hidden)
     records += sum(1 + len(region.doubt) for region in regions)
     return characters * _BYTES_PER_CHARACTER + records * _BYTES_PER_RECORD
 
@@ -114,8 +115,11 @@ def _read(shape: _Shape) -> _Reading:
         printed.read_what_follows(document, span)
     if shape.last_key_wins:
         repeats.doubt_overridable(document)
+    repeats.doubt_later_merges(document)
     repeats.follow_anchors(document)
-    reach = DocumentReach(tuple(document.fields), identity.doubt_about_key(document))
+    reach = DocumentReach(
+        tuple(document.fields), identity.doubt_about_key(document), tuple(document.from_passes)
+    )
     taken_over = {
         span.inherited: text
         for span in spans

@@ -41,6 +41,7 @@ class MarkedDocument:
         self.still_open = [Span(region, 0, inherited=number) for number, region in enumerate(inherited)]
         self._place_marks(texts, marks)
         self.fields: list[Field] = []
+        self.from_passes: dict[Field, None] = {}
         self.hidden: list[Hidden] = []
         # The scalars of which some text is uncertain.
         self.uncertain: set[Part] = set()
@@ -53,6 +54,15 @@ class MarkedDocument:
         values = (self.real.within(s.start, s.end) for s in self.spans if s.region.kind is Kind.VALUE)
         uncertain = {path for parts in values for path in keys_from(parts, 0)}
         return [part for part in leaves(self.real.parts) if uncertain.isdisjoint(prefixes(part.path))]
+
+    @cached_property
+    def key_starts(self) -> dict[lines.Path, int]:
+        """The offset at which each key is first given."""
+        return {part.path: part.start for part in reversed(self.real.parts) if part.role is Role.KEY}
+
+    def is_beside_merge(self, key: lines.Path) -> bool:
+        """Whether the key is in a map that has `<<`, so that it wins over the same key from there."""
+        return MERGE_KEY not in key[-1:] and (*key[:-1], MERGE_KEY) in self.key_starts
 
     def _place_marks(self, texts: Sequence[str], marks: Sequence[Region | None]) -> None:
         # The marks of the other branches of an `if` come right before that of the one which ran.

@@ -1,14 +1,14 @@
 """What the uncertain text that was printed reaches: values, the branches that ran, and the passes of loops."""
 
 import re
+from itertools import takewhile
 
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
 from fn_templating.templates.outline.passage import SCALARS, Place
-from fn_templating.templates.tracing.reach import FieldPath, Hidden, Landing
+from fn_templating.templates.tracing.reach import Field, FieldPath, Hidden, Landing
 from fn_templating.templates.tracing.reading import repeats, skipped
 from fn_templating.templates.tracing.reading.marked import (
-    MERGE_KEY,
     MarkedDocument,
     Span,
     field_path,
@@ -32,7 +32,12 @@ def read_span(document: MarkedDocument, span: Span, *, last_key_wins: bool) -> N
     elif parts:
         _read_value(document, span, parts)
     if region.kind is Kind.TAKEN:
-        _read_branch(document, span, parts, last_key_wins=last_key_wins)
+        _read_branch(document, span, parts)
+    elif region.kind is Kind.PASSES:
+        given = (Field(field_path(part.path, {}), Landing.TAKEN, region.doubt) for part in leaves(parts))
+        document.from_passes |= dict.fromkeys(given)
+    if region.kind is not Kind.VALUE:
+        repeats.override(document, keys_from(parts, start), region, start, last_key_wins=last_key_wins)
     _comment_out(document, span)
     skipped.retype(document, real, region, start, end)
     if anchors := real.anchors(start, end):
@@ -77,12 +82,10 @@ def _is_all_under(document: MarkedDocument, holder: lines.Path, start: int, end:
     )
 
 
-def _read_branch(document: MarkedDocument, span: Span, parts: list[Part], *, last_key_wins: bool) -> None:
+def _read_branch(document: MarkedDocument, span: Span, parts: list[Part]) -> None:
     region, start, end, *_ = span
     replacing = region._replace(is_replaced=True)
     given_outside = {p.path for p in document.real.parts if p.role is Role.KEY and not start <= p.start < end}
-    if last_key_wins:
-        repeats.override(document, given_outside.intersection(keys_from(parts, start)), region, start)
     keys = set(keys_from(parts, 0))
     for part in leaves(parts):
         if part.start < start or part.end > end:
@@ -90,8 +93,7 @@ def _read_branch(document: MarkedDocument, span: Span, parts: list[Part], *, las
             document.uncertain.add(part)
             continue
         document.add(part.path, Landing.TAKEN, region)
-        is_override = part.path in given_outside or (*part.path[:-1], MERGE_KEY) in given_outside
-        if is_override and part.role is Role.VALUE and part.path in keys:
+        if part.path in given_outside and part.role is Role.VALUE and part.path in keys:
             document.add(part.path, Landing.SKIPPED, replacing)
         elif part.text in _NULLS:
             document.add(part.path, Landing.MAYBE, region)
@@ -102,6 +104,10 @@ def _leave_open(document: MarkedDocument, span: Span, parts: list[Part]) -> None
     above = {path for part in document.real.after(span.end) for path in prefixes(part.path[:-1])}
     for path in filter(above.__contains__, keys_from(parts, span.start)):
         document.add((*path[:-1], HOLE), Landing.MAYBE, span.region)
+        # Under an item, they have the same path as in the item before, where they would be otherwise.
+        rest = document.real.within(span.end, len(document.real.text)) if isinstance(path[-1], Item) else []
+        for part in leaves([*takewhile(lambda part: path in prefixes(part.path), rest)]):  # noqa: B023
+            document.add(part.path, Landing.SKIPPED, span.region, {})
 
 
 def _comment_out(document: MarkedDocument, span: Span) -> None:

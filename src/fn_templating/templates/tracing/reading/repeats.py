@@ -1,24 +1,36 @@
 """Doubt that reaches a field from elsewhere in its document: through an alias, or through a key that comes twice.
 
-Only Go allows a map to repeat a key. The last one wins, and all that was under the earlier one is lost.
+A key can come again beside `<<`. Only Go allows a map to repeat one outright, and then the last wins. Either way, all
+that was under the key that loses is gone.
 """
+
+from itertools import takewhile
 
 from fn_templating import limits
 from fn_templating.templates.outline import lines
-from fn_templating.templates.outline.lines import HOLE, Part, Role
+from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
 from fn_templating.templates.outline.patterns import may_be_equal
-from fn_templating.templates.tracing.doubt import Level, at_level, causes_of
+from fn_templating.templates.tracing.doubt import SHORT_TO_CHOICE, Level, at_level, causes_of, changed
 from fn_templating.templates.tracing.reach import FieldPath, Landing
 from fn_templating.templates.tracing.reading.marked import (
+    MERGE_KEY,
     MarkedDocument,
     field_path,
+    leaves,
     prefixes,
 )
 from fn_templating.templates.tracing.sketch import Kind, Region
 
 
-def override(document: MarkedDocument, repeated: set[lines.Path], region: Region, start: int) -> None:
-    """A branch that ran gave these keys again, so what was under them may be lost."""
+def override(
+    document: MarkedDocument, keys: list[lines.Path], region: Region, start: int, *, last_key_wins: bool
+) -> None:
+    """A branch or a loop that starts here gave these keys. What they had before, or from `<<`, may be lost."""
+    own = set(keys)
+    for key in filter(document.is_beside_merge, keys):
+        if (*key[:-1], MERGE_KEY) not in own:
+            document.add(key, Landing.SKIPPED, region._replace(is_replaced=True))
+    repeated = {key for key in own if last_key_wins and document.key_starts[key] < start}
     for part in document.certainly_keyed if repeated else ():
         if part.end <= start and not repeated.isdisjoint(prefixes(part.path)):
             document.add(part.path, Landing.MAYBE, region)
@@ -32,6 +44,26 @@ def doubt_overridable(document: MarkedDocument) -> None:
         for part in document.certainly_keyed if path != (HOLE,) else ():
             if part.end <= offset and all(map(_are_alike, part.path, path)):
                 document.add(part.path, Landing.VALUE, as_choice)
+
+
+def doubt_later_merges(document: MarkedDocument) -> None:
+    """In `<<: [one, other]` the first map wins, so what follows anything uncertain there is only a default."""
+    merges = [part for part in document.real.parts if part.role is Role.KEY and part.path[-1] == MERGE_KEY]
+    marks = [(span.region, span.start, span.end) for span in document.spans if merges]
+    marks += ((region, offset, offset) for region, offset in document.skipped if merges)
+    for merge in merges:
+        size, after = len(merge.path), document.real.within(merge.end, len(document.real.text))
+        under = [*takewhile(lambda part: part.path[:size] == merge.path, after)]  # noqa: B023
+        items = {part.path[size]: part.start for part in reversed(under) if _is_item_at(part.path, size)}
+        for region, _, end in (mark for mark in marks if items and mark[1] >= merge.end and mark[0].doubt):
+            as_choice = region._replace(doubt=changed(region.doubt, SHORT_TO_CHOICE))
+            for part in leaves(under):
+                if _is_item_at(part.path, size) and items[part.path[size]] >= end:
+                    document.add((*part.path, HOLE)[: size + 2], Landing.SKIPPED, as_choice)
+
+
+def _is_item_at(path: lines.Path, position: int) -> bool:
+    return len(path) > position and isinstance(path[position], Item)
 
 
 def _are_alike(one: lines.Step, other: lines.Step) -> bool:

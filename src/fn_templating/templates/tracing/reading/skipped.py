@@ -10,16 +10,17 @@ from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
 from fn_templating.templates.outline.passage import SCALARS, Passage
+from fn_templating.templates.tracing.doubt import SHORT_TO_CHOICE, changed
 from fn_templating.templates.tracing.reach import Hidden, Landing
 from fn_templating.templates.tracing.reading import identity, repeats
 from fn_templating.templates.tracing.reading.marked import (
-    MERGE_KEY,
     MarkedDocument,
     Names,
     field_path,
     is_merged,
     keys_from,
     leaves,
+    prefixes,
 )
 from fn_templating.templates.tracing.sketch import Region
 
@@ -86,21 +87,25 @@ def _add_fields(
     names: Names,
     started: set[lines.Step],
 ) -> None:
+    # Without a pass that may be missing, what `<<` brings is only a default.
+    as_choice = region._replace(doubt=changed(region.doubt, SHORT_TO_CHOICE))
     for path, landing in fields:
-        document.add(path, Landing.SKIPPED if _overrides_merged(document, path) else landing, region, names)
+        if landing is not Landing.TEXT and _overrides_merged(document, path, offset):
+            document.add(path, Landing.SKIPPED, as_choice, names)
+        else:
+            document.add(path, landing, region, names)
         if landing is Landing.TEXT:
             document.uncertain.update(part for part in document.real.parts if part.path == path)
         elif started.isdisjoint(step for step in path if isinstance(step, Item)):
             document.may_give_key(path, region, offset)
 
 
-def _overrides_merged(document: MarkedDocument, path: lines.Path) -> bool:
-    """Whether a computed key could win over one that `<<` brings into the same map."""
-    if path[-1:] != (HOLE,):
-        return False
-    if is_merged(path[:-1]):
+def _overrides_merged(document: MarkedDocument, path: lines.Path, offset: int) -> bool:
+    """Whether a new key on this path could win over one that `<<` brings into the same map."""
+    if path[-1:] == (HOLE,) and is_merged(path[:-1]):
         return isinstance(path[-2], Item)
-    return any(part.path == (*path[:-1], MERGE_KEY) for part in document.real.parts)
+    new = (key for key in prefixes(path) if key == path or document.key_starts.get(key, offset) >= offset)
+    return any(map(document.is_beside_merge, new))
 
 
 def retype(document: MarkedDocument, text: Passage, region: Region, start: int, end: int) -> None:
