@@ -50,6 +50,8 @@ class _Model(BaseModel):
 
 
 class Math(_Model):
+    """A transform that multiplies a number, or keeps it above or below a bound."""
+
     type: Literal["Multiply", "ClampMin", "ClampMax"] = "Multiply"
     multiply: int | None = None
     clamp_min: int | None = None
@@ -57,6 +59,8 @@ class Math(_Model):
 
 
 class Pattern(_Model):
+    """One case of a `match` transform: the text or expression to look for, and the result if it is found."""
+
     type: Literal["literal", "regexp"] = "literal"
     literal: str | None = None
     regexp: str | None = None
@@ -64,26 +68,36 @@ class Pattern(_Model):
 
 
 class Match(_Model):
+    """A transform that gives the result of the first pattern that fits, or else a fallback."""
+
     patterns: list[Pattern] = []
     fallback_value: Any = None
     fallback_to: Literal["Value", "Input"] = "Value"
 
 
 class Regexp(_Model):
+    """The expression that a string transform searches for, and the group that it gives."""
+
     match: str
     group: int = 0
 
 
 class Join(_Model):
+    """What a string transform puts between the items of a list."""
+
     separator: str = ""
 
 
 class Replace(_Model):
+    """The text that a string transform looks for, and what it puts in its place."""
+
     search: str
     replace: str = ""
 
 
 class String(_Model):
+    """A transform that makes or changes text. `type` says which of the other fields it reads."""
+
     type: Literal["Format", "Convert", "TrimPrefix", "TrimSuffix", "Regexp", "Join", "Replace"] = "Format"
     fmt: str | None = None
     convert: str | None = None
@@ -94,11 +108,15 @@ class String(_Model):
 
 
 class Convert(_Model):
+    """A transform that changes the type of a value. `format` says how a string is to be read."""
+
     to_type: Literal["string", "bool", "int", "int64", "float64", "object", "array"]
     format: Literal["none", "quantity", "json"] = "none"
 
 
 class Transform(_Model):
+    """One change to a value on its way through a patch. The field that `type` names has the details."""
+
     type: Literal["map", "match", "math", "string", "convert"]
     map: dict[str, Any] | None = None
     match: Match | None = None
@@ -108,20 +126,28 @@ class Transform(_Model):
 
 
 class Variable(_Model):
+    """One field that a combining patch reads."""
+
     from_field_path: str
 
 
 class Format(_Model):
+    """The Go format string that a combining patch fills, such as `%s-%s`."""
+
     fmt: str
 
 
 class Combine(_Model):
+    """How a patch makes one string from several fields."""
+
     variables: list[Variable] = Field(min_length=1)
     strategy: Literal["string"]
     string: Format
 
 
 class Policy(_Model):
+    """Whether a patch needs its source, and whether it replaces its target or merges into it."""
+
     from_field_path: Literal["Optional", "Required"] = "Optional"
     to_field_path: Literal[
         "Replace",
@@ -135,6 +161,8 @@ class Policy(_Model):
 
 
 class Patch(_Model):
+    """Copies a value from one field to another, or names a patch set. `type` says between which objects."""
+
     type: str = "FromCompositeFieldPath"
     from_field_path: str | None = None
     to_field_path: str | None = None
@@ -145,16 +173,22 @@ class Patch(_Model):
 
 
 class PatchSet(_Model):
+    """A named list of patches that several resources can use."""
+
     name: str
     patches: list[Patch] = []
 
 
 class Condition(_Model):
+    """The condition that a readiness check looks for."""
+
     type: str = "Ready"
     status: str = "True"
 
 
 class ReadinessCheck(_Model):
+    """One test that an observed resource must pass to count as ready."""
+
     type: Literal[
         "None", "NonEmpty", "MatchString", "MatchInteger", "MatchTrue", "MatchFalse", "MatchCondition"
     ]
@@ -165,6 +199,8 @@ class ReadinessCheck(_Model):
 
 
 class ConnectionDetail(_Model):
+    """One entry of the XR's connection details, and where its value comes from."""
+
     name: str
     type: Literal["FromConnectionSecretKey", "FromFieldPath", "FromValue"]
     from_connection_secret_key: str | None = None
@@ -173,6 +209,8 @@ class ConnectionDetail(_Model):
 
 
 class Resource(_Model):
+    """One composed resource. Without a `base`, it patches the resource of that name from an earlier step."""
+
     name: str = Field(min_length=1)
     base: dict[str, Any] | None = None
     patches: list[Patch] = []
@@ -181,10 +219,14 @@ class Resource(_Model):
 
 
 class Environment(_Model):
+    """The patches between the XR and the environment, which run before those of any resource."""
+
     patches: list[Patch] = []
 
 
 class SecretReference(_Model):
+    """The name and namespace of the Secret that gets the XR's connection details."""
+
     name: str = ""
     namespace: str = ""
     patches: list[Patch] = []
@@ -198,6 +240,8 @@ def _with_distinct_names(resources: list[Resource]) -> list[Resource]:
 
 
 class Resources(_Model):
+    """The whole input of one step."""
+
     api_version: str = ""
     kind: str = ""
     metadata: Any = None
