@@ -17,7 +17,7 @@ from fn_templating.data.wire import messages
 from fn_templating.data.wire.messages import Message
 from fn_templating.data.wire.request import parse_request
 from fn_templating.errors import Fault, LimitFault
-from fn_templating.function.desired.draft import Draft, FixedWarning
+from fn_templating.function.desired.draft import Draft
 from fn_templating.function.desired.readiness import SYNCED
 from fn_templating.function.input import parse_input
 from fn_templating.function.outcome import Outcome, Secrets
@@ -106,7 +106,7 @@ def _has_message(call: Call, draft: Draft) -> bool:
     """Whether the response has text for people that may be computed from a secret."""
     if call.remarks or call.writes_report:
         return True
-    if draft.warnings and not all(isinstance(text, FixedWarning) for text in draft.warnings):
+    if draft.warnings and not all(map(call.redactor.is_public, draft.warnings)):
         return True
     for condition in draft.conditions:
         if call.redactor.is_computed(condition) or (condition.type == SYNCED and condition.message):

@@ -87,6 +87,15 @@ def test_go_hides_a_changed_secret(change):
     assert reply.fatal.replace('"', "").replace("=", "").endswith("it is [redacted] today")
 
 
+@pytest.mark.parametrize(
+    ("name", "shown"), [("port", "port"), (f"{{{{ {GO_READ} | upper }}}}", "[redacted]")]
+)
+def test_a_warning_shows_the_name_that_it_quotes_only_if_the_template_spells_it(name, shown):
+    given = go(meta_doc("CompositeConnectionDetails", f"data:\n  {name}: '!'", GO))
+    reply = run(given, observed={"db": ready()}, connections={"db": {"k": SECRET}})
+    assert re.findall(r"the connection detail '(.*?)=*' is not base64", *reply.warnings) == [shown]
+
+
 def test_the_bytes_of_a_credential_are_hidden():
     given = go('{{ fail (print "it is " (getCredentialData . "c").k) }}')
     assert run(given, credentials={"c": {"k": SECRET}}).fatal.endswith("it is [[redacted]]")

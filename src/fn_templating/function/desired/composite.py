@@ -100,7 +100,9 @@ class CompositeWriter:
         metadata = document.body.get("metadata")
         if metadata and any(at(metadata, name) is not None for name in ("labels", "annotations")):
             self._draft.warn(
-                document.lineno, "Crossplane ignores labels and annotations that a function gives the XR"
+                document.lineno,
+                "Crossplane ignores labels and annotations that a function gives the XR",
+                quotes_only=(),
             )
         last = None
         if document.absent or annotations.AFTER in document.directives:

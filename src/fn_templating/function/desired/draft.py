@@ -68,7 +68,12 @@ class Resource:
 
 
 class FixedWarning(str):
-    """A warning that quotes nothing but a place in the template, and so needs no search for secrets."""
+    """A warning made of our own words, a place in the template, and the names in `quoted`.
+
+    If the template spells each of those names, the warning needs no search for secrets.
+    """
+
+    quoted: Sequence[str] = ()
 
 
 class Condition(NamedTuple):
@@ -147,9 +152,13 @@ class Draft:
             return self.resources[key] is not None
         return key in self.request.message.desired.resources
 
-    def warn(self, lineno: int | None, message: str, *, quotes_nothing: bool = False) -> None:
+    def warn(self, lineno: int | None, message: str, *, quotes_only: Sequence[str] | None = None) -> None:
+        """Add a warning. `quotes_only` lists all that the message has of the template's data, if that is known."""
         text = f"{self.locate(lineno)}: {message}" if lineno else message
-        self.warnings.append(FixedWarning(text) if quotes_nothing else text)
+        if quotes_only is not None:
+            text = FixedWarning(text)
+            text.quoted = quotes_only
+        self.warnings.append(text)
 
     def note_waiting(self, name: str, document: Document, waits: tuple[Wait, ...]) -> None:
         """Record that a document which is no resource waits."""

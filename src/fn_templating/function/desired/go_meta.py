@@ -56,7 +56,9 @@ def _connection_details(document: Document, draft: Draft) -> None:
         draft.connection_details[name] = binascii.a2b_base64(valid)
         if valid != text or not isinstance(value, str | None):
             draft.warn(
-                document.lineno, f"the connection detail '{name}' is not base64 (hint: pipe it into b64enc)"
+                document.lineno,
+                f"the connection detail '{name}' is not base64 (hint: pipe it into b64enc)",
+                quotes_only=[name],
             )
 
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from fn_templating.data.nested import at
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.messages import Message
-from fn_templating.function.desired.draft import Condition, Draft
+from fn_templating.function.desired.draft import Condition, Draft, FixedWarning
 from fn_templating.function.outcome import Secrets
 from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.response import names, origin
@@ -96,6 +96,10 @@ class Redactor:
             return False
         texts = {"type": condition.type, "reason": condition.reason, "message": condition.message}
         return not all(self.own_words.give(*one) for one in texts.items() if one[1])
+
+    def is_public(self, warning: str) -> bool:
+        """Whether a warning has only our own words and the template's, so that nothing in it can be secret."""
+        return isinstance(warning, FixedWarning) and all(map(self.own_words.spell, warning.quoted))
 
     @cached_property
     def _search(self) -> Search:

@@ -12,7 +12,7 @@ from fn_templating.data.wire.decode import RequestMap
 from fn_templating.data.wire.encode import encode_struct
 from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Fault, LimitFault, and_more
-from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft, FixedWarning
+from fn_templating.function.desired.draft import READINESS_NAMES, Condition, Draft
 from fn_templating.function.desired.waiting import RENDERED
 from fn_templating.function.notes import CONTEXT_KEY, SECRET_CONTEXT, WRITTEN_ENVIRONMENT
 from fn_templating.function.request import ENVIRONMENT_KEY
@@ -155,7 +155,7 @@ def write_warnings(response: Message, warnings: Sequence[str], redactor: Redacto
     echo_of = {text: echo_at(echoes, n) for n, text in reversed(list(enumerate(warnings)))}
 
     def redact(text: str) -> str:
-        return text if isinstance(text, FixedWarning) else redactor.message(text, echo_of[text])
+        return text if redactor.is_public(text) else redactor.message(text, echo_of[text])
 
     write_results(response, fnv1.SEVERITY_WARNING, warnings, redact)
 

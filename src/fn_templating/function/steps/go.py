@@ -21,7 +21,7 @@ from fn_templating.function.source.load import load_go
 from fn_templating.function.source.requirements import MOST_ROUNDS
 from fn_templating.function.steps.call import Call
 from fn_templating.function.steps.rendering import Attempt, rendered
-from fn_templating.templates.documents import stream
+from fn_templating.templates.documents import go_text, stream
 from fn_templating.templates.files import INLINE_NAME, File, Files
 from fn_templating.templates.go.types import NO_VALUE
 from fn_templating.templates.program import GoOptions, GoProgram, compiled
@@ -72,7 +72,7 @@ class _Renderer:
             program = compiled(self._files, self._options._replace(traces=True))
             trace = program.new_trace()
             output = program.run({"request": Doubts(trace.ledger, given, unsettled).request(data)}, trace)
-        read = stream.read_go(output)
+        read = stream.read_go(pasted := go_text.pasted(output))
         self._call.redactor.documents += read
         documents, keys = group_go(read, request, self.program.can_print), Keys(given)
         keys.assign(documents.resources, repeats_allowed=True)
@@ -80,11 +80,7 @@ class _Renderer:
         attempt = Attempt(documents, keys, reads := self._reads(entries, xr))
         if reads.connections:
             self._call.redactor.has_read_details = True
-        return (
-            attempt
-            if trace is None
-            else attempt._replace(reach=trace.reach(stream.count(output, is_go=True)))
-        )
+        return attempt if trace is None else attempt._replace(reach=trace.reach(stream.count(pasted)))
 
     def _reads(self, entries: dict[str, Any], xr: WatchedMap | None) -> Reads:
         program, message = self.program, self.given.request.message
@@ -171,4 +167,4 @@ def _warn_of_missing_values(output: Fragment, draft: Draft) -> None:
     if NO_VALUE in output.values:
         for (_, lineno), value in zip(HOLE_MARK.findall(output.text), output.values, strict=True):
             if value is NO_VALUE:
-                draft.warn(int(lineno), "a missing value was printed as <no value>", quotes_nothing=True)
+                draft.warn(int(lineno), "a missing value was printed as <no value>", quotes_only=())

@@ -97,7 +97,7 @@ class _Renderer:
         attempt = Attempt(documents, keys, names.reads(self.program), resources.assumed)
         if trace is None:
             return attempt
-        reach = trace.reach(stream.count(output, is_go=False))
+        reach = trace.reach(stream.count(output))
         return attempt._replace(reach=reach, optional_lookups=frozenset(trace.optional_lookups))
 
     def is_worth_tracing(self) -> bool:

@@ -41,13 +41,14 @@ def read_embedded(output: Fragment) -> list[Document]:
     return _read(output, _Reading(Planner, is_resource=False))
 
 
-def read_go(output: Fragment) -> list[Document]:
-    return _read(go_text.pasted(output), _GO)
+def read_go(pasted: Fragment) -> list[Document]:
+    """Read the output of a Go template, once `go_text.pasted` has put its printed text in place."""
+    return _read(pasted, _GO)
 
 
-def count(output: Fragment, *, is_go: bool) -> int:
+def count(output: Fragment) -> int:
     """Count the documents in the output, including empty ones."""
-    return len(_split("\n" + (go_text.pasted(output) if is_go else output).text))
+    return len(_split("\n" + output.text))
 
 
 def _read(output: Fragment, reading: _Reading) -> list[Document]:
