@@ -27,6 +27,14 @@ def test_a_new_project_passes_every_command_from_any_folder(tmp_path, monkeypatc
     assert "1 passed, 0 failed" in kit.run("test", "new").output
 
 
+def test_lint_checks_kubernetes_own_kinds_in_a_project_with_no_crds(tmp_path):
+    kit.run("init", tmp_path)
+    template = tmp_path / "templates/app/deployment.j2"
+    template.write_text(template.read_text().replace("  replicas:", "  replicaz:"))
+    result = kit.run("lint", tmp_path)
+    assert (result.exit_code, "spec.replicaz" in result.output) == (1, True)
+
+
 def test_init_overwrites_nothing(tmp_path):
     mine = Path(kit.write(tmp_path, "tests/app.test.yaml", "mine"))
     assert "exists already" in kit.run("init", tmp_path).stderr

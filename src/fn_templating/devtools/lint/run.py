@@ -126,7 +126,8 @@ class _Run:
         others = [xrd for xrd in project.xrds if Path(xrd.file).resolve() not in read]
         self._xrds = Xrds([*others, *self._found_xrds], xrds)
         self._kinds = Kinds()
-        if crds is not None or project.crds:
+        # In a project, render and test validate the kinds that they know without any CRD, so lint does too.
+        if crds is not None or project.file:
             self._kinds = Kinds(Definitions([*project.crds, *self._xrds.undisputed(), *(crds or ())]))
 
     def _is_sound(self, xrd: Document) -> bool:
