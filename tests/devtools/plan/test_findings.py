@@ -55,6 +55,18 @@ def test_a_rename_suggests_previous_name(tmp_path):
     assert "previous-name: db" in plan(tmp_path, doc("main", "spec: {size: 1}"), app("shop")).stdout
 
 
+@pytest.mark.parametrize("is_protected", [False, True])
+def test_only_the_closest_of_the_resources_that_go_is_taken_for_renamed(tmp_path, is_protected):
+    primary = composed("shop", "primary", spec={"size": 1})
+    if is_protected:
+        primary = patched(primary, {"metadata": {"annotations": {f"{harness.OURS}/protect": "true"}}})
+    replica = composed("shop", "replica", spec={"source": "primary"})
+    shown = plan(tmp_path, doc("main", "spec: {size: 1}"), app("shop", primary, replica)).stdout
+    assert "DELETED replica" in shown
+    assert "previous-name: replica" not in shown
+    assert ("previous-name: primary" in shown) != is_protected
+
+
 def test_a_resource_that_is_deleted_and_comes_back_is_replaced(tmp_path):
     template = "{% if xr.status.seen | default(false) %}\n" + DB + "{% endif %}\n"
     given = step(template + xr_status("{seen: true}"))

@@ -4,7 +4,7 @@ The forecast watches every pass, and not only the last state. A resource that on
 again has still been deleted.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -233,23 +233,36 @@ class Forecast:
 
     def _why_deleted(self, path: str) -> str:
         """Say that a resource goes with its owner, or suggest the new key if the deletion looks like a rename."""
-        owner, live = self._owners[path], self.live[path]
+        owner = self._owners[path]
         if owner in self._deleted:
             return f"it goes with {owner}"
-        alike = [
-            new
-            for new, thing in self.desired.items()
-            if new not in self.live
-            and self.run.owners.get(new, "") == owner
-            and group_kind(thing) == group_kind(live)
-        ]
-        if len(alike) > 1:
-            distances = {n: len(diff.edits(*self._compared(path, self.desired[n]))) for n in alike}
-            alike = [new for new in alike if distances[new] == min(distances.values())]
-        if len(alike) != 1:
+        if not (new := self._successor(path)):
             return ""
         key = path.removeprefix(f"{owner}/") if owner else path
-        return f"if {alike[0]} is its new key, keep it by giving that the annotation {_PREVIOUS_NAME}: {key}"
+        return f"if {new} is its new key, keep it by giving that the annotation {_PREVIOUS_NAME}: {key}"
+
+    def _successor(self, path: str) -> str | None:
+        """Give the new resource that a deleted one was probably renamed to.
+
+        Each must be the other's closest match. Whoever followed a wrong hint would write one resource's spec over
+        another's, as over a replica's when the primary was renamed. A kept resource may be the renamed one too.
+        """
+        owner, kind = self._owners[path], group_kind(self.live[path])
+        created = [
+            new
+            for new, thing in self.desired.items()
+            if new not in self.live and self.run.owners.get(new, "") == owner and group_kind(thing) == kind
+        ]
+        if (new := _closest(created, partial(self._distance, path))) is None:
+            return None
+        gone = self._deleted | {progress.name for progress in self.run.in_state(State.KEPT)}
+        rivals = [
+            old for old in gone if self._owners.get(old) == owner and group_kind(self.live[old]) == kind
+        ]
+        return new if _closest(rivals, partial(self._distance, new=new)) == path else None
+
+    def _distance(self, old: str, new: str) -> int:
+        return len(diff.edits(*self._compared(old, self.desired[new])))
 
     def _writes(self) -> Iterator[Finding]:
         for path in self.desired:
@@ -303,6 +316,15 @@ class Forecast:
         note_losses()
         for path in sorted(lost):
             yield self._finding(Verb.UNKNOWN, path, "it may be deleted later, once other resources are ready")
+
+
+def _closest(paths: list[str], distance: Callable[[str], int]) -> str | None:
+    """Give the path at the least distance, unless another is as close."""
+    if len(paths) > 1:
+        distances = {path: distance(path) for path in paths}
+        least = min(distances.values())
+        paths = [path for path in paths if distances[path] == least]
+    return paths[0] if len(paths) == 1 else None
 
 
 def _computed_by(run: Run) -> dict[str, Object]:
