@@ -1,6 +1,6 @@
 """render --diff."""
 
-from tests.devtools.kit import API, READY, doc, observed, render, thing
+from tests.devtools.kit import API, READY, XR, doc, observed, render, thing, xr_status
 
 
 def owning(spec):
@@ -52,6 +52,13 @@ def test_diff_without_managed_fields_compares_what_is_desired_and_says_so(tmp_pa
     assert "may change a (Thing shop-a)" in result.stdout
     assert "they are removed: spec.containers[0].pull, spec.zone\n" in result.stdout
     assert result.stdout.endswith("1 changed, 0 deleted, 1 may change, 0 unchanged\n")
+
+
+def test_diff_compares_the_status_with_that_of_the_xr_among_the_observed_resources(tmp_path):
+    live = [XR | {"status": {"same": 1, "edited": 1}}, observed("a")]
+    result = render(tmp_path, doc("a") + xr_status("{same: 1, edited: 2}"), "--diff", observed_resources=live)
+    assert "status.edited changed: 1 -> 2" in result.stdout
+    assert "status.same" not in result.stdout
 
 
 def test_diff_warns_when_the_export_of_observed_resources_is_empty(tmp_path):

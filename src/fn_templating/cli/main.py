@@ -17,7 +17,7 @@ SUBCOMMANDS = {
     "test": "Run scenario files.",
     "plan": "Show what a change would do to every live XR.",
     "build": "Put template files into Compositions, for a cluster.",
-    "convert": "Rewrite a Composition's Go templates as Jinja.",
+    "convert": "Rewrite Go templates and patch-and-transform as Jinja.",
 }
 
 

@@ -23,6 +23,7 @@ _ORDER = ((Verb.CREATED, Verb.CHANGED), (Verb.MAY_CHANGE,), DESTRUCTIVE)
 
 def show_diff(inputs: Inputs, pipeline: Pipeline, xr: Object) -> bool:
     """Print what a reconcile would do to the observed resources. Give False if the XR cannot be rendered."""
+    xr = _with_live_status(xr, inputs.observed)
     family = Family(xr, *sorted_by_owner(_without_foreign(inputs.observed, xr), xr))
     pipeline.secrets.add_stored(one.data for one in (*inputs.required, *inputs.credentials))
     forecast = Forecast(Cluster(pipeline, xr, family.own, inputs.objects(), family.below), family)
@@ -47,6 +48,16 @@ def show_diff(inputs: Inputs, pipeline: Pipeline, xr: Object) -> bool:
         terminal.note("some old values are hidden, since they may have come from a secret")
     reports.show_remarks(forecast.run, pipeline, notes=True)
     return True
+
+
+def _with_live_status(xr: Object, observed: list[Document]) -> Object:
+    """Give the XR the status of its copy among the observed resources, unless it has one.
+
+    An XR as its user wrote it has no status, so every field of the live one would show as added.
+    """
+    copies = (one.data for one in observed if identity(one.data) == identity(xr))
+    status = next((copy["status"] for copy in copies if copy.get("status")), None)
+    return xr | {"status": status} if status and not xr.get("status") else xr
 
 
 def _summary(shown: list[Finding], forecast: Forecast) -> str:
