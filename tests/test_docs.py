@@ -214,6 +214,16 @@ def test_the_readmes_loop_works(tmp_path, monkeypatch):
     assert (tmp_path / "platform/built/app/composition.yaml").exists()
 
 
+def test_a_plan_can_be_tried_without_a_cluster(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    kit.run("init")
+    (block,) = (one["text"] for one in fences(ROOT / "docs/plan.md") if "> live.yaml" in one["text"])
+    save, remove, plan = (shlex.split(line)[1:] for line in block.splitlines())
+    kit.write(tmp_path, save[-1], kit.run(*save[:-2]).stdout)
+    tmp_path.joinpath(*remove).unlink()
+    assert kit.run(*plan).stdout.startswith("DELETED deployment (Deployment), in 1 XR")
+
+
 @pytest.mark.parametrize("page", ["render.md", "testing.md"])
 def test_the_commands_of_a_page_work_in_an_example(page, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples/folders", tmp_path / "folders"))
@@ -261,7 +271,11 @@ def test_the_patch_of_the_resources_page_adds_a_tag():
     assert reply.resources["bucket"]["spec"] == {"forProvider": {"tags": {"env": "test", "team": "shop"}}}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, *sorted(ROOT.glob("examples/**/README.md"))],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 def test_links_lead_somewhere(page):
     prose = FENCE.sub("", page.read_text(encoding="utf-8"))
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
