@@ -305,6 +305,8 @@ _HELPERS: dict[str, Rule] = {
     "last": _end(-1),
     "items": _listing(keys=True, values=True),
     "list": rules.concatenation,
+    **dict.fromkeys(("zip", "pairs", "unique"), rules.displacing),
+    **dict.fromkeys(("map", "map_values"), rules.mapped),
     "format": rules.formatted,
     "trim": _trim,
     "_end_line": _end_line,

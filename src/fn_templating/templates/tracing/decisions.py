@@ -8,6 +8,8 @@ value of a conditional expression becomes a choice.
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from jinja2.utils import missing
+
 from fn_templating.data.values.absent import Absent, Awaits, Wait
 from fn_templating.data.values.fragment import NOTHING, Chunk
 from fn_templating.templates.outline.changes import How, Keys
@@ -53,6 +55,11 @@ class Construct(NamedTuple):
     is_loop: bool = False
     # Whether a loop has an `if` of its own or a continue, or a conditional expression has no `else`.
     may_skip: bool = False
+
+    @property
+    def chooses(self) -> bool:
+        """Whether it does more than repeat its body for each item."""
+        return not self.is_loop or self.may_skip
 
 
 class Findings:
@@ -101,6 +108,11 @@ class _Changes:
         self._before = {
             (index, path): self._member(index, path) for index, path, how in construct.changes if how in _SETS
         }
+        self._items_before = {
+            (index, path): _items_of(self._member(index, path))
+            for index, path, how in construct.changes
+            if how is How.GROWS and construct.chooses
+        }
 
     def _member(self, index: int | None, path: Keys) -> Any:
         if index is None or not path:
@@ -126,6 +138,25 @@ class _Changes:
                     self._set_member(index, path, how, doubt, has_ended=has_ended)
             elif how is not How.ALIASED:
                 self._change(bare(self._member(index, path)), how, doubt, has_ended=has_ended)
+        for (index, path), before in self._items_before.items():
+            self._doubt_new_items(bare(self._member(index, path)), before, doubt)
+
+    def _doubt_new_items(self, items: Any, before: Sequence[Any], doubt: Doubt) -> None:
+        """A map that a branch added to a list is a choice, as another branch could add one of the same name."""
+        if type(items) is list and len(items) > len(before) and self._construct.chooses:
+            old = set(map(id, before))
+            for position in [at for at, item in enumerate(items) if id(item) not in old]:
+                self._doubt_item(items, position, doubt)
+
+    def _doubt_item(self, items: list[Any], position: int, doubt: Doubt) -> None:
+        ledger, item = self._ledger, self._ledger.stored(items, position)
+        if type(item) is dict and "name" in item:
+            # Its name stays certain, or it could be any item, and the others would be held with it.
+            ledger.doubt(item, changed(doubt, _ALL_SHORT))
+            for key in item.keys() - {"name"}:
+                ledger.store(item, key, doubted(ledger.stored(item, key), doubt))
+        elif isinstance(bare(item), CONTAINERS) and not causes_of(doubt_of(item), Level.READ):
+            ledger.store(items, position, doubted(item, doubt))
 
     def _set_member(self, index: int, path: Keys, how: How, doubt: Doubt, *, has_ended: bool) -> None:
         holder, key = self._holder(index, path)
@@ -151,11 +182,12 @@ class _Changes:
     def given(self, value: Any, before: Any, how: How, doubt: Doubt, *, has_ended: bool) -> Any:
         """A variable or a member that the construct may have set, with the doubt that this leaves."""
         if how is How.SET_LONGER and isinstance(bare(value), list):
+            self._doubt_new_items(bare(value), _items_of(before), doubt)
             return doubted(value, changed(doubt, _ALL_SHORT))
         # With an else, or a pass that may be missing, the source could have given the variable another scalar.
         has_rival = self._construct.has_else or self._construct.is_loop
         was_set_here = has_ended and bare(value) is not bare(before)
-        if was_set_here and not has_rival and not causes_of(doubt_of(before), Level.READ, Level.TEXT):
+        if was_set_here and not has_rival and _is_unset(before):
             doubt = _without_sources_of(value, doubt)
         self.note_alternatives(value, before)
         return doubted(value, doubt)
@@ -169,6 +201,15 @@ class _Changes:
             changes = self._construct.changes
             others = [self._member(index, path) for index, path, how in changes if how is How.ALIASED]
             self._ledger.note_alternatives(bare(value), [*map(bare, (before, *others))])
+
+
+def _is_unset(value: Any) -> bool:
+    """Whether a variable certainly has no value, so that giving it one replaces nothing."""
+    return value is NOT_FOUND or value is missing or (type(value) is not Uncertain and is_empty(value))
+
+
+def _items_of(value: Any) -> list[Any]:
+    return [*bare(value)] if isinstance(bare(value), list) else []
 
 
 def _without_sources_of(value: Any, doubt: Doubt) -> Doubt:
@@ -235,7 +276,7 @@ class Decision:
         construct, sketcher = self._construct, self._findings.sketcher
         self._changes = _Changes(self._findings, construct, variables)
         if loop is not None:
-            loop.may_jump(self.doubt, breaks=construct.has_break)
+            loop.may_jump(self.doubt, construct)
         taken = len(construct.texts) - 1 if self.branch is None else self.branch
         is_replaced = bool(construct.texts[taken].strip())
         marks, doubts = "", [changed(self.doubt, _AS_TEXT)] if is_replaced else []
@@ -276,6 +317,8 @@ class Loop:
         self._shape = shape
         self._changes = _Changes(findings, construct, variables)
         self._has_run = False
+        # Whether a branch prints something and then jumps, so that the rest of the pass is as good as its else.
+        self._is_forked = False
         # The doubt about which passes there are, and the doubt about that or about how far each gets.
         self._passes = self.doubt = CERTAIN
         # The number of the region around its output, if it has one.
@@ -319,9 +362,10 @@ class Loop:
         self._add(self._findings.tested(test))
         return bool(bare(test))
 
-    def may_jump(self, doubt: Doubt, *, breaks: bool) -> None:
-        if breaks:
+    def may_jump(self, doubt: Doubt, decision: Construct) -> None:
+        if decision.has_break:
             self._add(doubt)
+        self._is_forked |= any(map(str.strip, decision.texts))
         self.doubt |= doubt
 
     def open(self) -> Chunk:
@@ -348,10 +392,10 @@ class Loop:
             self._changes.apply(self.doubt, has_ended=True)
         is_replaced = construct.has_else and not self._has_run
         region = Region(Kind.PASSES, self.doubt, construct.lineno)
-        if construct.has_break or is_replaced:
+        if construct.has_break or is_replaced or self._is_forked:
             # Which pass runs last, or whether the else does, is a choice like that of an if.
             doubt = changed(doubt, TO_CHOICE)
-            region = Region(Kind.TAKEN, doubt, construct.lineno)
+            region = Region(Kind.TAKEN, self.doubt if self._is_forked else doubt, construct.lineno)
         if self._region is not None:
             sketcher.regions[self._region] = region
         texts = construct.texts[:1] if is_replaced else construct.texts

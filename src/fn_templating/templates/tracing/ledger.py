@@ -24,7 +24,9 @@ from fn_templating.templates.tracing.doubt import (
     Level,
     Levels,
     Uncertain,
+    at_level,
     bare,
+    causes_of,
     changed,
     doubt_of,
     doubted,
@@ -110,6 +112,11 @@ class Ledger:
         entry = self._entries.get(id(bare(value)))
         return doubt_of(value) if entry is None else doubt_of(value) | entry.own | entry.size
 
+    def shift(self, value: Any) -> Doubt:
+        """The doubt about which item has which position, if value is a list."""
+        doubt = self.extent(value) if isinstance(bare(value), list) else CERTAIN
+        return at_level(Level.CHOICE, causes_of(doubt, Level.SHORT)) | _shifted(bare(value), doubt)
+
     def presence(self, value: Any) -> Doubt:
         """The doubt about whether each uncertain member counts, as a variable could have given one that is left out."""
         entry = self.find(bare(value)) if type(bare(value)) in _MADE_BY_TEMPLATES else None
@@ -162,7 +169,7 @@ class Ledger:
             lacking = entry.lacking if entry else None
             doubt = _of_member(doubt_of(holder) | lacking(name) if lacking else doubt, _WHEN_LACKING, name)
         else:
-            doubt = _of_member(doubt, _levels_for(container, wanted), name)
+            doubt = _of_member(doubt, _levels_for(container, wanted), name) | _shifted(container, doubt)
         if type(key) is Uncertain and key.doubt:
             doubt |= changed(key.doubt, _WHEN_LACKING if found is NOT_FOUND else TO_CHOICE)
             self.note_alternatives(found, [container])
@@ -181,6 +188,11 @@ class Ledger:
                 key,
                 doubted(value if stored is None else doubted(value, stored.doubt, stored.sketch), inherited),
             )
+
+    def stored(self, container: Any, key: Any) -> Any:
+        """container[key] with the doubt that it was stored with, and none from the container."""
+        entry = self.find(container)
+        return entry.members.get(key, container[key]) if entry else container[key]
 
     def store(self, container: Any, key: Any, value: Any) -> None:
         """Record that container now has value under key."""
@@ -267,6 +279,13 @@ def _levels_for(container: Any, key: Any) -> Levels:
     if isinstance(container, (dict, Namespace)):
         return _BY_KEY
     return _FROM_THE_END if isinstance(container, list) and isinstance(key, int) and key < 0 else _BY_POSITION
+
+
+def _shifted(container: Any, doubt: Doubt) -> Doubt:
+    """An earlier step may have left any item out of a list in the context, which moves those after it."""
+    if not doubt or not isinstance(container, list):
+        return CERTAIN
+    return frozenset([(Level.CHOICE, cause) for _, cause in doubt if cause.awaits is Awaits.CONTEXT])
 
 
 def _of_member(doubt: Doubt, levels: Levels, key: Any) -> Doubt:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fn_templating.templates.outline.lines import HOLE
+from fn_templating.templates.outline.patterns import may_be_equal
 from fn_templating.templates.tracing.doubt import CERTAIN, Doubt
 
 
@@ -16,6 +17,15 @@ class Named(NamedTuple):
 
 # A key or a name is a pattern, in which a HOLE stands for any text.
 FieldPath = tuple[str | Named, ...]
+
+
+def may_meet(one: FieldPath, other: FieldPath) -> bool:
+    """Whether the two paths could lead to the same field, or one to a field inside the other."""
+    return all(may_be_equal(pattern_of(a), pattern_of(b)) for a, b in zip(one, other, strict=False))
+
+
+def pattern_of(step: str | Named) -> str:
+    return step if isinstance(step, str) else step.name or HOLE
 
 
 class Landing(enum.IntEnum):
@@ -66,6 +76,8 @@ class DocumentReach(NamedTuple):
     identity: Doubt = CERTAIN
     # What the passes of uncertain loops gave. That applies as usual, unless it covers what another document gave.
     from_passes: tuple[Field, ...] = ()
+    # The lines of the loops that gave the whole document.
+    loops: frozenset[int] = frozenset()
 
 
 class Reach(NamedTuple):

@@ -139,9 +139,18 @@ def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bo
     # An argument that turns up among the members is a default.
     known |= {id(bare(value)): doubted(value, changed(every, TO_CHOICE)) for value in scalars if selects}
     _mark_members(ledger, result, known, made, 0)
+    if selects and containers:
+        _mark_entries(ledger, result, changed(given, TO_CHOICE))
     if selects and (len(containers) > 1 or any(isinstance(bare(value), list) for value in containers)):
         _mark_overridable(ledger, result, causes_of(extent) | causes_of(inner, *_MAY_LACK))
     return result
+
+
+def _mark_entries(ledger: Ledger, result: Any, doubt: Doubt) -> None:
+    """Add doubt to the members that could stand in for others. A scalar in a list cannot, as its value names it."""
+    for key, member in ledger.members(result) if doubt else ():
+        if isinstance(result, dict) or isinstance(bare(member), CONTAINERS):
+            ledger.store(result, key, doubted(member, doubt))
 
 
 def _mark_overridable(ledger: Ledger, result: Any, causes: set[Wait]) -> None:
@@ -181,6 +190,22 @@ def _mark_members(ledger: Ledger, container: Any, known: dict[int, Any], made: D
 
 def concatenation(call: Call) -> Any:
     return made_from(call, selects=False)
+
+
+def displacing(call: Call) -> Any:
+    """For a helper such as zip or unique, where an item that is missing gives its place to another."""
+    shifted, result = union(map(call.ledger.shift, call.inputs)), made_from(call)
+    _mark_entries(call.ledger, bare(result), shifted)
+    return result
+
+
+def mapped(call: Call) -> Any:
+    """For a helper that can apply another to each member. As ever, what that makes is a choice unless it is text."""
+    result, ledger = made_from(call), call.ledger
+    for key, member in ledger.members(result) if len(call.args) > 1 else ():
+        if isinstance(bare(member), int | float):
+            ledger.store(bare(result), key, doubted(member, changed(doubt_of(member), TO_CHOICE)))
+    return result
 
 
 def unaffected(call: Call) -> Any:

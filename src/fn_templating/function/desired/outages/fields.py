@@ -19,9 +19,9 @@ from fn_templating.data.yaml import scalars
 from fn_templating.errors import Fault
 from fn_templating.function.desired.live_values import waits
 from fn_templating.templates.outline.lines import HOLE
-from fn_templating.templates.outline.patterns import matches, may_be_equal
+from fn_templating.templates.outline.patterns import matches
 from fn_templating.templates.tracing.doubt import Level, causes_of
-from fn_templating.templates.tracing.reach import Field, FieldPath, Landing, Named
+from fn_templating.templates.tracing.reach import Field, FieldPath, Landing, Named, may_meet, pattern_of
 
 _MISSING: Any = object()
 # What Go prints for a value that is not there.
@@ -94,15 +94,6 @@ def _has(value: Any, path: FieldPath) -> bool:
     return any(_has(value[key], path[1:]) for key in keys)
 
 
-def may_meet(one: FieldPath, other: FieldPath) -> bool:
-    """Whether the two paths could lead to the same field, or one to a field inside the other."""
-    return all(may_be_equal(_pattern(a), _pattern(b)) for a, b in zip(one, other, strict=False))
-
-
-def _pattern(step: str | Named) -> str:
-    return step if isinstance(step, str) else step.name or HOLE
-
-
 def with_optional_stand_ins(body: Any, fields: Sequence[Field]) -> Any:
     """Make each value optional that waits inside a stand-in.
 
@@ -128,7 +119,7 @@ def _with_optional(value: Any, paths: list[FieldPath]) -> Any:
 
     def below(key: Any) -> list[FieldPath]:
         is_key = isinstance(key, str)
-        return [path[1:] for path in paths if not (path and is_key) or matches(_pattern(path[0]), key)]
+        return [path[1:] for path in paths if not (path and is_key) or matches(pattern_of(path[0]), key)]
 
     if not waits(value):
         return value
@@ -295,7 +286,7 @@ def _spellings(key: str) -> set[str]:
 
 
 def _fits(rule: _Rule, name: str | None) -> bool:
-    pattern = _pattern(rule.path[0])
+    pattern = pattern_of(rule.path[0])
     if name is None:
         return HOLE in pattern or rule.path[0] == Named(None)
     return matches(pattern, name) or name in _spellings(pattern)

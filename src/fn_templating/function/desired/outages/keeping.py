@@ -32,7 +32,15 @@ from fn_templating.templates.documents.annotations import PREVIOUS_NAME, PROTECT
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches
 from fn_templating.templates.tracing.doubt import TO_CHOICE, Doubt, Level, at_level, causes_of, changed, union
-from fn_templating.templates.tracing.reach import Field, FieldPath, Hidden, Landing, Reach
+from fn_templating.templates.tracing.reach import (
+    DocumentReach,
+    Field,
+    FieldPath,
+    Hidden,
+    Landing,
+    Reach,
+    may_meet,
+)
 
 _PROTECTION = ("metadata", "annotations", PROTECT)
 # The fields by which a document with a new key takes over a live object.
@@ -181,6 +189,9 @@ def _fields_of(resource: Resource, reach: Reach, draft: Draft) -> list[Field]:
     has_base = resource.key not in earlier.kept or (is_contested and resource.merge != "Patch")
     base = draft.request.desired.get(resource.key) if has_base else None
     fields += found.from_passes if found and base is not None else ()
+    fields += (
+        _in_place_of_passes(resource, found, reach.hidden) if found and (found.loops or is_taken) else ()
+    )
     maybe = [one._replace(landing=Landing.MAYBE) for one in others]
     fields = [*with_choices(fields, others, base), *maybe]
     # A value of false takes this annotation away, which even a test that is settled must not do.
@@ -188,6 +199,20 @@ def _fields_of(resource: Resource, reach: Reach, draft: Draft) -> list[Field]:
     is_patch = resource.merge == "Patch"
     shown = overlays.showing_through(base, resource.body, fields) if is_patch else ()
     return [*fields, *shown, *overlays.covered(base, fields, replaces=not is_patch)]
+
+
+def _in_place_of_passes(resource: Resource, found: DocumentReach, hidden: Sequence[Hidden]) -> list[Field]:
+    """The choices in a document that a loop or a branch gave, where a missing pass of another loop could give it."""
+    others = [one for one in hidden if one.kinds and one.lineno not in found.loops]
+    rivals = _rivals(others, resource.key, resource.name, resource.body)
+    if not (paths := [path for one in rivals for path, _ in one.fields]):
+        return []
+    read = {one.path for one in found.fields if one.landing is Landing.VALUE}
+    return [
+        one._replace(landing=Landing.VALUE)
+        for one in (*found.from_passes, *found.fields)
+        if one.landing is Landing.TAKEN and one.path not in read and any(may_meet(one.path, p) for p in paths)
+    ]
 
 
 def _rivals(hidden: Sequence[Hidden], key: str, name: str, body: Any) -> list[Hidden]:

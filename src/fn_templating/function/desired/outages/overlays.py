@@ -12,9 +12,9 @@ from fn_templating import limits
 from fn_templating.data.nested import at
 from fn_templating.data.values.data import deep_merge
 from fn_templating.function.desired.live_values import waits
-from fn_templating.function.desired.outages.fields import Mode, may_meet, mode_of, name_of, with_choices
+from fn_templating.function.desired.outages.fields import Mode, mode_of, name_of, with_choices
 from fn_templating.templates.tracing.doubt import Level, at_level, causes_of, union
-from fn_templating.templates.tracing.reach import Field, Landing, Named
+from fn_templating.templates.tracing.reach import Field, Landing, Named, may_meet
 
 TYPE_FIELDS = (("apiVersion",), ("kind",))
 

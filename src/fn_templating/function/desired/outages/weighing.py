@@ -291,12 +291,11 @@ class Scales:
         return sorted(set(found))
 
     def _weighed_document(self, found: DocumentReach) -> DocumentReach:
-        # Only an earlier step's resource can be covered by what a pass gave.
-        from_passes = found.from_passes if self._given.request.message.desired.resources else ()
         return DocumentReach(
             tuple(self._weighed_fields(found.fields)),
             self._weighed(found.identity),
-            tuple(self._weighed_fields(from_passes)),
+            tuple(self._weighed_fields(found.from_passes)),
+            found.loops,
         )
 
     def _weighed_fields(self, fields: Iterable[Field]) -> list[Field]:

@@ -16,7 +16,7 @@ from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, union
 from fn_templating.templates.tracing.reach import DocumentReach, Field, Hidden, Landing, Reach
 from fn_templating.templates.tracing.reading import identity, printed, repeats, skipped
 from fn_templating.templates.tracing.reading.marked import MarkedDocument
-from fn_templating.templates.tracing.sketch import MARK, MARKS, Region
+from fn_templating.templates.tracing.sketch import MARK, MARKS, Kind, Region
 
 # Marks before a --- belong to the document that it ends.
 _SEPARATOR = re.compile(f"(\n{MARKS})---(?=[\\s\x0e\x10]|$)")
@@ -115,10 +115,15 @@ def _read(shape: _Shape) -> _Reading:
         printed.read_what_follows(document, span)
     if shape.last_key_wins:
         repeats.doubt_overridable(document)
+    repeats.doubt_rivals_of_loops(document)
     repeats.doubt_later_merges(document)
     repeats.follow_anchors(document)
+    kind_at = document.key_starts.get(("kind",), -1)
+    loops = frozenset(
+        s.region.lineno for s in spans if s.region.kind is Kind.PASSES and s.start <= kind_at < s.end
+    )
     reach = DocumentReach(
-        tuple(document.fields), identity.doubt_about_key(document), tuple(document.from_passes)
+        tuple(document.fields), identity.doubt_about_key(document), tuple(document.from_passes), loops
     )
     taken_over = {
         span.inherited: text

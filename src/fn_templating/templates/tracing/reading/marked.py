@@ -39,9 +39,16 @@ class MarkedDocument:
         self.spans: list[Span] = []
         self.skipped: list[tuple[Region, int]] = []
         self.still_open = [Span(region, 0, inherited=number) for number, region in enumerate(inherited)]
+        # The line of each loop, and the lines of each two loops or branches of which one is in the other.
+        self.loops: set[int] = set()
+        self.nested: set[tuple[int, int]] = set()
+        for number, region in enumerate(inherited):
+            self._note_nesting(region, self.still_open[:number])
         self._place_marks(texts, marks)
         self.fields: list[Field] = []
         self.from_passes: dict[Field, None] = {}
+        # The fields that further passes could give, each with the line of its loop.
+        self.from_skipped_passes: set[tuple[int, FieldPath]] = set()
         self.hidden: list[Hidden] = []
         # The scalars of which some text is uncertain.
         self.uncertain: set[Part] = set()
@@ -54,6 +61,12 @@ class MarkedDocument:
         values = (self.real.within(s.start, s.end) for s in self.spans if s.region.kind is Kind.VALUE)
         uncertain = {path for parts in values for path in keys_from(parts, 0)}
         return [part for part in leaves(self.real.parts) if uncertain.isdisjoint(prefixes(part.path))]
+
+    @cached_property
+    def read(self) -> set[Part]:
+        """The parts in which an uncertain value was printed."""
+        spans = (span for span in self.spans if span.region.kind is Kind.VALUE and span.region.doubt)
+        return {part for span in spans for part in self.real.within(span.start, span.end)}
 
     @cached_property
     def key_starts(self) -> dict[lines.Path, int]:
@@ -77,8 +90,16 @@ class MarkedDocument:
                 self.skipped.append((region, offset))
                 just_skipped = [*before, region]
             else:
+                self._note_nesting(region, self.still_open)
                 self.still_open.append(Span(region, offset, others=_others(region, before)))
         self.spans += (span._replace(end=len(self.real.text)) for span in self.still_open)
+
+    def _note_nesting(self, region: Region, around: Sequence[Span]) -> None:
+        if region.kind is Kind.PASSES:
+            self.loops.add(region.lineno)
+        if region.kind is not Kind.VALUE:
+            for lineno in (region.lineno, *(span.region.lineno for span in around)):
+                self.nested |= {(lineno, region.lineno), (region.lineno, lineno)}
 
     def add(self, path: lines.Path, landing: Landing, region: Region, names: Names | None = None) -> None:
         names = self.real.names if names is None else names

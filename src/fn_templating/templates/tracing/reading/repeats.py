@@ -11,7 +11,7 @@ from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
 from fn_templating.templates.outline.patterns import may_be_equal
 from fn_templating.templates.tracing.doubt import SHORT_TO_CHOICE, Level, at_level, causes_of, changed
-from fn_templating.templates.tracing.reach import FieldPath, Landing
+from fn_templating.templates.tracing.reach import FieldPath, Landing, may_meet
 from fn_templating.templates.tracing.reading.marked import (
     MERGE_KEY,
     MarkedDocument,
@@ -44,6 +44,18 @@ def doubt_overridable(document: MarkedDocument) -> None:
         for part in document.certainly_keyed if path != (HOLE,) else ():
             if part.end <= offset and all(map(_are_alike, part.path, path)):
                 document.add(part.path, Landing.VALUE, as_choice)
+
+
+def doubt_rivals_of_loops(document: MarkedDocument) -> None:
+    """What a missing pass would have given, another loop or a branch may give in its place."""
+    for region, start, end, *_ in document.spans if document.from_skipped_passes else ():
+        if region.kind is not Kind.VALUE and causes_of(region.doubt, Level.CHOICE):
+            passes = document.from_skipped_passes
+            rivals = [path for lineno, path in passes if (lineno, region.lineno) not in document.nested]
+            for part in leaves(document.real.within(start, end)) if rivals else ():
+                path = field_path(part.path, document.real.names)
+                if part not in document.read and any(may_meet(path, rival) for rival in rivals):
+                    document.add(part.path, Landing.VALUE, region)
 
 
 def doubt_later_merges(document: MarkedDocument) -> None:

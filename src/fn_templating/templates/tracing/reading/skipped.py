@@ -87,10 +87,12 @@ def _add_fields(
     names: Names,
     started: set[lines.Step],
 ) -> None:
-    # Without a pass that may be missing, what `<<` brings is only a default.
+    # Without a pass that may be missing, what `<<` brings is only a default. So is a field that every pass spells.
     as_choice = region._replace(doubt=changed(region.doubt, SHORT_TO_CHOICE))
     for path, landing in fields:
-        if landing is not Landing.TEXT and _overrides_merged(document, path, offset):
+        if landing is Landing.SKIPPED or (
+            landing is Landing.MAYBE and _overrides_merged(document, path, offset)
+        ):
             document.add(path, Landing.SKIPPED, as_choice, names)
         else:
             document.add(path, landing, region, names)
@@ -98,6 +100,8 @@ def _add_fields(
             document.uncertain.update(part for part in document.real.parts if part.path == path)
         elif started.isdisjoint(step for step in path if isinstance(step, Item)):
             document.may_give_key(path, region, offset)
+    if region.lineno in document.loops or not region.lineno:  # A map or list that was printed has no line.
+        document.from_skipped_passes |= {(region.lineno, field_path(path, names)) for path, _ in fields}
 
 
 def _overrides_merged(document: MarkedDocument, path: lines.Path, offset: int) -> bool:
