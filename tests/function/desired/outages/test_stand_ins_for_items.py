@@ -14,12 +14,15 @@ from tests.function.desired.outages.kit import (
 )
 from tests.function.desired.outages.test_spellings import live, spec_after
 from tests.harness import doc, go, go_doc, run, unready
+from tools.fuzz_outages.checks import losses
+from tools.fuzz_outages.cluster import Outage, with_ready_sources
 
 NODES = f"{NET}.nodes | default([])"
 FAILED_NAMES = f'{NODES} | rejectattr("up") | map(attribute="name")'
 UP_NAMES = f'{NODES} | selectattr("up") | map(attribute="name")'
 SHIFTED = f'({UP_NAMES} | list + ["own"])'
 NUMBERED = "\n  {{ name }}: {{ number }}\n{% endfor %}"
+OTHERS = '["blue", "green"] if it != active'
 LIVE, MOCK = '{"name": "mode", "value": "live"}', '{"name": "mode", "value": "mock"}'
 GO_LIVE, GO_MOCK = (
     f'{{{{ $it = append $it (dict "name" "mode" "value" "{value}") }}}}' for value in ("live", "mock")
@@ -141,3 +144,22 @@ def test_a_value_of_the_source_that_a_branch_puts_over_another_is_a_choice():
 def test_a_value_of_the_source_that_a_branch_puts_in_an_empty_variable_applies():
     above = '{% set it = "" %}' + when("resources.net.status.up", "{% set it = resources.net.status.id %}")
     assert spec_after("  it: {{ it }}", unready(up=True, id="new"), {"it": "old"}, above=above)["it"] == "new"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "  {{ active }}: 100\n  {{ passive }}: 0",
+        "  <<: {blue: 0, green: 0}\n  {{ active }}: 100",
+        "  - {name: {{ active }}, weight: 100}\n  - {name: {{ passive }}, weight: 0}",
+        "  - {name: {{ active }}, weight: 100}\n" + each(OTHERS, "  - {name: {{ it }}, weight: 0}\n"),
+        doc("{{ active }}", "spec: {weight: 100}") + each(OTHERS, doc("{{ it }}", "spec: {weight: 0}")),
+    ],
+)
+def test_a_name_that_is_chosen_swaps_no_values_with_another(lines):
+    above = f'{{% set active, passive = ["blue", "green"] if {UP} else ["green", "blue"] %}}\n'
+    healthy = with_ready_sources([SOURCES + above + doc("a", f"spec:\n{lines}")])
+    assert healthy.settle() is None
+    cluster = healthy.copy()
+    cluster.outage = Outage("net", "unready")
+    assert (cluster.reconcile(), [*losses(healthy.applied, cluster.applied)]) == (None, [])

@@ -205,7 +205,7 @@ def _in_place_of_passes(resource: Resource, found: DocumentReach, hidden: Sequen
     """The choices in a document that a loop or a branch gave, where a missing pass of another loop could give it."""
     others = [one for one in hidden if one.kinds and one.lineno not in found.loops]
     rivals = _rivals(others, resource.key, resource.name, resource.body)
-    if not (paths := [path for one in rivals for path, _ in one.fields]):
+    if not (paths := [field.path for one in rivals for field in _over_a_base(one)]):
         return []
     read = {one.path for one in found.fields if one.landing is Landing.VALUE}
     return [

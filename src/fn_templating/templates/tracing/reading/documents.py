@@ -116,6 +116,7 @@ def _read(shape: _Shape) -> _Reading:
     if shape.last_key_wins:
         repeats.doubt_overridable(document)
     repeats.doubt_rivals_of_loops(document)
+    repeats.doubt_swapped_names(document)
     repeats.doubt_later_merges(document)
     repeats.follow_anchors(document)
     kind_at = document.key_starts.get(("kind",), -1)

@@ -4,6 +4,7 @@ A key can come again beside `<<`. Only Go allows a map to repeat one outright, a
 that was under the key that loses is gone.
 """
 
+from collections import Counter
 from itertools import takewhile
 
 from fn_templating import limits
@@ -15,6 +16,7 @@ from fn_templating.templates.tracing.reach import FieldPath, Landing, may_meet
 from fn_templating.templates.tracing.reading.marked import (
     MERGE_KEY,
     MarkedDocument,
+    Span,
     field_path,
     leaves,
     prefixes,
@@ -56,6 +58,33 @@ def doubt_rivals_of_loops(document: MarkedDocument) -> None:
                 path = field_path(part.path, document.real.names)
                 if part not in document.read and any(may_meet(path, rival) for rival in rivals):
                     document.add(part.path, Landing.VALUE, region)
+
+
+def doubt_swapped_names(document: MarkedDocument) -> None:
+    """A key or a name that is chosen may have changed places with another that is not spelled out."""
+    named = [(entry, span.region) for span in document.spans if (entry := _chosen_entry(document, span))]
+    counts = Counter(entry[:-1] for entry, _ in named)
+    swapped = {
+        entry: region
+        for entry, region in named
+        if counts[entry[:-1]] > 1
+        or document.is_beside_merge(entry)
+        or any(may_meet(field_path(entry, {}), path) for _, path in document.from_skipped_passes)
+    }
+    for part in leaves(document.real.parts) if swapped else ():
+        for entry in filter(swapped.__contains__, prefixes(part.path)):
+            document.add(part.path, Landing.VALUE, swapped[entry])
+
+
+def _chosen_entry(document: MarkedDocument, span: Span) -> lines.Path:
+    """The path of the entry whose key the span chooses, or of the item whose name it does. Otherwise it is empty."""
+    is_choice = span.region.kind is not Kind.PASSES and causes_of(span.region.doubt, Level.CHOICE)
+    match document.real.within(span.start, span.end) if is_choice else ():
+        case [Part(role=Role.KEY, path=path)] if span.region.kind is Kind.VALUE:
+            return path
+        case [Part(role=Role.VALUE, path=(*above, Item() as item, "name"))]:
+            return (*above, item)
+    return ()
 
 
 def doubt_later_merges(document: MarkedDocument) -> None:
