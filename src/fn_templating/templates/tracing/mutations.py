@@ -7,6 +7,7 @@ from fn_templating import limits
 from fn_templating.templates.tracing.doubt import (
     CERTAIN,
     TO_CHOICE,
+    TO_PRESENCE,
     TO_SHORT,
     Doubt,
     Level,
@@ -166,3 +167,5 @@ def _apply(ledger: Ledger, merge: _Merge, result: dict[Any, Any]) -> None:
             for one in candidates
         )
         ledger.store(result, key, doubted(ledger.copied(winners[0], value) if winners else value, doubt))
+        if key not in result:  # A merge may drop a key whose value is null.
+            ledger.entry(result).size |= changed(doubt, TO_PRESENCE)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.function.desired.outages.kit import NET, SOURCES, assert_unharmed, when
+from tests.function.desired.outages.kit import GO_SOURCES, NET, SOURCES, assert_unharmed, when
 from tests.function.desired.outages.test_spellings import spec_after
-from tests.harness import doc, unready
+from tests.harness import doc, go, go_doc, unready
 
 ERROR = f"{NET}.error | optional"
 GUARDED = doc("a", "spec: {it: 1}")
@@ -68,3 +68,11 @@ def test_an_update_leaves_a_default_where_its_map_may_lack_the_key():
     above = "{% set over = {} %}" + when(f"{NET}.up", "{% do over.update(size=2) %}")
     above += '{% set it = {"size": 1} %}{% do it.update(over) %}\n'
     assert_unharmed([SOURCES + above + doc("a", "spec: {{ it }}")], "failed")
+
+
+def test_a_key_that_a_merge_drops_for_being_null_deletes_nothing():
+    loop = f'{{% for key in {{"a": 1}} | with_defaults({{"b": 1 if {NET}.up else none}}) %}}\n'
+    assert_unharmed([SOURCES + loop + doc("{{ key }}", "spec: {it: 1}") + "{% endfor %}"], "failed")
+    merged = 'merge (dict "a" 1) (dict "b" $.observed.resources.net.resource.status.at.id)'
+    text = f"{{{{ range $key, $_ := {merged} }}}}\n" + go_doc("{{ $key }}", "spec: {it: 1}") + "{{ end }}"
+    assert_unharmed([go(GO_SOURCES + text, readiness="Auto")], "fields gone")
