@@ -12,6 +12,10 @@ from tests.devtools.convert.kit import convert, go_composition
     [
         ('{{ $_ := set .observed.composite.resource.spec "a" 1 }}', "read-only"),
         ("{{ $_ := merge .observed.composite.resource.spec (dict) }}", "read-only"),
+        ('{{ $_ := set $ "context" dict }}', "read-only"),
+        ("{{ $_ := set $ .context.key 1 }}", "read-only"),
+        ('{{ $_ := set $ "a" 1 }}a: {{ toJson $ }}', "as a whole"),
+        ('{{ $_ := set $ "a" 1 }}a: {{ index $ .context.key }}', "as a whole"),
         ("a: {{ list 1 2 }}", "Go's own notation"),
         ('a: {{ printf "%s %s" "a" }}', "as many arguments"),
         ('a: {{ include (print "a" .x) . }}', "written out"),
@@ -80,6 +84,24 @@ def test_a_key_that_a_loop_may_give_twice_gets_a_note(loop, key, may_repeat):
 def test_conditions_whose_fields_cannot_be_left_out_get_a_note(conditions):
     remarks = convert(go_composition(f"{META}kind: ClaimConditions\nconditions:{conditions}\n")).remarks
     assert any("Go ignored it" in remark.message for remark in remarks)
+
+
+@pytest.mark.parametrize(
+    ("status", "may_differ"),
+    [
+        ('"true"', True),
+        ("Pending", True),
+        ('"{{ .context.ok }}"', True),
+        ("{{ .context.ok | quote }}", True),
+        ('"False"', False),
+        ('"{{ if .context.ok }}True{{ else }}Unknown{{ end }}"', False),
+        ('{{ (getResourceCondition "Ready" .observed.resources.db).Status | quote }}', False),
+    ],
+)
+def test_a_status_that_go_may_have_made_unknown_gets_a_note(status, may_differ):
+    template = f"{META}kind: ClaimConditions\nconditions:\n- type: A\n  status: {status}\n"
+    remarks = convert(go_composition(template)).remarks
+    assert any("Go made Unknown" in remark.message for remark in remarks) == may_differ
 
 
 @pytest.mark.parametrize("value", ["1", "true", "toJson nil"])

@@ -13,6 +13,25 @@ requirements:
 """
 
 BODIES = {
+    "a version that Go read as a number": """
+  {{- $given := fromJson `{"postgresVersion": "15"}` }}
+  postgresVersion: {{ $given.postgresVersion }}
+  engineVersion: {{ $given.postgresVersion | quote }}
+  schemaVersion: {{ $spec.size }}""",
+    "list items that a branch leaves empty": """
+  args:
+  - {{ if $spec.disabled }}a{{ end }}
+  - {{ if $spec.enabled }}b{{ end }}
+  - {{ with $spec.missing }}{{ . }}{{ end }} # c
+  - {{ if $spec.disabled }}d{{ else if $spec.zero }}e{{ end }}
+  - {{ if $spec.disabled }}f{{ else }}g{{ end }}
+  - {{ if $spec.disabled }}h{{ end }}i
+  - {{ if $spec.disabled }}j: 1{{ end }}
+    k: 2
+  - last
+  script: |
+    - {{ if $spec.disabled }}l{{ end }}
+    end""",
     "nulls that override a printed map": """
   values:
     {{- toYaml $spec.tags | nindent 4 }}

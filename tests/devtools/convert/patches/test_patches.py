@@ -72,6 +72,13 @@ def test_patches_give(name):
     assert at(done.resources, "db", "spec") == CASES[name]["gives"]
 
 
+def test_a_match_that_finds_nothing_leaves_out_its_field_and_an_emptied_map():
+    match = {"type": "match", "match": {"patterns": [{"type": "literal", "literal": "x", "result": 1}]}}
+    patches = [copied("spec.region", f"spec.{key}.c", transforms=[match]) for key in "ab"]
+    done = rendered(of_case({"base": {"a": {"d": 1}}, "patches": patches}))
+    assert done.resources["db"]["spec"] == {"a": {"d": 1}}
+
+
 def test_any_order_of_copies_gives_what_applying_them_would():
     chance = random.Random(1)
     for _ in range(25):

@@ -6,7 +6,7 @@ The pieces are grouped into rows and documents, and the functions here change th
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from fn_templating.devtools.convert.go.cursor import Line
@@ -63,6 +63,10 @@ def rows_of(pieces: Sequence[Piece]) -> list[Row]:
 
 def documents_in(rows: list[Row]) -> Iterator[list[Row]]:
     return (list(document) for _, document in groupby(rows, lambda row: row.line.document))
+
+
+def has_code(row: Row) -> bool:
+    return bool(row.text.strip()) and not row.text.lstrip().startswith("#")
 
 
 def entry_at(rows: list[Row], start: int) -> list[Row]:
@@ -135,6 +139,21 @@ def keep_emptied_lists(document: list[Row]) -> None:
                 piece.code, piece.with_null = f'[{piece.code}] | reject("none") | list', ""
             elif before.text.rstrip().endswith("["):
                 piece.with_null = ""
+
+
+def keep_emptied_items(document: list[Row]) -> None:
+    """Go made a null of `- {{ if .x }}a{{ end }}`. Jinja would leave the item out, and move up the later ones."""
+    for position, row in enumerate(document):
+        tags = [(n, piece) for n, piece in enumerate(row.pieces) if isinstance(piece, Tag)]
+        own = [(n, tag) for n, tag in tags if tag.construct is tags[0][1].construct]
+        if not row.line.is_yaml or {tag.word for _, tag in own} - {"elif"} != {"if", "endif"}:
+            continue
+        (start, _), (end, closing) = own[0], own[-1]
+        before, after = Row(row.pieces[:start]).text, Row(row.pieces[end:]).text
+        below = next(filter(has_code, document[position + 1 :]), Row())
+        is_whole_item = re.fullmatch(" *- +", before) and re.fullmatch(r" *| +#.*", after)
+        if is_whole_item and indentation(below.text) <= indentation(before):
+            row.pieces[end:end] = [replace(closing, code="else"), Text("null", row.source_line)]
 
 
 def keep_emptied_maps(document: list[Row], findings: Findings) -> None:

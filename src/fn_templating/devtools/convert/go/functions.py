@@ -54,6 +54,7 @@ class Functions:
 
     def __init__(self, paths: Request, findings: Findings) -> None:
         self._path = paths.path
+        self._added = paths.added
         self._findings = findings
         # Whether YAML or JSON is made of a list or map whose members cannot all be seen at that place.
         self.serialises_own_data = False
@@ -218,6 +219,7 @@ class Functions:
         return defaulted(self._path(args[-1], *args[:-2]), args[-2])
 
     def _has_key(self, holder: Expr, key: Expr) -> Expr:
+        holder = self._added.holder_of(holder, key)
         if isinstance(bare(holder).form, View):
             return negated(negated(self._path(holder, key)))
         return tested(Check.IN, key, bare(holder))

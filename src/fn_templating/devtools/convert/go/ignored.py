@@ -1,5 +1,6 @@
 """Leaves out the fields that Go ignored and Jinja refuses, in the XR's own document and in the meta kinds."""
 
+import re
 from collections.abc import Collection
 
 from fn_templating.devtools.convert.go.documents import Row, entry_at, gives_key
@@ -13,6 +14,7 @@ from fn_templating.templates.outline.lines import HOLE, indentation
 _IN_EVERY_DOCUMENT = ("apiVersion", "kind", "metadata", "<<")
 # By meta kind, the one other field that Go reads.
 _META_FIELDS = {"Context": "data", CONNECTION_DETAILS: "data", "Conditions": "conditions"}
+_STATUS = 'Go made Unknown of any status but "True" and "False"; now "true" counts too, and other words are an error'
 
 
 def drop_ignored_fields(document: list[Row], xr_kind: str, findings: Findings) -> None:
@@ -48,7 +50,17 @@ def _mend_conditions(document: list[Row], findings: Findings) -> None:
             findings.note(
                 f"a condition's field other than {', '.join(CONDITION_FIELDS)} is an error; Go ignored it"
             )
+        if is_field and row.line.keys[2:] == ("status",) and not _is_known_status(row):
+            findings.line = row.source_line
+            findings.note(_STATUS)
     _keep_only(rows, 3, (*CONDITION_FIELDS, "<<"), "a condition", findings)
+
+
+def _is_known_status(row: Row) -> bool:
+    """Whether each branch on the row writes a status in Go's spelling, or passes on that of another condition."""
+    codes = [piece.code for piece in row.pieces if isinstance(piece, Print)]
+    text = re.sub(f"True|False|Unknown|{HOLE}|[\"' ]", "", row.line.scalar)
+    return not text and all(re.match(r"condition\(.*\)\.status\b", code) for code in codes)
 
 
 def _keep_only(rows: list[Row], depth: int, known: Collection[str], holder: str, findings: Findings) -> None:

@@ -12,7 +12,7 @@ Jinja refuses them. So both parts go into a `<<` merge, where the first wins:
 import re
 from itertools import zip_longest
 
-from fn_templating.devtools.convert.go.documents import Row
+from fn_templating.devtools.convert.go.documents import Row, has_code
 from fn_templating.devtools.convert.go.output import NULL
 from fn_templating.devtools.convert.jinja.findings import Finding, Findings
 from fn_templating.devtools.convert.jinja.statements import Piece, Print, Tag, Text
@@ -36,7 +36,7 @@ def let_data_override(document: list[Row], findings: Findings) -> None:
 
 def _let_nulls_override(below: list[Row], column: int, findings: Findings) -> None:
     """A key that Go set to null took the data's value away, and one that is left out would let it through."""
-    rows = [row for row in below if _has_code(row)]
+    rows = [row for row in below if has_code(row)]
     for row, after in zip_longest(rows, rows[1:]):
         if not row.line.key or indentation(row.text) != column:
             continue
@@ -58,13 +58,13 @@ def _sending_null(code: str) -> str:
 def _map_around(document: list[Row], position: int) -> tuple[list[Row], list[Row]]:
     """Return the other rows of the map that a row is in: those above it, and those below."""
     column = indentation(document[position].text)
-    ends = [n for n, row in enumerate(document) if _has_code(row) and indentation(row.text) < column]
+    ends = [n for n, row in enumerate(document) if has_code(row) and indentation(row.text) < column]
     start = max((n for n in ends if n < position), default=position)
     end = min((n for n in ends if n > position), default=len(document))
     if start == position or not _may_merge(document[start], document[position]):
         return [], []
     above = document[start + 1 : position]
-    first = next((n for n, row in enumerate(above) if _has_code(row)), len(above))
+    first = next((n for n, row in enumerate(above) if has_code(row)), len(above))
     return above[first:], document[position + 1 : end]
 
 
@@ -74,17 +74,13 @@ def _may_merge(parent: Row, row: Row) -> bool:
     return is_own_key and not any(tag.word == "for" for tag in row.branches[len(parent.branches) :])
 
 
-def _has_code(row: Row) -> bool:
-    return bool(row.text.strip()) and not row.text.lstrip().startswith("#")
-
-
 def _is_plain_map(above: list[Row], below: list[Row], column: int) -> bool:
     """Whether the data stands among keys that are all written out, and cannot be the items of a list."""
     before, after = (
-        [row.text.strip() for row in rows if _has_code(row) and indentation(row.text) == column]
+        [row.text.strip() for row in rows if has_code(row) and indentation(row.text) == column]
         for rows in (above, below)
     )
-    last = next((row for row in reversed(above) if _has_code(row)), None)
+    last = next((row for row in reversed(above) if has_code(row)), None)
     follows_bare_key = last is not None and last.text.partition("#")[0].rstrip().endswith(":")
     if follows_bare_key or any(text.startswith("-") for text in (*before[-1:], *after[:1])):
         return False
@@ -119,7 +115,7 @@ def _can_move_up(pieces: list[Piece], above: list[Row], row: Row) -> bool:
     outer = above[0].branches
     are_inside = all(
         len(one.branches) >= len(outer) and all(a is b for a, b in zip(one.branches, outer, strict=False))
-        for one in (*filter(_has_code, above), row)
+        for one in (*filter(has_code, above), row)
     )
     has_statements = any(isinstance(piece, Tag) and piece.word in ("set", "do") for piece in pieces)
     values = [piece for one in above for piece in one.pieces if isinstance(piece, Print)]

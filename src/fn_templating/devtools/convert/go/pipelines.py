@@ -13,6 +13,7 @@ from fn_templating.devtools.convert.go.forms import (
     Answers,
     Base64,
     Quoted,
+    Root,
     SilentMacro,
     Struct,
     TextMacro,
@@ -215,12 +216,14 @@ class Pipelines:
     def _change(self, name: str, args: list[Expr]) -> Expr:
         if len(args) != (3 if name == "set" else 2):
             raise Unconvertible(f"{name} cannot be converted with {len(args)} arguments")
-        target, key, *values = args
-        target = self._changeable(name, target)
+        given, key, *values = args
+        added = self._shared.paths.added
+        added.add(given, key, self._findings.line)
+        target = self._changeable(name, added.holder_of(given, key))
         values = [self._copied(v) if self.variables.changes_within else v for v in map(or_null, values)]
         pattern = "{0}.update({{1}: {2}})" if name == "set" else "{0}.pop({1}, none)"
         self.preludes.append(do_code(spell(pattern, target, key, *values)))
-        return target
+        return given if isinstance(given.form, Root) else target
 
     def _changeable(self, name: str, target: Expr) -> Expr:
         if target.facts.borrowed or isinstance(target.form, View):

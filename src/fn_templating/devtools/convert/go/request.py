@@ -7,6 +7,7 @@ For example, `.observed.composite.resource.spec` becomes `xr.spec`. Each step on
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from fn_templating.devtools.convert.go.added import AddedKeys
 from fn_templating.devtools.convert.go.forms import (
     Answer,
     Answers,
@@ -68,9 +69,12 @@ def type_name(value: Expr, *, is_kind: bool) -> Expr:
 class Request:
     """Follows paths, knowing the XR's schema and the requirements that the template states."""
 
-    def __init__(self, xr_schema: Mapping[str, Any] | None, requirements: Mapping[str, Requirement]) -> None:
+    def __init__(
+        self, xr_schema: Mapping[str, Any] | None, requirements: Mapping[str, Requirement], added: AddedKeys
+    ) -> None:
         self._xr = global_named("xr", schema=object_schema(xr_schema))
         self._requirements = requirements
+        self.added = added
 
     def path(self, holder: Expr, *keys: Expr | str) -> Expr:
         for key in keys:
@@ -81,6 +85,7 @@ class Request:
         name = key.literal_text
         if holder.code == "context" and name == ENVIRONMENT_KEY:
             return global_named("environment")
+        holder = self.added.holder_of(holder, key)
         whole = member(holder, key)
         match holder.form:
             case Root() | Observed() | Desired():

@@ -26,8 +26,8 @@ _GIVE_WORDS = ("sha1sum", "sha256sum", "sha512sum", "uuidv4", "randAlpha")
 _NUMBER_KEY = re.compile(
     r"(?:^|(?<=[a-z_])(?=[A-Z])|_)(?i:enabled?|disabled?|port|replicas|instances|count|seconds|days)$|^(?:en|dis)able[A-Z]"
 )
-# Kubernetes takes a number or a string for this, and an XR nearly always has a string.
-_QUANTITY_KEY = "cpu"
+# These may take a number, as postgresVersion does, and an XR nearly always has a string for them.
+_MIXED_KEY = re.compile(r"cpu|(?!apiV)[a-z]\w*Version")
 RETYPED = (
     'a string stays a string; Go read it as YAML, so "80" became a number and "" null (| from_yaml does that)'
 )
@@ -51,11 +51,12 @@ def _read(text: str) -> object:
 
 def _is_meant_as_number(value: Expr, line: Line) -> bool:
     """Whether the key takes a number or a boolean, and nothing suggests that the value is one already."""
-    if not _NUMBER_KEY.search(line.key or "") and line.key != _QUANTITY_KEY:
+    is_mixed = bool(_MIXED_KEY.fullmatch(line.key or ""))
+    if not _NUMBER_KEY.search(line.key or "") and not is_mixed:
         return False
     while isinstance(value.form, Default) and value.form.fallback.kind is Kind.STR:
         value = value.form.value
-    if value.kind is Kind.STR or (value.kind is Kind.ANY and line.key == _QUANTITY_KEY):
+    if value.kind is Kind.STR or (value.kind is Kind.ANY and is_mixed):
         return True
     return (
         isinstance(value.form, Member) and value.kind is Kind.ANY and not _NUMBER_KEY.search(last_word(value))

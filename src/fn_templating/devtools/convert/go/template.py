@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from fn_templating.devtools.convert.go import directives, documents, request
+from fn_templating.devtools.convert.go.added import AddedKeys
 from fn_templating.devtools.convert.go.cursor import IN_TEXT, Cursor
 from fn_templating.devtools.convert.go.follows import Follows
 from fn_templating.devtools.convert.go.formats import CONDITION_AS_MAP, DATA_TEXT
@@ -68,6 +69,7 @@ class _Learned:
     calls: dict[str, Calls] = field(default_factory=dict)
     values: dict[Declared, list[Expr]] = field(default_factory=dict)
     requirements: dict[str, request.Requirement] = field(default_factory=dict)
+    added_keys: dict[str, int] = field(default_factory=dict)
     text: str = ""
 
 
@@ -154,13 +156,16 @@ class _Pass:
         self._composed: list[Composed] = []
         self._findings = Findings()
         self._keys: list[Key] = []
-        paths = request.Request(template.setting.xr_schema, known.requirements)
+        self._added = AddedKeys(known.added_keys, lambda: template.name_for("shared", "keys"))
+        paths = request.Request(template.setting.xr_schema, known.requirements, self._added)
         functions = Functions(paths, self._findings)
         self._shared = Shared(
             self._findings, paths, functions, self._include, template.global_names, known.values
         )
         self._lookups = Lookups(self._findings, lambda key: template.name_for(key, "found"), known.text)
-        self.learned = _Learned(values=self._shared.values, requirements=self._lookups.requirements)
+        self.learned = _Learned(
+            values=self._shared.values, requirements=self._lookups.requirements, added_keys=self._added.keys
+        )
 
     def run(self) -> Converted:
         template = self._template
@@ -181,7 +186,9 @@ class _Pass:
         computed = [f"set {request.COMPUTED} = {{}}"] * any(
             wanted.variable == request.COMPUTED for wanted in self._lookups.requirements.values()
         )
-        top = "".join(f"{{% {code} %}}\n" for code in (*computed, *self._lookups.hoisted))
+        top = "".join(
+            f"{{% {code} %}}\n" for code in (*self._added.statements, *computed, *self._lookups.hoisted)
+        )
         text = top + "".join(f"{macro}\n\n" for macro in macros) + re.sub(r"\A(?:[ \t]*\n)+", "", main)
         text = SET_NULL + text if re.search(rf"\| default\({NULL}[,)]| (?:else|or) {NULL} ", text) else text
         self.learned.text = text
@@ -210,6 +217,7 @@ class _Pass:
         Statements(template.source, template.follows, self._shared, pipelines, output).body(body)
         pieces = output.pieces if at is IN_TEXT else self._mended(output.pieces, is_macro=is_macro)
         pieces = without_idle_guards(pieces)
+        self._added.check(pieces, self._findings)
         return [Tag("set ns = namespace()"), Gap("\n"), *pieces] if variables.need_namespace else pieces
 
     def _mended(self, pieces: list[Piece], *, is_macro: bool) -> list[Piece]:
@@ -219,6 +227,7 @@ class _Pass:
             if all(row.line.kind != "ExtraResources" for row in document):
                 documents.drop_repeated_keys(document, self._findings)
                 documents.keep_emptied_lists(document)
+                documents.keep_emptied_items(document)
                 documents.keep_emptied_maps(document, self._findings)
                 drop_ignored_fields(document, setting.xr_kind, self._findings)
             elif is_macro:
