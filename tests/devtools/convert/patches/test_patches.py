@@ -414,7 +414,7 @@ def test_the_real_function_agrees(tmp_path):
             subject, xr, *required = documents(original, XR, *OBJECTS)
             inputs = with_patching_at(Inputs(subject, xr, required=required, context=CONTEXT), address)
             for comparison in verify(inputs, converted(original)):
-                assert (comparison.differences, comparison.shared_fault) == ([], None), original
+                assert (comparison.differences, comparison.fault) == ([], None), original
         # A field is compared even if it only appears once a status has reached the XR.
         passes_on = resource(patches=[copied("status.arn", "status.arn", type="ToCompositeFieldPath")])
         original, wrong = (
