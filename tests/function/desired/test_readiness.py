@@ -137,6 +137,30 @@ def test_after_follows_the_annotation_but_only_for_what_exists():
     assert (run(template).keys, run(template, observed={"net": {}}).keys) == (["net"], ["a", "net"])
 
 
+BY_ANNOTATION = (
+    doc("net", ready="true")
+    + doc("a", "spec: {size: 1, id: {{ resources.net.spec.id | optional }} }")
+    + "{% if resources.net.status.id %}\n"
+    + doc("b")
+    + "{% endif %}\n"
+)
+
+
+def test_nothing_waits_for_the_status_of_a_resource_that_is_ready_by_annotation_and_may_never_have_one():
+    reply = run(BY_ANNOTATION, observed={"net": {}})
+    assert (reply.keys, reply.resources["a"]["spec"], reply.xr_readiness) == (["a", "net"], {"size": 1}, None)
+
+
+def test_such_a_resource_still_holds_what_is_live():
+    reply = run(BY_ANNOTATION, observed={"net": {}, "a": {"spec": {"size": 0, "id": "x"}}, "b": {}})
+    assert (reply.keys, reply.resources["a"]["spec"]) == (["a", "b", "net"], {"size": 1, "id": "x"})
+
+
+def test_the_status_of_a_managed_resource_is_awaited_whatever_its_annotation_says():
+    reply = run(BY_ANNOTATION, observed={"net": {"spec": {"forProvider": {}}}})
+    assert (reply.keys, reply.xr_readiness) == (["net"], False)
+
+
 def test_is_ready_honours_the_ready_annotation_of_what_exists():
     body = "spec: {{ [resources.yes is ready, resources.no is ready, resources.new is ready] }}"
     template = doc("'yes'", ready="false") + doc("'no'", ready="true") + doc("a", body)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fn_templating.data.kube.readiness import is_settled
+from fn_templating.data.kube.readiness import has_readiness, is_deleting, is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
 from fn_templating.data.values.data import deep_merge
@@ -76,6 +76,12 @@ def unsettled_resources(keys: Keys, reads: Reads) -> Unsettled:
     connections = (key for key in reads.connections if lacks_connection_details(key, keys.given))
     unobserved = frozenset(key for key in keys.composed() if key not in objects)
     return Unsettled(resources, frozenset(connections) - resources, unobserved, unjudged)
+
+
+def may_never_settle(key: str, keys: Keys) -> bool:
+    """Whether an unsettled resource is ready by annotation, and of a kind that may never get a status."""
+    live = keys.given.observed.objects.get(key)
+    return bool(live and readiness.stated(key, keys) and not has_readiness(live) and not is_deleting(live))
 
 
 def lacks_connection_details(key: str, given: Given) -> bool:

@@ -352,7 +352,7 @@ class Scales:
 
     def _of_resource(self, key: str) -> Weight:
         if key in self._unsettled.resources or key in self._unsettled.unobserved:
-            return Weight.AWAITED
+            return Weight.QUIET if sources.may_never_settle(key, self._keys) else Weight.AWAITED
         if key in self._given.observed.objects:
             return Weight.AWAITED if key in self._unready else Weight.SETTLED
         weights = [weight for pattern, weight in self._hidden_keys.items() if matches(pattern, key)]
