@@ -243,6 +243,7 @@ def _add_doubts(names: dict[str, Any], trace: "Trace", doubts: Doubts) -> None:
         if name in names:
             names[name] = _and_then(names[name], add)
     trace.pass_on_no_doubt(names.get(f"{name}()") for name in ("debug", "warn", "fail", "wait"))
+    trace.treat_as_table(names.get("file_text()"))
 
 
 def _and_then(first: Helper, second: Helper) -> Helper:

@@ -39,6 +39,8 @@ class How(enum.Enum):
     ANY = enum.auto()
     # What is at the path is not changed, but a variable may be given it.
     ALIASED = enum.auto()
+    # It is not changed either, but it or a part of it may be put in a map or list.
+    HELD = enum.auto()
 
 
 class Change(NamedTuple):
@@ -137,7 +139,7 @@ def _lasting(changes: set[Change], owner: nodes.Macro | nodes.Template) -> set[C
         change
         for change in changes
         if (change.path or change.how not in (How.SET, How.SET_LONGER))
-        and change.how is not How.ALIASED
+        and change.how not in (How.ALIASED, How.HELD)
         and not (change.variable and change.variable.is_local)
         and (change.variable not in own or isinstance(owner, nodes.Template))
     }
@@ -203,7 +205,8 @@ class _Walk:
     def _assign(self, target: nodes.Node, value: nodes.Node, *, is_visible: bool) -> None:
         aliases = self.value(value)
         self.changes |= {
-            Change(alias.variable, alias.path, How.ALIASED) for alias in aliases if not alias.held_under
+            Change(alias.variable, alias.path, How.HELD if alias.held_under else How.ALIASED)
+            for alias in aliases
         }
         self._bind(target, aliases)
         for part in target.items if isinstance(target, nodes.Tuple) else [target]:
@@ -265,6 +268,7 @@ class _Walk:
             self._call(node, applied, every)
         if name in CHANGING and given:
             self._mutate(applied, given[0])
+            self.changes |= {Change(alias.variable, alias.path, How.HELD) for alias in every - given[0]}
             return given[0] | _held(every - given[0], None)
         if name == "go.read_argument":
             name, arguments, given = "go.read", arguments[2:], given[2:]

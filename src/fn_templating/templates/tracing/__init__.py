@@ -7,6 +7,7 @@ field `host` is a choice, because of `db`.
 - `codegen` compiles the template so that each operation goes through a `trace`.
 - `doubt` says how uncertain a value is, and `ledger` keeps that for the members of maps and lists.
 - `rules` and `mutations` pass doubt through a helper, and `decisions` through an `if` or a loop.
+- `passes` tells whether a pass of a loop could be standing in for a missing one.
 - `sketch` records it beside the output, with the text that each branch which did not run could have given.
 - `reading` reads that sketch, and gives the `reach`: the fields and documents that each uncertainty affects.
 """

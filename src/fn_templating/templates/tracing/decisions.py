@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from jinja2.utils import missing
 
-from fn_templating.data.values.absent import Absent, Awaits, Wait
+from fn_templating.data.values.absent import Absent, Awaits
 from fn_templating.data.values.fragment import NOTHING, Chunk
 from fn_templating.templates.outline.changes import How, Keys
 from fn_templating.templates.tracing import sketch
@@ -23,6 +23,7 @@ from fn_templating.templates.tracing.doubt import (
     Levels,
     Uncertain,
     as_optional,
+    at_level,
     bare,
     causes_of,
     changed,
@@ -30,8 +31,10 @@ from fn_templating.templates.tracing.doubt import (
     doubted,
     is_empty,
     union,
+    without_sources_of,
 )
 from fn_templating.templates.tracing.ledger import CONTAINERS, NOT_FOUND, SCALARS, Ledger, lookup
+from fn_templating.templates.tracing.passes import Run, Runs, telling_words
 from fn_templating.templates.tracing.sketch import Kind, Region, Sketcher
 
 NO_MARK: Chunk = ("", ())
@@ -40,6 +43,7 @@ _ALL_SHORT: Levels = dict.fromkeys(Level, Level.SHORT)
 # The doubt about text that a branch was part of, for when that text is used as a value.
 _AS_TEXT: Levels = {Level.CHOICE: Level.SHORT}
 _SETS = (How.SET, How.SET_LONGER)
+_ONLY_READ = (How.ALIASED, How.HELD)
 
 
 class Construct(NamedTuple):
@@ -72,6 +76,9 @@ class Findings:
         self.lost = CERTAIN
         # Lookups that found nothing, and that the template says may be missing.
         self.optional_lookups: set[str] = set()
+        self.runs = Runs()
+        # How many times an `if` has been decided by something uncertain.
+        self.decided = 0
 
     def tested(self, value: Any, *, for_presence: bool = False) -> Doubt:
         """The doubt about whether value is true, or with for_presence, whether it is there."""
@@ -111,7 +118,12 @@ class _Changes:
         self._items_before = {
             (index, path): _items_of(self._member(index, path))
             for index, path, how in construct.changes
-            if how is How.GROWS and construct.chooses
+            if how is How.GROWS
+        }
+        self._keys_before = {
+            id(found): {*found}
+            for index, path, how in construct.changes
+            if how is How.SOME_KEY and isinstance(found := bare(self._member(index, path)), dict)
         }
 
     def _member(self, index: int | None, path: Keys) -> Any:
@@ -131,35 +143,50 @@ class _Changes:
 
     def apply(self, doubt: Doubt, *, has_ended: bool) -> None:
         for index, path, how in self._construct.changes:
+            if how in _ONLY_READ:
+                continue
             if index is None:
-                self._findings.lost |= doubt if how is not How.ALIASED else CERTAIN
+                self._findings.lost |= doubt
             elif how in _SETS:
                 if path:
                     self._set_member(index, path, how, doubt, has_ended=has_ended)
-            elif how is not How.ALIASED:
+            else:
                 self._change(bare(self._member(index, path)), how, doubt, has_ended=has_ended)
-        for (index, path), before in self._items_before.items():
+        for (index, path), before in self._items_before.items() if has_ended else ():
             self._doubt_new_items(bare(self._member(index, path)), before, doubt)
 
     def _doubt_new_items(self, items: Any, before: Sequence[Any], doubt: Doubt) -> None:
-        """A map that a branch added to a list is a choice, as another branch could add one of the same name."""
-        if type(items) is list and len(items) > len(before) and self._construct.chooses:
+        """A map that was added to a list is a choice, as another branch or loop could add one of the same name."""
+        self._note_left_out(items)
+        if type(items) is list and len(items) > len(before):
             old = set(map(id, before))
             for position in [at for at, item in enumerate(items) if id(item) not in old]:
                 self._doubt_item(items, position, doubt)
 
+    def _note_left_out(self, container: Any) -> None:
+        changes = self._construct.changes
+        held = [bare(self._member(index, path)) for index, path, how in changes if how is How.HELD]
+        unknown = [NOT_FOUND] * self._construct.chooses
+        self._ledger.note_left_out(
+            container, [*unknown, *(one for one in held if isinstance(one, CONTAINERS))]
+        )
+
     def _doubt_item(self, items: list[Any], position: int, doubt: Doubt) -> None:
         ledger, item = self._ledger, self._ledger.stored(items, position)
-        if type(item) is dict and "name" in item:
+        if type(item) is dict and ("name" in item or not self._construct.chooses):
             # Its name stays certain, or it could be any item, and the others would be held with it.
             ledger.doubt(item, changed(doubt, _ALL_SHORT))
             for key in item.keys() - {"name"}:
-                ledger.store(item, key, doubted(ledger.stored(item, key), doubt))
+                member = ledger.stored(item, key)
+                own = doubt if self._construct.chooses else without_sources_of(member, doubt)
+                ledger.store(item, key, doubted(member, own))
         elif isinstance(bare(item), CONTAINERS) and not causes_of(doubt_of(item), Level.READ):
             ledger.store(items, position, doubted(item, doubt))
 
     def _set_member(self, index: int, path: Keys, how: How, doubt: Doubt, *, has_ended: bool) -> None:
         holder, key = self._holder(index, path)
+        if isinstance(root := bare(self._variables[index]), list) and self._ledger.left_out(root):
+            self._ledger.doubt_throughout(root, doubt)  # Another item may have that position.
         if isinstance(holder, CONTAINERS):
             before = self._before[index, path]
             member = self.given(self._ledger.member(holder, key), before, how, doubt, has_ended=has_ended)
@@ -176,19 +203,30 @@ class _Changes:
         is_new = not changed(doubt, _ALL_SHORT) <= self._ledger.own(container)
         self._ledger.doubt(container, changed(doubt, _ALL_SHORT))
         if how is How.SOME_KEY and isinstance(container, CONTAINERS) and (is_new or has_ended):
-            for key, member in self._ledger.members(container):
-                self._ledger.store(container, key, doubted(member, _without_sources_of(member, doubt)))
+            self._doubt_values(container, doubt)
+            self._note_left_out(container)
+
+    def _doubt_values(self, container: Any, doubt: Doubt) -> None:
+        """Any value may have been set under a computed key. One that was read is no choice if it replaced nothing."""
+        read_keys, had = self._ledger.entry(container).read_keys, self._keys_before.get(id(container), ())
+        for key, member in self._ledger.members(container):
+            is_own = key in read_keys or not (self._has_rival or key in had)
+            self._ledger.store(container, key, doubted(member, _if_given(member, doubt) if is_own else doubt))
+
+    @property
+    def _has_rival(self) -> bool:
+        """With an else, or a pass that may be missing, the source could have given the same variable another scalar."""
+        return self._construct.has_else or self._construct.is_loop
 
     def given(self, value: Any, before: Any, how: How, doubt: Doubt, *, has_ended: bool) -> Any:
         """A variable or a member that the construct may have set, with the doubt that this leaves."""
         if how is How.SET_LONGER and isinstance(bare(value), list):
-            self._doubt_new_items(bare(value), _items_of(before), doubt)
+            if has_ended:
+                self._doubt_new_items(bare(value), _items_of(before), doubt)
             return doubted(value, changed(doubt, _ALL_SHORT))
-        # With an else, or a pass that may be missing, the source could have given the variable another scalar.
-        has_rival = self._construct.has_else or self._construct.is_loop
         was_set_here = has_ended and bare(value) is not bare(before)
-        if was_set_here and not has_rival and _is_unset(before):
-            doubt = _without_sources_of(value, doubt)
+        if was_set_here and not self._has_rival and _is_unset(before):
+            doubt = _if_given(value, doubt)
         self.note_alternatives(value, before)
         return doubted(value, doubt)
 
@@ -212,18 +250,10 @@ def _items_of(value: Any) -> list[Any]:
     return [*bare(value)] if isinstance(bare(value), list) else []
 
 
-def _without_sources_of(value: Any, doubt: Doubt) -> Doubt:
-    """The doubt, without the sources that value was itself read from.
-
-    In `if db.id` with `set id = db.id`, the variable has the source's own value, which is no stand-in.
-    """
-    read = () if isinstance(bare(value), CONTAINERS) else causes_of(doubt_of(value), Level.READ, Level.TEXT)
-    sources = {_source(cause) for cause in read}
-    return frozenset([(level, cause) for level, cause in doubt if _source(cause) not in sources])
-
-
-def _source(cause: Wait) -> Wait:
-    return cause._replace(path=())
+def _if_given(value: Any, doubt: Doubt) -> Doubt:
+    """The doubt that a decision leaves on a value that it put where there was none."""
+    others = without_sources_of(value, doubt)
+    return others | at_level(Level.GIVEN, causes_of(doubt - others, Level.CHOICE))
 
 
 def _marks(text: str, doubt: Doubt) -> Chunk:
@@ -275,6 +305,7 @@ class Decision:
         """The marks that go before the branch of an uncertain `if`."""
         construct, sketcher = self._construct, self._findings.sketcher
         self._changes = _Changes(self._findings, construct, variables)
+        self._findings.decided += bool(causes_of(self.doubt, Level.CHOICE))
         if loop is not None:
             loop.may_jump(self.doubt, construct)
         taken = len(construct.texts) - 1 if self.branch is None else self.branch
@@ -317,6 +348,10 @@ class Loop:
         self._shape = shape
         self._changes = _Changes(findings, construct, variables)
         self._has_run = False
+        self._decided_before = findings.decided
+        # The items that got a pass, and those that its `if` or something earlier left out.
+        self._picked: list[Any] = []
+        self._left_out = self._ledger.left_out(items)
         # Whether a branch prints something and then jumps, so that the rest of the pass is as good as its else.
         self._is_forked = False
         # The doubt about which passes there are, and the doubt about that or about how far each gets.
@@ -345,9 +380,13 @@ class Loop:
         self._add(self._shortness(items))
         plain, own = bare(items), self._ledger.own(items)
         if isinstance(plain, list | tuple) and self._ledger.whole(items):
-            return (self._unpacked(item, self._shape) for _, item in self._ledger.members(items))
+            return (self._next(item) for _, item in self._ledger.members(items))
         inherited = changed(own, {Level.SHORT: None})
-        return (self._unpacked(doubted(item, inherited), self._shape) for item in plain)
+        return (self._next(doubted(item, inherited)) for item in plain)
+
+    def _next(self, item: Any) -> Any:
+        self._picked.append(bare(item))
+        return self._unpacked(item, self._shape)
 
     def _unpacked(self, item: Any, shape: Any) -> Any:
         if shape is None:
@@ -359,8 +398,21 @@ class Loop:
 
     def admits(self, test: Any) -> bool:
         """Apply the `if` of a for loop to one item."""
-        self._add(self._findings.tested(test))
+        self._add(doubt := self._findings.tested(test))
+        if not bare(test):
+            self._left_out += [self._picked.pop()] * bool(doubt)
         return bool(bare(test))
+
+    def _run(self) -> Run:
+        construct, findings = self._construct, self._findings
+        run = Run(construct.lineno, findings.runs.number(construct.lineno, construct, self._picked))
+        remembers = any(how not in _ONLY_READ for _, _, how in construct.changes)
+        if remembers and findings.decided > self._decided_before:
+            # A pass may print only because an earlier one did not, as with a list of the names seen so far.
+            return run._replace(words=frozenset())
+        picked = set(map(id, self._picked))
+        others = [one for one in self._left_out if id(one) not in picked]
+        return run._replace(words=telling_words(self._picked, others)) if others else run
 
     def may_jump(self, doubt: Doubt, decision: Construct) -> None:
         if decision.has_break:
@@ -391,16 +443,19 @@ class Loop:
         if self.doubt:
             self._changes.apply(self.doubt, has_ended=True)
         is_replaced = construct.has_else and not self._has_run
-        region = Region(Kind.PASSES, self.doubt, construct.lineno)
+        run = self._run() if doubt and any(map(str.strip, construct.texts)) else None
+        region = Region(Kind.PASSES, self.doubt, construct.lineno, run=run)
         if construct.has_break or is_replaced or self._is_forked:
             # Which pass runs last, or whether the else does, is a choice like that of an if.
             doubt = changed(doubt, TO_CHOICE)
             region = Region(Kind.TAKEN, self.doubt if self._is_forked else doubt, construct.lineno)
+            run = None
         if self._region is not None:
             sketcher.regions[self._region] = region
         texts = construct.texts[:1] if is_replaced else construct.texts
         skipped = "".join(
-            sketcher.skipped(text, doubt, construct.lineno, is_replaced=is_replaced) for text in texts
+            sketcher.skipped(text, doubt, construct.lineno, is_replaced=is_replaced, run=run)
+            for text in texts
         )
         end = "" if self._region is None else sketch.CLOSE
         return _marks(end + skipped, _omitted_text(doubt, is_replaced=is_replaced) if skipped else CERTAIN)

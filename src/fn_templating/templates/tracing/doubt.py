@@ -8,7 +8,7 @@ import enum
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
-from fn_templating.data.values.absent import Absent, Wait
+from fn_templating.data.values.absent import Absent, Awaits, Wait
 from fn_templating.errors import LimitFault
 
 
@@ -23,6 +23,8 @@ class Level(enum.IntEnum):
     READ = enum.auto()
     # Made from what was read, and from nothing else that is uncertain.
     TEXT = enum.auto()
+    # Read, and put in an empty variable by a branch. It applies if printed, but the variable could be empty still.
+    GIVEN = enum.auto()
     # A map, list or text that may lack members or lines.
     SHORT = enum.auto()
     # It may stand in for the value that the source would give.
@@ -34,6 +36,8 @@ class Level(enum.IntEnum):
 # Each reason that a value is uncertain: a level, and the source that must settle. It is empty for a certain value.
 Doubt = frozenset[tuple[Level, Wait]]
 CERTAIN: Doubt = frozenset()
+# Each field of these is a source of its own. What it has may turn out to be a choice of an earlier step or pass.
+RELAYED = (Awaits.STATUS, Awaits.CONTEXT)
 # A level that is not listed stays as it is, and None drops it.
 Levels = Mapping[Level, Level | None]
 
@@ -44,7 +48,7 @@ SHORT_TO_CHOICE: Levels = {Level.SHORT: Level.CHOICE}
 TO_PRESENCE: Levels = {
     Level.PARTIAL: None,
     **dict.fromkeys((Level.READ, Level.TEXT), Level.SETTLED),
-    **dict.fromkeys((Level.CHOICE, Level.MISSING), Level.SHORT),
+    **dict.fromkeys((Level.GIVEN, Level.CHOICE, Level.MISSING), Level.SHORT),
 }
 _WHEN_EMPTY: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT), Level.MISSING)
 _WHEN_THERE: Levels = {Level.PARTIAL: None}
@@ -128,6 +132,22 @@ def at_level(level: Level, causes: Iterable[Wait]) -> Doubt:
 def causes_of(doubt: Doubt, *levels: Level) -> set[Wait]:
     """The causes at any of these levels, or with none given, all of them."""
     return {cause for level, cause in doubt if level in levels or not levels}
+
+
+def over_a_default(value: Any) -> Any:
+    """A value that wins over a default. That is a choice if a branch decided that there is a value at all."""
+    return doubted(value, at_level(Level.CHOICE, causes_of(doubt_of(value), Level.GIVEN)))
+
+
+def without_sources_of(value: Any, doubt: Doubt) -> Doubt:
+    """The doubt, without the sources that value was itself read from.
+
+    In `if db.id` with `set id = db.id`, the variable has the source's own value, which is no stand-in.
+    """
+    is_scalar = not isinstance(bare(value), dict | list | tuple)
+    read = causes_of(doubt_of(value), Level.READ, Level.TEXT) if is_scalar else ()
+    sources = {cause._replace(path=()) for cause in read}
+    return frozenset([(level, cause) for level, cause in doubt if cause._replace(path=()) not in sources])
 
 
 def union(doubts: Iterable[Doubt]) -> Doubt:

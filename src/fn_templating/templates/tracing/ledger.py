@@ -4,7 +4,7 @@ Containers hold plain values, so that helpers work on them as ever, and a change
 through another. What is uncertain about them is kept here, by their identity.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from jinja2.utils import Namespace
@@ -16,6 +16,7 @@ from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.templates.jinja_internals import NAMESPACE_STORAGE
 from fn_templating.templates.tracing.doubt import (
     CERTAIN,
+    RELAYED,
     SHORT_TO_CHOICE,
     TO_CHOICE,
     TO_PRESENCE,
@@ -45,28 +46,42 @@ _BY_KEY: Levels = {Level.SHORT: None}
 _BY_POSITION = SHORT_TO_CHOICE
 # In a list that is short, another item is the last.
 _FROM_THE_END: Levels = {**_BY_POSITION, Level.READ: Level.CHOICE}
-# Each field of these is a source of its own.
-_BY_FIELD = (Awaits.STATUS, Awaits.CONTEXT)
 _AS_READ = (Level.READ, Level.MISSING)
 
 
 class Entry:
     """What is uncertain about one container."""
 
-    __slots__ = ("alternatives", "container", "lacking", "members", "own", "size")
+    __slots__ = (
+        "alternatives",
+        "container",
+        "lacking",
+        "left_out",
+        "members",
+        "own",
+        "read_keys",
+        "size",
+        "throughout",
+    )
 
     def __init__(self, container: Any) -> None:
         # Keeping it alive keeps its id from being used again.
         self.container = container
         self.own = CERTAIN
+        # The part of that which every container in it has been given too.
+        self.throughout = CERTAIN
         # Also for keys that it lacks, but would have if a branch had run.
         self.members: dict[Any, Uncertain] = {}
         # The doubt about which keys it has, when each of those keys is known.
         self.size = CERTAIN
+        # The keys that were themselves uncertain when they were given.
+        self.read_keys: set[Any] = set()
         # For a map of sources: the doubt about a key that it lacks.
         self.lacking: Callable[[Any], Doubt] | None = None
         # Other containers that an uncertain choice could have given in its place.
         self.alternatives: list[Any] = []
+        # By their ids, what a filter or a branch could have put in it. For a branch, that has NOT_FOUND in it.
+        self.left_out: dict[int, Any] = {}
 
 
 class Ledger:
@@ -173,6 +188,8 @@ class Ledger:
         if type(key) is Uncertain and key.doubt:
             doubt |= changed(key.doubt, _WHEN_LACKING if found is NOT_FOUND else TO_CHOICE)
             self.note_alternatives(found, [container])
+        elif entry and entry.left_out and isinstance(container, list):
+            self.note_alternatives(found, [container])
         value = None if found is NOT_FOUND else found
         stored = entry.members.get(name) if entry and isinstance(name, (str, int)) else None
         return doubted(value if stored is None else doubted(value, stored.doubt, stored.sketch), doubt)
@@ -214,11 +231,21 @@ class Ledger:
             self.request_is_changed |= isinstance(container, RequestMap | RequestList)
 
     def doubt_throughout(self, container: Any, doubt: Doubt) -> None:
-        if not doubt <= self.own(container):
-            self.doubt(container, doubt)
-            for member in list(_members_read(container)):
+        """Add doubt to a container, to all that are in it, and to those that could have been."""
+        self.doubt(container, doubt)
+        if (entry := self.find(container)) and not doubt <= entry.throughout:
+            entry.throughout |= doubt
+            for member in [*_members_read(container), *self.left_out(container)]:
                 if isinstance(member, CONTAINERS):
                     self.doubt_throughout(member, doubt)
+
+    def left_out(self, value: Any) -> list[Any]:
+        entry = self.find(bare(value))
+        return [*entry.left_out.values()] if entry else []
+
+    def note_left_out(self, container: Any, members: Sequence[Any]) -> None:
+        if members and isinstance(container, CONTAINERS):
+            self.entry(container).left_out |= {id(one): one for one in members if one is not container}
 
     def note_alternatives(self, chosen: Any, others: list[Any]) -> None:
         if isinstance(chosen, CONTAINERS):
@@ -246,7 +273,7 @@ class Ledger:
         if entry := self.find(source):
             twin = self.entry(copy)
             twin.own, twin.size, twin.lacking = entry.own, entry.size, entry.lacking
-            twin.members = dict(entry.members)
+            twin.members, twin.left_out = dict(entry.members), dict(entry.left_out)
         for key, member in list(_pairs_read(source)):
             if isinstance(member, CONTAINERS) and (inner := lookup(copy, key)[1]) is not NOT_FOUND:
                 self.copied(member, inner, depth + 1)
@@ -293,7 +320,7 @@ def _of_member(doubt: Doubt, levels: Levels, key: Any) -> Doubt:
     found = []
     for old, cause in doubt:
         if level := levels.get(old, old):
-            if cause.awaits in _BY_FIELD and level in _AS_READ and isinstance(key, (str, int)):
+            if cause.awaits in RELAYED and level in _AS_READ and isinstance(key, (str, int)):
                 cause = Wait(cause.awaits, cause.subject, (*cause.path, key))
             found.append((level, cause))
     return frozenset(found)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fn_templating import limits
+from fn_templating.templates.outline.lines import HOLE
+from fn_templating.templates.outline.patterns import matches
 from fn_templating.templates.tracing.doubt import (
     CERTAIN,
     TO_CHOICE,
@@ -12,14 +14,17 @@ from fn_templating.templates.tracing.doubt import (
     Doubt,
     Level,
     Levels,
+    Uncertain,
     bare,
     changed,
     doubt_of,
     doubted,
+    over_a_default,
     union,
 )
 from fn_templating.templates.tracing.ledger import NOT_FOUND, Ledger, lookup
 from fn_templating.templates.tracing.rules import NOT_WAITING, Call, collected, made_from
+from fn_templating.templates.tracing.sketch import MARK
 
 # A map that is missing, or that stands in for another, could have overridden any key.
 _MERGED_IN: Levels = {**TO_SHORT, **NOT_WAITING}
@@ -27,16 +32,40 @@ _MERGED_IN: Levels = {**TO_SHORT, **NOT_WAITING}
 _OVERRIDDEN: Levels = {**TO_CHOICE, **dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT))}
 
 
-def store_all(ledger: Ledger, container: Any, pairs: Iterable[tuple[Any, Any]]) -> Any:
-    """Record the members that container was just given. With an uncertain key, it may lack the real one."""
+def store_all(
+    ledger: Ledger, container: Any, pairs: Iterable[tuple[Any, Any]], had: Iterable[Any] = ()
+) -> Any:
+    """Record the members that container was just given, after the keys that it had.
+
+    With an uncertain key, it may lack the real one.
+    """
+    earlier = set(had)
     for key, value in pairs:
-        ledger.doubt(container, changed(doubt_of(key), _MERGED_IN))
         name, member = lookup(container, bare(key))
+        if type(key) is Uncertain and member is not NOT_FOUND:
+            value = _under_uncertain_key(ledger, container, key, value, earlier)
+        ledger.doubt(container, changed(doubt_of(key), _MERGED_IN))
         if member is NOT_FOUND:
             ledger.doubt(container, changed(ledger.whole(value), TO_CHOICE))
         else:
             ledger.store(container, name, value if bare(value) is member else ledger.copied(value, member))
+            earlier.add(name)
     return container
+
+
+def _under_uncertain_key(
+    ledger: Ledger, container: Any, key: Uncertain, value: Any, earlier: set[Any]
+) -> Any:
+    """The real key could be any of the earlier ones, so their values are defaults. Over one, value is a choice."""
+    entry, doubt = ledger.entry(container), changed(key.doubt, TO_CHOICE)
+    name, pattern = lookup(container, key.value)[0], MARK.sub("", key.sketch or HOLE)
+    for other in earlier - entry.read_keys if isinstance(container, dict) else ():
+        if matches(pattern, str(other)):
+            ledger.store(container, other, doubted(ledger.stored(container, other), doubt))
+    if name in earlier:
+        return doubted(value, doubt)
+    entry.read_keys.add(name)
+    return value
 
 
 def _changing(call: Call) -> Any:
@@ -51,8 +80,10 @@ def _changing(call: Call) -> Any:
 
 def setting(call: Call, pairs: Iterable[tuple[Any, Any]]) -> Any:
     """The call stores these in its first argument. The result is the helper's own, with no doubt yet."""
-    target, result = _changing(call), call.run()
-    store_all(call.ledger, target, pairs)
+    target, pairs = _changing(call), list(pairs)
+    had = [*target] if isinstance(target, dict) and any(doubt_of(key) for key, _ in pairs) else []
+    result = call.run()
+    store_all(call.ledger, target, pairs, had)
     return result
 
 
@@ -67,24 +98,35 @@ def removing(call: Call, key: Any) -> Any:
 def extending(call: Call, items: Any) -> Any:
     """The call adds the members of items to its first argument: a list at its end, a map by key."""
     target, ledger = _changing(call), call.ledger
-    start, members, result = len(target), list(ledger.members(items)), call.run()
-    is_list = isinstance(target, list)
-    if isinstance(bare(items), list | tuple if is_list else dict):
-        if not is_list and (
-            short := changed(ledger.own(items), TO_CHOICE)
-        ):  # What it lacks is left as a default.
-            store_all(
-                ledger, target, [(key, doubted(member, short)) for key, member in ledger.members(target)]
-            )
-        for key, member in _lacked(ledger, items) if not is_list else ():
-            ledger.store(target, key, doubted(ledger.member(target, key), member.doubt))
-        store_all(ledger, target, ((start + key if is_list else key, member) for key, member in members))
-        ledger.doubt(target, changed(ledger.extent(items), _MERGED_IN))
-    else:
+    is_list, members = isinstance(target, list), list(ledger.members(items))
+    start, had, result = len(target), {} if is_list else dict(target), call.run()
+    if not isinstance(bare(items), list | tuple if is_list else dict):
         ledger.doubt(
             target, changed(ledger.whole(items), dict.fromkeys(Level, Level.SHORT) if is_list else TO_CHOICE)
         )
+        return result
+    if is_list:
+        store_all(ledger, target, ((start + key, member) for key, member in members))
+    else:
+        _update(ledger, target, had, items, members)
+    ledger.doubt(target, changed(ledger.extent(items), _MERGED_IN))
+    ledger.note_left_out(target, ledger.left_out(items))
     return result
+
+
+def _update(
+    ledger: Ledger, target: Any, had: dict[Any, Any], items: Any, members: list[tuple[Any, Any]]
+) -> None:
+    """Where items may have other keys, what the target had is a default, and what covers it is a choice."""
+    entry, short = ledger.find(bare(items)), changed(ledger.own(items), TO_CHOICE)
+    read_keys = ledger.entry(target).read_keys if short else set()
+    for key in had.keys() - read_keys if short else ():
+        ledger.store(target, key, doubted(ledger.stored(target, key), short))
+    for key, member in _lacked(ledger, items):
+        ledger.store(target, key, doubted(ledger.member(target, key), member.doubt))
+    covering = [(key, over_a_default(doubted(one, short)) if key in had else one) for key, one in members]
+    store_all(ledger, target, covering)
+    read_keys |= entry.read_keys - had.keys() if entry else set()
 
 
 def _lacked(ledger: Ledger, items: Any) -> list[tuple[Any, Any]]:
@@ -132,12 +174,21 @@ def _planned(ledger: Ledger, maps: Sequence[Any], depth: int) -> _Merge:
     """Collect the doubt of maps, of which the first wins. If one may be short, the values after it are defaults."""
     limits.check_depth(depth)
     candidates: dict[Any, list[Any]] = {}
-    short = CERTAIN
+    short, read_keys = CERTAIN, dict[Any, Doubt]()
     for one in maps:
         members, entry = dict(ledger.members(one)), ledger.find(bare(one))
         for key, member in {**(entry.members if entry else {}), **members}.items():
-            candidates[key] = [*candidates[key], member] if key in candidates else [doubted(member, short)]
+            if key in candidates:
+                winner, *others = candidates[key]
+                candidates[key] = [
+                    over_a_default(doubted(winner, read_keys.get(key, CERTAIN))),
+                    *others,
+                    member,
+                ]
+            else:
+                candidates[key] = [doubted(member, short)]
         short |= changed(ledger.own(one), TO_CHOICE)
+        read_keys |= dict.fromkeys(entry.read_keys if entry else (), short)
     uncertain = {key: values for key, values in candidates.items() if any(map(ledger.whole, values))}
     nested = {
         key: _planned(ledger, values, depth + 1)

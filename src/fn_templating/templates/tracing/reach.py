@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import may_be_equal
 from fn_templating.templates.tracing.doubt import CERTAIN, Doubt
+from fn_templating.templates.tracing.passes import Run
 
 
 class Named(NamedTuple):
@@ -66,6 +67,8 @@ class Hidden(NamedTuple):
     merges: tuple[str, ...] = ()
     fields: tuple[tuple[FieldPath, Landing], ...] = (((HOLE,), Landing.MAYBE),)
     is_replaced: bool = False
+    # The runs of a loop whose further passes could give it.
+    runs: frozenset[Run] = frozenset()
 
 
 class DocumentReach(NamedTuple):
@@ -76,8 +79,8 @@ class DocumentReach(NamedTuple):
     identity: Doubt = CERTAIN
     # What the passes of uncertain loops gave. That applies as usual, unless it covers what another document gave.
     from_passes: tuple[Field, ...] = ()
-    # The lines of the loops that gave the whole document.
-    loops: frozenset[int] = frozenset()
+    # The runs of the loops that gave the whole document.
+    loops: frozenset[Run] = frozenset()
 
 
 class Reach(NamedTuple):

@@ -31,6 +31,7 @@ from fn_templating.templates.tracing.doubt import (
     doubted,
     is_empty,
     is_mistake,
+    over_a_default,
     union,
 )
 from fn_templating.templates.tracing.ledger import CONTAINERS, Ledger
@@ -86,9 +87,11 @@ def made_from(call: Call, *, selects: bool = True) -> Any:
     if isinstance(result, Absent):
         # A mistake, such as a misspelt field of the XR, stays one whatever is beside it.
         return result if any(map(is_mistake, inputs)) else doubted(result, changed(every, _TO_ABSENT))
-    # The result is a pick if it is another argument, or may come from a table that is itself certain.
+    # The result is a pick if it is another argument or a part of one, or may come from a table that is itself certain.
     is_pick = any(
-        not own and not inner and (isinstance(value, CONTAINERS) or _is_same(value, result))
+        not own
+        and not inner
+        and (isinstance(value, CONTAINERS) or _is_same(value, result) or _is_in(value, result))
         for value, (own, inner) in zip(inputs, doubts, strict=True)
     )
     is_text = isinstance(result, str | TextLike) and not is_pick
@@ -110,6 +113,10 @@ def _is_same(value: Any, result: Any) -> bool:
         return False
     is_boolean = isinstance(value, bool) or isinstance(result, bool)
     return str(value).lower() == str(result).lower() if is_boolean else str(value) == str(result)
+
+
+def _is_in(value: Any, result: Any) -> bool:
+    return isinstance(value, str) and isinstance(result, str) and bool(result) and result in value
 
 
 def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bool) -> Any:
@@ -139,11 +146,23 @@ def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bo
     # An argument that turns up among the members is a default.
     known |= {id(bare(value)): doubted(value, changed(every, TO_CHOICE)) for value in scalars if selects}
     _mark_members(ledger, result, known, made, 0)
+    ledger.note_left_out(result, _left_out(ledger, result, containers) if own else ())
     if selects and containers:
         _mark_entries(ledger, result, changed(given, TO_CHOICE))
     if selects and (len(containers) > 1 or any(isinstance(bare(value), list) for value in containers)):
         _mark_overridable(ledger, result, causes_of(extent) | causes_of(inner, *_MAY_LACK))
     return result
+
+
+def _left_out(ledger: Ledger, result: Any, containers: Sequence[Any]) -> list[Any]:
+    """What the arguments lacked already, and if the result is a selection from the first, the rest of that."""
+    lacked = [one for container in containers for one in ledger.left_out(container)]
+    kept, given = (
+        {id(bare(one)): bare(one) for _, one in ledger.members(value, only_read=True)}
+        for value in (result, containers[0] if containers else ())
+    )
+    rest = [one for key, one in given.items() if key not in kept]
+    return [*lacked, *rest] if kept.keys() <= given.keys() else lacked
 
 
 def _mark_entries(ledger: Ledger, result: Any, doubt: Doubt) -> None:
@@ -200,12 +219,23 @@ def displacing(call: Call) -> Any:
 
 
 def mapped(call: Call) -> Any:
-    """For a helper that can apply another to each member. As ever, what that makes is a choice unless it is text."""
+    """For a helper that applies another to each member. A scalar from that is a choice, unless it is text of text."""
     result, ledger = made_from(call), call.ledger
-    for key, member in ledger.members(result) if len(call.args) > 1 else ():
-        if isinstance(bare(member), int | float):
-            ledger.store(bare(result), key, doubted(member, changed(doubt_of(member), TO_CHOICE)))
+    if len(call.args) < 3:  # Jinja's context comes first, then the members, and then the helper's name.
+        return result
+    members = (member for value in call.args for _, member in ledger.members(value))
+    nested = (member for member in members if isinstance(bare(member), CONTAINERS))
+    picked = changed(union(map(ledger.whole, nested)), {**TO_CHOICE, Level.PARTIAL: None})
+    for key, member in ledger.members(result):
+        if isinstance(bare(member), str | int | float):
+            own = CERTAIN if isinstance(bare(member), str) else changed(doubt_of(member), TO_CHOICE)
+            ledger.store(bare(result), key, doubted(member, own | picked))
     return result
+
+
+def table_entry(call: Call) -> Any:
+    """For a helper whose arguments only name what it gives, as the name of a file does."""
+    return doubted(call.run(), changed(union(map(call.ledger.whole, call.inputs)), TO_CHOICE))
 
 
 def unaffected(call: Call) -> Any:
@@ -227,6 +257,7 @@ def read(call: Call, start: Any, keys: Iterable[Any], fallback: Any = NOT_GIVEN)
         return doubted(result, doubt_of(member))
     if fallback is not NOT_GIVEN and is_empty(bare(member)):
         return _instead(call, member, result, [fallback])
+    member = member if fallback is NOT_GIVEN else over_a_default(member)
     return result if member is result else ledger.copied(member, result)
 
 
@@ -235,7 +266,7 @@ def default(call: Call, value: Any, fallbacks: Sequence[Any]) -> Any:
     result = call.run()
     call.findings.allow_missing(bare(value))
     if result is bare(value) and not is_empty(result):
-        return value
+        return over_a_default(value)
     return _instead(call, value, result, fallbacks)
 
 
@@ -321,6 +352,7 @@ def listing(call: Call, keys_in_order: Callable[[Any], Iterable[Any]], *, keys: 
         else:
             ledger.store(result, index, members[key] if values else doubted(item, key_doubt))
     ledger.doubt(result, changed(extent, TO_SHORT))
+    ledger.note_left_out(result, ledger.left_out(source))
     return result
 
 
@@ -382,6 +414,10 @@ def indentation(
         moved = call._replace(args=args).run()
         lead, _, rest = getattr(moved, "text", moved).partition("a\n")
         pad, _, last = rest.partition("b\n")
+        if (
+            "\n" not in lead and pad
+        ):  # Further lines need not be as far in as the first, which follows other text.
+            sketch += call.findings.sketcher.further_lines(call.args[position])
         return call.findings.sketcher.indented(
             sketch, lead, pad, pads_blank_lines=bool(last), moves_documents=moves_documents
         )

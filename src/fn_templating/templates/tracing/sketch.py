@@ -20,6 +20,7 @@ from fn_templating.data.values.marked import RequestText
 from fn_templating.templates.outline.branches import ANYTHING, is_word
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.tracing.doubt import (
+    RELAYED,
     TO_SHORT,
     Doubt,
     Level,
@@ -33,6 +34,7 @@ from fn_templating.templates.tracing.doubt import (
     union,
 )
 from fn_templating.templates.tracing.ledger import Ledger
+from fn_templating.templates.tracing.passes import Run
 
 CLOSE = "\x10"
 MARK = re.compile("\x0e([0-9]+)\x0f|\x10")
@@ -69,6 +71,12 @@ class Region(NamedTuple):
     # What a skipped branch could have given, and whether another branch gave something in its place.
     text: str = ""
     is_replaced: bool = False
+    # For the passes of a loop, and for those that it may lack.
+    run: Run | None = None
+
+    @property
+    def origin(self) -> Run | int:
+        return self.run or self.lineno
 
 
 class Sketcher:
@@ -84,8 +92,12 @@ class Sketcher:
         self.regions.append(region)
         return f"\x0e{len(self.regions) - 1}\x0f"
 
-    def skipped(self, text: str, doubt: Doubt, lineno: int = 0, *, is_replaced: bool = False) -> str:
-        return self.mark(Region(Kind.SKIPPED, doubt, lineno, text, is_replaced)) if text and doubt else ""
+    def skipped(
+        self, text: str, doubt: Doubt, lineno: int = 0, *, is_replaced: bool = False, run: Run | None = None
+    ) -> str:
+        return (
+            self.mark(Region(Kind.SKIPPED, doubt, lineno, text, is_replaced, run)) if text and doubt else ""
+        )
 
     def branch(self, text: str, others: list[str], doubt: Doubt) -> str:
         """Certain text that an uncertain test gave in place of the others."""
@@ -169,11 +181,19 @@ class Sketcher:
             if key not in plain:
                 more += self.skipped(f"{_key(key)}: {HOLE}, ", member.doubt)
         members = ", ".join(
-            f"{_key(key)}: " * is_map + self.of_data(doubted(bare(member), doubt_of(member)), depth + 1)
+            f"{_key(key)}: " * is_map + self._member(key, member, depth + 1)
             for key, member in self._ledger.members(value)
         )
         text = f"{{{more}{members}}}" if is_map else f"[{more}{members}]"
         return self.mark(Region(Kind.VALUE, wholly)) + text + CLOSE if wholly else text
+
+    def _member(self, key: Any, member: Any, depth: int) -> str:
+        """A name that was read is spelled out, so that what is uncertain in its item holds no other item."""
+        doubt = doubt_of(member)
+        is_read = all(level <= Level.TEXT and cause.awaits not in RELAYED for level, cause in doubt)
+        if key == "name" and doubt and is_read and isinstance(bare(member), str):
+            return self._value(member, _word(bare(member)))
+        return self.of_data(doubted(bare(member), doubt), depth)
 
     def indented(
         self, sketch: str, lead: str, pad: str, *, pads_blank_lines: bool, moves_documents: bool
@@ -191,6 +211,11 @@ class Sketcher:
             line = self._rewritten(line, partial(moved, is_padded=is_padded))
             lines[number] = (lead if number == 0 else pad if is_padded else "") + line
         return "\n".join(lines)
+
+    def further_lines(self, value: Any) -> str:
+        """The mark for the lines that a Go string may lack, if it is a stand-in with only one."""
+        is_one_line = self._pastes_text and isinstance(bare(value), str) and "\n" not in bare(value)
+        return self.skipped(f"\n{HOLE}", changed(doubt_of(value), _WHOLLY)) if is_one_line else ""
 
     def first_skipped(self, sketch: str) -> str:
         regions = (self.regions[int(number)] for number in MARK.findall(sketch) if number)

@@ -60,6 +60,10 @@ class Trace(Findings):
         """For functions that only say something, whose result does not depend on their arguments."""
         self._rules |= dict.fromkeys(functions, rules.unaffected)
 
+    def treat_as_table(self, function: Any) -> None:
+        """For a function that gives one of several certain values, so that an uncertain argument chooses."""
+        self._rules[function] = rules.table_entry
+
     def finish(self, chunks: Iterable[Chunk]) -> Fragment:
         output = self.sketcher.assemble(chunks)
         self._sketch = output.sketch if type(output) is Uncertain else None

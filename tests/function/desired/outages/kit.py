@@ -7,6 +7,7 @@ from tools.fuzz_outages.cluster import Cluster, Outage, with_ready_sources
 SOURCES = doc("net", kind="Source") + doc("db", kind="Source")
 GO_SOURCES = go_doc("net", kind="Source") + go_doc("db", kind="Source")
 NET = "resources.net.status.at"
+GO_NET = "$.observed.resources.net.resource.status.at"
 UP = "resources.net is ready"
 GO_UP = 'eq (getResourceCondition "Ready" $.observed.resources.net).Status "True"'
 NO_ERROR = f"not {NET}.error"
@@ -14,6 +15,10 @@ NO_ERROR = f"not {NET}.error"
 
 def when(test, text):
     return f"{{% if {test} %}}\n{text}{{% endif %}}\n"
+
+
+def each(items, text):
+    return f"{{% for it in {items} %}}\n{text}{{% endfor %}}\n"
 
 
 def go_when(test, text):

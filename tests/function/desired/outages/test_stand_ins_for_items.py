@@ -10,6 +10,7 @@ from tests.function.desired.outages.kit import (
     UP,
     assert_unharmed,
     context,
+    each,
     when,
 )
 from tests.function.desired.outages.test_spellings import live, spec_after
@@ -28,10 +29,6 @@ GO_LIVE, GO_MOCK = (
     f'{{{{ $it = append $it (dict "name" "mode" "value" "{value}") }}}}' for value in ("live", "mock")
 )
 TIERS = '[{"name": "t", "phase": "Running", "size": 3}, {"name": "t", "phase": "Failed", "size": 0}]'
-
-
-def each(items, text):
-    return f"{{% for it in {items} %}}\n{text}{{% endfor %}}\n"
 
 
 def added(item):

@@ -9,7 +9,7 @@ With a choice at `spec.replicas`, and a skipped branch that gives `spec.backup`:
 
 import enum
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fn_templating import limits
@@ -20,7 +20,7 @@ from fn_templating.errors import Fault
 from fn_templating.function.desired.live_values import waits
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches
-from fn_templating.templates.tracing.doubt import Level, causes_of
+from fn_templating.templates.tracing.doubt import Level, at_level, causes_of
 from fn_templating.templates.tracing.reach import Field, FieldPath, Landing, Named, may_meet, pattern_of
 
 _MISSING: Any = object()
@@ -126,6 +126,39 @@ def _with_optional(value: Any, paths: list[FieldPath]) -> Any:
     if isinstance(value, list):
         return [_with_optional(item, below(None)) for item in value]
     return {key: _with_optional(member, below(key)) for key, member in value.items()}
+
+
+def shrinking(fields: Sequence[Field], body: Any, live: Any) -> Iterator[Field]:
+    """A choice for each uncertain value that would apply, but is a scalar in place of a map, a list or more lines."""
+    for one in fields:
+        is_printed = one.landing in (Landing.VALUE, Landing.TEXT) and mode_of(one) is Mode.NOTHING
+        if is_printed and _shrinks(body, live, one.path):
+            yield Field(one.path, Landing.VALUE, at_level(Level.CHOICE, causes_of(one.doubt)))
+
+
+def _shrinks(new: Any, old: Any, path: FieldPath) -> bool:
+    if path:
+        return any(_shrinks(*pair, path[1:]) for pair in _paired(new, old, path[0]))
+    if isinstance(new, dict | list) or _is_blank(old):
+        return False
+    if isinstance(old, str):
+        return len(str(new).strip().splitlines()) < len(old.strip().splitlines())
+    return isinstance(old, dict | list)
+
+
+def _paired(new: Any, old: Any, step: str | Named) -> list[tuple[Any, Any]]:
+    """The rendered and the live members that a step leads to. Items with no name are paired by their position."""
+    pattern = pattern_of(step)
+    if isinstance(new, dict) and isinstance(old, dict):
+        keys = (key for key in new if matches(pattern, key)) if HOLE in pattern else _spellings(pattern)
+        return [(new[key], old[key]) for key in keys if key in new and key in old]
+    if not (isinstance(new, list) and isinstance(old, list)):
+        return []
+    new_named, old_named = _by_name(new), _by_name(old)
+    if not old_named:
+        return [*zip(new, old, strict=False)] if len(new) == len(old) else []
+    names = (name for name in new_named if name in old_named and matches(pattern, str(name)))
+    return [(new[new_named[name]], old[old_named[name]]) for name in names]
 
 
 def may_change(field: Field, body: Any, live: Any) -> bool:
@@ -258,7 +291,14 @@ class _Holder:
         lost_names = {name_of(item) for item in _lost(old_unnamed, unnamed)}
         if losing := [rule for rule in firm if any(_fits(rule, name) for name in lost_names)]:
             return self._keep(new, old, losing, where)
-        # A choice may also put the same items in another order.
+        moving = [
+            rule
+            for rule in firm
+            if _fits(rule, None) or (rule.path[1:] == ("name",) and rule.mode > Mode.MEMBERS)
+        ]
+        if moving and _is_reordered(new, old):
+            return self._keep(new, old, moving, where)
+        # A choice may also add to an item that has no name.
         choices = [rule for rule in firm if rule.mode is Mode.VALUE and _fits(rule, None)]
         if (
             choices
@@ -302,6 +342,15 @@ def _by_name(items: list[Any]) -> dict[str | None, int]:
     names = list(map(name_of, items))
     counts = Counter(names)
     return {name: index for index, name in enumerate(names) if name is not None and counts[name] == 1}
+
+
+def _is_reordered(new: list[Any], old: list[Any]) -> bool:
+    """Whether the items that both lists have come in another order. The first may be the one that is used."""
+    now, before = ([name_of(item) or item for item in items] for items in (new, old))
+    if now[: len(before)] == before:
+        return False
+    rest = iter(now)
+    return not all(item in rest for item in before if item in now)
 
 
 def _lost(old: list[Any], new: list[Any]) -> list[Any]:

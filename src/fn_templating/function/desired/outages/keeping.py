@@ -22,6 +22,7 @@ from fn_templating.function.desired.outages.fields import (
     held,
     may_change,
     mode_of,
+    shrinking,
     with_choices,
     with_optional_stand_ins,
 )
@@ -202,8 +203,9 @@ def _fields_of(resource: Resource, reach: Reach, draft: Draft) -> list[Field]:
 
 
 def _in_place_of_passes(resource: Resource, found: DocumentReach, hidden: Sequence[Hidden]) -> list[Field]:
-    """The choices in a document that a loop or a branch gave, where a missing pass of another loop could give it."""
-    others = [one for one in hidden if one.kinds and one.lineno not in found.loops]
+    """The choices in a document that a loop or a branch gave, where another pass could give it."""
+    own = {run for run in found.loops if run.is_told_by(resource.name)}
+    others = [one for one in hidden if one.kinds and not (one.runs and one.runs <= own)]
     rivals = _rivals(others, resource.key, resource.name, resource.body)
     if not (paths := [field.path for one in rivals for field in _over_a_base(one)]):
         return []
@@ -235,6 +237,7 @@ def hold_desired(key: str, fields: Sequence[Field], draft: Draft) -> None:
 
 
 def _held(body: Any, live: Any, fields: Sequence[Field]) -> Held:
+    fields = [*fields, *shrinking(fields, body, live)]
     if not any(may_change(one, body, live) for one in fields):  # Cutting the live object down is slow.
         return Held(body, (), frozenset())
     return held(body, last_authored(live, body), fields, live=live)

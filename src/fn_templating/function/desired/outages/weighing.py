@@ -282,7 +282,7 @@ class Scales:
         for one in fields:
             keys = tuple(step if isinstance(step, str) else HOLE for step in one.path)
             is_choice = one.landing is not Landing.MAYBE and bool(
-                causes_of(one.doubt, Level.CHOICE, Level.MISSING)
+                causes_of(one.doubt, Level.GIVEN, Level.CHOICE, Level.MISSING)
             )
             is_stand_in = (
                 is_choice or mode_of(one) is Mode.LINES or (one.landing is Landing.MAYBE and one.is_replaced)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from fn_templating import limits
 from fn_templating.cache import Cache
 from fn_templating.templates.outline.passage import Place
-from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, union
+from fn_templating.templates.tracing.doubt import CERTAIN, union
 from fn_templating.templates.tracing.reach import DocumentReach, Field, Hidden, Landing, Reach
 from fn_templating.templates.tracing.reading import identity, printed, repeats, skipped
 from fn_templating.templates.tracing.reading.marked import MarkedDocument
-from fn_templating.templates.tracing.sketch import MARK, MARKS, Kind, Region
+from fn_templating.templates.tracing.sketch import MARK, MARKS, Region
 
 # Marks before a --- belong to the document that it ends.
 _SEPARATOR = re.compile(f"(\n{MARKS})---(?=[\\s\x0e\x10]|$)")
@@ -77,10 +77,15 @@ def reach_of(sketch: str, regions: Sequence[Region], document_count: int, *, las
 
 
 def _without_repeats(hidden: list[Hidden]) -> list[Hidden]:
-    alike: dict[Hidden, list[Doubt]] = {}
+    alike: dict[Hidden, list[Hidden]] = {}
     for one in dict.fromkeys(hidden):
-        alike.setdefault(one._replace(doubt=CERTAIN), []).append(one.doubt)
-    return [one._replace(doubt=union(doubts)) for one, doubts in alike.items()]
+        alike.setdefault(one._replace(doubt=CERTAIN, runs=frozenset()), []).append(one)
+    return [
+        first._replace(
+            doubt=union(one.doubt for one in every), runs=frozenset(run for one in every for run in one.runs)
+        )
+        for first, every in alike.items()
+    ]
 
 
 def _reading(
@@ -98,7 +103,9 @@ def _reading(
 def _weight(shape: _Shape, found: _Reading) -> int:
     regions = [*filter(None, shape.marks), *shape.inherited]
     characters = sum(map(len, shape.texts)) + sum(len(region.text) for region in regions)
-    records = len(found.reach.fields) + len(found.reach.from_passes)
+    words = [word for run in {one.run for one in regions} if run for word in run.words or ()]
+    characters += sum(map(len, words))
+    records = len(found.reach.fields) + len(found.reach.from_passes) + len(words)
     records += sum(1 + len(one.fields) for one in found.hidden)
     records += sum(1 + len(region.doubt) for region in regions)
     return characters * _BYTES_PER_CHARACTER + records * _BYTES_PER_RECORD
@@ -116,13 +123,11 @@ def _read(shape: _Shape) -> _Reading:
     if shape.last_key_wins:
         repeats.doubt_overridable(document)
     repeats.doubt_rivals_of_loops(document)
+    repeats.doubt_untold_passes(document)
     repeats.doubt_swapped_names(document)
     repeats.doubt_later_merges(document)
     repeats.follow_anchors(document)
-    kind_at = document.key_starts.get(("kind",), -1)
-    loops = frozenset(
-        s.region.lineno for s in spans if s.region.kind is Kind.PASSES and s.start <= kind_at < s.end
-    )
+    loops = frozenset(s.region.run for s in spans if s.region.run and document.is_given_by(s))
     reach = DocumentReach(
         tuple(document.fields), identity.doubt_about_key(document), tuple(document.from_passes), loops
     )

@@ -57,4 +57,5 @@ def described(parts: list[Part], region: Region, fields: tuple[tuple[FieldPath, 
         merges=patterns(parts, [annotations.MERGE]) or (HOLE,) * is_printed,
         fields=fields,
         is_replaced=region.is_replaced,
+        runs=frozenset([region.run] if region.run else ()),
     )

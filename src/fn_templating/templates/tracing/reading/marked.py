@@ -8,6 +8,7 @@ from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import Item, Part, Position, Role
 from fn_templating.templates.outline.passage import Passage
 from fn_templating.templates.tracing.doubt import Doubt
+from fn_templating.templates.tracing.passes import Run
 from fn_templating.templates.tracing.reach import Field, FieldPath, Hidden, Landing, Named
 from fn_templating.templates.tracing.sketch import Kind, Region
 
@@ -39,16 +40,16 @@ class MarkedDocument:
         self.spans: list[Span] = []
         self.skipped: list[tuple[Region, int]] = []
         self.still_open = [Span(region, 0, inherited=number) for number, region in enumerate(inherited)]
-        # The line of each loop, and the lines of each two loops or branches of which one is in the other.
+        # The line of each loop, and the origins of each two loops or branches of which one is in the other.
         self.loops: set[int] = set()
-        self.nested: set[tuple[int, int]] = set()
+        self.nested: set[tuple[Run | int, Run | int]] = set()
         for number, region in enumerate(inherited):
             self._note_nesting(region, self.still_open[:number])
         self._place_marks(texts, marks)
         self.fields: list[Field] = []
         self.from_passes: dict[Field, None] = {}
-        # The fields that further passes could give, each with the line of its loop.
-        self.from_skipped_passes: set[tuple[int, FieldPath]] = set()
+        # The fields that further passes could give, after the origin of the loop and the item that it is in.
+        self.from_skipped_passes: set[tuple[Run | int, lines.Path, FieldPath]] = set()
         self.hidden: list[Hidden] = []
         # The scalars of which some text is uncertain.
         self.uncertain: set[Part] = set()
@@ -72,6 +73,10 @@ class MarkedDocument:
     def key_starts(self) -> dict[lines.Path, int]:
         """The offset at which each key is first given."""
         return {part.path: part.start for part in reversed(self.real.parts) if part.role is Role.KEY}
+
+    def is_given_by(self, span: Span) -> bool:
+        """Whether the span gives the document itself, and not only a part of it."""
+        return span.start <= self.key_starts.get(("kind",), -1) < span.end
 
     def is_beside_merge(self, key: lines.Path) -> bool:
         """Whether the key is in a map that has `<<`, so that it wins over the same key from there."""
@@ -98,8 +103,8 @@ class MarkedDocument:
         if region.kind is Kind.PASSES:
             self.loops.add(region.lineno)
         if region.kind is not Kind.VALUE:
-            for lineno in (region.lineno, *(span.region.lineno for span in around)):
-                self.nested |= {(lineno, region.lineno), (region.lineno, lineno)}
+            for origin in (region.origin, *(span.region.origin for span in around)):
+                self.nested |= {(origin, region.origin), (region.origin, origin)}
 
     def add(self, path: lines.Path, landing: Landing, region: Region, names: Names | None = None) -> None:
         names = self.real.names if names is None else names

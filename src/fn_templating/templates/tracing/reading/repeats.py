@@ -11,8 +11,18 @@ from fn_templating import limits
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
 from fn_templating.templates.outline.patterns import may_be_equal
-from fn_templating.templates.tracing.doubt import SHORT_TO_CHOICE, Level, at_level, causes_of, changed
-from fn_templating.templates.tracing.reach import FieldPath, Landing, may_meet
+from fn_templating.templates.tracing.doubt import (
+    RELAYED,
+    SHORT_TO_CHOICE,
+    Doubt,
+    Level,
+    at_level,
+    causes_of,
+    changed,
+    union,
+)
+from fn_templating.templates.tracing.passes import Run
+from fn_templating.templates.tracing.reach import Field, FieldPath, Landing, may_meet
 from fn_templating.templates.tracing.reading.marked import (
     MERGE_KEY,
     MarkedDocument,
@@ -53,11 +63,35 @@ def doubt_rivals_of_loops(document: MarkedDocument) -> None:
     for region, start, end, *_ in document.spans if document.from_skipped_passes else ():
         if region.kind is not Kind.VALUE and causes_of(region.doubt, Level.CHOICE):
             passes = document.from_skipped_passes
-            rivals = [path for lineno, path in passes if (lineno, region.lineno) not in document.nested]
+            rivals = [
+                (item, to) for origin, item, to in passes if (origin, region.origin) not in document.nested
+            ]
             for part in leaves(document.real.within(start, end)) if rivals else ():
                 path = field_path(part.path, document.real.names)
-                if part not in document.read and any(may_meet(path, rival) for rival in rivals):
+                beside = (to for item, to in rivals if part.path[: len(item)] == item)
+                if part not in document.read and any(may_meet(path, to) for to in beside):
                     document.add(part.path, Landing.VALUE, region)
+
+
+def doubt_untold_passes(document: MarkedDocument) -> None:
+    """Where the items of a loop were picked, a value is a choice unless a key or a name above it tells its item."""
+    for span in document.spans:
+        region, start, end, *_ = span
+        if region.run is None or region.run.words is None or document.is_given_by(span):
+            continue
+        read = {part.path for part in document.read if part.role is Role.KEY or part.path[-1:] == ("name",)}
+        for part in leaves(document.real.within(start, end)):
+            own = [path for path in prefixes(part.path) if document.key_starts.get(path, -1) >= start]
+            if own and not any(_tells(document, region.run, path, read) for path in own):
+                document.add(part.path, Landing.VALUE, region)
+
+
+def _tells(document: MarkedDocument, run: Run, path: lines.Path, read: set[lines.Path]) -> bool:
+    if not isinstance(path[-1], Item):
+        return (HOLE in path[-1] and path in read) or run.is_told_by(path[-1])
+    # An item with no name is matched by its value.
+    name = document.real.names.get(path[-1])
+    return name is None or (*path, "name") in read or run.is_told_by(name)
 
 
 def doubt_swapped_names(document: MarkedDocument) -> None:
@@ -65,20 +99,36 @@ def doubt_swapped_names(document: MarkedDocument) -> None:
     named = [(entry, span.region) for span in document.spans if (entry := _chosen_entry(document, span))]
     counts = Counter(entry[:-1] for entry, _ in named)
     swapped = {
-        entry: region
-        for entry, region in named
+        entry
+        for entry, _ in named
         if counts[entry[:-1]] > 1
         or document.is_beside_merge(entry)
-        or any(may_meet(field_path(entry, {}), path) for _, path in document.from_skipped_passes)
+        or any(may_meet(field_path(entry, {}), path) for *_, path in document.from_skipped_passes)
     }
-    for part in leaves(document.real.parts) if swapped else ():
-        for entry in filter(swapped.__contains__, prefixes(part.path)):
-            document.add(part.path, Landing.VALUE, swapped[entry])
+    regions: dict[lines.Path, set[Region]] = {}
+    for entry, region in named:
+        regions.setdefault(entry, set()).add(region)
+    for part in leaves(document.real.parts) if named else ():
+        for entry in filter(regions.__contains__, prefixes(part.path)):
+            doubt = _choosing(union(region.doubt for region in regions[entry]))
+            if entry in swapped:
+                document.add(part.path, Landing.VALUE, Region(Kind.VALUE, doubt))
+            else:  # It may still land on what another document gave.
+                document.from_passes[Field(field_path(part.path, {}), Landing.TAKEN, doubt)] = None
+
+
+def _choosing(doubt: Doubt) -> Doubt:
+    """The part that is a choice, or may turn out to be one that an earlier step or an earlier pass made."""
+    return frozenset(
+        (level, cause)
+        for level, cause in doubt
+        if level is Level.CHOICE or (level in (Level.READ, Level.TEXT) and cause.awaits in RELAYED)
+    )
 
 
 def _chosen_entry(document: MarkedDocument, span: Span) -> lines.Path:
     """The path of the entry whose key the span chooses, or of the item whose name it does. Otherwise it is empty."""
-    is_choice = span.region.kind is not Kind.PASSES and causes_of(span.region.doubt, Level.CHOICE)
+    is_choice = span.region.kind is not Kind.PASSES and _choosing(span.region.doubt)
     match document.real.within(span.start, span.end) if is_choice else ():
         case [Part(role=Role.KEY, path=path)] if span.region.kind is Kind.VALUE:
             return path

@@ -101,7 +101,15 @@ def _add_fields(
         elif started.isdisjoint(step for step in path if isinstance(step, Item)):
             document.may_give_key(path, region, offset)
     if region.lineno in document.loops or not region.lineno:  # A map or list that was printed has no line.
-        document.from_skipped_passes |= {(region.lineno, field_path(path, names)) for path, _ in fields}
+        document.from_skipped_passes |= {
+            (region.origin, _item_around(path, started), field_path(path, names)) for path, _ in fields
+        }
+
+
+def _item_around(path: lines.Path, started: set[lines.Step]) -> lines.Path:
+    """The path of the innermost item that was open before the branch."""
+    items = (one for one in prefixes(path) if isinstance(one[-1], Item) and started.isdisjoint(one))
+    return max(items, key=len, default=())
 
 
 def _overrides_merged(document: MarkedDocument, path: lines.Path, offset: int) -> bool:
