@@ -139,7 +139,7 @@ def _lasting(changes: set[Change], owner: nodes.Macro | nodes.Template) -> set[C
         change
         for change in changes
         if (change.path or change.how not in (How.SET, How.SET_LONGER))
-        and change.how not in (How.ALIASED, How.HELD)
+        and change.how is not How.ALIASED
         and not (change.variable and change.variable.is_local)
         and (change.variable not in own or isinstance(owner, nodes.Template))
     }
@@ -217,6 +217,9 @@ class _Walk:
                 self._set(variable, how, is_visible=is_visible)
 
     def _change(self, receiver: _Aliases, path: Keys, how: How) -> None:
+        if how is How.HELD:
+            self.changes |= {Change(alias.variable, alias.path, how) for alias in receiver}
+            return
         sets_member = how in (How.SET, How.SET_LONGER)
         for key in path[:-1] if sets_member else path:
             receiver = _member(receiver, key)
@@ -268,7 +271,7 @@ class _Walk:
             self._call(node, applied, every)
         if name in CHANGING and given:
             self._mutate(applied, given[0])
-            self.changes |= {Change(alias.variable, alias.path, How.HELD) for alias in every - given[0]}
+            self._change(every - given[0], (), How.HELD)
             return given[0] | _held(every - given[0], None)
         if name == "go.read_argument":
             name, arguments, given = "go.read", arguments[2:], given[2:]

@@ -9,8 +9,14 @@ from jinja2.compiler import Frame, MacroRef, operators
 
 from fn_templating.templates.codegen import Generator, call_of
 from fn_templating.templates.jinja_internals import local
-from fn_templating.templates.outline.branches import ANYTHING, BranchText, is_joined_to_line_above
+from fn_templating.templates.outline.branches import (
+    ANYTHING,
+    FORMAT_VERB,
+    BranchText,
+    is_joined_to_line_above,
+)
 from fn_templating.templates.outline.changes import BranchChanges, Change, How
+from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.operations import Definitions, Variable, branches_of, variable_of
 from fn_templating.templates.tracing.decisions import Construct
 from fn_templating.templates.tracing.trace import Trace
@@ -172,7 +178,9 @@ class TracingGenerator(Generator):
         numbered = tuple(
             (variable and variables.index(variable), path, how) for variable, path, how in changes
         )
-        construct = construct._replace(changes=numbered)
+        later = _later_lines(body) if self._outline.definitions.is_go else ()
+        lines = tuple((variables.index(variable), text) for variable, text in later if variable in variables)
+        construct = construct._replace(changes=numbered, later_lines=lines)
         self._outline.constructs[id(construct)] = construct
         references = [
             name if is_local else frame.symbols.find_ref(name) or f"resolve({name!r})"
@@ -307,6 +315,16 @@ class TracingGenerator(Generator):
         if self._loops and (loop := self._loops[-1]).decisions:
             rest = self._compiled(Construct(node.lineno, (loop.skipped.get(id(node), ANYTHING),)), [], frame)
             self.simple_write(f"trace.jumped({rest.construct}, {', '.join(loop.decisions)})", frame)
+
+
+def _later_lines(body: Sequence[nodes.Node]) -> Iterator[tuple[Variable | None, str]]:
+    """Each variable that is given a string of several lines, with the lines after the first."""
+    for statement in body:
+        for node in (statement, *statement.find_all(nodes.Assign)):
+            given = node.find_all(nodes.Const) if isinstance(node, nodes.Assign) else ()
+            for text in (one.value for one in given if isinstance(one.value, str)):
+                if "\n" in text.rstrip():
+                    yield variable_of(node.target), FORMAT_VERB.sub(HOLE, text[text.index("\n") :])  # type: ignore[attr-defined]
 
 
 def _is_go_variable(node: nodes.Node) -> bool:

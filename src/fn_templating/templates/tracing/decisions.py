@@ -59,6 +59,8 @@ class Construct(NamedTuple):
     is_loop: bool = False
     # Whether a loop has an `if` of its own or a continue, or a conditional expression has no `else`.
     may_skip: bool = False
+    # In Go, the lines after the first of each string that a variable may be given, with that variable's position.
+    later_lines: tuple[tuple[int, str], ...] = ()
 
     @property
     def chooses(self) -> bool:
@@ -151,6 +153,7 @@ class _Changes:
                 if path:
                     self._set_member(index, path, how, doubt, has_ended=has_ended)
             else:
+                self._change_others(self._variables[index], doubt)
                 self._change(bare(self._member(index, path)), how, doubt, has_ended=has_ended)
         for (index, path), before in self._items_before.items() if has_ended else ():
             self._doubt_new_items(bare(self._member(index, path)), before, doubt)
@@ -185,6 +188,7 @@ class _Changes:
 
     def _set_member(self, index: int, path: Keys, how: How, doubt: Doubt, *, has_ended: bool) -> None:
         holder, key = self._holder(index, path)
+        self._change_others(self._variables[index], doubt)
         if isinstance(root := bare(self._variables[index]), list) and self._ledger.left_out(root):
             self._ledger.doubt_throughout(root, doubt)  # Another item may have that position.
         if isinstance(holder, CONTAINERS):
@@ -193,6 +197,12 @@ class _Changes:
             self._ledger.store(holder, key, member)
             if before is NOT_FOUND or lookup(holder, key)[1] is NOT_FOUND:
                 self._ledger.entry(holder).size |= changed(doubt, _ALL_SHORT)
+
+    def _change_others(self, variable: Any, doubt: Doubt) -> None:
+        """A change through a variable that was chosen may be meant for what else it could have been."""
+        entry = self._ledger.find(bare(variable))
+        for other in entry.alternatives if entry and causes_of(doubt_of(variable), Level.CHOICE) else ():
+            self._ledger.doubt_throughout(other, doubt)
 
     def _change(self, container: Any, how: How, doubt: Doubt, *, has_ended: bool) -> None:
         if container is NOT_FOUND:
@@ -232,7 +242,14 @@ class _Changes:
 
     def joined(self, index: int, value: Any, doubt: Doubt, *, has_ended: bool) -> Any:
         how = How.SET if (index, (), How.SET) in self._construct.changes else How.SET_LONGER
-        return self.given(value, self._variables[index], how, doubt, has_ended=has_ended)
+        value = self.given(value, self._variables[index], how, doubt, has_ended=has_ended)
+        texts = [text for position, text in self._construct.later_lines if position == index]
+        if not texts or type(value) is not Uncertain or not isinstance(value.value, str):
+            return value
+        # Go pastes the string, so those lines land wherever their own indentation puts them.
+        sketcher = self._findings.sketcher
+        marks = "".join(sketcher.skipped(text, doubt) for text in texts)
+        return Uncertain(value.value, value.doubt, sketcher.of(value) + marks)
 
     def note_alternatives(self, value: Any, before: Any = None) -> None:
         if isinstance(bare(value), CONTAINERS):

@@ -134,6 +134,15 @@ def causes_of(doubt: Doubt, *levels: Level) -> set[Wait]:
     return {cause for level, cause in doubt if level in levels or not levels}
 
 
+def choosing(doubt: Doubt) -> Doubt:
+    """The part that is a choice, or may turn out to be one that an earlier step or an earlier pass made."""
+    return frozenset(
+        (level, cause)
+        for level, cause in doubt
+        if level is Level.CHOICE or (level in (Level.READ, Level.TEXT) and cause.awaits in RELAYED)
+    )
+
+
 def over_a_default(value: Any) -> Any:
     """A value that wins over a default. That is a choice if a branch decided that there is a value at all."""
     return doubted(value, at_level(Level.CHOICE, causes_of(doubt_of(value), Level.GIVEN)))

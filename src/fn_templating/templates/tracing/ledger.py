@@ -235,7 +235,7 @@ class Ledger:
         self.doubt(container, doubt)
         if (entry := self.find(container)) and not doubt <= entry.throughout:
             entry.throughout |= doubt
-            for member in [*_members_read(container), *self.left_out(container)]:
+            for member in [*_members_read(container), *entry.left_out.values(), *entry.alternatives]:
                 if isinstance(member, CONTAINERS):
                     self.doubt_throughout(member, doubt)
 

@@ -17,6 +17,7 @@ from fn_templating.templates.tracing.doubt import (
     Uncertain,
     bare,
     changed,
+    choosing,
     doubt_of,
     doubted,
     over_a_default,
@@ -65,7 +66,7 @@ def _under_uncertain_key(
     if name in earlier:
         return doubted(value, doubt)
     entry.read_keys.add(name)
-    return value
+    return doubted(value, choosing(key.doubt))
 
 
 def _changing(call: Call) -> Any:

@@ -12,6 +12,7 @@ from tests.function.desired.outages.kit import (
     assert_unharmed,
     base,
     context,
+    details,
     each,
     patch,
     when,
@@ -42,6 +43,12 @@ def printing(value, above=""):
 )
 def test_a_value_that_appears_in_an_outage_takes_no_members_or_lines(value):
     assert_unharmed([printing(value)], "error appears")
+
+
+@pytest.mark.parametrize("is_legacy", [True, False])
+def test_it_takes_no_lines_from_connection_details(is_legacy):
+    text = printing(1) + details(f'{{it: {{{{ "x" if {ERROR} else "x\\ny" }}}} }}')
+    assert_unharmed([text], "error appears", is_legacy=is_legacy)
 
 
 def test_a_line_that_was_read_still_replaces_a_line():
@@ -104,9 +111,13 @@ def test_the_same_holds_in_go(above, value):
     assert_unharmed([go(text + go_doc("a", f"spec:\n  it: {{{{ {value} }}}}"), readiness="Auto")], "failed")
 
 
-def test_a_go_string_whose_lines_land_at_two_depths_loses_neither():
-    above = f'{{{{ $it := "" }}}}{{{{ if {GO_UP} }}}}{{{{ $it = "a: 1\\nb: 2" }}}}{{{{ end }}}}\n'
-    text = GO_SOURCES + above + go_doc("a", "spec:\n  inner:\n    own: 1\n  {{ $it | indent 2 }}")
+@pytest.mark.parametrize(
+    ("given", "line"),
+    [('toYaml (dict "a" 1 "b" 2)', "  {{ $it | indent 2 }}"), ('"a: 1\\n  b: 2"', "    {{ $it }}")],
+)
+def test_a_go_string_whose_lines_land_at_two_depths_loses_neither(given, line):
+    above = f'{{{{ $it := "" }}}}{{{{ if {GO_UP} }}}}{{{{ $it = {given} }}}}{{{{ end }}}}\n'
+    text = GO_SOURCES + above + go_doc("a", f"spec:\n  inner:\n    own: 1\n{line}")
     assert_unharmed([go(text, readiness="Auto")], "unready")
 
 
@@ -123,8 +134,16 @@ def test_a_go_string_whose_lines_land_at_two_depths_loses_neither():
             patch("\n  {{ context.active }}: 100"),
         ],
         [printing(f"[{{name: {ACTIVE}, weight: 100}}, {{name: {PASSIVE}, weight: 0}}]")],
+        [
+            SOURCES + context(f"{{active: {ACTIVE}, passive: {PASSIVE} }}"),
+            doc("a", "spec: {{ {context.active: 100, context.passive: 0} }}"),
+        ],
+        [
+            SOURCES + context("{it: {p: 0, q: 0} }") + context(f"{{it: {{ {ACTIVE}: 100}} }}"),
+            doc("a", "spec: {{ context.it }}"),
+        ],
     ],
-    ids=["patch", "context", "both", "order"],
+    ids=["patch", "context", "both", "order", "map", "layers"],
 )
 def test_a_value_does_not_land_on_another_key_that_was_chosen(steps):
     assert_unharmed(steps, "unready")

@@ -112,6 +112,9 @@ def test_an_item_that_a_loop_adds_holds_no_other_item():
         "{% set some = [] %}"
         + each(f"table if it.name in {NET}.ids | default([])", "{% do some.append(it) %}"),
         f'{{% set some = table | selectattr("name", "eq", "i-1" if {UP} else "i-2") | list %}}',
+        f"{{% set some = table if {UP} else [] %}}",
+        "{% set some = [] %}{% macro add(one) %}{% do some.append(one) %}{% endmacro %}"
+        + each(f"table if it.name in {NET}.ids | default([])", "{{ add(it) }}"),
     ],
 )
 @pytest.mark.parametrize(

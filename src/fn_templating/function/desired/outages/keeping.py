@@ -1,5 +1,6 @@
 """Applying what is held to the desired state: fields of resources, whole resources, and the XR's reports."""
 
+import base64
 import functools
 from collections.abc import Sequence
 from itertools import takewhile
@@ -237,10 +238,20 @@ def hold_desired(key: str, fields: Sequence[Field], draft: Draft) -> None:
 
 
 def _held(body: Any, live: Any, fields: Sequence[Field]) -> Held:
-    fields = [*fields, *shrinking(fields, body, live)]
+    fields = [*fields, *shrinking(fields, _decoded(body), _decoded(live))]
     if not any(may_change(one, body, live) for one in fields):  # Cutting the live object down is slow.
         return Held(body, (), frozenset())
     return held(body, last_authored(live, body), fields, live=live)
+
+
+def _decoded(thing: Any) -> Any:
+    """A Secret with the text of its data, so that lines can be counted. Any other object is left as it is."""
+    if not isinstance(data := at(thing, "data"), dict) or group_kind(thing) != ("", "Secret"):
+        return thing
+    try:
+        return {**thing, "data": _as_texts({name: base64.b64decode(text) for name, text in data.items()})}
+    except (TypeError, ValueError):
+        return thing
 
 
 def _send(key: str, result: Held, draft: Draft) -> None:
@@ -273,7 +284,8 @@ def hold_connection_data(fields: Sequence[Field], draft: Draft) -> None:
     request = draft.request
     if fields and (stored := request.message.observed.composite.connection_details):
         given = {**request.message.desired.composite.connection_details, **draft.connection_details}
-        result = held(_as_texts(given), _as_texts(stored), fields)
+        new, old = _as_texts(given), _as_texts(stored)
+        result = held(new, old, [*fields, *shrinking(fields, new, old)])
         if result.causes:
             draft.connection_details = {name: text.encode("latin-1") for name, text in result.body.items()}
             _note_report(CONNECTION_DATA, result, draft)

@@ -270,12 +270,17 @@ class Scales:
         if fields:
             layers = [(at(one.body, key), found) for one, found in zip(documents, own, strict=True)]
             fields += [*overlays.showing_through_layers(base, layers, fields)]
-            # The status is a report, in which a branch that ran has the last word.
-            fields += overlays.covering_layers(base, layers) if key != "status" else ()
+            if key != "status":  # That is a report, in which a branch that ran has the last word.
+                passes = [(at(one.body, key), self._from_passes(one, key)) for one in documents]
+                fields += (*overlays.covering_layers(base, layers), *overlays.covering_layers(base, passes))
         if lost := self._weighed(self._reach.everything):
             as_choice = at_level(Level.CHOICE, causes_of(lost))
             unknown += Field((HOLE,), Landing.MAYBE, lost), Field((), Landing.VALUE, as_choice)
         return [*fields, *unknown]
+
+    def _from_passes(self, document: Document, key: str) -> list[Field]:
+        found = self._reach.documents.get(document.number, DocumentReach())
+        return self._weighed_fields(hidden_documents.under(found.from_passes, key))
 
     def _uncertain(self, fields: list[Field]) -> list[UncertainField]:
         found = []

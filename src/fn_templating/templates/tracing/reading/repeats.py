@@ -12,13 +12,12 @@ from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
 from fn_templating.templates.outline.patterns import may_be_equal
 from fn_templating.templates.tracing.doubt import (
-    RELAYED,
     SHORT_TO_CHOICE,
-    Doubt,
     Level,
     at_level,
     causes_of,
     changed,
+    choosing,
     union,
 )
 from fn_templating.templates.tracing.passes import Run
@@ -110,25 +109,16 @@ def doubt_swapped_names(document: MarkedDocument) -> None:
         regions.setdefault(entry, set()).add(region)
     for part in leaves(document.real.parts) if named else ():
         for entry in filter(regions.__contains__, prefixes(part.path)):
-            doubt = _choosing(union(region.doubt for region in regions[entry]))
+            doubt = choosing(union(region.doubt for region in regions[entry]))
             if entry in swapped:
                 document.add(part.path, Landing.VALUE, Region(Kind.VALUE, doubt))
             else:  # It may still land on what another document gave.
                 document.from_passes[Field(field_path(part.path, {}), Landing.TAKEN, doubt)] = None
 
 
-def _choosing(doubt: Doubt) -> Doubt:
-    """The part that is a choice, or may turn out to be one that an earlier step or an earlier pass made."""
-    return frozenset(
-        (level, cause)
-        for level, cause in doubt
-        if level is Level.CHOICE or (level in (Level.READ, Level.TEXT) and cause.awaits in RELAYED)
-    )
-
-
 def _chosen_entry(document: MarkedDocument, span: Span) -> lines.Path:
     """The path of the entry whose key the span chooses, or of the item whose name it does. Otherwise it is empty."""
-    is_choice = span.region.kind is not Kind.PASSES and _choosing(span.region.doubt)
+    is_choice = span.region.kind is not Kind.PASSES and choosing(span.region.doubt)
     match document.real.within(span.start, span.end) if is_choice else ():
         case [Part(role=Role.KEY, path=path)] if span.region.kind is Kind.VALUE:
             return path
