@@ -36,7 +36,7 @@ FORMAT_VERB = re.compile(r"%[sdv]")
 _LONGEST_TEXT = 256 * 1024
 _DEEPEST_CALL = 20
 _MARGIN = re.compile(r"(?: |- )+")
-_is_entry = re.compile(r"\w[\w./-]*: \w[\w./ -]*").fullmatch
+_is_entry = re.compile(rf'\w[\w./-]*: [\w"{HOLE}][\w./ "{HOLE}-]*').fullmatch
 # How Go prints a list whose items are not known.
 _GO_LIST = f"[{HOLE}]"
 _SILENT = frozenset(("debug", "warn", "fail", "wait", "go.fail"))
@@ -69,15 +69,19 @@ class BranchText:
         return self._callers[macro]
 
     def _body(self, body: Sequence[nodes.Node], known: _Known) -> str:
-        text = "".join([self._statement(node, known) for node in body])
+        text = ""
+        for node in body:
+            _, line_break, line = text.rpartition("\n") if isinstance(node, nodes.If) else ("", "", "")
+            text += self._statement(node, known, line if line_break and line.isspace() else "")
         return text if len(text) <= _LONGEST_TEXT else ANYTHING
 
-    def _statement(self, node: nodes.Node, known: _Known) -> str:
+    def _statement(self, node: nodes.Node, known: _Known, margin: str) -> str:
+        """margin is the indentation before an `if` that starts its line."""
         match node:
             case nodes.Output():
                 return "".join(self._output(node, known))
             case nodes.If():
-                return self._alternatives(branches_of(node), node, known)
+                return self._alternatives(branches_of(node), node, known, margin)
             case nodes.For():
                 return (
                     ANYTHING if node.recursive else self._alternatives([node.body, node.else_], node, known)
@@ -107,12 +111,16 @@ class BranchText:
         else:
             known[variable] = HOLE if node.filter else self._body(node.body, dict(known))
 
-    def _alternatives(self, bodies: list[list[nodes.Node]], node: nodes.Node, known: _Known) -> str:
+    def _alternatives(
+        self, bodies: list[list[nodes.Node]], node: nodes.Node, known: _Known, margin: str = ""
+    ) -> str:
         for variable in _assigned([node]):
             known.pop(variable, None)
         texts = [text for body in bodies if (text := self._body(body, dict(known)))]
         if all(text.startswith("\n") for text in texts) or all(text.endswith("\n") for text in texts):
             return "".join(texts)
+        if margin and all(map(_is_entry, texts)):
+            return "".join(f"{text}\n{margin}" for text in texts)
         # These share a line with the text around them, so one after another they would spell something new.
         if any("\n" in text or ": " in text for text in texts):
             return "".join(f"{HOLE}{text}{HOLE}" if "\n" in text else _any_entry(text) for text in texts)

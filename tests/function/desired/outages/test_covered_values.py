@@ -51,6 +51,13 @@ def test_it_takes_no_lines_from_connection_details(is_legacy):
     assert_unharmed([text], "error appears", is_legacy=is_legacy)
 
 
+def test_an_inline_if_in_a_skipped_branch_holds_only_the_key_that_it_spells():
+    status = "$.observed.resources.net.resource.status"
+    body = f"  size: 2\n  {{{{- if {status}.id }}}}\n  {{{{ if {status}.up }}}}it: 1{{{{ end }}}}\n  {{{{- end }}}}"
+    spec = spec_after(body, unready(), {"size": 1, "it": 1, "dropped": 1}, in_go=True)
+    assert (spec["size"], spec["it"], "dropped" in spec) == (2, 1, False)
+
+
 def test_a_line_that_was_read_still_replaces_a_line():
     body = '  it: {{ "a\\n" ~ resources.net.status.id | default("none") }}'
     assert spec_after(body, unready(id="new"), {"it": "a\nnone"})["it"] == "a\nnew"
