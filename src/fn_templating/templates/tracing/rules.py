@@ -146,7 +146,9 @@ def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bo
     # An argument that turns up among the members is a default.
     known |= {id(bare(value)): doubted(value, changed(every, TO_CHOICE)) for value in scalars if selects}
     _mark_members(ledger, result, known, made, 0)
-    ledger.note_left_out(result, _left_out(ledger, result, containers) if own else ())
+    ledger.note_left_out(result, [one for value in containers for one in ledger.left_out(value)])
+    if own and selects and containers:
+        ledger.note_left_out(result, _unselected(ledger, result, containers[0]))
     if selects and containers:
         _mark_entries(ledger, result, changed(given, TO_CHOICE))
     if selects and (len(containers) > 1 or any(isinstance(bare(value), list) for value in containers)):
@@ -154,15 +156,13 @@ def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bo
     return result
 
 
-def _left_out(ledger: Ledger, result: Any, containers: Sequence[Any]) -> list[Any]:
-    """What the arguments lacked already, and if the result is a selection from the first, the rest of that."""
-    lacked = [one for container in containers for one in ledger.left_out(container)]
+def _unselected(ledger: Ledger, result: Any, source: Any) -> list[Any]:
+    """The members of source that result lacks, if it is a selection from them."""
     kept, given = (
         {id(bare(one)): bare(one) for _, one in ledger.members(value, only_read=True)}
-        for value in (result, containers[0] if containers else ())
+        for value in (result, source)
     )
-    rest = [one for key, one in given.items() if key not in kept]
-    return [*lacked, *rest] if kept.keys() <= given.keys() else lacked
+    return [one for key, one in given.items() if key not in kept] if kept.keys() <= given.keys() else []
 
 
 def _mark_entries(ledger: Ledger, result: Any, doubt: Doubt) -> None:

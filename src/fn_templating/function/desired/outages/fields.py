@@ -130,10 +130,14 @@ def _with_optional(value: Any, paths: list[FieldPath]) -> Any:
 
 def shrinking(fields: Sequence[Field], body: Any, live: Any) -> Iterator[Field]:
     """A choice for each uncertain value that would apply, but is a scalar in place of a map, a list or more lines."""
+    # The passes of a loop mostly give the same paths.
+    causes: dict[FieldPath, set[Wait]] = {}
     for one in fields:
-        is_printed = one.landing in (Landing.VALUE, Landing.TEXT) and mode_of(one) is Mode.NOTHING
-        if is_printed and _shrinks(body, live, one.path):
-            yield Field(one.path, Landing.VALUE, at_level(Level.CHOICE, causes_of(one.doubt)))
+        if one.landing in (Landing.VALUE, Landing.TEXT) and mode_of(one) is Mode.NOTHING:
+            causes.setdefault(one.path, set()).update(causes_of(one.doubt))
+    for path, found in causes.items():
+        if _shrinks(body, live, path):
+            yield Field(path, Landing.VALUE, at_level(Level.CHOICE, found))
 
 
 def _shrinks(new: Any, old: Any, path: FieldPath) -> bool:

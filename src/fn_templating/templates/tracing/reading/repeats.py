@@ -59,16 +59,16 @@ def doubt_overridable(document: MarkedDocument) -> None:
 
 def doubt_rivals_of_loops(document: MarkedDocument) -> None:
     """What a missing pass would have given, another loop or a branch may give in its place."""
-    for region, start, end, *_ in document.spans if document.from_skipped_passes else ():
+    by_item: dict[lines.Path, list[tuple[Run | int, FieldPath]]] = {}
+    for origin, item, path in document.from_skipped_passes:
+        by_item.setdefault(item, []).append((origin, path))
+    for region, start, end, *_ in document.spans if by_item else ():
         if region.kind is not Kind.VALUE and causes_of(region.doubt, Level.CHOICE):
-            passes = document.from_skipped_passes
-            rivals = [
-                (item, to) for origin, item, to in passes if (origin, region.origin) not in document.nested
-            ]
-            for part in leaves(document.real.within(start, end)) if rivals else ():
-                path = field_path(part.path, document.real.names)
-                beside = (to for item, to in rivals if part.path[: len(item)] == item)
-                if part not in document.read and any(may_meet(path, to) for to in beside):
+            for part in leaves(document.real.within(start, end)):
+                beside = (one for item in ((), *prefixes(part.path)) for one in by_item.get(item, ()))
+                rivals = [to for origin, to in beside if (origin, region.origin) not in document.nested]
+                path = field_path(part.path, document.real.names) if rivals else ()
+                if part not in document.read and any(may_meet(path, to) for to in rivals):
                     document.add(part.path, Landing.VALUE, region)
 
 
