@@ -429,7 +429,7 @@ class Loop:
             return run._replace(words=frozenset())
         picked = set(map(id, self._picked))
         others = [one for one in self._left_out if id(one) not in picked]
-        return run._replace(words=telling_words(self._picked, others)) if others else run
+        return run._replace(words=telling_words(self._picked, others, construct.texts[0])) if others else run
 
     def may_jump(self, doubt: Doubt, decision: Construct) -> None:
         if decision.has_break:

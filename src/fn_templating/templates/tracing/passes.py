@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from fn_templating.templates.outline.lines import HOLE
+
 _NOT_IN_WORDS = re.compile(r"[\W_]+")
 # Deep enough for the metadata.name of an object.
 _DEEPEST_WORD = 2
@@ -45,10 +47,14 @@ class Runs:
         return numbers.setdefault((id(loop), *map(_identity, items)), len(numbers))
 
 
-def telling_words(picked: Iterable[Any], left_out: Iterable[Any]) -> frozenset[str]:
-    """The values of the picked items that no other item has in the same place."""
+def telling_words(picked: Iterable[Any], left_out: Iterable[Any], text: str) -> frozenset[str]:
+    """The values of the picked items that no other item has in the same place.
+
+    text is that of a pass. What it spells as part of a name would be there for any item.
+    """
+    spelled = f"-{_plain(' '.join(name for name in text.split() if HOLE in name))}-"
     own, others = ({pair for item in items for pair in _words(item, ())} for items in (picked, left_out))
-    return frozenset(word for _, word in own - others if word)
+    return frozenset(word for _, word in own - others if word and f"-{word}-" not in spelled)
 
 
 def _identity(item: Any) -> Any:

@@ -51,6 +51,11 @@ def test_an_item_of_a_table_does_not_stand_in_for_another_of_its_name(giving, pi
     assert_unharmed([TOP + each(picked, giving.replace("WEIGHT", "it.size"))], "failed")
 
 
+def test_a_word_that_the_loop_spells_does_not_tell_its_item():
+    loop = each(f"{TIERS} if it.phase == {NET}.phase", "  failed-{{ it.name }}: {{ it.size }}\n")
+    assert_unharmed([TOP + loop], "failed")
+
+
 def test_an_item_that_a_loop_adds_does_not_stand_in_for_another_of_its_name():
     above = "{% set all = [] %}" + "".join(
         each(f'{NODES} | {picking}("up")', f'{{% do all.append({{"name": it.name, "weight": {weight}}}) %}}')
