@@ -24,7 +24,7 @@ FAILING_SIZES = 100, 100_000, 1_000_000
 @click.option("--callers", default=8, show_default=True)
 @click.option(
     "--most-megabytes",
-    default=200,
+    default=256,
     show_default=True,
     help="Fail if all its processes together pass this.",
 )

@@ -29,7 +29,7 @@ spec:
               timeoutSeconds: 5
               failureThreshold: 6
             resources:
-              requests: {cpu: 100m, memory: 192Mi}
+              requests: {cpu: 100m, memory: 256Mi}
               limits: {memory: 1Gi}
             securityContext:
               runAsNonRoot: true
