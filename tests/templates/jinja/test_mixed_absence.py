@@ -214,3 +214,12 @@ def test_no_helper_drops_its_data_for_an_absent_argument(helper, data, absent):
     assert printed.outcome.fault or "b" in printed.resources["a"]["spec"]
     looped = run(looping(expression), SPEC)
     assert looped.outcome.fault or looped.keys
+
+
+@pytest.mark.parametrize(
+    "use", [".values() | map('string') | list", ".items() | map('last') | map('upper') | list"]
+)
+def test_the_values_of_a_map_that_waits_for_more_keys_wait_too(use):
+    body = "spec: {{ dict(resources.net.status.tags, own='a')" + use + " }}"
+    reply = run(doc("net") + doc("a", body))
+    assert (reply.keys, reply.xr_readiness) == (["net"], False)

@@ -93,7 +93,7 @@ def _changing(name: str) -> Helper:
             raise Fault("request data is read-only", hint="change a copy: x.copy(), or x | merge(...)")
         if name in ("extend", "update") and args and isinstance(args[0], Absent):
             # What was to be added is not known, so whatever prints the whole must wait or fail.
-            args = ([args[0]] if name == "extend" else {args[0]: None},) if args[0].waits else ((),)
+            args = ([args[0]] if name == "extend" else {args[0]: args[0]},) if args[0].waits else ((),)
         elif name in ("sort", "remove"):
             check_size(target)
         if name == "update" and target and len(args) < 2:
