@@ -2,7 +2,7 @@
 
 The documents of a loop mostly differ only in certain values, such as their names. So each is first read with those
 values blanked, and that reading is cached for all documents of its shape. If a blank turns up in the result, as
-the name of a list's item can, the document is read as it is.
+the name of a list's item can, the document is read as it is. The resources that its doubts name are numbered too.
 """
 
 import re
@@ -14,7 +14,7 @@ from fn_templating.cache import Cache
 from fn_templating.templates.outline.passage import Place
 from fn_templating.templates.tracing.doubt import CERTAIN, union
 from fn_templating.templates.tracing.reach import DocumentReach, Field, Hidden, Landing, Reach
-from fn_templating.templates.tracing.reading import identity, printed, repeats, skipped
+from fn_templating.templates.tracing.reading import causes, identity, printed, repeats, skipped
 from fn_templating.templates.tracing.reading.marked import MarkedDocument
 from fn_templating.templates.tracing.sketch import MARK, MARKS, Region
 
@@ -59,13 +59,16 @@ def reach_of(sketch: str, regions: Sequence[Region], document_count: int, *, las
     documents, hidden = dict[int, DocumentReach](), list[Hidden]()
     # The regions that are open, each with the place and the number of the document where it was opened.
     still_open: list[tuple[Region, Place, int]] = []
+    known: dict[_Shape, _Reading] = {}
     for number, text in enumerate(texts):
         if not still_open and not MARK.search(text):
             continue
         inherited = tuple([region for region, _, _ in still_open])
-        found = _reading(_PLAIN_VALUE.sub(f": {_BLANK}", text), regions, inherited, last_key_wins)
-        if found.has_blank:
-            found = _reading(text, regions, inherited, last_key_wins)
+        for version in (_PLAIN_VALUE.sub(f": {_BLANK}", text), text):
+            shape = _shape_of(version, regions, inherited, last_key_wins)
+            found = known.get(shape) or known.setdefault(shape, _reading(shape))
+            if not found.has_blank:
+                break
         documents[number] = found.reach
         hidden += found.hidden
         for position, moved in found.taken_over.items():
@@ -88,12 +91,34 @@ def _without_repeats(hidden: list[Hidden]) -> list[Hidden]:
     ]
 
 
-def _reading(
+def _shape_of(
     text: str, regions: Sequence[Region], inherited: tuple[Region, ...], last_key_wins: bool
-) -> _Reading:
+) -> _Shape:
     pieces = MARK.split(text)
     marks = tuple([regions[int(number)] if number else None for number in pieces[1::2]])
-    shape = _Shape(tuple(pieces[::2]), marks, inherited, last_key_wins)
+    return _Shape(tuple(pieces[::2]), marks, inherited, last_key_wins)
+
+
+def _reading(shape: _Shape) -> _Reading:
+    if (renamings := causes.renamings([*filter(None, shape.marks), *shape.inherited])) is None:
+        return _cached_reading(shape)
+    numbered, named = renamings
+    marks = tuple([mark and mark._replace(doubt=numbered(mark.doubt)) for mark in shape.marks])
+    found = _cached_reading(shape._replace(marks=marks, inherited=causes.renamed(shape.inherited, numbered)))
+    reach = found.reach
+    return found._replace(
+        reach=DocumentReach(
+            causes.renamed(reach.fields, named),
+            named(reach.identity),
+            causes.renamed(reach.from_passes, named),
+            reach.loops,
+        ),
+        hidden=causes.renamed(found.hidden, named),
+        opened=[(region._replace(doubt=named(region.doubt)), place) for region, place in found.opened],
+    )
+
+
+def _cached_reading(shape: _Shape) -> _Reading:
     if (found := _readings.get(shape)) is None:
         found = _read(shape)
         _readings.put(shape, found, _weight(shape, found))
