@@ -129,6 +129,21 @@ class Map(Node):
         return made if made or spelled_out else OMIT
 
 
+class FirstGiven(Node):
+    """Several values for one key, of which the first that is not left out counts."""
+
+    __slots__ = ("nodes",)
+
+    def __init__(self, nodes: list[Node]) -> None:
+        self.nodes = nodes
+
+    def fill(self, values: Values, document: Document) -> Any:
+        for node in self.nodes:
+            if (value := node.fill(values, document)) is not OMIT:
+                return value
+        return OMIT
+
+
 class SpreadItems(Whole):
     """A hole whose items join the list around it.
 

@@ -207,7 +207,7 @@ class Planner:
         return Constant([value for value in constants if value is not OMIT] or (OMIT if items else []))
 
     def _map(self, node: tree.Mapping, place: Place, path: tuple[str, ...] | None) -> Node:
-        pairs, string_field = self._pairs(node), None
+        (pairs, overridden), string_field = self._winning_pairs(node), None
         if path in _OBJECTS:
             texts = {name: value.value for name, _, value in pairs if isinstance(value, tree.Scalar)}
             string_field = STRING_FIELDS.get((texts.get("apiVersion"), texts.get("kind")))
@@ -226,6 +226,9 @@ class Planner:
                 inner = Place.STRING_MAP if name == string_field else place.under(name)
                 below = (*path, name) if path is not None and (*path, name) in _FOLLOWED else None
                 child = self._node(value, inner, node, below)
+                # On the way to the annotations, a map is also left out when it has only directives.
+                if name in overridden and below is None:
+                    child = self._or_else(child, overridden[name], inner, node)
                 if entries and self.last_key_wins:
                     entries.append(containers.Keyed(Constant(name), None, child, 0, replaces=True))
                 else:
@@ -235,6 +238,12 @@ class Planner:
             inherited = {name for name, key, _ in pairs if id(key) not in own_keys}
             _merge_last(entries, {name: named.pop(name) for name in list(named) if name in inherited})
         return _map_of(named, entries) if node.children else Constant(ConstantMap({}))
+
+    def _or_else(self, node: Node, defaults: list[tree.Node], place: Place, parent: tree.Mapping) -> Node:
+        """Plan a value that gives way to what `<<` merged under the same key, if it turns out to be left out."""
+        if isinstance(node, Constant):
+            return node
+        return containers.FirstGiven([node, *(self._node(one, place, parent) for one in defaults)])
 
     def _refuse_misplaced_directives(self, pairs: list[_Pair], near_miss: str) -> None:
         """Raise a fault for a directive among `pairs`, or in their map `near_miss`, where it would be ignored.
@@ -251,8 +260,24 @@ class Planner:
             if name is not None and name.startswith(annotations.OURS):
                 raise tree.YamlFault(f"{name} belongs under metadata.annotations", tree.line_of(key))
 
+    def _winning_pairs(self, node: tree.Mapping) -> tuple[list[_Pair], dict[str, list[tree.Node]]]:
+        """Split a map's entries into those that count, and by key the merged values that these override."""
+        pairs: list[_Pair] = []
+        overridden: dict[str, list[tree.Node]] = {}
+        names: set[str | None] = set()
+        for name, key, value in self._pairs(node):
+            if name is None or name not in names or self.last_key_wins:
+                names.add(name)
+                pairs.append((name, key, value))
+            else:
+                overridden.setdefault(name, []).append(value)
+        return pairs, overridden
+
     def _pairs(self, node: tree.Mapping) -> list[_Pair]:
-        """List the entries of a map, with those of a map that it merges with `<<` in place of that merge."""
+        """List the entries of a map, with those of a map that it merges with `<<`, so a key may come twice.
+
+        In Go, the merged entries stand in place of the merge. In Jinja, they come last.
+        """
         pairs: list[_Pair] = []
         inherited: list[_Pair] = []
         names: set[str] = set()
@@ -277,11 +302,7 @@ class Planner:
                     pairs.append((None, key, value))
             else:
                 pairs.append((None, key, value))
-        for pair in inherited:
-            if pair[0] not in names and pair[0] is not None:
-                names.add(pair[0])
-                pairs.append(pair)
-        return pairs
+        return pairs + inherited
 
     def _entry(
         self, parent: tree.Mapping, key: tree.Scalar, value: tree.Node, place: Place

@@ -63,6 +63,17 @@ def test_a_pass_applies_where_it_overrides_nothing():
     ("lines", "outage"),
     [
         ("  <<: {disk: {size: 3} }\n" + when(f"not ({UP})", "  disk: {paused: true}\n"), "unready"),
+        (f"  <<: {{size: 3}}\n  size: {{{{ 7 if {UP} }}}}", "unready"),
+        (f"  <<: {{size: 3}}\n  size: {{{{ 7 if not ({UP}) }}}}", "unready"),
+        (f"  <<: {{ids: [3]}}\n  ids: {{{{ {NET}.ids | optional }}}}", "fields gone"),
+        (f"  <<: {{disk: {{size: 3}} }}\n  disk:\n    size: {{{{ 7 if {UP} }}}}", "unready"),
+        (f"  <<: {{{{ {{'disk': {{'size': 3}} }} }}}}\n  disk:\n    size: {{{{ 7 if {UP} }}}}", "unready"),
+        (
+            "  <<: {disk: {size: 3, zone: a} }\n  disk:\n    x: {{ 1 if false }}\n"
+            + when(f"not ({UP})", "    size: 0\n"),
+            "unready",
+        ),
+        (f"  <<: {{ids: [1, 2]}}\n  ids:\n  - {{{{ 3 if not ({UP}) }}}}", "unready"),
         (f"{FOR_FAILED}  size: 0\n{END}  <<: {{size: 3}}", "failed"),
         (
             f"  <<: {{size: 3}}\n{{% for id in ({NET}.ids | default([]))[1:] %}}\n  size: 7\n{END}",
@@ -75,6 +86,19 @@ def test_a_pass_applies_where_it_overrides_nothing():
 )
 def test_what_a_merge_key_brings_is_neither_lost_nor_put_over_a_live_value(lines, outage):
     assert_unharmed([SOURCES + doc("a", f"spec:\n{lines}")], outage)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"    paused: {{{{ true if not ({UP}) }}}}",
+        f"    paused: {{{{ true if not ({UP}) }}}}\n    zone: {{{{ xr.spec.zone | optional }}}}",
+    ],
+)
+@pytest.mark.parametrize("merged", ["{disk: {size: 3} }", "{{ {'disk': {'size': 3} } }}"])
+def test_a_map_that_appears_beside_a_merge_key_takes_nothing_from_the_merged_one(merged, lines):
+    spec = spec_after(f"  <<: {merged}\n  disk:\n{lines}", unready(), {"disk": {"size": 3}})
+    assert spec["disk"] == {"size": 3, "paused": True}
 
 
 def test_a_pass_that_leaves_an_item_open_takes_nothing_from_the_one_before():

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fn_templating.templates.outline import lines
-from fn_templating.templates.outline.lines import Item, Part, Position, Role
+from fn_templating.templates.outline.lines import HOLE, Item, Part, Position, Role
 from fn_templating.templates.outline.passage import Passage
 from fn_templating.templates.tracing.doubt import Doubt
 from fn_templating.templates.tracing.passes import Run
@@ -68,6 +68,13 @@ class MarkedDocument:
         """The parts in which an uncertain value was printed."""
         spans = (span for span in self.spans if span.region.kind is Kind.VALUE and span.region.doubt)
         return {part for span in spans for part in self.real.within(span.start, span.end)}
+
+    @cached_property
+    def certainly_filled(self) -> set[lines.Path]:
+        """The keys that have a value under them which nothing uncertain gave, and which cannot be left out."""
+        doubtful = {part for span in self.spans for part in self.real.within(span.start, span.end)}
+        values = (part for part in self.real.parts if part.role is Role.VALUE and part not in doubtful)
+        return {key for part in values if part.text.strip(HOLE) for key in prefixes(part.path)}
 
     @cached_property
     def key_starts(self) -> dict[lines.Path, int]:

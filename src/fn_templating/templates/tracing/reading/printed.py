@@ -38,6 +38,8 @@ def read_span(document: MarkedDocument, span: Span, *, last_key_wins: bool) -> N
         document.from_passes |= dict.fromkeys(given)
     if region.kind is not Kind.VALUE:
         repeats.override(document, keys_from(parts, start), region, start, last_key_wins=last_key_wins)
+    if not last_key_wins:
+        repeats.fill_beside_merge(document, span, parts)
     _comment_out(document, span)
     skipped.retype(document, real, region, start, end)
     if anchors := real.anchors(start, end):

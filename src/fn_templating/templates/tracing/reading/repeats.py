@@ -47,6 +47,16 @@ def override(
             document.add(part.path, Landing.MAYBE, region)
 
 
+def fill_beside_merge(document: MarkedDocument, span: Span, parts: list[Part]) -> None:
+    """A map or list beside `<<` gives way if it is left empty, so whatever fills it replaces the merged one whole."""
+    above = dict.fromkeys(key for part in parts for key in prefixes(part.path[:-1]))
+    for key in filter(document.is_beside_merge, above):
+        if document.key_starts.get(key, span.start) < span.start and key not in document.certainly_filled:
+            document.add(key, Landing.MAYBE, span.region)
+            for part in leaves(parts) if span.region.kind is not Kind.VALUE else ():
+                document.add(part.path, Landing.SKIPPED, span.region._replace(is_replaced=True))
+
+
 def doubt_overridable(document: MarkedDocument) -> None:
     """A value is only a default if something uncertain could give its key again."""
     for (path, doubt), offset in document.possible_keys.items():
