@@ -28,6 +28,7 @@ from fn_templating.templates.outline.operations import (
 )
 
 ANYTHING = f"\n{HOLE}\n"
+ANY_LATER_LINES = f"\n{HOLE}: {HOLE}"
 GO_NAME_ENTRY = "gotemplating.fn.crossplane.io/composition-resource-name: "
 # Text that reads the same as a value and as YAML.
 is_word = re.compile(r"\w[\w./-]*", re.ASCII).fullmatch

@@ -10,6 +10,7 @@ from jinja2.compiler import Frame, MacroRef, operators
 from fn_templating.templates.codegen import Generator, call_of
 from fn_templating.templates.jinja_internals import local
 from fn_templating.templates.outline.branches import (
+    ANY_LATER_LINES,
     ANYTHING,
     FORMAT_VERB,
     BranchText,
@@ -17,7 +18,13 @@ from fn_templating.templates.outline.branches import (
 )
 from fn_templating.templates.outline.changes import BranchChanges, Change, How
 from fn_templating.templates.outline.lines import HOLE
-from fn_templating.templates.outline.operations import Definitions, Variable, branches_of, variable_of
+from fn_templating.templates.outline.operations import (
+    Definitions,
+    Variable,
+    branches_of,
+    operation,
+    variable_of,
+)
 from fn_templating.templates.tracing.decisions import Construct
 from fn_templating.templates.tracing.trace import Trace
 
@@ -178,7 +185,7 @@ class TracingGenerator(Generator):
         numbered = tuple(
             (variable and variables.index(variable), path, how) for variable, path, how in changes
         )
-        later = _later_lines(body) if self._outline.definitions.is_go else ()
+        later = _later_lines(body, self._texts) if self._outline.definitions.is_go else ()
         lines = tuple((variables.index(variable), text) for variable, text in later if variable in variables)
         construct = construct._replace(changes=numbered, later_lines=lines)
         self._outline.constructs[id(construct)] = construct
@@ -317,7 +324,7 @@ class TracingGenerator(Generator):
             self.simple_write(f"trace.jumped({rest.construct}, {', '.join(loop.decisions)})", frame)
 
 
-def _later_lines(body: Sequence[nodes.Node]) -> Iterator[tuple[Variable | None, str]]:
+def _later_lines(body: Sequence[nodes.Node], texts: BranchText) -> Iterator[tuple[Variable | None, str]]:
     """Each variable that is given a string of several lines, with the lines after the first."""
     for statement in body:
         for node in (statement, *statement.find_all(nodes.Assign)):
@@ -325,6 +332,17 @@ def _later_lines(body: Sequence[nodes.Node]) -> Iterator[tuple[Variable | None, 
             for text in (one.value for one in given if isinstance(one.value, str)):
                 if "\n" in text.rstrip():
                     yield variable_of(node.target), FORMAT_VERB.sub(HOLE, text[text.index("\n") :])  # type: ignore[attr-defined]
+            if isinstance(node, nodes.Assign) and _may_give_lines(node, texts):
+                yield variable_of(node.target), ANY_LATER_LINES
+
+
+def _may_give_lines(node: nodes.Assign, texts: BranchText) -> bool:
+    """Whether the value is made with toYaml, or with a named template that has several lines."""
+    applied = map(operation, node.find_all(nodes.Expr))
+    is_yaml = any(one is not None and one.name == "go.toYaml" for one in applied)
+    return is_yaml or (
+        not isinstance(node.node, nodes.Const) and "\n" in texts.of([nodes.Output([node.node])]).strip()
+    )
 
 
 def _is_go_variable(node: nodes.Node) -> bool:

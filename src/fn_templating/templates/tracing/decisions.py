@@ -12,6 +12,7 @@ from jinja2.utils import missing
 
 from fn_templating.data.values.absent import Absent, Awaits
 from fn_templating.data.values.fragment import NOTHING, Chunk
+from fn_templating.templates.outline.branches import ANY_LATER_LINES
 from fn_templating.templates.outline.changes import How, Keys
 from fn_templating.templates.tracing import sketch
 from fn_templating.templates.tracing.doubt import (
@@ -185,6 +186,11 @@ class _Changes:
                 ledger.store(item, key, doubted(member, own))
         elif isinstance(bare(item), CONTAINERS) and not causes_of(doubt_of(item), Level.READ):
             ledger.store(items, position, doubted(item, doubt))
+        elif causes_of(doubt_of(item), Level.TEXT):
+            # A scalar is named by its value, but the part of it that the template wrote may be taken out again.
+            ledger.store(
+                items, position, doubted(item, at_level(Level.GIVEN, causes_of(doubt, Level.CHOICE)))
+            )
 
     def _set_member(self, index: int, path: Keys, how: How, doubt: Doubt, *, has_ended: bool) -> None:
         holder, key = self._holder(index, path)
@@ -244,6 +250,8 @@ class _Changes:
         how = How.SET if (index, (), How.SET) in self._construct.changes else How.SET_LONGER
         value = self.given(value, self._variables[index], how, doubt, has_ended=has_ended)
         texts = [text for position, text in self._construct.later_lines if position == index]
+        if self._findings.sketcher.pastes_text and any(map(_has_lines, self._aliased())):
+            texts.append(ANY_LATER_LINES)
         if not texts or type(value) is not Uncertain or not isinstance(value.value, str):
             return value
         # Go pastes the string, so those lines land wherever their own indentation puts them.
@@ -253,9 +261,16 @@ class _Changes:
 
     def note_alternatives(self, value: Any, before: Any = None) -> None:
         if isinstance(bare(value), CONTAINERS):
-            changes = self._construct.changes
-            others = [self._member(index, path) for index, path, how in changes if how is How.ALIASED]
-            self._ledger.note_alternatives(bare(value), [*map(bare, (before, *others))])
+            self._ledger.note_alternatives(bare(value), [bare(before), *self._aliased()])
+
+    def _aliased(self) -> list[Any]:
+        """The values of other variables that the construct may give to one that it sets."""
+        changes = self._construct.changes
+        return [bare(self._member(index, path)) for index, path, how in changes if how is How.ALIASED]
+
+
+def _has_lines(value: Any) -> bool:
+    return type(value) is str and "\n" in value.strip()
 
 
 def _is_unset(value: Any) -> bool:
@@ -369,6 +384,7 @@ class Loop:
         # The items that got a pass, and those that its `if` or something earlier left out.
         self._picked: list[Any] = []
         self._left_out = self._ledger.left_out(items)
+        self._is_read = False
         # Whether a branch prints something and then jumps, so that the rest of the pass is as good as its else.
         self._is_forked = False
         # The doubt about which passes there are, and the doubt about that or about how far each gets.
@@ -403,7 +419,11 @@ class Loop:
 
     def _next(self, item: Any) -> Any:
         self._picked.append(bare(item))
-        return self._unpacked(item, self._shape)
+        unpacked = self._unpacked(item, self._shape)
+        if not self._is_read:
+            variables = unpacked if type(unpacked) is tuple else (unpacked,)
+            self._is_read = bool(causes_of(union(map(doubt_of, variables)), Level.READ, Level.TEXT))
+        return unpacked
 
     def _unpacked(self, item: Any, shape: Any) -> Any:
         if shape is None:
@@ -422,7 +442,8 @@ class Loop:
 
     def _run(self) -> Run:
         construct, findings = self._construct, self._findings
-        run = Run(construct.lineno, findings.runs.number(construct.lineno, construct, self._picked))
+        number = findings.runs.number(construct.lineno, construct, self._picked)
+        run = Run(construct.lineno, number, is_read=self._is_read)
         remembers = any(how not in _ONLY_READ for _, _, how in construct.changes)
         if remembers and findings.decided > self._decided_before:
             # A pass may print only because an earlier one did not, as with a list of the names seen so far.

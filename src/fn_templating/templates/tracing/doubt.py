@@ -23,7 +23,7 @@ class Level(enum.IntEnum):
     READ = enum.auto()
     # Made from what was read, and from nothing else that is uncertain.
     TEXT = enum.auto()
-    # Read, and put in an empty variable by a branch. It applies if printed, but the variable could be empty still.
+    # Put in an empty variable or a list by a branch. It applies if printed, but a part of it is a choice.
     GIVEN = enum.auto()
     # A map, list or text that may lack members or lines.
     SHORT = enum.auto()

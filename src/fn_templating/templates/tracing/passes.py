@@ -23,6 +23,8 @@ class Run(NamedTuple):
     number: int
     # If the items were picked, the words that tell them from those that were not.
     words: frozenset[str] | None = None
+    # Whether the items came from a source, so that a name which is made from one is uncertain too.
+    is_read: bool = False
 
     def is_told_by(self, name: str) -> bool:
         """Whether only a pass that ran could have given this name."""
@@ -50,10 +52,12 @@ class Runs:
 def telling_words(picked: Iterable[Any], left_out: Iterable[Any], text: str) -> frozenset[str]:
     """The values of the picked items that no other item has in the same place.
 
-    text is that of a pass. What it spells as part of a name would be there for any item.
+    text is that of a pass. What it spells as part of a name would be there for any item, and so would a value
+    that a picked item shares with another.
     """
-    spelled = f"-{_plain(' '.join(name for name in text.split() if HOLE in name))}-"
     own, others = ({pair for item in items for pair in _words(item, ())} for items in (picked, left_out))
+    common = [*(name for name in text.split() if HOLE in name), *(word for _, word in own & others)]
+    spelled = "".join(f"-{_plain(one)}-" for one in common)
     return frozenset(word for _, word in own - others if word and f"-{word}-" not in spelled)
 
 

@@ -39,6 +39,7 @@ from fn_templating.templates.tracing.ledger import CONTAINERS, Ledger
 NOT_GIVEN: Any = object()
 NOT_WAITING: Levels = {Level.MISSING: Level.CHOICE}
 _TO_TEXT: Levels = {Level.READ: Level.TEXT}
+_TO_PART: Levels = {**_TO_TEXT, Level.GIVEN: Level.CHOICE}
 _TO_ABSENT: Levels = {**TO_CHOICE, Level.MISSING: Level.MISSING}
 _MAY_LACK = (Level.SHORT, Level.MISSING)
 # What Go prints for nil, so comparing with one of these asks whether a value is there.
@@ -101,7 +102,7 @@ def made_from(call: Call, *, selects: bool = True) -> Any:
             parts.append(own)
         elif is_text:
             short = changed(own, TO_SHORT) if isinstance(bare(value), CONTAINERS) else own
-            parts.append(changed(short | inner, _TO_TEXT))
+            parts.append(changed(short | inner, _TO_PART if _is_in(bare(value), result) else _TO_TEXT))
         else:
             parts.append(changed(own | inner, TO_CHOICE))
     return doubted(result, union(parts))
@@ -130,7 +131,7 @@ def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bo
         return doubted(known.get(id(result), result), changed(every, TO_CHOICE))
     containers = [value for value in inputs if isinstance(bare(value), CONTAINERS)]
     scalars = [value for value in inputs if not isinstance(bare(value), CONTAINERS)]
-    given = changed(union(map(doubt_of, scalars)), {Level.SHORT: Level.CHOICE, **_TO_TEXT})
+    given = changed(union(map(doubt_of, scalars)), {Level.SHORT: Level.CHOICE, **_TO_PART})
     extent, inner = union(map(ledger.extent, containers)), union(map(ledger.inner, containers))
     own = changed(extent | given, TO_SHORT) if containers else given
     if selects:
@@ -139,6 +140,7 @@ def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bo
     as_text: Levels = {
         Level.PARTIAL: Level.TEXT,
         Level.READ: Level.TEXT,
+        Level.GIVEN: Level.CHOICE,
         Level.SHORT: Level.TEXT,
         **NOT_WAITING,
     }
@@ -226,9 +228,11 @@ def mapped(call: Call) -> Any:
     members = (member for value in call.args for _, member in ledger.members(value))
     nested = (member for member in members if isinstance(bare(member), CONTAINERS))
     picked = changed(union(map(ledger.whole, nested)), {**TO_CHOICE, Level.PARTIAL: None})
+    # Another pick of the same items may be given other text.
+    as_text: Levels = {Level.TEXT: Level.GIVEN} if ledger.left_out(result) else {}
     for key, member in ledger.members(result):
         if isinstance(bare(member), str | int | float):
-            own = CERTAIN if isinstance(bare(member), str) else changed(doubt_of(member), TO_CHOICE)
+            own = changed(doubt_of(member), as_text if isinstance(bare(member), str) else TO_CHOICE)
             ledger.store(bare(result), key, doubted(member, own | picked))
     return result
 

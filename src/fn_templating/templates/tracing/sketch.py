@@ -85,7 +85,7 @@ class Sketcher:
     def __init__(self, ledger: Ledger, *, pastes_text: bool) -> None:
         """pastes_text is true for Go, where a string that the template made is read as YAML."""
         self._ledger = ledger
-        self._pastes_text = pastes_text
+        self.pastes_text = pastes_text
         self.regions: list[Region] = []
 
     def mark(self, region: Region) -> str:
@@ -127,24 +127,24 @@ class Sketcher:
             parts[1::3] = [self._hole(*hole) for hole in holes]
             del parts[2::3]
             return "".join(parts)
-        if self._pastes_text and isinstance(value, str) and not (type(value) is RequestText and value):
+        if self.pastes_text and isinstance(value, str) and not (type(value) is RequestText and value):
             return _UNFIT.sub(HOLE, value)
         return _word(value)
 
     def _hole(self, before: str, kind: str, value: Any) -> str:
         if kind == fragment.SIGNAL:
             return ""
-        if type(value) is str and not self._pastes_text:
+        if type(value) is str and not self.pastes_text:
             return value if is_word(value) else HOLE
         # At the margin, Go pastes a string of the request as whole documents, and the sketch must have as many.
-        is_pasted = self._pastes_text and type(value) is RequestText and before[-1:] in ("", "\n")
+        is_pasted = self.pastes_text and type(value) is RequestText and before[-1:] in ("", "\n")
         return _UNFIT.sub(HOLE, value) if is_pasted and "\n---" in f"\n{value}" else self.of(value)
 
     def _printed(self, value: Any) -> str:
         plain = bare(value)
         if isinstance(plain, dict | list | tuple):
             return self.of_data(value)
-        text = self._certain(plain) if type(plain) is Fragment or self._pastes_text else HOLE
+        text = self._certain(plain) if type(plain) is Fragment or self.pastes_text else HOLE
         start = len(text) - len(text.lstrip())
         # Text that is YAML shows which keys the value gave. A lone scalar could as well have been any other.
         has_keys = "\n" in text.strip() or ": " in text or text.lstrip().startswith(("- ", '{"', '["'))
@@ -214,7 +214,7 @@ class Sketcher:
 
     def further_lines(self, value: Any) -> str:
         """The mark for the lines that a Go string may lack, if it is a stand-in with only one."""
-        is_one_line = self._pastes_text and isinstance(bare(value), str) and "\n" not in bare(value)
+        is_one_line = self.pastes_text and isinstance(bare(value), str) and "\n" not in bare(value)
         return self.skipped(f"\n{HOLE}", changed(doubt_of(value), _WHOLLY)) if is_one_line else ""
 
     def first_skipped(self, sketch: str) -> str:

@@ -210,7 +210,9 @@ def _in_place_of_passes(resource: Resource, found: DocumentReach, hidden: Sequen
     rivals = _rivals(others, resource.key, resource.name, resource.body)
     if not (paths := [field.path for one in rivals for field in _over_a_base(one)]):
         return []
-    read = {one.path for one in found.fields if one.landing is Landing.VALUE}
+    read = {
+        one.path for one in found.fields if one.landing is Landing.VALUE and one.path[:1] == ("metadata",)
+    }
     return [
         one._replace(landing=Landing.VALUE)
         for one in (*found.from_passes, *found.fields)

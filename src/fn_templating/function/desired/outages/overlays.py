@@ -54,10 +54,14 @@ def covering_layers(base: Any, layers: Sequence[tuple[Any, Sequence[Field]]]) ->
 
 
 def covered(base: Any, fields: Sequence[Field], *, replaces: bool) -> Iterator[Field]:
-    """The fields of the base that a branch which ran may have taken away. A patch replaces a list whole."""
+    """The fields of the base that a branch which ran may have taken away.
+
+    A patch replaces a list whole, even with one item that only an outage prints.
+    """
     taken = [one for one in fields if one.landing is Landing.TAKEN]
     whole = union(one.doubt for one in taken if replaces and one.path in TYPE_FIELDS)
-    for path, value in _leaves(base) if taken else ():
+    printed = [one for one in fields if one.landing is Landing.VALUE]
+    for path, value in _leaves(base) if taken or printed else ():
         if not isinstance(value, list):
             yield from [Field(path, Landing.MAYBE, whole)] if whole else ()
             # A branch may have emptied it, or put a scalar in place of a map above it.
@@ -66,7 +70,7 @@ def covered(base: Any, fields: Sequence[Field], *, replaces: bool) -> Iterator[F
                 for one in taken
                 if may_meet(one.path, path)
             )
-        elif doubt := whole | union(one.doubt for one in taken if may_meet(one.path, path)):
+        elif doubt := whole | union(one.doubt for one in (*taken, *printed) if may_meet(one.path, path)):
             yield from (
                 Field((*path, Named(name)), Landing.MAYBE, doubt)
                 for name in dict.fromkeys(map(name_of, value))

@@ -22,10 +22,14 @@ _DERIVED_KEY = [
 _DECIDING = (Landing.VALUE, Landing.SKIPPED, Landing.TEXT)
 
 
+def key_paths(document: MarkedDocument) -> Sequence[lines.Path]:
+    """The fields that say which resource the document is."""
+    return _GIVEN_KEY if patterns(document.real.parts, annotations.NAMES) else [*_GIVEN_KEY, *_DERIVED_KEY]
+
+
 def doubt_about_key(document: MarkedDocument) -> Doubt:
     """If the key of the document is uncertain, this also notes that the one it stands in for may be hidden."""
-    parts = document.real.parts
-    paths = _GIVEN_KEY if patterns(parts, annotations.NAMES) else [*_GIVEN_KEY, *_DERIVED_KEY]
+    parts, paths = document.real.parts, key_paths(document)
     doubt = union(one.doubt for one in document.fields if one.path in paths and one.landing in _DECIDING)
     if doubt:
         scalars = [part._replace(text=HOLE) if part in document.uncertain else part for part in parts]

@@ -22,6 +22,7 @@ from fn_templating.templates.tracing.doubt import (
 )
 from fn_templating.templates.tracing.passes import Run
 from fn_templating.templates.tracing.reach import Field, FieldPath, Landing, may_meet
+from fn_templating.templates.tracing.reading import identity
 from fn_templating.templates.tracing.reading.marked import (
     MERGE_KEY,
     MarkedDocument,
@@ -31,6 +32,9 @@ from fn_templating.templates.tracing.reading.marked import (
     prefixes,
 )
 from fn_templating.templates.tracing.sketch import Kind, Region
+
+# A run whose passes only a name that was read can tell apart.
+_NO_WORDS = Run(0, 0, frozenset())
 
 
 def override(
@@ -78,7 +82,9 @@ def doubt_rivals_of_loops(document: MarkedDocument) -> None:
                 beside = (one for item in ((), *prefixes(part.path)) for one in by_item.get(item, ()))
                 rivals = [to for origin, to in beside if (origin, region.origin) not in document.nested]
                 path = field_path(part.path, document.real.names) if rivals else ()
-                if part not in document.read and any(may_meet(path, to) for to in rivals):
+                if not (part in document.read and _is_a_name(part)) and any(
+                    may_meet(path, to) for to in rivals
+                ):
                     document.add(part.path, Landing.VALUE, region)
 
 
@@ -86,13 +92,33 @@ def doubt_untold_passes(document: MarkedDocument) -> None:
     """Where the items of a loop were picked, a value is a choice unless a key or a name above it tells its item."""
     for span in document.spans:
         region, start, end, *_ = span
+        if region.run is not None and region.run.is_read:
+            _doubt_under_fixed_names(document, span)
         if region.run is None or region.run.words is None or document.is_given_by(span):
             continue
-        read = {part.path for part in document.read if part.role is Role.KEY or part.path[-1:] == ("name",)}
+        read = {part.path for part in document.read if _is_a_name(part)}
         for part in leaves(document.real.within(start, end)):
             own = [path for path in prefixes(part.path) if document.key_starts.get(path, -1) >= start]
             if own and not any(_tells(document, region.run, path, read) for path in own):
                 document.add(part.path, Landing.VALUE, region)
+
+
+def _doubt_under_fixed_names(document: MarkedDocument, span: Span) -> None:
+    """Under a name that owes nothing to the item, a missing pass could have printed its own value instead."""
+    names = {part.path for part in document.read if _is_a_name(part)}
+    if document.is_given_by(span):
+        keys = identity.key_paths(document)
+        if any(part.path in keys for part in document.read):
+            return
+    for part in filter(document.read.__contains__, leaves(document.real.within(span.start, span.end))):
+        own = [path for path in prefixes(part.path) if document.key_starts.get(path, -1) >= span.start]
+        if own and not any(_tells(document, _NO_WORDS, path, names) for path in own):
+            document.add(part.path, Landing.VALUE, span.region)
+
+
+def _is_a_name(part: Part) -> bool:
+    """Whether the part says which entry or item this is. A scalar in a list is its own name."""
+    return part.role is Role.KEY or any(step == "name" or isinstance(step, Item) for step in part.path[-1:])
 
 
 def _tells(document: MarkedDocument, run: Run, path: lines.Path, read: set[lines.Path]) -> bool:
