@@ -125,7 +125,7 @@ def _write_context(draft: Draft, response: Message, redactor: Redactor, own_note
     origins = {} if draft.context is None else _origins_in_context(draft, redactor)
     if own_note or entries or draft.notes or origins:
         entry = {"step": request.step_id, **draft.notes.to_data(), **own_note}
-        if secret_names := redactor.secret_names(draft):
+        if draft.notes and (secret_names := redactor.secret_names(draft)):
             entry = sealed(entry | {"secretNames": secret_names}, request.message.observed)
         entries = [*entries, entry | origins]
     elif draft.context is None and request.own_entry is None:
