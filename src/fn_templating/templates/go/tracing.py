@@ -9,9 +9,9 @@ from fn_templating.templates.go import calls, fields, runtime, signatures
 from fn_templating.templates.go.functions.casts import to_string
 from fn_templating.templates.outline.branches import GO_NAME_ENTRY
 from fn_templating.templates.outline.operations import go_name
-from fn_templating.templates.tracing import mutations, rules
+from fn_templating.templates.tracing import general, mutations, rules, text_rules
 from fn_templating.templates.tracing.doubt import TO_CHOICE, Uncertain, bare, changed, doubt_of, doubted
-from fn_templating.templates.tracing.rules import Call, Rule
+from fn_templating.templates.tracing.general import Call, Rule
 
 
 def _in_request(*path: str | None) -> Rule:
@@ -46,7 +46,7 @@ def _lengthened(call: Call) -> Any:
     items, item = call.args
     listed = mutations.store_all(call.ledger, [bare(item)], [(0, item)])
     function = call.function
-    return rules.concatenation(call._replace(args=(items, listed), function=lambda a, b: function(a, b[0])))
+    return general.concatenation(call._replace(args=(items, listed), function=lambda a, b: function(a, b[0])))
 
 
 def _set(call: Call) -> Any:
@@ -61,7 +61,7 @@ def _unset(call: Call) -> Any:
 
 def _equality(call: Call) -> Any:
     if len(call.args) > 2:
-        return rules.made_from(call)
+        return general.made_from(call)
     return rules.comparison(call, *call.args, is_equality=True)
 
 
@@ -80,12 +80,16 @@ def _as_text(call: Call) -> Any:
     """A conversion to text, which keeps the sketch of a string or of a macro's output."""
     value = call.args[0]
     has_sketch = type(value) is Uncertain and value.sketch is not None
-    return Uncertain(call.run(), value.doubt, value.sketch) if has_sketch else rules.made_from(call)
+    return Uncertain(call.run(), value.doubt, value.sketch) if has_sketch else general.made_from(call)
 
 
 def _trim(call: Call) -> Any:
     has_sketch = type(call.args[0]) is Uncertain and call.args[0].sketch is not None
-    return rules.laid_out(call, 0, call.findings.sketcher.trimmed) if has_sketch else rules.made_from(call)
+    return (
+        text_rules.laid_out(call, 0, call.findings.sketcher.trimmed)
+        if has_sketch
+        else general.made_from(call)
+    )
 
 
 def _boxed_key(boxes: Any, keys: tuple[str, ...]) -> str:
@@ -111,8 +115,8 @@ _FUNCTIONS: dict[str, Rule] = {
         ("lt", "le", "gt", "ge"), lambda call: rules.comparison(call, *call.args, is_equality=False)
     ),
     **dict.fromkeys(("kindIs", "typeIs"), lambda call: rules.presence(call, call.args[1])),
-    **dict.fromkeys(("indent", "nindent"), lambda call: rules.indentation(call, 1, str)),
-    **dict.fromkeys(("toJson", "toRawJson", "toPrettyJson"), rules.dumped),
+    **dict.fromkeys(("indent", "nindent"), lambda call: text_rules.indentation(call, 1, str)),
+    **dict.fromkeys(("toJson", "toRawJson", "toPrettyJson"), text_rules.dumped),
     "dig": lambda call: rules.read(call, call.args[-1], call.args[:-2], call.args[-2]),
     "first": lambda call: rules.read(call, call.args[0], [0]),
     "last": lambda call: rules.read(call, call.args[0], [-1]),
@@ -133,10 +137,10 @@ _FUNCTIONS: dict[str, Rule] = {
     "dict": _dict,
     "set": _set,
     "unset": _unset,
-    "concat": rules.concatenation,
+    "concat": general.concatenation,
     "sortAlpha": mutations.rearranging,
-    "printf": rules.formatted,
-    "toYaml": lambda call: rules.dumped(call, "\n"),
+    "printf": text_rules.formatted,
+    "toYaml": lambda call: text_rules.dumped(call, "\n"),
     "toString": _as_text,
     "trim": _trim,
     "current": rules.current,

@@ -16,7 +16,7 @@ from fn_templating.templates.jinja.codegen import JinjaGenerator
 from fn_templating.templates.jinja.vocabulary import Vocabulary
 from fn_templating.templates.outline.branches import moves_to_its_tag
 from fn_templating.templates.outline.changes import CHANGING
-from fn_templating.templates.tracing import mutations, rules
+from fn_templating.templates.tracing import general, mutations, rules, text_rules
 from fn_templating.templates.tracing.codegen import TracingGenerator
 from fn_templating.templates.tracing.doubt import (
     TO_CHOICE,
@@ -31,7 +31,8 @@ from fn_templating.templates.tracing.doubt import (
     doubted,
     union,
 )
-from fn_templating.templates.tracing.rules import NOT_GIVEN, Call, Rule
+from fn_templating.templates.tracing.general import Call, Rule
+from fn_templating.templates.tracing.rules import NOT_GIVEN
 from fn_templating.templates.tracing.trace import Trace
 
 
@@ -62,7 +63,7 @@ def _by_position(rule: Rule) -> Rule:
 
     def pairing(call: Call) -> Any:
         is_whole = all(absence.present(value) is value for value in map(bare, call.inputs))
-        return rule(call) if is_whole else rules.made_from(call)
+        return rule(call) if is_whole else general.made_from(call)
 
     return pairing
 
@@ -97,7 +98,7 @@ def _get(call: Call, start: Any, key: Any, *more: Any) -> Any:
 
 def _compared(call: Call) -> Any:
     if len(call.args) != 3:
-        return rules.made_from(call)
+        return general.made_from(call)
     left, sign, right = call.args
     if sign in ("in", "not in"):
         return rules.membership(call, right, left)
@@ -105,12 +106,12 @@ def _compared(call: Call) -> Any:
 
 
 def _arithmetic(call: Call) -> Any:
-    return rules.made_from(call, selects=call.args[1] != "+")
+    return general.made_from(call, selects=call.args[1] != "+")
 
 
 def _new_map(call: Call) -> Any:
     """dict() and namespace()."""
-    made = rules.made_from(call._replace(kwargs={}, function=lambda *maps: calls.new_map(*maps)))
+    made = general.made_from(call._replace(kwargs={}, function=lambda *maps: calls.new_map(*maps)))
     result = call.run()
     call.ledger.doubt(result, call.ledger.extent(made))
     return mutations.store_all(call.ledger, result, [*call.ledger.members(made), *call.kwargs.items()])
@@ -141,7 +142,7 @@ def _setdefault(call: Call) -> Any:
     target, key, *fallback = call.args
     before = call.ledger.member(target, key)
     is_new = bare(key) not in bare(target)
-    given = doubted([*fallback, None][0], changed(doubt_of(before), rules.NOT_WAITING))
+    given = doubted([*fallback, None][0], changed(doubt_of(before), general.NOT_WAITING))
     mutations.setting(call, [(key, given)] if is_new else [])
     return call.ledger.member(target, key)
 
@@ -156,7 +157,7 @@ def _pop(call: Call) -> Any:
 def _listing(*, keys: bool, values: bool, order: Any = iter) -> Rule:
     def rule(call: Call) -> Any:
         if not isinstance(bare(call.args[0]), dict):
-            return rules.made_from(call)
+            return general.made_from(call)
         return rules.listing(call, order, keys=keys, values=values)
 
     return _by_position(rule)
@@ -195,7 +196,7 @@ def _method(call: Call) -> Any:
         return _get(call, *call.args)
     table = _MAP_METHODS if isinstance(plain, dict) else _LIST_METHODS if isinstance(plain, list) else {}
     if f".{name}" not in CHANGING:
-        return table.get(name, rules.made_from)(call)
+        return table.get(name, general.made_from)(call)
     try:
         return table.get(name, mutations.rearranging)(call)
     except (Fault, AbsentUsed):
@@ -219,14 +220,18 @@ def _at_column(call: Call) -> Any:
     text = bare(call.args[0])
     if type(text) is not Fragment or text.is_aligned or "\n---" in text.text:
         return _printed(call, str)
-    return rules.indentation(call, 0, Fragment, moves_documents=False)
+    return text_rules.indentation(call, 0, Fragment, moves_documents=False)
 
 
 def _trim(call: Call) -> Any:
     is_laid_out = (
         len(call.inputs) == 1 and type(call.args[0]) is Uncertain and call.args[0].sketch is not None
     )
-    return rules.laid_out(call, 0, call.findings.sketcher.trimmed) if is_laid_out else rules.made_from(call)
+    return (
+        text_rules.laid_out(call, 0, call.findings.sketcher.trimmed)
+        if is_laid_out
+        else general.made_from(call)
+    )
 
 
 def _end_line(call: Call) -> Any:
@@ -252,7 +257,7 @@ def _end_line(call: Call) -> Any:
 def _tested(call: Call) -> Any:
     (value,) = call.inputs
     return (
-        doubted(value, call.ledger.emptiness(value)) if call.run() is bare(value) else rules.made_from(call)
+        doubted(value, call.ledger.emptiness(value)) if call.run() is bare(value) else general.made_from(call)
     )
 
 
@@ -271,19 +276,19 @@ def _default(call: Call) -> Any:
 
 def _combine(call: Call) -> Any:
     if any(map(doubt_of, call.kwargs.values())) or any(isinstance(bare(a), list | tuple) for a in call.args):
-        return rules.made_from(call)
+        return general.made_from(call)
     of_maps = call._replace(function=functools.partial(call.function, **call.kwargs), kwargs={})
     return mutations.merging(of_maps, in_place=False, last_wins=True)
 
 
 def _indent(call: Call) -> Any:
-    return rules.indentation(call, 0, Fragment) if call.args else rules.made_from(call)
+    return text_rules.indentation(call, 0, Fragment) if call.args else general.made_from(call)
 
 
 def _end(position: int) -> Rule:
     def rule(call: Call) -> Any:
         is_list = isinstance(bare(call.inputs[0]), list)
-        return rules.read(call, call.inputs[0], [position]) if is_list else rules.made_from(call)
+        return rules.read(call, call.inputs[0], [position]) if is_list else general.made_from(call)
 
     return _by_position(rule)
 
@@ -296,18 +301,18 @@ _HELPERS: dict[str, Rule] = {
     "combine": _combine,
     "with_defaults": lambda call: mutations.merging(call, in_place=False, last_wins=False),
     **dict.fromkeys(("length", "count"), _by_position(_length)),
-    **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), _storing(rules.dumped)),
+    **dict.fromkeys(("to_yaml", "_to_yaml_for_indent"), _storing(text_rules.dumped)),
     **dict.fromkeys(("indent", "nindent"), _storing(_indent)),
     **dict.fromkeys(("dict", "namespace"), _storing(_new_map, only_keywords=True)),
     "dig": _dig_path,
-    "get": lambda call: _get(call, *call.args) if len(call.args) > 1 else rules.made_from(call),
+    "get": lambda call: _get(call, *call.args) if len(call.args) > 1 else general.made_from(call),
     "first": _end(0),
     "last": _end(-1),
     "items": _listing(keys=True, values=True),
-    "list": rules.concatenation,
-    **dict.fromkeys(("zip", "pairs", "unique"), rules.displacing),
-    **dict.fromkeys(("map", "map_values"), rules.mapped),
-    "format": rules.formatted,
+    "list": general.concatenation,
+    **dict.fromkeys(("zip", "pairs", "unique"), general.displacing),
+    **dict.fromkeys(("map", "map_values"), general.mapped),
+    "format": text_rules.formatted,
     "trim": _trim,
     "_end_line": _end_line,
     "current": rules.current,
@@ -325,7 +330,7 @@ _OPERATIONS: dict[str, Rule] = {
     "snapshot": lambda call: _printed(call, str),
     "within_line": lambda call: _printed(call, call.findings.sketcher.without_last_break),
     "at_column": _at_column,
-    "joined": lambda call: rules.words(call, call.args),
+    "joined": lambda call: text_rules.words(call, call.args),
     "arithmetic": _arithmetic,
     "compared": _by_position(_compared),
     "unpacked": _unpacked,

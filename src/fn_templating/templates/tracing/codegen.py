@@ -25,7 +25,7 @@ from fn_templating.templates.outline.operations import (
     operation,
     variable_of,
 )
-from fn_templating.templates.tracing.decisions import Construct
+from fn_templating.templates.tracing.constructs import Construct
 from fn_templating.templates.tracing.trace import Trace
 
 _IS_OURS = re.compile(r"iterate|(trace|t_\d+)\.\w+").fullmatch

@@ -23,8 +23,8 @@ from fn_templating.templates.tracing.doubt import (
     over_a_default,
     union,
 )
+from fn_templating.templates.tracing.general import NOT_WAITING, Call, collected, made_from
 from fn_templating.templates.tracing.ledger import NOT_FOUND, Ledger, lookup
-from fn_templating.templates.tracing.rules import NOT_WAITING, Call, collected, made_from
 from fn_templating.templates.tracing.sketch import MARK
 
 # A map that is missing, or that stands in for another, could have overridden any key.

@@ -11,8 +11,9 @@ from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, Wait
 from fn_templating.data.values.fragment import Chunk, Fragment
 from fn_templating.errors import Fault, LimitFault
 from fn_templating.templates.outline.branches import ANYTHING
-from fn_templating.templates.tracing import decisions, mutations, rules
-from fn_templating.templates.tracing.decisions import Construct, Decision, Findings, Loop
+from fn_templating.templates.tracing import decisions, general, mutations, rules
+from fn_templating.templates.tracing.constructs import Construct
+from fn_templating.templates.tracing.decisions import Decision
 from fn_templating.templates.tracing.doubt import (
     TO_CHOICE,
     Doubt,
@@ -28,10 +29,12 @@ from fn_templating.templates.tracing.doubt import (
     is_mistake,
     union,
 )
+from fn_templating.templates.tracing.findings import Findings
+from fn_templating.templates.tracing.general import Call, Rule
 from fn_templating.templates.tracing.ledger import SCALARS
+from fn_templating.templates.tracing.loops import Loop
 from fn_templating.templates.tracing.reach import Reach
 from fn_templating.templates.tracing.reading.documents import reach_of
-from fn_templating.templates.tracing.rules import Call, Rule
 
 
 class Trace(Findings):
@@ -93,7 +96,7 @@ class Trace(Findings):
         return doubted(result, changed(doubt, TO_CHOICE)) if doubt else result
 
     def _by_rule(self, call: Call) -> Any:
-        rule = self._rules.get(call.function, rules.made_from)
+        rule = self._rules.get(call.function, general.made_from)
         try:
             result = rule(call)
         except LimitFault:

@@ -1,0 +1,214 @@
+"""How an uncertain `if` or loop puts doubt on the variables, maps and lists that it could change.
+
+It does so whether the branch that changes them ran or not. After `{% if db is ready %}{% set size = 3 %}{% endif %}`,
+`size` is a choice while `db` is not ready, although nothing was assigned to it.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from jinja2.utils import missing
+
+from fn_templating.templates.outline.branches import ANY_LATER_LINES
+from fn_templating.templates.outline.changes import How, Keys
+from fn_templating.templates.tracing.constructs import Construct
+from fn_templating.templates.tracing.doubt import (
+    Doubt,
+    Level,
+    Levels,
+    Uncertain,
+    at_level,
+    bare,
+    causes_of,
+    changed,
+    doubt_of,
+    doubted,
+    is_empty,
+    without_sources_of,
+)
+from fn_templating.templates.tracing.findings import Findings
+from fn_templating.templates.tracing.ledger import CONTAINERS, NOT_FOUND, lookup
+
+_ALL_SHORT: Levels = dict.fromkeys(Level, Level.SHORT)
+_SETS = (How.SET, How.SET_LONGER)
+ONLY_READ = (How.ALIASED, How.HELD)
+
+
+class Effects:
+    """What one run of a construct could change, and what each of those was before it."""
+
+    def __init__(self, findings: Findings, construct: Construct, variables: tuple[Any, ...]) -> None:
+        self._findings, self._ledger = findings, findings.ledger
+        self._construct = construct
+        self._variables = variables
+        self._before = {
+            (index, path): self._member(index, path) for index, path, how in construct.changes if how in _SETS
+        }
+        self._items_before = {
+            (index, path): _items_of(self._member(index, path))
+            for index, path, how in construct.changes
+            if how is How.GROWS
+        }
+        self._keys_before = {
+            id(found): {*found}
+            for index, path, how in construct.changes
+            if how is How.SOME_KEY and isinstance(found := bare(self._member(index, path)), dict)
+        }
+
+    def _member(self, index: int | None, path: Keys) -> Any:
+        if index is None or not path:
+            return NOT_FOUND if index is None else self._variables[index]
+        holder, key = self._holder(index, path)
+        return NOT_FOUND if lookup(holder, key)[1] is NOT_FOUND else self._ledger.member(holder, key)
+
+    def _holder(self, index: int, path: Keys) -> tuple[Any, Any]:
+        """The deepest container on the way, and the key in it that leads on."""
+        holder = bare(self._variables[index])
+        for key in path[:-1]:
+            if not isinstance(inner := lookup(holder, key)[1], CONTAINERS):
+                return holder, key
+            holder = inner
+        return holder, path[-1]
+
+    def apply(self, doubt: Doubt, *, has_ended: bool) -> None:
+        for index, path, how in self._construct.changes:
+            if how in ONLY_READ:
+                continue
+            if index is None:
+                self._findings.lost |= doubt
+            elif how in _SETS:
+                if path:
+                    self._set_member(index, path, how, doubt, has_ended=has_ended)
+            else:
+                self._change_others(self._variables[index], doubt)
+                self._change(bare(self._member(index, path)), how, doubt, has_ended=has_ended)
+        for (index, path), before in self._items_before.items() if has_ended else ():
+            self._doubt_new_items(bare(self._member(index, path)), before, doubt)
+
+    def _doubt_new_items(self, items: Any, before: Sequence[Any], doubt: Doubt) -> None:
+        """A map that was added to a list is a choice, as another branch or loop could add one of the same name."""
+        self._note_left_out(items)
+        if type(items) is list and len(items) > len(before):
+            old = set(map(id, before))
+            for position in [at for at, item in enumerate(items) if id(item) not in old]:
+                self._doubt_item(items, position, doubt)
+
+    def _note_left_out(self, container: Any) -> None:
+        changes = self._construct.changes
+        held = [bare(self._member(index, path)) for index, path, how in changes if how is How.HELD]
+        unknown = [NOT_FOUND] * self._construct.chooses
+        self._ledger.note_left_out(
+            container, [*unknown, *(one for one in held if isinstance(one, CONTAINERS))]
+        )
+
+    def _doubt_item(self, items: list[Any], position: int, doubt: Doubt) -> None:
+        ledger, item = self._ledger, self._ledger.stored(items, position)
+        if type(item) is dict and ("name" in item or not self._construct.chooses):
+            # Its name stays certain, or it could be any item, and the others would be held with it.
+            ledger.doubt(item, changed(doubt, _ALL_SHORT))
+            for key in item.keys() - {"name"}:
+                member = ledger.stored(item, key)
+                own = doubt if self._construct.chooses else without_sources_of(member, doubt)
+                ledger.store(item, key, doubted(member, own))
+        elif isinstance(bare(item), CONTAINERS) and not causes_of(doubt_of(item), Level.READ):
+            ledger.store(items, position, doubted(item, doubt))
+        elif causes_of(doubt_of(item), Level.TEXT):
+            # A scalar is named by its value, but the part of it that the template wrote may be taken out again.
+            ledger.store(
+                items, position, doubted(item, at_level(Level.GIVEN, causes_of(doubt, Level.CHOICE)))
+            )
+
+    def _set_member(self, index: int, path: Keys, how: How, doubt: Doubt, *, has_ended: bool) -> None:
+        holder, key = self._holder(index, path)
+        self._change_others(self._variables[index], doubt)
+        if isinstance(root := bare(self._variables[index]), list) and self._ledger.left_out(root):
+            self._ledger.doubt_throughout(root, doubt)  # Another item may have that position.
+        if isinstance(holder, CONTAINERS):
+            before = self._before[index, path]
+            member = self.given(self._ledger.member(holder, key), before, how, doubt, has_ended=has_ended)
+            self._ledger.store(holder, key, member)
+            if before is NOT_FOUND or lookup(holder, key)[1] is NOT_FOUND:
+                self._ledger.entry(holder).size |= changed(doubt, _ALL_SHORT)
+
+    def _change_others(self, variable: Any, doubt: Doubt) -> None:
+        """A change through a variable that was chosen may be meant for what else it could have been."""
+        entry = self._ledger.find(bare(variable))
+        for other in entry.alternatives if entry and causes_of(doubt_of(variable), Level.CHOICE) else ():
+            self._ledger.doubt_throughout(other, doubt)
+
+    def _change(self, container: Any, how: How, doubt: Doubt, *, has_ended: bool) -> None:
+        if container is NOT_FOUND:
+            return
+        if how is How.ANY:
+            self._ledger.doubt_throughout(container, doubt)
+            return
+        is_new = not changed(doubt, _ALL_SHORT) <= self._ledger.own(container)
+        self._ledger.doubt(container, changed(doubt, _ALL_SHORT))
+        if how is How.SOME_KEY and isinstance(container, CONTAINERS) and (is_new or has_ended):
+            self._doubt_values(container, doubt)
+            self._note_left_out(container)
+
+    def _doubt_values(self, container: Any, doubt: Doubt) -> None:
+        """Any value may have been set under a computed key. One that was read is no choice if it replaced nothing."""
+        read_keys, had = self._ledger.entry(container).read_keys, self._keys_before.get(id(container), ())
+        for key, member in self._ledger.members(container):
+            is_own = key in read_keys or not (self._has_rival or key in had)
+            self._ledger.store(container, key, doubted(member, _if_given(member, doubt) if is_own else doubt))
+
+    @property
+    def _has_rival(self) -> bool:
+        """With an else, or a pass that may be missing, the source could have given the same variable another scalar."""
+        return self._construct.has_else or self._construct.is_loop
+
+    def given(self, value: Any, before: Any, how: How, doubt: Doubt, *, has_ended: bool) -> Any:
+        """A variable or a member that the construct may have set, with the doubt that this leaves."""
+        if how is How.SET_LONGER and isinstance(bare(value), list):
+            if has_ended:
+                self._doubt_new_items(bare(value), _items_of(before), doubt)
+            return doubted(value, changed(doubt, _ALL_SHORT))
+        was_set_here = has_ended and bare(value) is not bare(before)
+        if was_set_here and not self._has_rival and _is_unset(before):
+            doubt = _if_given(value, doubt)
+        self.note_alternatives(value, before)
+        return doubted(value, doubt)
+
+    def joined(self, index: int, value: Any, doubt: Doubt, *, has_ended: bool) -> Any:
+        how = How.SET if (index, (), How.SET) in self._construct.changes else How.SET_LONGER
+        value = self.given(value, self._variables[index], how, doubt, has_ended=has_ended)
+        texts = [text for position, text in self._construct.later_lines if position == index]
+        if self._findings.sketcher.pastes_text and any(map(_has_lines, self._aliased())):
+            texts.append(ANY_LATER_LINES)
+        if not texts or type(value) is not Uncertain or not isinstance(value.value, str):
+            return value
+        # Go pastes the string, so those lines land wherever their own indentation puts them.
+        sketcher = self._findings.sketcher
+        marks = "".join(sketcher.skipped(text, doubt) for text in texts)
+        return Uncertain(value.value, value.doubt, sketcher.of(value) + marks)
+
+    def note_alternatives(self, value: Any, before: Any = None) -> None:
+        if isinstance(bare(value), CONTAINERS):
+            self._ledger.note_alternatives(bare(value), [bare(before), *self._aliased()])
+
+    def _aliased(self) -> list[Any]:
+        """The values of other variables that the construct may give to one that it sets."""
+        changes = self._construct.changes
+        return [bare(self._member(index, path)) for index, path, how in changes if how is How.ALIASED]
+
+
+def _has_lines(value: Any) -> bool:
+    return type(value) is str and "\n" in value.strip()
+
+
+def _is_unset(value: Any) -> bool:
+    """Whether a variable certainly has no value, so that giving it one replaces nothing."""
+    return value is NOT_FOUND or value is missing or (type(value) is not Uncertain and is_empty(value))
+
+
+def _items_of(value: Any) -> list[Any]:
+    return [*bare(value)] if isinstance(bare(value), list) else []
+
+
+def _if_given(value: Any, doubt: Doubt) -> Doubt:
+    """The doubt that a decision leaves on a value that it put where there was none."""
+    others = without_sources_of(value, doubt)
+    return others | at_level(Level.GIVEN, causes_of(doubt - others, Level.CHOICE))
