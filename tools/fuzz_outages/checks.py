@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 from collections import Counter
 from typing import NamedTuple
 from unittest import mock
@@ -114,7 +115,7 @@ def _frozen(case, cluster):
 
 def losses(old, new, path=""):
     """Each way in which new does more than gain fields, items and lines."""
-    if old in (None, "", [], {}) or (isinstance(old, str) and "<no value>" in old):
+    if old in (None, "", [], {}, "<no value>"):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key, member in old.items():
@@ -123,10 +124,17 @@ def losses(old, new, path=""):
         if not all(any(not any(losses(item, other)) for other in new) for item in old):
             yield f"{path}: {old} became {new}"
     elif isinstance(old, str) and isinstance(new, str):
-        if Counter(old.splitlines()) - Counter(new.splitlines()):
+        lost = Counter(old.splitlines()) - Counter(new.splitlines())
+        if not all(_is_filled_in(line, new) for line in lost):
             yield f"{path}: {old!r} became {new!r}"
     elif old != new:
         yield f"{path}: {old!r} became {new!r}"
+
+
+def _is_filled_in(line, text):
+    """Whether text has the line, with values where Go printed none."""
+    pattern = ".*".join(map(re.escape, line.split("<no value>")))
+    return "<no value>" in line and re.search(f"^{pattern}$", text, re.MULTILINE)
 
 
 @contextlib.contextmanager

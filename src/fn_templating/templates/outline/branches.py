@@ -23,7 +23,9 @@ from fn_templating.templates.outline.operations import (
     Variable,
     branches_of,
     constant_of,
+    defaults_of,
     operation,
+    spread_of,
     variable_of,
 )
 
@@ -57,9 +59,11 @@ class BranchText:
         self._callers: dict[str, str] = {}
         self._depth = 0
 
-    def of(self, body: Sequence[nodes.Node], macro: str | None = None) -> str:
-        """macro is the name of the one that body is in."""
-        return self._body(body, {} if macro is None else {_CALLER: self._caller_of(macro)})
+    def of(
+        self, body: Sequence[nodes.Node], macro: str | None = None, above: nodes.Node | None = None
+    ) -> str:
+        """macro is the name of the one that body is in, and above is what was printed last before body."""
+        return self._body(body, {} if macro is None else {_CALLER: self._caller_of(macro)}, above)
 
     def _caller_of(self, macro: str) -> str:
         """What `caller()` could give: the text of any call block of the macro."""
@@ -69,23 +73,26 @@ class BranchText:
             self._callers[macro] = ("".join(texts) if are_lines else "") or HOLE
         return self._callers[macro]
 
-    def _body(self, body: Sequence[nodes.Node], known: _Known) -> str:
+    def _body(self, body: Sequence[nodes.Node], known: _Known, above: nodes.Node | None = None) -> str:
         text = ""
         for node in body:
             _, line_break, line = text.rpartition("\n") if isinstance(node, nodes.If) else ("", "", "")
-            text += self._statement(node, known, line if line_break and line.isspace() else "")
+            text += self._statement(node, known, line if line_break and line.isspace() else "", above)
+            above = last_printed(node) or above
         return text if len(text) <= _LONGEST_TEXT else ANYTHING
 
-    def _statement(self, node: nodes.Node, known: _Known, margin: str) -> str:
+    def _statement(self, node: nodes.Node, known: _Known, margin: str, above: nodes.Node | None) -> str:
         """margin is the indentation before an `if` that starts its line."""
         match node:
             case nodes.Output():
-                return "".join(self._output(node, known))
+                return "".join(self._output(node, known, above))
             case nodes.If():
-                return self._alternatives(branches_of(node), node, known, margin)
+                return self._alternatives(branches_of(node), node, known, above, margin)
             case nodes.For():
                 return (
-                    ANYTHING if node.recursive else self._alternatives([node.body, node.else_], node, known)
+                    ANYTHING
+                    if node.recursive
+                    else self._alternatives([node.body, node.else_], node, known, above)
                 )
             case nodes.FilterBlock():
                 return self._expression(node.filter, known, block=self._body(node.body, dict(known)))
@@ -96,7 +103,7 @@ class BranchText:
                 tree = self._definitions.included_by(node)
                 return ANYTHING if tree is None else self._called(tree, tree.body, dict(known))
             case nodes.With():
-                return self._body(node.body, _without(known, [node]))
+                return self._body(node.body, _without(known, [node]), above)
             case nodes.Assign() | nodes.AssignBlock():
                 self._assign(node, known)
             case nodes.Block() | nodes.Extends():
@@ -113,11 +120,16 @@ class BranchText:
             known[variable] = HOLE if node.filter else self._body(node.body, dict(known))
 
     def _alternatives(
-        self, bodies: list[list[nodes.Node]], node: nodes.Node, known: _Known, margin: str = ""
+        self,
+        bodies: list[list[nodes.Node]],
+        node: nodes.Node,
+        known: _Known,
+        above: nodes.Node | None,
+        margin: str = "",
     ) -> str:
         for variable in _assigned([node]):
             known.pop(variable, None)
-        texts = [text for body in bodies if (text := self._body(body, dict(known)))]
+        texts = [text for body in bodies if (text := self._body(body, dict(known), above))]
         if all(text.startswith("\n") for text in texts) or all(text.endswith("\n") for text in texts):
             return "".join(texts)
         if margin and all(map(_is_entry, texts)):
@@ -127,7 +139,8 @@ class BranchText:
             return "".join(f"{HOLE}{text}{HOLE}" if "\n" in text else _any_entry(text) for text in texts)
         return HOLE
 
-    def _output(self, node: nodes.Output, known: _Known) -> Iterator[str]:
+    def _output(self, node: nodes.Output, known: _Known, above: nodes.Node | None) -> Iterator[str]:
+        joined = joined_to_line_above(node, above)
         for before, child in zip([None, *node.nodes], node.nodes, strict=False):
             if isinstance(child, nodes.TemplateData):
                 yield child.data
@@ -139,7 +152,7 @@ class BranchText:
             text = self._expression(child, known)
             if not self._definitions.is_go and _MARGIN.fullmatch(line) and _follows_its_column(child, text):
                 text = _indented(text, len(line))
-            yield ANYTHING if text.startswith(HOLE) and is_joined_to_line_above(before, child) else text
+            yield ANYTHING if text.startswith(HOLE) and id(child) in joined else text
 
     def _picked_entries(self, node: nodes.Node, known: _Known) -> list[str]:
         """The entries that Go's `ternary "size: 1" "" test` picks from. There are none unless all are spelled out."""
@@ -162,11 +175,13 @@ class BranchText:
             return HOLE
         if applied.name == _CALLER.name:
             return known.get(_CALLER, HOLE)
-        if self._definitions.called_by(node):
+        if isinstance(node, nodes.Call) and self._definitions.called_by(node):
             return self._call(node, known)
         texts = [self._expression(argument, known, block) for argument in applied.arguments]
         if isinstance(node, nodes.Filter) and node.node is None:
             texts[0] = block or ""
+        if spread_of(node) and applied.name.endswith("indent"):
+            return ANYTHING
         return _applied(applied, texts, is_go=self._definitions.is_go)
 
     def _flow_map(self, node: nodes.Dict, known: _Known) -> str:
@@ -178,12 +193,14 @@ class BranchText:
             entries.append(f"{key if _is_pattern(key) else HOLE}: {value if is_known else HOLE}")
         return f"{{{', '.join(entries)}}}"
 
-    def _call(self, node: nodes.Node, known: _Known, caller: str | None = None) -> str:
+    def _call(self, node: nodes.Call, known: _Known, caller: str | None = None) -> str:
         applied, candidates = operation(node), self._definitions.called_by(node)
-        if applied is None or len(candidates) != 1:
+        if applied is None or len(candidates) != 1 or self._definitions.may_call_any(node):
             return HOLE if caller is None else ANYTHING
         (definition,) = candidates
         given = {name: self._expression(value, known) for name, value in definition.bound(applied).items()}
+        for parameter, default in () if spread_of(node) else defaults_of(definition.macro):
+            given.setdefault(Variable(parameter.name), self._expression(default, given))
         return self._called(definition.macro, definition.macro.body, given | {_CALLER: caller or HOLE})
 
     def _called(self, owner: nodes.Node, body: list[nodes.Node], known: _Known) -> str:
@@ -256,7 +273,24 @@ def moves_to_its_tag(included: str, column: int, scalar_margin: int) -> bool:
     return not first.startswith(" ") and "\n---" not in f"\n{included}"
 
 
-def is_joined_to_line_above(before: nodes.Node | None, printed: nodes.Node) -> bool:
+def last_printed(node: nodes.Node) -> nodes.Node | None:
+    """The last text or value that a statement has, unless it prints none where it stands."""
+    if isinstance(node, nodes.Output):
+        return node.nodes[-1] if node.nodes else None
+    if not isinstance(node, nodes.If | nodes.For | nodes.With):
+        return None
+    return next(filter(None, map(last_printed, reversed([*node.iter_child_nodes()]))), None)
+
+
+def joined_to_line_above(output: nodes.Output, above: nodes.Node | None) -> set[int]:
+    """The ids of the values in output that are meant to start a line. above is what was printed last before it."""
+    if isinstance(above, nodes.TemplateData) and above.data[-1:].isspace():
+        above = None  # After "key: ", a branch gives the value of that key, on whichever line it is written.
+    pairs = zip([above, *output.nodes], output.nodes, strict=False)
+    return {id(printed) for before, printed in pairs if _is_joined(before, printed)}
+
+
+def _is_joined(before: nodes.Node | None, printed: nodes.Node) -> bool:
     """Whether a value starts its line in the template, but a trim marker took the line break before it.
 
     Its text is then meant to start with a line break, so it may be keys or documents, not part of that line.

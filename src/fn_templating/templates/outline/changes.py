@@ -6,22 +6,35 @@ branch, since those are what can be reached when the branch does not run.
 """
 
 import enum
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from jinja2 import nodes
 
+from fn_templating.templates.outline import scopes
+from fn_templating.templates.outline.aliases import (
+    NONE,
+    UNREACHABLE,
+    Alias,
+    Aliases,
+    Keys,
+    Stored,
+    held,
+    member,
+    somewhere,
+    union,
+)
 from fn_templating.templates.outline.operations import (
     Definition,
     Definitions,
     Operation,
     Variable,
     constant_of,
+    defaults_of,
     operation,
+    spread_of,
     variable_of,
 )
-
-Keys = tuple[object, ...]
 
 
 class How(enum.Enum):
@@ -37,6 +50,8 @@ class How(enum.Enum):
     SOME_KEY = enum.auto()
     # Anything at or below the path may change.
     ANY = enum.auto()
+    # Anything may change in the maps and lists that are inside what is at the path.
+    BELOW = enum.auto()
     # What is at the path is not changed, but a variable may be given it.
     ALIASED = enum.auto()
     # It is not changed either, but it or a part of it may be put in a map or list.
@@ -46,35 +61,26 @@ class How(enum.Enum):
 class Change(NamedTuple):
     """One thing that a branch could change: a variable, or what is at a path below it."""
 
-    # None for a variable of another file, which cannot be reached.
+    # None for a variable that cannot be reached, such as one of another file.
     variable: Variable | None
     path: Keys
     how: How
 
 
-class _Alias(NamedTuple):
-    """A value that may be, or may hold, what is at a path of a variable."""
-
-    variable: Variable | None
-    path: Keys = ()
-    # False if it is somewhere below that path.
-    is_exact: bool = True
-    # The keys of the new containers that it was put in, outermost first. None is any key.
-    held_under: Keys = ()
-
-
-_Aliases = frozenset[_Alias]
-_NONE: _Aliases = frozenset()
-_DEEPEST_PATH = 8
+_Node = TypeVar("_Node", bound=nodes.Node)
+_Owner = nodes.Macro | nodes.CallBlock | nodes.Template
+SETS = (How.SET, How.SET_LONGER)
+ONLY_READ = (How.ALIASED, How.HELD)
 
 _GROWING = (".append", ".extend", ".insert")
 _BY_KEY = (".setdefault", ".pop", "go.set", "go.unset", "go.store")
-_MERGING = (".update", "go.merge", "go.mergeOverwrite")
+_DEEP_MERGES = ("go.merge", "go.mergeOverwrite")
+_MERGING = (".update", *_DEEP_MERGES)
 _OTHER_CHANGES = (".clear", ".remove", ".reverse", ".sort", ".next", ".reset", ".changed", "go.sortAlpha")
 # These are all the operations that change an argument. A test tries every helper to check that.
 CHANGING = frozenset((*_GROWING, *_BY_KEY, *_MERGING, *_OTHER_CHANGES, "go.replace_variable"))
 # Where the keys start, for operations that read a member of their first argument.
-_READS = {"go.index": 1, "go.get": 1, "go.load": 1, "dig": 1, "get": 1} | dict.fromkeys(
+_READS = {"go.index": 1, "go.get": 1, "go.load": 1} | dict.fromkeys(
     ("go.read", "go.read_1", "go.read_2", "go.read_3"), 2
 )
 _PICKS = ("and", "or", "tested", "default", "d", "go.default", "go.coalesce", "go.argument", "go.last_of")
@@ -85,7 +91,6 @@ _NEW_CONTAINERS = (
     *"go.list go.pick go.omit go.keys go.values go.pluck go.uniq go.compact go.without go.splitList".split(),
 )
 _DEEP_COPIES = ("deep_copy", "go.deepCopy", "go.getCompositeResource", "go.getComposedResource")
-_JINJA_SCOPES = (nodes.For, nodes.With, nodes.FilterBlock, nodes.CallBlock, nodes.AssignBlock)
 
 
 class BranchChanges:
@@ -99,24 +104,42 @@ class BranchChanges:
         self._open: set[int] = set()
         # What each recursive call was told, before all the changes of its macro were known.
         self._told: dict[int, set[Change]] = {}
+        self._hidden_names: dict[int, set[str]] = {}
 
-    def of(self, body: Sequence[nodes.Node], file: str) -> set[Change]:
-        """With recursion, this reads the macros again until they show nothing new."""
-        while True:
+    def of(self, body: Sequence[nodes.Node], file: str, macro: str | None = None) -> set[Change]:
+        """macro is the name of the one that body is in."""
+        while True:  # With recursion, this reads the macros again until they show nothing new.
             self._told = {}
-            changes = self._walked(body, file)
+            changes = self._walked(body, file) | self._by_callers(body, macro)
             if all(told == self._by_owner[owner] for owner, told in self._told.items()):
-                return changes
+                return set(map(_at_known_keys, changes))
             self._started.clear()
 
-    def _walked(self, body: Sequence[nodes.Node], file: str) -> set[Change]:
+    def _by_callers(self, body: Sequence[nodes.Node], macro: str | None) -> set[Change]:
+        """A call block changes variables of the place where it is written, which the macro cannot reach."""
+        if macro is None or not any(name.name == "caller" for name in _all(body, nodes.Name)):
+            return set()
+        changes = (
+            change for block in self.definitions.call_blocks_of(macro) for change in self.inside(block, "")
+        )
+        return {Change(None, (), How.ANY) for change in changes if change.how not in ONLY_READ}
+
+    def _walked(self, body: Sequence[nodes.Node], file: str, owner: _Owner | None = None) -> set[Change]:
         walk = _Walk(self, file)
+        for parameter, default in defaults_of(owner) if owner else ():
+            walk.bind(parameter, walk.value(default))
         # A later pass of a loop sees the aliases that an earlier one made.
-        for _ in range(2):
+        for _ in range(2 if _all(body, nodes.For) else 1):
             walk.statements(body, is_visible=True)
         return walk.changes
 
-    def inside(self, owner: nodes.Macro | nodes.Template, file: str) -> set[Change]:
+    def hidden_names(self, definition: Definition) -> set[str]:
+        file, macro = definition
+        if id(macro) not in self._hidden_names:
+            self._hidden_names[id(macro)] = scopes.hidden_names(self.definitions.files[file], macro)
+        return self._hidden_names[id(macro)]
+
+    def inside(self, owner: _Owner, file: str) -> set[Change]:
         """What a macro or an included file changes for its caller."""
         key = id(owner)
         known = self._by_owner.setdefault(key, set())
@@ -125,23 +148,32 @@ class BranchChanges:
         elif key not in self._started:
             self._started.add(key)
             self._open.add(key)
-            self._by_owner[key] = known | _lasting(self._walked(owner.body, file), owner)
+            self._by_owner[key] = known | _lasting(self._walked(owner.body, file, owner), owner)
             self._open.remove(key)
         return self._by_owner[key]
 
 
-def _lasting(changes: set[Change], owner: nodes.Macro | nodes.Template) -> set[Change]:
+def _all(body: Sequence[nodes.Node], kind: type[_Node]) -> list[_Node]:
+    return [found for node in body for found in (node, *node.find_all(kind)) if isinstance(found, kind)]
+
+
+def _at_known_keys(change: Change) -> Change:
+    """The change, with its path cut at the first key that is computed."""
+    if None not in change.path:
+        return change
+    known = change.path[: change.path.index(None)]
+    return Change(change.variable, known, change.how if change.how in ONLY_READ else How.BELOW)
+
+
+def _lasting(changes: set[Change], owner: _Owner) -> set[Change]:
     """The changes that outlast a macro or an included file, whose own variables end with it."""
-    own = {Variable(name.name) for name in owner.find_all(nodes.Name) if name.ctx == "store"}
-    own.add(Variable("loop"))
-    own -= {Variable(parameter.name) for parameter in getattr(owner, "args", ())}
+    own = set() if isinstance(owner, nodes.Template) else scopes.own_names(owner)
     return {
         change
         for change in changes
-        if (change.path or change.how not in (How.SET, How.SET_LONGER))
+        if (change.path or change.how not in SETS)
         and change.how is not How.ALIASED
-        and not (change.variable and change.variable.is_local)
-        and (change.variable not in own or isinstance(owner, nodes.Template))
+        and not (change.variable and (change.variable.is_local or change.variable.name in own))
     }
 
 
@@ -149,7 +181,8 @@ class _Walk:
     def __init__(self, program: BranchChanges, file: str) -> None:
         self._program = program
         self._file = file
-        self._aliases: dict[Variable, _Aliases] = {}
+        self._aliases: dict[Variable, Aliases] = {}
+        self._stored = Stored()
         self.changes: set[Change] = set()
 
     def statements(self, body: Iterable[nodes.Node], *, is_visible: bool) -> None:
@@ -172,31 +205,33 @@ class _Walk:
                     self._include(node)
                 case _:
                     self._bind_block(node, is_visible=is_visible)
-                    stays_visible = is_visible and not isinstance(node, _JINJA_SCOPES)
+                    stays_visible = is_visible and not isinstance(node, scopes.SCOPES)
                     self.statements(node.iter_child_nodes(), is_visible=stays_visible)
 
     def _bind_block(self, node: nodes.Node, *, is_visible: bool) -> None:
         match node:
             case nodes.For():
-                self._bind(node.target, _member(self.value(node.iter), None))
+                self.bind(node.target, member(self.value(node.iter), None))
             case nodes.With():
                 for target, value in zip(node.targets, node.values, strict=True):
-                    self._bind(target, self.value(value))
+                    self.bind(target, self.value(value))
             case nodes.CallBlock():
                 for parameter in node.args:
-                    self._bind(parameter, self.value(node.call))
+                    self.bind(parameter, self.value(node.call))
+                for parameter, default in defaults_of(node):
+                    self.bind(parameter, self.value(default))
             case nodes.AssignBlock():
                 self._assign(node.target, nodes.Const(None), is_visible=is_visible)
 
-    def _bind(self, target: nodes.Node, aliases: _Aliases) -> None:
+    def bind(self, target: nodes.Node, aliases: Aliases) -> None:
         if variable := variable_of(target):
             self._aliases[variable] = self._read(variable) | aliases
         elif isinstance(target, nodes.Tuple):
             for item in target.items:
-                self._bind(item, _member(aliases, None))
+                self.bind(item, member(aliases, None))
 
-    def _read(self, variable: Variable) -> _Aliases:
-        return self._aliases.get(variable) or frozenset([_Alias(variable)])
+    def _read(self, variable: Variable) -> Aliases:
+        return self._aliases.get(variable) or frozenset([Alias(variable)])
 
     def _set(self, variable: Variable, how: How, *, is_visible: bool) -> None:
         if is_visible or variable.is_local:
@@ -208,88 +243,93 @@ class _Walk:
             Change(alias.variable, alias.path, How.HELD if alias.held_under else How.ALIASED)
             for alias in aliases
         }
-        self._bind(target, aliases)
+        self.bind(target, aliases)
         for part in target.items if isinstance(target, nodes.Tuple) else [target]:
             how = How.SET_LONGER if _lengthens(part, value) else How.SET
             if isinstance(part, nodes.NSRef):
-                self._change(self._read(Variable(part.name)), (part.attr,), how)
+                self._change(self._read(Variable(part.name)), (part.attr,), how, aliases)
             elif variable := variable_of(part):
                 self._set(variable, how, is_visible=is_visible)
 
-    def _change(self, receiver: _Aliases, path: Keys, how: How) -> None:
+    def _change(self, receiver: Aliases, path: Keys, how: How, stored: Aliases = NONE) -> None:
+        """Record a change at a path below the receiver. stored is what the change may put there."""
         if how is How.HELD:
             self.changes |= {Change(alias.variable, alias.path, how) for alias in receiver}
             return
-        sets_member = how in (How.SET, How.SET_LONGER)
-        for key in path[:-1] if sets_member else path:
-            receiver = _member(receiver, key)
-        for alias in receiver:
-            if alias.held_under and how is not How.ANY:
-                continue  # Only a container that the branch itself made is changed.
-            if alias.is_exact and not alias.held_under:
-                self.changes.add(Change(alias.variable, alias.path + (path[-1:] if sets_member else ()), how))
-            elif not alias.held_under or path:
-                self.changes.add(Change(alias.variable, alias.path, How.ANY))
+        way, last = (path[:-1], path[-1:]) if how in SETS else (path, ())
+        containers = self._stored.including(member(receiver, *way))
+        for alias in containers:
+            if alias.held_under:  # This container is one that the branch itself made.
+                self.changes |= _anything(alias) if how is How.ANY and path else set()
+            elif alias.is_exact:
+                self.changes.add(Change(alias.variable, alias.path + last, how))
+            else:
+                self.changes |= _anything(alias)
+        self._stored.put(containers, last[0] if last else None, stored)
+
+    def _replay(self, changes: set[Change], meaning: Callable[[Variable], Aliases]) -> Aliases:
+        """Record the changes of a macro or a file, given what its variables mean here. Gives all that it may store."""
+        receivers = {
+            change: meaning(change.variable) if change.variable else UNREACHABLE for change in changes
+        }
+        stored = somewhere(
+            union(member(one, *change.path) for change, one in receivers.items() if change.how is How.HELD)
+        )
+        # The order can change the result, and that of a set differs between processes.
+        for (_, path, how), receiver in sorted(receivers.items(), key=lambda pair: repr(pair[0])):
+            self._change(receiver, path, how, stored)
+        return stored
 
     def _include(self, node: nodes.Include) -> None:
         definitions = self._program.definitions
         known = definitions.included_by(node)
         for file, tree in definitions.files.items():
             if tree is known or not isinstance(node.template, nodes.Const):
-                for variable, path, how in self._program.inside(tree, file):
-                    self._change(self._read(variable) if variable else _FOREIGN, path, how)
+                self._replay(self._program.inside(tree, file), self._read)
 
-    def value(self, node: nodes.Node) -> _Aliases:
+    def value(self, node: nodes.Node) -> Aliases:
         """What an expression may give. What it changes on the way is recorded."""
         if variable := variable_of(node):
             return self._read(variable)
         match node:
             case nodes.Getattr():
-                return _member(self.value(node.node), node.attr)
+                return member(self.value(node.node), node.attr)
             case nodes.Getitem():
                 self.value(node.arg)
-                return _member(self.value(node.node), constant_of(node.arg))
+                found = member(self.value(node.node), constant_of(node.arg))
+                return held(found, None) if isinstance(node.arg, nodes.Slice) else found
             case nodes.Dict():
                 self.statements((pair.key for pair in node.items), is_visible=False)
-                return _union(_held(self.value(pair.value), constant_of(pair.key)) for pair in node.items)
+                return union(held(self.value(pair.value), constant_of(pair.key)) for pair in node.items)
             case nodes.List() | nodes.Tuple():
-                return _held(_union(map(self.value, node.items)), None)
+                return held(union(map(self.value, node.items)), None)
             case nodes.CondExpr():
                 self.value(node.test)
-                return _union(self.value(side) for side in (node.expr1, node.expr2) if side)
+                return union(self.value(side) for side in (node.expr1, node.expr2) if side)
         if applied := operation(node):
             return self._applied(node, applied)
-        return _union(map(self.value, node.iter_child_nodes()))
+        return union(map(self.value, node.iter_child_nodes()))
 
-    def _applied(self, node: nodes.Node, applied: Operation) -> _Aliases:
-        name, arguments = applied.name, applied.arguments
-        given = [self.value(argument) for argument in arguments]
+    def _applied(self, node: nodes.Node, applied: Operation) -> Aliases:
+        given = [self.value(argument) for argument in applied.arguments]
         by_keyword = {keyword.key: self.value(keyword.value) for keyword in applied.keywords}
-        spread = (getattr(node, field, None) for field in ("dyn_args", "dyn_kwargs"))
-        every = _union([*given, *by_keyword.values(), *map(self.value, filter(None, spread))])
+        spread = [*map(self.value, spread_of(node))]
+        others = union([*given[1:], *by_keyword.values(), *spread])
+        every = union([*given[:1], others])
         if isinstance(node, nodes.Call):
-            self._call(node, applied, every)
-        if name in CHANGING and given:
-            self._mutate(applied, given[0])
-            self._change(every - given[0], (), How.HELD)
-            return given[0] | _held(every - given[0], None)
-        if name == "go.read_argument":
-            name, arguments, given = "go.read", arguments[2:], given[2:]
-        if name in _READS and given:
-            found = given[0]
-            for key in arguments[_READS[name] :]:
-                found = _member(found, constant_of(key))
-            return found | _union(by_keyword.values())
-        if name in ("dict", "namespace", "go.dict"):
-            pairs = [*by_keyword.items(), *zip(map(constant_of, arguments[::2]), given[1::2], strict=False)]
-            return _union(_held(aliases, key) for key, aliases in pairs)
-        if name == "go.ternary":  # Its third argument is the test, which is never the result.
-            return _union(given[:2])
-        if name in _NEW_CONTAINERS:
-            return _held(_somewhere(every), None)
-        return every if name in _PICKS else _NONE if name in _DEEP_COPIES else _somewhere(every)
+            every |= self._call(node, applied, every)
+        if applied.name in CHANGING and given:
+            self._change(others, (), How.HELD)
+            if spread:
+                self._change(given[0], (), How.ANY, somewhere(others))
+            elif applied.name in _DEEP_MERGES:
+                self._merge(applied.arguments[1:], given[1:], given[0])
+            else:
+                is_stored_whole = applied.name in (*_BY_KEY, ".append")
+                self._mutate(applied, given[0], others if is_stored_whole else somewhere(others))
+        return somewhere(every) if spread else _result(applied, given, by_keyword, every)
 
-    def _mutate(self, applied: Operation, receiver: _Aliases) -> None:
+    def _mutate(self, applied: Operation, receiver: Aliases, stored: Aliases) -> None:
         name, others = applied.name, applied.arguments[1:]
         keys: list[object]
         if name in _BY_KEY and others:
@@ -299,64 +339,86 @@ class _Walk:
         elif name in _MERGING:
             keys = [*(keyword.key for keyword in applied.keywords), *(k for o in others for k in _keys_of(o))]
         else:
-            self._change(receiver, (), How.GROWS if name in _GROWING else How.ANY)
+            self._change(receiver, (), How.GROWS if name in _GROWING else How.ANY, stored)
             return
         for key in keys:
             if isinstance(key, str):
-                self._change(receiver, (key,), How.SET)
+                self._change(receiver, (key,), How.SET, stored)
             else:
-                self._change(receiver, (), How.ANY if name == ".pop" else How.SOME_KEY)
+                self._change(receiver, (), How.ANY if name == ".pop" else How.SOME_KEY, stored)
 
-    def _call(self, node: nodes.Call, applied: Operation, arguments: _Aliases) -> None:
-        definitions = self._program.definitions
+    def _merge(self, sources: list[nodes.Expr], given: list[Aliases], receiver: Aliases) -> None:
+        """Go's merge also changes the maps inside its first argument, and those that an earlier source put there."""
+        for source, aliases in zip(sources, given, strict=True):
+            for key in (key if isinstance(key, str) else None for key in _keys_of(source)):
+                self._change(receiver, (key,), How.ANY)
+                if key is None:
+                    self._change(receiver, (), How.SOME_KEY, member(aliases, key))
+                else:
+                    self._change(receiver, (key,), How.SET, member(aliases, key))
+            receiver |= held(member(aliases, None), None)
+
+    def _call(self, node: nodes.Call, applied: Operation, arguments: Aliases) -> Aliases:
+        """Record what the macros that it may call change. Gives what they may store, or pass to a call block."""
+        definitions, unknown, passed_on = self._program.definitions, somewhere(arguments), NONE
+        if applied.name == "caller":
+            self._change(arguments, (), How.HELD)
         for definition in definitions.called_by(node):
             bound = {name: self.value(value) for name, value in definition.bound(applied).items()}
-            self._macro(definition, bound, _somewhere(arguments))
-        # A callee that is computed, or that a variable holds, may be any macro, or a joiner.
-        callee = variable_of(node.node)
-        is_held = callee is not None and not callee.is_local and callee.name in definitions.variables
-        if not applied.name or (is_held and not definitions.called_by(node)):
+            bound |= dict.fromkeys(map(Variable, ("varargs", "kwargs")), unknown)
+            passed_on |= self._macro(definition, bound, unknown if spread_of(node) else NONE)
+        if definitions.may_call_any(node):
             self._change(self.value(node.node), (), How.ANY)
             for definition in () if applied.name in definitions.joiners else definitions.every_macro():
-                self._macro(definition, {}, _somewhere(arguments))
+                passed_on |= self._macro(definition, {}, unknown)
+        return passed_on
 
-    def _macro(self, definition: Definition, bound: dict[Variable, _Aliases], unbound: _Aliases) -> None:
-        names = [*(parameter.name for parameter in definition.macro.args), "varargs", "kwargs"]
-        for variable, path, how in self._program.inside(definition.macro, definition.file):
-            if variable and variable.name in names:
-                receiver = bound.get(variable, unbound)
-            else:
-                receiver = self._read(variable) if variable and definition.file == self._file else _FOREIGN
-            self._change(receiver, path, how)
+    def _macro(self, definition: Definition, bound: dict[Variable, Aliases], unbound: Aliases) -> Aliases:
+        parameters = [*(parameter.name for parameter in definition.macro.args), "varargs", "kwargs"]
 
+        def meaning(variable: Variable) -> Aliases:
+            if variable.name in parameters:
+                return bound.get(variable, unbound)
+            is_same = definition.file == self._file and variable.name not in self._program.hidden_names(
+                definition
+            )
+            return self._read(variable) if is_same else UNREACHABLE
 
-_FOREIGN: _Aliases = frozenset([_Alias(None)])
-
-
-def _union(groups: Iterable[_Aliases]) -> _Aliases:
-    return _NONE.union(*groups)
+        return self._replay(self._program.inside(definition.macro, definition.file), meaning)
 
 
-def _member(aliases: _Aliases, key: object) -> _Aliases:
-    """The aliases of a member of a value. A key of None is any."""
-    found = set()
-    for alias in aliases:
-        if alias.held_under:
-            if key is None or alias.held_under[0] in (None, key):
-                found.add(alias._replace(held_under=alias.held_under[1:]))
-        elif alias.is_exact and key is not None and len(alias.path) < _DEEPEST_PATH:
-            found.add(alias._replace(path=(*alias.path, key)))
-        else:
-            found.add(alias._replace(is_exact=False))
-    return frozenset(found)
+def _anything(alias: Alias) -> set[Change]:
+    """The second change tells the caller of a macro that the first goes deeper than a sort or a pop does."""
+    return {Change(alias.variable, alias.path, How.ANY), Change(alias.variable, (*alias.path, None), How.ANY)}
 
 
-def _held(aliases: _Aliases, key: object) -> _Aliases:
-    return frozenset(alias._replace(held_under=(key, *alias.held_under)[:_DEEPEST_PATH]) for alias in aliases)
-
-
-def _somewhere(aliases: _Aliases) -> _Aliases:
-    return frozenset(_Alias(alias.variable, alias.path, is_exact=False) for alias in aliases)
+def _result(
+    applied: Operation, given: list[Aliases], by_keyword: dict[str, Aliases], every: Aliases
+) -> Aliases:
+    """What an operation may give. Unless more is known of it, that is any part of any argument."""
+    name, keys = applied.name, [*map(constant_of, applied.arguments)]
+    if name in (".setdefault", ".pop"):
+        return member(given[0], [*keys, None][1]) | union(given[2:])
+    if name in CHANGING and given:
+        return given[0] | held(somewhere(union(given[1:])), None)
+    if name == "go.read_argument":
+        name, keys, given = "go.read", keys[2:], given[2:]
+    if name in _READS and given:
+        return member(given[0], *keys[_READS[name] :])
+    # dig reads a key with dots as a path, and the third argument of get is a default.
+    is_plain = all(isinstance(key, str) and "." not in key for key in keys[1:])
+    if name in ("dig", "get") and given and is_plain:
+        return member(given[0], *keys[1 : 2 if name == "get" else None]) | union(by_keyword.values())
+    if name == "go.dict":
+        return union(map(held, given[1::2], keys[::2]))
+    if name in ("dict", "namespace"):
+        copied = held(somewhere(union(given)), None)
+        return copied | union(map(held, by_keyword.values(), by_keyword))
+    if name == "go.ternary":  # Its third argument is the test, which is never the result.
+        return union(given[:2])
+    if name in _NEW_CONTAINERS:
+        return held(somewhere(every), None)
+    return every if name in _PICKS else NONE if name in _DEEP_COPIES else somewhere(every)
 
 
 def _keys_of(node: nodes.Node) -> list[object]:

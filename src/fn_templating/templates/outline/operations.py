@@ -8,6 +8,8 @@ from typing import NamedTuple
 from jinja2 import nodes
 
 _MUST = re.compile(r"^must([A-Z])")
+# Those of text, lists, maps, `loop` and a cycler.
+_METHODS = frozenset((*dir(str), *dir(list), *dir(dict), "cycle", "changed", "next", "reset"))
 
 
 class Operation(NamedTuple):
@@ -52,6 +54,11 @@ def operation(node: nodes.Node | None) -> Operation | None:
     return None
 
 
+def spread_of(node: nodes.Node) -> list[nodes.Expr]:
+    """What follows * and ** in a call. Which arguments those give cannot be told."""
+    return [found for field in ("dyn_args", "dyn_kwargs") if (found := getattr(node, field, None))]
+
+
 def variable_of(node: nodes.Node) -> Variable | None:
     if isinstance(node, nodes.Name | nodes.InternalName):
         return Variable(node.name, is_local=not isinstance(node, nodes.Name))
@@ -77,13 +84,17 @@ class Definition(NamedTuple):
     macro: nodes.Macro
 
     def bound(self, call: Operation) -> dict[Variable, nodes.Expr]:
-        """The argument that a call gives to each parameter."""
-        names = [parameter.name for parameter in self.macro.args]
+        """The arguments that a call spells out, by their parameters."""
         given = call.arguments[1:] if call.name.startswith(".") else call.arguments
-        values = dict(zip(reversed(names), reversed(self.macro.defaults), strict=False))
-        values |= zip(names, given, strict=False)
+        values = dict(zip((parameter.name for parameter in self.macro.args), given, strict=False))
         values |= {keyword.key: keyword.value for keyword in call.keywords}
         return {Variable(name): value for name, value in values.items()}
+
+
+def defaults_of(owner: nodes.Node) -> list[tuple[nodes.Name, nodes.Expr]]:
+    """Each parameter of a macro or call block with its default, if it has one. A default can read other parameters."""
+    parameters, defaults = getattr(owner, "args", []), getattr(owner, "defaults", [])
+    return [*zip(parameters[len(parameters) - len(defaults) :], defaults, strict=True)]
 
 
 class Definitions:
@@ -105,6 +116,8 @@ class Definitions:
         )
         # Those that are never given anything but a joiner, and so hold no macro.
         self.joiners = {name for name, count in joiners.items() if count == stores[name]}
+        imports = (one for tree in files.values() for one in tree.find_all(nodes.Import))
+        self._libraries = {one.target for one in imports} - self.variables
         self._macros: dict[str, list[Definition]] = {}
         for file, tree in files.items():
             for macro in tree.find_all(nodes.Macro):
@@ -119,12 +132,23 @@ class Definitions:
         applied = operation(node) if isinstance(node, nodes.Call) else None
         return self._macros.get(applied.name.removeprefix("."), []) if applied else []
 
+    def may_call_any(self, node: nodes.Call) -> bool:
+        """Whether the callee is computed, or is kept in a variable or a map. It may then be any macro, or a joiner."""
+        match node.node:
+            case nodes.Name(name=name):
+                return name in self.variables
+            case nodes.Getattr(node=nodes.Name(name=library)) if library in self._libraries:
+                return not self.called_by(node)
+            case nodes.Getattr(attr=method):
+                return method not in _METHODS
+        return not isinstance(node.node, nodes.ImportedName | nodes.InternalName)
+
     def call_blocks_of(self, name: str) -> Iterable[nodes.CallBlock]:
         """Each call block that may call the macro of this name."""
         for tree in self.files.values():
             for block in tree.find_all(nodes.CallBlock):
                 called = [definition.macro.name for definition in self.called_by(block.call)]
-                if name in called or not called:
+                if name in called or not called or self.may_call_any(block.call):
                     yield block
 
     def every_macro(self) -> Iterable[Definition]:

@@ -1,7 +1,7 @@
 """Code for the tracing form, in either dialect: every call goes through the trace, and so does every test."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jinja2 import nodes
@@ -14,7 +14,8 @@ from fn_templating.templates.outline.branches import (
     ANYTHING,
     FORMAT_VERB,
     BranchText,
-    is_joined_to_line_above,
+    joined_to_line_above,
+    last_printed,
 )
 from fn_templating.templates.outline.changes import BranchChanges, Change, How
 from fn_templating.templates.outline.lines import HOLE
@@ -71,6 +72,8 @@ class TracingGenerator(Generator):
         # Go's variables that have been given a value by this point of the code.
         self._locals: set[str] = set()
         self._macro: str | None = None
+        # What is printed last before the statement that is being compiled.
+        self._above: nodes.Node | None = None
         self._joined_to_line_above: set[int] = set()
 
     def write_commons(self) -> None:
@@ -85,11 +88,19 @@ class TracingGenerator(Generator):
         self.visit(node, frame)
         self.write(after)
 
+    def blockvisit(self, nodes: Iterable[nodes.Node], frame: Frame) -> None:
+        outside = self._above
+        super().blockvisit(self._noting_what_is_above(nodes), frame)
+        self._above = outside
+
+    def _noting_what_is_above(self, body: Iterable[nodes.Node]) -> Iterator[nodes.Node]:
+        for node in body:
+            after = last_printed(node) or self._above
+            yield node
+            self._above = after
+
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
-        pairs = zip([None, *node.nodes], node.nodes, strict=False)
-        self._joined_to_line_above = {
-            id(child) for above, child in pairs if is_joined_to_line_above(above, child)
-        }
+        self._joined_to_line_above = joined_to_line_above(node, self._above)
         super().visit_Output(node, frame)
 
     def write_printed(self, node: nodes.Expr, frame: Frame, *finish: str) -> None:
@@ -130,14 +141,14 @@ class TracingGenerator(Generator):
         self._declare(node.target)
 
     def macro_body(self, node: nodes.Macro | nodes.CallBlock, frame: Frame) -> tuple[Frame, MacroRef]:
-        outside = self._locals, self._loops, self._macro
-        self._locals, self._loops, self._macro = set(), [], getattr(node, "name", None)
+        outside = self._locals, self._loops, self._macro, self._above
+        self._locals, self._loops, self._macro, self._above = set(), [], getattr(node, "name", None), None
         compiled = super().macro_body(node, frame)
-        self._locals, self._loops, self._macro = outside
+        self._locals, self._loops, self._macro, self._above = outside
         return compiled
 
     def _text(self, body: Sequence[nodes.Node]) -> str:
-        return self._texts.of(body, self._macro)
+        return self._texts.of(body, self._macro, self._above)
 
     def _declare(self, target: nodes.Node) -> None:
         self._locals |= {part.name for part in (target, *target.iter_child_nodes()) if _is_go_variable(part)}  # type: ignore[attr-defined]
@@ -180,7 +191,7 @@ class TracingGenerator(Generator):
     # Decisions and loops.
 
     def _compiled(self, construct: Construct, body: Sequence[nodes.Node], frame: Frame) -> _Compiled:
-        changes = [c for c in self._changes.of(body, self.name or "") if self._exists(c)]
+        changes = [c for c in self._changes.of(body, self.name or "", self._macro) if self._exists(c)]
         variables = sorted({change.variable for change in changes if change.variable})
         numbered = tuple(
             (variable and variables.index(variable), path, how) for variable, path, how in changes
@@ -289,7 +300,9 @@ class TracingGenerator(Generator):
         arguments = f", {compiled.variables}, {_shape(node.target)}, {node.recursive})"
         self._wrapped(f"{name} = trace.loop({compiled.construct}, ", node.iter, arguments, frame)
         self.simple_write(f"{name}.open()", frame)
-        skipped = {id(jump): self._text(rest) for jump, rest in _skipped_by_jumps(node.body, [])}
+        skipped = {
+            id(jump): self._texts.of(rest, self._macro) for jump, rest in _skipped_by_jumps(node.body, [])
+        }
         node.iter = local(name)
         node.test = node.test and call_of(f"{name}.admits", node.test).set_lineno(node.lineno)
         # Jinja makes the variable `loop` only for a body that mentions it.

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from fn_templating.data.values.fragment import NOTHING, Chunk
-from fn_templating.templates.outline.changes import How, Keys
+from fn_templating.templates.outline.aliases import Keys
+from fn_templating.templates.outline.changes import How
 from fn_templating.templates.tracing.doubt import Doubt, Level, Levels, Uncertain, changed
 
 NO_MARK: Chunk = ("", ())

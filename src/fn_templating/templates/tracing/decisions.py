@@ -61,7 +61,7 @@ class Decision:
         if not self.doubt:
             return value
         self._effects.apply(self.doubt, has_ended=True)
-        self._effects.note_alternatives(value)
+        self._effects.note_alternatives(value, self.doubt)
         value = doubted(value, self.doubt)
         return as_optional(value) if self._construct.may_skip else value
 

@@ -43,6 +43,8 @@ Levels = Mapping[Level, Level | None]
 
 TO_CHOICE: Levels = {level: Level.CHOICE for level in Level if level is not Level.SETTLED}
 TO_SHORT: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT), Level.SHORT)
+# For a map or list that becomes part of some text. However a test was settled, it must not remove members.
+TO_SHORT_TEXT: Levels = {**TO_SHORT, Level.SETTLED: Level.SHORT}
 SHORT_TO_CHOICE: Levels = {Level.SHORT: Level.CHOICE}
 # What the doubt about a member that may be left out becomes for the size of its map or list.
 TO_PRESENCE: Levels = {
@@ -141,6 +143,11 @@ def choosing(doubt: Doubt) -> Doubt:
         for level, cause in doubt
         if level is Level.CHOICE or (level in (Level.READ, Level.TEXT) and cause.awaits in RELAYED)
     )
+
+
+def picking(value: Any) -> Doubt:
+    """The part of its doubt which says that a decision picked the value, so that it could have been another."""
+    return frozenset(pair for pair in doubt_of(value) if pair[0] in (Level.CHOICE, Level.SETTLED))
 
 
 def over_a_default(value: Any) -> Any:

@@ -9,8 +9,9 @@ from typing import Any
 
 from jinja2.utils import missing
 
+from fn_templating.templates.outline.aliases import Keys
 from fn_templating.templates.outline.branches import ANY_LATER_LINES
-from fn_templating.templates.outline.changes import How, Keys
+from fn_templating.templates.outline.changes import ONLY_READ, SETS, How
 from fn_templating.templates.tracing.constructs import Construct
 from fn_templating.templates.tracing.doubt import (
     Doubt,
@@ -24,14 +25,13 @@ from fn_templating.templates.tracing.doubt import (
     doubt_of,
     doubted,
     is_empty,
+    picking,
     without_sources_of,
 )
 from fn_templating.templates.tracing.findings import Findings
 from fn_templating.templates.tracing.ledger import CONTAINERS, NOT_FOUND, lookup
 
 _ALL_SHORT: Levels = dict.fromkeys(Level, Level.SHORT)
-_SETS = (How.SET, How.SET_LONGER)
-ONLY_READ = (How.ALIASED, How.HELD)
 
 
 class Effects:
@@ -41,8 +41,11 @@ class Effects:
         self._findings, self._ledger = findings, findings.ledger
         self._construct = construct
         self._variables = variables
+        self._may_miss = self._ledger.has_strays and any(
+            self._is_misdirected(index, path, how) for index, path, how in construct.changes
+        )
         self._before = {
-            (index, path): self._member(index, path) for index, path, how in construct.changes if how in _SETS
+            (index, path): self._member(index, path) for index, path, how in construct.changes if how in SETS
         }
         self._items_before = {
             (index, path): _items_of(self._member(index, path))
@@ -54,6 +57,14 @@ class Effects:
             for index, path, how in construct.changes
             if how is How.SOME_KEY and isinstance(found := bare(self._member(index, path)), dict)
         }
+
+    def _is_misdirected(self, index: int | None, path: Keys, how: How) -> bool:
+        """Whether an earlier decision could have put another container where this change lands."""
+        if index is None or how in ONLY_READ or (how in SETS and not path):
+            return False
+        container = self._ledger.at(self._variables[index], path[:-1] if how in SETS else path)
+        is_deep = how in (How.ANY, How.BELOW) and isinstance(bare(container), CONTAINERS)
+        return bool(self._ledger.whole(container) if is_deep else picking(container))
 
     def _member(self, index: int | None, path: Keys) -> Any:
         if index is None or not path:
@@ -71,12 +82,14 @@ class Effects:
         return holder, path[-1]
 
     def apply(self, doubt: Doubt, *, has_ended: bool) -> None:
+        if self._may_miss:
+            self._ledger.doubt_strays()
         for index, path, how in self._construct.changes:
             if how in ONLY_READ:
-                continue
-            if index is None:
+                self._ledger.note_strays([bare(self._member(index, path))] * (how is How.HELD), doubt)
+            elif index is None:
                 self._findings.lost |= doubt
-            elif how in _SETS:
+            elif how in SETS:
                 if path:
                     self._set_member(index, path, how, doubt, has_ended=has_ended)
             else:
@@ -142,6 +155,12 @@ class Effects:
         if how is How.ANY:
             self._ledger.doubt_throughout(container, doubt)
             return
+        if how is How.BELOW:
+            inner = (bare(member) for _, member in self._ledger.members(container))
+            for one in (*inner, *self._ledger.left_out(container)):
+                if isinstance(one, CONTAINERS):
+                    self._ledger.doubt_throughout(one, doubt)
+            return
         is_new = not changed(doubt, _ALL_SHORT) <= self._ledger.own(container)
         self._ledger.doubt(container, changed(doubt, _ALL_SHORT))
         if how is How.SOME_KEY and isinstance(container, CONTAINERS) and (is_new or has_ended):
@@ -169,7 +188,7 @@ class Effects:
         was_set_here = has_ended and bare(value) is not bare(before)
         if was_set_here and not self._has_rival and _is_unset(before):
             doubt = _if_given(value, doubt)
-        self.note_alternatives(value, before)
+        self.note_alternatives(value, doubt, before)
         return doubted(value, doubt)
 
     def joined(self, index: int, value: Any, doubt: Doubt, *, has_ended: bool) -> Any:
@@ -185,9 +204,11 @@ class Effects:
         marks = "".join(sketcher.skipped(text, doubt) for text in texts)
         return Uncertain(value.value, value.doubt, sketcher.of(value) + marks)
 
-    def note_alternatives(self, value: Any, before: Any = None) -> None:
+    def note_alternatives(self, value: Any, doubt: Doubt, before: Any = None) -> None:
         if isinstance(bare(value), CONTAINERS):
             self._ledger.note_alternatives(bare(value), [bare(before), *self._aliased()])
+        else:
+            self._ledger.note_strays([bare(before), *self._aliased()], doubt)
 
     def _aliased(self) -> list[Any]:
         """The values of other variables that the construct may give to one that it sets."""

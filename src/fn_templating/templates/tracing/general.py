@@ -14,6 +14,7 @@ from fn_templating.data.wire.decode import RequestList, RequestMap
 from fn_templating.templates.tracing.doubt import (
     TO_CHOICE,
     TO_SHORT,
+    TO_SHORT_TEXT,
     Doubt,
     Level,
     Levels,
@@ -92,7 +93,7 @@ def made_from(call: Call, *, selects: bool = True) -> Any:
         if len(inputs) == 1 and _is_same(bare(value), result):
             parts.append(own)
         elif is_text:
-            short = changed(own, TO_SHORT) if isinstance(bare(value), CONTAINERS) else own
+            short = changed(own, TO_SHORT_TEXT) if isinstance(bare(value), CONTAINERS) else own
             parts.append(changed(short | inner, _TO_PART if _is_in(bare(value), result) else _TO_TEXT))
         else:
             parts.append(changed(own | inner, TO_CHOICE))

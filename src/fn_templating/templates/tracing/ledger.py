@@ -21,6 +21,7 @@ from fn_templating.templates.tracing.doubt import (
     TO_CHOICE,
     TO_PRESENCE,
     TO_SHORT,
+    TO_SHORT_TEXT,
     Doubt,
     Level,
     Levels,
@@ -91,6 +92,8 @@ class Ledger:
         self._entries: dict[int, Entry] = {}
         # Until a Go template changes request data, a part of it with no entry has none further down either.
         self.request_is_changed = False
+        # The containers that an uncertain decision could have put anywhere, by their ids, with its doubt.
+        self._strays: dict[int, tuple[Any, Doubt]] = {}
 
     def entry(self, container: Any) -> Entry:
         found = self._entries.get(id(container))
@@ -153,7 +156,7 @@ class Ledger:
         limits.check_depth(depth)
         entry = self._entries.get(id(container))
         doubts = [
-            changed(member.doubt, TO_SHORT) if isinstance(member.value, CONTAINERS) else member.doubt
+            changed(member.doubt, TO_SHORT_TEXT) if isinstance(member.value, CONTAINERS) else member.doubt
             for member in (entry.members.values() if entry else ())
         ]
         for member in _members_read(container):
@@ -252,6 +255,20 @@ class Ledger:
             self.entry(chosen).alternatives += (
                 other for other in others if isinstance(other, CONTAINERS) and other is not chosen
             )
+
+    @property
+    def has_strays(self) -> bool:
+        return bool(self._strays)
+
+    def note_strays(self, values: Iterable[Any], doubt: Doubt) -> None:
+        for one in values:
+            if isinstance(one, CONTAINERS):
+                self._strays[id(one)] = one, doubt | self._strays.get(id(one), (one, CERTAIN))[1]
+
+    def doubt_strays(self) -> None:
+        """Call this when something uncertain is changed, since the change may have been meant for any of them."""
+        while self._strays:
+            self.doubt_throughout(*self._strays.popitem()[1])
 
     def copied(self, original: Any, copy: Any, depth: int = 0) -> Any:
         """copy, with the doubts of original, which it is a shallow or deep copy of."""

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fn_templating.data.values.fragment import Chunk
+from fn_templating.templates.outline.changes import ONLY_READ
 from fn_templating.templates.tracing import sketch
 from fn_templating.templates.tracing.constructs import NO_MARK, Construct, marks_for, omitted_text
 from fn_templating.templates.tracing.doubt import (
@@ -23,7 +24,7 @@ from fn_templating.templates.tracing.doubt import (
     doubted,
     union,
 )
-from fn_templating.templates.tracing.effects import ONLY_READ, Effects
+from fn_templating.templates.tracing.effects import Effects
 from fn_templating.templates.tracing.findings import Findings
 from fn_templating.templates.tracing.passes import Run, telling_words
 from fn_templating.templates.tracing.sketch import Kind, Region

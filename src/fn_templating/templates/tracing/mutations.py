@@ -21,6 +21,7 @@ from fn_templating.templates.tracing.doubt import (
     doubt_of,
     doubted,
     over_a_default,
+    picking,
     union,
 )
 from fn_templating.templates.tracing.general import NOT_WAITING, Call, collected, made_from
@@ -72,7 +73,8 @@ def _under_uncertain_key(
 def _changing(call: Call) -> Any:
     """The container that a call changes. If it was picked by an uncertain choice, another may have been meant."""
     target, ledger = bare(call.args[0]), call.ledger
-    choice = frozenset(pair for pair in doubt_of(call.args[0]) if pair[0] in (Level.CHOICE, Level.SETTLED))
+    if choice := picking(call.args[0]):
+        ledger.doubt_strays()
     if choice and (entry := ledger.find(target)) and entry.alternatives:
         for other in (target, *entry.alternatives):
             ledger.doubt_throughout(other, choice)
@@ -164,11 +166,29 @@ def merging(call: Call, *, in_place: bool, last_wins: bool) -> Any:
         return call.run()
     if in_place:
         _changing(call)
-    merge, result = _planned(ledger, call.inputs[::-1] if last_wins else call.inputs, 0), call.run()
+    merge = _planned(ledger, call.inputs[::-1] if last_wins else call.inputs, 0)
+    if in_place:
+        _doubt_inner_maps(
+            ledger, call.inputs, TO_CHOICE if last_wins else dict.fromkeys(Level, Level.SHORT), 0
+        )
+    result = call.run()
     if not isinstance(result, dict):
         return doubted(result, union(map(ledger.whole, call.inputs)))
     _apply(ledger, merge, result)
     return result
+
+
+def _doubt_inner_maps(ledger: Ledger, maps: Sequence[Any], levels: Levels, depth: int) -> None:
+    """Go merges into the maps inside its arguments too, which other variables may hold. A later one may be missing."""
+    limits.check_depth(depth)
+    for position, one in enumerate(maps[:-1], 1):
+        for key, inner in ledger.members(one):
+            if isinstance(bare(inner), dict):
+                later = [ledger.member(other, key) for other in maps[position:]]
+                missing = union(doubt_of(other) for other in later if not isinstance(bare(other), dict))
+                ledger.doubt_throughout(bare(inner), changed(missing, levels))
+                present = (other for other in later if isinstance(bare(other), dict))
+                _doubt_inner_maps(ledger, [inner, *present], levels, depth + 1)
 
 
 def _planned(ledger: Ledger, maps: Sequence[Any], depth: int) -> _Merge:

@@ -1,6 +1,6 @@
 """Pieces of templates, and an outage to put them through."""
 
-from tests.harness import doc, go_doc, meta_doc
+from tests.harness import doc, go, go_doc, meta_doc
 from tools.fuzz_outages.checks import losses
 from tools.fuzz_outages.cluster import Cluster, Outage, with_ready_sources
 
@@ -39,6 +39,15 @@ def context(data):
 
 def details(data):
     return meta_doc("ConnectionDetails", f"metadata: {{namespace: shop}}\ndata: {data}")
+
+
+def in_jinja(body, above="", below=""):
+    """The one step of a pipeline whose resource `a` has this body."""
+    return [f"{above}\n{SOURCES}{doc('a', body)}{below}"]
+
+
+def in_go(body, above="", below=""):
+    return [go(f"{above}\n{GO_SOURCES}{go_doc('a', body)}{below}")]
 
 
 def assert_unharmed(steps, outage, source="net", *, is_legacy=True):

@@ -18,14 +18,13 @@ from fn_templating.data.values.absent import Absent, Path, Wait, path_text
 from fn_templating.data.yaml import scalars
 from fn_templating.errors import Fault
 from fn_templating.function.desired.live_values import waits
+from fn_templating.function.desired.outages.blanks import gaps, gives_way, has_blank, is_blank
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches
-from fn_templating.templates.tracing.doubt import Level, at_level, causes_of
+from fn_templating.templates.tracing.doubt import CERTAIN, Doubt, Level, at_level, causes_of
 from fn_templating.templates.tracing.reach import Field, FieldPath, Landing, Named, may_meet, pattern_of
 
 _MISSING: Any = object()
-# What Go prints for a value that is not there.
-_GO_NOTHINGS = ("<no value>", "<nil>")
 
 
 class Mode(enum.IntEnum):
@@ -129,21 +128,41 @@ def _with_optional(value: Any, paths: list[FieldPath]) -> Any:
 
 
 def shrinking(fields: Sequence[Field], body: Any, live: Any) -> Iterator[Field]:
-    """A choice for each uncertain value that would apply, but is a scalar in place of a map, a list or more lines."""
+    """More fields, for the uncertain values that would apply, but would remove something by doing so.
+
+    A scalar in place of a map, a list or more lines is a choice. Text that is read as YAML may lack members.
+    """
     # The passes of a loop mostly give the same paths.
-    causes: dict[FieldPath, set[Wait]] = {}
+    doubts: dict[FieldPath, Doubt] = {}
     for one in fields:
         if one.landing in (Landing.VALUE, Landing.TEXT) and mode_of(one) is Mode.NOTHING:
-            causes.setdefault(one.path, set()).update(causes_of(one.doubt))
-    for path, found in causes.items():
-        if _shrinks(body, live, path):
-            yield Field(path, Landing.VALUE, at_level(Level.CHOICE, found))
+            doubts[one.path] = doubts.get(one.path, CERTAIN) | one.doubt
+    for path, doubt in doubts.items():
+        pairs = _pairs_at(body, live, path)
+        if any(_shrinks(*pair) for pair in pairs):
+            yield Field(path, Landing.VALUE, at_level(Level.CHOICE, causes_of(doubt)))
+        elif any(isinstance(new, dict | list) for new, _ in pairs):
+            yield Field(path, Landing.MAYBE, doubt)
+        elif path[-1:] == (Named(None),) and causes_of(doubt, Level.SETTLED):
+            # What was picked may have been several items, as "a, b" is between brackets.
+            lists = (
+                pair
+                for pair in _pairs_at(body, live, path[:-1])
+                if all(isinstance(one, list) for one in pair)
+            )
+            if any(len(new) < len(old) for new, old in lists):
+                yield Field(path, Landing.MAYBE, doubt)
 
 
-def _shrinks(new: Any, old: Any, path: FieldPath) -> bool:
-    if path:
-        return any(_shrinks(*pair, path[1:]) for pair in _paired(new, old, path[0]))
-    if isinstance(new, dict | list) or _is_blank(old):
+def _pairs_at(new: Any, old: Any, path: FieldPath) -> list[tuple[Any, Any]]:
+    pairs = [(new, old)]
+    for step in path:
+        pairs = [pair for outer in pairs for pair in _paired(*outer, step)]
+    return pairs
+
+
+def _shrinks(new: Any, old: Any) -> bool:
+    if isinstance(new, dict | list) or gives_way(old, new):
         return False
     if isinstance(old, str):
         return len(str(new).strip().splitlines()) < len(old.strip().splitlines())
@@ -245,7 +264,7 @@ class _Holder:
             return self._keep(new, old, here, where) if _loses_a_line(new, old) else new
         if mode >= Mode.LINES and not is_lacking:
             kept = live if old is None and not isinstance(live, dict) else old
-            if not _is_blank(kept):
+            if not gives_way(kept, new):
                 return self._keep(new, kept, here, where)
         # What holds for a whole map or list holds for each of its members.
         rules = [
@@ -257,8 +276,12 @@ class _Holder:
         if isinstance(old, list) and (is_lacking or isinstance(new, list)):
             return self._list(new, old, rules, where)
         firm = [rule for rule in rules if rule.mode > Mode.FIELDS and (rule.is_exact or mode > Mode.FIELDS)]
-        is_loss = firm and not is_lacking and (_is_blank(new) or isinstance(old, dict | list))
-        return self._keep(new, old, firm, where) if is_loss and not _is_blank(old) else new
+        is_loss = (
+            firm
+            and not is_lacking
+            and (is_blank(new) or gaps(new) > gaps(old) or isinstance(old, dict | list))
+        )
+        return self._keep(new, old, firm, where) if is_loss and not is_blank(old) else new
 
     def _map(self, new: Any, old: Any, live: Any, rules: list[_Rule], where: Path) -> Any:
         given = new if isinstance(new, dict) else {}
@@ -308,7 +331,7 @@ class _Holder:
             choices
             and len(unnamed) == len(old_unnamed)
             and unnamed != old_unnamed
-            and not any(map(_has_blank, old_unnamed))
+            and not any(map(has_blank, old_unnamed))
         ):
             return self._keep(new, old, choices, where)
         items = list(new)
@@ -363,7 +386,7 @@ def _lost(old: list[Any], new: list[Any]) -> list[Any]:
     for item in old:
         if item in left:
             left.remove(item)
-        elif not _is_blank(item):
+        elif not is_blank(item):
             lost.append(item)
     for item in list(lost):
         if (index := next((n for n, other in enumerate(left) if _is_within(item, other)), None)) is not None:
@@ -373,7 +396,7 @@ def _lost(old: list[Any], new: list[Any]) -> list[Any]:
 
 
 def _is_within(old: Any, new: Any) -> bool:
-    if _is_blank(old):
+    if gives_way(old, new):
         return new is not _MISSING
     if isinstance(old, dict) and isinstance(new, dict):
         return all(_is_within(member, new.get(key, _MISSING)) for key, member in old.items())
@@ -382,19 +405,7 @@ def _is_within(old: Any, new: Any) -> bool:
     return bool(old == new)
 
 
-def _is_blank(value: Any) -> bool:
-    if isinstance(value, str):
-        return not value or any(nothing in value for nothing in _GO_NOTHINGS)
-    if isinstance(value, list):
-        return all(not isinstance(item, dict | list) and _is_blank(item) for item in value)
-    return value is None or value is _MISSING or value == {}
-
-
-def _has_blank(value: Any) -> bool:
-    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return _is_blank(value) or any(map(_has_blank, members))
-
-
 def _loses_a_line(new: str, old: str) -> bool:
-    lines = Counter(line for line in old.splitlines() if not _is_blank(line.strip()))
-    return bool(lines - Counter(new.splitlines()))
+    now, before = Counter(new.splitlines()), Counter(old.splitlines())
+    added, lost = now - before, (line for line in before - now if not is_blank(line.strip()))
+    return not all(gaps(line) and any(gives_way(line, other) for other in added) for line in lost)

@@ -4,12 +4,13 @@ Its text is read from the position of its mark, as if it had been printed there.
 gives fields of the document around it, and the rest gives documents that may be hidden.
 """
 
+import re
 from collections.abc import Iterator
 
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline import lines
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
-from fn_templating.templates.outline.passage import SCALARS, Passage
+from fn_templating.templates.outline.passage import SCALARS, Passage, Place
 from fn_templating.templates.tracing.doubt import SHORT_TO_CHOICE, changed
 from fn_templating.templates.tracing.reach import Hidden, Landing
 from fn_templating.templates.tracing.reading import identity, repeats
@@ -24,6 +25,7 @@ from fn_templating.templates.tracing.reading.marked import (
 )
 from fn_templating.templates.tracing.sketch import Region
 
+_END_OF_VALUE = re.compile(rf"""[\w{HOLE}"'\]}}]""")
 _Fields = list[tuple[lines.Path, Landing]]
 
 
@@ -33,6 +35,9 @@ def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
     text = place.followed_by(region.text + ("" if region.text.endswith("\n") else real.rest_of_line(offset)))
     start, end = len(place.before), len(place.before) + len(region.text)
     retype(document, text, region, start, end)
+    if region.text.startswith(HOLE) and _follows_a_value(place):
+        # What is printed there may start with a comma or a line break, and so give any field.
+        document.add((HOLE,), Landing.MAYBE, region)
     repeats.repoint(document, text.anchors(start, end), region, offset)
     # An item that the branch starts is not the real one that stands in the same place.
     started = {path[-1] for path in keys_from(text.within(start, end), start)}
@@ -51,6 +56,14 @@ def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
             document.hidden.append(identity.described(scalars, region, paths))
         if not is_whole:
             _add_fields(document, region, offset, fields, names, started)
+
+
+def _follows_a_value(place: Place) -> bool:
+    """Whether the text before the place could be a whole value, which has no open quote or block scalar."""
+    if not _END_OF_VALUE.match(place.before[-1:]):
+        return False
+    position, _ = lines.read_line(place.above, place.before)
+    return not position.quote and not position.header
 
 
 def _documents(parts: list[Part]) -> list[list[Part]]:

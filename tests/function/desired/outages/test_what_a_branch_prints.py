@@ -1,0 +1,96 @@
+"""Where the text of a skipped branch cannot be told from the template, all that it could be is held."""
+
+import pytest
+
+from tests.function.desired.outages.kit import (
+    GO_NET,
+    GO_UP,
+    NET,
+    UP,
+    assert_unharmed,
+    each,
+    in_go,
+    in_jinja,
+    when,
+)
+from tests.function.desired.outages.test_spellings import spec_after
+from tests.harness import doc, unready
+
+ONE = '{% macro one(k="default", name=k) %}\n' + doc("{{ name }}") + "{% endmacro %}"
+GO_LINE = '{{ $line := "ha: true" | nindent 2 }}{{ $entry := ", ha: true" }}{{ define "ha" }}\n  ha: true\n{{- end }}'
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        when(UP, '{{ one(**{"k": "b"}) }}\n'),
+        when(UP, '{{ one(*["b"]) }}\n'),
+        when(UP, '{% set k = "z" %}\n{{ one("b") }}\n'),
+        each(f"{NET}.nodes", '{{ one(**(it | pick("name"))) }}\n'),
+        "{% macro other() %}\n"
+        + doc("b")
+        + "{% endmacro %}{% macro run(one) %}{{ one() }}{% endmacro %}\n"
+        + when(UP, "{{ run(other) }}\n"),
+    ],
+)
+def test_the_document_of_a_macro_is_kept_however_it_is_called(below):
+    assert_unharmed(in_jinja("spec: {x: 1}", ONE, below), "fields gone")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '  x: 1\n  {{- if UP }}{{ "ha: ENV" | nindent 2 | replace "ENV" "prod" }}{{ end }}',
+        "  x: 1\n  {{- if UP }}{{ $line }}{{ end }}",
+        '  x: 1\n  {{- if UP }}{{ include (print "h" "a") $ }}{{ end }}',
+        '  x: 1\n  {{- range $k, $v := NET.tags }}{{ print "\\n  " $k ": " $v }}{{ end }}',
+        "  x: 1\n{{- if UP }}\n  w: 1\n  {{- if true }}{{ $line }}{{ end }}{{ end }}",
+        '  x: 1\n  {{- $e := "" }}{{ with NET.id }}{{ $e = print "id: " . | nindent 2 }}{{ end }}\n  {{- $e }}',
+        "  x: 1{{ if UP }}{{ $line }}{{ end }}",
+        '  x: "1"{{ if UP }}{{ $line }}{{ end }}',
+        "  {x: 1{{ if UP }}{{ $entry }}{{ end }} }",
+    ],
+)
+def test_a_go_value_may_bring_its_own_line_break_or_comma(body):
+    assert_unharmed(
+        in_go("spec:\n" + body.replace("UP", GO_UP).replace("NET", GO_NET), GO_LINE), "fields gone"
+    )
+
+
+def test_a_jinja_value_may_bring_its_own_line_break():
+    above = '{% set line = {"ha": true} | to_yaml | nindent(2) %}'
+    assert_unharmed(
+        in_jinja(f"spec:\n  x: 1\n  {{%- if {UP} %}}{{{{ line }}}}{{% endif +%}}", above), "unready"
+    )
+
+
+@pytest.mark.parametrize(
+    "value", ['"a{% if UP %}{{ xr.kind }}{% endif %}"', "a{% if UP %}-{{ xr.kind }}{% endif +%}"]
+)
+def test_a_branch_that_only_lengthens_a_value_holds_no_other_field(value):
+    spec = spec_after(f"  name: {value.replace('UP', UP)}", unready(), {"name": "a-b", "dropped": 1})
+    assert spec == {"edit": 2, "name": "a-b"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{{ $l := list "a" "b" }}{{ if NET.error }}{{ $l = list "a" }}{{ end }}[{{ join ", " $l }}]',
+        '{{ ternary "[a, b]" "[a]" (empty NET.error) }}',
+        '[{{ ternary "a, b" "a" (empty NET.error) }}]',
+    ],
+)
+def test_a_value_that_appears_removes_no_item_from_go_text(body):
+    assert_unharmed(in_go("spec:\n  it: " + body.replace("NET", GO_NET)), "error appears")
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        '("{a: 1}" if NET.error else "{a: 1, b: 2}") | raw_yaml',
+        '{"Action": ["read"] if NET.error else ["read", "write"]} | to_json',
+        '(["read"] if NET.error else ["read", "write"]) | join(",")',
+    ],
+)
+def test_a_value_that_appears_removes_no_member_from_jinja_text(value):
+    assert_unharmed(in_jinja(f"spec:\n  it: {{{{ {value.replace('NET', NET)} }}}}"), "error appears")
