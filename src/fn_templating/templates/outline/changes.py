@@ -35,6 +35,7 @@ from fn_templating.templates.outline.operations import (
     spread_of,
     variable_of,
 )
+from fn_templating.templates.outline.results import LENGTHENING, result_of
 
 
 class How(enum.Enum):
@@ -79,18 +80,6 @@ _MERGING = (".update", *_DEEP_MERGES)
 _OTHER_CHANGES = (".clear", ".remove", ".reverse", ".sort", ".next", ".reset", ".changed", "go.sortAlpha")
 # These are all the operations that change an argument. A test tries every helper to check that.
 CHANGING = frozenset((*_GROWING, *_BY_KEY, *_MERGING, *_OTHER_CHANGES, "go.replace_variable"))
-# Where the keys start, for operations that read a member of their first argument.
-_READS = {"go.index": 1, "go.get": 1, "go.load": 1} | dict.fromkeys(
-    ("go.read", "go.read_1", "go.read_2", "go.read_3"), 2
-)
-_PICKS = ("and", "or", "tested", "default", "d", "go.default", "go.coalesce", "go.argument", "go.last_of")
-_LENGTHENS = ("+", "go.append", "go.push", "go.prepend", "go.concat")
-_NEW_CONTAINERS = (
-    *_LENGTHENS,
-    *".copy .keys .values merge list pick omit keys values".split(),
-    *"go.list go.pick go.omit go.keys go.values go.pluck go.uniq go.compact go.without go.splitList".split(),
-)
-_DEEP_COPIES = ("deep_copy", "go.deepCopy", "go.getCompositeResource", "go.getComposedResource")
 
 
 class BranchChanges:
@@ -327,7 +316,9 @@ class _Walk:
             else:
                 is_stored_whole = applied.name in (*_BY_KEY, ".append")
                 self._mutate(applied, given[0], others if is_stored_whole else somewhere(others))
-        return somewhere(every) if spread else _result(applied, given, by_keyword, every)
+            if applied.name not in (".setdefault", ".pop") and not spread:
+                return given[0] | held(somewhere(others), None)
+        return somewhere(every) if spread else result_of(applied, given, by_keyword, every)
 
     def _mutate(self, applied: Operation, receiver: Aliases, stored: Aliases) -> None:
         name, others = applied.name, applied.arguments[1:]
@@ -392,35 +383,6 @@ def _anything(alias: Alias) -> set[Change]:
     return {Change(alias.variable, alias.path, How.ANY), Change(alias.variable, (*alias.path, None), How.ANY)}
 
 
-def _result(
-    applied: Operation, given: list[Aliases], by_keyword: dict[str, Aliases], every: Aliases
-) -> Aliases:
-    """What an operation may give. Unless more is known of it, that is any part of any argument."""
-    name, keys = applied.name, [*map(constant_of, applied.arguments)]
-    if name in (".setdefault", ".pop"):
-        return member(given[0], [*keys, None][1]) | union(given[2:])
-    if name in CHANGING and given:
-        return given[0] | held(somewhere(union(given[1:])), None)
-    if name == "go.read_argument":
-        name, keys, given = "go.read", keys[2:], given[2:]
-    if name in _READS and given:
-        return member(given[0], *keys[_READS[name] :])
-    # dig reads a key with dots as a path, and the third argument of get is a default.
-    is_plain = all(isinstance(key, str) and "." not in key for key in keys[1:])
-    if name in ("dig", "get") and given and is_plain:
-        return member(given[0], *keys[1 : 2 if name == "get" else None]) | union(by_keyword.values())
-    if name == "go.dict":
-        return union(map(held, given[1::2], keys[::2]))
-    if name in ("dict", "namespace"):
-        copied = held(somewhere(union(given)), None)
-        return copied | union(map(held, by_keyword.values(), by_keyword))
-    if name == "go.ternary":  # Its third argument is the test, which is never the result.
-        return union(given[:2])
-    if name in _NEW_CONTAINERS:
-        return held(somewhere(every), None)
-    return every if name in _PICKS else NONE if name in _DEEP_COPIES else somewhere(every)
-
-
 def _keys_of(node: nodes.Node) -> list[object]:
     """The keys of a map that is spelled out. None stands for any key."""
     if isinstance(node, nodes.Dict):
@@ -431,7 +393,7 @@ def _keys_of(node: nodes.Node) -> list[object]:
 
 def _lengthens(target: nodes.Node, value: nodes.Node) -> bool:
     applied = operation(value)
-    if applied is None or applied.name not in _LENGTHENS:
+    if applied is None or applied.name not in LENGTHENING:
         return False
     if isinstance(target, nodes.NSRef):
         return nodes.Getattr(nodes.Name(target.name, "load"), target.attr, "load") in applied.arguments

@@ -107,8 +107,7 @@ class Effects:
                 self._doubt_item(items, position, doubt)
 
     def _note_left_out(self, container: Any) -> None:
-        changes = self._construct.changes
-        held = [bare(self._member(index, path)) for index, path, how in changes if how is How.HELD]
+        held = self._read_as(How.HELD)
         unknown = [NOT_FOUND] * self._construct.chooses
         self._ledger.note_left_out(
             container, [*unknown, *(one for one in held if isinstance(one, CONTAINERS))]
@@ -156,16 +155,21 @@ class Effects:
             self._ledger.doubt_throughout(container, doubt)
             return
         if how is How.BELOW:
-            inner = (bare(member) for _, member in self._ledger.members(container))
-            for one in (*inner, *self._ledger.left_out(container)):
-                if isinstance(one, CONTAINERS):
-                    self._ledger.doubt_throughout(one, doubt)
+            self._change_below(container, doubt)
             return
         is_new = not changed(doubt, _ALL_SHORT) <= self._ledger.own(container)
         self._ledger.doubt(container, changed(doubt, _ALL_SHORT))
         if how is How.SOME_KEY and isinstance(container, CONTAINERS) and (is_new or has_ended):
             self._doubt_values(container, doubt)
             self._note_left_out(container)
+
+    def _change_below(self, container: Any, doubt: Doubt) -> None:
+        """What this construct itself may store is passed over, since its changes already say if that may change."""
+        stored_here = set(map(id, self._read_as(How.HELD)))
+        left_out = (one for one in self._ledger.left_out(container) if id(one) not in stored_here)
+        for one in (*(bare(member) for _, member in self._ledger.members(container)), *left_out):
+            if isinstance(one, CONTAINERS):
+                self._ledger.doubt_throughout(one, doubt)
 
     def _doubt_values(self, container: Any, doubt: Doubt) -> None:
         """Any value may have been set under a computed key. One that was read is no choice if it replaced nothing."""
@@ -195,7 +199,7 @@ class Effects:
         how = How.SET if (index, (), How.SET) in self._construct.changes else How.SET_LONGER
         value = self.given(value, self._variables[index], how, doubt, has_ended=has_ended)
         texts = [text for position, text in self._construct.later_lines if position == index]
-        if self._findings.sketcher.pastes_text and any(map(_has_lines, self._aliased())):
+        if self._findings.sketcher.pastes_text and any(map(_has_lines, self._read_as(How.ALIASED))):
             texts.append(ANY_LATER_LINES)
         if not texts or type(value) is not Uncertain or not isinstance(value.value, str):
             return value
@@ -206,14 +210,14 @@ class Effects:
 
     def note_alternatives(self, value: Any, doubt: Doubt, before: Any = None) -> None:
         if isinstance(bare(value), CONTAINERS):
-            self._ledger.note_alternatives(bare(value), [bare(before), *self._aliased()])
+            self._ledger.note_alternatives(bare(value), [bare(before), *self._read_as(How.ALIASED)])
         else:
-            self._ledger.note_strays([bare(before), *self._aliased()], doubt)
+            self._ledger.note_strays([bare(before), *self._read_as(How.ALIASED)], doubt)
 
-    def _aliased(self) -> list[Any]:
-        """The values of other variables that the construct may give to one that it sets."""
+    def _read_as(self, way: How) -> list[Any]:
+        """The values that the construct may give to a variable, for ALIASED, or may store, for HELD."""
         changes = self._construct.changes
-        return [bare(self._member(index, path)) for index, path, how in changes if how is How.ALIASED]
+        return [bare(self._member(index, path)) for index, path, how in changes if how is way]
 
 
 def _has_lines(value: Any) -> bool:
