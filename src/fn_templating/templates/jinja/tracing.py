@@ -183,6 +183,8 @@ _LIST_METHODS: dict[str, Rule] = {
 def _method(call: Call) -> Any:
     target, name, *args = call.args
     plain, function = bare(target), call.function
+    if f".{name}" in CHANGING:
+        call.ledger.note_change(target)
     is_data = isinstance(plain, dict | list | tuple | str | TextLike | Absent)
     if not is_data or (isinstance(plain, dict) and callable(plain.get(name)) and not hasattr(dict, name)):
         return _traced(

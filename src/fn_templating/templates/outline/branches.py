@@ -282,6 +282,13 @@ def last_printed(node: nodes.Node) -> nodes.Node | None:
     return next(filter(None, map(last_printed, reversed([*node.iter_child_nodes()]))), None)
 
 
+def starts_line(node: nodes.Node, above: nodes.Node | None) -> bool:
+    """Whether nothing is printed before node on its line of the template. above is what was printed last before it."""
+    if isinstance(above, nodes.TemplateData):
+        return not above.data.rpartition("\n")[2].strip() or _is_joined(above, node)
+    return above is None or _is_joined(above, node)
+
+
 def joined_to_line_above(output: nodes.Output, above: nodes.Node | None) -> set[int]:
     """The ids of the values in output that are meant to start a line. above is what was printed last before it."""
     if isinstance(above, nodes.TemplateData) and above.data[-1:].isspace():

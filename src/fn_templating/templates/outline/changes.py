@@ -73,6 +73,7 @@ _Owner = nodes.Macro | nodes.CallBlock | nodes.Template
 SETS = (How.SET, How.SET_LONGER)
 ONLY_READ = (How.ALIASED, How.HELD)
 
+_MOST_EXACT_CHANGES = 100
 _GROWING = (".append", ".extend", ".insert")
 _BY_KEY = (".setdefault", ".pop", "go.set", "go.unset", "go.store")
 _DEEP_MERGES = ("go.merge", "go.mergeOverwrite")
@@ -134,12 +135,30 @@ class BranchChanges:
         known = self._by_owner.setdefault(key, set())
         if key in self._open:
             self._told[key] = known
-        elif key not in self._started:
+            return _shallow(known)
+        if key not in self._started:
             self._started.add(key)
             self._open.add(key)
             self._by_owner[key] = known | _lasting(self._walked(owner.body, file, owner), owner)
             self._open.remove(key)
-        return self._by_owner[key]
+        changes = self._by_owner[key]
+        return changes if len(changes) <= _MOST_EXACT_CHANGES else _shallow(changes)
+
+
+def _shallow(changes: set[Change]) -> set[Change]:
+    """The changes with each long path cut to its first key, below which anything may change.
+
+    A macro that calls another for three keys has three times as many paths, so this keeps their number in bounds.
+    """
+    found = set()
+    for change in changes:
+        if len(change.path) <= 1:
+            found.add(change)
+        elif change.how in ONLY_READ:
+            found.add(change._replace(path=change.path[:1]))
+        else:
+            found |= _anything(Alias(change.variable, change.path[:1]))
+    return found
 
 
 def _all(body: Sequence[nodes.Node], kind: type[_Node]) -> list[_Node]:
@@ -236,6 +255,7 @@ class _Walk:
         for part in target.items if isinstance(target, nodes.Tuple) else [target]:
             how = How.SET_LONGER if _lengthens(part, value) else How.SET
             if isinstance(part, nodes.NSRef):
+                self._change(aliases, (), How.HELD)
                 self._change(self._read(Variable(part.name)), (part.attr,), how, aliases)
             elif variable := variable_of(part):
                 self._set(variable, how, is_visible=is_visible)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from jinja2 import nodes
 
+from fn_templating.templates.outline.operations import branches_of
+
 # A variable that is set inside one of these ends with it.
 SCOPES = (nodes.For, nodes.With, nodes.FilterBlock, nodes.CallBlock, nodes.AssignBlock, nodes.Macro)
 
@@ -28,8 +30,11 @@ def _drop_early_reads(body: Iterable[nodes.Node], known: set[str], own: set[str]
                 _drop_early_reads([node.iter, *node.else_], set(known), own)
                 _drop_early_reads(filter(None, [node.test, *node.body]), known | _names([node.target]), own)
             case nodes.If():
-                for part in (node.body, node.else_, [node.test, *node.elif_]):
-                    _drop_early_reads(part, set(known), own)
+                _drop_early_reads([node.test, *(other.test for other in node.elif_)], set(known), own)
+                after_each = [set(known) for _ in branches_of(node)]
+                for branch, after in zip(branches_of(node), after_each, strict=True):
+                    _drop_early_reads(branch, after, own)
+                known |= set.intersection(*after_each)
             case nodes.With():
                 _drop_early_reads(node.values, set(known), own)
                 _drop_early_reads(node.body, known | _names(node.targets), own)

@@ -16,6 +16,7 @@ from fn_templating.templates.outline.branches import (
     BranchText,
     joined_to_line_above,
     last_printed,
+    starts_line,
 )
 from fn_templating.templates.outline.changes import BranchChanges, Change, How
 from fn_templating.templates.outline.lines import HOLE
@@ -257,6 +258,7 @@ class TracingGenerator(Generator):
             tuple(map(self._text, branches)),
             has_else=bool(node.else_ or node.elif_),
             has_break=nodes.Break in map(type, jumps),
+            starts_line=starts_line(node, self._above),
         )
         later_tests = [other.test for other in node.elif_]
         compiled = self._compiled(construct, [*later_tests, *(s for body in branches for s in body)], frame)
@@ -294,6 +296,7 @@ class TracingGenerator(Generator):
             has_break=nodes.Break in map(type, jumps),
             is_loop=True,
             may_skip=bool(node.test or jumps),
+            starts_line=starts_line(node, self._above),
         )
         compiled = self._compiled(construct, [node], frame)
         self.newline(node)
@@ -333,7 +336,8 @@ class TracingGenerator(Generator):
 
     def _write_jump(self, node: nodes.Node, frame: Frame) -> None:
         if self._loops and (loop := self._loops[-1]).decisions:
-            rest = self._compiled(Construct(node.lineno, (loop.skipped.get(id(node), ANYTHING),)), [], frame)
+            texts = (loop.skipped.get(id(node), ANYTHING),)
+            rest = self._compiled(Construct(node.lineno, texts, starts_line=True), [], frame)
             self.simple_write(f"trace.jumped({rest.construct}, {', '.join(loop.decisions)})", frame)
 
 

@@ -6,6 +6,8 @@ from fn_templating.data.values.fragment import NOTHING, Chunk
 from fn_templating.templates.outline.aliases import Keys
 from fn_templating.templates.outline.changes import How
 from fn_templating.templates.tracing.doubt import Doubt, Level, Levels, Uncertain, changed
+from fn_templating.templates.tracing.passes import Run
+from fn_templating.templates.tracing.sketch import Kind, Region
 
 NO_MARK: Chunk = ("", ())
 # The doubt about text that a branch was part of, for when that text is used as a value.
@@ -27,6 +29,12 @@ class Construct(NamedTuple):
     may_skip: bool = False
     # In Go, the lines after the first of each string that a variable may be given, with that variable's position.
     later_lines: tuple[tuple[int, str], ...] = ()
+    # Whether nothing is printed before it on its line of the template.
+    starts_line: bool = False
+
+    def skipped(self, doubt: Doubt, *, is_replaced: bool = False, run: Run | None = None) -> Region:
+        """The region for a branch or a pass that did not run, still without its text."""
+        return Region(Kind.SKIPPED, doubt, self.lineno, "", is_replaced, run, self.starts_line)
 
     @property
     def chooses(self) -> bool:

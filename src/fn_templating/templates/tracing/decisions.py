@@ -61,7 +61,7 @@ class Decision:
         if not self.doubt:
             return value
         self._effects.apply(self.doubt, has_ended=True)
-        self._effects.note_alternatives(value, self.doubt)
+        self._effects.note_pick(self.doubt, value)
         value = doubted(value, self.doubt)
         return as_optional(value) if self._construct.may_skip else value
 
@@ -78,7 +78,7 @@ class Decision:
         for number, text in enumerate(construct.texts):
             # An earlier branch runs if its own test passes, and a later one if the taken one's fails.
             doubt = CERTAIN if number == taken or not text else self._doubts[min(number, taken)]
-            marks += sketcher.skipped(text, doubt, construct.lineno, is_replaced=is_replaced)
+            marks += sketcher.skipped_branch(text, construct.skipped(doubt, is_replaced=is_replaced))
             doubts.append(omitted_text(doubt, is_replaced=is_replaced))
         return marks_for(
             marks + sketcher.mark(Region(Kind.TAKEN, self.doubt, construct.lineno)), union(doubts)
@@ -96,6 +96,6 @@ def jumped(findings: Findings, rest: Construct, decisions: Sequence[Decision]) -
     """The marks for a break or a continue, which close the decisions around it and skip the rest of its pass."""
     uncertain = [decision.doubt for decision in decisions if decision.doubt]
     doubt = union(uncertain)
-    skipped = findings.sketcher.skipped(rest.texts[0], doubt, rest.lineno)
+    skipped = findings.sketcher.skipped_branch(rest.texts[0], rest.skipped(doubt))
     as_text = omitted_text(doubt, is_replaced=False) if skipped else CERTAIN
     return marks_for(sketch.CLOSE * len(uncertain) + skipped, as_text)

@@ -150,6 +150,11 @@ def picking(value: Any) -> Doubt:
     return frozenset(pair for pair in doubt_of(value) if pair[0] in (Level.CHOICE, Level.SETTLED))
 
 
+def may_be_another(value: Any) -> bool:
+    """Whether another value could be in its place once the sources settle, such as a map where it has none."""
+    return any(level is not Level.PARTIAL for level, _ in doubt_of(value))
+
+
 def over_a_default(value: Any) -> Any:
     """A value that wins over a default. That is a choice if a branch decided that there is a value at all."""
     return doubted(value, at_level(Level.CHOICE, causes_of(doubt_of(value), Level.GIVEN)))

@@ -25,13 +25,14 @@ from fn_templating.templates.tracing.doubt import (
     doubt_of,
     doubted,
     is_empty,
-    picking,
+    may_be_another,
     without_sources_of,
 )
 from fn_templating.templates.tracing.findings import Findings
 from fn_templating.templates.tracing.ledger import CONTAINERS, NOT_FOUND, lookup
 
 _ALL_SHORT: Levels = dict.fromkeys(Level, Level.SHORT)
+_DEEP = (How.ANY, How.BELOW)
 
 
 class Effects:
@@ -63,8 +64,8 @@ class Effects:
         if index is None or how in ONLY_READ or (how in SETS and not path):
             return False
         container = self._ledger.at(self._variables[index], path[:-1] if how in SETS else path)
-        is_deep = how in (How.ANY, How.BELOW) and isinstance(bare(container), CONTAINERS)
-        return bool(self._ledger.whole(container) if is_deep else picking(container))
+        is_deep = how in _DEEP and isinstance(bare(container), CONTAINERS)
+        return bool(self._ledger.whole(container)) if is_deep else may_be_another(container)
 
     def _member(self, index: int | None, path: Keys) -> Any:
         if index is None or not path:
@@ -86,17 +87,45 @@ class Effects:
             self._ledger.doubt_strays()
         for index, path, how in self._construct.changes:
             if how in ONLY_READ:
-                self._ledger.note_strays([bare(self._member(index, path))] * (how is How.HELD), doubt)
+                self._ledger.note_strays([self._member(index, path)] * (how is How.HELD), doubt)
             elif index is None:
                 self._findings.lost |= doubt
             elif how in SETS:
                 if path:
                     self._set_member(index, path, how, doubt, has_ended=has_ended)
             else:
-                self._change_others(self._variables[index], doubt)
                 self._change(bare(self._member(index, path)), how, doubt, has_ended=has_ended)
         for (index, path), before in self._items_before.items() if has_ended else ():
             self._doubt_new_items(bare(self._member(index, path)), before, doubt)
+        held = [one for one in self._read_as(How.HELD) if isinstance(one, CONTAINERS)]
+        for one in held if held and self._fills_under_another_name(doubt) else ():
+            self._ledger.doubt_throughout(one, doubt)
+
+    def _fills_under_another_name(self, doubt: Doubt) -> bool:
+        """Whether one change leads into a container that another fills, under a different name.
+
+        After `set same = o`, the syntax tree of `o.update(it=c)` and `same.it.update(x=1)` hides that c changes.
+        """
+        changes = [
+            (index, path[:-1] if how in SETS else path, how)
+            for index, path, how in self._construct.changes
+            if how not in ONLY_READ and (path or how not in SETS)
+        ]
+        entered: dict[int, set[object]] = {}
+        for index, way, how in changes:
+            for depth in range(len(way) + (how in _DEEP)):
+                entered.setdefault(id(bare(self._member(index, way[:depth]))), set()).add(
+                    (index, way[:depth])
+                )
+        for index, way, how in changes:
+            filled = bare(self._member(index, way))
+            entry = self._ledger.find(filled)
+            is_reached = entry is not None and how not in _DEEP and doubt <= entry.throughout
+            if is_reached or (
+                isinstance(filled, CONTAINERS) and entered.get(id(filled), set()) - {(index, way)}
+            ):
+                return True
+        return False
 
     def _doubt_new_items(self, items: Any, before: Sequence[Any], doubt: Doubt) -> None:
         """A map that was added to a list is a choice, as another branch or loop could add one of the same name."""
@@ -132,7 +161,6 @@ class Effects:
 
     def _set_member(self, index: int, path: Keys, how: How, doubt: Doubt, *, has_ended: bool) -> None:
         holder, key = self._holder(index, path)
-        self._change_others(self._variables[index], doubt)
         if isinstance(root := bare(self._variables[index]), list) and self._ledger.left_out(root):
             self._ledger.doubt_throughout(root, doubt)  # Another item may have that position.
         if isinstance(holder, CONTAINERS):
@@ -141,12 +169,6 @@ class Effects:
             self._ledger.store(holder, key, member)
             if before is NOT_FOUND or lookup(holder, key)[1] is NOT_FOUND:
                 self._ledger.entry(holder).size |= changed(doubt, _ALL_SHORT)
-
-    def _change_others(self, variable: Any, doubt: Doubt) -> None:
-        """A change through a variable that was chosen may be meant for what else it could have been."""
-        entry = self._ledger.find(bare(variable))
-        for other in entry.alternatives if entry and causes_of(doubt_of(variable), Level.CHOICE) else ():
-            self._ledger.doubt_throughout(other, doubt)
 
     def _change(self, container: Any, how: How, doubt: Doubt, *, has_ended: bool) -> None:
         if container is NOT_FOUND:
@@ -192,7 +214,7 @@ class Effects:
         was_set_here = has_ended and bare(value) is not bare(before)
         if was_set_here and not self._has_rival and _is_unset(before):
             doubt = _if_given(value, doubt)
-        self.note_alternatives(value, doubt, before)
+        self.note_pick(doubt, value, before)
         return doubted(value, doubt)
 
     def joined(self, index: int, value: Any, doubt: Doubt, *, has_ended: bool) -> Any:
@@ -208,11 +230,9 @@ class Effects:
         marks = "".join(sketcher.skipped(text, doubt) for text in texts)
         return Uncertain(value.value, value.doubt, sketcher.of(value) + marks)
 
-    def note_alternatives(self, value: Any, doubt: Doubt, before: Any = None) -> None:
-        if isinstance(bare(value), CONTAINERS):
-            self._ledger.note_alternatives(bare(value), [bare(before), *self._read_as(How.ALIASED)])
-        else:
-            self._ledger.note_strays([bare(before), *self._read_as(How.ALIASED)], doubt)
+    def note_pick(self, doubt: Doubt, *values: Any) -> None:
+        """The construct picked among these values, and all that its branches could have given to a variable."""
+        self._ledger.note_strays([*values, *self._read_as(How.ALIASED)], doubt)
 
     def _read_as(self, way: How) -> list[Any]:
         """The values that the construct may give to a variable, for ALIASED, or may store, for HELD."""

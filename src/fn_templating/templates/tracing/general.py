@@ -75,6 +75,8 @@ def made_from(call: Call, *, selects: bool = True) -> Any:
         return result
     if len(inputs) == 1 and result is bare(inputs[0]):
         return inputs[0]
+    if selects and not (isinstance(result, str | TextLike) and result):
+        ledger.note_strays(inputs, every)
     if isinstance(result, CONTAINERS):
         return collected(ledger, result, inputs, selects=selects)
     if isinstance(result, Absent):
@@ -119,7 +121,6 @@ def collected(ledger: Ledger, result: Any, inputs: Sequence[Any], *, selects: bo
         _gather(ledger, value, known, 0)
     every = union(map(ledger.whole, inputs))
     if id(result) in known or isinstance(result, RequestMap | RequestList):
-        ledger.note_alternatives(result, [*map(bare, inputs)])
         return doubted(known.get(id(result), result), changed(every, TO_CHOICE))
     containers = [value for value in inputs if isinstance(bare(value), CONTAINERS)]
     scalars = [value for value in inputs if not isinstance(bare(value), CONTAINERS)]

@@ -2,6 +2,9 @@
 
 Containers hold plain values, so that helpers work on them as ever, and a change through one variable shows
 through another. What is uncertain about them is kept here, by their identity.
+
+After `{% set t = a if up else b %}`, a change to `t` could have been meant for either map. So every uncertain pick
+notes the containers that it picked among as *strays*. They stay certain until something uncertain is changed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,6 +35,8 @@ from fn_templating.templates.tracing.doubt import (
     changed,
     doubt_of,
     doubted,
+    may_be_another,
+    picking,
     union,
 )
 
@@ -48,13 +53,18 @@ _BY_POSITION = SHORT_TO_CHOICE
 # In a list that is short, another item is the last.
 _FROM_THE_END: Levels = {**_BY_POSITION, Level.READ: Level.CHOICE}
 _AS_READ = (Level.READ, Level.MISSING)
+# The doubt about a pick, given that of what it went by. A value that is there settles it.
+_AS_PICK: Levels = {
+    **TO_CHOICE,
+    Level.PARTIAL: None,
+    **dict.fromkeys((Level.READ, Level.TEXT), Level.SETTLED),
+}
 
 
 class Entry:
     """What is uncertain about one container."""
 
     __slots__ = (
-        "alternatives",
         "container",
         "lacking",
         "left_out",
@@ -79,8 +89,6 @@ class Entry:
         self.read_keys: set[Any] = set()
         # For a map of sources: the doubt about a key that it lacks.
         self.lacking: Callable[[Any], Doubt] | None = None
-        # Other containers that an uncertain choice could have given in its place.
-        self.alternatives: list[Any] = []
         # By their ids, what a filter or a branch could have put in it. For a branch, that has NOT_FOUND in it.
         self.left_out: dict[int, Any] = {}
 
@@ -92,7 +100,7 @@ class Ledger:
         self._entries: dict[int, Entry] = {}
         # Until a Go template changes request data, a part of it with no entry has none further down either.
         self.request_is_changed = False
-        # The containers that an uncertain decision could have put anywhere, by their ids, with its doubt.
+        # The containers that an uncertain decision could have given or stored, by their ids, with its doubt.
         self._strays: dict[int, tuple[Any, Doubt]] = {}
 
     def entry(self, container: Any) -> Entry:
@@ -190,9 +198,9 @@ class Ledger:
             doubt = _of_member(doubt, _levels_for(container, wanted), name) | _shifted(container, doubt)
         if type(key) is Uncertain and key.doubt:
             doubt |= changed(key.doubt, _WHEN_LACKING if found is NOT_FOUND else TO_CHOICE)
-            self.note_alternatives(found, [container])
-        elif entry and entry.left_out and isinstance(container, list):
-            self.note_alternatives(found, [container])
+            self.note_strays([container], changed(key.doubt, TO_CHOICE))
+        elif doubt and isinstance(container, list):
+            self.note_strays([container], doubt)
         value = None if found is NOT_FOUND else found
         stored = entry.members.get(name) if entry and isinstance(name, (str, int)) else None
         return doubted(value if stored is None else doubted(value, stored.doubt, stored.sketch), doubt)
@@ -238,7 +246,7 @@ class Ledger:
         self.doubt(container, doubt)
         if (entry := self.find(container)) and not doubt <= entry.throughout:
             entry.throughout |= doubt
-            for member in [*_members_read(container), *entry.left_out.values(), *entry.alternatives]:
+            for member in [*_members_read(container), *entry.left_out.values()]:
                 if isinstance(member, CONTAINERS):
                     self.doubt_throughout(member, doubt)
 
@@ -250,23 +258,23 @@ class Ledger:
         if members and isinstance(container, CONTAINERS):
             self.entry(container).left_out |= {id(one): one for one in members if one is not container}
 
-    def note_alternatives(self, chosen: Any, others: list[Any]) -> None:
-        if isinstance(chosen, CONTAINERS):
-            self.entry(chosen).alternatives += (
-                other for other in others if isinstance(other, CONTAINERS) and other is not chosen
-            )
-
     @property
     def has_strays(self) -> bool:
         return bool(self._strays)
 
     def note_strays(self, values: Iterable[Any], doubt: Doubt) -> None:
-        for one in values:
-            if isinstance(one, CONTAINERS):
-                self._strays[id(one)] = one, doubt | self._strays.get(id(one), (one, CERTAIN))[1]
+        """Note the maps and lists among values, which something was picked from with this doubt."""
+        for one in map(bare, values):
+            if isinstance(one, CONTAINERS) and (pick := changed(doubt, _AS_PICK)):
+                self._strays[id(one)] = one, pick | self._strays.get(id(one), (one, CERTAIN))[1]
+
+    def note_change(self, target: Any) -> None:
+        """Call this before a change to target. If that is uncertain, it may stand in for any stray."""
+        if may_be_another(target):
+            self.note_strays([target], picking(target))
+            self.doubt_strays()
 
     def doubt_strays(self) -> None:
-        """Call this when something uncertain is changed, since the change may have been meant for any of them."""
         while self._strays:
             self.doubt_throughout(*self._strays.popitem()[1])
 

@@ -154,9 +154,7 @@ class Loop:
         if self._region is not None:
             sketcher.regions[self._region] = region
         texts = construct.texts[:1] if is_replaced else construct.texts
-        skipped = "".join(
-            sketcher.skipped(text, doubt, construct.lineno, is_replaced=is_replaced, run=run)
-            for text in texts
-        )
+        missing = construct.skipped(doubt, is_replaced=is_replaced, run=run)
+        skipped = "".join(sketcher.skipped_branch(text, missing) for text in texts)
         end = "" if self._region is None else sketch.CLOSE
         return marks_for(end + skipped, omitted_text(doubt, is_replaced=is_replaced) if skipped else CERTAIN)

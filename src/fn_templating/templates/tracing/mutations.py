@@ -21,7 +21,6 @@ from fn_templating.templates.tracing.doubt import (
     doubt_of,
     doubted,
     over_a_default,
-    picking,
     union,
 )
 from fn_templating.templates.tracing.general import NOT_WAITING, Call, collected, made_from
@@ -71,14 +70,9 @@ def _under_uncertain_key(
 
 
 def _changing(call: Call) -> Any:
-    """The container that a call changes. If it was picked by an uncertain choice, another may have been meant."""
-    target, ledger = bare(call.args[0]), call.ledger
-    if choice := picking(call.args[0]):
-        ledger.doubt_strays()
-    if choice and (entry := ledger.find(target)) and entry.alternatives:
-        for other in (target, *entry.alternatives):
-            ledger.doubt_throughout(other, choice)
-    return target
+    """The container that a call changes."""
+    call.ledger.note_change(call.args[0])
+    return bare(call.args[0])
 
 
 def setting(call: Call, pairs: Iterable[tuple[Any, Any]]) -> Any:

@@ -53,6 +53,7 @@ def read(call: Call, start: Any, keys: Iterable[Any], fallback: Any = NOT_GIVEN)
     member = ledger.at(start, keys)
     if type(result) is Uncertain:  # A variable of an imported file, or an item that `loop` gave.
         return doubted(result, doubt_of(member))
+    ledger.note_strays([fallback], doubt_of(member))
     if fallback is not NOT_GIVEN and is_empty(bare(member)):
         return _instead(call, member, result, [fallback])
     member = member if fallback is NOT_GIVEN else over_a_default(member)
@@ -63,6 +64,7 @@ def default(call: Call, value: Any, fallbacks: Sequence[Any]) -> Any:
     """The result is value, or else one of the fallbacks."""
     result = call.run()
     call.findings.allow_missing(bare(value))
+    call.ledger.note_strays([value, *fallbacks], union(map(call.ledger.extent, [value, *fallbacks[:-1]])))
     if result is bare(value) and not is_empty(result):
         return over_a_default(value)
     return _instead(call, value, result, fallbacks)
@@ -79,8 +81,7 @@ def _instead(call: Call, value: Any, result: Any, fallbacks: Sequence[Any]) -> A
 
 def either(call: Call, test: Any, values: Sequence[Any]) -> Any:
     result, doubt = call.run(), call.findings.tested(test)
-    if doubt:
-        call.ledger.note_alternatives(result, [*map(bare, values)])
+    call.ledger.note_strays(values, doubt)
     if doubt and all(type(v) is str for v in values) and any(": " in v or v.isspace() for v in values):
         # Keys or indentation are sketched as an if and its else, so that they hold only the fields that they affect.
         others = [v for v in values if v is not result]

@@ -73,6 +73,8 @@ class Region(NamedTuple):
     is_replaced: bool = False
     # For the passes of a loop, and for those that it may lack.
     run: Run | None = None
+    # Whether the template has it on another line than the text before it. Its text may then be whole documents.
+    starts_line: bool = False
 
     @property
     def origin(self) -> Run | int:
@@ -92,16 +94,17 @@ class Sketcher:
         self.regions.append(region)
         return f"\x0e{len(self.regions) - 1}\x0f"
 
-    def skipped(
-        self, text: str, doubt: Doubt, lineno: int = 0, *, is_replaced: bool = False, run: Run | None = None
-    ) -> str:
-        return (
-            self.mark(Region(Kind.SKIPPED, doubt, lineno, text, is_replaced, run)) if text and doubt else ""
-        )
+    def skipped(self, text: str, doubt: Doubt) -> str:
+        return self.mark(Region(Kind.SKIPPED, doubt, text=text)) if text and doubt else ""
+
+    def skipped_branch(self, text: str, like: Region) -> str:
+        """The mark for text that a construct did not give. like has the doubt, and says where it stands."""
+        return self.mark(like._replace(kind=Kind.SKIPPED, text=text)) if text and like.doubt else ""
 
     def branch(self, text: str, others: list[str], doubt: Doubt) -> str:
         """Certain text that an uncertain test gave in place of the others."""
-        marks = (self.skipped(self._certain(one), doubt, is_replaced=bool(text.strip())) for one in others)
+        skipped = Region(Kind.SKIPPED, doubt, is_replaced=bool(text.strip()))
+        marks = (self.skipped_branch(self._certain(one), skipped) for one in others)
         return "".join(marks) + self.mark(Region(Kind.TAKEN, doubt)) + self._certain(text) + CLOSE
 
     def sketched(self, value: Any) -> Any:

@@ -73,6 +73,35 @@ def test_a_change_in_a_macro(macro, call):
     assert_held(macro + when(UP, call))
 
 
+@pytest.mark.parametrize(
+    "branch",
+    [
+        "{% do o.update(it=c) %}{% do same.it.update(ha=true) %}",
+        "{% do l.append(c) %}{% for m in around.l %}{% do m.update(ha=true) %}{% endfor %}",
+        "{% do o.update(it=c) %}{% for m in [around] %}{% do m[xr.kind and 'o'].it.update(ha=true) %}{% endfor %}",
+        "{% do keep() %}{% do ns.it.update(ha=true) %}",
+    ],
+)
+def test_a_change_to_what_the_branch_stored_under_another_name(branch):
+    names = '{% set o, l = {}, [] %}{% set same, around = o, {"l": l, "o": o} %}'
+    assert_held(names + "{% macro keep() %}{% set ns.it = c %}{% endmacro %}" + when(UP, branch))
+
+
+def test_a_macro_that_changes_a_whole_tree_is_followed_within_the_time_limit():
+    calls = "".join(f"{{% if m.{key} %}}{{% do mark(m.{key}) %}}{{% endif %}}" for key in "abcdef")
+    macro = f"{{% macro mark(m) %}}{{% do m.update(ha=true) %}}{calls}{{% endmacro %}}"
+    assert_held(macro + when(UP, '{% do mark({"a": {"b": {"f": c} } }) %}'))
+
+
+def test_a_long_chain_of_macros_is_followed_within_the_time_limit():
+    macros = "{% macro m0(m) %}{% do m.update(ha=true) %}{% endmacro %}"
+    for n in range(1, 9):
+        calls = "".join(f"{{% if m.{key} %}}{{% do m{n - 1}(m.{key}) %}}{{% endif %}}" for key in "abcdef")
+        macros += f"{{% macro m{n}(m) %}}{calls}{{% endmacro %}}"
+    tree = '{"a": ' * 8 + "c" + " }" * 8
+    assert_held(f"{macros}{{% set tree = {tree} %}}" + when(UP, "{% do m8(tree) %}"))
+
+
 def test_a_change_in_a_macro_whose_caller_has_a_variable_of_the_same_name():
     macro = "{% macro f() %}{% do c.update(ha=true) %}{% endmacro %}"
     assert_held(macro + "{% for c in [1] %}" + when(UP, "{% do f() %}") + "{% endfor %}")
@@ -127,10 +156,13 @@ def test_a_change_in_go(above):
         "{% do l.append(c) %}",
         '{% set ns.it = {"c": c} %}{% do ns.it.update(more=1) %}',
         "{% do own() %}",
+        "{% do either_way() %}",
     ],
 )
 def test_an_edit_applies_to_a_map_that_a_branch_does_not_change(branch):
     own = "{% set l = [] %}{% macro own() %}{% set c = {} %}{% do c.update(x=9) %}{% endmacro %}"
+    sets = "{% if l %}{% set c = {} %}{% elif ns %}{% set c = {} %}{% else %}{% set c = {} %}{% endif %}"
+    own += "{% macro either_way() %}" + sets + "{% do c.update(x=9) %}{% endmacro %}"
     above = MAP + own + when(UP, branch) + "\n"
     assert spec_after("  it: {{ c }}", unready(), {"it": {"x": 0}}, above=above)["it"] == {"x": 1}
 

@@ -1,5 +1,7 @@
 """Where the text of a skipped branch cannot be told from the template, all that it could be is held."""
 
+import json
+
 import pytest
 
 from tests.function.desired.outages.kit import (
@@ -14,7 +16,7 @@ from tests.function.desired.outages.kit import (
     when,
 )
 from tests.function.desired.outages.test_spellings import spec_after
-from tests.harness import doc, unready
+from tests.harness import doc, go_doc, unready
 
 ONE = '{% macro one(k="default", name=k) %}\n' + doc("{{ name }}") + "{% endmacro %}"
 GO_LINE = '{{ $line := "ha: true" | nindent 2 }}{{ $entry := ", ha: true" }}{{ define "ha" }}\n  ha: true\n{{- end }}'
@@ -48,6 +50,11 @@ def test_the_document_of_a_macro_is_kept_however_it_is_called(below):
         '  x: 1\n  {{- $e := "" }}{{ with NET.id }}{{ $e = print "id: " . | nindent 2 }}{{ end }}\n  {{- $e }}',
         "  x: 1{{ if UP }}{{ $line }}{{ end }}",
         '  x: "1"{{ if UP }}{{ $line }}{{ end }}',
+        "  x: a/{{ if UP }}{{ $line }}{{ end }}",
+        "  x: 50%{{ if UP }}{{ $line }}{{ end }}",
+        "  x: a-{{ if UP }}{{ $line }}{{ end }}",
+        "  x: [1] {{ if UP }}{{ $line }}{{ end }}",
+        "  x: 1 # Why.{{ if UP }}{{ $line }}{{ end }}",
         "  {x: 1{{ if UP }}{{ $entry }}{{ end }} }",
     ],
 )
@@ -55,6 +62,25 @@ def test_a_go_value_may_bring_its_own_line_break_or_comma(body):
     assert_unharmed(
         in_go("spec:\n" + body.replace("UP", GO_UP).replace("NET", GO_NET), GO_LINE), "fields gone"
     )
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        '{{- template "more" (dict "up" (UP) "text" $text) }}',
+        '{{- include "more" (dict "up" (UP) "text" $text) }}',
+        "{{- if false }}\n  y: 1\n{{ end }}\n{{- if UP }}{{ $text }}{{ end }}",
+        "{{- if UP }}\n{{- if false }}\n  y: 1\n{{ end }}\n{{- $text }}{{ end }}",
+        "{{- range NET.ids | default list | first | list | compact }}{{ $text }}{{ end }}",
+    ],
+)
+def test_a_go_value_on_a_line_of_its_own_may_be_a_document(ending):
+    text = json.dumps("\n" + go_doc("b"))
+    above = (
+        f"{{{{ $text := {text} }}}}" + '{{ define "more" }}\n{{- if .up }}{{ .text }}{{ end }}\n{{- end }}'
+    )
+    body = "spec:\n  x: 1\n" + ending.replace("UP", GO_UP).replace("NET", GO_NET)
+    assert_unharmed(in_go(body, above), "fields gone")
 
 
 def test_a_jinja_value_may_bring_its_own_line_break():

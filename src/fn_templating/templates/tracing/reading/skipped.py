@@ -25,7 +25,8 @@ from fn_templating.templates.tracing.reading.marked import (
 )
 from fn_templating.templates.tracing.sketch import Region
 
-_END_OF_VALUE = re.compile(rf"""[\w{HOLE}"'\]}}]""")
+# A line that has nothing yet, or that ends where a value must come.
+_AWAITS_VALUE = re.compile(r"[-?\s]*|.*(?::\s+|[,\[{]\s*)")
 _Fields = list[tuple[lines.Path, Landing]]
 
 
@@ -38,6 +39,8 @@ def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
     if region.text.startswith(HOLE) and _follows_a_value(place):
         # What is printed there may start with a comma or a line break, and so give any field.
         document.add((HOLE,), Landing.MAYBE, region)
+        if region.starts_line:
+            document.hidden.append(Hidden(region.doubt, region.lineno, is_replaced=region.is_replaced))
     repeats.repoint(document, text.anchors(start, end), region, offset)
     # An item that the branch starts is not the real one that stands in the same place.
     started = {path[-1] for path in keys_from(text.within(start, end), start)}
@@ -60,7 +63,7 @@ def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
 
 def _follows_a_value(place: Place) -> bool:
     """Whether the text before the place could be a whole value, which has no open quote or block scalar."""
-    if not _END_OF_VALUE.match(place.before[-1:]):
+    if _AWAITS_VALUE.fullmatch(place.before):
         return False
     position, _ = lines.read_line(place.above, place.before)
     return not position.quote and not position.header
