@@ -8,7 +8,8 @@ Literal text stays as it is, a printed value becomes a HOLE, and macros and incl
     {% endfor %}
 
 gives the text of the macro, with "private-" and a HOLE where it prints its parameter. Whatever cannot be told
-becomes ANYTHING, a HOLE at the margin, which may be any key or document.
+becomes ANYTHING. That is a HOLE, which may lengthen the value before it, and another at the margin, which may be any
+key or document.
 """
 
 import re
@@ -29,7 +30,7 @@ from fn_templating.templates.outline.operations import (
     variable_of,
 )
 
-ANYTHING = f"\n{HOLE}\n"
+ANYTHING = f"{HOLE}\n{HOLE}\n"
 ANY_LATER_LINES = f"\n{HOLE}: {HOLE}"
 GO_NAME_ENTRY = "gotemplating.fn.crossplane.io/composition-resource-name: "
 # Text that reads the same as a value and as YAML.

@@ -6,7 +6,7 @@ branch, since those are what can be reached when the branch does not run.
 """
 
 import enum
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from typing import NamedTuple, TypeVar
 
 from jinja2 import nodes
@@ -96,11 +96,11 @@ class BranchChanges:
         self._told: dict[int, set[Change]] = {}
         self._hidden_names: dict[int, set[str]] = {}
 
-    def of(self, body: Sequence[nodes.Node], file: str, macro: str | None = None) -> set[Change]:
-        """macro is the name of the one that body is in."""
+    def of(self, body: Sequence[nodes.Node], file: str, macro: str | None, outer: Set[str]) -> set[Change]:
+        """macro is the name of the one that body is in, and outer has the Go variables that outlast body."""
         while True:  # With recursion, this reads the macros again until they show nothing new.
             self._told = {}
-            changes = self._walked(body, file) | self._by_callers(body, macro)
+            changes = self._walked(body, _Walk(self, file, outer)) | self._by_callers(body, macro)
             if all(told == self._by_owner[owner] for owner, told in self._told.items()):
                 return set(map(_at_known_keys, changes))
             self._started.clear()
@@ -114,13 +114,12 @@ class BranchChanges:
         )
         return {Change(None, (), How.ANY) for change in changes if change.how not in ONLY_READ}
 
-    def _walked(self, body: Sequence[nodes.Node], file: str, owner: _Owner | None = None) -> set[Change]:
-        walk = _Walk(self, file)
+    def _walked(self, body: Sequence[nodes.Node], walk: "_Walk", owner: _Owner | None = None) -> set[Change]:
         for parameter, default in defaults_of(owner) if owner else ():
             walk.bind(parameter, walk.value(default))
         # A later pass of a loop sees the aliases that an earlier one made.
         for _ in range(2 if _all(body, nodes.For) else 1):
-            walk.statements(body, is_visible=True)
+            walk.statements(body, is_visible=owner is None)
         return walk.changes
 
     def hidden_names(self, definition: Definition) -> set[str]:
@@ -139,7 +138,9 @@ class BranchChanges:
         if key not in self._started:
             self._started.add(key)
             self._open.add(key)
-            self._by_owner[key] = known | _lasting(self._walked(owner.body, file, owner), owner)
+            self._by_owner[key] = known | _lasting(
+                self._walked(owner.body, _Walk(self, file, set()), owner), owner
+            )
             self._open.remove(key)
         changes = self._by_owner[key]
         return changes if len(changes) <= _MOST_EXACT_CHANGES else _shallow(changes)
@@ -179,15 +180,15 @@ def _lasting(changes: set[Change], owner: _Owner) -> set[Change]:
     return {
         change
         for change in changes
-        if (change.path or change.how not in SETS)
-        and change.how is not How.ALIASED
+        if change.how is not How.ALIASED
         and not (change.variable and (change.variable.is_local or change.variable.name in own))
     }
 
 
 class _Walk:
-    def __init__(self, program: BranchChanges, file: str) -> None:
+    def __init__(self, program: BranchChanges, file: str, outer: Set[str]) -> None:
         self._program = program
+        self._outer = outer
         self._file = file
         self._aliases: dict[Variable, Aliases] = {}
         self._stored = Stored()
@@ -242,15 +243,20 @@ class _Walk:
         return self._aliases.get(variable) or frozenset([Alias(variable)])
 
     def _set(self, variable: Variable, how: How, *, is_visible: bool) -> None:
-        if is_visible or variable.is_local:
+        if self._lasts(variable, is_visible=is_visible):
             self.changes.add(Change(variable, (), how))
 
+    def _lasts(self, variable: Variable, *, is_visible: bool) -> bool:
+        return variable.name in self._outer if variable.is_local else is_visible
+
     def _assign(self, target: nodes.Node, value: nodes.Node, *, is_visible: bool) -> None:
-        aliases = self.value(value)
-        self.changes |= {
-            Change(alias.variable, alias.path, How.HELD if alias.held_under else How.ALIASED)
-            for alias in aliases
-        }
+        aliases, assigned = self.value(value), variable_of(target)
+        # A variable that ends with the branch passes nothing on.
+        if assigned is None or self._lasts(assigned, is_visible=is_visible):
+            self.changes |= {
+                Change(alias.variable, alias.path, How.HELD if alias.held_under else How.ALIASED)
+                for alias in aliases
+            }
         self.bind(target, aliases)
         for part in target.items if isinstance(target, nodes.Tuple) else [target]:
             how = How.SET_LONGER if _lengthens(part, value) else How.SET

@@ -1,5 +1,6 @@
 """What a node of the syntax tree applies, under one naming for both dialects, and which macro a call means."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -126,6 +127,17 @@ class Definitions:
             for imported in tree.find_all(nodes.FromImport):
                 for name, alias in (name for name in imported.names if isinstance(name, tuple)):
                     self._macros[alias] = [*self._macros.get(alias, ()), *self._macros.get(name, ())]
+
+    @functools.cached_property
+    def keeps_documents(self) -> bool:
+        """Whether a variable may hold the text of documents, which a string, a set block or a macro spells out."""
+        for tree in self.files.values():
+            strings = [one.value for one in tree.find_all(nodes.Const)]
+            blocks = tree.find_all((nodes.AssignBlock, nodes.Macro, nodes.CallBlock))
+            texts = [text.data for block in blocks for text in block.find_all(nodes.TemplateData)]
+            if any(isinstance(text, str) and "---" in text for text in (*strings, *texts)):
+                return True
+        return False
 
     def called_by(self, node: nodes.Node) -> list[Definition]:
         """The macros that a node may call, judged by name."""

@@ -151,6 +151,9 @@ class TracingGenerator(Generator):
     def _text(self, body: Sequence[nodes.Node]) -> str:
         return self._texts.of(body, self._macro, self._above)
 
+    def _may_end_document(self, node: nodes.Node) -> bool:
+        return self._outline.definitions.keeps_documents or starts_line(node, self._above)
+
     def _declare(self, target: nodes.Node) -> None:
         self._locals |= {part.name for part in (target, *target.iter_child_nodes()) if _is_go_variable(part)}  # type: ignore[attr-defined]
 
@@ -191,8 +194,12 @@ class TracingGenerator(Generator):
 
     # Decisions and loops.
 
-    def _compiled(self, construct: Construct, body: Sequence[nodes.Node], frame: Frame) -> _Compiled:
-        changes = [c for c in self._changes.of(body, self.name or "", self._macro) if self._exists(c)]
+    def _compiled(
+        self, construct: Construct, body: Sequence[nodes.Node], frame: Frame, *result: str
+    ) -> _Compiled:
+        """result is the name under which body gives the value of an expression."""
+        found = self._changes.of(body, self.name or "", self._macro, {*self._locals, *result})
+        changes = [change for change in found if self._exists(change)]
         variables = sorted({change.variable for change in changes if change.variable})
         numbered = tuple(
             (variable and variables.index(variable), path, how) for variable, path, how in changes
@@ -235,7 +242,7 @@ class TracingGenerator(Generator):
         # As an assignment, so that the outline says which containers the result could be.
         body = [nodes.Assign(local(name), side or test) for side in sides]
         may_skip = isinstance(node, nodes.CondExpr) and node.expr2 is None
-        compiled = self._compiled(Construct(node.lineno, has_else=True, may_skip=may_skip), body, frame)
+        compiled = self._compiled(Construct(node.lineno, has_else=True, may_skip=may_skip), body, frame, name)
         if_true, if_false = (side or local(f"{name}.tested") for side in sides)
         self._wrapped(f"({name} := trace.decision({compiled.construct})).chosen(", if_true, "", frame)
         self._wrapped(f" if {name}.decides(", test, f", {compiled.variables}) else ", frame)
@@ -258,7 +265,7 @@ class TracingGenerator(Generator):
             tuple(map(self._text, branches)),
             has_else=bool(node.else_ or node.elif_),
             has_break=nodes.Break in map(type, jumps),
-            starts_line=starts_line(node, self._above),
+            may_end_document=self._may_end_document(node),
         )
         later_tests = [other.test for other in node.elif_]
         compiled = self._compiled(construct, [*later_tests, *(s for body in branches for s in body)], frame)
@@ -296,7 +303,7 @@ class TracingGenerator(Generator):
             has_break=nodes.Break in map(type, jumps),
             is_loop=True,
             may_skip=bool(node.test or jumps),
-            starts_line=starts_line(node, self._above),
+            may_end_document=self._may_end_document(node),
         )
         compiled = self._compiled(construct, [node], frame)
         self.newline(node)
@@ -337,7 +344,7 @@ class TracingGenerator(Generator):
     def _write_jump(self, node: nodes.Node, frame: Frame) -> None:
         if self._loops and (loop := self._loops[-1]).decisions:
             texts = (loop.skipped.get(id(node), ANYTHING),)
-            rest = self._compiled(Construct(node.lineno, texts, starts_line=True), [], frame)
+            rest = self._compiled(Construct(node.lineno, texts, may_end_document=True), [], frame)
             self.simple_write(f"trace.jumped({rest.construct}, {', '.join(loop.decisions)})", frame)
 
 

@@ -29,12 +29,13 @@ class Construct(NamedTuple):
     may_skip: bool = False
     # In Go, the lines after the first of each string that a variable may be given, with that variable's position.
     later_lines: tuple[tuple[int, str], ...] = ()
-    # Whether nothing is printed before it on its line of the template.
-    starts_line: bool = False
+    # Whether a value that it prints in the middle of a line may go on with whole documents. That is so if it starts
+    # its line of the template, or if the template keeps the text of documents in values.
+    may_end_document: bool = False
 
     def skipped(self, doubt: Doubt, *, is_replaced: bool = False, run: Run | None = None) -> Region:
         """The region for a branch or a pass that did not run, still without its text."""
-        return Region(Kind.SKIPPED, doubt, self.lineno, "", is_replaced, run, self.starts_line)
+        return Region(Kind.SKIPPED, doubt, self.lineno, "", is_replaced, run, self.may_end_document)
 
     @property
     def chooses(self) -> bool:

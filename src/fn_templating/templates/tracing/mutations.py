@@ -29,6 +29,8 @@ from fn_templating.templates.tracing.sketch import MARK
 
 # A map that is missing, or that stands in for another, could have overridden any key.
 _MERGED_IN: Levels = {**TO_SHORT, **NOT_WAITING}
+# In the result of a merge, each value has its own doubt. What is left for the map is that it may lack keys.
+_MAY_LACK_KEYS: Levels = {level: Level.SHORT for level in Level if level is not Level.SETTLED}
 # A value that lost to another matters only if the real one might have won.
 _OVERRIDDEN: Levels = {**TO_CHOICE, **dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT))}
 
@@ -152,6 +154,8 @@ class _Merge(NamedTuple):
     # The values that the maps have, or might have, under each key.
     candidates: dict[Any, list[Any]]
     nested: dict[Any, "_Merge"]
+    # For each key that won, the doubt of the later maps, which may lack a value for it.
+    unseen: dict[Any, Doubt]
 
 
 def merging(call: Call, *, in_place: bool, last_wins: bool) -> Any:
@@ -168,7 +172,7 @@ def merging(call: Call, *, in_place: bool, last_wins: bool) -> Any:
     result = call.run()
     if not isinstance(result, dict):
         return doubted(result, union(map(ledger.whole, call.inputs)))
-    _apply(ledger, merge, result)
+    _apply(ledger, merge, result, fills_empty=not last_wins)
     return result
 
 
@@ -176,11 +180,15 @@ def _doubt_inner_maps(ledger: Ledger, maps: Sequence[Any], levels: Levels, depth
     """Go merges into the maps inside its arguments too, which other variables may hold. A later one may be missing."""
     limits.check_depth(depth)
     for position, one in enumerate(maps[:-1], 1):
+        for key, incoming in (pair for other in maps[position:] for pair in ledger.members(other)):
+            if isinstance(bare(incoming), dict):
+                ledger.note_change(ledger.member(one, key))
         for key, inner in ledger.members(one):
             if isinstance(bare(inner), dict):
                 later = [ledger.member(other, key) for other in maps[position:]]
                 missing = union(doubt_of(other) for other in later if not isinstance(bare(other), dict))
                 ledger.doubt_throughout(bare(inner), changed(missing, levels))
+                ledger.note_change(inner if missing else None)
                 present = (other for other in later if isinstance(bare(other), dict))
                 _doubt_inner_maps(ledger, [inner, *present], levels, depth + 1)
 
@@ -189,20 +197,17 @@ def _planned(ledger: Ledger, maps: Sequence[Any], depth: int) -> _Merge:
     """Collect the doubt of maps, of which the first wins. If one may be short, the values after it are defaults."""
     limits.check_depth(depth)
     candidates: dict[Any, list[Any]] = {}
-    short, read_keys = CERTAIN, dict[Any, Doubt]()
+    short, read_keys, unseen = CERTAIN, dict[Any, Doubt](), dict[Any, Doubt]()
     for one in maps:
         members, entry = dict(ledger.members(one)), ledger.find(bare(one))
+        own = changed(ledger.own(one), TO_CHOICE)
+        unseen |= {key: unseen.get(key, CERTAIN) | own for key in candidates if own and key not in members}
         for key, member in {**(entry.members if entry else {}), **members}.items():
-            if key in candidates:
-                winner, *others = candidates[key]
-                candidates[key] = [
-                    over_a_default(doubted(winner, read_keys.get(key, CERTAIN))),
-                    *others,
-                    member,
-                ]
-            else:
+            if key not in candidates:
                 candidates[key] = [doubted(member, short)]
-        short |= changed(ledger.own(one), TO_CHOICE)
+            elif not _certainly_wins(winner := doubted(candidates[key][0], read_keys.get(key, CERTAIN))):
+                candidates[key] = [over_a_default(winner), *candidates[key][1:], member]
+        short |= own
         read_keys |= dict.fromkeys(entry.read_keys if entry else (), short)
     uncertain = {key: values for key, values in candidates.items() if any(map(ledger.whole, values))}
     nested = {
@@ -210,18 +215,36 @@ def _planned(ledger: Ledger, maps: Sequence[Any], depth: int) -> _Merge:
         for key, values in uncertain.items()
         if sum(isinstance(bare(value), dict) for value in values) > 1
     }
-    own, extent = (changed(union(map(of, maps)), _MERGED_IN) for of in (ledger.own, ledger.extent))
-    return _Merge(own, extent - own, uncertain, nested)
+    own, extent = (changed(union(map(of, maps)), _MAY_LACK_KEYS) for of in (ledger.own, ledger.extent))
+    return _Merge(own, extent - own, uncertain, nested, unseen)
 
 
-def _apply(ledger: Ledger, merge: _Merge, result: dict[Any, Any]) -> None:
+def _certainly_wins(value: Any) -> bool:
+    """Whether no later map can change it. One could add to a map, or fill in for an empty value."""
+    return isinstance(value, str | int | float | list) and bool(value)
+
+
+def _doubt_unseen(
+    ledger: Ledger, result: dict[Any, Any], key: Any, doubt: Doubt, *, fills_empty: bool
+) -> None:
+    """What a map lacks could have been merged into the value that won, or have taken the place of an empty one."""
+    value = result.get(key)
+    if isinstance(value, dict):
+        ledger.doubt_throughout(value, changed(doubt, _MAY_LACK_KEYS))
+    if key in result and (
+        value is None or (fills_empty and not _certainly_wins(value) and not isinstance(value, dict))
+    ):
+        ledger.store(result, key, doubted(ledger.stored(result, key), doubt))
+
+
+def _apply(ledger: Ledger, merge: _Merge, result: dict[Any, Any], *, fills_empty: bool) -> None:
     ledger.doubt(result, merge.own)
     if merge.size:
         ledger.entry(result).size |= merge.size
     for key, candidates in merge.candidates.items():
         value = result.get(key)
         if key in merge.nested and isinstance(value, dict):
-            _apply(ledger, merge.nested[key], value)
+            _apply(ledger, merge.nested[key], value, fills_empty=fills_empty)
             continue
         winners = [one for one in candidates if bare(one) is value] or [
             one for one in candidates if type(bare(one)) is type(value) or isinstance(bare(one), dict)
@@ -235,3 +258,5 @@ def _apply(ledger: Ledger, merge: _Merge, result: dict[Any, Any]) -> None:
         ledger.store(result, key, doubted(ledger.copied(winners[0], value) if winners else value, doubt))
         if key not in result:  # A merge may drop a key whose value is null.
             ledger.entry(result).size |= changed(doubt, TO_PRESENCE)
+    for key, doubt in merge.unseen.items():
+        _doubt_unseen(ledger, result, key, doubt, fills_empty=fills_empty)

@@ -73,8 +73,8 @@ class Region(NamedTuple):
     is_replaced: bool = False
     # For the passes of a loop, and for those that it may lack.
     run: Run | None = None
-    # Whether the template has it on another line than the text before it. Its text may then be whole documents.
-    starts_line: bool = False
+    # As for the construct that it comes from.
+    may_end_document: bool = False
 
     @property
     def origin(self) -> Run | int:

@@ -114,3 +114,10 @@ def test_a_default_that_an_outage_passes_over_keeps_its_change():
 def test_an_edit_applies_to_a_map_that_no_change_to_a_pick_can_reach(above):
     spec = spec_after("  it: {{ c.x }}", unready(), {"it": 0}, above=f"{MAPS}{above}\n")
     assert spec["it"] == 1
+
+
+def test_a_map_that_only_a_loop_s_own_variable_held_is_not_picked_from():
+    loop = f'{{{{ range {GO_NET}.nodes }}}}{{{{ $context := dict "c" $c "node" . }}}}{{{{ end }}}}'
+    change = f'{{{{ $t := {GO_NET}.tags | default dict }}}}{{{{ $_ := set $t "own" 1 }}}}\n'
+    spec = spec_after("  it: {{ $c.x }}", unready(), {"it": 0}, above=GO_MAPS + loop + change, in_go=True)
+    assert spec["it"] == 1

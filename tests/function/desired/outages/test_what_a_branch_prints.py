@@ -71,16 +71,35 @@ def test_a_go_value_may_bring_its_own_line_break_or_comma(body):
         '{{- include "more" (dict "up" (UP) "text" $text) }}',
         "{{- if false }}\n  y: 1\n{{ end }}\n{{- if UP }}{{ $text }}{{ end }}",
         "{{- if UP }}\n{{- if false }}\n  y: 1\n{{ end }}\n{{- $text }}{{ end }}",
+        "{{- if false }}x{{ end }}{{ if UP }}{{ $text }}{{ end }}",
+        "  y: 1{{ if UP }}{{ $text }}{{ end }}",
         "{{- range NET.ids | default list | first | list | compact }}{{ $text }}{{ end }}",
     ],
 )
-def test_a_go_value_on_a_line_of_its_own_may_be_a_document(ending):
+def test_a_go_value_may_be_a_document(ending):
     text = json.dumps("\n" + go_doc("b"))
     above = (
         f"{{{{ $text := {text} }}}}" + '{{ define "more" }}\n{{- if .up }}{{ .text }}{{ end }}\n{{- end }}'
     )
     body = "spec:\n  x: 1\n" + ending.replace("UP", GO_UP).replace("NET", GO_NET)
     assert_unharmed(in_go(body, above), "fields gone")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        in_jinja(f"spec:\n  host: db\n  {{%- if {UP} %}}{{{{ {NET}.id }}}}{{% endif +%}}"),
+        in_jinja(
+            f'spec:\n  peers: self\n  {{%- for i in {NET}.ids -%}}\n  {{{{ "," ~ i }}}}\n  {{%- endfor +%}}'
+        ),
+        in_go(f'spec:\n  host: db\n  {{{{- with {GO_NET}.port }}}}{{{{ print ":" . }}}}{{{{ end }}}}'),
+        in_go(
+            f'spec:\n  s: |\n    run\n    {{{{- range {GO_NET}.ids }}}}{{{{ print " -p " . }}}}{{{{ end }}}}'
+        ),
+    ],
+)
+def test_a_value_on_a_line_of_its_own_may_lengthen_the_value_above(steps):
+    assert_unharmed(steps, "fields gone")
 
 
 def test_a_jinja_value_may_bring_its_own_line_break():

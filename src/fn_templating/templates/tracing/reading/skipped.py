@@ -39,7 +39,7 @@ def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
     if region.text.startswith(HOLE) and _follows_a_value(place):
         # What is printed there may start with a comma or a line break, and so give any field.
         document.add((HOLE,), Landing.MAYBE, region)
-        if region.starts_line:
+        if region.may_end_document:
             document.hidden.append(Hidden(region.doubt, region.lineno, is_replaced=region.is_replaced))
     repeats.repoint(document, text.anchors(start, end), region, offset)
     # An item that the branch starts is not the real one that stands in the same place.
