@@ -153,7 +153,8 @@ class BranchText:
             text = self._expression(child, known)
             if not self._definitions.is_go and _MARGIN.fullmatch(line) and _follows_its_column(child, text):
                 text = _indented(text, len(line))
-            yield ANYTHING if text.startswith(HOLE) and id(child) in joined else text
+            may_go_on = id(child) in joined or self._definitions.keeps_values_with_keys
+            yield ANYTHING if text.startswith(HOLE) and may_go_on else text
 
     def _picked_entries(self, node: nodes.Node, known: _Known) -> list[str]:
         """The entries that Go's `ternary "size: 1" "" test` picks from. There are none unless all are spelled out."""
