@@ -29,6 +29,7 @@ from fn_templating.templates.tracing.doubt import (
     changed,
     doubt_of,
     doubted,
+    over_a_default,
     union,
 )
 from fn_templating.templates.tracing.general import Call, Rule
@@ -144,6 +145,10 @@ def _setdefault(call: Call) -> Any:
     is_new = bare(key) not in bare(target)
     given = doubted([*fallback, None][0], changed(doubt_of(before), general.NOT_WAITING))
     mutations.setting(call, [(key, given)] if is_new else [])
+    if not is_new:
+        call.ledger.store(
+            bare(target), bare(key), over_a_default(call.ledger.stored(bare(target), bare(key)))
+        )
     return call.ledger.member(target, key)
 
 

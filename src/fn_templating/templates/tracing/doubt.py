@@ -23,7 +23,8 @@ class Level(enum.IntEnum):
     READ = enum.auto()
     # Made from what was read, and from nothing else that is uncertain.
     TEXT = enum.auto()
-    # Put in an empty variable or a list by a branch. It applies if printed, but a part of it is a choice.
+    # Put in an empty variable or a list by a branch, or under an uncertain key. It applies if printed, but a part
+    # of it is a choice, and so is the whole where it wins over a default.
     GIVEN = enum.auto()
     # A map, list or text that may lack members or lines.
     SHORT = enum.auto()
@@ -156,8 +157,12 @@ def may_be_another(value: Any) -> bool:
 
 
 def over_a_default(value: Any) -> Any:
-    """A value that wins over a default. That is a choice if a branch decided that there is a value at all."""
-    return doubted(value, at_level(Level.CHOICE, causes_of(doubt_of(value), Level.GIVEN)))
+    """A value that wins over a default. That is a choice if a branch decided that there is a value at all.
+
+    So it is for text that may be short, since all that it has may have come from such a branch.
+    """
+    levels = [Level.GIVEN] if isinstance(bare(value), dict | list | tuple) else [Level.GIVEN, Level.SHORT]
+    return doubted(value, at_level(Level.CHOICE, causes_of(doubt_of(value), *levels)))
 
 
 def without_sources_of(value: Any, doubt: Doubt) -> Doubt:

@@ -195,9 +195,9 @@ class Effects:
 
     def _doubt_values(self, container: Any, doubt: Doubt) -> None:
         """Any value may have been set under a computed key. One that was read is no choice if it replaced nothing."""
-        read_keys, had = self._ledger.entry(container).read_keys, self._keys_before.get(id(container), ())
+        had = self._keys_before.get(id(container), ())
         for key, member in self._ledger.members(container):
-            is_own = key in read_keys or not (self._has_rival or key in had)
+            is_own = not (self._has_rival or key in had)
             self._ledger.store(container, key, doubted(member, _if_given(member, doubt) if is_own else doubt))
 
     @property

@@ -83,12 +83,13 @@ def made_from(call: Call, *, selects: bool = True) -> Any:
         # A mistake, such as a misspelt field of the XR, stays one whatever is beside it.
         return result if any(map(is_mistake, inputs)) else doubted(result, changed(every, _TO_ABSENT))
     # The result is a pick if it is another argument or a part of one, or may come from a table that is itself certain.
+    # So it is if it is one of several members of an argument.
     is_pick = any(
         not own
         and not inner
         and (isinstance(value, CONTAINERS) or _is_same(value, result) or _is_in(value, result))
         for value, (own, inner) in zip(inputs, doubts, strict=True)
-    )
+    ) or any(_is_one_of_several(bare(value), result) for value in inputs)
     is_text = isinstance(result, str | TextLike) and not is_pick
     parts = []
     for value, (own, inner) in zip(inputs, doubts, strict=True):
@@ -108,6 +109,11 @@ def _is_same(value: Any, result: Any) -> bool:
         return False
     is_boolean = isinstance(value, bool) or isinstance(result, bool)
     return str(value).lower() == str(result).lower() if is_boolean else str(value) == str(result)
+
+
+def _is_one_of_several(value: Any, result: Any) -> bool:
+    members = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    return len(members) > 1 and any(_is_same(member, result) for member in members)
 
 
 def _is_in(value: Any, result: Any) -> bool:
@@ -170,9 +176,7 @@ def _mark_entries(ledger: Ledger, result: Any, doubt: Doubt) -> None:
 def _mark_overridable(ledger: Ledger, result: Any, causes: set[Wait]) -> None:
     """Make choices of the values in a map that was built from parts, since a missing part could override any."""
     for key, member in ledger.members(result) if causes and isinstance(result, dict) else ():
-        read = {cause._replace(path=()) for cause in causes_of(doubt_of(member), Level.READ)}
-        others = {cause for cause in causes if cause._replace(path=()) not in read}
-        ledger.store(result, key, doubted(member, at_level(Level.CHOICE, others)))
+        ledger.store(result, key, doubted(member, at_level(Level.CHOICE, causes)))
 
 
 def _gather(ledger: Ledger, value: Any, known: dict[int, Any], depth: int) -> None:

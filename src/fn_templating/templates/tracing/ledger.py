@@ -70,7 +70,6 @@ class Entry:
         "left_out",
         "members",
         "own",
-        "read_keys",
         "size",
         "throughout",
     )
@@ -85,8 +84,6 @@ class Entry:
         self.members: dict[Any, Uncertain] = {}
         # The doubt about which keys it has, when each of those keys is known.
         self.size = CERTAIN
-        # The keys that were themselves uncertain when they were given.
-        self.read_keys: set[Any] = set()
         # For a map of sources: the doubt about a key that it lacks.
         self.lacking: Callable[[Any], Doubt] | None = None
         # By their ids, what a filter or a branch could have put in it. For a branch, that has NOT_FOUND in it.

@@ -15,7 +15,9 @@ from fn_templating.templates.tracing.doubt import (
     Level,
     Levels,
     Uncertain,
+    at_level,
     bare,
+    causes_of,
     changed,
     choosing,
     doubt_of,
@@ -31,7 +33,7 @@ from fn_templating.templates.tracing.sketch import MARK
 _MERGED_IN: Levels = {**TO_SHORT, **NOT_WAITING}
 # In the result of a merge, each value has its own doubt. What is left for the map is that it may lack keys.
 _MAY_LACK_KEYS: Levels = {level: Level.SHORT for level in Level if level is not Level.SETTLED}
-# A value that lost to another matters only if the real one might have won.
+# A value that lost to another matters only if the real one might have won, as it might in place of a 0.
 _OVERRIDDEN: Levels = {**TO_CHOICE, **dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT))}
 
 
@@ -60,15 +62,13 @@ def _under_uncertain_key(
     ledger: Ledger, container: Any, key: Uncertain, value: Any, earlier: set[Any]
 ) -> Any:
     """The real key could be any of the earlier ones, so their values are defaults. Over one, value is a choice."""
-    entry, doubt = ledger.entry(container), changed(key.doubt, TO_CHOICE)
+    doubt = changed(key.doubt, TO_CHOICE)
     name, pattern = lookup(container, key.value)[0], MARK.sub("", key.sketch or HOLE)
-    for other in earlier - entry.read_keys if isinstance(container, dict) else ():
+    for other in earlier if isinstance(container, dict) else ():
         if matches(pattern, str(other)):
             ledger.store(container, other, doubted(ledger.stored(container, other), doubt))
-    if name in earlier:
-        return doubted(value, doubt)
-    entry.read_keys.add(name)
-    return doubted(value, choosing(key.doubt))
+    given = at_level(Level.GIVEN, causes_of(key.doubt)) | choosing(key.doubt)
+    return doubted(value, doubt if name in earlier else given)
 
 
 def _changing(call: Call) -> Any:
@@ -117,15 +117,13 @@ def _update(
     ledger: Ledger, target: Any, had: dict[Any, Any], items: Any, members: list[tuple[Any, Any]]
 ) -> None:
     """Where items may have other keys, what the target had is a default, and what covers it is a choice."""
-    entry, short = ledger.find(bare(items)), changed(ledger.own(items), TO_CHOICE)
-    read_keys = ledger.entry(target).read_keys if short else set()
-    for key in had.keys() - read_keys if short else ():
+    short = changed(ledger.own(items), TO_CHOICE)
+    for key in had if short else ():
         ledger.store(target, key, doubted(ledger.stored(target, key), short))
     for key, member in _lacked(ledger, items):
         ledger.store(target, key, doubted(ledger.member(target, key), member.doubt))
     covering = [(key, over_a_default(doubted(one, short)) if key in had else one) for key, one in members]
     store_all(ledger, target, covering)
-    read_keys |= entry.read_keys - had.keys() if entry else set()
 
 
 def _lacked(ledger: Ledger, items: Any) -> list[tuple[Any, Any]]:
@@ -197,7 +195,7 @@ def _planned(ledger: Ledger, maps: Sequence[Any], depth: int) -> _Merge:
     """Collect the doubt of maps, of which the first wins. If one may be short, the values after it are defaults."""
     limits.check_depth(depth)
     candidates: dict[Any, list[Any]] = {}
-    short, read_keys, unseen = CERTAIN, dict[Any, Doubt](), dict[Any, Doubt]()
+    short, unseen = CERTAIN, dict[Any, Doubt]()
     for one in maps:
         members, entry = dict(ledger.members(one)), ledger.find(bare(one))
         own = changed(ledger.own(one), TO_CHOICE)
@@ -205,10 +203,9 @@ def _planned(ledger: Ledger, maps: Sequence[Any], depth: int) -> _Merge:
         for key, member in {**(entry.members if entry else {}), **members}.items():
             if key not in candidates:
                 candidates[key] = [doubted(member, short)]
-            elif not _certainly_wins(winner := doubted(candidates[key][0], read_keys.get(key, CERTAIN))):
+            elif not _certainly_wins(winner := candidates[key][0]):
                 candidates[key] = [over_a_default(winner), *candidates[key][1:], member]
         short |= own
-        read_keys |= dict.fromkeys(entry.read_keys if entry else (), short)
     uncertain = {key: values for key, values in candidates.items() if any(map(ledger.whole, values))}
     nested = {
         key: _planned(ledger, values, depth + 1)
@@ -252,7 +249,7 @@ def _apply(ledger: Ledger, merge: _Merge, result: dict[Any, Any], *, fills_empty
         doubt = union(
             doubt_of(one)
             if any(one is winner for winner in winners)
-            else changed(ledger.whole(one), _OVERRIDDEN)
+            else changed(ledger.whole(one), _OVERRIDDEN if bare(one) else TO_CHOICE)
             for one in candidates
         )
         ledger.store(result, key, doubted(ledger.copied(winners[0], value) if winners else value, doubt))

@@ -16,7 +16,9 @@ from fn_templating.templates.tracing.doubt import (
     TO_SHORT,
     Level,
     Uncertain,
+    at_level,
     bare,
+    causes_of,
     changed,
     doubt_of,
     doubted,
@@ -56,7 +58,7 @@ def read(call: Call, start: Any, keys: Iterable[Any], fallback: Any = NOT_GIVEN)
     ledger.note_strays([fallback], doubt_of(member))
     if fallback is not NOT_GIVEN and is_empty(bare(member)):
         return _instead(call, member, result, [fallback])
-    member = member if fallback is NOT_GIVEN else over_a_default(member)
+    member = member if fallback is NOT_GIVEN else _winning(call, member, [fallback])
     return result if member is result else ledger.copied(member, result)
 
 
@@ -66,15 +68,23 @@ def default(call: Call, value: Any, fallbacks: Sequence[Any]) -> Any:
     call.findings.allow_missing(bare(value))
     call.ledger.note_strays([value, *fallbacks], union(map(call.ledger.extent, [value, *fallbacks[:-1]])))
     if result is bare(value) and not is_empty(result):
-        return over_a_default(value)
+        return _winning(call, value, fallbacks)
     return _instead(call, value, result, fallbacks)
+
+
+def _winning(call: Call, value: Any, fallbacks: Sequence[Any]) -> Any:
+    """A map or list that may be short might have been empty. That matters only if a fallback has something."""
+    has_rival = any(doubt_of(one) or not is_empty(bare(one)) for one in fallbacks)
+    short = causes_of(call.ledger.extent(value), Level.SHORT) if has_rival else ()
+    return doubted(over_a_default(value), at_level(Level.CHOICE, short))
 
 
 def _instead(call: Call, value: Any, result: Any, fallbacks: Sequence[Any]) -> Any:
     doubt = changed(call.ledger.extent(value), TO_CHOICE)
-    for fallback in fallbacks:
+    for position, fallback in enumerate(fallbacks, 1):
         if bare(fallback) is result:
-            return doubted(fallback, doubt)
+            later = fallbacks[position:]
+            return doubted(_winning(call, fallback, later) if later else fallback, doubt)
         doubt |= changed(call.ledger.extent(fallback), TO_CHOICE)
     return doubted(result, doubt)
 

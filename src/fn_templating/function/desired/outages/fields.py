@@ -83,6 +83,13 @@ def with_choices(fields: Sequence[Field], rivals: Iterable[Field] = (), base: An
         for one in taken
         if _has(base, one.path) or any(may_meet(one.path, path) for path in skipped)
     ]
+    choices += (
+        one._replace(doubt=at_level(Level.CHOICE, given))
+        for one in (fields if base is not None else ())
+        if one.landing is Landing.VALUE
+        and (given := causes_of(one.doubt, Level.GIVEN))
+        and _has(base, one.path)
+    )
     return [*fields, *choices]
 
 
