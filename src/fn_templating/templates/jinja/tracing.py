@@ -29,7 +29,6 @@ from fn_templating.templates.tracing.doubt import (
     changed,
     doubt_of,
     doubted,
-    over_a_default,
     union,
 )
 from fn_templating.templates.tracing.general import Call, Rule
@@ -146,9 +145,8 @@ def _setdefault(call: Call) -> Any:
     given = doubted([*fallback, None][0], changed(doubt_of(before), general.NOT_WAITING))
     mutations.setting(call, [(key, given)] if is_new else [])
     if not is_new:
-        call.ledger.store(
-            bare(target), bare(key), over_a_default(call.ledger.stored(bare(target), bare(key)))
-        )
+        kept = call.ledger.stored(bare(target), bare(key))
+        call.ledger.store(bare(target), bare(key), rules.winning(call, kept, fallback))
     return call.ledger.member(target, key)
 
 
@@ -156,7 +154,9 @@ def _pop(call: Call) -> Any:
     target, key, *fallback = call.args
     member = call.ledger.member(target, key)
     result = mutations.removing(call, key)
-    return member if result is bare(member) else doubted([*fallback, result][0], doubt_of(member))
+    if result is not bare(member):
+        return doubted([*fallback, result][0], doubt_of(member))
+    return rules.winning(call, member, fallback) if fallback else member
 
 
 def _listing(*, keys: bool, values: bool, order: Any = iter) -> Rule:

@@ -159,9 +159,11 @@ def may_be_another(value: Any) -> bool:
 def over_a_default(value: Any) -> Any:
     """A value that wins over a default. That is a choice if a branch decided that there is a value at all.
 
-    So it is for text that may be short, since all that it has may have come from such a branch.
+    Text that may be short, or that has a choice in it, may have come wholly from such a branch. All of it is
+    then a choice, whatever its sketch said of each part.
     """
-    levels = [Level.GIVEN] if isinstance(bare(value), dict | list | tuple) else [Level.GIVEN, Level.SHORT]
+    is_container = isinstance(bare(value), dict | list | tuple)
+    levels = [Level.GIVEN] if is_container else [Level.GIVEN, Level.SHORT, Level.CHOICE]
     return doubted(value, at_level(Level.CHOICE, causes_of(doubt_of(value), *levels)))
 
 

@@ -83,7 +83,7 @@ def made_from(call: Call, *, selects: bool = True) -> Any:
         # A mistake, such as a misspelt field of the XR, stays one whatever is beside it.
         return result if any(map(is_mistake, inputs)) else doubted(result, changed(every, _TO_ABSENT))
     # The result is a pick if it is another argument or a part of one, or may come from a table that is itself certain.
-    # So it is if it is one of several members of an argument.
+    # It is also a pick if it is one of several members of an argument, as with `max`.
     is_pick = any(
         not own
         and not inner

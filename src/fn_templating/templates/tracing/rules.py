@@ -58,7 +58,7 @@ def read(call: Call, start: Any, keys: Iterable[Any], fallback: Any = NOT_GIVEN)
     ledger.note_strays([fallback], doubt_of(member))
     if fallback is not NOT_GIVEN and is_empty(bare(member)):
         return _instead(call, member, result, [fallback])
-    member = member if fallback is NOT_GIVEN else _winning(call, member, [fallback])
+    member = member if fallback is NOT_GIVEN else winning(call, member, [fallback])
     return result if member is result else ledger.copied(member, result)
 
 
@@ -68,14 +68,22 @@ def default(call: Call, value: Any, fallbacks: Sequence[Any]) -> Any:
     call.findings.allow_missing(bare(value))
     call.ledger.note_strays([value, *fallbacks], union(map(call.ledger.extent, [value, *fallbacks[:-1]])))
     if result is bare(value) and not is_empty(result):
-        return _winning(call, value, fallbacks)
+        return winning(call, value, fallbacks)
     return _instead(call, value, result, fallbacks)
 
 
-def _winning(call: Call, value: Any, fallbacks: Sequence[Any]) -> Any:
-    """A map or list that may be short might have been empty. That matters only if a fallback has something."""
+def winning(call: Call, value: Any, fallbacks: Sequence[Any]) -> Any:
+    """A value that is used in place of the fallbacks.
+
+    A map or list with no certain member might have been empty. A fallback could then have given other values
+    under the same keys or names.
+    """
+    short = causes_of(call.ledger.extent(value), Level.SHORT)
+    # A branch that adds a map to a list leaves its doubt on that map, not on its place.
+    doubt_about = doubt_of if isinstance(bare(value), dict) else call.ledger.own
     has_rival = any(doubt_of(one) or not is_empty(bare(one)) for one in fallbacks)
-    short = causes_of(call.ledger.extent(value), Level.SHORT) if has_rival else ()
+    if not (short and has_rival and all(doubt_about(member) for _, member in call.ledger.members(value))):
+        return over_a_default(value)
     return doubted(over_a_default(value), at_level(Level.CHOICE, short))
 
 
@@ -84,7 +92,7 @@ def _instead(call: Call, value: Any, result: Any, fallbacks: Sequence[Any]) -> A
     for position, fallback in enumerate(fallbacks, 1):
         if bare(fallback) is result:
             later = fallbacks[position:]
-            return doubted(_winning(call, fallback, later) if later else fallback, doubt)
+            return doubted(winning(call, fallback, later) if later else fallback, doubt)
         doubt |= changed(call.ledger.extent(fallback), TO_CHOICE)
     return doubted(result, doubt)
 
