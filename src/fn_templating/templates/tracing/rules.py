@@ -78,13 +78,15 @@ def winning(call: Call, value: Any, fallbacks: Sequence[Any]) -> Any:
     A map or list with no certain member might have been empty. A fallback could then have given other values
     under the same keys or names.
     """
-    short = causes_of(call.ledger.extent(value), Level.SHORT)
+    winner, short = over_a_default(value), causes_of(call.ledger.extent(value), Level.SHORT)
+    if not short:
+        return winner
     # A branch that adds a map to a list leaves its doubt on that map, not on its place.
     doubt_about = doubt_of if isinstance(bare(value), dict) else call.ledger.own
     has_rival = any(doubt_of(one) or not is_empty(bare(one)) for one in fallbacks)
-    if not (short and has_rival and all(doubt_about(member) for _, member in call.ledger.members(value))):
-        return over_a_default(value)
-    return doubted(over_a_default(value), at_level(Level.CHOICE, short))
+    if has_rival and all(doubt_about(member) for _, member in call.ledger.members(value)):
+        return doubted(winner, at_level(Level.CHOICE, short))
+    return winner
 
 
 def _instead(call: Call, value: Any, result: Any, fallbacks: Sequence[Any]) -> Any:
