@@ -153,7 +153,7 @@ class BranchText:
             text = self._expression(child, known)
             if not self._definitions.is_go and _MARGIN.fullmatch(line) and _follows_its_column(child, text):
                 text = _indented(text, len(line))
-            may_go_on = id(child) in joined or self._definitions.keeps_values_with_keys
+            may_go_on = id(child) in joined or self._definitions.keeps_line_breaks
             yield ANYTHING if text.startswith(HOLE) and may_go_on else text
 
     def _picked_entries(self, node: nodes.Node, known: _Known) -> list[str]:

@@ -9,8 +9,6 @@ from typing import NamedTuple
 from jinja2 import nodes
 
 _MUST = re.compile(r"^must([A-Z])")
-# A first line that is a plain value, with a key or the start of a document on a later one.
-_VALUE_THEN_KEYS = re.compile(r" *[^\s#:-][^\n:]*\n(?:.*\n)*? *(?:---|\S+:(?:\s|$))")
 # Those of text, lists, maps, `loop` and a cycler.
 _METHODS = frozenset((*dir(str), *dir(list), *dir(dict), "cycle", "changed", "next", "reset"))
 
@@ -142,10 +140,10 @@ class Definitions:
         return False
 
     @functools.cached_property
-    def keeps_values_with_keys(self) -> bool:
-        """Whether a Go variable may hold a string such as "1\\nb: 2". Printed after `a: `, that gives `b` as well."""
+    def keeps_line_breaks(self) -> bool:
+        """Whether a Go string has a line break. Printed after `a: `, one such as "1\\nb: 2" gives `b` as well."""
         strings = (one.value for tree in self.files.values() for one in tree.find_all(nodes.Const))
-        return self.is_go and any(isinstance(text, str) and _VALUE_THEN_KEYS.match(text) for text in strings)
+        return self.is_go and any(isinstance(text, str) and "\n" in text for text in strings)
 
     def called_by(self, node: nodes.Node) -> list[Definition]:
         """The macros that a node may call, judged by name."""
