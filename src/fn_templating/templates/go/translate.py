@@ -83,7 +83,7 @@ class _Body:
     def __init__(self, body: list[nodes.Node], library: Library, rules: int) -> None:
         self._body = body
         self._library = library
-        self._scope = Variables(body)
+        self._scope = Variables(body, library.numbers)
         self._expressions = Expressions(self._scope, library, rules)
         # The loops around the code being translated, innermost last. A real range is None. The one-pass loop around
         # the else of a range (see _else) is the flag that passes a `continue` on to the real loop outside it.

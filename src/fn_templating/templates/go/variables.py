@@ -54,9 +54,9 @@ class Slot:
 class Variables:
     """The variables of one template body, which becomes one Python function."""
 
-    def __init__(self, body: list[nodes.Node]) -> None:
+    def __init__(self, body: list[nodes.Node], numbers: Iterator[int]) -> None:
         self._visible: ChainMap[str, Slot] = ChainMap()
-        self._numbers = count()
+        self._numbers = numbers
         self._boxed_names = _set_in_expressions(body)
         self.uses_boxes = False
         # The variables that are declared inside an expression, in order. Since such a declaration may be skipped, a
@@ -137,6 +137,8 @@ class Library:
         # The macros that are called but not yet translated, with their bodies.
         self.pending: list[tuple[str, list[nodes.Node]]] = []
         self.needs_table = False
+        # All bodies number their variables from this, so that a name means one variable to `outline`.
+        self.numbers = count()
 
     def macro(self, name: str) -> jinja.Expr:
         if name not in self._definitions:

@@ -9,7 +9,7 @@ Literal text stays as it is, a printed value becomes a HOLE, and macros and incl
 
 gives the text of the macro, with "private-" and a HOLE where it prints its parameter. Whatever cannot be told
 becomes ANYTHING. That is a HOLE, which may lengthen the value before it, and another at the margin, which may be any
-key or document.
+key or document. A value that may have a line break of the template's own is such a pair too: see `line_breaks.py`.
 """
 
 import re
@@ -17,6 +17,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from jinja2 import nodes
 
+from fn_templating.templates.outline.line_breaks import LineBreaks, has_break
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.operations import (
     Definitions,
@@ -30,7 +31,8 @@ from fn_templating.templates.outline.operations import (
     variable_of,
 )
 
-ANYTHING = f"{HOLE}\n{HOLE}\n"
+LINES = f"{HOLE}\n{HOLE}"
+ANYTHING = f"{LINES}\n"
 ANY_LATER_LINES = f"\n{HOLE}: {HOLE}"
 GO_NAME_ENTRY = "gotemplating.fn.crossplane.io/composition-resource-name: "
 # Text that reads the same as a value and as YAML.
@@ -54,8 +56,9 @@ _Known = dict[Variable, str]
 class BranchText:
     """Gives the text of any branch in one program, and remembers that of each call of a macro."""
 
-    def __init__(self, definitions: Definitions) -> None:
+    def __init__(self, definitions: Definitions, line_breaks: LineBreaks) -> None:
         self._definitions = definitions
+        self._line_breaks = line_breaks
         self._calls: dict[object, str] = {}
         self._callers: dict[str, str] = {}
         self._depth = 0
@@ -66,12 +69,22 @@ class BranchText:
         """macro is the name of the one that body is in, and above is what was printed last before body."""
         return self._body(body, {} if macro is None else {_CALLER: self._caller_of(macro)}, above)
 
+    def has_lines(self, node: nodes.Node) -> bool:
+        """Whether the value of an expression, or of a set block, may have a line break of the template's own."""
+        return has_break(self._value(node, {}))
+
+    def _value(self, node: nodes.Node, known: _Known) -> str:
+        if not isinstance(node, nodes.AssignBlock):
+            return self._expression(node, known)
+        text = self._body(node.body, dict(known))
+        return self._expression(node.filter, known, text) if node.filter else text
+
     def _caller_of(self, macro: str) -> str:
         """What `caller()` could give: the text of any call block of the macro."""
         if macro not in self._callers:
             texts = [self._body(block.body, {}) for block in self._definitions.call_blocks_of(macro)]
             are_lines = all(text.endswith("\n") for text in texts)
-            self._callers[macro] = ("".join(texts) if are_lines else "") or HOLE
+            self._callers[macro] = ("".join(texts) if are_lines else "") or _hole_for(texts)
         return self._callers[macro]
 
     def _body(self, body: Sequence[nodes.Node], known: _Known, above: nodes.Node | None = None) -> str:
@@ -115,10 +128,8 @@ class BranchText:
         if (variable := variable_of(node.target)) is None:
             for name in _assigned([node]):
                 known.pop(name, None)
-        elif isinstance(node, nodes.Assign):
-            known[variable] = self._expression(node.node, known)
         else:
-            known[variable] = HOLE if node.filter else self._body(node.body, dict(known))
+            known[variable] = self._value(node.node if isinstance(node, nodes.Assign) else node, known)
 
     def _alternatives(
         self,
@@ -153,8 +164,7 @@ class BranchText:
             text = self._expression(child, known)
             if not self._definitions.is_go and _MARGIN.fullmatch(line) and _follows_its_column(child, text):
                 text = _indented(text, len(line))
-            may_go_on = id(child) in joined or self._definitions.keeps_line_breaks
-            yield ANYTHING if text.startswith(HOLE) and may_go_on else text
+            yield ANYTHING if text.startswith(HOLE) and id(child) in joined else text
 
     def _picked_entries(self, node: nodes.Node, known: _Known) -> list[str]:
         """The entries that Go's `ternary "size: 1" "" test` picks from. There are none unless all are spelled out."""
@@ -167,30 +177,42 @@ class BranchText:
 
     def _expression(self, node: nodes.Node, known: _Known, block: str | None = None) -> str:
         """block is the text of the filter block that node is the filter of."""
-        if variable := variable_of(node):
-            return known.get(variable, HOLE)
+        if (variable := variable_of(node)) and variable in known:
+            return known[variable]
         if isinstance(text := constant_of(node), str):
             return text if self._definitions.is_go or is_word(text) else HOLE
         if isinstance(node, nodes.Dict):
             return self._flow_map(node, known)
         if (applied := operation(node)) is None:
-            return HOLE
+            return self._unknown(node, [self._expression(part, known) for part in _operands(node)])
         if applied.name == _CALLER.name:
-            return known.get(_CALLER, HOLE)
+            return known.get(_CALLER, LINES)
         if isinstance(node, nodes.Call) and self._definitions.called_by(node):
             return self._call(node, known)
+        return self._result(node, applied, known, block)
+
+    def _result(self, node: nodes.Node, applied: Operation, known: _Known, block: str | None) -> str:
         texts = [self._expression(argument, known, block) for argument in applied.arguments]
         if isinstance(node, nodes.Filter) and node.node is None:
             texts[0] = block or ""
         if spread_of(node) and applied.name.endswith("indent"):
             return ANYTHING
-        return _applied(applied, texts, is_go=self._definitions.is_go)
+        if (text := _applied(applied, texts, is_go=self._definitions.is_go)) is not None:
+            return text
+        others = [*(keyword.value for keyword in applied.keywords), *spread_of(node)]
+        return self._unknown(node, [*texts, *(self._expression(other, known) for other in others)])
+
+    def _unknown(self, node: nodes.Node, operands: Iterable[str]) -> str:
+        """What stands for a value that cannot be told, given the text of each value that it is made from."""
+        return LINES if self._line_breaks.may_be_in(node, any(map(has_break, operands))) else HOLE
 
     def _flow_map(self, node: nodes.Dict, known: _Known) -> str:
         """A map that is spelled out has those keys, so a document that is one has a known kind and key."""
         entries = []
         for pair in node.items:
             key, value = self._expression(pair.key, known), self._expression(pair.value, known)
+            if has_break(key + value):
+                return LINES
             is_known = isinstance(pair.value, nodes.Dict) or _is_pattern(value)
             entries.append(f"{key if _is_pattern(key) else HOLE}: {value if is_known else HOLE}")
         return f"{{{', '.join(entries)}}}"
@@ -198,7 +220,7 @@ class BranchText:
     def _call(self, node: nodes.Call, known: _Known, caller: str | None = None) -> str:
         applied, candidates = operation(node), self._definitions.called_by(node)
         if applied is None or len(candidates) != 1 or self._definitions.may_call_any(node):
-            return HOLE if caller is None else ANYTHING
+            return LINES if caller is None else ANYTHING
         (definition,) = candidates
         given = {name: self._expression(value, known) for name, value in definition.bound(applied).items()}
         for parameter, default in () if spread_of(node) else defaults_of(definition.macro):
@@ -215,13 +237,21 @@ class BranchText:
         return self._calls[key]
 
 
-def _applied(applied: Operation, texts: list[str], *, is_go: bool) -> str:
-    """The text of a helper's result, given that of each argument."""
+def line_breaks_in(definitions: Definitions) -> LineBreaks:
+    found = LineBreaks(definitions)
+    # Each round has a new BranchText, since the texts that one remembers go stale as more variables are found.
+    while found.follow(BranchText(definitions, found).has_lines):
+        pass
+    return found
+
+
+def _applied(applied: Operation, texts: list[str], *, is_go: bool) -> str | None:
+    """The text of a helper's result, given that of each argument, or None if it cannot be told."""
     name = applied.name
     if name in _SILENT:
         return ""
     if not texts:
-        return HOLE
+        return None
     if name in _UNCHANGED:
         return texts[0]
     if name in ("trim", "go.trim") and len(texts) == 1:
@@ -231,25 +261,36 @@ def _applied(applied: Operation, texts: list[str], *, is_go: bool) -> str:
     if name == "_end_line":
         return _as_included(applied, texts[0])
     if name in ("go.printf", "format") and isinstance(form := constant_of(applied.arguments[0]), str):
-        filled = FORMAT_VERB.sub(HOLE, form)
-        return filled if "%" not in filled and (is_go or _is_pattern(filled)) else HOLE
+        filled = FORMAT_VERB.sub(_hole_for(texts[1:]), form)
+        return filled if "%" not in filled and (is_go or _is_pattern(filled)) else None
     if name == "~":
         parts = zip(map(constant_of, applied.arguments), texts, strict=True)
         joined = "".join(constant if isinstance(constant, str) else text for constant, text in parts)
-        return joined if _is_pattern(joined) else HOLE
+        return joined if _is_pattern(joined) else None
     return _applied_in_go(name, texts)
 
 
-def _applied_in_go(name: str, texts: list[str]) -> str:
+def _applied_in_go(name: str, texts: list[str]) -> str | None:
     if name == "go.setResourceNameAnnotation":
         return GO_NAME_ENTRY + texts[0]
     if name == "go.quote" and len(texts) == 1 and _is_pattern(texts[0]):
         return f'"{texts[0]}"'
-    if name == "go.list":
+    if name == "go.list" and not any(map(has_break, texts)):
         return _GO_LIST
-    if name == "go.toYaml" and texts == [_GO_LIST]:
-        return f"- {HOLE}\n"
-    return HOLE
+    if name == "go.toYaml":
+        # Its later lines belong to its first, so after a key they give no other.
+        return f"- {HOLE}\n" if texts == [_GO_LIST] else f"{HOLE}\n"
+    return None
+
+
+def _operands(node: nodes.Node) -> Iterable[nodes.Node]:
+    """The expressions that a value may be made from. The test of `a if test else b` is not one of them."""
+    return node.iter_child_nodes(exclude=("test",))
+
+
+def _hole_for(texts: Iterable[str]) -> str:
+    """What stands for any one of these texts."""
+    return LINES if any(map(has_break, texts)) else HOLE
 
 
 def _as_included(applied: Operation, text: str) -> str:
@@ -336,7 +377,9 @@ def _indented_by(applied: Operation, texts: list[str]) -> str:
     width = given[0] if is_go else keywords.get("width", [*given, 4][1])
     if not isinstance(width, int) or not 0 <= width < _LONGEST_TEXT:
         return ANYTHING
-    text = _indented(texts[-1 if is_go else 0], width)
+    text = texts[-1 if is_go else 0]
+    # Go pastes any string that it indents, so even one from the request may give more lines.
+    text = _indented(LINES if is_go and text == HOLE else text, width)
     if applied.name.endswith("nindent"):
         return "\n" + " " * width + text
     pads_first_line = is_go or keywords.get("first") or given[2:3] == [True]

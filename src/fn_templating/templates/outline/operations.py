@@ -139,12 +139,6 @@ class Definitions:
                 return True
         return False
 
-    @functools.cached_property
-    def keeps_line_breaks(self) -> bool:
-        """Whether a Go string has a line break. Printed after `a: `, one such as "1\\nb: 2" gives `b` as well."""
-        strings = (one.value for tree in self.files.values() for one in tree.find_all(nodes.Const))
-        return self.is_go and any(isinstance(text, str) and "\n" in text for text in strings)
-
     def called_by(self, node: nodes.Node) -> list[Definition]:
         """The macros that a node may call, judged by name."""
         applied = operation(node) if isinstance(node, nodes.Call) else None

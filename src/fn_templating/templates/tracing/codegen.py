@@ -1,5 +1,6 @@
 """Code for the tracing form, in either dialect: every call goes through the trace, and so does every test."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -16,9 +17,11 @@ from fn_templating.templates.outline.branches import (
     BranchText,
     joined_to_line_above,
     last_printed,
+    line_breaks_in,
     starts_line,
 )
 from fn_templating.templates.outline.changes import BranchChanges, Change, How
+from fn_templating.templates.outline.line_breaks import LineBreaks
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.operations import (
     Definitions,
@@ -40,6 +43,10 @@ class Outline:
     def __init__(self, definitions: Definitions) -> None:
         self.definitions = definitions
         self.constructs: dict[int, Construct] = {}
+
+    @functools.cached_property
+    def line_breaks(self) -> LineBreaks:
+        return line_breaks_in(self.definitions)
 
 
 class _Compiled(NamedTuple):
@@ -67,7 +74,7 @@ class TracingGenerator(Generator):
         super().__init__(*args, **kwargs)
         self._outline: Outline = self.environment.outline  # type: ignore[attr-defined]
         # These are not shared, as a library is compiled during a call, which may be stopped at any point.
-        self._texts = BranchText(self._outline.definitions)
+        self._texts = BranchText(self._outline.definitions, self._outline.line_breaks)
         self._changes = BranchChanges(self._outline.definitions)
         self._loops: list[_OpenLoop] = []
         # Go's variables that have been given a value by this point of the code.

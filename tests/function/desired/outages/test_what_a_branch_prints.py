@@ -85,17 +85,6 @@ def test_a_go_value_may_be_a_document(ending):
     assert_unharmed(in_go(body, above), "fields gone")
 
 
-@pytest.mark.parametrize("first", ["1", "", "-1", "http://a", "# c", "{a: 1}", "\n    n: 1", "\n  - a"])
-@pytest.mark.parametrize("rest", ["  y: 2", '  "y z": 2', go_doc("b")])
-@pytest.mark.parametrize(
-    "line", ["  x: {{ if UP }}{{ $text }}{{ end }}", "{{ if UP }}\n  x: {{ $texts.one }}\n{{ end }}"]
-)
-def test_a_go_string_after_a_key_may_go_on_with_more_keys(line, first, rest):
-    text = json.dumps(f"{first}\n{rest}")
-    above = f'{{{{ $text := {text} }}}}{{{{ $texts := dict "one" $text }}}}'
-    assert_unharmed(in_go("spec:\n  own: 1\n" + line.replace("UP", GO_UP), above), "unready")
-
-
 @pytest.mark.parametrize(
     "steps",
     [

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from fn_templating.templates.documents import annotations
 from fn_templating.templates.outline import lines
+from fn_templating.templates.outline.branches import LINES
 from fn_templating.templates.outline.lines import HOLE, Item, Part, Role
 from fn_templating.templates.outline.passage import SCALARS, Passage, Place
 from fn_templating.templates.tracing.doubt import SHORT_TO_CHOICE, changed
@@ -41,6 +42,9 @@ def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
         document.add((HOLE,), Landing.MAYBE, region)
         if region.may_end_document:
             document.hidden.append(Hidden(region.doubt, region.lineno, is_replaced=region.is_replaced))
+    if LINES in region.text:
+        # Text of the template's own can close a quote or a bracket around it, and so give any field.
+        document.add((HOLE,), Landing.MAYBE, region)
     repeats.repoint(document, text.anchors(start, end), region, offset)
     # An item that the branch starts is not the real one that stands in the same place.
     started = {path[-1] for path in keys_from(text.within(start, end), start)}
