@@ -108,9 +108,11 @@ class RequestNames:
         assumed, mentioned = self._view.assumed, program.request_names
         everything = "request" in mentioned
         asked_ready = [key for question, key in assumed if question is Ask.READY]
+        not_found = [name for (question, name), key in assumed.items() if question is Ask.KEY and key is None]
         return Reads(
             self._observed.objects if everything else [*self._view.objects, *asked_ready, *self._connections],
-            [name for (question, name), key in assumed.items() if question is Ask.KEY and key is None],
+            # `desired.db is ready` asks about the live resource, without looking it up.
+            [*not_found, *(key for key in asked_ready if key not in self._observed.objects)],
             everything or (Ask.ADOPTED, None) in assumed,
             self._observed.objects if everything else self._connections,
             self._lookups.unsettled if self._lookups else (),

@@ -45,8 +45,9 @@ def translate(
     macros: list[jinja.Node] = []
     while library.pending:
         name, body = library.pending.pop()
-        statements = _Body(body, library, rules).translate("dot")
-        macros.append(jinja.Macro(name, [jinja.Name("dot", "param")], [], statements))
+        dot = f"{name}_dot"
+        statements = _Body(body, library, rules).translate(dot)
+        macros.append(jinja.Macro(name, [jinja.Name(dot, "param")], [], statements))
     table = [library.table()] if library.needs_table else []
     tree = jinja.Template([*macros, *table, *root])
     _place(tree, Span(0, 0, 1, 1))

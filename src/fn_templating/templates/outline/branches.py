@@ -17,7 +17,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from jinja2 import nodes
 
-from fn_templating.templates.outline.line_breaks import LineBreaks, has_break
+from fn_templating.templates.outline.line_breaks import LineBreaks, may_leave_field
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.operations import (
     Definitions,
@@ -41,6 +41,7 @@ FORMAT_VERB = re.compile(r"%[sdv]")
 
 _LONGEST_TEXT = 256 * 1024
 _DEEPEST_CALL = 20
+_MOST_EXACT_CALLS = 3000
 _MARGIN = re.compile(r"(?: |- )+")
 _is_entry = re.compile(rf'\w[\w./-]*: [\w"{HOLE}][\w./ "{HOLE}-]*').fullmatch
 # How Go prints a list whose items are not known.
@@ -61,7 +62,8 @@ class BranchText:
         self._line_breaks = line_breaks
         self._calls: dict[object, str] = {}
         self._callers: dict[str, str] = {}
-        self._depth = 0
+        # The macros and files whose text is being worked out, outermost first.
+        self._open: list[int] = []
 
     def of(
         self, body: Sequence[nodes.Node], macro: str | None = None, above: nodes.Node | None = None
@@ -71,7 +73,18 @@ class BranchText:
 
     def has_lines(self, node: nodes.Node) -> bool:
         """Whether the value of an expression, or of a set block, may have a line break of the template's own."""
-        return has_break(self._value(node, {}))
+        text = self._value(node, {})
+        # Jinja drops the last line break of a block that is printed within a line.
+        return may_leave_field(text if self._definitions.is_go else text.removesuffix("\n"))
+
+    def values_that_may_go_on(self, output: nodes.Output, above: nodes.Node | None) -> set[int]:
+        """The ids of the values that follow something on their line, and whose later lines cannot be told."""
+        pairs = zip([above, *output.nodes], output.nodes, strict=False)
+        return {
+            id(value)
+            for before, value in pairs
+            if not _is_margin(before) and self._expression(value, {}).startswith(LINES)
+        }
 
     def _value(self, node: nodes.Node, known: _Known) -> str:
         if not isinstance(node, nodes.AssignBlock):
@@ -178,7 +191,7 @@ class BranchText:
     def _expression(self, node: nodes.Node, known: _Known, block: str | None = None) -> str:
         """block is the text of the filter block that node is the filter of."""
         if (variable := variable_of(node)) and variable in known:
-            return known[variable]
+            return LINES if self._line_breaks.may_be_added_to(variable) else known[variable]
         if isinstance(text := constant_of(node), str):
             return text if self._definitions.is_go or is_word(text) else HOLE
         if isinstance(node, nodes.Dict):
@@ -204,14 +217,14 @@ class BranchText:
 
     def _unknown(self, node: nodes.Node, operands: Iterable[str]) -> str:
         """What stands for a value that cannot be told, given the text of each value that it is made from."""
-        return LINES if self._line_breaks.may_be_in(node, any(map(has_break, operands))) else HOLE
+        return LINES if self._line_breaks.may_be_in(node, any(map(may_leave_field, operands))) else HOLE
 
     def _flow_map(self, node: nodes.Dict, known: _Known) -> str:
         """A map that is spelled out has those keys, so a document that is one has a known kind and key."""
         entries = []
         for pair in node.items:
             key, value = self._expression(pair.key, known), self._expression(pair.value, known)
-            if has_break(key + value):
+            if may_leave_field(key + value):
                 return LINES
             is_known = isinstance(pair.value, nodes.Dict) or _is_pattern(value)
             entries.append(f"{key if _is_pattern(key) else HOLE}: {value if is_known else HOLE}")
@@ -228,20 +241,22 @@ class BranchText:
         return self._called(definition.macro, definition.macro.body, given | {_CALLER: caller or HOLE})
 
     def _called(self, owner: nodes.Node, body: list[nodes.Node], known: _Known) -> str:
+        if id(owner) in self._open or len(self._calls) > _MOST_EXACT_CALLS:
+            # Macros that call each other could have new arguments at every depth, so those are left unknown.
+            known = {}
         key = (id(owner), *known.items())
         if key not in self._calls:
-            self._calls[key] = HOLE  # This is what a recursive call gives.
-            self._depth += 1
-            self._calls[key] = self._body(body, known) if self._depth < _DEEPEST_CALL else ANYTHING
-            self._depth -= 1
+            self._calls[key] = LINES  # This is what a recursive call gives.
+            self._open.append(id(owner))
+            self._calls[key] = self._body(body, known) if len(self._open) < _DEEPEST_CALL else ANYTHING
+            self._open.pop()
         return self._calls[key]
 
 
 def line_breaks_in(definitions: Definitions) -> LineBreaks:
     found = LineBreaks(definitions)
-    # Each round has a new BranchText, since the texts that one remembers go stale as more variables are found.
-    while found.follow(BranchText(definitions, found).has_lines):
-        pass
+    # The texts that a BranchText remembers go stale as more variables are found.
+    found.follow(lambda: BranchText(definitions, found).has_lines)
     return found
 
 
@@ -275,7 +290,7 @@ def _applied_in_go(name: str, texts: list[str]) -> str | None:
         return GO_NAME_ENTRY + texts[0]
     if name == "go.quote" and len(texts) == 1 and _is_pattern(texts[0]):
         return f'"{texts[0]}"'
-    if name == "go.list" and not any(map(has_break, texts)):
+    if name == "go.list" and not any(map(may_leave_field, texts)):
         return _GO_LIST
     if name == "go.toYaml":
         # Its later lines belong to its first, so after a key they give no other.
@@ -290,7 +305,7 @@ def _operands(node: nodes.Node) -> Iterable[nodes.Node]:
 
 def _hole_for(texts: Iterable[str]) -> str:
     """What stands for any one of these texts."""
-    return LINES if any(map(has_break, texts)) else HOLE
+    return LINES if any(map(may_leave_field, texts)) else HOLE
 
 
 def _as_included(applied: Operation, text: str) -> str:
@@ -323,6 +338,13 @@ def last_printed(node: nodes.Node) -> nodes.Node | None:
     if not isinstance(node, nodes.If | nodes.For | nodes.With):
         return None
     return next(filter(None, map(last_printed, reversed([*node.iter_child_nodes()]))), None)
+
+
+def _is_margin(node: nodes.Node | None) -> bool:
+    """Whether what is printed after node starts a line or an item. A lone space follows another value."""
+    if not isinstance(node, nodes.TemplateData):
+        return node is None
+    return node.data != " " and not node.data.rpartition("\n")[2].strip(" -")
 
 
 def starts_line(node: nodes.Node, above: nodes.Node | None) -> bool:

@@ -118,7 +118,8 @@ class Definitions:
         # Those that are never given anything but a joiner, and so hold no macro.
         self.joiners = {name for name, count in joiners.items() if count == stores[name]}
         imports = (one for tree in files.values() for one in tree.find_all(nodes.Import))
-        self._libraries = {one.target for one in imports} - self.variables
+        # The names that only ever mean an imported file.
+        self.libraries = {one.target for one in imports} - self.variables
         self._macros: dict[str, list[Definition]] = {}
         for file, tree in files.items():
             for macro in tree.find_all(nodes.Macro):
@@ -149,7 +150,7 @@ class Definitions:
         match node.node:
             case nodes.Name(name=name):
                 return name in self.variables
-            case nodes.Getattr(node=nodes.Name(name=library)) if library in self._libraries:
+            case nodes.Getattr(node=nodes.Name(name=library)) if library in self.libraries:
                 return not self.called_by(node)
             case nodes.Getattr(attr=method):
                 return method not in _METHODS

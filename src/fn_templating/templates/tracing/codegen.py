@@ -83,6 +83,7 @@ class TracingGenerator(Generator):
         # What is printed last before the statement that is being compiled.
         self._above: nodes.Node | None = None
         self._joined_to_line_above: set[int] = set()
+        self._may_go_on: set[int] = set()
 
     def write_commons(self) -> None:
         super().write_commons()
@@ -109,10 +110,12 @@ class TracingGenerator(Generator):
 
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
         self._joined_to_line_above = joined_to_line_above(node, self._above)
+        self._may_go_on = self._texts.values_that_may_go_on(node, self._above)
         super().visit_Output(node, frame)
 
     def write_printed(self, node: nodes.Expr, frame: Frame, *finish: str) -> None:
-        arguments = ", ".join((str(id(node) in self._joined_to_line_above), *finish))
+        flags = (id(node) in self._joined_to_line_above, id(node) in self._may_go_on)
+        arguments = ", ".join((*map(str, flags), *finish))
         self._wrapped("trace.printed(", node, f", {arguments})", frame)
 
     def start_write(self, frame: Frame, node: nodes.Node | None = None) -> None:

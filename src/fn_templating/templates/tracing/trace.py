@@ -18,6 +18,7 @@ from fn_templating.templates.tracing.doubt import (
     TO_CHOICE,
     Doubt,
     Level,
+    Levels,
     Uncertain,
     at_level,
     bare,
@@ -35,6 +36,9 @@ from fn_templating.templates.tracing.ledger import SCALARS
 from fn_templating.templates.tracing.loops import Loop
 from fn_templating.templates.tracing.reach import Reach
 from fn_templating.templates.tracing.reading.documents import reach_of
+
+# What a source gave stays in its field, so only a value that a decision shaped could have had other lines.
+_UNLESS_READ: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT))
 
 
 class Trace(Findings):
@@ -136,8 +140,14 @@ class Trace(Findings):
             return Uncertain(absent[0], value.doubt, value.sketch) if absent else value
         return value
 
-    def printed(self, value: Any, starts_line: bool = False, finish: Any = None, *more: Any) -> Any:
-        """A value with its sketch. starts_line is true if a trim marker joined its line to the one above."""
+    def printed(
+        self, value: Any, starts_line: bool = False, may_go_on: bool = False, finish: Any = None, *more: Any
+    ) -> Any:
+        """A value with its sketch.
+
+        starts_line is true if a trim marker joined its line to the one above. may_go_on is true if another value in
+        its place could have more lines.
+        """
         if type(value) in SCALARS or self.ledger.is_plainly_certain(value):
             return value
         value = self.awaiting(self.sketcher.sketched(value))
@@ -145,8 +155,9 @@ class Trace(Findings):
             plain = value.value
             if plain is None and (absent := self._awaited(value.doubt)):
                 value = Uncertain(absent[0], value.doubt, value.sketch)
-            if starts_line and is_empty(plain):
-                more_lines = self.sketcher.skipped(ANYTHING, value.doubt)
+            if (may_start_lines := starts_line and is_empty(plain)) or may_go_on:
+                doubt = value.doubt if may_start_lines else changed(value.doubt, _UNLESS_READ)
+                more_lines = self.sketcher.skipped(ANYTHING, doubt)
                 value = Uncertain(value.value, value.doubt, f"{value.sketch}{more_lines}")
         if finish is None or type(bare(value)) in (str, Absent):
             return value

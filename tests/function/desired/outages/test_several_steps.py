@@ -211,3 +211,15 @@ def test_the_readiness_that_an_earlier_step_reported_is_as_uncertain_as_its_reso
 )
 def test_a_choice_of_what_to_patch_or_how_changes_no_base(later):
     assert_unharmed([base("{size: 1, zone: a}") + doc("b", "spec: {size: 1}"), later], "unready")
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        when("desired.net is ready", doc("b")),
+        "{% for key, one in desired.items() if one is ready %}\n" + doc("of-{{ key }}") + "{% endfor %}",
+        doc("b", "spec: {replicas: {{ 3 if desired.net is ready else 0 }} }"),
+    ],
+)
+def test_asking_whether_a_desired_resource_is_ready_reads_the_live_one_even_if_that_is_gone(second):
+    assert_unharmed([base("{size: 1}"), second], "gone")

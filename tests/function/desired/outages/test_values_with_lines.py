@@ -1,4 +1,4 @@
-"""A value that a skipped branch prints after a key may go on with more keys, if the template put a line break in it."""
+"""A value that is skipped or chosen after a key may go on with more keys, if the template put a line break in it."""
 
 import json
 
@@ -99,6 +99,11 @@ def test_a_go_line_break_is_followed_into_a_named_template():
         ("{% set v = [] %}{% set alias = v %}{% set _ = alias.append(text) %}", "v[0]"),
         ("{% set v = namespace() %}{% set v.k = text %}", "v.k"),
         ("{% set v = more %}", "v()"),
+        ("{% set v = namespace(get=more) %}", "v.get()"),
+        ("{% set all = {'k': []} %}{% set v = all.k %}{% do v.append(text) %}", "all.k[0]"),
+        ("{% if false %}{% block b %}1\n  more: 2{% endblock %}{% endif %}", "self.b()"),
+        ("", '["1\\n  more: 2"] | map("raw_yaml") | first'),
+        ("{% set v0 = text %}" + "".join(f"{{% set v{n + 1} = v{n} %}}" for n in range(20)), "v20"),
     ],
 )
 @pytest.mark.parametrize("line", LINES)
@@ -136,11 +141,48 @@ def test_a_comma_in_a_flow_map_is_followed_like_a_line_break(line, text, entry):
     assert_unharmed(printing("v", jinja_line, f"{{% set v %}}{text}{{% endset %}}"), "unready")
 
 
+def test_a_list_that_the_branch_itself_fills_is_followed():
+    line = "{% if UP %}{% set v = [] %}{% do v.append(text) %}\n  x: {{ v[0] }}\n{% endif %}"
+    assert_more_is_held(printing("", line, MORE))
+
+
+def test_a_line_break_is_followed_backwards_however_far():
+    declared = "".join(f'{{{{ $v{n} := "" }}}}' for n in range(20))
+    passed_on = "".join(f"{{{{ $v{n} = $v{n + 1} }}}}" for n in range(19)) + "{{ $v19 = $text }}"
+    above = GO_MORE + declared + "{{ range until 20 }}" + passed_on + "{{ end }}"
+    assert_more_is_held(go_printing("$v0", GO_LINES[1], above))
+
+
+@pytest.mark.parametrize("text", ['join ", " (list "1" "more: 2")', 'print "1," " more: 2"'])
+def test_a_value_in_a_flow_map_may_bring_keys_however_it_was_made(text):
+    line = "  m: {own: 1, {{ if UP }}x: {{ $v }}{{ end }} }"
+    assert_unharmed(go_printing("", line, f"{{{{ $v := {text} }}}}"), "unready")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        printing("", "  x: {{ text if UP else 1 }}", MORE),
+        printing("", "  x: {{ (text if UP else '1') | trim }}", MORE),
+        printing("", "  x: {{ ('1\\n  more: 2' if UP else '1') | raw_yaml }}"),
+        printing("", "  x: 1 {{ {'more': 2} | to_yaml | nindent(2) if UP }}"),
+        printing("", "{% set v = 1 %}{% if UP %}{% set v = text %}{% endif %}\n  x: {{ v }}", MORE),
+        printing("", "  x: {{ v if UP else 1 }}", "{% set v %}1\n" + doc("b") + "{% endset %}"),
+        go_printing("", "  x: {{ or (and (UP) $text) 1 }}", GO_MORE),
+        go_printing("", '  x: {{ get (dict "true" $text) (toString (UP)) | default 1 }}', GO_MORE),
+        go_printing("", '{{ $v := "" }}{{ if UP }}{{ $v = ", more: 2" }}{{ end }}\n  m: {a: 1{{ $v }} }'),
+    ],
+)
+def test_a_value_that_was_not_chosen_may_have_gone_on(steps):
+    assert_unharmed(steps, "unready")
+
+
 def go_beside_lines(value, edited):
     above = (
         GO_MORE
         + '{{ $script := join "\\n" (list "a" "b") }}{{ $name := $.observed.composite.resource.kind }}'
     )
+    above += '{{ $files := dict }}{{ $_ := set $files "run.sh" $script }}'
     body = f"spec:\n  own: {1 + edited}\n{{{{ if {GO_UP} }}}}\n  x: {{{{ {value} }}}}\n{{{{ end }}}}"
     return in_go(body, above, "" if edited else go_doc("dropped"))
 

@@ -139,3 +139,20 @@ def test_a_value_that_appears_removes_no_item_from_go_text(body):
 )
 def test_a_value_that_appears_removes_no_member_from_jinja_text(value):
     assert_unharmed(in_jinja(f"spec:\n  it: {{{{ {value.replace('NET', NET)} }}}}"), "error appears")
+
+
+def test_a_macro_that_calls_itself_with_new_arguments_does_not_stop_a_new_xr():
+    above = """{% macro flat(value, path) %}
+{% if value is mapping %}
+{% for key, member in value.items() %}
+{{ flat(member, path ~ "." ~ key) }}
+{% endfor %}
+{% elif value is list %}
+{% for item in value %}
+{{ flat(item, path ~ "_" ~ loop.index0) }}
+{% endfor %}
+{% else %}
+{{ path }}: {{ value }}
+{% endif %}
+{% endmacro %}"""
+    assert_unharmed(in_jinja(f"spec:\n  {{{{ flat({NET}.tags, 'tag') }}}}", above), "fields gone")

@@ -45,6 +45,8 @@ def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
     if LINES in region.text:
         # Text of the template's own can close a quote or a bracket around it, and so give any field.
         document.add((HOLE,), Landing.MAYBE, region)
+    if HOLE in region.text and (around := _flow_map_around(place)) is not None:
+        document.add((*around, HOLE), Landing.MAYBE, region)  # A value there may bring commas and keys.
     repeats.repoint(document, text.anchors(start, end), region, offset)
     # An item that the branch starts is not the real one that stands in the same place.
     started = {path[-1] for path in keys_from(text.within(start, end), start)}
@@ -71,6 +73,13 @@ def _follows_a_value(place: Place) -> bool:
         return False
     position, _ = lines.read_line(place.above, place.before)
     return not position.quote and not position.header
+
+
+def _flow_map_around(place: Place) -> lines.Path | None:
+    position, _ = lines.read_line(place.above, place.before)
+    if not position.brackets or position.brackets[-1][0] != "{":
+        return None
+    return position._replace(brackets=position.brackets[:-1]).path
 
 
 def _documents(parts: list[Part]) -> list[list[Part]]:
