@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fn_templating.data.kube.readiness import is_deleting, is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
+from fn_templating.data.wire.decode import RequestMap
 from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, UncertainField
 from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
@@ -67,6 +68,14 @@ def objects_in(value: Any, depth: int = 0) -> Iterator[tuple[Any, ...]]:
 def unready_object(thing: Any) -> Wait:
     namespace, name = at(thing, "metadata", "namespace"), at(thing, "metadata", "name")
     return Wait(Awaits.LOOKUP_READINESS, f"{at(thing, 'kind')} {f'{namespace}/' if namespace else ''}{name}")
+
+
+def unready_answers(given: Given) -> Iterator[Wait]:
+    """The required resources that are not ready. A template that sees the whole request may have read any."""
+    message = given.request.message
+    for answers in filter(None, (message.extra_resources, message.required_resources)):
+        objects = (RequestMap(item.resource) for answer in answers.values() for item in answer.items)
+        yield from (unready_object(thing) for thing in objects if not is_settled(thing))
 
 
 class Doubts:
@@ -221,7 +230,9 @@ class Doubts:
                 self.desired(entries, ("resource",))
             # An earlier step, of any function, judged this by the observed resource.
             for key in (self._unsettled.resources | self._unsettled.unobserved) & entries.keys():
-                self._below(entries, (key, "ready"), at_level(Level.CHOICE, [readiness_of(key)]))
+                doubt = at_level(Level.CHOICE, [readiness_of(key)])
+                self._below(entries, (key, "ready"), doubt)
+                self._below(desired, ("composite", "ready"), doubt)
         if earlier.waiting:
             self._below(desired, ("composite", "ready"), at_level(Level.CHOICE, [EARLIER_STEPS]))
         is_doubtful = earlier.uncertain_status or earlier.relayed_status

@@ -1,6 +1,7 @@
 """One rendering of a Jinja program: the names that depend on the request, and what the template said."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fn_templating.data.nested import at
@@ -14,7 +15,7 @@ from fn_templating.errors import Fault, LimitFault, did_you_mean
 from fn_templating.function.notes import CONNECTION_DATA, Notes
 from fn_templating.function.request import ENVIRONMENT_KEY
 from fn_templating.function.scope import generated, request_data
-from fn_templating.function.scope.doubts import Doubts
+from fn_templating.function.scope.doubts import Doubts, unready_answers
 from fn_templating.function.scope.lookups import Lookups
 from fn_templating.function.scope.observed import Given
 from fn_templating.function.scope.resources import Ask, Resources
@@ -77,6 +78,7 @@ class RequestNames:
         fresh_passwords: Mapping[tuple[str, str], str],
     ) -> None:
         self._given, self._observed, self._notes = given.request, given.observed, given.earlier
+        self._unready_answers = partial(unready_answers, given)
         self._view = resources
         self._requirements = requirements
         self._watched_xr: WatchedMap | None = None
@@ -115,7 +117,10 @@ class RequestNames:
             [*not_found, *(key for key in asked_ready if key not in self._observed.objects)],
             everything or (Ask.ADOPTED, None) in assumed,
             self._observed.objects if everything else self._connections,
-            self._lookups.unsettled if self._lookups else (),
+            [
+                *(self._lookups.unsettled if self._lookups else ()),
+                *(self._unready_answers() if everything else ()),
+            ],
             self._watched_xr,
             everything or not mentioned.isdisjoint(("context", "environment")),
             everything or "desired" in mentioned,

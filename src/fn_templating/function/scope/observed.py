@@ -11,6 +11,7 @@ from fn_templating.data.wire.messages import Message
 from fn_templating.errors import Location
 from fn_templating.function.notes import Notes
 from fn_templating.function.request import Request
+from fn_templating.function.source.facts import LaterSteps
 
 
 class Observed:
@@ -45,5 +46,5 @@ class Given(NamedTuple):
     # What earlier steps of ours noted.
     earlier: Notes
     locate: Callable[[int], Location]
-    # Whether a step of ours follows. The first time for a Composition revision, asking costs a call.
-    is_followed: Callable[[], bool]
+    # What follows this step. The first time for a Composition revision, asking costs a call.
+    later_steps: Callable[[], LaterSteps]

@@ -64,10 +64,9 @@ class Call:
         return self.program.locate(lineno)
 
     def given(self) -> Given:
-        return Given(self.request, Observed(self.request.message), self.notes, self.locate, self._is_followed)
-
-    def _is_followed(self) -> bool:
-        return self.facts.later_steps().has_ours
+        return Given(
+            self.request, Observed(self.request.message), self.notes, self.locate, self.facts.later_steps
+        )
 
     def on_close(self, action: Callable[[], None]) -> None:
         self._closing.append(action)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, cast
 
-from fn_templating.data.kube.readiness import is_settled
 from fn_templating.data.nested import at
 from fn_templating.data.values.fragment import HOLE_MARK, Fragment
-from fn_templating.data.wire.decode import RequestMap, WatchedMap
+from fn_templating.data.wire.decode import WatchedMap
 from fn_templating.errors import Fault
 from fn_templating.function.desired.build import Options, build
 from fn_templating.function.desired.draft import Draft
@@ -14,7 +13,7 @@ from fn_templating.function.desired.grouping import group_go
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.input import GoTemplate, seconds_of
 from fn_templating.function.scope import request_data
-from fn_templating.function.scope.doubts import Doubts, Unsettled, unready_object
+from fn_templating.function.scope.doubts import Doubts, Unsettled, unready_answers
 from fn_templating.function.scope.names import Reads
 from fn_templating.function.scope.resources import Answers
 from fn_templating.function.source.load import load_go
@@ -83,18 +82,14 @@ class _Renderer:
         return attempt if trace is None else attempt._replace(reach=trace.reach(stream.count(pasted)))
 
     def _reads(self, entries: dict[str, Any], xr: WatchedMap | None) -> Reads:
-        program, message = self.program, self.given.request.message
+        program = self.program
         is_named = program.mentions_connection_details
         with_details = entries if is_named else [key for key, one in entries.items() if one.was_read_whole]
-        lookups = []
-        for answers in filter(None, (message.extra_resources, message.required_resources)):
-            objects = (RequestMap(item.resource) for answer in answers.values() for item in answer.items)
-            lookups += [unready_object(thing) for thing in objects if not is_settled(thing)]
         return Reads(
             entries if is_named or program.mentions_desired_readiness else _Opened(entries),
             any_missing=program.mentions_resources,
             connections=with_details,
-            lookups=lookups,
+            lookups=[*unready_answers(self.given)],
             xr=xr,
             context=True,
             desired=True,

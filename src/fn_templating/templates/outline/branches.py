@@ -12,6 +12,7 @@ becomes ANYTHING. That is a HOLE, which may lengthen the value before it, and an
 key or document. A value that may have a line break of the template's own is such a pair too: see `line_breaks.py`.
 """
 
+import enum
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -54,6 +55,18 @@ _CALLER = Variable("caller")
 _Known = dict[Variable, str]
 
 
+class LaterLines(enum.IntFlag):
+    """When an uncertain value that is printed may lack lines which it would have without the outage."""
+
+    NEVER = 0
+    # A trim marker joined its line to the one above, so its text is meant to start with a line break.
+    IF_EMPTY = enum.auto()
+    # Another value in its place could have more lines.
+    IF_CHOSEN = enum.auto()
+    # The same at the start of a line. There, text that was only built under decisions shows for itself what it lacks.
+    IF_CHOSEN_WHOLE = enum.auto()
+
+
 class BranchText:
     """Gives the text of any branch in one program, and remembers that of each call of a macro."""
 
@@ -73,18 +86,26 @@ class BranchText:
 
     def has_lines(self, node: nodes.Node) -> bool:
         """Whether the value of an expression, or of a set block, may have a line break of the template's own."""
-        text = self._value(node, {})
+        return self._may_leave_field(self._value(node, {}))
+
+    def _may_leave_field(self, text: str) -> bool:
         # Jinja drops the last line break of a block that is printed within a line.
         return may_leave_field(text if self._definitions.is_go else text.removesuffix("\n"))
 
-    def values_that_may_go_on(self, output: nodes.Output, above: nodes.Node | None) -> set[int]:
-        """The ids of the values that follow something on their line, and whose later lines cannot be told."""
-        pairs = zip([above, *output.nodes], output.nodes, strict=False)
-        return {
-            id(value)
-            for before, value in pairs
-            if not _is_margin(before) and self._expression(value, {}).startswith(LINES)
-        }
+    def later_lines(self, output: nodes.Output, above: nodes.Node | None) -> dict[int, LaterLines]:
+        """By the id of each value in output, when it may lack lines. above is what was printed last before it."""
+        found = dict.fromkeys(_joined_to_line_above(output, above), LaterLines.IF_EMPTY)
+        for before, value in zip([above, *output.nodes], output.nodes, strict=False):
+            line = before.data.rpartition("\n")[2] if isinstance(before, nodes.TemplateData) else None
+            # Jinja moves the lines of a value to the column where it starts, so they stay below the same key.
+            is_aligned = not self._definitions.is_go and bool(
+                line and line != " " and _MARGIN.fullmatch(line)
+            )
+            if not is_aligned and self._expression(value, {}).startswith(LINES):
+                is_first = before is None or (line is not None and line != " " and not line.strip())
+                when = LaterLines.IF_CHOSEN_WHOLE if is_first else LaterLines.IF_CHOSEN
+                found[id(value)] = found.get(id(value), LaterLines.NEVER) | when
+        return found
 
     def _value(self, node: nodes.Node, known: _Known) -> str:
         if not isinstance(node, nodes.AssignBlock):
@@ -165,7 +186,7 @@ class BranchText:
         return HOLE
 
     def _output(self, node: nodes.Output, known: _Known, above: nodes.Node | None) -> Iterator[str]:
-        joined = joined_to_line_above(node, above)
+        joined = _joined_to_line_above(node, above)
         for before, child in zip([None, *node.nodes], node.nodes, strict=False):
             if isinstance(child, nodes.TemplateData):
                 yield child.data
@@ -217,7 +238,7 @@ class BranchText:
 
     def _unknown(self, node: nodes.Node, operands: Iterable[str]) -> str:
         """What stands for a value that cannot be told, given the text of each value that it is made from."""
-        return LINES if self._line_breaks.may_be_in(node, any(map(may_leave_field, operands))) else HOLE
+        return LINES if self._line_breaks.may_be_in(node, any(map(self._may_leave_field, operands))) else HOLE
 
     def _flow_map(self, node: nodes.Dict, known: _Known) -> str:
         """A map that is spelled out has those keys, so a document that is one has a known kind and key."""
@@ -340,13 +361,6 @@ def last_printed(node: nodes.Node) -> nodes.Node | None:
     return next(filter(None, map(last_printed, reversed([*node.iter_child_nodes()]))), None)
 
 
-def _is_margin(node: nodes.Node | None) -> bool:
-    """Whether what is printed after node starts a line or an item. A lone space follows another value."""
-    if not isinstance(node, nodes.TemplateData):
-        return node is None
-    return node.data != " " and not node.data.rpartition("\n")[2].strip(" -")
-
-
 def starts_line(node: nodes.Node, above: nodes.Node | None) -> bool:
     """Whether nothing is printed before node on its line of the template. above is what was printed last before it."""
     if isinstance(above, nodes.TemplateData):
@@ -354,7 +368,7 @@ def starts_line(node: nodes.Node, above: nodes.Node | None) -> bool:
     return above is None or _is_joined(above, node)
 
 
-def joined_to_line_above(output: nodes.Output, above: nodes.Node | None) -> set[int]:
+def _joined_to_line_above(output: nodes.Output, above: nodes.Node | None) -> set[int]:
     """The ids of the values in output that are meant to start a line. above is what was printed last before it."""
     if isinstance(above, nodes.TemplateData) and above.data[-1:].isspace():
         above = None  # After "key: ", a branch gives the value of that key, on whichever line it is written.

@@ -42,7 +42,7 @@ _MAKING_LINES = frozenset(
 # These give nothing that can leave its field. The list only makes holds more exact, so it need not be complete.
 _ONE_FIELD = frozenset(
     (
-        *"string quote lower upper replace to_json tojson as_json as_yaml from_yaml from_json".split(),
+        *"~ string quote lower upper replace to_json tojson as_json as_yaml from_yaml from_json".split(),
         *"b64encode sha256 sha1 md5 length go.quote go.toJson go.toRawJson go.fromYaml go.fromJson".split(),
         *"go.b64enc go.sha256sum go.sha1sum go.adler32sum go.len".split(),
     )

@@ -15,7 +15,7 @@ from fn_templating.templates.outline.branches import (
     ANYTHING,
     FORMAT_VERB,
     BranchText,
-    joined_to_line_above,
+    LaterLines,
     last_printed,
     line_breaks_in,
     starts_line,
@@ -82,8 +82,7 @@ class TracingGenerator(Generator):
         self._macro: str | None = None
         # What is printed last before the statement that is being compiled.
         self._above: nodes.Node | None = None
-        self._joined_to_line_above: set[int] = set()
-        self._may_go_on: set[int] = set()
+        self._later_lines: dict[int, LaterLines] = {}
 
     def write_commons(self) -> None:
         super().write_commons()
@@ -109,13 +108,11 @@ class TracingGenerator(Generator):
             self._above = after
 
     def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
-        self._joined_to_line_above = joined_to_line_above(node, self._above)
-        self._may_go_on = self._texts.values_that_may_go_on(node, self._above)
+        self._later_lines = self._texts.later_lines(node, self._above)
         super().visit_Output(node, frame)
 
     def write_printed(self, node: nodes.Expr, frame: Frame, *finish: str) -> None:
-        flags = (id(node) in self._joined_to_line_above, id(node) in self._may_go_on)
-        arguments = ", ".join((*map(str, flags), *finish))
+        arguments = ", ".join((str(int(self._later_lines.get(id(node), 0))), *finish))
         self._wrapped("trace.printed(", node, f", {arguments})", frame)
 
     def start_write(self, frame: Frame, node: nodes.Node | None = None) -> None:

@@ -23,7 +23,6 @@ from fn_templating.templates.tracing.doubt import (
     SHORT_TO_CHOICE,
     TO_CHOICE,
     TO_PRESENCE,
-    TO_SHORT,
     TO_SHORT_TEXT,
     Doubt,
     Level,
@@ -160,13 +159,16 @@ class Ledger:
             return CERTAIN
         limits.check_depth(depth)
         entry = self._entries.get(id(container))
+        # A null may stand where a map or a list would be.
         doubts = [
-            changed(member.doubt, TO_SHORT_TEXT) if isinstance(member.value, CONTAINERS) else member.doubt
+            changed(member.doubt, TO_SHORT_TEXT)
+            if member.value is None or isinstance(member.value, CONTAINERS)
+            else member.doubt
             for member in (entry.members.values() if entry else ())
         ]
         for member in _members_read(container):
             if not self.is_plainly_certain(member):
-                doubts += changed(self.extent(member), TO_SHORT), self.inner(member, depth + 1)
+                doubts += changed(self.extent(member), TO_SHORT_TEXT), self.inner(member, depth + 1)
         return union(doubts)
 
     def whole(self, value: Any) -> Doubt:

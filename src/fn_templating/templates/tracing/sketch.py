@@ -22,6 +22,7 @@ from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.tracing.doubt import (
     RELAYED,
     TO_SHORT,
+    TO_SHORT_TEXT,
     Doubt,
     Level,
     Levels,
@@ -114,7 +115,7 @@ class Sketcher:
         own, inner = self._ledger.own(value), self._ledger.inner(value)
         if not (own or inner):
             return value
-        as_text = changed(own, TO_SHORT) if isinstance(bare(value), dict | list) else own
+        as_text = changed(own, TO_SHORT_TEXT) if isinstance(bare(value), dict | list) else own
         return Uncertain(bare(value), as_text | inner, self._printed(value))
 
     def of(self, value: Any) -> str:

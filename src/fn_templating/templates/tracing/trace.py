@@ -10,11 +10,12 @@ from jinja2.utils import Namespace
 from fn_templating.data.values.absent import Absent, AbsentUsed, Lost, Wait
 from fn_templating.data.values.fragment import Chunk, Fragment
 from fn_templating.errors import Fault, LimitFault
-from fn_templating.templates.outline.branches import ANYTHING
+from fn_templating.templates.outline.branches import ANYTHING, LaterLines
 from fn_templating.templates.tracing import decisions, general, mutations, rules
 from fn_templating.templates.tracing.constructs import Construct
 from fn_templating.templates.tracing.decisions import Decision
 from fn_templating.templates.tracing.doubt import (
+    CERTAIN,
     TO_CHOICE,
     Doubt,
     Level,
@@ -39,6 +40,14 @@ from fn_templating.templates.tracing.reading.documents import reach_of
 
 # What a source gave stays in its field, so only a value that a decision shaped could have had other lines.
 _UNLESS_READ: Levels = dict.fromkeys((Level.PARTIAL, Level.READ, Level.TEXT))
+
+
+def _about_later_lines(value: Uncertain, when: int, *, is_whole: bool) -> Doubt:
+    """The doubt about whether a printed value lacks lines."""
+    if when & LaterLines.IF_EMPTY and is_empty(value.value):
+        return value.doubt
+    is_chosen = when & LaterLines.IF_CHOSEN or (when & LaterLines.IF_CHOSEN_WHOLE and is_whole)
+    return changed(value.doubt, _UNLESS_READ) if is_chosen else CERTAIN
 
 
 class Trace(Findings):
@@ -140,23 +149,17 @@ class Trace(Findings):
             return Uncertain(absent[0], value.doubt, value.sketch) if absent else value
         return value
 
-    def printed(
-        self, value: Any, starts_line: bool = False, may_go_on: bool = False, finish: Any = None, *more: Any
-    ) -> Any:
-        """A value with its sketch.
-
-        starts_line is true if a trim marker joined its line to the one above. may_go_on is true if another value in
-        its place could have more lines.
-        """
+    def printed(self, value: Any, later_lines: int = LaterLines.NEVER, finish: Any = None, *more: Any) -> Any:
+        """A value with its sketch."""
         if type(value) in SCALARS or self.ledger.is_plainly_certain(value):
             return value
+        is_whole = type(value) is not Uncertain or value.sketch is None
         value = self.awaiting(self.sketcher.sketched(value))
         if type(value) is Uncertain:
             plain = value.value
             if plain is None and (absent := self._awaited(value.doubt)):
                 value = Uncertain(absent[0], value.doubt, value.sketch)
-            if (may_start_lines := starts_line and is_empty(plain)) or may_go_on:
-                doubt = value.doubt if may_start_lines else changed(value.doubt, _UNLESS_READ)
+            if later_lines and (doubt := _about_later_lines(value, later_lines, is_whole=is_whole)):
                 more_lines = self.sketcher.skipped(ANYTHING, doubt)
                 value = Uncertain(value.value, value.doubt, f"{value.sketch}{more_lines}")
         if finish is None or type(bare(value)) in (str, Absent):

@@ -168,6 +168,8 @@ def test_a_value_in_a_flow_map_may_bring_keys_however_it_was_made(text):
         printing("", "  x: 1 {{ {'more': 2} | to_yaml | nindent(2) if UP }}"),
         printing("", "{% set v = 1 %}{% if UP %}{% set v = text %}{% endif %}\n  x: {{ v }}", MORE),
         printing("", "  x: {{ v if UP else 1 }}", "{% set v %}1\n" + doc("b") + "{% endset %}"),
+        go_printing("", "  x:\n  - {{ or (and (UP) $text) 1 }}", GO_MORE),
+        go_printing("", '  x:\n{{ or (and (UP) "    k: 1\\n  more: 2") "    k: 1" }}'),
         go_printing("", "  x: {{ or (and (UP) $text) 1 }}", GO_MORE),
         go_printing("", '  x: {{ get (dict "true" $text) (toString (UP)) | default 1 }}', GO_MORE),
         go_printing("", '{{ $v := "" }}{{ if UP }}{{ $v = ", more: 2" }}{{ end }}\n  m: {a: 1{{ $v }} }'),
@@ -202,6 +204,7 @@ def jinja_beside_lines(value, edited):
         (go_beside_lines, "$script | nindent 4"),
         (jinja_beside_lines, "name | lower"),
         (jinja_beside_lines, "text | string"),
+        (jinja_beside_lines, 'text ~ "-b"'),
         (jinja_beside_lines, '"a\\nb"'),
     ],
 )

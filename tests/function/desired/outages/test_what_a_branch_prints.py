@@ -135,6 +135,8 @@ def test_a_value_that_appears_removes_no_item_from_go_text(body):
         '("{a: 1}" if NET.error else "{a: 1, b: 2}") | raw_yaml',
         '{"Action": ["read"] if NET.error else ["read", "write"]} | to_json',
         '(["read"] if NET.error else ["read", "write"]) | join(",")',
+        '{"Action": ["read", "write"][:1 if NET.error else 2]} | to_json',
+        '{"a": 1, "k": none if NET.error else 1} | to_json',
     ],
 )
 def test_a_value_that_appears_removes_no_member_from_jinja_text(value):
@@ -156,3 +158,28 @@ def test_a_macro_that_calls_itself_with_new_arguments_does_not_stop_a_new_xr():
 {% endif %}
 {% endmacro %}"""
     assert_unharmed(in_jinja(f"spec:\n  {{{{ flat({NET}.tags, 'tag') }}}}", above), "fields gone")
+
+
+def test_a_value_that_appears_removes_no_item_from_a_block_that_becomes_json():
+    block = f"{{% filter as_json %}}\nS: {{{{ [1] if {NET}.error else [1, 2] }}}}\n{{% endfilter %}}"
+    assert_unharmed(in_jinja(f"spec:\n  it: {block}"), "error appears")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        '{{- range NET.ids }}\n{{ printf "    server %q" . }}\n{{- end }}',
+        '{{- if UP }}\n{{ toYaml (dict "a" 1) | indent 4 | trimSuffix "\\n" }}\n{{- end }}',
+        "{{- if UP }}\n{{ $indented }}\n{{- end }}",
+        '{{ $v := "" }}{{ range NET.ids }}{{ $v = printf "%s    server %s\\n" $v . }}{{ end }}{{ $v }}',
+        '{{ ternary $indented "" (UP) }}',
+    ],
+)
+def test_a_go_value_at_the_margin_may_bring_the_indentation_of_a_block_scalar(rest):
+    body = "spec:\n  conf: |\n    one\n" + rest.replace("UP", GO_UP).replace("NET", GO_NET)
+    assert_unharmed(in_go(body, '{{ $indented := "two" | indent 4 }}'), "status gone")
+
+
+def test_a_jinja_block_at_the_margin_may_bring_the_indentation_of_a_block_scalar():
+    body = "spec:\n  conf: |\n    one\n" + when(UP, "{{ more }}\n")
+    assert_unharmed(in_jinja(body, "{% set more %}\n    two\n{% endset %}"), "unready")

@@ -28,6 +28,7 @@ from fn_templating.function.notes import (
     Notes,
     UncertainField,
 )
+from fn_templating.function.scope.doubts import HIDDEN_RESOURCES
 from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import overlap
 from fn_templating.templates.tracing.doubt import Level, at_level, causes_of
@@ -113,11 +114,16 @@ def _newly_uncertain_status(dependents: list[Dependent], keys: Keys, draft: Draf
 
 
 def _is_unsettled(cause: Wait, needs_stand_in: bool, keys: Keys, draft: Draft) -> bool:
+    if cause == HIDDEN_RESOURCES:
+        return not draft.observed.objects.keys() >= {*keys.composed(), *draft.notes.hidden}
     if cause.awaits is not Awaits.STATUS:
-        return keys.is_composed(keys.resolve(cause.subject))
+        key = keys.resolve(cause.subject)
+        return keys.is_composed(key) or bool(draft.notes.hiding(key))
     request = draft.request
     written = draft.status or sources.earlier_status(request)
-    return sources.changes_status(written, request, cause.path) or any(
+    if sources.changes_status(written, request, cause.path):
+        return True
+    return sources.removes_status(written, draft.given, cause.path) or any(
         overlap(one.path, cause.path) and (one.is_stand_in or not needs_stand_in)
         for one in draft.notes.uncertain_status
     )

@@ -27,6 +27,7 @@ from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.program import Program
 
+CONDITION_KINDS = ("Conditions", "ClaimConditions")
 _CONNECTION_SECRET = "writeConnectionSecretToRef"
 _ALL_SETTLED = Unsettled(frozenset(), frozenset(), frozenset())
 
@@ -146,7 +147,11 @@ def _may_change(reads: Reads, documents: GroupedDocuments, given: Given) -> bool
     request = given.request
     written, stored = written_status(documents, request), at(request.xr, "status")
     names = filter(reads.xr_status_field, stored.encoded()) if isinstance(stored, RequestMap) else ()
-    return differs(written, stored) or any(may_be_written_later(written, given, (name,)) for name in names)
+    return (
+        differs(written, stored)
+        or any(may_be_written_later(written, given, (name,)) for name in names)
+        or changes_conditions(documents, request)
+    )
 
 
 def has_lost_a_resource(given: Given) -> bool:
@@ -174,10 +179,31 @@ def changes_status(written: Any, request: Request, path: Path) -> bool:
     return value is not None and differs(value, status_at(at(request.xr, "status"), path))
 
 
+def removes_status(written: Any, given: Given, path: Path) -> bool:
+    """Whether this pass takes a field out of the status, since neither this step nor a later one writes it."""
+    if not path or not is_unwritten(written, given.request, path):
+        return False
+    later = given.later_steps()
+    return later.is_known and not later.has_ours and not later.may_change(str(path[0]))
+
+
+def changes_conditions(documents: GroupedDocuments, request: Request) -> bool:
+    """Whether this step gives a condition of the XR another status than it has."""
+    given = (one.body.get("conditions") for one in documents.metas if one.body["kind"] in CONDITION_KINDS)
+    written = [one for conditions in given if isinstance(conditions, list) for one in conditions]
+    stored = at(request.xr, "status", "conditions") if written else None
+    return isinstance(stored, list) and any(
+        at(new, "type") == at(old, "type") and str(at(new, "status")) != at(old, "status")
+        for new in written
+        for old in stored
+        if not (isinstance(at(new, "type"), Absent) or isinstance(at(new, "status"), Absent))
+    )
+
+
 def may_be_written_later(written: Any, given: Given, path: Path) -> bool:
     """Whether a later step may write this field of the status, or overwrite what was written so far."""
     return is_unwritten(written, given.request, path) or (
-        status_at(written, path) is not None and bool(given.observed.objects) and given.is_followed()
+        status_at(written, path) is not None and bool(given.observed.objects) and given.later_steps().has_ours
     )
 
 

@@ -160,6 +160,8 @@ class Scales:
                 for pattern in hidden_documents.key_patterns(hidden):
                     hidden_keys[pattern] = max(weight, hidden_keys.get(pattern, weight))
         status = self._uncertain_status.union(self._uncertain(self._status_fields()))
+        if self._meta_fields(sources.CONDITION_KINDS, "conditions"):
+            status.add(UncertainField(("conditions",), is_stand_in=True, is_awaited=False))
         requirements = _combined(self._uncertain(self._meta_fields(("ExtraResources",), "requirements")))
         found = (hidden_keys, status, requirements)
         if found == (self._hidden_keys, self._uncertain_status, self._requirements):
@@ -215,7 +217,10 @@ class Scales:
         keys = {
             cause
             for cause, verdict in verdicts.items()
-            if cause.awaits is Awaits.READINESS and not verdict.weight and cause.key not in observed
+            if not verdict.weight
+            and (
+                cause == HIDDEN_RESOURCES or (cause.awaits is Awaits.READINESS and cause.key not in observed)
+            )
         }
         fields = {
             cause
@@ -230,7 +235,9 @@ class Scales:
 
     def _status_fields(self) -> list[Field]:
         base = sources.earlier_status(self._given.request)
-        return self._written(self._documents.statuses, (self._xr_kind or "",), "status", base)
+        fields = self._written(self._documents.statuses, (self._xr_kind or "",), "status", base)
+        # To hold the status for a field that is being removed could keep that field, and so never end.
+        return [one for one in fields if not all(self._is_removal(cause) for _, cause in one.doubt)]
 
     def _connection_fields(self, hidden: list[Hidden]) -> tuple[list[Field], dict[str, Sequence[Field]]]:
         """The uncertain connection details, and the same as fields of each Secret that they go to."""
@@ -368,11 +375,23 @@ class Scales:
         if sources.changes_status(self._written_status, request, path):
             return _Verdict(Weight.AWAITED, is_stand_in=True)
         verdict = _combined(one for one in self._uncertain_status if overlap(one.path, path))
+        if not verdict.weight and self._is_out_of_date(path):
+            return _Verdict(Weight.QUIET, is_stand_in=True)
         if verdict.weight or request.xr_is_ready:
             return verdict
         is_absent = sources.status_at(at(request.xr, "status"), path) is None
         is_later = status_is_managed(request.xr) and sources.is_unwritten(self._written_status, request, path)
         return _QUIET if is_absent or path[:1] in ((), ("conditions",)) or is_later else _SETTLED
+
+    def _is_out_of_date(self, path: Path) -> bool:
+        """Whether this pass removes the field, or changes the conditions in it, as when an outage has just ended."""
+        if path[:1] in ((), ("conditions",)):
+            return sources.changes_conditions(self._documents, self._given.request)
+        return sources.removes_status(self._written_status, self._given, path)
+
+    def _is_removal(self, cause: Wait) -> bool:
+        is_status = cause.awaits is Awaits.STATUS
+        return is_status and sources.removes_status(self._written_status, self._given, cause.path)
 
     @cached_property
     def _written_status(self) -> Any:

@@ -57,6 +57,8 @@ def _read_value(document: MarkedDocument, span: Span, parts: list[Part]) -> None
         document.may_give_key(outermost.path if is_in_key else (*holder, HOLE), region, span.start)
         if not holder:
             document.hidden.append(Hidden(region.doubt))
+    if outermost.role is Role.LOOSE:
+        skipped.add_to_what_is_open(document, region, document.real.place_of(span.start), parts)
     for part in parts:
         is_alone = part.role is Role.LOOSE and _is_all_under(document, part.path, part.start, part.end)
         if (part.role in SCALARS or is_alone) and not is_merged(part.path):

@@ -45,8 +45,8 @@ def read_branch(document: MarkedDocument, region: Region, offset: int) -> None:
     if LINES in region.text:
         # Text of the template's own can close a quote or a bracket around it, and so give any field.
         document.add((HOLE,), Landing.MAYBE, region)
-    if HOLE in region.text and (around := _flow_map_around(place)) is not None:
-        document.add((*around, HOLE), Landing.MAYBE, region)  # A value there may bring commas and keys.
+    if HOLE in region.text:
+        add_to_what_is_open(document, region, place, text.within(start, end))
     repeats.repoint(document, text.anchors(start, end), region, offset)
     # An item that the branch starts is not the real one that stands in the same place.
     started = {path[-1] for path in keys_from(text.within(start, end), start)}
@@ -75,11 +75,14 @@ def _follows_a_value(place: Place) -> bool:
     return not position.quote and not position.header
 
 
-def _flow_map_around(place: Place) -> lines.Path | None:
+def add_to_what_is_open(document: MarkedDocument, region: Region, place: Place, parts: list[Part]) -> None:
+    """A value that is not known may add to the flow map or the block scalar that is open at its place."""
     position, _ = lines.read_line(place.above, place.before)
-    if not position.brackets or position.brackets[-1][0] != "{":
-        return None
-    return position._replace(brackets=position.brackets[:-1]).path
+    if position.brackets and position.brackets[-1][0] == "{":  # It may bring commas and keys.
+        around = position._replace(brackets=position.brackets[:-1]).path
+        document.add((*around, HOLE), Landing.MAYBE, region)
+    elif position.header and parts and parts[0].role is Role.LOOSE:  # It may bring its own indentation.
+        document.add(position.path, Landing.TEXT, region)
 
 
 def _documents(parts: list[Part]) -> list[list[Part]]:
