@@ -117,12 +117,7 @@ class Keys:
             return self._adopted[name]
         if name in self._observed or self.is_composed(name):
             return name
-        return self._renamed.get(name) or self._short_forms.only_match(name) or name
-
-    @cached_property
-    def _renamed(self) -> dict[str, str]:
-        """The key for each `previous-name`. It still means that resource once nothing lives under the old key."""
-        return {old: key for key, resource in self.own.items() for old in resource.previous_names}
+        return self._short_forms.only_match(name) or name
 
     def resolved(self, waits: Iterable[Wait]) -> tuple[Wait, ...]:
         """The waits with whole keys in place of names, so that each reads the same before and after its resource

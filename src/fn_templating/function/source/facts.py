@@ -56,6 +56,8 @@ class LaterSteps(NamedTuple):
     names: tuple[str, ...] = ()
     # Whether the pipeline was read, and this step found in it.
     is_known: bool = False
+    # Whether this is certainly the last step of ours. If two steps have one input, neither this nor has_ours is true.
+    is_our_last: bool = False
 
     def may_change(self, name: str) -> bool:
         return self.has_unknown or name in self.patches
@@ -259,6 +261,7 @@ def _after(request: Request, revision: RequestMap) -> LaterSteps:
         return LaterSteps()
     later = LaterSteps(
         is_known=True,
+        is_our_last=functions[own[0]] not in functions[own[0] + 1 :],
         names=tuple(str(at(step, "step")) for step in steps[own[0] + 1 :]),
         has_ours=all(functions[position] in functions[own[-1] + 1 :] for position in own),
         follows_unknown=any(

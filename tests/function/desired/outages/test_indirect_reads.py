@@ -20,6 +20,7 @@ from tests.harness import GO, doc, go, go_doc, jinja, meta_doc, ready, run, stat
 from tools.fuzz_outages.cluster import Cluster, Outage
 
 OUTSIDE_IS_UP = 'lookup("example.org/v1", "Outside", "outside") is ready'
+IS_UP = '(xr | condition("Up")).status == "True"'
 GUARDED = doc("a", "spec: {x: 1}")
 FLAG = when(f"not ({OUTSIDE_IS_UP})", "  degraded: true\n")
 READS_FLAG = doc("a", "spec:\n  x: 1\n" + when("not xr.status.degraded", "  more: 2\n"))
@@ -49,13 +50,6 @@ def test_a_required_resource_that_jinja_reads_from_the_request(field):
     assert run([give, template], observed={"a": live}, xr={"status": ready()["status"]}).keys == ["a"]
 
 
-def test_a_previous_name_means_the_resource_after_it_is_made_anew():
-    cluster = settled([doc("net", kind="Source") + when(UP, GUARDED)])
-    cluster.steps = [doc("main", kind="Source", previous_name="net") + when(UP, GUARDED)]
-    assert_kept_through(cluster, [None, Outage("net", "gone"), None, None, None])
-    assert set(cluster.applied) == {"main", "a"}
-
-
 def test_the_readiness_that_an_earlier_go_step_gave_the_xr():
     readiness = f'{GO}/ready: "{{{{ if {GO_UP} }}}}True{{{{ else }}}}False{{{{ end }}}}"'
     xr = f"---\napiVersion: example.org/v1\nkind: XApp\nmetadata:\n  annotations:\n    {readiness}\n"
@@ -77,6 +71,14 @@ def test_a_resource_that_is_gone_and_that_a_later_step_cannot_make_yet(first, la
     assert_kept_through(cluster, [Outage("net", "status gone")] * 3 + [None] * 4)
 
 
+def with_known_pipeline(*steps):
+    def answer(request):
+        revision = revision_of(steps[0], **({"ours": steps[1]} if steps[1:] else {}))
+        request["extraResources"] = {PIPELINE_KEY: {"items": [{"resource": revision}]}}
+
+    return [one for step in steps for one in (answer, step)]
+
+
 class WithConditions(Cluster):
     """Stores on the XR the conditions that a pass gives, as Crossplane does."""
 
@@ -92,16 +94,8 @@ def test_a_condition_that_the_step_itself_gave_the_xr():
     says = meta_doc(
         "Conditions", f"conditions: [{{type: Up, status: {{{{ {OUTSIDE_IS_UP} }}}}, reason: Seen}}]"
     )
-    cluster = settled([says + when('(xr | condition("Up")).status == "True"', GUARDED)], WithConditions)
+    cluster = settled(with_known_pipeline(jinja(says + when(IS_UP, GUARDED))), WithConditions)
     assert_kept_through(cluster, [Outage("outside", "failed")] * 3 + [None] * 3)
-
-
-def with_known_pipeline(*steps):
-    def answer(request):
-        revision = revision_of(steps[0], **({"ours": steps[1]} if steps[1:] else {}))
-        request["extraResources"] = {PIPELINE_KEY: {"items": [{"resource": revision}]}}
-
-    return [one for step in steps for one in (answer, step)]
 
 
 @pytest.mark.parametrize(
@@ -115,3 +109,35 @@ def test_a_flag_that_an_outage_put_in_the_status_is_not_believed_as_it_is_remove
 def test_nor_is_one_that_a_later_step_removes():
     steps = jinja(SOURCES + READS_FLAG), jinja(status_doc(f"\n  own: 1\n{FLAG}"))
     assert_unharmed(with_known_pipeline(*steps), "failed", "outside")
+
+
+def says_up(*statuses):
+    entries = ", ".join(f'{{type: Up, status: "{status}", reason: Seen}}' for status in statuses)
+    return meta_doc("Conditions", f"conditions: [{entries}]")
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [(says_up("true"), []), (says_up("False", "True"), []), (says_up("False"), [says_up("True")])],
+)
+def test_a_steady_condition_holds_no_deletion(first, later):
+    steps = with_known_pipeline(
+        *map(jinja, [SOURCES + first + when(f"{IS_UP} and xr.spec.spare", GUARDED), *later])
+    )
+    cluster = settled(steps, WithConditions)
+    cluster.spec = cluster.spec | {"spare": False}
+    assert cluster.settle() is None
+    assert "a" not in cluster.applied
+
+
+def test_a_field_of_the_status_that_a_condition_reports_can_still_be_removed():
+    reports = meta_doc(
+        "Conditions", "conditions: [{type: V, status: {{ xr.status.v is defined }}, reason: Seen}]"
+    )
+    status = status_doc("\n  own: 1\n" + when(f"{IS_UP} and xr.spec.spare", "  v: 1\n"))
+    step = jinja(SOURCES + says_up("True") + reports + status + when("xr.status.v", GUARDED))
+    cluster = settled(with_known_pipeline(step), WithConditions)
+    cluster.spec = cluster.spec | {"spare": False}
+    for _ in range(4):
+        assert cluster.reconcile() is None
+    assert (cluster.status, "a" in cluster.applied) == ({"own": 1}, False)

@@ -1,6 +1,6 @@
 """Which composed resources are unsettled, and whether a rendering read anything that is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fn_templating.data.kube.readiness import has_readiness, is_deleting, is_settled
@@ -12,7 +12,7 @@ from fn_templating.data.wire.search import item_count, may_mention
 from fn_templating.function.desired import readiness
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
-from fn_templating.function.desired.last_applied import last_applied_status
+from fn_templating.function.desired.last_applied import NOT_OUR_STATUS, last_applied_status, status_is_managed
 from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, Notes
 from fn_templating.function.request import Request
 from fn_templating.function.scope.doubts import (
@@ -150,7 +150,7 @@ def _may_change(reads: Reads, documents: GroupedDocuments, given: Given) -> bool
     return (
         differs(written, stored)
         or any(may_be_written_later(written, given, (name,)) for name in names)
-        or changes_conditions(documents, request)
+        or reverses_a_condition(documents, given)
     )
 
 
@@ -181,23 +181,35 @@ def changes_status(written: Any, request: Request, path: Path) -> bool:
 
 def removes_status(written: Any, given: Given, path: Path) -> bool:
     """Whether this pass takes a field out of the status, since neither this step nor a later one writes it."""
-    if not path or not is_unwritten(written, given.request, path):
+    if not path or path[0] in NOT_OUR_STATUS or not is_unwritten(written, given.request, path):
+        return False
+    if not status_is_managed(given.request.xr):  # Without that record, the field may be anyone's.
         return False
     later = given.later_steps()
-    return later.is_known and not later.has_ours and not later.may_change(str(path[0]))
+    return later.is_our_last and not later.may_change(str(path[0]))
 
 
-def changes_conditions(documents: GroupedDocuments, request: Request) -> bool:
-    """Whether this step gives a condition of the XR another status than it has."""
-    given = (one.body.get("conditions") for one in documents.metas if one.body["kind"] in CONDITION_KINDS)
-    written = [one for conditions in given if isinstance(conditions, list) for one in conditions]
-    stored = at(request.xr, "status", "conditions") if written else None
-    return isinstance(stored, list) and any(
-        at(new, "type") == at(old, "type") and str(at(new, "status")) != at(old, "status")
-        for new in written
-        for old in stored
-        if not (isinstance(at(new, "type"), Absent) or isinstance(at(new, "status"), Absent))
-    )
+def reverses_a_condition(documents: GroupedDocuments, given: Given) -> bool:
+    """Whether this pass turns a condition of the XR from True to False, or back."""
+    lists = (one.body.get("conditions") for one in documents.metas if one.body["kind"] in CONDITION_KINDS)
+    if not (written := _statuses_by_type(lists)):
+        return False
+    stored = _statuses_by_type([at(given.request.xr, "status", "conditions")])
+    if not any({status, stored.get(kind)} == {"true", "false"} for kind, status in written.items()):
+        return False
+    later = given.later_steps()
+    return later.is_our_last and not later.has_unknown
+
+
+def _statuses_by_type(lists: Iterable[Any]) -> dict[str, str]:
+    """The last status that these lists of conditions give each type, in lower case."""
+    conditions = (one for found in lists if isinstance(found, list) for one in found)
+    pairs = ((at(one, "type"), at(one, "status")) for one in conditions)
+    return {
+        kind: str(status).lower() if isinstance(status, str | bool) else ""
+        for kind, status in pairs
+        if isinstance(kind, str)
+    }
 
 
 def may_be_written_later(written: Any, given: Given, path: Path) -> bool:

@@ -137,6 +137,7 @@ class Scales:
         self._requirements = _SETTLED
         self._unready = {key for key in unsettled.unjudged if self._may_be_annotated(key)}
         self._verdicts: dict[Wait, _Verdict] = {}
+        self._status_is_weighed = False
         self._xr_kind = type_of(keys.given.request.xr)[1]
         while reach is not NOTHING_REACHED and self._follow():
             pass
@@ -172,12 +173,20 @@ class Scales:
 
     def holds(self) -> Holds:
         reach = self._reach
+        status = self._status_fields()
+        # A field that is out of date holds only what is weighed from here on. If it held the status too, it could
+        # keep itself there for ever.
+        self._status_is_weighed = True
+        self._verdicts |= {
+            cause: self._judged(cause)
+            for cause in self._verdicts
+            if cause.awaits is Awaits.STATUS and cause not in self._supposed
+        }
         # The documents of a loop are mostly alike.
         weighed = {found: self._weighed_document(found) for found in dict.fromkeys(reach.documents.values())}
         documents = {number: weighed[found] for number, found in reach.documents.items()}
         hidden = [one._replace(doubt=doubt) for one in reach.hidden if (doubt := self._weighed(one.doubt))]
         everything = self._weighed(reach.everything)
-        status = self._status_fields()
         context = self._meta_fields(("Context",), "data", self._given.request.context)
         details, secrets = self._connection_fields(hidden)
         uncertain_context = self._uncertain(context)
@@ -235,9 +244,7 @@ class Scales:
 
     def _status_fields(self) -> list[Field]:
         base = sources.earlier_status(self._given.request)
-        fields = self._written(self._documents.statuses, (self._xr_kind or "",), "status", base)
-        # To hold the status for a field that is being removed could keep that field, and so never end.
-        return [one for one in fields if not all(self._is_removal(cause) for _, cause in one.doubt)]
+        return self._written(self._documents.statuses, (self._xr_kind or "",), "status", base)
 
     def _connection_fields(self, hidden: list[Hidden]) -> tuple[list[Field], dict[str, Sequence[Field]]]:
         """The uncertain connection details, and the same as fields of each Secret that they go to."""
@@ -375,7 +382,7 @@ class Scales:
         if sources.changes_status(self._written_status, request, path):
             return _Verdict(Weight.AWAITED, is_stand_in=True)
         verdict = _combined(one for one in self._uncertain_status if overlap(one.path, path))
-        if not verdict.weight and self._is_out_of_date(path):
+        if not verdict.weight and self._status_is_weighed and self._is_out_of_date(path):
             return _Verdict(Weight.QUIET, is_stand_in=True)
         if verdict.weight or request.xr_is_ready:
             return verdict
@@ -384,14 +391,10 @@ class Scales:
         return _QUIET if is_absent or path[:1] in ((), ("conditions",)) or is_later else _SETTLED
 
     def _is_out_of_date(self, path: Path) -> bool:
-        """Whether this pass removes the field, or changes the conditions in it, as when an outage has just ended."""
+        """Whether this pass removes the field, or reverses a condition in it, as when an outage has just ended."""
         if path[:1] in ((), ("conditions",)):
-            return sources.changes_conditions(self._documents, self._given.request)
+            return sources.reverses_a_condition(self._documents, self._given)
         return sources.removes_status(self._written_status, self._given, path)
-
-    def _is_removal(self, cause: Wait) -> bool:
-        is_status = cause.awaits is Awaits.STATUS
-        return is_status and sources.removes_status(self._written_status, self._given, cause.path)
 
     @cached_property
     def _written_status(self) -> Any:
