@@ -208,4 +208,6 @@ def _makes_lines(applied: Operation) -> bool:
         return not isinstance(constants[0], str) or _CHARACTER_VERB.search(constants[0]) is not None
     if applied.name in ("map", "map_values") and constants[1:]:  # The second argument names a filter.
         return constants[1] in (None, *_INDENTING, *_MAKING_LINES)
+    if applied.name == "raw_yaml" and constants and isinstance(constants[0], str):
+        return may_leave_field(constants[0])
     return applied.name in _MAKING_LINES

@@ -204,6 +204,8 @@ def jinja_beside_lines(value, edited):
         (go_beside_lines, "$script | nindent 4"),
         (jinja_beside_lines, "name | lower"),
         (jinja_beside_lines, "text | string"),
+        (jinja_beside_lines, '"[1, 2]" | raw_yaml'),
+        (jinja_beside_lines, 'name | default("null" | raw_yaml)'),
         (jinja_beside_lines, 'text ~ "-b"'),
         (jinja_beside_lines, '"a\\nb"'),
     ],
