@@ -12,8 +12,8 @@ V = TypeVar("V")
 class Cache(Generic[K, V]):
     """A cache that holds up to `capacity` bytes, since entries range from a line of YAML to a megabyte of template.
 
-    The oldest entry is dropped first, however recently it was used, so a read changes nothing. An
-    entry that is in use is then made again once each time the cache fills up, which costs little beside filling it.
+    The oldest entry is dropped first, however recently it was used, so a read changes nothing. An entry that is in use
+    is then made again once each time the cache fills up, which costs little beside filling it.
     """
 
     def __init__(self, capacity: int) -> None:

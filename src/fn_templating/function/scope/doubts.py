@@ -13,6 +13,7 @@ from fn_templating.data.nested import at
 from fn_templating.data.values.absent import Absent, Awaits, Path, Wait
 from fn_templating.data.wire.decode import RequestMap
 from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, UncertainField
+from fn_templating.function.request import Request
 from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.outline.patterns import overlap
@@ -70,9 +71,9 @@ def unready_object(thing: Any) -> Wait:
     return Wait(Awaits.LOOKUP_READINESS, f"{at(thing, 'kind')} {f'{namespace}/' if namespace else ''}{name}")
 
 
-def unready_answers(given: Given) -> Iterator[Wait]:
+def unready_answers(request: Request) -> Iterator[Wait]:
     """The required resources that are not ready. A template that sees the whole request may have read any."""
-    message = given.request.message
+    message = request.message
     for answers in filter(None, (message.extra_resources, message.required_resources)):
         objects = (RequestMap(item.resource) for answer in answers.values() for item in answer.items)
         yield from (unready_object(thing) for thing in objects if not is_settled(thing))

@@ -1,7 +1,6 @@
 """One rendering of a Jinja program: the names that depend on the request, and what the template said."""
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fn_templating.data.nested import at
@@ -78,7 +77,6 @@ class RequestNames:
         fresh_passwords: Mapping[tuple[str, str], str],
     ) -> None:
         self._given, self._observed, self._notes = given.request, given.observed, given.earlier
-        self._unready_answers = partial(unready_answers, given)
         self._view = resources
         self._requirements = requirements
         self._watched_xr: WatchedMap | None = None
@@ -119,7 +117,7 @@ class RequestNames:
             self._observed.objects if everything else self._connections,
             [
                 *(self._lookups.unsettled if self._lookups else ()),
-                *(self._unready_answers() if everything else ()),
+                *(unready_answers(self._given) if everything else ()),
             ],
             self._watched_xr,
             everything or not mentioned.isdisjoint(("context", "environment")),

@@ -89,7 +89,7 @@ class _Renderer:
             entries if is_named or program.mentions_desired_readiness else _Opened(entries),
             any_missing=program.mentions_resources,
             connections=with_details,
-            lookups=[*unready_answers(self.given)],
+            lookups=[*unready_answers(self.given.request)],
             xr=xr,
             context=True,
             desired=True,

@@ -1,5 +1,7 @@
 """Pieces of templates, and an outage to put them through."""
 
+from fn_templating.function.source.facts import PIPELINE_KEY
+from tests.function.admission.kit import revision_of
 from tests.harness import doc, go, go_doc, meta_doc
 from tools.fuzz_outages.checks import losses
 from tools.fuzz_outages.cluster import Cluster, Outage, with_ready_sources
@@ -48,6 +50,16 @@ def in_jinja(body, above="", below=""):
 
 def in_go(body, above="", below=""):
     return [go(f"{above}\n{GO_SOURCES}{go_doc('a', body)}{below}")]
+
+
+def with_known_pipeline(first, second=None):
+    """One or two steps of ours, whose requests say which steps the pipeline has."""
+    later = {"ours": second} if second else {}
+
+    def answer(request):
+        request["extraResources"] = {PIPELINE_KEY: {"items": [{"resource": revision_of(first, **later)}]}}
+
+    return [answer, first, *later.values()]
 
 
 def assert_unharmed(steps, outage, source="net", *, is_legacy=True):

@@ -3,8 +3,6 @@
 import pytest
 
 from fn_templating.devtools.simulator import apply
-from fn_templating.function.source.facts import PIPELINE_KEY
-from tests.function.admission.kit import revision_of
 from tests.function.desired.outages.kit import (
     GO_SOURCES,
     GO_UP,
@@ -15,6 +13,7 @@ from tests.function.desired.outages.kit import (
     each,
     go_when,
     when,
+    with_known_pipeline,
 )
 from tests.harness import GO, doc, go, go_doc, jinja, meta_doc, ready, run, status_doc, thing, unready
 from tools.fuzz_outages.cluster import Cluster, Outage
@@ -69,14 +68,6 @@ def test_a_resource_that_is_gone_and_that_a_later_step_cannot_make_yet(first, la
     cluster.applied = {key: body for key, body in cluster.applied.items() if key != "b"}
     cluster.is_ready = False
     assert_kept_through(cluster, [Outage("net", "status gone")] * 3 + [None] * 4)
-
-
-def with_known_pipeline(*steps):
-    def answer(request):
-        revision = revision_of(steps[0], **({"ours": steps[1]} if steps[1:] else {}))
-        request["extraResources"] = {PIPELINE_KEY: {"items": [{"resource": revision}]}}
-
-    return [one for step in steps for one in (answer, step)]
 
 
 class WithConditions(Cluster):

@@ -3,7 +3,6 @@
 import pytest
 
 from fn_templating.devtools.simulator.apply import with_owned_status
-from fn_templating.function.source.facts import PIPELINE_KEY
 from fn_templating.function.steps import rendering
 from tests.function.admission.kit import revision_of, stored
 from tests.function.desired.outages.kit import (
@@ -16,6 +15,7 @@ from tests.function.desired.outages.kit import (
     go_when,
     patch,
     when,
+    with_known_pipeline,
 )
 from tests.harness import (
     XR,
@@ -60,14 +60,6 @@ COPIES = status_doc(f"{{copy: {{{{ {READ} }}}} }}")
 @pytest.mark.parametrize("is_legacy", [True, False])
 def test_the_later_step_holds_what_hangs_on_the_field(steps, is_legacy):
     assert_unharmed([*steps, WRITES], "fields gone", "outside", is_legacy=is_legacy)
-
-
-def with_known_pipeline(first, second):
-    def answer(request):
-        revision = revision_of(first, ours=second)
-        request["extraResources"] = {PIPELINE_KEY: {"items": [{"resource": revision}]}}
-
-    return [answer, first, second]
 
 
 @pytest.mark.parametrize(

@@ -21,11 +21,10 @@ from fn_templating.templates.outline.lines import HOLE
 from fn_templating.templates.outline.patterns import matches
 from fn_templating.templates.tracing.reach import Field, Hidden
 
+CONDITION_KINDS = ("Conditions", "ClaimConditions")
 CONNECTION_KINDS = ("ConnectionDetails", "CompositeConnectionDetails")
 READY_ANNOTATIONS = [("metadata", "annotations", name) for name in READINESS]
-_META_KINDS = frozenset(
-    ("Context", "Conditions", "ClaimConditions", "ExtraResources", "Output", *CONNECTION_KINDS)
-)
+_META_KINDS = frozenset(("Context", "ExtraResources", "Output", *CONDITION_KINDS, *CONNECTION_KINDS))
 _META_VERSIONS = frozenset((META_API_VERSION, GO_META_API_VERSION))
 _STATUS_DOCUMENT = frozenset(("apiVersion", "kind", "metadata", "status"))
 

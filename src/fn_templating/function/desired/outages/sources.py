@@ -13,6 +13,7 @@ from fn_templating.function.desired import readiness
 from fn_templating.function.desired.grouping import GroupedDocuments
 from fn_templating.function.desired.keys import Keys
 from fn_templating.function.desired.last_applied import NOT_OUR_STATUS, last_applied_status, status_is_managed
+from fn_templating.function.desired.outages.hidden import CONDITION_KINDS
 from fn_templating.function.notes import THE_CONTEXT, THE_STATUS, Notes
 from fn_templating.function.request import Request
 from fn_templating.function.scope.doubts import (
@@ -27,7 +28,6 @@ from fn_templating.function.scope.observed import Given
 from fn_templating.templates.documents.annotations import EXTRA_RESOURCES
 from fn_templating.templates.program import Program
 
-CONDITION_KINDS = ("Conditions", "ClaimConditions")
 _CONNECTION_SECRET = "writeConnectionSecretToRef"
 _ALL_SETTLED = Unsettled(frozenset(), frozenset(), frozenset())
 

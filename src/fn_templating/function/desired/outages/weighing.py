@@ -161,7 +161,7 @@ class Scales:
                 for pattern in hidden_documents.key_patterns(hidden):
                     hidden_keys[pattern] = max(weight, hidden_keys.get(pattern, weight))
         status = self._uncertain_status.union(self._uncertain(self._status_fields()))
-        if self._meta_fields(sources.CONDITION_KINDS, "conditions"):
+        if self._meta_fields(hidden_documents.CONDITION_KINDS, "conditions"):
             status.add(UncertainField(("conditions",), is_stand_in=True, is_awaited=False))
         requirements = _combined(self._uncertain(self._meta_fields(("ExtraResources",), "requirements")))
         found = (hidden_keys, status, requirements)
